@@ -1,0 +1,125 @@
+"""Making one generation's children, and working out which of them need the fitness."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Indices
+from gp.engine.pareto import Floats
+from gp.engine.population import Population
+from gp.engine.problem import Problem
+from gp.engine.settings import Settings
+
+_CACHE_BYTES = 2**28
+
+
+class Cache:
+    """Fitness values by individual. When it is full it starts again."""
+
+    def __init__(self) -> None:
+        self.values: dict[Hashable, Floats] = {}
+
+    def unknown(self, keys: list[Hashable], bytes_each: int) -> Indices:
+        """Where each key that has no value yet first stands."""
+        if len(self.values) * (bytes_each + 250) > _CACHE_BYTES:
+            self.values.clear()
+        first: dict[Hashable, int] = {}
+        for index, key in enumerate(keys):
+            if key not in self.values:
+                first.setdefault(key, index)
+        return np.fromiter(first.values(), np.int64)
+
+
+@dataclass
+class Offspring:
+    """Children as variation left them."""
+
+    genes: Genes
+    parents: Indices
+    """Whose place in the old population each child took; empty in the first generation."""
+    changed: Indices
+
+
+def first_offspring(problem: Problem, settings: Settings, context: Context) -> Offspring:
+    genome, initial = problem.genome, settings["initial"]
+    genes = genome.create(settings["population"], context)
+    if initial is not None and len(initial):
+        genes[: len(initial)] = genome.pack(initial)
+    return Offspring(genes, np.arange(0), np.arange(len(genes)))
+
+
+def breed(population: Population, settings: Settings, context: Context) -> Offspring:
+    """Select, cross neighbours, mutate."""
+    crossover, mutation = settings["crossover"], settings["mutate"]
+    count = settings["survive"].brood_size(settings["population"])
+    family_size = crossover.parents if crossover else 1
+    parents = settings["select"].select(population, count + -count % family_size, context)
+    genes = population.genes.take(parents, axis=0)
+    if crossover:
+        families = np.arange(len(genes)).reshape(-1, family_size)
+        mated = _drawn(len(families), settings["crossover_rate"], context)
+        crossover.cross(genes, families[mated], context)
+    genes, parents = genes[:count], parents[:count]
+    if mutation:
+        mutation.mutate(genes, _drawn(count, settings["mutation_rate"], context), context)
+    changed = context.genome.changed(genes, population.genes, parents)
+    return Offspring(genes, parents, np.flatnonzero(changed))
+
+
+def _drawn(count: int, rate: float, context: Context) -> Indices:
+    return np.arange(count) if rate == 1 else np.flatnonzero(context.rng.random(count) < rate)
+
+
+class Brood:
+    """Children on their way from variation to survival: repaired, improved, then scored."""
+
+    def __init__(
+        self, offspring: Offspring, problem: Problem, cache: Cache, context: Context
+    ) -> None:
+        self.offspring, self.context = offspring, context
+        self._problem, self._cache = problem, cache
+        genes, changed = offspring.genes, offspring.changed
+        if problem.repair:
+            problem.repair.mutate(genes, changed, context)
+        if problem.local_search:
+            genes = genes.copy() if problem.learning == "baldwinian" else genes
+            problem.local_search.mutate(genes, changed, context)
+        self._new = genes if len(changed) == len(genes) else genes.take(changed, axis=0)
+        self.unscored = self._new
+        """The individuals that the fitness has to see."""
+        if problem.cache:
+            self._keys = problem.genome.keys(self._new)
+            self._unknown = cache.unknown(self._keys, genes[:1].nbytes)
+            self.unscored = self._new[self._unknown]
+
+    def newcomers(self, values: Floats) -> Population:
+        """The changed children as the fitness saw them, given the values of `unscored`.
+
+        If values are missing, these are the children that come before the first without one.
+        """
+        if self._problem.cache:
+            known = self._cache.values
+            known.update(zip([self._keys[i] for i in self._unknown], values, strict=False))
+            reached = self._unknown[len(values)] if len(values) < len(self._unknown) else None
+            rows = [known[key] for key in self._keys[:reached]]
+            values = np.array(rows) if rows else values
+        return self._problem.population(self._new[: len(values)], values, self.context)
+
+    def children(self, newcomers: Population, old: Population | None) -> Population:
+        """All children that have a score: their own or, if unchanged, their parent's."""
+        genes, parents, changed = (
+            self.offspring.genes,
+            self.offspring.parents,
+            self.offspring.changed,
+        )
+        scores = [newcomers.costs, newcomers.violations, newcomers.cases]
+        if old is None or len(newcomers) < len(changed):
+            genes = genes[changed[: len(newcomers)]]
+        elif len(changed) < len(genes):
+            inherited = [old.costs[parents], old.violations[parents], old.cases[parents]]
+            for column, new in zip(inherited, scores, strict=True):
+                column[changed] = new.reshape(len(changed), *column.shape[1:])
+            scores = inherited
+        return Population(genes, scores[0], scores[1], scores[2], newcomers.weights)

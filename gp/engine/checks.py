@@ -1,0 +1,60 @@
+"""Argument checks whose messages name the argument, the value and what would do."""
+
+import difflib
+import math
+import reprlib
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+
+def whole_number(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be a whole number, not {reprlib.repr(value)}")
+    _within(name, int(value), least, most)
+    return int(value)
+
+
+def real_number(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {reprlib.repr(value)}")
+    _within(name, float(value), least, most)
+    return float(value)
+
+
+def probability(name: str, value: Any) -> float:
+    return real_number(name, value, 0, 1)
+
+
+def function(name: str, value: Any) -> None:
+    if not callable(value):
+        raise TypeError(f"{name} must be a function, not {reprlib.repr(value)}")
+
+
+def choice(name: str, value: Any, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence naming the choices that are spelled like `word`, or else all of them."""
+    choices = list(choices)
+    if near := difflib.get_close_matches(word, choices):
+        return f"Did you mean {' or '.join(map(repr, near))}?"
+    return f"Choose from {', '.join(choices[:40])}{', ...' if len(choices) > 40 else ''}."
+
+
+def name_of(function: Any) -> str:
+    """What to call a user's function in a message."""
+    function = getattr(function, "func", function)  # see through functools.partial
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def _within(name: str, value: float, least: float, most: float) -> None:
+    if not least <= value <= most:
+        wanted = f"from {least} to {most}" if most < math.inf else f"at least {least}"
+        raise ValueError(
+            f"{name} must be {wanted if least > -math.inf else 'a number'}, not {value}"
+        )

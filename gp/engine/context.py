@@ -1,0 +1,35 @@
+"""What operators and evaluators may know about the run."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gp.engine.genome import Genome
+from primitives.jit import clock
+
+
+@dataclass
+class Context:
+    """One generation's view of the run. All its randomness comes from seed and generation."""
+
+    genome: Genome
+    seed: int | None = None
+    generation: int = 0
+    progress: float = 0.0
+    """The share of the budget that is spent, from 0 to 1."""
+    n_jobs: int | None = None
+    deadline: float = math.inf
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        entropy = np.random.SeedSequence(self.seed, spawn_key=(self.generation,))
+        return np.random.Generator(np.random.PCG64(entropy))
+
+    def key(self) -> int:
+        """A fresh key for the streams of one kernel call."""
+        return int(self.rng.bit_generator.random_raw()) >> 1
+
+    def out_of_time(self) -> bool:
+        return self.deadline < math.inf and clock() >= self.deadline

@@ -1,0 +1,47 @@
+"""One generation, as a callback or a loop over an `Evolution` sees it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from gp.engine.context import Context
+from gp.engine.genome import Indices
+from gp.engine.operators import Selection
+from gp.engine.pareto import Floats
+from gp.engine.population import Population
+from gp.engine.result import Standing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Generation(Standing):
+    _previous: Population | None
+    _parents: Indices
+    _children: Population
+    _selection: Selection
+    _context: Context
+
+    @property
+    def number(self) -> int:
+        """0 for the starting population."""
+        return self.state.generation
+
+    @cached_property
+    def parents(self) -> list[Any]:
+        """Those selected from the generation before. Neighbours were mated."""
+        if self._previous is None:
+            return []
+        return self.problem.individuals(self._previous[self._parents])
+
+    @cached_property
+    def children(self) -> list[Any]:
+        """What crossover and mutation made of `parents`, in the same order."""
+        return [] if self._previous is None else self.problem.individuals(self._children)
+
+    @cached_property
+    def chances(self) -> Floats:
+        """The chance of each member of `population` in one draw of the next parents."""
+        context = replace(self._context, generation=self.number + 1)
+        return self._selection.chances(self.state.population, context)
+
+    def __repr__(self) -> str:
+        return f"Generation({self.number}, fitness={self.fitness}, evaluations={self.evaluations})"

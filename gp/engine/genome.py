@@ -1,0 +1,70 @@
+"""All that the engine knows about a representation."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from gp.engine.context import Context
+    from gp.engine.fitness import Evaluator
+    from gp.engine.settings import Settings
+
+Genes = NDArray[Any]
+"""A packed population: one array whose first axis runs over the individuals."""
+
+Indices = NDArray[np.int64]
+
+
+class LimitError(ValueError):
+    """An individual of the right kind that is outside the genome's bounds or size limits."""
+
+
+class Genome(ABC):
+    """Creates individuals, packs them into an array, and names the operators that suit them."""
+
+    @abstractmethod
+    def create(self, count: int, context: "Context") -> Genes:
+        """`count` random individuals."""
+
+    @abstractmethod
+    def pack(self, individuals: Sequence[Any]) -> Genes:
+        """A new array of these individuals. Raises `LimitError` for one out of bounds."""
+
+    @abstractmethod
+    def unpack(self, genes: Genes) -> list[Any]:
+        """The individuals as a plain fitness sees them, sharing nothing with `genes`."""
+
+    @abstractmethod
+    def defaults(self) -> "Settings":
+        """Settings of `evolve` that suit this genome; at least its crossover and mutation."""
+
+    def statistics(self, genes: Genes) -> dict[str, float]:
+        """Further columns for the history, such as `size` and `diversity`."""
+        return {}
+
+    def keys(self, genes: Genes) -> list[Hashable]:
+        """A value for each individual that is equal only between ones that behave alike."""
+        return [row.tobytes() for row in genes]
+
+    def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
+        """Which children may behave unlike `genes[parents]`. The rest keep their parent's score."""
+        return (children != genes[parents]).reshape(len(children), -1).any(axis=1)
+
+    def batch(self, genes: Genes) -> Any:
+        """A copy of these individuals as a `gp.batch` fitness sees them."""
+        return self.unpack(genes)
+
+    def compiled_fitness(self, function: Any) -> "Evaluator":
+        """What runs a `numba.njit` function of one individual on this genome's arrays."""
+        raise TypeError(f"{type(self).__name__} takes no numba.njit fitness; pass a plain function")
+
+    def to_deap(self, genes: Genes) -> list[Any]:
+        """Mutable individuals for DEAP's operators, with indices in place of labels."""
+        return self.unpack(genes)
+
+    def from_deap(self, individuals: Sequence[Any]) -> Genes:
+        """Undoes `to_deap`. Raises `LimitError` for one that cannot be brought in bounds."""
+        return self.pack(individuals)

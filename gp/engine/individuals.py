@@ -1,0 +1,47 @@
+"""What users hold: plain values that carry a DEAP fitness."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from deap import base
+
+
+class Fitness(base.Fitness):
+    """DEAP's fitness with its weights on the instance, so that no class is made at run time."""
+
+    def __init__(self, weights: Sequence[float], values: Sequence[float] = ()) -> None:
+        self.weights = tuple(weights)
+        super().__init__(tuple(values))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Fitness":
+        return Fitness(self.weights, self.values)
+
+
+class ListIndividual(list[Any]):
+    fitness: Fitness
+
+
+class TextIndividual(str):
+    fitness: Fitness
+
+
+class DictIndividual(dict[str, Any]):
+    fitness: Fitness
+
+
+_CARRIERS: dict[type, type] = {list: ListIndividual, str: TextIndividual, dict: DictIndividual}
+
+
+@cache
+def _takes_attributes(kind: type) -> bool:
+    return kind.__dictoffset__ != 0
+
+
+def with_fitness(individual: Any, fitness: Fitness) -> Any:
+    """The individual with a `fitness` attribute, unless its type (a tuple, say) can take none."""
+    if carrier := _CARRIERS.get(type(individual)):
+        individual = carrier(individual)
+    if _takes_attributes(type(individual)):
+        vars(individual)["fitness"] = fitness  # frozen dataclasses refuse assignment
+    return individual

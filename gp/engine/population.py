@@ -1,0 +1,87 @@
+"""Packed individuals with their scores, and the one order in which they rank."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gp.engine import pareto
+from gp.engine.genome import Genes, Indices
+from gp.engine.pareto import Floats
+
+_LARGEST = np.finfo(np.float64).max
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    genes: Genes
+    costs: Floats
+    """A row for each individual and a column for each objective, signed so that less is better."""
+    violations: Floats
+    """How far each is from meeting the constraints; 0 if it meets them."""
+    cases: Floats
+    """Signed like `costs`, with a column for each fitness case; no columns if there are none."""
+    weights: tuple[float, ...]
+    """DEAP's signs: 1 for an objective that is maximised, -1 for one that is minimised."""
+
+    def __len__(self) -> int:
+        return len(self.costs)
+
+    def __getitem__(self, index: Any) -> "Population":
+        return Population(
+            self.genes[index],
+            self.costs[index],
+            self.violations[index],
+            self.cases[index],
+            self.weights,
+        )
+
+    def __add__(self, other: "Population") -> "Population":
+        return Population(
+            np.concatenate((self.genes, other.genes)),
+            np.concatenate((self.costs, other.costs)),
+            np.concatenate((self.violations, other.violations)),
+            np.concatenate((self.cases, other.cases)),
+            self.weights,
+        )
+
+    @property
+    def values(self) -> Floats:
+        """The objectives in the user's signs."""
+        return self.costs * np.negative(self.weights)
+
+    @cached_property
+    def ranking(self) -> Floats:
+        """A number for each individual, of which only the order counts: less is better.
+
+        Feasible beats infeasible, a smaller violation beats a larger, and NaN is last.
+        """
+        if self.costs.shape[1] == 1 and not self.violations.any():
+            return np.fmin(np.minimum(self.costs[:, 0], _LARGEST), np.inf)  # fmin drops NaN
+        failed = np.isnan(self.costs).any(axis=1)
+        feasible = ~failed & (self.violations == 0)
+        ranking = len(self) + np.unique(self.violations, return_inverse=True)[1].astype(np.float64)
+        if self.costs.shape[1] == 1:
+            ranking[feasible] = np.unique(self.costs[feasible, 0], return_inverse=True)[1]
+        elif feasible.any():
+            ranking[feasible] = pareto.crowded_ranks(self._bounded_costs(feasible))
+        ranking[failed] = np.inf
+        return ranking
+
+    def best(self, count: int) -> Indices:
+        """The `count` best, best first; among equals, the earlier."""
+        if count == 1:
+            return self.ranking.argmin(keepdims=True)
+        return np.argsort(self.ranking, kind="stable")[:count]
+
+    def front(self, most: int) -> "Population":
+        """The best individual or, with several objectives, those that none dominates."""
+        if self.costs.shape[1] > 1:
+            feasible = np.flatnonzero(~np.isnan(self.costs).any(axis=1) & (self.violations == 0))
+            if len(feasible):
+                return self[feasible[pareto.front(self._bounded_costs(feasible), most)]]
+        return self[self.best(1)]
+
+    def _bounded_costs(self, index: Any) -> Floats:
+        return self.costs[index].clip(-_LARGEST, _LARGEST)

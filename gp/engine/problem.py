@@ -1,0 +1,156 @@
+"""What is to be solved."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gp.engine import checks
+from gp.engine.context import Context
+from gp.engine.fitness import Scores, evaluator_for
+from gp.engine.genome import Genes, Genome
+from gp.engine.individuals import Fitness, with_fitness
+from gp.engine.operators import EachIndividual, Mutation, weights_of
+from gp.engine.pareto import Floats
+from gp.engine.population import Population
+
+if TYPE_CHECKING:
+    from gp.engine.settings import Settings
+
+Improver = Mutation | Callable[[Any], Any]
+
+
+class Problem:
+    """A genome, a fitness and the direction in which it is better.
+
+    Args:
+        genome: What individuals look like, such as `Bits(100)` or `Trees(pset)`.
+        fitness: A function of one individual, a `gp.batch` or a `numba.njit` function.
+            `None` if the scores will come through `Evolution.tell`.
+        direction: "min" or "max", or a tuple of them for several objectives.
+        target: A fitness that is good enough to stop at. For several objectives a tuple, with
+            `None` for those that may be anything.
+        constraints: A function, in any form a fitness takes, that returns one or several
+            numbers that must be at most 0, or truth values that must be true.
+        repair: A function from an individual to a valid one, applied to every new individual.
+        local_search: A function from an individual to a better one, applied after `repair`.
+        learning: "lamarckian" keeps the genes that `local_search` found, "baldwinian" only
+            their fitness.
+        cache: Never score the same individual twice. Leave it off if the fitness is noisy.
+        name: A title for reports.
+        view: A function from the best individual to plain data that a report can draw.
+        defaults: Settings of `evolve` that suit this problem better than the genome's own.
+    """
+
+    def __init__(
+        self,
+        genome: Genome,
+        fitness: Any,
+        direction: str | Sequence[str],
+        target: float | Sequence[float | None] | None = None,
+        *,
+        constraints: Any = None,
+        repair: Improver | None = None,
+        local_search: Improver | None = None,
+        learning: str = "lamarckian",
+        cache: bool = False,
+        name: str | None = None,
+        view: Callable[[Any], dict[str, Any]] | None = None,
+        defaults: "Settings | None" = None,
+    ) -> None:
+        if not isinstance(genome, Genome):
+            raise TypeError(f"genome must be one such as gp.Bits(10), not {genome!r}")
+        self.genome = genome
+        self.fitness = fitness
+        self.direction = direction
+        self.weights = weights_of(direction)
+        self.target = target
+        self.target_costs()
+        self.constraints = constraints
+        self.repair = self._as_mutation("repair", repair)
+        self.local_search = self._as_mutation("local_search", local_search)
+        self.learning = checks.choice("learning", learning, ("lamarckian", "baldwinian"))
+        self.cache = cache
+        self.name = name
+        self.view = view
+        self.defaults: Settings = defaults or {}
+        self.evaluator = None if fitness is None else evaluator_for("fitness", fitness, genome)
+        self._constraints = (
+            None if constraints is None else evaluator_for("constraints", constraints, genome)
+        )
+        if self.per_case and len(self.weights) > 1:
+            raise ValueError(f"a fitness of cases takes one direction, not {direction!r}")
+
+    def __repr__(self) -> str:
+        return f"Problem({self.genome!r}, {checks.name_of(self.fitness)}, {self.direction!r})"
+
+    @property
+    def per_case(self) -> bool:
+        return self.evaluator is not None and self.evaluator.per_case
+
+    def evaluate(self, individuals: Sequence[Any], n_jobs: int | None = None) -> Floats:
+        """The individuals' fitness: a value each, or a row each for several objectives."""
+        scores = self.new_scores()
+        if len(individuals):
+            self.score(self.genome.pack(individuals), scores, Context(self.genome, n_jobs=n_jobs))
+        values = scores.table()
+        if self.per_case:
+            return values.sum(axis=1)
+        return values[:, 0] if len(self.weights) == 1 else values
+
+    def new_scores(self) -> Scores:
+        width = None if self.per_case else len(self.weights)
+        return Scores(f"the fitness {checks.name_of(self.fitness)}", width)
+
+    def score(self, genes: Genes, scores: Scores, context: Context) -> None:
+        if self.evaluator is None:
+            raise TypeError("fitness is None: give one, or use Evolution's ask() and tell()")
+        self.evaluator.run(genes, scores, context)
+
+    def population(self, genes: Genes, values: Floats, context: Context) -> Population:
+        """Individuals with the values that the fitness gave them, and their violations."""
+        costs = values * np.negative(self.weights)
+        cases = costs[:, :0]
+        if self.per_case:
+            costs, cases = costs.sum(axis=1, keepdims=True), costs
+        return Population(genes, costs, self._violations(genes, context), cases, self.weights)
+
+    def individuals(self, population: Population) -> list[Any]:
+        """Plain individuals, each with its `fitness`."""
+        return [
+            with_fitness(individual, Fitness(self.weights, values))
+            for individual, values in zip(
+                self.genome.unpack(population.genes), population.values.tolist(), strict=True
+            )
+        ]
+
+    def target_costs(self) -> Floats | None:
+        """The costs at or below which the target is reached."""
+        if self.target is None:
+            return None
+        goals = self.target if isinstance(self.target, Sequence) else [self.target]
+        if len(goals) != len(self.weights):
+            raise ValueError(f"target must have a value for each direction, not {self.target!r}")
+        return np.array(
+            [
+                np.inf if goal is None else -weight * checks.real_number("target", goal)
+                for goal, weight in zip(goals, self.weights, strict=True)
+            ]
+        )
+
+    def _violations(self, genes: Genes, context: Context) -> Floats:
+        if self._constraints is None or len(genes) == 0:
+            return np.zeros(len(genes))
+        scores = Scores(f"the constraint {checks.name_of(self.constraints)}", None, true=0.0)
+        untimed = Context(self.genome, context.seed, context.generation, n_jobs=context.n_jobs)
+        self._constraints.run(genes, scores, untimed)
+        return np.fmin(np.maximum(scores.table(), 0).sum(axis=1), np.inf)  # NaN violates most
+
+    def _as_mutation(self, name: str, improver: Improver | None) -> Mutation | None:
+        if isinstance(improver, Mutation):
+            improver.check_genome(self.genome)
+            return improver
+        if improver is None:
+            return None
+        checks.function(name, improver)
+        return EachIndividual(improver)

@@ -1,0 +1,88 @@
+"""What a run hands back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from deap.tools import Logbook
+
+from gp.engine.history import plain
+from gp.engine.problem import Problem
+from gp.engine.settings import Settings
+from gp.engine.state import State
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Standing:
+    """Where a run stands. Individuals are unpacked only when they are looked at."""
+
+    problem: Problem
+    state: State
+
+    @cached_property
+    def front(self) -> list[Any]:
+        """The individuals that none ever dominated; for one objective, just the best."""
+        return self.problem.individuals(self.state.front)
+
+    @property
+    def best(self) -> Any:
+        """The best individual ever scored; with several objectives, the best on the first."""
+        return self.front[0]
+
+    @property
+    def fitness(self) -> Any:
+        """The fitness of `best`: a float, or a tuple for several objectives."""
+        return plain(self.state.front.values[0])
+
+    @property
+    def violation(self) -> float:
+        """How far `best` is from meeting the constraints."""
+        return float(self.state.front.violations[0])
+
+    @property
+    def feasible(self) -> bool:
+        """False if nothing met the constraints; `best` is then the least violating."""
+        return self.violation == 0
+
+    @cached_property
+    def population(self) -> list[Any]:
+        return self.problem.individuals(self.state.population)
+
+    @property
+    def evaluations(self) -> int:
+        """How many individuals the fitness has scored."""
+        return self.state.evaluations
+
+    @property
+    def seconds(self) -> float:
+        """The time taken, without compilation."""
+        return self.state.seconds
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Standing):
+    """The outcome of a run."""
+
+    history: Logbook
+    stopped_by: str | None
+    """One of "target", "generations", "evaluations", "time", "patience", "converged",
+    "callback" and "interrupt"; `None` while a run stepped by hand is still going."""
+    settings: Settings
+
+    @property
+    def generations(self) -> int:
+        return self.state.generation
+
+    @property
+    def seed(self) -> int | None:
+        """The seed that repeats this run, also when none was given."""
+        return self.settings["seed"]
+
+    def __repr__(self) -> str:
+        best = str(self.best)
+        shown = best if len(best) <= 200 else best[:197] + "..."
+        infeasible = "" if self.feasible else f", feasible=False, violation={self.violation:g}"
+        return (
+            f"Result(best={shown}, fitness={self.fitness}{infeasible}, "
+            f"evaluations={self.evaluations}, stopped_by={self.stopped_by!r})"
+        )

@@ -1,0 +1,48 @@
+"""Choosing parents by comparing them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gp.engine import checks
+from gp.engine.context import Context
+from gp.engine.genome import Indices
+from gp.engine.operators import Selection
+from gp.engine.pareto import Floats
+from gp.engine.population import Population
+from gp.engine.streams import below, new_stream, restart
+from primitives.jit import kernel
+
+
+@dataclass(frozen=True)
+class tournament(Selection):
+    """Each parent is the best of `size` individuals drawn with replacement."""
+
+    size: int = 3
+
+    def __post_init__(self) -> None:
+        checks.whole_number("size", self.size, 1)
+
+    def select(self, population: Population, count: int, context: Context) -> Indices:
+        winners = np.empty(count, np.int64)
+        _hold_tournaments(population.ranking, int(self.size), context.key(), winners)
+        return winners
+
+    def chances(self, population: Population, context: Context) -> Floats:
+        _, level, equals = np.unique(population.ranking, return_inverse=True, return_counts=True)
+        worse = 1 - np.cumsum(equals) / len(population)
+        no_better = worse + equals / len(population)
+        return ((no_better**self.size - worse**self.size) / equals)[level]
+
+
+@kernel
+def _hold_tournaments(ranking: Floats, size: int, key: int, winners: Indices) -> None:
+    stream = new_stream()
+    for slot in range(len(winners)):
+        restart(stream, key, slot)
+        winner = below(stream, len(ranking))
+        for _ in range(size - 1):
+            rival = below(stream, len(ranking))
+            if ranking[rival] < ranking[winner]:
+                winner = rival
+        winners[slot] = winner

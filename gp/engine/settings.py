@@ -1,0 +1,106 @@
+"""How a run searches: its settings, their defaults and their checks."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict, cast
+
+from gp.engine import checks
+from gp.engine.deap_operators import DeapCrossover, DeapMutation, DeapSelection, DeapSurvival
+from gp.engine.operators import Crossover, Mutation, Operator, Selection, Survival
+from gp.engine.problem import Problem
+from gp.engine.selection import tournament
+from gp.engine.survival import elitist, nsga2
+
+
+class Settings(TypedDict, total=False):
+    """The keywords of `evolve` and `Evolution`, which `evolve` explains."""
+
+    population: int
+    generations: int | None
+    max_evaluations: int | None
+    max_time: float | None
+    patience: int | None
+    convergence: float | None
+    select: Any
+    crossover: Any
+    crossover_rate: float
+    mutate: Any
+    mutation_rate: float
+    survive: Any
+    initial: Sequence[Any] | None
+    callback: Callable[[Any], Any] | None
+    seed: int | None
+    n_jobs: int | None
+    progress: bool | None
+
+
+_BUDGETS = ("generations", "max_evaluations", "max_time", "patience")
+_LEAST = {"generations": 0, "max_evaluations": 1, "patience": 1, "seed": 0, "n_jobs": -(2**16)}
+_SLOTS: dict[str, tuple[type[Operator], Callable[[Any], Operator], str]] = {
+    "select": (Selection, DeapSelection, "gp.tournament(3)"),
+    "crossover": (Crossover, DeapCrossover, "gp.two_point()"),
+    "mutate": (Mutation, DeapMutation, "gp.bit_flip()"),
+    "survive": (Survival, DeapSurvival, "gp.elitist(2)"),
+}
+
+
+def resolve(problem: Problem, given: Settings) -> Settings:
+    """Every setting, checked: the user's, else the problem's, else the genome's, else ours."""
+    if not isinstance(problem, Problem):
+        raise TypeError(f"problem must be a gp.Problem, not {problem!r}")
+    chosen: dict[str, Any] = dict(given)
+    for name in (chosen.keys() | problem.defaults.keys()) - Settings.__annotations__.keys():
+        hint = checks.suggestion(name, Settings.__annotations__)
+        raise TypeError(f"{name!r} is not a setting. {hint}")
+    settings: dict[str, Any] = dict.fromkeys(Settings.__annotations__)
+    settings |= {"population": 100, "generations": 100, "select": tournament(3)}
+    settings |= {"crossover_rate": 0.9, "mutation_rate": 1.0, "survive": elitist(1)}
+    settings |= problem.genome.defaults()
+    if len(problem.weights) > 1:
+        settings |= {"select": tournament(2), "survive": nsga2()}
+    for layer in (dict(problem.defaults), chosen):
+        if "generations" in layer or any(layer.get(budget) is not None for budget in _BUDGETS):
+            settings |= dict.fromkeys(_BUDGETS)
+        settings |= {k: v for k, v in layer.items() if v is not None or k not in _BUDGETS}
+    if "population" not in chosen and settings["initial"] is not None:
+        settings["population"] = max(settings["population"], len(settings["initial"]))
+    if settings["seed"] is None:
+        settings["seed"] = secrets.randbits(32)
+    _check_numbers(settings)
+    for slot in _SLOTS:
+        settings[slot] = _operator(slot, settings[slot], problem)
+    return cast(Settings, settings)
+
+
+def _check_numbers(settings: dict[str, Any]) -> None:
+    settings["population"] = checks.whole_number("population", settings["population"], 1)
+    for name, least in _LEAST.items():
+        if settings[name] is not None:
+            settings[name] = checks.whole_number(name, settings[name], least)
+    for name in ("max_time", "convergence"):
+        if settings[name] is not None:
+            settings[name] = checks.real_number(name, settings[name], 0)
+    for name in ("crossover_rate", "mutation_rate"):
+        settings[name] = checks.probability(name, settings[name])
+    if settings["n_jobs"] == 0:
+        raise ValueError("n_jobs must be a number of cores, or -1 for all, not 0")
+    if settings["callback"] is not None:
+        checks.function("callback", settings["callback"])
+    if settings["initial"] is not None and len(settings["initial"]) > settings["population"]:
+        raise ValueError(
+            f"initial has {len(settings['initial'])} individuals, so population must be at least "
+            f"that, not {settings['population']}"
+        )
+
+
+def _operator(slot: str, value: Any, problem: Problem) -> Operator | None:
+    kind, adapter, example = _SLOTS[slot]
+    if value is None and slot in ("crossover", "mutate"):
+        return None
+    if callable(value) and not isinstance(value, Operator | type):
+        value = adapter(value)
+    if not isinstance(value, kind):
+        shown = f"{value.__name__} without its brackets" if isinstance(value, type) else repr(value)
+        raise TypeError(f"{slot} must be an operator such as {example} or DEAP's, not {shown}")
+    value.check(problem)
+    return value

@@ -1,0 +1,83 @@
+"""All that a run carries from one generation to the next."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gp.engine.population import Population
+
+_MILESTONES = 64
+_SMALLEST_FRONT_LIMIT = 100
+
+
+class Milestone(NamedTuple):
+    """An individual that was the best so far when it appeared."""
+
+    generation: int
+    evaluations: int
+    best: Population
+
+
+@dataclass(frozen=True)
+class State:
+    generation: int
+    evaluations: int
+    seconds: float
+    population: Population
+    front: Population
+    """The best ever scored or, with several objectives, those that none ever dominated."""
+    milestones: tuple[Milestone, ...]
+    improved_at: int
+    """The last generation that changed `front`."""
+    evaluated_at: int
+    """The last generation that called the fitness."""
+
+
+def advance(
+    state: State | None, population: Population, newcomers: Population, calls: int, seconds: float
+) -> State:
+    """The state after a generation that scored `newcomers` and left `population`."""
+    most = max(len(population), _SMALLEST_FRONT_LIMIT)
+    if state is None:
+        front = newcomers.front(most)
+        return State(0, calls, seconds, population, front, (Milestone(0, calls, front[:1]),), 0, 0)
+    generation, evaluations = state.generation + 1, state.evaluations + calls
+    front, milestones, improved_at = state.front, state.milestones, state.improved_at
+    if len(newcomers) and (merged := _merged(front, newcomers, most)) is not front:
+        if not _same_scores(merged[:1], front[:1]):
+            milestones = _thinned((*milestones, Milestone(generation, evaluations, merged[[0]])))
+        front, improved_at = merged, generation
+    evaluated_at = generation if calls else state.evaluated_at
+    return State(
+        generation, evaluations, seconds, population, front, milestones, improved_at, evaluated_at
+    )
+
+
+def _merged(front: Population, newcomers: Population, most: int) -> Population:
+    """The front with the newcomers taken in; the same object if they add nothing."""
+    if len(front.weights) == 1:
+        if (
+            not front.violations[0]
+            and newcomers.ranking.min() >= front.ranking[0]
+            and not newcomers.violations.any()
+        ):
+            return front  # the usual case, settled without copying
+        newcomers = newcomers.front(1)
+    merged = (front + newcomers).front(most)
+    return front if _same_scores(merged, front) else merged
+
+
+def _same_scores(first: Population, second: Population) -> bool:
+    return np.array_equal(first.costs, second.costs, equal_nan=True) and np.array_equal(
+        first.violations, second.violations
+    )
+
+
+def _thinned(milestones: tuple[Milestone, ...]) -> tuple[Milestone, ...]:
+    """Drop the one closest to its neighbours, so that a long run keeps a bounded number."""
+    if len(milestones) <= _MILESTONES:
+        return milestones
+    when = np.sqrt([milestone.generation for milestone in milestones])
+    dropped = 1 + int(np.argmin(when[2:] - when[:-2]))
+    return milestones[:dropped] + milestones[dropped + 1 :]

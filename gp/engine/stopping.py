@@ -1,0 +1,53 @@
+"""When a run ends."""
+
+import numpy as np
+
+from gp.engine.pareto import Floats
+from gp.engine.settings import Settings
+from gp.engine.state import State
+
+# With no new individual for this long, a budget of evaluations would never be spent.
+_IDLE_GENERATIONS = 1000
+
+
+def reason_to_stop(state: State, settings: Settings, target: Floats | None) -> str | None:
+    front = state.front
+    if target is not None and ((front.costs <= target).all(axis=1) & (front.violations == 0)).any():
+        return "target"
+    spent = {
+        "generations": (state.generation, settings["generations"]),
+        "evaluations": (state.evaluations, settings["max_evaluations"]),
+        "time": (state.seconds, settings["max_time"]),
+        "patience": (state.generation - state.improved_at, settings["patience"]),
+    }
+    for reason, (used, limit) in spent.items():
+        if limit is not None and used >= limit:
+            return reason
+    return "converged" if _converged(state, settings) else None
+
+
+def _converged(state: State, settings: Settings) -> bool:
+    if (
+        settings["generations"] is None
+        and state.generation - state.evaluated_at >= _IDLE_GENERATIONS
+    ):
+        return True
+    if (
+        settings["convergence"] is None
+        or state.generation == 0
+        or state.population.violations.any()
+    ):
+        return False
+    costs = state.population.costs
+    with np.errstate(invalid="ignore"):
+        return bool((np.median(costs, axis=0) - costs.min(axis=0) <= settings["convergence"]).all())
+
+
+def share_spent(state: State, settings: Settings) -> float:
+    """How much of the budget that is nearest its end is spent, from 0 to 1."""
+    budgets = [
+        (state.generation, settings["generations"]),
+        (state.evaluations, settings["max_evaluations"]),
+        (state.seconds, settings["max_time"]),
+    ]
+    return min(1.0, max((used / limit for used, limit in budgets if limit), default=0.0))

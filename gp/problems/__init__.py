@@ -1,0 +1,1 @@
+"""Ready-made problems, built as a user would build them."""

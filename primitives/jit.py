@@ -1,0 +1,100 @@
+"""How this project calls Numba: two decorators, and a clock that leaves out compile time."""
+
+import sys
+import time
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_compiled_modules: set[str] = set()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls: without the GIL, and once for all processes.
+
+    Kernels check no bounds, so their callers validate first.
+    """
+    _compiled_modules.add(function.__module__)
+    # Numba's cache sees edits to this function's file only. It names its files after the
+    # function, so the name carries the state of the files that the function inlines.
+    function.__qualname__ += f"_{source_stamp(function.__module__):08x}"
+    return numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that kernels call.
+
+    It counts no references, which would cost more than most bodies do. So it cannot allocate
+    or return an array.
+    """
+    _compiled_modules.add(function.__module__)
+    return register_jitable(_nrt=False, error_model="numpy")(function)
+
+
+@cache
+def source_stamp(module_name: str) -> int:
+    """A checksum of a module's source, and of the compiled modules it imports names from."""
+    module = sys.modules[module_name]
+    stamp = zlib.crc32(Path(str(module.__file__)).read_bytes())
+    imported = {getattr(value, "__module__", "") for value in vars(module).values()}
+    for name in sorted(imported & _compiled_modules - {module_name}):
+        stamp = zlib.crc32(source_stamp(name).to_bytes(4), stamp)
+    return stamp
+
+
+class _Stopwatch(event.Listener):
+    """Adds up the time spent compiling, or loading compiled code."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._depth = 0
+        self._started = 0.0
+
+    def on_start(self, _: event.Event) -> None:
+        if self._depth == 0:
+            self._started = time.perf_counter()
+        self._depth += 1
+
+    def on_end(self, _: event.Event) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            self.seconds += time.perf_counter() - self._started
+
+
+class _Announcer(event.Listener):
+    """Explains the wait when a kernel is not yet on disk."""
+
+    wanted = False
+    done = False
+
+    def on_start(self, started: event.Event) -> None:
+        ours = started.data["dispatcher"].py_func.__module__ in _compiled_modules
+        if ours and self.wanted and not self.done and started.data["dispatcher"].stats.cache_path:
+            self.done = True
+            print("Compiling once; later runs start at once.", file=sys.stderr, flush=True)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+_stopwatch, _announcer = _Stopwatch(), _Announcer()
+event.register("numba:compiler_lock", _stopwatch)
+event.register("numba:compile", _announcer)
+
+
+def clock() -> float:
+    """Seconds since some fixed moment, less those spent compiling."""
+    return time.perf_counter() - _stopwatch.seconds
+
+
+def announce_compilation() -> None:
+    """From now on, say so on standard error if kernels have to be compiled."""
+    _announcer.wanted = True
