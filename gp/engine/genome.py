@@ -33,6 +33,10 @@ class Genome(ABC):
     def pack(self, individuals: Sequence[Any]) -> Genes:
         """A new array of these individuals. Raises `LimitError` for one out of bounds."""
 
+    def pack_to_score(self, individuals: Sequence[Any]) -> Genes:
+        """Like `pack`, but free of limits that only the search has to keep, such as size."""
+        return self.pack(individuals)
+
     @abstractmethod
     def unpack(self, genes: Genes) -> list[Any]:
         """The individuals as a plain fitness sees them, sharing nothing with `genes`."""

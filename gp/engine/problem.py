@@ -92,7 +92,8 @@ class Problem:
         """The individuals' fitness: a value each, or a row each for several objectives."""
         scores = self.new_scores()
         if len(individuals):
-            self.score(self.genome.pack(individuals), scores, Context(self.genome, n_jobs=n_jobs))
+            genes = self.genome.pack_to_score(individuals)
+            self.score(genes, scores, Context(self.genome, n_jobs=n_jobs))
         values = scores.table()
         if self.per_case:
             return values.sum(axis=1)
