@@ -1,0 +1,1 @@
+"""Fitting formulas to data: losses, constants, simplification and choosing a model."""

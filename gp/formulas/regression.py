@@ -1,0 +1,124 @@
+"""Plain symbolic regression: the mean squared error of trees as they stand."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gp.engine.fitness import Compiled
+from gp.engine.genome import Genes
+from gp.engine.pareto import Floats
+from gp.engine.problem import Problem
+from gp.formulas.table import as_columns, require_finite
+from gp.trees.genome import Trees
+from gp.trees.machine import addresses_of
+from gp.trees.nodes import Integers, Nodes
+from gp.trees.tape import TILE_ROWS, Instructions, new_tape, record, run_tile
+from primitives.addresses import pointer
+from primitives.jit import kernel
+
+_BLOCK_BYTES = 2**18  # of data that all the trees visit before moving on, so it stays in the cache
+
+
+class MeanSquaredError(Compiled):
+    """Scores trees on a table. A tree with any result that is not finite scores infinity."""
+
+    __name__ = "mean_squared_error"
+
+    def __init__(self, trees: Trees, X: ArrayLike, y: ArrayLike) -> None:
+        names = trees.vocabulary.inputs
+        if set(getattr(X, "columns", ())) >= set(names):
+            X = X[names]  # type: ignore[index, call-overload]
+        table, target = np.asarray(X), np.asarray(y)
+        table = table.reshape(-1, 1) if table.ndim == 1 else table
+        target = target[:, 0] if target.shape[1:] == (1,) else target
+        if table.ndim != 2 or table.shape[1] != len(names) or len(table) == 0:
+            raise ValueError(
+                f"X must have rows, and a column for each of the inputs {names}, "
+                f"not the shape {table.shape}"
+            )
+        if target.shape != (len(table),):
+            raise ValueError(
+                f"y must have a value for each of {len(table)} rows, not the shape {target.shape}"
+            )
+        self._trees = trees
+        self._dtype = np.float32 if table.dtype == np.float32 else np.float64
+        self._columns = as_columns(table, names, self._dtype)
+        require_finite(target.astype(np.float64), "y")
+        [self._target] = as_columns(target.reshape(-1, 1), ["y"], self._dtype)
+        self._addresses = addresses_of(self._columns)
+        self._machine = trees.vocabulary.machine(self._dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return MeanSquaredError, (self._trees, self._columns.T, self._target)
+
+    def __call__(self, program: Any) -> float:
+        return float(self.score(self._trees.pack_to_score([program]))[0])
+
+    @property
+    def thread_safe(self) -> bool:  # type: ignore[override]
+        self._machine.refresh()
+        return self._machine.compiled
+
+    def score(self, genes: Genes) -> Floats:
+        tiles = _BLOCK_BYTES // ((len(self._columns) + 1) * self._target.itemsize * TILE_ROWS)
+        table = (
+            self._machine.instructions,
+            self._addresses,
+            self._target,
+            max(8, tiles) * TILE_ROWS,
+        )
+        try:
+            return self._machine.run(_mean_squared_errors, np.ascontiguousarray(genes), *table)
+        except Exception as error:
+            if len(genes) == 1:
+                error.add_note(f"in the program {str(self._trees.unpack(genes)[0])[:2000]}")
+                raise
+            failure = error
+        for row in range(len(genes)):  # one at a time, to name the program
+            self.score(genes[row : row + 1])
+        raise failure
+
+
+def regression(
+    pset: Any, X: ArrayLike, y: ArrayLike, *, max_size: int = 64, max_depth: int = 17
+) -> Problem:
+    """Find the tree over `pset` with the least mean squared error on a table.
+
+    X has a column for each input. A float32 X is computed in float32, any other in float64.
+    Constants are not fitted: `gp.SymbolicRegressor` does that and much more.
+    """
+    trees = pset if isinstance(pset, Trees) else Trees(pset, max_size, max_depth)
+    return Problem(trees, MeanSquaredError(trees, X, y), "min", name="Symbolic regression")
+
+
+# The sum may be reordered to vectorise; NaN and infinity keep their meaning.
+@numba.extending.register_jitable(_nrt=False, fastmath={"reassoc", "contract"})
+def _squared_error(address: int, target: NDArray[Any]) -> float:
+    total = target.dtype.type(0)
+    results = pointer(address, total)
+    for row in range(len(target)):
+        miss = results[row] - target[row]
+        total += miss * miss
+    return total
+
+
+@kernel
+def _mean_squared_errors(
+    genes: Nodes, instructions: Instructions, columns: Integers, target: NDArray[Any], block: int
+) -> Floats:
+    tape = new_tape(genes.shape[1], len(target), target)
+    totals = np.zeros(len(genes))
+    for first_row in range(0, len(target), block):
+        for index in range(len(genes)):
+            if totals[index] == np.inf:
+                continue
+            record(tape, genes[index], instructions, columns, first_row)
+            for start in range(first_row, min(first_row + block, len(target)), TILE_ROWS):
+                part = target[start : start + TILE_ROWS]
+                totals[index] += _squared_error(run_tile(tape, len(part)), part) / len(target)
+                if not totals[index] < np.inf:
+                    totals[index] = np.inf
+                    break
+    return totals

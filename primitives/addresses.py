@@ -1,0 +1,34 @@
+"""The two things that kernels do with raw addresses, which Numba has no words for."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+LOOP_SIGNATURE = types.void(types.CPointer(types.int64), types.int64)
+"""`loop(operands, count)`: operands are the addresses of the output and then of each argument."""
+
+
+@intrinsic
+def pointer(_: Any, address: Any, like: Any) -> Any:
+    """The memory at `address`, as numbers of the same type as `like`."""
+    signature = types.CPointer(like)(types.int64, like)
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(signature.return_type))
+
+    return signature, generate
+
+
+@intrinsic
+def call_loop(_: Any, loop: Any, operands: Any, count: Any) -> Any:
+    """Run the loop at one address on the operands at another."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        word = ir.IntType(64)
+        kind = ir.FunctionType(ir.VoidType(), [word, word])
+        builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+        return context.get_dummy_value()
+
+    return types.void(types.int64, types.int64, types.int64), generate

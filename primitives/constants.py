@@ -1,0 +1,40 @@
+"""The DEAP node for a number in a tree."""
+
+import random
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from deap.gp import MetaEphemeral, Terminal
+
+CONSTANT_NAME = "constant"
+
+
+class Edits:
+    """Counts changes to constants in place, which leave programs' packed forms out of date."""
+
+    count = 0
+
+
+@dataclass(frozen=True)
+class Interval:
+    """DEAP's operators draw from the global generator, so this does too."""
+
+    low: float
+    high: float
+
+    def __call__(self) -> float:
+        return random.uniform(self.low, self.high)
+
+
+def _count_edit(node: Terminal, name: str, value: Any) -> None:
+    Edits.count += hasattr(node, name)
+    Terminal.__setattr__(node, name, value)
+
+
+@cache  # DEAP never frees such a class
+def constant_class(draw: Any, kind: type = float, name: str = CONSTANT_NAME) -> Any:
+    """The ephemeral constant whose new instances get their value from `draw`."""
+    made = MetaEphemeral(name, draw, kind)
+    made.__setattr__ = _count_edit
+    return made

@@ -1,0 +1,182 @@
+"""What programs are made of."""
+
+import inspect
+import keyword
+import math
+import typing
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+from deap.gp import PrimitiveSetTyped
+
+from primitives.catalogue import BUILT_INS, built_in, built_in_name
+from primitives.constants import CONSTANT_NAME, Interval, constant_class
+
+Function = str | Callable[..., Any]
+
+
+class PrimitiveSet(PrimitiveSetTyped):
+    """The inputs, functions, terminals and constants that programs may use.
+
+    Args:
+        inputs: The names of a program's arguments, or `{name: type}`. Any text is a name.
+        functions: Names of built-ins such as "+" and "sin", and plain Python functions, whose
+            types are read from their annotations (`float` if there are none). A mapping gives
+            them other names. Arguments with a default value keep it.
+        terminals: `{name: value}`, where a function of no arguments is called each time, or a
+            list of such functions and of plain values.
+        constants: `(low, high)`, the interval that random constants are drawn from.
+        output: The type of a program's result.
+
+    DEAP sees plain identifiers such as `add` and `ARG0`; `labels` has the names as given.
+    """
+
+    def __init__(
+        self,
+        inputs: Sequence[str] | Mapping[str, type],
+        functions: Sequence[Function] | Mapping[str, Function],
+        terminals: Mapping[str, Any] | Sequence[Any] = (),
+        constants: tuple[float, float] | None = None,
+        output: type = float,
+    ) -> None:
+        for argument, value in (
+            ("inputs", inputs),
+            ("functions", functions),
+            ("terminals", terminals),
+        ):
+            if isinstance(value, str) or not isinstance(value, Iterable):
+                raise TypeError(f"{argument} must be a list or a dict, not {value!r}")
+        kinds = list(inputs.values()) if isinstance(inputs, Mapping) else [float] * len(inputs)
+        super().__init__(
+            "main", [_as_class(k, "an input") for k in kinds], _as_class(output, "output")
+        )
+        self.labels: dict[str, str] = {}
+        self.constants = constants
+        self._leaf_labels: set[str] = set()
+        for identifier, label in zip(self.arguments, inputs, strict=True):
+            self._label_leaf("inputs", identifier, label)
+        for label, function in _named(functions):
+            self._add_function(label, function)
+        for label, value in _named(terminals):
+            self._add_terminal(label, value)
+        if constants is not None:
+            self._add(constant_class(_interval(constants)))
+            self.terms_count += 1
+
+    def __repr__(self) -> str:
+        inputs = [self.labels.get(name, name) for name in self.arguments]
+        nodes = {
+            self.labels.get(name, name): node
+            for name, node in self.mapping.items()
+            if name in self.context
+        }
+        functions = [label for label, node in nodes.items() if node.arity]
+        terminals = [label for label, node in nodes.items() if not node.arity]
+        extras = f", terminals={terminals}" * bool(terminals)
+        extras += f", constants={self.constants}" * (self.constants is not None)
+        return f"PrimitiveSet({inputs}, {functions}{extras})"
+
+    def _add_function(self, label: str | None, function: Function) -> None:
+        if isinstance(function, str):
+            function = built_in(function)
+        if not callable(function):
+            raise TypeError(f"functions must hold names and functions, not {function!r}")
+        if known := built_in_name(function):
+            function, label = BUILT_INS[known], label or known
+        label = label or _name_of(function)
+        takes, gives = signature_of(function)
+        if not takes:
+            self._add_terminal(label, function)
+            return
+        if any(
+            self.labels.get(name) == label and node.arity for name, node in self.mapping.items()
+        ):
+            raise ValueError(f"functions has two named {label!r}; name them with a dict")
+        identifier = self._identifier(label if label.isidentifier() else _name_of(function))
+        self.addPrimitive(function, list(takes), gives, identifier)
+        self.labels[identifier] = label
+
+    def _add_terminal(self, label: str | None, value: Any) -> None:
+        kind = type(value)
+        if callable(value):
+            takes, kind = signature_of(value)
+            if takes:
+                raise TypeError(
+                    f"terminals has {_name_of(value)}, which needs arguments; put it in functions"
+                )
+        elif isinstance(value, Real) and not isinstance(value, bool):
+            # A whole number is a float unless something in the set asks for integers.
+            wanted = {self.ret, *self.primitives}
+            value = int(value) if int in wanted and not isinstance(value, float) else float(value)
+            kind = type(value)
+            label = label or repr(value).removesuffix(".0")
+        label = label or (_name_of(value) if callable(value) else repr(value))
+        identifier = self._identifier(label)
+        self._label_leaf("terminals", identifier, label)
+        self.addTerminal(value, kind, identifier)
+
+    def _label_leaf(self, argument: str, identifier: str, label: Any) -> None:
+        if not isinstance(label, str) or not label:
+            raise TypeError(f"names in {argument} must be text that is not empty, not {label!r}")
+        if label in self._leaf_labels:
+            raise ValueError(f"{argument} has the name {label!r}, which is already taken")
+        self._leaf_labels.add(label)
+        self.labels[identifier] = str(label)
+
+    def _identifier(self, wish: str) -> str:
+        plain = wish.isascii() and wish.isidentifier() and not keyword.iskeyword(wish)
+        identifier = wish if plain else "primitive"
+        while identifier in self.mapping or identifier in (CONSTANT_NAME, "__builtins__"):
+            identifier += f"_{len(self.mapping)}"
+        return identifier
+
+
+def signature_of(function: Callable[..., Any]) -> tuple[tuple[type, ...], type]:
+    """The types of the arguments that have no default, and of the result."""
+    function = getattr(function, "py_func", function)
+    name = _name_of(function)
+    if isinstance(arity := getattr(function, "nin", None), int):  # a NumPy or SciPy ufunc
+        return (float,) * arity, float
+    try:
+        signature = inspect.signature(function, eval_str=True)
+    except (ValueError, NameError) as error:
+        raise TypeError(
+            f"cannot read the arguments of {name} ({error}); wrap it in a def"
+        ) from None
+    takes = []
+    for parameter in signature.parameters.values():
+        if parameter.kind == parameter.VAR_POSITIONAL:
+            raise TypeError(f"{name} takes *{parameter.name}, but must take a fixed number")
+        if parameter.default is parameter.empty and parameter.kind != parameter.VAR_KEYWORD:
+            takes.append(_as_class(parameter.annotation, f"{name}'s argument {parameter.name}"))
+    return tuple(takes), _as_class(signature.return_annotation, f"{name}'s result")
+
+
+def _as_class(annotation: Any, what: str) -> type:
+    if annotation is inspect.Parameter.empty:
+        return float
+    kind = {None: type(None), Any: object}.get(
+        annotation, typing.get_origin(annotation) or annotation
+    )
+    if not isinstance(kind, type) or kind is type(int | str):
+        raise TypeError(f"the type of {what} must be one class, not {annotation!r}")
+    return kind
+
+
+def _name_of(function: Any) -> str:
+    name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+    return name.strip("<>")
+
+
+def _named(items: Mapping[str, Any] | Iterable[Any]) -> list[tuple[str | None, Any]]:
+    return list(items.items()) if isinstance(items, Mapping) else [(None, item) for item in items]
+
+
+def _interval(constants: Any) -> Interval:
+    ends = tuple(constants) if isinstance(constants, Iterable) else ()
+    if len(ends) != 2 or not all(isinstance(end, Real) and math.isfinite(end) for end in ends):
+        raise TypeError(f"constants must be two finite numbers (low, high), not {constants!r}")
+    if ends[0] > ends[1]:
+        raise ValueError(f"constants must be (low, high) with low at most high, not {constants!r}")
+    return Interval(float(ends[0]), float(ends[1]))

@@ -1,0 +1,132 @@
+"""Reads a function's bytecode to tell whether compiling it could change its answers.
+
+Numba freezes what a function reads from outside, has its own random generator, wraps integers
+and raises nothing on a division by zero. So only functions of their arguments, of plain numbers
+and of `math` and NumPy are compiled.
+"""
+
+import builtins
+import dis
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_MISSING = object()
+_BUILTINS = (abs, min, max, pow, float, bool, range, len)
+_NUMPY_FUNCTIONS = (np.where, np.clip, np.sinc, np.float64)
+_WRAPPING = {"factorial", "comb", "perm", "lcm", "prod"}
+_WRITES = {"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "IMPORT_NAME"}
+
+
+def instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    """Those of the code, and of the functions and comprehensions inside it."""
+    yield from dis.get_instructions(code)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from instructions(constant)
+
+
+def outside_names(function: FunctionType) -> list[str]:
+    loaded = [i.argval for i in instructions(function.__code__) if i.opname == "LOAD_GLOBAL"]
+    return list(dict.fromkeys([*loaded, *function.__code__.co_freevars]))
+
+
+def look_up(function: FunctionType, name: str) -> Any:
+    """What `name` means inside the function right now."""
+    if name in function.__code__.co_freevars and function.__closure__:
+        try:
+            return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
+        except ValueError:
+            return _MISSING
+    return function.__globals__.get(name, getattr(builtins, name, _MISSING))
+
+
+def is_maths(value: Any) -> bool:
+    """Whether this is one of the library functions that are known to keep no state."""
+    if getattr(value, "__self__", None) is math:
+        return value.__name__ not in _WRAPPING
+    return isinstance(value, np.ufunc) or any(value is f for f in (*_BUILTINS, *_NUMPY_FUNCTIONS))
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, float | int | np.floating | np.integer)
+
+
+@dataclass
+class Analysis:
+    obstacle: str | None = None
+    """Why the function must run in Python, as the rest of a sentence that begins with "it"."""
+    readings: list[tuple[FunctionType, str, Any]] = field(default_factory=list)
+    """The outside numbers and functions that compiling would freeze, with their values."""
+    branches: bool = False
+
+    def changed(self) -> str | None:
+        """A name whose value is no longer the one that was read."""
+        for function, name, value in self.readings:
+            now = look_up(function, name)
+            if now is not value and not (type(now) is type(value) and now == value):
+                return name
+        return None
+
+    @property
+    def reads_numbers(self) -> bool:
+        return any(_is_number(value) for _, _, value in self.readings)
+
+
+def analyse(function: Any) -> Analysis:
+    analysis = Analysis()
+    analysis.obstacle = _obstacle(function, analysis, ())
+    return analysis
+
+
+def _obstacle(function: Any, analysis: Analysis, callers: tuple[Any, ...]) -> str | None:
+    function = getattr(function, "py_func", function)
+    if not isinstance(function, FunctionType):
+        return "is not a plain Python function"
+    if function in callers:
+        return "calls itself"
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    if not all(map(_is_number, defaults)):
+        return "has a default argument that is not a number"
+    if function.__code__.co_exceptiontable and _catches(function.__code__):
+        return "catches exceptions"
+    modules = {}
+    for name in outside_names(function):
+        value = look_up(function, name)
+        if isinstance(value, ModuleType) and value in (math, np):
+            modules[name] = value
+        elif isinstance(getattr(value, "py_func", value), FunctionType):
+            analysis.readings.append((function, name, value))
+            if obstacle := _obstacle(value, analysis, (*callers, function)):
+                return f"calls {name}, which {obstacle}"
+        elif _is_number(value):
+            analysis.readings.append((function, name, value))
+        elif not (is_maths(value) or (isinstance(value, type) and issubclass(value, Exception))):
+            return f"uses {name}"
+    return _obstacle_in_body(function.__code__, modules, analysis)
+
+
+def _catches(code: CodeType) -> bool:
+    return any(step.opname == "PUSH_EXC_INFO" for step in instructions(code))
+
+
+def _obstacle_in_body(
+    code: CodeType, modules: dict[str, ModuleType], analysis: Analysis
+) -> str | None:
+    steps = [step for step in instructions(code) if step.opname != "EXTENDED_ARG"]
+    for step, following in zip(steps, steps[1:], strict=False):  # noqa: RUF007
+        analysis.branches |= "JUMP_IF" in step.opname or "_IF_" in step.opname
+        analysis.branches |= step.opname in ("COMPARE_OP", "CONTAINS_OP", "UNARY_NOT")
+        if step.opname in _WRITES or (
+            step.opname == "STORE_DEREF" and step.argval in code.co_freevars
+        ):
+            return f"changes or imports {step.argval}"
+        if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF") and step.argval in modules:
+            member = getattr(modules[step.argval], str(following.argval), None)
+            if not (is_maths(member) or _is_number(member)):
+                return f"uses {step.argval}.{following.argval}"
+    return None
