@@ -1,1 +1,46 @@
-__all__: list[str] = []
+"""Genomes for genetic algorithms, each with its operators."""
+
+from gp.chromosomes.binary_reals import BinaryReals
+from gp.chromosomes.bits import Bits
+from gp.chromosomes.blending import blend, simulated_binary
+from gp.chromosomes.crossover import k_point, one_point, three_parent, two_point, uniform_crossover
+from gp.chromosomes.mixed import Mixed
+from gp.chromosomes.mutation import (
+    bit_flip,
+    gaussian,
+    invert_bits,
+    non_uniform,
+    polynomial,
+    uniform_reset,
+)
+from gp.chromosomes.numbers import Integers, Reals
+from gp.chromosomes.permutation import Permutation
+from gp.chromosomes.reordering import insertion, inversion, order_crossover, swap
+from gp.chromosomes.text import Text
+
+__all__ = [
+    "BinaryReals",
+    "Bits",
+    "Integers",
+    "Mixed",
+    "Permutation",
+    "Reals",
+    "Text",
+    "bit_flip",
+    "blend",
+    "gaussian",
+    "insertion",
+    "inversion",
+    "invert_bits",
+    "k_point",
+    "non_uniform",
+    "one_point",
+    "order_crossover",
+    "polynomial",
+    "simulated_binary",
+    "swap",
+    "three_parent",
+    "two_point",
+    "uniform_crossover",
+    "uniform_reset",
+]

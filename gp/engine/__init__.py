@@ -7,8 +7,10 @@ from gp.engine.genome import Genome
 from gp.engine.operators import one_of
 from gp.engine.problem import Problem
 from gp.engine.result import Result
+from gp.engine.scaling import linear_scaling, power_scaling, sigma_scaling
 from gp.engine.selection import tournament
-from gp.engine.survival import elitist, nsga2
+from gp.engine.survival import elitist, mu_plus_lambda, nsga2, steady_state
+from gp.engine.wheels import fitness_uniform, rank, roulette, stochastic_universal, truncation
 
 __all__ = [
     "Evolution",
@@ -19,7 +21,17 @@ __all__ = [
     "batch",
     "elitist",
     "evolve",
+    "fitness_uniform",
+    "linear_scaling",
+    "mu_plus_lambda",
     "nsga2",
     "one_of",
+    "power_scaling",
+    "rank",
+    "roulette",
+    "sigma_scaling",
+    "steady_state",
+    "stochastic_universal",
     "tournament",
+    "truncation",
 ]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.operators import Survival
@@ -37,3 +39,43 @@ class nsga2(Survival):
     ) -> Population:
         pool = children + parents
         return pool[pool.best(size)]
+
+
+@dataclass(frozen=True)
+class mu_plus_lambda(Survival):
+    """The best of parents and children. With `distinct`, equal fitness values come last."""
+
+    distinct: bool = False
+
+    def survive(
+        self, parents: Population, children: Population, size: int, context: Context
+    ) -> Population:
+        pool = children + parents
+        order = pool.best(len(pool))
+        if self.distinct:
+            ranked = pool.costs[order]
+            repeated = np.append(False, (ranked[1:] == ranked[:-1]).all(axis=1))
+            order = order[np.argsort(repeated, kind="stable")]
+        return pool[order[:size]]
+
+
+@dataclass(frozen=True)
+class steady_state(Survival):
+    """Each step makes a few children, and each replaces the worst member unless it is worse.
+
+    By default `children` is a tenth of the population.
+    """
+
+    children: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.children is not None:
+            checks.whole_number("children", self.children, 1)
+
+    def brood_size(self, size: int) -> int:
+        return self.children or max(2, size // 10)
+
+    def survive(
+        self, parents: Population, children: Population, size: int, context: Context
+    ) -> Population:
+        return mu_plus_lambda().survive(parents, children, size, context)

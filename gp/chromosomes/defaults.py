@@ -1,0 +1,64 @@
+"""The operators and budgets that suit each genome."""
+
+from gp.chromosomes.bits import Bits
+from gp.chromosomes.blending import simulated_binary
+from gp.chromosomes.chromosome import Chromosome
+from gp.chromosomes.crossover import uniform_crossover
+from gp.chromosomes.mixed import Mixed
+from gp.chromosomes.mutation import bit_flip, gaussian, polynomial, uniform_reset
+from gp.chromosomes.numbers import Integers
+from gp.chromosomes.permutation import Permutation
+from gp.chromosomes.reordering import insertion, inversion, order_crossover, swap
+from gp.chromosomes.text import Text
+from gp.engine.operators import one_of
+from gp.engine.selection import tournament
+from gp.engine.settings import Settings
+from gp.engine.survival import mu_plus_lambda
+
+
+def defaults_for(genome: Chromosome) -> Settings:
+    length = genome.length
+    if isinstance(genome, Bits):
+        return {
+            "crossover": uniform_crossover(),
+            "mutate": bit_flip(),
+            "mutation_rate": 0.5,
+            "generations": _generations(2 * length),
+        }
+    if isinstance(genome, Text):
+        return {
+            "crossover": uniform_crossover(),
+            "mutate": uniform_reset(),
+            "survive": mu_plus_lambda(),
+            "generations": _generations(2 * length * len(genome.alphabet)),
+        }
+    if isinstance(genome, Permutation):
+        return {
+            "crossover": order_crossover(),
+            "crossover_rate": 0.3,
+            "mutate": one_of([inversion(), swap(), insertion()]),
+            "survive": mu_plus_lambda(),
+            "generations": _generations(20 * length),
+        }
+    if isinstance(genome, Integers):
+        # The numbers may be amounts or mere labels, so both kinds of mutation get a turn.
+        return {
+            "crossover": uniform_crossover(),
+            "mutate": one_of([uniform_reset(), gaussian(), gaussian(sigma=1), polynomial(200)]),
+            "survive": mu_plus_lambda(),
+            "generations": _generations(20 * length),
+        }
+    settings: Settings = {
+        "select": tournament(2),
+        "crossover": simulated_binary(),
+        "mutate": polynomial(),
+        "survive": mu_plus_lambda(),
+        "generations": _generations(20 * length),
+    }
+    if isinstance(genome, Mixed):  # trying one setting is usually dear
+        return settings | {"population": 40, "generations": 50, "mutate": polynomial(10)}
+    return settings
+
+
+def _generations(wanted: int) -> int:
+    return min(max(wanted, 200), 5000)

@@ -1,0 +1,46 @@
+"""Users' own values, numbered so that arrays can hold them."""
+
+from collections.abc import Hashable, Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from gp.engine.genome import Genes
+
+
+class Labels:
+    """A list of any values, which need be neither distinct nor hashable."""
+
+    def __init__(self, name: str, values: Any) -> None:
+        if not isinstance(values, Iterable) or isinstance(values, set | frozenset):
+            raise TypeError(f"{name} must be a list of values in a fixed order, not {values!r}")
+        self.values = values.tolist() if isinstance(values, np.ndarray) else list(values)
+        if not self.values:
+            raise ValueError(f"{name} must hold at least one value, not {values!r}")
+        self._objects = np.fromiter(self.values, object, len(self.values))
+        numeric = all(isinstance(each, Real) and abs(each) < 2**63 for each in self.values)
+        numbers = np.array(self.values) if numeric else np.arange(len(self.values))
+        self.numbers = numbers.astype(np.int64 if numbers.dtype.kind in "biu" else np.float64)
+        """What a batch or compiled fitness sees: the values if all are numbers, else positions."""
+        self._positions: dict[Hashable, list[int]] = {}
+        for position, value in enumerate(self.values):
+            self._positions.setdefault(_key(value), []).append(position)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def at(self, positions: Genes) -> list[Any]:
+        return self._objects.take(positions).tolist()
+
+    def find(self, value: Any) -> list[int]:
+        """The positions of the values that equal this one."""
+        return self._positions.get(_key(value), [])
+
+
+def _key(value: Any) -> Hashable:
+    try:
+        hash(value)
+    except TypeError:
+        return type(value), repr(value)
+    return value

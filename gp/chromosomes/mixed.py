@@ -1,0 +1,142 @@
+"""Named genes of different kinds, for tuning settings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gp.chromosomes.bits import Bits
+from gp.chromosomes.chromosome import Chromosome
+from gp.chromosomes.labels import Labels
+from gp.chromosomes.numbers import Bounded, Integers, Reals
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Indices, LimitError
+from gp.engine.pareto import Floats
+
+
+class _Gene(NamedTuple):
+    low: float
+    high: float
+    whole: bool
+    logarithmic: bool = False
+    choices: Labels | None = None
+
+
+class Mixed(Bounded):
+    """Individuals are dicts. Each gene is given as one of:
+
+    - `(1, 10)` or `range(1, 11)`: a whole number from 1 to 10;
+    - `(0.0, 1.0)`: a float;
+    - `(1e-5, 0.1, "log")`: a number for which every power of ten is as likely as the next;
+    - `["relu", "tanh"]`: one of a list of any values; `bool` stands for `[False, True]`;
+    - a genome of one gene: `Integers(1, low, high)`, `Reals(1, low, high)` or `Bits(1)`.
+
+    A batch or compiled fitness sees a float for each gene, in this order. A choice is its value
+    if all in its list are numbers, else its position there.
+    """
+
+    dtype = np.float64
+
+    def __init__(self, genes: Mapping[str, Any]) -> None:
+        if not isinstance(genes, Mapping) or not genes:
+            raise TypeError(f"genes must be a dict such as {{'depth': (1, 10)}}, not {genes!r}")
+        self.genes = dict(genes)
+        self._kinds = {name: _read(name, gene) for name, gene in genes.items()}
+        low, high, whole, logarithmic, choices = zip(*self._kinds.values(), strict=True)
+        super().__init__(np.array(low), np.array(high))
+        self.whole, self._logarithmic = np.array(whole), np.array(logarithmic)
+        self.unordered = np.array([each is not None for each in choices])
+        self._log_low, log_high = np.log(np.where(logarithmic, [self.low, self.high], 1))
+        self._log_span = log_high - self._log_low
+
+    def __repr__(self) -> str:
+        return f"Mixed({self.genes!r})"
+
+    def draw(self, columns: Indices, context: Context) -> Genes:
+        shares = context.rng.random(columns.shape)
+        spread = self.confined(self._scaled(self.low[columns], columns, shares), columns)
+        return np.where(self._logarithmic[columns], spread, super().draw(columns, context))
+
+    def position(self, values: Genes, columns: Any) -> Floats:
+        with np.errstate(all="ignore"):  # the logarithms of the other genes are not used
+            shares = (np.log(values) - self._log_low[columns]) / self._log_span[columns]
+        linear = super().position(values, columns)
+        return np.where(self._log_span[columns] > 0, shares.clip(0, 1), linear)
+
+    def moved(self, values: Genes, columns: Indices, shares: Floats) -> Floats:
+        stretch = (self._scaled(values, columns, shares) - values) / self.scale[columns]
+        return super().moved(values, columns, np.where(self._logarithmic[columns], stretch, shares))
+
+    def pack(self, individuals: Sequence[Any]) -> Genes:
+        for individual in individuals:
+            if not isinstance(individual, Mapping) or individual.keys() != self.genes.keys():
+                raise ValueError(
+                    f"an individual must be a dict of {list(self.genes)}, not {individual!r}"
+                )
+        rows = [[self._number(name, each[name]) for name in self.genes] for each in individuals]
+        return np.array(rows, np.float64).reshape(-1, self.length)
+
+    def unpack(self, genes: Genes) -> list[Any]:
+        columns = []
+        for kind, column in zip(self._kinds.values(), genes.T, strict=True):
+            numbers = column.astype(np.int64) if kind.whole else column
+            columns.append(kind.choices.at(numbers) if kind.choices else numbers.tolist())
+        return [dict(zip(self.genes, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def batch(self, genes: Genes) -> Genes:
+        table = genes.copy()
+        for kind, column in zip(self._kinds.values(), table.T, strict=True):
+            if kind.choices:
+                column[:] = kind.choices.numbers[column.astype(np.int64)]
+        return table
+
+    def rows_for_kernel(self, genes: Genes) -> tuple[Genes, Genes, Callable[..., None]]:
+        return Chromosome.rows_for_kernel(self, genes)
+
+    def _scaled(self, values: Genes, columns: Indices, shares: Floats) -> Floats:
+        with np.errstate(over="ignore"):  # infinity is brought back to the bound
+            return values * np.exp(shares * self._log_span[columns])
+
+    def _number(self, name: str, value: Any) -> float:
+        kind = self._kinds[name]
+        if kind.choices:
+            if found := kind.choices.find(value):
+                return found[0]
+        elif isinstance(value, Real):
+            number = float(value)
+            if kind.low <= number <= kind.high and (number.is_integer() or not kind.whole):
+                return number
+        raise LimitError(f"the gene {name!r} must be within {self.genes[name]!r}, not {value!r}")
+
+
+def _read(name: str, gene: Any) -> _Gene:
+    try:
+        return _kind_of(gene)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"the gene {name!r}: {error}") from None
+
+
+def _kind_of(gene: Any) -> _Gene:
+    if isinstance(gene, range) and gene.step == 1:
+        gene = (gene.start, gene.stop - 1)
+    if type(gene) is Bits and gene.length == 1:
+        gene = [0, 1]
+    if isinstance(gene, list | range | np.ndarray) or gene is bool:
+        choices = Labels("a list of choices", [False, True] if gene is bool else gene)
+        return _Gene(0, len(choices) - 1, True, choices=choices)
+    logarithmic = isinstance(gene, tuple) and gene[2:] == ("log",)
+    if isinstance(gene, tuple) and len(gene) == 2 + logarithmic and _are_numbers(gene[:2]):
+        whole = all(isinstance(bound, Integral) for bound in gene[:2])
+        gene = (Integers if whole else Reals)(1, *gene[:2])
+    if not isinstance(gene, Integers | Reals) or gene.length != 1:
+        raise TypeError(
+            f"it must be (low, high), (low, high, 'log') or a list of choices, not {gene!r}"
+        )
+    if logarithmic and gene.low[0] <= 0:
+        raise ValueError(f"on a log scale low must be above 0, not {gene.low[0]}")
+    return _Gene(gene.low[0], gene.high[0], isinstance(gene, Integers), logarithmic)
+
+
+def _are_numbers(values: tuple[Any, ...]) -> bool:
+    return all(isinstance(value, Real) and not isinstance(value, bool) for value in values)

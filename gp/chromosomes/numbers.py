@@ -1,0 +1,126 @@
+"""Genomes whose genes are numbers between bounds."""
+
+import reprlib
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gp.chromosomes.chromosome import Chromosome
+from gp.chromosomes.compiled import copy_row
+from gp.engine import checks
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Indices
+from gp.engine.pareto import Floats
+
+LARGEST_INTEGER = 2**53  # operators compute in float64, which holds these exactly
+LARGEST_REAL = 1e300  # so that no step overflows
+
+
+class Bounded(Chromosome):
+    """Each gene has inclusive bounds. Methods that take `columns` work on scattered genes."""
+
+    dtype: ClassVar[type] = np.int64
+
+    def __init__(self, low: Genes, high: Genes) -> None:
+        super().__init__(len(low))
+        self.low, self.high = low.astype(self.dtype), high.astype(self.dtype)
+        self.span = (self.high - self.low).astype(np.float64)
+        self.scale = np.where(self.span > 0, self.span, 1.0)
+        """The span, made safe to divide by."""
+        self.whole = np.full(self.length, self.dtype is np.int64)
+        self.unordered = np.zeros(self.length, np.bool_)
+        """Genes that number choices, so that no value is nearer than another."""
+
+    def create(self, count: int, context: Context) -> Genes:
+        return self.draw(np.broadcast_to(np.arange(self.length), (count, self.length)), context)
+
+    def draw(self, columns: Indices, context: Context) -> Genes:
+        """A uniformly random value for each of these genes."""
+        low, high = self.low[columns], self.high[columns]
+        if self.dtype is np.int64:
+            return context.rng.integers(low, high, endpoint=True)
+        steps = context.rng.random(columns.shape) * (high - low + self.whole[columns])
+        return np.minimum(low + np.where(self.whole[columns], np.floor(steps), steps), high)
+
+    def position(self, values: Genes, columns: Any) -> Floats:
+        """Where values lie between their bounds, from 0 to 1."""
+        return (values - self.low[columns]) / self.scale[columns]
+
+    def moved(self, values: Genes, columns: Indices, shares: Floats) -> Floats:
+        """Values moved by shares of their range; a whole number by at least 1."""
+        steps = shares * self.span[columns]
+        return values + np.where(self.whole[columns] & (abs(steps) < 1), np.sign(steps), steps)
+
+    def confined(self, values: Genes, columns: Any = slice(None)) -> Genes:
+        """The nearest values that the genes allow."""
+        values = np.minimum(np.maximum(values, self.low[columns]), self.high[columns])
+        if self.whole.any():
+            values = np.where(self.whole[columns], np.rint(values), values)
+        return values.astype(self.dtype, copy=False)
+
+    def pack(self, individuals: Sequence[Any]) -> Genes:
+        return self._checked(self.table(individuals, self.length))
+
+    def from_deap(self, individuals: Sequence[Any]) -> Genes:
+        table = self.table(individuals, self.length)
+        self.require(table, ~np.isnan(table))
+        return self.confined(table)
+
+    def distance(self, first: Genes, second: Genes) -> float:
+        apart = abs(first - second) / self.scale
+        if self.unordered.any():
+            apart = np.where(self.unordered, first != second, apart)
+        return float(apart.sum()) / apart.size
+
+    def rows_for_kernel(self, genes: Genes) -> tuple[Genes, Genes, Callable[..., None]]:
+        return np.ascontiguousarray(genes), np.empty(self.length, self.dtype), copy_row
+
+    def _checked(self, table: Genes) -> Genes:
+        inside = (table >= self.low) & (table <= self.high)
+        self.require(table, inside & (~self.whole | (table == np.floor(table))))
+        return table.astype(self.dtype, order="C")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.length}, {shown(self.low)}, {shown(self.high)})"
+
+
+class Integers(Bounded):
+    """Lists of `n` whole numbers. Each bound is inclusive: one number, or one for each gene."""
+
+    def __init__(self, n: int, low: int | Sequence[int], high: int | Sequence[int]) -> None:
+        super().__init__(*bounds(n, low, high, checks.whole_number, LARGEST_INTEGER))
+
+
+class Reals(Bounded):
+    """Lists of `n` floats. Each bound is inclusive: one number, or one for each gene."""
+
+    dtype = np.float64
+
+    def __init__(self, n: int, low: float | Sequence[float], high: float | Sequence[float]) -> None:
+        super().__init__(*bounds(n, low, high, checks.real_number, LARGEST_REAL))
+
+
+def bounds(
+    n: int, low: Any, high: Any, check: Callable[..., Any], limit: float
+) -> tuple[Genes, Genes]:
+    """A checked lower and upper bound for each of `n` genes."""
+    n = checks.whole_number("n", n, 1)
+
+    def each_gene(name: str, bound: Any) -> Genes:
+        if np.ndim(bound) == 0:
+            return np.full(n, check(name, bound, -limit, limit))
+        if len(bound) != n:
+            raise ValueError(f"{name} must be one number or {n} of them, not {reprlib.repr(bound)}")
+        return np.array([check(name, value, -limit, limit) for value in bound])
+
+    lows, highs = each_gene("low", low), each_gene("high", high)
+    for gene in np.flatnonzero(lows > highs):
+        raise ValueError(
+            f"low must be at most high, but gene {gene} has {lows[gene]} and {highs[gene]}"
+        )
+    return lows, highs
+
+
+def shown(bound: Genes) -> str:
+    return repr(bound[0].item() if (bound == bound[0]).all() else bound.tolist())

@@ -1,0 +1,67 @@
+"""Orderings of a fixed list of items."""
+
+import reprlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from gp.chromosomes.chromosome import Chromosome
+from gp.chromosomes.labels import Labels
+from gp.engine.context import Context
+from gp.engine.genome import Genes, LimitError
+
+
+class Permutation(Chromosome):
+    """Lists that hold each of `items` once. A whole number `n` stands for `range(n)`.
+
+    A batch or compiled fitness sees the items if all are numbers, else their positions in `items`.
+    """
+
+    def __init__(self, items: Iterable[Any] | int) -> None:
+        self._labels = Labels("items", range(items) if isinstance(items, Integral) else items)
+        self.items = self._labels.values
+        super().__init__(len(self.items))
+
+    def __repr__(self) -> str:
+        plain = all(type(item) is int and item == place for place, item in enumerate(self.items))
+        return f"Permutation({f'range({self.length})' if plain else reprlib.repr(self.items)})"
+
+    def create(self, count: int, context: Context) -> Genes:
+        genes = np.tile(np.arange(self.length), (count, 1))
+        return context.rng.permuted(genes, axis=1, out=genes)
+
+    def pack(self, individuals: Sequence[Any]) -> Genes:
+        self.check_lengths(individuals, self.length)
+        rows = [self._positions(individual) for individual in individuals]
+        return np.array(rows, np.int64).reshape(-1, self.length)
+
+    def unpack(self, genes: Genes) -> list[Any]:
+        return self._labels.at(genes)
+
+    def batch(self, genes: Genes) -> Genes:
+        return self._labels.numbers.take(genes)
+
+    def from_deap(self, individuals: Sequence[Any]) -> Genes:
+        table = self.table(individuals, self.length)
+        if (np.sort(table, axis=1) != np.arange(self.length)).any():
+            raise ValueError(
+                "an operator made a child that is no permutation. Use one made for them, such as "
+                "gp.order_crossover(), gp.inversion() or DEAP's cxPartialyMatched"
+            )
+        return table.astype(np.int64)
+
+    def _positions(self, individual: Any) -> list[int]:
+        used: Counter[int] = Counter()
+        positions = []
+        for item in individual:
+            equals = self._labels.find(item)
+            if not equals or used[equals[0]] == len(equals):
+                raise LimitError(
+                    f"{reprlib.repr(individual)} is not a {self!r}: it has one {item!r} too many"
+                )
+            positions.append(equals[used[equals[0]]])
+            used[equals[0]] += 1
+        return positions

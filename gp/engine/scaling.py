@@ -1,0 +1,59 @@
+"""Fitness scaling, which sets how hard proportional selection presses."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gp.engine import checks
+from gp.engine.pareto import Floats
+
+Scaling = Callable[[Floats, int], Floats]
+"""From non-negative merits and the generation to the sizes of the wheel's slots."""
+
+
+@dataclass(frozen=True)
+class linear_scaling:
+    """`a * F + b`, or 0 if that is less."""
+
+    a: float = 1.0
+    b: float = 0.0
+
+    def __post_init__(self) -> None:
+        checks.real_number("a", self.a, 0, 1e300)
+        checks.real_number("b", self.b, -1e300, 1e300)
+
+    def __call__(self, merits: Floats, generation: int = 0) -> Floats:
+        return np.maximum(self.a * np.asarray(merits) + self.b, 0)
+
+
+@dataclass(frozen=True)
+class power_scaling:
+    """`a * F**k`, where `k` is a number or a function of the generation.
+
+    Chances do not depend on `a`, so it is chosen to make the best 1, and nothing overflows.
+    """
+
+    k: float | Callable[[int], float] = 2.0
+
+    def __post_init__(self) -> None:
+        if not callable(self.k):
+            checks.real_number("k", self.k, 0)
+
+    def __call__(self, merits: Floats, generation: int = 0) -> Floats:
+        power = checks.real_number("k", self.k(generation) if callable(self.k) else self.k, 0)
+        return (np.asarray(merits) / (np.max(merits) or 1)) ** power
+
+
+@dataclass(frozen=True)
+class sigma_scaling:
+    """`F` less the value `c` standard deviations below the mean, or 0 if that is less."""
+
+    c: float = 2.0
+
+    def __post_init__(self) -> None:
+        checks.real_number("c", self.c, 0, 1e6)
+
+    def __call__(self, merits: Floats, generation: int = 0) -> Floats:
+        shares = np.asarray(merits) / (np.max(merits) or 1)
+        return np.maximum(shares - shares.mean() + self.c * shares.std(), 0)
