@@ -16,6 +16,16 @@ from gp.chromosomes.mutation import (
 from gp.chromosomes.numbers import Integers, Reals
 from gp.chromosomes.permutation import Permutation
 from gp.chromosomes.reordering import insertion, inversion, order_crossover, swap
+from gp.chromosomes.rule_operators import (
+    add_alternative,
+    add_rule,
+    drop_condition,
+    rule_crossover,
+    rule_mutation,
+)
+from gp.chromosomes.rule_set import RuleSet
+from gp.chromosomes.rules import Rules
+from gp.chromosomes.schemata import track_schema
 from gp.chromosomes.text import Text
 
 __all__ = [
@@ -25,9 +35,14 @@ __all__ = [
     "Mixed",
     "Permutation",
     "Reals",
+    "RuleSet",
+    "Rules",
     "Text",
+    "add_alternative",
+    "add_rule",
     "bit_flip",
     "blend",
+    "drop_condition",
     "gaussian",
     "insertion",
     "inversion",
@@ -37,9 +52,12 @@ __all__ = [
     "one_point",
     "order_crossover",
     "polynomial",
+    "rule_crossover",
+    "rule_mutation",
     "simulated_binary",
     "swap",
     "three_parent",
+    "track_schema",
     "two_point",
     "uniform_crossover",
     "uniform_reset",

@@ -150,14 +150,15 @@ def _swap(words: Words, first: int, second: int, word: int, mask: np.uint64) -> 
 def _swap_segments(words: Words, families: Indices, cuts: Indices, gene_bits: int) -> None:
     count = cuts.shape[1]
     for pair in range(len(families)):
+        first, second = families[pair, 0], families[pair, 1]
         for cut in range(0, count, 2):
             start = cuts[pair, cut] * gene_bits
             stop = cuts[pair, cut + 1] * gene_bits if cut + 1 < count else words.shape[1] * 64
-            for word in range(start >> 6, (stop + 63) >> 6):
-                mask = _ALL << np.uint64(start & 63) if word == start >> 6 else _ALL
-                if word == stop >> 6:
-                    mask &= ~(_ALL << np.uint64(stop & 63))
-                _swap(words, families[pair, 0], families[pair, 1], word, mask)
+            for word in range(start >> 6, stop >> 6):
+                _swap(words, first, second, word, _ALL)
+            for end in (start, stop):  # bits before the start go back, those before the stop go
+                if end & 63:
+                    _swap(words, first, second, end >> 6, ~(_ALL << np.uint64(end & 63)))
 
 
 @inner

@@ -9,6 +9,8 @@ from gp.chromosomes.mutation import bit_flip, gaussian, polynomial, uniform_rese
 from gp.chromosomes.numbers import Integers
 from gp.chromosomes.permutation import Permutation
 from gp.chromosomes.reordering import insertion, inversion, order_crossover, swap
+from gp.chromosomes.rule_operators import add_rule, rule_crossover, rule_mutation
+from gp.chromosomes.rules import Rules
 from gp.chromosomes.text import Text
 from gp.engine.operators import one_of
 from gp.engine.selection import tournament
@@ -16,7 +18,17 @@ from gp.engine.settings import Settings
 from gp.engine.survival import mu_plus_lambda
 
 
-def defaults_for(genome: Chromosome) -> Settings:
+def defaults_for(genome: Chromosome | Rules) -> Settings:
+    if isinstance(genome, Rules):
+        return {
+            "crossover": rule_crossover(),
+            "crossover_rate": 0.6,
+            "mutate": one_of([rule_mutation(drop=0.2), add_rule()]),
+            "select": tournament(2),
+            "survive": mu_plus_lambda(distinct=True),
+            "population": 300,
+            "generations": 300,
+        }
     length = genome.length
     if isinstance(genome, Bits):
         return {
@@ -50,13 +62,14 @@ def defaults_for(genome: Chromosome) -> Settings:
         }
     settings: Settings = {
         "select": tournament(2),
-        "crossover": simulated_binary(),
+        "crossover": simulated_binary(eta=1),
         "mutate": polynomial(),
+        "mutation_rate": 0.5,
         "survive": mu_plus_lambda(),
         "generations": _generations(20 * length),
     }
     if isinstance(genome, Mixed):  # trying one setting is usually dear
-        return settings | {"population": 40, "generations": 50, "mutate": polynomial(10)}
+        return settings | {"population": 40, "generations": 50, "mutation_rate": 1.0}
     return settings
 
 

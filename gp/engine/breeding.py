@@ -60,16 +60,16 @@ def breed(population: Population, settings: Settings, context: Context) -> Offsp
     if crossover:
         families = np.arange(len(genes)).reshape(-1, family_size)
         mated = _drawn(len(families), settings["crossover_rate"], context)
-        crossover.cross(genes, families[mated], context)
+        crossover.cross(genes, families.take(mated, axis=0), context)
     genes, parents = genes[:count], parents[:count]
     if mutation:
         mutation.mutate(genes, _drawn(count, settings["mutation_rate"], context), context)
     changed = context.genome.changed(genes, population.genes, parents)
-    return Offspring(genes, parents, np.flatnonzero(changed))
+    return Offspring(genes, parents, changed.nonzero()[0])
 
 
 def _drawn(count: int, rate: float, context: Context) -> Indices:
-    return np.arange(count) if rate == 1 else np.flatnonzero(context.rng.random(count) < rate)
+    return np.arange(count) if rate == 1 else (context.rng.random(count) < rate).nonzero()[0]
 
 
 class Brood:
@@ -118,8 +118,12 @@ class Brood:
         if old is None or len(newcomers) < len(changed):
             genes = genes[changed[: len(newcomers)]]
         elif len(changed) < len(genes):
-            inherited = [old.costs[parents], old.violations[parents], old.cases[parents]]
-            for column, new in zip(inherited, scores, strict=True):
-                column[changed] = new.reshape(len(changed), *column.shape[1:])
-            scores = inherited
+            sources = parents.copy()
+            sources[changed] = np.arange(len(old), len(old) + len(changed))
+            scores = [
+                (np.concatenate((inherited, new)) if len(new) else inherited).take(sources, axis=0)
+                for inherited, new in zip(
+                    (old.costs, old.violations, old.cases), scores, strict=True
+                )
+            ]
         return Population(genes, scores[0], scores[1], scores[2], newcomers.weights)

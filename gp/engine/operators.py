@@ -184,6 +184,9 @@ class EachIndividual(Mutation):
 
     function: Callable[[Any], Any]
 
+    def __repr__(self) -> str:
+        return checks.name_of(self.function)
+
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         improved = []
         for individual in context.genome.unpack(genes[rows]):

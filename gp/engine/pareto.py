@@ -4,37 +4,62 @@ import moocore
 import numpy as np
 from numpy.typing import NDArray
 
+from gp.engine.genome import Indices
+from primitives.jit import kernel
+
 Floats = NDArray[np.float64]
-
-
-def crowding(costs: Floats) -> Floats:
-    """NSGA-II's crowding distance within one front: infinite at its ends."""
-    distance = np.zeros(len(costs))
-    for column in costs.T / 4:  # so that no difference overflows
-        order = np.argsort(column, kind="stable")
-        ranked = column[order]
-        if ranked[-1] > ranked[0]:
-            distance[order[1:-1]] += (ranked[2:] - ranked[:-2]) / (ranked[-1] - ranked[0])
-            distance[order[[0, -1]]] = np.inf
-    return distance
 
 
 def crowded_ranks(costs: Floats) -> Floats:
     """NSGA-II's order as one number: the front, plus under 1 for being crowded in it."""
-    fronts = moocore.pareto_rank(costs)
-    ranks = fronts.astype(np.float64)
-    order = np.argsort(fronts, kind="stable")
-    for members in np.split(order, np.flatnonzero(np.diff(fronts[order])) + 1):
-        if len(members) > 2:
-            ranks[members] += 0.5 / (1 + crowding(costs[members]))
-    return ranks
+    fronts = moocore.pareto_rank(costs).astype(np.int64)
+    return fronts + 0.5 / (1 + _Crowding(costs).within(fronts))
 
 
-def front(costs: Floats, most: int) -> NDArray[np.int64]:
+def front(costs: Floats, most: int) -> Indices:
     """Up to `most` well-spread rows that none dominates, best first on the first objective."""
     members = np.flatnonzero(moocore.is_nondominated(costs))
-    while len(members) > most:
-        # Dropping all at once would empty the crowded stretches.
-        dropped = max(1, (len(members) - most) // 4)
-        members = np.delete(members, np.argsort(crowding(costs[members]), kind="stable")[:dropped])
+    if (surplus := len(members) - most) > 0:
+        crowding, dropped = _Crowding(costs[members]), np.zeros(len(members), np.int64)
+        while surplus:
+            count = max(1, surplus // 4)  # dropping all at once would empty the crowded stretches
+            distances = np.where(dropped, np.nan, crowding.within(dropped))
+            dropped[distances.argsort(kind="stable")[:count]] = 1
+            surplus -= count
+        members = members[dropped == 0]
     return members[np.lexsort(costs[members].T[::-1])]
+
+
+class _Crowding:
+    def __init__(self, costs: Floats) -> None:
+        self._columns = np.ascontiguousarray(costs.T / 4)  # so that no difference overflows
+        self._orders = self._columns.argsort(axis=1, kind="stable")
+
+    def within(self, groups: Indices) -> Floats:
+        """NSGA-II's crowding distance among the rows of each group: infinite at its ends."""
+        distances = np.zeros(len(groups))
+        ends = np.empty((3, len(groups) + 1), np.int64)
+        _add_gaps(self._columns, self._orders, groups, ends, distances)
+        return distances
+
+
+@kernel
+def _add_gaps(
+    columns: Floats, orders: Indices, groups: Indices, ends: Indices, distances: Floats
+) -> None:
+    lowest, highest, previous = ends[0], ends[1], ends[2]
+    for objective in range(len(columns)):
+        column, order = columns[objective], orders[objective]
+        for place in range(len(order)):
+            up, down = order[place], order[len(order) - 1 - place]
+            highest[groups[up]], lowest[groups[down]], previous[groups[down]] = up, down, down
+        for row in order:
+            group = groups[row]
+            span = column[highest[group]] - column[lowest[group]]
+            if span > 0:
+                gap = (column[row] - column[previous[group]]) / span
+                distances[previous[group]] += gap
+                distances[row] += np.inf if row in (lowest[group], highest[group]) else gap
+            elif lowest[group] == highest[group]:
+                distances[row] = np.inf
+            previous[group] = row

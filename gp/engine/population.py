@@ -29,13 +29,12 @@ class Population:
         return len(self.costs)
 
     def __getitem__(self, index: Any) -> "Population":
-        return Population(
-            self.genes[index],
-            self.costs[index],
-            self.violations[index],
-            self.cases[index],
-            self.weights,
-        )
+        columns = (self.genes, self.costs, self.violations, self.cases)
+        if isinstance(index, np.ndarray) and index.dtype.kind == "i":  # `take` is the faster
+            genes, costs, violations, cases = (each.take(index, axis=0) for each in columns)
+        else:
+            genes, costs, violations, cases = (each[index] for each in columns)
+        return Population(genes, costs, violations, cases, self.weights)
 
     def __add__(self, other: "Population") -> "Population":
         return Population(
@@ -59,6 +58,8 @@ class Population:
         """
         if self.costs.shape[1] == 1 and not self.violations.any():
             return np.fmin(np.minimum(self.costs[:, 0], _LARGEST), np.inf)  # fmin drops NaN
+        if not self.violations.any() and np.isfinite(self.costs).all():
+            return pareto.crowded_ranks(self.costs)
         failed = np.isnan(self.costs).any(axis=1)
         feasible = ~failed & (self.violations == 0)
         ranking = len(self) + np.unique(self.violations, return_inverse=True)[1].astype(np.float64)

@@ -82,7 +82,17 @@ class Problem:
             raise ValueError(f"a fitness of cases takes one direction, not {direction!r}")
 
     def __repr__(self) -> str:
-        return f"Problem({self.genome!r}, {checks.name_of(self.fitness)}, {self.direction!r})"
+        parts = [repr(self.genome), checks.name_of(self.fitness), repr(self.direction)]
+        options = {
+            "target": self.target,
+            "constraints": self.constraints and checks.name_of(self.constraints),
+            "repair": self.repair,
+            "local_search": self.local_search,
+            "learning": "'baldwinian'" if self.learning == "baldwinian" else None,
+            "cache": self.cache or None,
+        }
+        parts += [f"{name}={value}" for name, value in options.items() if value is not None]
+        return f"Problem({', '.join(parts)})"
 
     @property
     def per_case(self) -> bool:

@@ -41,8 +41,9 @@ def _hold_tournaments(ranking: Floats, size: int, key: int, winners: Indices) ->
     for slot in range(len(winners)):
         restart(stream, key, slot)
         winner = below(stream, len(ranking))
+        best = ranking[winner]
         for _ in range(size - 1):
             rival = below(stream, len(ranking))
-            if ranking[rival] < ranking[winner]:
-                winner = rival
+            winner += (rival - winner) * (ranking[rival] < best)  # a branch would be a coin toss
+            best = min(best, ranking[rival])
         winners[slot] = winner

@@ -1,0 +1,145 @@
+"""GABIL's chromosome: any number of rules, end to end."""
+
+import reprlib
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from gp.chromosomes.chromosome import diversity
+from gp.chromosomes.labels import Labels
+from gp.chromosomes.rule_set import RuleSet
+from gp.engine import checks
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Genome, LimitError
+from gp.engine.settings import Settings
+
+# A packed individual is these three bytes, then a byte for each bit, then zeros.
+COUNT, MAY_ADD, MAY_DROP, HEADER = range(4)
+
+_STARTING_RULES = 4
+_STARTING_CONDITIONS = 2
+
+
+class Rules(Genome):
+    """Individuals are `RuleSet`s. One may also be given as GABIL's bits: "10 01 1  11 10 0".
+
+    A rule has a bit for each value of each attribute, set if it allows that value, and then the
+    number of its class in binary.
+
+    Args:
+        attributes: Each attribute's name and its values.
+        classes: What a rule can conclude.
+        otherwise: The class of a row that no rule matches; by default the first.
+        max_rules: The most rules in an individual.
+        adaptive: Each individual has two more bits, which evolve and say whether
+            `add_alternative` and `drop_condition` may act on it.
+    """
+
+    def __init__(
+        self,
+        attributes: Mapping[str, Sequence[Any]],
+        classes: Sequence[Any] = (False, True),
+        *,
+        otherwise: Any = None,
+        max_rules: int = 12,
+        adaptive: bool = False,
+    ) -> None:
+        if not isinstance(attributes, Mapping) or not attributes:
+            raise TypeError(
+                f"attributes must be a dict such as {{'sky': ['sun', 'rain']}}, not {attributes!r}"
+            )
+        self.attributes = {
+            name: Labels(f"the attribute {name!r}", values).values
+            for name, values in attributes.items()
+        }
+        self.classes = Labels("classes", classes).values
+        self.otherwise = self.classes[0] if otherwise is None else otherwise
+        if self.otherwise not in self.classes:
+            raise ValueError(f"otherwise must be one of {self.classes}, not {otherwise!r}")
+        self.max_rules = checks.whole_number("max_rules", max_rules, 1, 255)
+        self.adaptive = bool(adaptive)
+        self.sizes = np.array([len(values) for values in self.attributes.values()])
+        self.edges = np.append(0, np.cumsum(self.sizes))
+        """Where each attribute's bits start in a rule, and then where the class's do."""
+        self.rule_bits = int(self.edges[-1]) + max(1, (len(self.classes) - 1).bit_length())
+
+    def __repr__(self) -> str:
+        return (
+            f"Rules({reprlib.repr(self.attributes)}, {self.classes}, otherwise={self.otherwise!r}, "
+            f"max_rules={self.max_rules}, adaptive={self.adaptive})"
+        )
+
+    def defaults(self) -> Settings:
+        from gp.chromosomes.defaults import defaults_for  # the operators import the genomes
+
+        return defaults_for(self)
+
+    def bits(self, genes: Genes) -> Genes:
+        """A view with an axis each for individuals, rules and bits."""
+        return genes[:, HEADER:].reshape(len(genes), self.max_rules, self.rule_bits)
+
+    def create(self, count: int, context: Context) -> Genes:
+        rng, genes = context.rng, self._empty(count)
+        genes[:, COUNT] = rng.integers(
+            1, min(_STARTING_RULES, self.max_rules), count, endpoint=True
+        )
+        genes[:, MAY_ADD:HEADER] = rng.integers(2, size=(count, 2)) if self.adaptive else 1
+        used = np.arange(self.max_rules) < genes[:, COUNT, None]
+        self.bits(genes)[used] = self.random_rules(int(used.sum()), context)
+        return genes
+
+    def random_rules(self, count: int, context: Context) -> Genes:
+        """Rules of a few conditions. Evenly random bits would match almost no row."""
+        rng, shape = context.rng, (count, len(self.sizes))
+        rules = rng.integers(2, size=(count, self.rule_bits), dtype=np.uint8)
+        free = rng.random(shape) >= min(0.5, _STARTING_CONDITIONS / len(self.sizes))
+        narrow = rng.random(shape) < 0.5
+        values = rules[:, : self.edges[-1]]
+        values &= ~narrow.repeat(self.sizes, axis=1)
+        values |= free.repeat(self.sizes, axis=1)
+        sure = self.edges[:-1] + (rng.random(shape) * self.sizes).astype(np.int64)
+        np.put_along_axis(values, sure, 1, axis=1)
+        return rules
+
+    def pack(self, individuals: Sequence[Any]) -> Genes:
+        genes = self._empty(len(individuals))
+        for row, individual in zip(genes, individuals, strict=True):
+            held = individual if isinstance(individual, RuleSet) else RuleSet(self, individual)
+            given = held.bits.replace(" ", "") if isinstance(held.bits, str) else held.bits
+            bits = [{"0": 0, "1": 1}.get(bit, bit) for bit in given]
+            count, surplus = divmod(len(bits), self.rule_bits)
+            if surplus or not 1 <= count <= self.max_rules or not set(bits) <= {0, 1}:
+                raise LimitError(
+                    f"an individual must be 1 to {self.max_rules} rules of {self.rule_bits} bits, "
+                    f"not {reprlib.repr(held.bits)}"
+                )
+            row[: HEADER + len(bits)] = [count, held.may_add, held.may_drop, *bits]
+        return genes
+
+    def unpack(self, genes: Genes) -> list[Any]:
+        fields = list(pairwise([*self.edges.tolist(), self.rule_bits]))
+        layout = [index for start, stop in fields for index in (*range(start, stop), -1)] + [-1]
+        letters = self.bits(genes)[:, :, layout] + np.uint8(ord("0"))
+        letters[:, :, np.array(layout) < 0] = ord(" ")
+        text, width = letters.tobytes().decode(), len(layout)
+        starts = range(0, len(text), self.max_rules * width)
+        return [
+            RuleSet(self, text[start : start + count * width - 2], add == 1, drop == 1)
+            for start, (count, add, drop) in zip(starts, genes[:, :HEADER].tolist(), strict=True)
+        ]
+
+    def to_deap(self, genes: Genes) -> list[Any]:
+        return [row[HEADER : HEADER + row[COUNT] * self.rule_bits] for row in genes.tolist()]
+
+    def statistics(self, genes: Genes) -> dict[str, float]:
+        size = float(genes[:, COUNT].mean())
+        return {"size": size, "diversity": diversity(genes, self._distance)}
+
+    def _distance(self, first: Genes, second: Genes) -> float:
+        compared = int(np.maximum(first[:, COUNT], second[:, COUNT]).sum()) * self.rule_bits
+        return int(np.count_nonzero(first[:, HEADER:] != second[:, HEADER:])) / compared
+
+    def _empty(self, count: int) -> Genes:
+        return np.zeros((count, HEADER + self.max_rules * self.rule_bits), np.uint8)

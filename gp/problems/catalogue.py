@@ -1,0 +1,89 @@
+"""The problems that `python -m gp run` knows by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import cycle, islice
+from os import PathLike
+
+import numpy as np
+
+from gp.engine import Problem, checks
+from gp.problems import continuous, landscapes
+from gp.problems.chessboard import queens
+from gp.problems.instances import MOST_CITIES, read_knapsack, read_tsplib
+from gp.problems.matching import match_text
+from gp.problems.packing import knapsack
+from gp.problems.rule_learning import learn_rules, monk1
+from gp.problems.salesman import tsp
+
+File = str | PathLike[str]
+
+_SENTENCE = "Nothing in biology makes sense except in the light of evolution. "
+
+
+@dataclass(frozen=True)
+class Entry:
+    description: str
+    make: Callable[..., Problem]
+    """Makes the demonstration from its size, or from nothing if `size` is `None`."""
+    size: int | None = None
+    """The usual size."""
+    read: Callable[[File], Problem] | None = None
+
+    def build(self, size: int | None = None, file: File | None = None) -> Problem:
+        """The demonstration, at another size if one is given, or the instance in a file."""
+        if file is not None:
+            if self.read is None:
+                raise ValueError(f"this problem reads no file, but was given {str(file)!r}")
+            if size is not None:
+                raise ValueError("give a size or a file, not both: a file has its own size")
+            return self.read(file)
+        if self.size is not None:
+            return self.make(self.size if size is None else checks.whole_number("size", size, 1))
+        if size is not None:
+            raise ValueError(f"this problem has one size only, but was given {size}")
+        return self.make()
+
+
+def _sentence(letters: int) -> Problem:
+    return match_text("".join(islice(cycle(_SENTENCE), letters)))
+
+
+def _random_knapsack(items: int) -> Problem:
+    weights, bonuses = np.random.default_rng(0).integers(1, 100, (2, items))
+    return knapsack(weights.tolist(), (weights + bonuses).tolist(), int(weights.sum()) // 3)
+
+
+def _random_cities(count: int) -> Problem:
+    count = checks.whole_number("size", count, 1, MOST_CITIES)
+    x, y = np.random.default_rng(0).uniform(0, 1000, (2, count))
+    return tsp(np.hypot(x - x[:, None], y - y[:, None]), coordinates=np.column_stack((x, y)))
+
+
+def _monk() -> Problem:
+    rows, classes, names = monk1()
+    return learn_rules(rows, classes, names=names)
+
+
+CATALOGUE: dict[str, Entry] = {
+    "onemax": Entry("Make every bit 1; size: bits", landscapes.onemax, 100),
+    "text": Entry("Evolve a sentence; size: letters", _sentence, len(_SENTENCE.strip())),
+    "knapsack": Entry(
+        "Pack the most value; size: items, or a Pisinger file", _random_knapsack, 100, read_knapsack
+    ),
+    "queens": Entry("Place queens so that none attacks another; size: queens", queens, 8),
+    "tsp": Entry(
+        "Find the shortest tour; size: cities, or a TSPLIB file", _random_cities, 100, read_tsplib
+    ),
+    "royal-road": Entry("Assemble blocks of 8 bits; size: blocks", landscapes.royal_road, 8),
+    "trap": Entry("Escape deceptive traps of 4 bits; size: traps", landscapes.trap, 10),
+    "nk": Entry("Climb a rugged NK landscape with K = 3; size: bits", landscapes.nk, 32),
+    "rules": Entry("Learn if-then rules for the first MONK problem", _monk),
+    "sphere": Entry("Minimise a sum of squares; size: variables", continuous.sphere, 10),
+    "rastrigin": Entry("Minimise a rippled bowl; size: variables", continuous.rastrigin, 10),
+    "rosenbrock": Entry("Follow a curved valley; size: variables", continuous.rosenbrock, 2),
+    "ackley": Entry("Find the hole in a rippled plain; size: variables", continuous.ackley, 10),
+    "zdt1": Entry("Two objectives, a convex front; size: variables", continuous.zdt1, 30),
+    "zdt2": Entry("Two objectives, a concave front; size: variables", continuous.zdt2, 30),
+    "zdt3": Entry("Two objectives, a broken front; size: variables", continuous.zdt3, 30),
+}

@@ -1,0 +1,99 @@
+"""N queens."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gp.chromosomes import Permutation, swap
+from gp.engine import Problem, batch, checks
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Indices
+from gp.engine.operators import Mutation
+from gp.engine.streams import below, new_stream, restart
+from primitives.jit import inner, kernel
+
+_PARTNERS = 16
+
+
+def queens(n: int = 8, *, local_search: bool = True) -> Problem:
+    """Place `n` queens so that none attacks another. The fitness is the pairs that do.
+
+    An individual gives each row's column, and is a permutation, so only diagonals can clash.
+    It uses the local search `swap_attacked` unless `local_search=False`.
+    """
+    n = checks.whole_number("n", n, 1)
+    return Problem(
+        Permutation(n),
+        batch(attacking_pairs),
+        "min",
+        0,
+        local_search=swap_attacked() if local_search else None,
+        name=f"{n} queens",
+        view=board_view,
+        defaults={"mutate": swap(), "population": 30, "generations": max(1000, 100 * n)},
+    )
+
+
+def attacking_pairs(boards: Genes) -> Genes:
+    count, n = boards.shape
+    offsets = np.arange(count)[:, None] * 2 * n + np.arange(n)
+    pairs = np.zeros(count, np.int64)
+    for diagonals in (offsets + boards, offsets + n - boards):
+        crowds = np.bincount(diagonals.ravel(), minlength=count * 2 * n).reshape(count, -1)
+        pairs += (crowds * (crowds - 1)).sum(axis=1) // 2
+    return pairs
+
+
+def board_view(columns: list[int]) -> dict[str, Any]:
+    """Kind "board": `queens` holds the column of each row's queen, counted from 0."""
+    return {"kind": "board", "queens": list(columns)}
+
+
+@dataclass(frozen=True)
+class swap_attacked(Mutation):
+    """Each attacked queen tries a few partners, and swaps columns with the first that helps."""
+
+    genomes = (Permutation,)
+
+    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
+        crowds = np.empty((2, 2 * genes.shape[1]), np.int64)
+        _swap_attacked(genes, rows, crowds, context.key())
+
+
+@inner
+def _place(crowds: Indices, row: int, column: int, change: int) -> int:
+    """Add a queen (1) or remove one (-1), and return the change in attacking pairs."""
+    rising, falling = row + column, row - column + crowds.shape[1] // 2
+    crowds[0, rising] += change
+    crowds[1, falling] += change
+    return change * (crowds[0, rising] + crowds[1, falling] - 1 - change)
+
+
+@inner
+def _exchange(board: Indices, crowds: Indices, first: int, second: int) -> int:
+    pairs = 0
+    for change in (-1, 1):
+        pairs += _place(crowds, first, board[first], change)
+        pairs += _place(crowds, second, board[second], change)
+        if change < 0:
+            board[first], board[second] = board[second], board[first]
+    return pairs
+
+
+@kernel
+def _swap_attacked(genes: Indices, rows: Indices, crowds: Indices, key: int) -> None:
+    stream, n = new_stream(), genes.shape[1]
+    for index in rows:
+        restart(stream, key, index)
+        board = genes[index]
+        crowds[:] = 0
+        for row in range(n):
+            _place(crowds, row, board[row], np.int64(1))
+        for row in range(n):
+            if crowds[0, row + board[row]] + crowds[1, row - board[row] + n] > 2:
+                for _ in range(_PARTNERS):
+                    partner = (row + 1 + below(stream, n - 1)) % n
+                    if _exchange(board, crowds, row, partner) < 0:
+                        break
+                    _exchange(board, crowds, row, partner)

@@ -1,0 +1,97 @@
+"""The 0-1 knapsack problem."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gp.chromosomes import Bits, bit_flip
+from gp.chromosomes.chromosome import Words
+from gp.engine import Problem, batch, checks, mu_plus_lambda, tournament
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Indices
+from gp.engine.operators import Mutation
+from gp.engine.pareto import Floats
+from gp.problems.amounts import amounts
+from primitives.jit import kernel
+
+
+def knapsack(
+    weights: Sequence[float], values: Sequence[float], capacity: float, *, repair: bool = True
+) -> Problem:
+    """Choose the items of most value that fit. A choice that is too heavy is worth 0.
+
+    It uses `greedy_repair`. With `repair=False` only the constraint on weight guides the search.
+    """
+    masses, prices = amounts("weights", weights, 1), amounts("values", values, 1)
+    if len(masses) != len(prices):
+        raise ValueError(f"values must be as many as the {len(masses)} weights, not {len(prices)}")
+    capacity = checks.real_number("capacity", capacity, 0, 1e300)
+    # 0.1 and 0.2 should fit in 0.3, in whatever order they are added. Whole numbers add exactly.
+    rounding = 0 if (masses % 1 == 0).all() else capacity * len(masses) * 2.0**-51
+
+    def excess_weight(chosen: Genes) -> Genes:
+        return np.einsum("...i,i", chosen, masses) - (capacity + 2 * rounding)
+
+    def value(chosen: Genes) -> Genes:
+        return np.einsum("...i,i", chosen, prices) * (excess_weight(chosen) <= 0)
+
+    def view(chosen: list[int]) -> dict[str, Any]:
+        """Kind "knapsack": `weights`, `values` and `chosen` (true or false), and `capacity`."""
+        return {
+            "kind": "knapsack",
+            "weights": masses.tolist(),
+            "values": prices.tolist(),
+            "chosen": [bool(bit) for bit in chosen],
+            "capacity": capacity,
+        }
+
+    return Problem(
+        Bits(len(masses)),
+        batch(value),
+        "max",
+        constraints=batch(excess_weight),
+        repair=greedy_repair(masses, prices, capacity + rounding) if repair else None,
+        name=f"Knapsack of {len(masses)} items",
+        view=view,
+        defaults={
+            "select": tournament(2),
+            "mutate": bit_flip(min(0.5, 2 / len(masses))),
+            "mutation_rate": 1.0,
+            "survive": mu_plus_lambda(distinct=True),
+            "generations": 300 if repair else max(300, 2 * len(masses)),
+        },
+    )
+
+
+class greedy_repair(Mutation):
+    """Drops the items of least value per weight until the rest fit, then adds the best that do."""
+
+    genomes = (Bits,)
+
+    def __init__(self, weights: Floats, values: Floats, capacity: float) -> None:
+        with np.errstate(all="ignore"):
+            self._order = np.argsort(-values / weights, kind="stable")
+        self._weights, self._capacity = weights[self._order], capacity
+
+    def __repr__(self) -> str:
+        return "greedy_repair()"
+
+    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
+        _refill(genes, rows, self._order, self._weights, self._capacity)
+
+
+@kernel
+def _refill(genes: Words, rows: Indices, order: Indices, weights: Floats, capacity: float) -> None:
+    for row in rows:
+        load = 0.0
+        for keeping in (True, False):  # first those that were chosen, then the others
+            for rank in range(len(order)):
+                word, bit = order[rank] >> 6, np.uint64(1) << np.uint64(order[rank] & 63)
+                if (genes[row, word] & bit != 0) != keeping:
+                    continue
+                fits = load + weights[rank] <= capacity
+                if fits:
+                    load += weights[rank]
+                if fits != keeping:
+                    genes[row, word] ^= bit
