@@ -39,7 +39,7 @@ def _loop(function: Any, load: Any, dtype: np.dtype[Any]) -> Any:
     value_type = np.bool_ if isinstance(returned, numba.types.Boolean) else np.float64
 
     def numbers(table: Genes, row: Genes) -> Genes:
-        values = np.empty(len(table), value_type)
+        values: Genes = np.empty(len(table), value_type)
         for index in range(len(table)):
             load(table[index], row)
             values[index] = function(row)

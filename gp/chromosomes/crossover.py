@@ -1,5 +1,6 @@
 """Crossovers that leave every gene in its place. They work on words, whatever those hold."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
@@ -37,9 +38,9 @@ class _Positional(Crossover):
 class _AtCuts(_Positional):
     """A cut is given as the number of genes before it."""
 
+    @abstractmethod
     def _cuts(self) -> int | Sequence[int]:
         """The cuts, or how many to draw."""
-        raise NotImplementedError
 
     def check_genome(self, genome: Genome) -> None:
         super().check_genome(genome)

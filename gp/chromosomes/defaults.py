@@ -33,8 +33,7 @@ def defaults_for(genome: Chromosome | Rules) -> Settings:
     if isinstance(genome, Bits):
         return {
             "crossover": uniform_crossover(),
-            "mutate": bit_flip(),
-            "mutation_rate": 0.5,
+            "mutate": bit_flip(0.5 / length),
             "generations": _generations(2 * length),
         }
     if isinstance(genome, Text):
@@ -63,13 +62,12 @@ def defaults_for(genome: Chromosome | Rules) -> Settings:
     settings: Settings = {
         "select": tournament(2),
         "crossover": simulated_binary(eta=1),
-        "mutate": polynomial(),
-        "mutation_rate": 0.5,
+        "mutate": polynomial(per_gene=0.5 / length),
         "survive": mu_plus_lambda(),
         "generations": _generations(20 * length),
     }
     if isinstance(genome, Mixed):  # trying one setting is usually dear
-        return settings | {"population": 40, "generations": 50, "mutation_rate": 1.0}
+        return settings | {"population": 40, "generations": 50, "mutate": polynomial()}
     return settings
 
 

@@ -24,7 +24,8 @@ class Bounded(Chromosome):
 
     def __init__(self, low: Genes, high: Genes) -> None:
         super().__init__(len(low))
-        self.low, self.high = low.astype(self.dtype), high.astype(self.dtype)
+        self.low: Genes = low.astype(self.dtype)
+        self.high: Genes = high.astype(self.dtype)
         self.span = (self.high - self.low).astype(np.float64)
         self.scale = np.where(self.span > 0, self.span, 1.0)
         """The span, made safe to divide by."""

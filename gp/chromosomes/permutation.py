@@ -27,7 +27,7 @@ class Permutation(Chromosome):
 
     def __repr__(self) -> str:
         plain = all(type(item) is int and item == place for place, item in enumerate(self.items))
-        return f"Permutation({f'range({self.length})' if plain else reprlib.repr(self.items)})"
+        return f"Permutation({f'range({self.length})' if plain else self.items})"
 
     def create(self, count: int, context: Context) -> Genes:
         genes = np.tile(np.arange(self.length), (count, 1))

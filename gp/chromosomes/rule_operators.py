@@ -187,5 +187,5 @@ def _find_stretch(row: Genes, edges: Indices, width: int, wanted: int) -> int:
 @kernel
 def _fill_stretch(genes: Genes, rows: Indices, edges: Indices, width: int, draws: Genes) -> None:
     for index in range(len(rows)):
-        count = _find_stretch(genes[rows[index]], edges, width, np.int64(-1))
+        count = _find_stretch(genes[rows[index]], edges, width, -1)
         _find_stretch(genes[rows[index]], edges, width, int(draws[index] * count))

@@ -67,7 +67,7 @@ class Rules(Genome):
 
     def __repr__(self) -> str:
         return (
-            f"Rules({reprlib.repr(self.attributes)}, {self.classes}, otherwise={self.otherwise!r}, "
+            f"Rules({self.attributes}, {self.classes}, otherwise={self.otherwise!r}, "
             f"max_rules={self.max_rules}, adaptive={self.adaptive})"
         )
 

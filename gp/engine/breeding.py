@@ -1,5 +1,6 @@
 """Making one generation's children, and working out which of them need the fitness."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -82,7 +83,10 @@ class Brood:
         self._problem, self._cache = problem, cache
         genes, changed = offspring.genes, offspring.changed
         if problem.repair:
+            # Time may cut a search short, but one left unrepaired could be returned as the best.
+            deadline, context.deadline = context.deadline, math.inf
             problem.repair.mutate(genes, changed, context)
+            context.deadline = deadline
         if problem.local_search:
             genes = genes.copy() if problem.learning == "baldwinian" else genes
             problem.local_search.mutate(genes, changed, context)

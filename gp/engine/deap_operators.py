@@ -126,11 +126,11 @@ class DeapSelection(_Adapter, Selection):
             )
 
     def select(self, population: Population, count: int, context: Context) -> Indices:
-        # Some of DEAP's selections work in fours, and some return their picks sorted.
-        chosen = self._choose(
-            population, min(count + -count % 4, max(count, len(population))), context
-        )
-        return context.rng.permutation(chosen)[:count]
+        # Some of DEAP's selections work in fours, pick no more than there are, or sort their picks.
+        size = len(population)
+        each = min(count + -count % 4, size - size % 4 or size)
+        rounds = [self._choose(population, each, context) for _ in range(0, count, each)]
+        return context.rng.permutation(np.concatenate(rounds))[:count]
 
 
 class DeapSurvival(_Adapter, Survival):

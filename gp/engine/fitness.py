@@ -33,6 +33,8 @@ class Scores:
         """Take the values of the next individuals, one entry each."""
         if len(values) == 0:
             return
+        if self._true != 1 and not isinstance(values, np.ndarray):
+            values = self._without_truths(values)  # NumPy would make 1 of a True among numbers
         table = self._as_table(values)
         if table is None:
             table = np.concatenate([self._as_row(value) for value in values])
@@ -44,6 +46,13 @@ class Scores:
         if len(self._chunks) == 1:
             return self._chunks[0]
         return np.concatenate(self._chunks or [np.empty((0, self.width or 0))])
+
+    def _without_truths(self, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [self._without_truths(part) for part in value]
+        if isinstance(value, bool) or getattr(value, "dtype", None) == np.bool_:
+            return np.where(value, self._true, 1 - self._true).tolist()
+        return value
 
     def _as_table(self, values: Any) -> Floats | None:
         try:

@@ -1,7 +1,6 @@
 """What users hold: plain values that carry a DEAP fitness."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 from deap import base
@@ -33,15 +32,10 @@ class DictIndividual(dict[str, Any]):
 _CARRIERS: dict[type, type] = {list: ListIndividual, str: TextIndividual, dict: DictIndividual}
 
 
-@cache
-def _takes_attributes(kind: type) -> bool:
-    return kind.__dictoffset__ != 0
-
-
 def with_fitness(individual: Any, fitness: Fitness) -> Any:
     """The individual with a `fitness` attribute, unless its type (a tuple, say) can take none."""
     if carrier := _CARRIERS.get(type(individual)):
         individual = carrier(individual)
-    if _takes_attributes(type(individual)):
+    if hasattr(individual, "__dict__"):
         vars(individual)["fitness"] = fitness  # frozen dataclasses refuse assignment
     return individual

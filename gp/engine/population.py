@@ -73,7 +73,7 @@ class Population:
     def best(self, count: int) -> Indices:
         """The `count` best, best first; among equals, the earlier."""
         if count == 1:
-            return self.ranking.argmin(keepdims=True)
+            return self.ranking.argmin(axis=0, keepdims=True)
         return np.argsort(self.ranking, kind="stable")[:count]
 
     def front(self, most: int) -> "Population":

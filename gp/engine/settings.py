@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, cast
 
+import numpy as np
+
 from gp.engine import checks
 from gp.engine.deap_operators import DeapCrossover, DeapMutation, DeapSelection, DeapSurvival
 from gp.engine.operators import Crossover, Mutation, Operator, Selection, Survival
@@ -62,6 +64,8 @@ def resolve(problem: Problem, given: Settings) -> Settings:
         if "generations" in layer or any(layer.get(budget) is not None for budget in _BUDGETS):
             settings |= dict.fromkeys(_BUDGETS)
         settings |= {k: v for k, v in layer.items() if v is not None or k not in _BUDGETS}
+    if not isinstance(settings["initial"], Sequence | np.ndarray | None):
+        raise TypeError(f"initial must be a list of individuals, not {settings['initial']!r}")
     if "population" not in chosen and settings["initial"] is not None:
         settings["population"] = max(settings["population"], len(settings["initial"]))
     if settings["seed"] is None:

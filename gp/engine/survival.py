@@ -43,7 +43,7 @@ class nsga2(Survival):
 
 @dataclass(frozen=True)
 class mu_plus_lambda(Survival):
-    """The best of parents and children. With `distinct`, equal fitness values come last."""
+    """The best of parents and children. With `distinct`, repeats of a fitness come last."""
 
     distinct: bool = False
 
@@ -53,8 +53,9 @@ class mu_plus_lambda(Survival):
         pool = children + parents
         order = pool.best(len(pool))
         if self.distinct:
-            ranked = pool.costs[order]
-            repeated = np.append(False, (ranked[1:] == ranked[:-1]).all(axis=1))
+            scores = np.column_stack((pool.costs, pool.violations))[order]
+            repeated = np.append(False, (scores[1:] == scores[:-1]).all(axis=1))
+            repeated |= pool.ranking[order] == np.inf  # NaN stays behind even those
             order = order[np.argsort(repeated, kind="stable")]
         return pool[order[:size]]
 

@@ -60,6 +60,10 @@ def _random_cities(count: int) -> Problem:
     return tsp(np.hypot(x - x[:, None], y - y[:, None]), coordinates=np.column_stack((x, y)))
 
 
+def _rugged(bits: int) -> Problem:
+    return landscapes.nk(bits, min(3, bits - 1))
+
+
 def _monk() -> Problem:
     rows, classes, names = monk1()
     return learn_rules(rows, classes, names=names)
@@ -77,7 +81,7 @@ CATALOGUE: dict[str, Entry] = {
     ),
     "royal-road": Entry("Assemble blocks of 8 bits; size: blocks", landscapes.royal_road, 8),
     "trap": Entry("Escape deceptive traps of 4 bits; size: traps", landscapes.trap, 10),
-    "nk": Entry("Climb a rugged NK landscape with K = 3; size: bits", landscapes.nk, 32),
+    "nk": Entry("Climb a rugged NK landscape with K = 3; size: bits", _rugged, 32),
     "rules": Entry("Learn if-then rules for the first MONK problem", _monk),
     "sphere": Entry("Minimise a sum of squares; size: variables", continuous.sphere, 10),
     "rastrigin": Entry("Minimise a rippled bowl; size: variables", continuous.rastrigin, 10),

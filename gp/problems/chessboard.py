@@ -89,7 +89,7 @@ def _swap_attacked(genes: Indices, rows: Indices, crowds: Indices, key: int) -> 
         board = genes[index]
         crowds[:] = 0
         for row in range(n):
-            _place(crowds, row, board[row], np.int64(1))
+            _place(crowds, row, board[row], 1)
         for row in range(n):
             if crowds[0, row + board[row]] + crowds[1, row - board[row] + n] > 2:
                 for _ in range(_PARTNERS):

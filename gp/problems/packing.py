@@ -57,7 +57,6 @@ def knapsack(
         defaults={
             "select": tournament(2),
             "mutate": bit_flip(min(0.5, 2 / len(masses))),
-            "mutation_rate": 1.0,
             "survive": mu_plus_lambda(distinct=True),
             "generations": 300 if repair else max(300, 2 * len(masses)),
         },

@@ -97,17 +97,17 @@ def _two_opt(tour: Tour, roads: Roads, a: int, step: int) -> bool:
 @inner
 def _exchange(tour: Tour, roads: Roads, a: int) -> bool:
     """Turn a a2..b b2..c c2 into a b2..c a2..b c2."""
-    distance, a2, back = roads.distances, _beside(tour, a, np.int64(1)), np.int64(-1)
+    distance, a2 = roads.distances, _beside(tour, a, 1)
     for b2 in roads.neighbours[a]:
         saved = distance[a, a2] - distance[a, b2]
         if saved <= 0:
             break
-        b = _beside(tour, b2, back)
+        b = _beside(tour, b2, -1)
         for c2 in roads.neighbours[b]:
             saved_twice = saved + distance[b, b2] - distance[b, c2]
             if saved_twice <= 0:
                 break
-            c = _beside(tour, c2, back)
+            c = _beside(tour, c2, -1)
             in_order = _steps(tour, a2, c2) > _steps(tour, a2, b2)
             if in_order and saved_twice + distance[c, c2] - distance[c, a2] > roads.least_gain:
                 _reverse(tour, a2, b)

@@ -1,0 +1,86 @@
+import math
+import random
+from functools import partial
+
+import numpy as np
+import pytest
+from deap import tools
+
+import gp
+
+ALL_FOUR = {
+    "select": partial(tools.selTournament, tournsize=3),
+    "crossover": tools.cxTwoPoint,
+    "mutate": partial(tools.mutFlipBit, indpb=0.03),
+    "survive": tools.selBest,
+}
+
+
+def onemax():
+    return gp.Problem(gp.Bits(30), sum, "max", target=30)
+
+
+@pytest.mark.parametrize("slots", [[slot] for slot in ALL_FOUR] + [list(ALL_FOUR)], ids=str)
+def test_they_solve_onemax_repeatably_and_leave_the_global_generators_alone(slots):
+    before = random.getstate(), np.random.get_state()[1].tolist()
+    settings = {slot: ALL_FOUR[slot] for slot in slots}
+    first, second = (gp.evolve(onemax(), population=30, seed=1, **settings) for _ in range(2))
+    assert first.stopped_by == "target"
+    assert first.history == second.history
+    assert before == (random.getstate(), np.random.get_state()[1].tolist())
+
+
+def test_they_see_indices_in_place_of_labels():
+    problem = gp.Problem(
+        gp.Permutation("fcbaed"), lambda word: sum(map(str.__eq__, word, "abcdef")), "max", 6
+    )
+    mutate = partial(tools.mutShuffleIndexes, indpb=0.1)
+    result = gp.evolve(problem, crossover=tools.cxPartialyMatched, mutate=mutate, seed=1)
+    assert result.best == list("abcdef")
+    with pytest.raises(ValueError, match="no permutation"):
+        gp.evolve(problem, crossover=tools.cxTwoPoint, population=10, seed=1)
+
+
+@pytest.mark.parametrize("genome", [gp.Reals(3, -1, 1), gp.Integers(3, -1, 1)], ids=repr)
+def test_children_are_kept_in_bounds(genome):
+    mutate = partial(tools.mutGaussian, mu=0, sigma=5, indpb=1)
+    result = gp.evolve(gp.Problem(genome, sum, "max"), mutate=mutate, generations=5, seed=1)
+    assert result.best == [1, 1, 1]
+    assert np.abs(result.population).max() == 1
+
+
+def test_a_child_of_another_length_leaves_its_parent():
+    result = gp.evolve(onemax(), crossover=tools.cxMessyOnePoint, generations=3, seed=1)
+    assert {len(bits) for bits in result.population} == {30}
+
+
+def test_deap_does_not_take_nan_for_the_best():
+    problem = gp.Problem(gp.Bits(10), lambda bits: math.nan if bits[0] else sum(bits), "max")
+    result = gp.evolve(problem, **ALL_FOUR, generations=10, population=30, seed=1)
+    assert not any(bits[0] for bits in result.population)
+
+
+@pytest.mark.parametrize(
+    "survive",
+    [
+        tools.selNSGA2,
+        tools.selSPEA2,
+        partial(tools.selNSGA3, ref_points=tools.uniform_reference_points(2, 8)),
+    ],
+)
+@pytest.mark.parametrize("size", [12, 13])
+def test_several_objectives(survive, size):
+    problem = gp.Problem(gp.Reals(1, -9, 9), lambda x: (x[0] ** 2, (x[0] - 2) ** 2), ("min", "min"))
+    settings = {"select": tools.selTournamentDCD, "survive": survive, "population": size}
+    result = gp.evolve(problem, **settings, generations=15, seed=1)
+    assert np.abs(np.array(result.population) - 1).max() < 1.2
+
+
+def test_a_selection_without_pressure_is_sent_to_survive():
+    with pytest.raises(ValueError, match="survive="):
+        gp.evolve(onemax(), select=tools.selNSGA2)
+
+
+def test_an_operator_must_return_a_tuple():
+    with pytest.raises(TypeError, match="tuple of 1"):
+        gp.evolve(onemax(), mutate=lambda bits: bits, seed=1)

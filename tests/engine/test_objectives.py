@@ -1,0 +1,54 @@
+import itertools
+
+import numpy as np
+import pytest
+from deap import tools
+
+import gp
+from gp.engine.individuals import Fitness, with_fitness
+
+
+@pytest.mark.parametrize("objectives", [2, 3])
+@pytest.mark.parametrize("seed", range(10))
+def test_nsga2_keeps_those_that_deap_keeps(seed, objectives):
+    values = np.random.default_rng(seed).random((120, objectives)).tolist()
+    direction, weights = ("min", "max", "min")[:objectives], (-1, 1, -1)[:objectives]
+    crowd = [with_fitness([index], Fitness(weights, row)) for index, row in enumerate(values)]
+    kept = {index for [index] in tools.selNSGA2(crowd, 60)}
+    ours = set(gp.nsga2()(values[:60], values[60:], direction))
+    # They may differ only among the ends of the last front, which tie.
+    assert all(crowd[index].fitness.crowding_dist == np.inf for index in kept ^ ours)
+
+
+@pytest.mark.parametrize("constraints", [None, lambda bits: sum(bits) - 3])
+def test_the_front_is_the_true_one(constraints):
+    prices, weights = np.random.default_rng(1).integers(1, 50, (2, 7))
+
+    def objectives(bits):
+        return int(prices @ bits), int(weights @ bits)
+
+    allowed = [b for b in itertools.product((0, 1), repeat=7) if not constraints or sum(b) <= 3]
+    points = set(map(objectives, allowed))
+    true = {p for p in points if not any(q != p and q[0] >= p[0] and q[1] <= p[1] for q in points)}
+    problem = gp.Problem(gp.Bits(7), objectives, ("max", "min"), constraints=constraints)
+    result = gp.evolve(problem, generations=30, seed=1)
+    assert [bits.fitness.values for bits in result.front] == sorted(true, reverse=True)
+    assert result.fitness == max(true)
+
+
+def test_a_long_front_is_thinned_evenly():
+    problem = gp.Problem(gp.Reals(1, 0, 1), lambda x: (x[0], x[0]), ("min", "max"))
+    front = np.ravel(gp.evolve(problem, generations=30, seed=1).front)
+    assert len(front) == 100
+    assert np.diff([0, *front, 1]).max() < 0.025
+
+
+def test_a_target_for_one_of_two_objectives():
+    problem = gp.Problem(gp.Bits(20), lambda b: (sum(b), sum(b)), ("min", "max"), (None, 20))
+    result = gp.evolve(problem, seed=1)
+    assert (result.stopped_by, result.front[-1]) == ("target", [1] * 20)
+
+
+def test_infinite_objectives_are_ranked():
+    values = [(np.inf, 0), (0, np.inf), (np.inf, np.inf), (1, 1), (np.nan, 0), (2, 2)]
+    assert set(gp.nsga2()(values[:3], values[3:], ("min", "min"))) == {0, 1, 3}
