@@ -8,33 +8,27 @@ from typing import Any
 
 import numpy as np
 
-from primitives import arithmetic
+from primitives import arithmetic, logic
 
-BUILT_INS: dict[str, Callable[..., Any]] = {**arithmetic.FUNCTIONS}
+BUILT_INS: dict[str, Callable[..., Any]] = {**arithmetic.FUNCTIONS, **logic.FUNCTIONS}
 
 _ALIASES = {"add": "+", "sub": "-", "mul": "*", "div": "/", "^": "pow", "**": "pow"}
-_TWINS: dict[Any, str] = {
+_ALIASES |= {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}
+
+OPERATOR_TWINS: dict[Any, str] = {
     **{operator.add: "+", operator.sub: "-", operator.mul: "*", operator.truediv: "/"},
-    **{np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/"},
-    **{operator.neg: "neg", np.negative: "neg", np.minimum: "min", np.maximum: "max"},
-    **{abs: "abs", operator.abs: "abs", math.fabs: "abs", np.abs: "abs", np.square: "square"},
-    **{
-        getattr(module, name): name
-        for module in (math, np)
-        for name in (
-            "sqrt",
-            "pow",
-            "exp",
-            "log",
-            "sin",
-            "cos",
-            "tan",
-            "tanh",
-            "asin",
-            "acos",
-            "atan",
-        )
-    },
+    **{operator.neg: "neg", abs: "abs", operator.abs: "abs"},
+    **{operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ge: ">=", operator.eq: "=="},
+    **{operator.and_: "and", operator.or_: "or", operator.xor: "xor", operator.not_: "not"},
+}
+"""These give the same answers as their built-in on values of any type."""
+
+_SAME_NAMES = "sqrt pow exp log sin cos tan tanh asin acos atan"
+_TWINS: dict[Any, str] = {
+    **OPERATOR_TWINS,
+    **{np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/", np.negative: "neg"},
+    **{np.minimum: "min", np.maximum: "max", math.fabs: "abs", np.abs: "abs", np.square: "square"},
+    **{getattr(module, name): name for module in (math, np) for name in _SAME_NAMES.split()},
     **{function: name for name, function in BUILT_INS.items()},
 }
 
@@ -50,6 +44,13 @@ def built_in(name: str) -> Callable[..., Any]:
     return function
 
 
-def built_in_name(function: Any) -> str | None:
-    """The name of the built-in that `function` is, or that gives the same answers on floats."""
-    return _TWINS.get(function) if type(function).__hash__ else None
+def built_in_name(function: Any, takes: tuple[type, ...] | None = None) -> str | None:
+    """The name of the built-in that `function` is, or that gives the same answers.
+
+    If `takes` is given, the built-in must take those types. An untyped argument is a float.
+    """
+    name = _TWINS.get(function) if type(function).__hash__ else None
+    if name is None or takes is None:
+        return name
+    *own, _ = BUILT_INS[name].__annotations__.values()
+    return name if own == [float if kind is object else kind for kind in takes] else None

@@ -5,7 +5,7 @@ expression.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -20,16 +20,21 @@ Dialect = Callable[[Any], Any]
 
 
 def translate(
-    function: Any, dialect: Dialect, finish: Callable[[Any], Any] = lambda copy: copy
+    function: Any,
+    dialect: Dialect,
+    finish: Callable[[Any], Any] = lambda copy: copy,
+    replaced: Mapping[type, type] | None = None,
 ) -> Any:
     """A copy of the function, and of those it calls, that uses the dialect's library functions.
 
-    `finish` is applied to each copy.
+    `finish` is applied to each copy, and `replaced` has stand-ins for classes.
     """
     copies: dict[FunctionType, Any] = {}
 
     def convert(value: Any, attributes: set[str]) -> Any:
         value = getattr(value, "py_func", value)
+        if replaced and isinstance(value, type) and value in replaced:
+            return replaced[value]
         if isinstance(value, ModuleType) and value in (math, np):
             module = ModuleType(value.__name__)
             for name in attributes & vars(value).keys():
@@ -38,7 +43,8 @@ def translate(
             return module
         # Calls are followed within the function's own module, and to any pure function.
         if isinstance(value, FunctionType) and (
-            value.__module__ == function.__module__ or analyse(value).obstacle is None
+            value.__module__ == getattr(function, "__module__", None)
+            or analyse(value).obstacle is None
         ):
             return copies[value] if value in copies else copy(value)
         return dialect(value) if is_maths(value) else value

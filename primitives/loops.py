@@ -20,6 +20,11 @@ from primitives import elementary
 from primitives.addresses import LOOP_SIGNATURE, pointer
 from primitives.dialects import compiled_dialect, translate
 from primitives.jit import source_stamp
+from primitives.purity import DIVISION_ERRORS
+
+LARGEST_COMPILED_INTEGER = 2**16
+"""A tile holds whole numbers as floats. Up to this size, a product of three is still exact."""
+
 
 _CALLBACK = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_int64), ctypes.c_int64)
 
@@ -28,12 +33,20 @@ _TEMPLATE = """
 def loop(operands, count):
     out = pointer(operands[0], zero)
     {columns}
+    exact = True
     try:
         for row in range(count):
             out[row] = scalar({cells})
+            exact &= {exact}
     except Exception:
+        exact = False
+    if not exact:
         {on_error}
 """
+
+
+class InexactInteger(ArithmeticError):
+    """A whole number that no float equals. Its program has to run in Python."""
 
 
 class _Failure(threading.local):
@@ -56,16 +69,25 @@ def python_loop(function: Callable[..., Any], takes: Sequence[type], dtype: Any)
         if _failure.error is None:
             try:
                 with np.errstate(all="ignore"):
-                    cells = [
-                        (column != 0 if kind is bool else column).tolist()
-                        for column, kind in zip(columns, takes, strict=True)
-                    ]
+                    cells = list(map(_as_values, columns, takes))
                     rows = zip(*cells, strict=True) if cells else [()] * count
-                    out[:] = [float(function(*row)) for row in rows]
+                    out[:] = [_as_cell(function(*row)) for row in rows]
             except BaseException as error:  # an exception cannot cross the kernel's frames
                 _failure.error = error
 
     return _CALLBACK(loop)
+
+
+def _as_values(column: Any, kind: type) -> list[Any]:
+    if kind is int:  # a division by zero may have left infinities among them
+        return [int(cell) if cell.is_integer() else cell for cell in column.tolist()]
+    return (column != 0 if kind is bool else column).tolist()
+
+
+def _as_cell(value: Any) -> float:
+    if type(value) is int and abs(value) > 2**53:
+        raise InexactInteger("a whole number is too large for a table of floats")
+    return float(value)
 
 
 def compiled_loop(
@@ -74,17 +96,27 @@ def compiled_loop(
     dtype: Any,
     *,
     replay: Any = None,
+    whole: bool = False,
+    catches: bool = False,
     cache_name: str | None = None,
 ) -> Any:
-    """A vectorised loop. If the function raises, the Python loop `replay` gets the same tile."""
-    inline = register_jitable(forceinline=True, error_model="numpy")
+    """A vectorised loop. If the function raises, the Python loop `replay` gets the same tile.
+
+    So it does if a whole number among the arguments, or the result if that is `whole`, is large.
+    A function that `catches` a division by zero gets one to catch.
+    """
+    inline = register_jitable(forceinline=True, error_model="python" if catches else "numpy")
+    limits = {f"a{i}": LARGEST_COMPILED_INTEGER for i, kind in enumerate(takes) if kind is int}
+    limits |= {"out": 2**52} if whole else {}
     source = _TEMPLATE.format(
         columns="; ".join(f"a{i} = pointer(operands[{i + 1}], zero)" for i in range(len(takes))),
         cells=", ".join(f"a{i}[row]{' != 0' * (kind is bool)}" for i, kind in enumerate(takes)),
+        exact=" & ".join(f"(abs({name}[row]) <= {most})" for name, most in limits.items()) or True,
         on_error="replay(operands, count)" if replay else "pass",
     )
     scope = {"__name__": __name__, "pointer": pointer, "zero": dtype(0), "replay": replay}
-    scope["scalar"] = translate(function, compiled_dialect, inline)
+    handled = dict.fromkeys(DIVISION_ERRORS if catches else (), Exception)  # all Numba can match
+    scope["scalar"] = translate(function, compiled_dialect, inline, handled)
     exec(compile(source, __file__, "exec"), scope)
     loop = scope["loop"]
     if cache_name:
@@ -96,6 +128,7 @@ def _stamp() -> int:
     """Changes with any file that a built-in's loop is made from."""
     used = [name for name in sys.modules if name.startswith(elementary.__name__)]
     used += ["primitives.arithmetic", "primitives.dialects", "primitives.calculus"]
+    used += ["primitives.logic"]
     return sum(map(source_stamp, used)) % 2**32
 
 

@@ -5,9 +5,10 @@ import keyword
 import math
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 from deap.gp import PrimitiveSetTyped
 
 from primitives.catalogue import BUILT_INS, built_in, built_in_name
@@ -78,6 +79,9 @@ class PrimitiveSet(PrimitiveSetTyped):
         return f"PrimitiveSet({inputs}, {functions}{extras})"
 
     def _add_function(self, label: str | None, function: Function) -> None:
+        if function in ("if", "if_then_else"):  # between numbers, unless the set has none
+            label = label or str(function)
+            function = "if_then_else" if float in (self.ret, *self.ins) else "if"
         if isinstance(function, str):
             function = built_in(function)
         if not callable(function):
@@ -93,7 +97,8 @@ class PrimitiveSet(PrimitiveSetTyped):
             self.labels.get(name) == label and node.arity for name, node in self.mapping.items()
         ):
             raise ValueError(f"functions has two named {label!r}; name them with a dict")
-        identifier = self._identifier(label if label.isidentifier() else _name_of(function))
+        plain = label.isidentifier() and not keyword.iskeyword(label)
+        identifier = self._identifier(label if plain else _name_of(function))
         self.addPrimitive(function, list(takes), gives, identifier)
         self.labels[identifier] = label
 
@@ -105,12 +110,14 @@ class PrimitiveSet(PrimitiveSetTyped):
                 raise TypeError(
                     f"terminals has {_name_of(value)}, which needs arguments; put it in functions"
                 )
-        elif isinstance(value, Real) and not isinstance(value, bool):
+        elif isinstance(value, bool | np.bool_):
+            value, kind = bool(value), bool
+        elif isinstance(value, Real):
             # A whole number is a float unless something in the set asks for integers.
             wanted = {self.ret, *self.primitives}
-            value = int(value) if int in wanted and not isinstance(value, float) else float(value)
+            value = int(value) if int in wanted and isinstance(value, Integral) else float(value)
             kind = type(value)
-            label = label or repr(value).removesuffix(".0")
+            label = label or (repr(value) if int in wanted else repr(value).removesuffix(".0"))
         label = label or (_name_of(value) if callable(value) else repr(value))
         identifier = self._identifier(label)
         self._label_leaf("terminals", identifier, label)
@@ -149,6 +156,8 @@ def signature_of(function: Callable[..., Any]) -> tuple[tuple[type, ...], type]:
         if parameter.kind == parameter.VAR_POSITIONAL:
             raise TypeError(f"{name} takes *{parameter.name}, but must take a fixed number")
         if parameter.default is parameter.empty and parameter.kind != parameter.VAR_KEYWORD:
+            if parameter.kind == parameter.KEYWORD_ONLY:
+                raise TypeError(f"{name}'s keyword-only argument {parameter.name} needs a default")
             takes.append(_as_class(parameter.annotation, f"{name}'s argument {parameter.name}"))
     return tuple(takes), _as_class(signature.return_annotation, f"{name}'s result")
 

@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 
+DIVISION_ERRORS = (ZeroDivisionError, ArithmeticError)
+
 _MISSING = object()
 _BUILTINS = (abs, min, max, pow, float, bool, range, len)
 _NUMPY_FUNCTIONS = (np.where, np.clip, np.sinc, np.float64)
@@ -63,6 +65,11 @@ class Analysis:
     readings: list[tuple[FunctionType, str, Any]] = field(default_factory=list)
     """The outside numbers and functions that compiling would freeze, with their values."""
     branches: bool = False
+    powers: bool = False
+    """Whether it raises to a power, which in Python can turn a float into a complex number."""
+    catches: bool = False
+    """Whether it handles a division by zero, so that compiled code has to raise one."""
+    calls_library: bool = False
 
     def changed(self) -> str | None:
         """A name whose value is no longer the one that was read."""
@@ -80,6 +87,9 @@ class Analysis:
 def analyse(function: Any) -> Analysis:
     analysis = Analysis()
     analysis.obstacle = _obstacle(function, analysis, ())
+    # Compiled code can raise for a zero divisor, but not for an overflow or a domain error.
+    if analysis.catches and (analysis.powers or analysis.calls_library):
+        analysis.obstacle = analysis.obstacle or "catches exceptions"
     return analysis
 
 
@@ -93,10 +103,17 @@ def _obstacle(function: Any, analysis: Analysis, callers: tuple[Any, ...]) -> st
     if not all(map(_is_number, defaults)):
         return "has a default argument that is not a number"
     if function.__code__.co_exceptiontable and _catches(function.__code__):
-        return "catches exceptions"
+        caught = [look_up(function, name) for name in outside_names(function)]
+        if any(_is_exception(each) and each not in DIVISION_ERRORS for each in caught):
+            return "catches exceptions"
+        analysis.catches = analysis.branches = True
     modules = {}
     for name in outside_names(function):
         value = look_up(function, name)
+        analysis.powers |= value is pow
+        analysis.calls_library |= isinstance(value, ModuleType) or (
+            is_maths(value) and value not in (abs, min, max, float)
+        )
         if isinstance(value, ModuleType) and value in (math, np):
             modules[name] = value
         elif isinstance(getattr(value, "py_func", value), FunctionType):
@@ -105,9 +122,13 @@ def _obstacle(function: Any, analysis: Analysis, callers: tuple[Any, ...]) -> st
                 return f"calls {name}, which {obstacle}"
         elif _is_number(value):
             analysis.readings.append((function, name, value))
-        elif not (is_maths(value) or (isinstance(value, type) and issubclass(value, Exception))):
+        elif not (is_maths(value) or _is_exception(value)):
             return f"uses {name}"
     return _obstacle_in_body(function.__code__, modules, analysis)
+
+
+def _is_exception(value: Any) -> bool:
+    return isinstance(value, type) and issubclass(value, Exception)
 
 
 def _catches(code: CodeType) -> bool:
@@ -121,6 +142,7 @@ def _obstacle_in_body(
     for step, following in zip(steps, steps[1:], strict=False):  # noqa: RUF007
         analysis.branches |= "JUMP_IF" in step.opname or "_IF_" in step.opname
         analysis.branches |= step.opname in ("COMPARE_OP", "CONTAINS_OP", "UNARY_NOT")
+        analysis.powers |= step.opname == "BINARY_OP" and step.argrepr.startswith("**")
         if step.opname in _WRITES or (
             step.opname == "STORE_DEREF" and step.argval in code.co_freevars
         ):

@@ -11,22 +11,37 @@ import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from primitives import calculus
-from primitives.catalogue import BUILT_INS, built_in_name
+from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
 from primitives.dialects import numpy_dialect, translate
-from primitives.loops import address_of, compiled_loop, python_loop, raise_failure
+from primitives.loops import (
+    LARGEST_COMPILED_INTEGER,
+    address_of,
+    compiled_loop,
+    python_loop,
+    raise_failure,
+)
 from primitives.purity import Analysis, analyse
 
 _PROBES = (0.0, 1.0, -1.0, 0.37, 2.0, -2.6, 23.0, 70.5)
+_WHOLE_PROBES = (0, 1, -1, 2, 3, -7, 23, 70, 1001, LARGEST_COMPILED_INTEGER - 1)
 _building = threading.RLock()
 
 
 class Routine:
-    """A function of floats and truth values, with its loops, derivatives and SymPy form."""
+    """A function of numbers and truth values, with its loops, derivatives and SymPy form."""
 
     def __init__(
-        self, function: Callable[..., Any], takes: tuple[type, ...], cache_name: str | None = None
+        self,
+        function: Callable[..., Any],
+        takes: tuple[type, ...],
+        cache_name: str | None = None,
+        whole: bool = False,
     ) -> None:
-        """`cache_name` marks one of ours: it never raises, and its loops are kept on disk."""
+        """`cache_name` marks one of ours: it never raises, and its loops are kept on disk.
+
+        `whole` says that it gives an int.
+        """
+        self._whole = whole
         self.function = function
         self.takes = takes
         self._cache_name = cache_name
@@ -52,25 +67,53 @@ class Routine:
         """Whether its arguments alone settle its result, so that it may be folded or shared."""
         return self.obstacle is None and not self._analysis.reads_numbers
 
+    @property
+    def stays_real(self) -> bool:
+        """Whether it is known never to give a complex number."""
+        return self.obstacle is None and not self._analysis.powers
+
     def __call__(self, *arguments: Any) -> Any:
         """The result in Python, with the infinity or NaN that compiled code would give."""
         try:
             result = self.function(*arguments)
-            if type(result) is not complex:
+        except (ZeroDivisionError, OverflowError, ValueError) as error:
+            return self._recovered(error, arguments)
+        return self._recovered(result, arguments) if type(result) is complex else result
+
+    def returning(self, kind: type) -> Callable[..., Any]:
+        """The same call, with as little around it as can be, and its result made a `kind`."""
+        function, recovered = self.function, self._recovered
+
+        def call(*arguments: Any) -> Any:
+            try:
+                result = function(*arguments)
+            except (ZeroDivisionError, OverflowError, ValueError) as error:
+                return as_kind(kind, recovered(error, arguments))
+            if type(result) is kind:
                 return result
-        except (ZeroDivisionError, OverflowError):
-            pass
-        except ValueError as error:
-            if not _is_domain_error(error):
-                raise
+            return as_kind(
+                kind, recovered(result, arguments) if type(result) is complex else result
+            )
+
+        return call
+
+    def _recovered(self, outcome: Exception | complex, arguments: tuple[Any, ...]) -> Any:
+        if isinstance(outcome, ValueError) and not _is_domain_error(outcome):
+            raise outcome
         if not all(isinstance(each, float | int) for each in arguments):
-            return self.function(*arguments)
+            if isinstance(outcome, Exception):
+                raise outcome
+            return outcome
         lenient = translate(self.function, numpy_dialect) if self.obstacle else self._lenient
         try:
             with np.errstate(all="ignore"):
                 result = lenient(*(a if type(a) is bool else np.float64(a) for a in arguments))
         except OverflowError:
             return math.inf
+        except TypeError:  # it needs its whole numbers whole
+            if isinstance(outcome, Exception):
+                raise outcome from None
+            return math.nan
         except ValueError as error:
             if not _is_domain_error(error):
                 raise
@@ -131,27 +174,58 @@ class Routine:
         try:
             with warnings.catch_warnings(action="ignore"):
                 loop = compiled_loop(
-                    self.function, self.takes, dtype, replay=self._python_loop(dtype)
+                    self.function,
+                    self.takes,
+                    dtype,
+                    replay=self._python_loop(dtype),
+                    whole=self._whole,
+                    catches=self._analysis.catches,
                 )
         except (NumbaError, UnsupportedBytecodeError):
             self._analysis.obstacle = "uses something that Numba cannot compile"
             return
         self._loops[dtype, True] = loop
-        if dtype is np.float64 and not self._agrees_with_python(loop):
+        if dtype is not np.float64:
+            self.loop(np.float64)  # only that one can be held to Python's answers
+        elif not self._agrees_with_python(loop):
             self._analysis.obstacle = "gives other answers when compiled"
 
     def _agrees_with_python(self, loop: Any) -> bool:
-        """A spot check, which catches integers that wrap inside the function."""
-        cells = np.random.default_rng(0).choice(_PROBES, (len(self.takes), 64))
-        compiled, plain = np.empty(64), np.empty(64)
-        for out, runner in ((compiled, loop.ctypes), (plain, self._python_loop(np.float64))):
-            operands = np.array([column.ctypes.data for column in (out, *cells)], np.int64)
-            runner(np.ctypeslib.as_ctypes(operands), 64)
-            try:
-                raise_failure()
-            except Exception:
-                return True  # the probes are outside its domain, so they tell nothing
-        return np.allclose(compiled, plain, rtol=1e-6, atol=1e-9, equal_nan=True)
+        """A spot check, which catches integers that wrap or lose digits inside the function."""
+        rng = np.random.default_rng(0)
+        probes = [_WHOLE_PROBES if kind is int else _PROBES for kind in self.takes]
+        for _ in range(64):
+            cells = [rng.choice(np.array(each, np.float64), 1) for each in probes]
+            compiled = _try_once(loop.ctypes, cells)
+            plain = _try_once(self._python_loop(np.float64), cells)
+            if compiled is None or plain is None:
+                if compiled is not plain:
+                    return False
+            elif not np.isclose(compiled, plain, 1e-6 * (not self._whole), 1e-9, equal_nan=True):
+                return False
+        return True
+
+
+def _try_once(loop: Any, cells: list[Any]) -> float | None:
+    """The loop's result for one row, or None if it raises."""
+    out = np.empty(1)
+    operands = np.array([column.ctypes.data for column in (out, *cells)], np.int64)
+    loop(np.ctypeslib.as_ctypes(operands), 1)
+    try:
+        raise_failure()
+    except Exception:
+        return None
+    return out.item()
+
+
+def as_kind(kind: type, value: Any) -> Any:
+    """The value as a float, bool or int. What is no whole number, such as NaN, stays a float."""
+    if kind is int:
+        return int(value) if isinstance(value, int) or float(value).is_integer() else float(value)
+    try:
+        return kind(value) if kind in (float, bool) else value
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
 
 
 def _is_domain_error(error: ValueError) -> bool:
@@ -160,17 +234,22 @@ def _is_domain_error(error: ValueError) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _shared_routine(function: Callable[..., Any], takes: tuple[type, ...]) -> Routine:
-    name = built_in_name(function)
-    if name is None or BUILT_INS[name].__code__.co_argcount != len(takes):
-        return Routine(function, takes)
-    kinds = "".join("b" if kind is bool else "f" for kind in takes)
-    return Routine(BUILT_INS[name], takes, f"{BUILT_INS[name].__name__}_{kinds}")
+def _shared_routine(function: Callable[..., Any], takes: tuple[type, ...], whole: bool) -> Routine:
+    if name := built_in_name(function, takes):
+        own = BUILT_INS[name]
+        return Routine(own, takes, own.__name__)
+    if function in OPERATOR_TWINS:
+        function = BUILT_INS[OPERATOR_TWINS[function]]  # which Numba can read
+    return Routine(function, takes, whole=whole)
 
 
-def routine_for(function: Callable[..., Any], takes: tuple[type, ...]) -> Routine:
+def routine_for(
+    function: Callable[..., Any], takes: tuple[type, ...], gives: type = float
+) -> Routine:
     """The function's routine, which is compiled only once however many sets it is in."""
-    if not type(function).__hash__:
-        return Routine(function, takes)
-    shared = _shared_routine(function, takes)
-    return Routine(function, takes) if shared.watched and shared.obstacle else shared
+    if type(function).__hash__:
+        floats = tuple(float if kind is object else kind for kind in takes)
+        shared = _shared_routine(function, floats, gives is int)
+        if not (shared.watched and shared.obstacle):
+            return shared
+    return Routine(function, takes, whole=gives is int)

@@ -6,28 +6,34 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gp.engine.fitness import Compiled
-from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.engine.problem import Problem
 from gp.formulas.table import as_columns, require_finite
+from gp.trees.arrays import case_by_case
+from gp.trees.base import Programs
 from gp.trees.genome import Trees
 from gp.trees.machine import addresses_of
 from gp.trees.nodes import Integers, Nodes
+from gp.trees.scoring import ProgramFitness
 from gp.trees.tape import TILE_ROWS, Instructions, new_tape, record, run_tile
 from primitives.addresses import pointer
 from primitives.jit import kernel
+from primitives.loops import InexactInteger
+from primitives.routine import as_kind
 
 _BLOCK_BYTES = 2**18  # of data that all the trees visit before moving on, so it stays in the cache
 
 
-class MeanSquaredError(Compiled):
+class MeanSquaredError(ProgramFitness):
     """Scores trees on a table. A tree with any result that is not finite scores infinity."""
 
     __name__ = "mean_squared_error"
 
-    def __init__(self, trees: Trees, X: ArrayLike, y: ArrayLike) -> None:
-        names = trees.vocabulary.inputs
+    def __init__(self, genome: Programs, X: ArrayLike, y: ArrayLike) -> None:
+        super().__init__(genome)
+        vocabulary, names = genome.vocabulary, genome.vocabulary.inputs
+        if vocabulary.structure.outputs > 1:
+            raise ValueError("regression needs programs with one output")
         if set(getattr(X, "columns", ())) >= set(names):
             X = X[names]  # type: ignore[index, call-overload]
         table, target = np.asarray(X), np.asarray(y)
@@ -42,43 +48,49 @@ class MeanSquaredError(Compiled):
             raise ValueError(
                 f"y must have a value for each of {len(table)} rows, not the shape {target.shape}"
             )
-        self._trees = trees
-        self._dtype = np.float32 if table.dtype == np.float32 else np.float64
+        single = table.dtype == np.float32 and int not in vocabulary.types
+        self._dtype = np.float32 if single else np.float64
         self._columns = as_columns(table, names, self._dtype)
         require_finite(target.astype(np.float64), "y")
         [self._target] = as_columns(target.reshape(-1, 1), ["y"], self._dtype)
         self._addresses = addresses_of(self._columns)
-        self._machine = trees.vocabulary.machine(self._dtype)
+        self._machine = vocabulary.machine(self._dtype) if vocabulary.tiled else None
+        for column, symbol in zip(self._columns, vocabulary.symbols, strict=False):
+            if symbol.gives in (int, bool) and (column != column.astype(symbol.gives)).any():
+                raise ValueError(
+                    f"column {symbol.label!r} must hold {symbol.gives.__name__} values"
+                )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MeanSquaredError, (self._trees, self._columns.T, self._target)
-
-    def __call__(self, program: Any) -> float:
-        return float(self.score(self._trees.pack_to_score([program]))[0])
+        return MeanSquaredError, (self.genome, self._columns.T, self._target)
 
     @property
     def thread_safe(self) -> bool:  # type: ignore[override]
-        self._machine.refresh()
-        return self._machine.compiled
+        if self._machine is not None:
+            self._machine.refresh()
+        return self._machine is not None and self._machine.compiled
 
-    def score(self, genes: Genes) -> Floats:
+    def score_rows(self, rows: Nodes) -> Floats:
+        if self._machine is None:
+            return np.array(list(map(self._score_in_python, rows)))
         tiles = _BLOCK_BYTES // ((len(self._columns) + 1) * self._target.itemsize * TILE_ROWS)
-        table = (
-            self._machine.instructions,
-            self._addresses,
-            self._target,
-            max(8, tiles) * TILE_ROWS,
+        table = self._machine.instructions, self._addresses, self._target, max(8, tiles) * TILE_ROWS
+        return self._machine.run(_mean_squared_errors, rows, *table)
+
+    def score_failure(self, row: Nodes, error: Exception) -> Floats:
+        if isinstance(error, InexactInteger):
+            return np.array([self._score_in_python(row[0])])
+        return super().score_failure(row, error)
+
+    def _score_in_python(self, row: Nodes) -> float:
+        results = case_by_case(
+            row[: row[0]["span"]], self.genome.vocabulary, self._columns.T.tolist()
         )
-        try:
-            return self._machine.run(_mean_squared_errors, np.ascontiguousarray(genes), *table)
-        except Exception as error:
-            if len(genes) == 1:
-                error.add_note(f"in the program {str(self._trees.unpack(genes)[0])[:2000]}")
-                raise
-            failure = error
-        for row in range(len(genes)):  # one at a time, to name the program
-            self.score(genes[row : row + 1])
-        raise failure
+        with np.errstate(all="ignore"):
+            error = np.mean(
+                (np.array([as_kind(float, each) for each in results]) - self._target) ** 2
+            )
+        return float(error) if error < np.inf else np.inf
 
 
 def regression(
@@ -86,11 +98,12 @@ def regression(
 ) -> Problem:
     """Find the tree over `pset` with the least mean squared error on a table.
 
+    `pset` may also be a genome of programs, such as `gp.Subroutines(pset)`, with its own limits.
     X has a column for each input. A float32 X is computed in float32, any other in float64.
     Constants are not fitted: `gp.SymbolicRegressor` does that and much more.
     """
-    trees = pset if isinstance(pset, Trees) else Trees(pset, max_size, max_depth)
-    return Problem(trees, MeanSquaredError(trees, X, y), "min", name="Symbolic regression")
+    genome = pset if isinstance(pset, Programs) else Trees(pset, max_size, max_depth)
+    return Problem(genome, MeanSquaredError(genome, X, y), "min", name="Symbolic regression")
 
 
 # The sum may be reordered to vectorise; NaN and infinity keep their meaning.

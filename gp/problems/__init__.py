@@ -1,5 +1,9 @@
 """Ready-made problems, built as a user would build them."""
 
+from gp.formulas.regression import regression
+from gp.problems.ant import ant
+from gp.problems.block_stacking import block_stacking
+from gp.problems.boolean import multiplexer, parity, truth_table
 from gp.problems.chessboard import queens
 from gp.problems.continuous import ackley, rastrigin, rosenbrock, sphere, zdt1, zdt2, zdt3
 from gp.problems.instances import read_knapsack, read_tsplib
@@ -11,20 +15,26 @@ from gp.problems.salesman import tsp
 
 __all__ = [
     "ackley",
+    "ant",
+    "block_stacking",
     "knapsack",
     "learn_rules",
     "match_text",
     "monk1",
+    "multiplexer",
     "nk",
     "onemax",
+    "parity",
     "queens",
     "rastrigin",
     "read_knapsack",
     "read_tsplib",
+    "regression",
     "rosenbrock",
     "royal_road",
     "sphere",
     "trap",
+    "truth_table",
     "tsp",
     "zdt1",
     "zdt2",

@@ -9,12 +9,14 @@ import numpy as np
 
 from gp.engine import Problem, checks
 from gp.problems import continuous, landscapes
+from gp.problems.boolean import multiplexer, parity
 from gp.problems.chessboard import queens
 from gp.problems.instances import MOST_CITIES, read_knapsack, read_tsplib
 from gp.problems.matching import match_text
 from gp.problems.packing import knapsack
 from gp.problems.rule_learning import learn_rules, monk1
 from gp.problems.salesman import tsp
+from gp.trees import Subroutines
 
 File = str | PathLike[str]
 
@@ -64,6 +66,10 @@ def _rugged(bits: int) -> Problem:
     return landscapes.nk(bits, min(3, bits - 1))
 
 
+def _parity(bits: int) -> Problem:
+    return parity(bits, genome=Subroutines)
+
+
 def _monk() -> Problem:
     rows, classes, names = monk1()
     return learn_rules(rows, classes, names=names)
@@ -83,6 +89,8 @@ CATALOGUE: dict[str, Entry] = {
     "trap": Entry("Escape deceptive traps of 4 bits; size: traps", landscapes.trap, 10),
     "nk": Entry("Climb a rugged NK landscape with K = 3; size: bits", _rugged, 32),
     "rules": Entry("Learn if-then rules for the first MONK problem", _monk),
+    "multiplexer": Entry("Evolve a Boolean multiplexer; size: address bits", multiplexer, 3),
+    "parity": Entry("Evolve even parity, with subroutines; size: bits", _parity, 6),
     "sphere": Entry("Minimise a sum of squares; size: variables", continuous.sphere, 10),
     "rastrigin": Entry("Minimise a rippled bowl; size: variables", continuous.rastrigin, 10),
     "rosenbrock": Entry("Follow a curved valley; size: variables", continuous.rosenbrock, 2),

@@ -1,20 +1,45 @@
 """Programs as trees: making, varying, parsing, printing and running them."""
 
+from gp.trees.architecture import (
+    delete_argument,
+    delete_subroutine,
+    duplicate_argument,
+    duplicate_subroutine,
+)
+from gp.trees.forest import Forest
 from gp.trees.genome import Trees
 from gp.trees.machine import SlowPrimitiveWarning
-from gp.trees.parsing import ParseError
+from gp.trees.parsimony import double_tournament
 from gp.trees.program import Program
+from gp.trees.pruning import prune
+from gp.trees.simulation import NonFiniteWarning
+from gp.trees.subroutines import Subroutines
+from gp.trees.syntax import ParseError
 from gp.trees.variation import hoist_mutation, point_mutation, subtree_crossover, subtree_mutation
+from gp.trees.worlds import World, do_until, if_then_else, sequence
 from primitives import PrimitiveSet
 
 __all__ = [
+    "Forest",
+    "NonFiniteWarning",
     "ParseError",
     "PrimitiveSet",
     "Program",
     "SlowPrimitiveWarning",
+    "Subroutines",
     "Trees",
+    "World",
+    "delete_argument",
+    "delete_subroutine",
+    "do_until",
+    "double_tournament",
+    "duplicate_argument",
+    "duplicate_subroutine",
     "hoist_mutation",
+    "if_then_else",
     "point_mutation",
+    "prune",
+    "sequence",
     "subtree_crossover",
     "subtree_mutation",
 ]

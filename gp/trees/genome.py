@@ -1,6 +1,6 @@
 """Program trees as a genome."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,23 +9,22 @@ from numpy.typing import NDArray
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Genome, Indices, LimitError
-from gp.engine.operators import one_of
-from gp.engine.selection import tournament
-from gp.engine.settings import Settings
+from gp.engine.deap_operators import seeded_globals
+from gp.engine.genome import Genes, Indices, LimitError
 from gp.engine.streams import scramble
+from gp.trees.base import Branched, Programs, Work
 from gp.trees.growth import ramped_half_and_half
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes, copy_subtree, height
 from gp.trees.parsing import parse
 from gp.trees.program import Program
-from gp.trees.rules import rules_for
-from gp.trees.vocabulary import Vocabulary, fits, mismatch
+from gp.trees.rules import Rules, rules_for
+from gp.trees.vocabulary import Kind, Vocabulary, fits, mismatch
 from primitives.jit import inner, kernel
 
 _STARTING_DEPTHS = (2, 6)  # Koza's ramp
 
 
-class Trees(Genome):
+class Trees(Branched, Programs):
     """Programs as trees over a primitive set, ours or plain DEAP's.
 
     No tree in a run has more than `max_size` nodes, or more than `max_depth` levels below its
@@ -40,28 +39,48 @@ class Trees(Genome):
         self.max_size = checks.whole_number("max_size", max_size, 1, MOST_NODES)
         self.max_depth = checks.whole_number("max_depth", max_depth, 0, MOST_DEPTH)
         self.rules = rules_for(self.vocabulary, self.max_size, self.max_depth)
+        self._drawn_in_python = np.isnan(self.rules.lows) & (self.vocabulary.kinds == Kind.CONSTANT)
 
     def __repr__(self) -> str:
         return f"Trees({self.pset!r}, max_size={self.max_size}, max_depth={self.max_depth})"
 
-    def parse(self, text: str) -> Program:
-        """The program written in prefix form, "(+ x (sin y))", or infix, "x + sin(y)".
-
-        It may be past `max_size` and `max_depth`, which only a run enforces.
-        """
-        return Program.from_row(self.vocabulary, parse(text, self.vocabulary))
-
-    def random(self, count: int, seed: int | None = None) -> list[Program]:
-        """Programs like those that a run starts from."""
-        return self.unpack(self.create(checks.whole_number("count", count), Context(self, seed)))
-
     def create(self, count: int, context: Context) -> Genes:
+        if self.vocabulary.structure.outputs > 1:
+            raise ValueError("a tree has one output; gp.Forest evolves several trees together")
+        return self.grown(count, self.rules, context)
+
+    def grown(self, count: int, rules: Rules, context: Context) -> Genes:
+        """Random trees by Koza's ramped half-and-half."""
         genes = np.zeros((count, self.max_size), NODE)
         # Deeper full trees would all be cut off at max_size, and so be of one size.
         deepest = min(_STARTING_DEPTHS[1], self.max_depth, max(1, self.max_size.bit_length() - 1))
         shallowest = max(0, min(_STARTING_DEPTHS[0], deepest - 1))
-        ramped_half_and_half(genes, shallowest, deepest, self.rules, context.key())
+        ramped_half_and_half(genes, shallowest, deepest, rules, context.key())
+        self.draw_constants(genes, np.arange(count), context)
         return genes
+
+    def draw_constants(self, genes: Nodes, rows: Indices, context: Context) -> None:
+        """Give a value to each constant that a kernel had to leave as NaN."""
+        if self._drawn_in_python.any():
+            waiting = np.isnan(genes["value"][rows]) & self._drawn_in_python[genes["op"][rows]]
+            found, places = waiting.nonzero()
+            ops = genes["op"][rows[found], places].tolist()
+            with seeded_globals(context):
+                values = [self.vocabulary.symbols[op].draw() for op in ops]
+            genes["value"][rows[found], places] = values
+
+    def pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
+        yield genes, families, self.rules
+
+    def trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
+        yield genes, rows, self.rules
+        self.draw_constants(genes, rows, context)
+
+    def rows(self, genes: Genes) -> Nodes:
+        return np.ascontiguousarray(genes)
+
+    def sizes(self, genes: Genes) -> Indices:
+        return genes["span"][:, 0]
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
         genes = self.pack_to_score(individuals)
@@ -69,12 +88,21 @@ class Trees(Genome):
             raise LimitError(
                 f"a program has {genes.shape[1]} nodes, but max_size is {self.max_size}"
             )
-        if (tallest := _tallest(genes)) > self.max_depth:
+        kinds = self.vocabulary.kinds
+        if kinds[-1] > Kind.FUNCTION and (kinds[genes["op"]] > Kind.FUNCTION).any():
+            raise LimitError("only a plain tree can be varied, not one with several parts")
+        self.check_depth(genes)
+        self.check_output(genes)
+        return genes
+
+    def check_depth(self, trees: Nodes) -> None:
+        if (tallest := _tallest(trees)) > self.max_depth:
             raise LimitError(f"a program has depth {tallest}, but max_depth is {self.max_depth}")
-        for op in np.unique(genes["op"][:, 0]):
+
+    def check_output(self, trees: Nodes) -> None:
+        for op in np.unique(trees["op"][:, 0]):
             if not fits((root := self.vocabulary.symbols[op]).gives, self.vocabulary.output):
                 raise TypeError(mismatch("the output", self.vocabulary.output, root))
-        return genes
 
     def pack_to_score(self, individuals: Sequence[Any]) -> Genes:
         vocabulary = self.vocabulary
@@ -89,31 +117,6 @@ class Trees(Genome):
         _spread(np.frombuffer(b"".join(rows), NODE), genes)
         return genes
 
-    def unpack(self, genes: Genes) -> list[Program]:
-        sizes = genes["span"][:, 0].tolist()
-        return [
-            Program.from_row(self.vocabulary, row[:size])
-            for row, size in zip(genes, sizes, strict=True)
-        ]
-
-    def defaults(self) -> Settings:
-        from gp.trees import variation  # the operators name this class
-
-        mutations = {
-            variation.subtree_mutation(): 2,
-            variation.point_mutation(): 2,
-            variation.hoist_mutation(): 1,
-        }
-        return {
-            "population": 500,
-            "generations": 50,
-            "select": tournament(5),
-            "crossover": variation.subtree_crossover(),
-            "crossover_rate": 0.7,
-            "mutate": one_of(mutations),
-            "mutation_rate": 0.4,
-        }
-
     def statistics(self, genes: Genes) -> dict[str, float]:
         """The mean number of nodes, and the share of programs that are unlike any before them."""
         sample = genes[:: max(1, len(genes) // 128)]
@@ -124,7 +127,7 @@ class Trees(Genome):
         return [row[: row[0]["span"]].tobytes() for row in genes]
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
-        return _differ(children, genes, parents)
+        return differ(children, genes, parents)
 
     def _packed(self, individual: Any) -> bytes:
         if isinstance(individual, Program):  # of another set, where ARG0 may mean another input
@@ -174,7 +177,7 @@ def _hashes(genes: Nodes) -> NDArray[np.uint64]:
 
 
 @kernel
-def _differ(children: Nodes, genes: Nodes, parents: Indices) -> NDArray[np.bool_]:
+def differ(children: Nodes, genes: Nodes, parents: Indices) -> NDArray[np.bool_]:
     differ = np.empty(len(children), np.bool_)
     for row in range(len(children)):
         child, parent, index = children[row], genes[parents[row]], 0

@@ -4,18 +4,26 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from gp.trees.nodes import Nodes
+from gp.trees.structure import parts
 from gp.trees.vocabulary import Kind, Symbol, Vocabulary
 
 Folded = TypeVar("Folded")
+Visitor = Callable[[int, Symbol, float, list[Folded]], Folded]
 
 
 def fold(
-    row: Nodes, vocabulary: Vocabulary, visit: Callable[[int, Symbol, float, list[Folded]], Folded]
+    row: Nodes,
+    vocabulary: Vocabulary,
+    visit: Visitor[Folded],
+    share: Callable[[Folded], Folded] = lambda result: result,
 ) -> Folded:
     """Call `visit(op, symbol, value, arguments)` for each node, arguments first, left to right.
 
-    It does not recurse, so a tree may be of any depth.
+    It does not recurse, so a tree may be of any depth. Where results may be shared, it goes from
+    right to left instead. A node that is recalled is visited once, and stands for `share(result)`.
     """
+    if vocabulary.structure.shared:
+        return _fold_backwards(row, vocabulary, visit, share)
     open_calls: list[tuple[int, Symbol, list[Folded]]] = []
     for op, _, value in row.tolist():
         symbol = vocabulary.symbols[op]
@@ -33,12 +41,51 @@ def fold(
     return result
 
 
+def _fold_backwards(
+    row: Nodes, vocabulary: Vocabulary, visit: Visitor[Folded], share: Callable[[Folded], Folded]
+) -> Folded:
+    nodes = [
+        (i, op, vocabulary.symbols[op], value) for i, (op, _, value) in enumerate(row.tolist())
+    ]
+    recalled = {i + int(value) for i, _, symbol, value in nodes if symbol.kind is Kind.RECALL}
+    kept: dict[int, Folded] = {}
+    stack: list[Folded] = []
+    for index, op, symbol, value in reversed(nodes):
+        if symbol.kind is Kind.RECALL:
+            result = kept[index + int(value)]
+        else:
+            result = visit(op, symbol, value, [stack.pop() for _ in symbol.takes])
+        if index in recalled:
+            result = kept[index] = share(result)
+        stack.append(result)
+    return stack[0]
+
+
+def evaluate(row: Nodes, vocabulary: Vocabulary, visit: Visitor[Any]) -> Any:
+    """Like `fold`, but subroutines are called rather than visited. Several outputs are a tuple."""
+    main, definitions = parts(row, vocabulary.symbols)
+
+    def run(branch: Nodes, parameters: list[Any]) -> Any:
+        def step(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
+            if symbol.kind <= Kind.FUNCTION:
+                return visit(op, symbol, value, arguments)
+            if symbol.kind is Kind.CALL:
+                return run(definitions[symbol.index][1], arguments)
+            return parameters[symbol.index] if symbol.kind is Kind.PARAMETER else tuple(arguments)
+
+        return fold(branch, vocabulary, step)
+
+    return run(main, [])
+
+
 def interpret(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
+    calls = vocabulary.calls
+
     def visit(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
         if symbol.kind is Kind.FUNCTION:
-            return symbol.routine(*arguments)
+            return calls[op](*arguments)
         if symbol.kind is Kind.INPUT:
             return inputs[op]
-        return value if symbol.kind is Kind.CONSTANT else symbol.meaning
+        return symbol.value_of(value) if symbol.kind is Kind.CONSTANT else symbol.meaning
 
-    return fold(row, vocabulary, visit)
+    return evaluate(row, vocabulary, visit)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gp.engine.threads import run_slices, thread_count
 from gp.trees.nodes import Integers, Nodes
-from gp.trees.tape import TILE_ROWS, Instructions, new_tape, record, run_tile
+from gp.trees.tape import TILE_ROWS, Instructions, new_tape, record, role_of, run_tile
 from gp.trees.vocabulary import Kind, Vocabulary
 from primitives.addresses import pointer
 from primitives.jit import kernel
@@ -28,10 +28,11 @@ class Machine:
     """The table of a set's loops for one precision. Call kernels that use it through `run`."""
 
     def __init__(self, vocabulary: Vocabulary, dtype: Any) -> None:
-        if not vocabulary.numeric:
-            raise TypeError("pset must have only float and bool types to run on a table")
-        self.dtype = dtype
-        self.instructions = Instructions(vocabulary.arities, np.zeros_like(vocabulary.arities))
+        if not vocabulary.tiled:
+            raise TypeError("pset must have only float, int and bool types to run on a table")
+        self.dtype, self._outputs = dtype, vocabulary.structure.outputs
+        roles = np.array(list(map(role_of, vocabulary.symbols)), np.int64)
+        self.instructions = Instructions(vocabulary.arities, roles)
         self.compiled = True
         """Whether no loop calls back into Python."""
         self._functions = {
@@ -65,14 +66,21 @@ class Machine:
         self, row: Nodes, columns: Sequence[NDArray[Any]], count: int, n_jobs: int | None = None
     ) -> NDArray[Any]:
         """One program's results on `count` rows of contiguous columns of this precision."""
-        out, addresses = np.empty(count, self.dtype), addresses_of(columns)
+        return self.all_outputs(row, columns, count, n_jobs)[0]
+
+    def all_outputs(
+        self, row: Nodes, columns: Sequence[NDArray[Any]], count: int, n_jobs: int | None = None
+    ) -> NDArray[Any]:
+        """The same, with a row for each of the program's outputs."""
+        out, addresses = np.empty((self._outputs, count), self.dtype), addresses_of(columns)
+        tree = np.array(row)  # a read-only array would be compiled for anew
         self.refresh()
         threads = thread_count(n_jobs) if self.compiled else 1
         pieces = max(1, min(threads, count * len(row) // _NODE_ROWS_PER_SLICE))
         edges = [count * piece // pieces for piece in range(pieces + 1)]
 
         def work(part: slice) -> None:
-            self.run(_outputs, row, self.instructions, addresses, part.start, out[part])
+            self.run(_outputs, tree, self.instructions, addresses, part.start, part.stop, out)
 
         run_slices(work, list(map(slice, edges, edges[1:])), threads)
         return out
@@ -95,25 +103,22 @@ def addresses_of(columns: Sequence[NDArray[Any]] | NDArray[Any]) -> Integers:
 
 @kernel
 def _outputs(
-    tree: Nodes, instructions: Instructions, columns: Integers, first_row: int, out: NDArray[Any]
+    tree: Nodes,
+    instructions: Instructions,
+    columns: Integers,
+    first: int,
+    stop: int,
+    out: NDArray[Any],
 ) -> None:
-    tape = new_tape(np.int64(tree[0]["span"]), len(out), out)
-    record(tape, tree, instructions, columns, first_row)
-    for start in range(0, len(out), TILE_ROWS):
-        part = out[start : start + TILE_ROWS]
-        results = pointer(run_tile(tape, len(part)), out.dtype.type(0))
-        for row in range(len(part)):
-            part[row] = results[row]
-
-
-@kernel
-def one_output(tree: Nodes, arities: Integers, loops: Integers, inputs: Any) -> float:
-    """A program's result for one tuple of floats, with a spare one at its end."""
-    cells = np.empty(len(inputs))
-    columns = np.empty(len(inputs) - 1, np.int64)
-    for index in range(len(columns)):
-        cells[index], columns[index] = inputs[index], np.int64(cells.ctypes.data) + 8 * index
-    tape = new_tape(np.int64(tree[0]["span"]), len(cells[:1]), cells)
-    record(tape, tree, Instructions(arities, loops), columns, 0)
-    cells[-1] = pointer(run_tile(tape, 1), 0.0)[0]
-    return cells[-1]
+    tape = new_tape(np.int64(tree[0]["span"]), stop - first, out[0])
+    outputs = record(tape, tree, instructions, columns, first)
+    addresses = np.empty(len(out), np.int64)
+    for start in range(first, stop, TILE_ROWS):
+        for output in range(len(out)):
+            addresses[output] = tape.code[outputs + output]  # an input's moves on in `run_tile`
+        run_tile(tape, min(TILE_ROWS, stop - start))
+        for output in range(len(out)):
+            part = out[output, start : min(start + TILE_ROWS, stop)]
+            results = pointer(addresses[output], out.dtype.type(0))
+            for row in range(len(part)):
+                part[row] = results[row]

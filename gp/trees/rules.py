@@ -1,5 +1,6 @@
 """What kernels need to know to make only trees that are well typed and within the limits."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -27,24 +28,28 @@ class Rules(NamedTuple):
     weights: NDArray[np.float64]
     """By op, its relative chance of being drawn."""
     lows: NDArray[np.float64]
-    """By op, the range that a new node's `value` is drawn from."""
+    """By op, the range that a new node's `value` is drawn from; NaN if only Python can draw it."""
     highs: NDArray[np.float64]
     max_size: int
     max_depth: int
 
 
-def rules_for(vocabulary: Vocabulary, max_size: int, max_depth: int) -> Rules:
+def rules_for(
+    vocabulary: Vocabulary, max_size: int, max_depth: int, usable: NDArray[np.bool_] | None = None
+) -> Rules:
+    """`usable` says by op which may be drawn, in a branch that cannot see them all."""
     symbols = vocabulary.symbols
     types = list(dict.fromkeys([vocabulary.output, *(t for s in symbols for t in s.takes)]))
     takes = np.zeros((len(symbols), max(1, vocabulary.arities.max())), np.int64)
     for op, symbol in enumerate(symbols):
         takes[op, : len(symbol.takes)] = [types.index(kind) for kind in symbol.takes]
     fitting = np.array([[fits(symbol.gives, kind) for symbol in symbols] for kind in types])
-    leaves = int((vocabulary.arities == 0).sum())
+    leaves = sum(not s.takes and s.kind <= Kind.FUNCTION for s in symbols)
     weights = np.array([_weight(symbol, leaves) for symbol in symbols])
+    weights *= vocabulary.kinds <= Kind.FUNCTION if usable is None else usable
     for_op, for_type = _least_sizes(vocabulary.arities, takes, fitting, weights > 0)
     for kind, least in zip(types, for_type[-1], strict=True):
-        if least == IMPOSSIBLE:
+        if least == IMPOSSIBLE and usable is None:
             raise ValueError(
                 f"pset cannot build a value of type {kind.__name__}: "
                 "add an input, a terminal or a function that gives one from what there is"
@@ -71,6 +76,8 @@ def _weight(symbol: Symbol, leaves: int) -> float:
 def _value_range(symbol: Symbol) -> tuple[float, float]:
     if isinstance(symbol.meaning, Interval):
         return symbol.meaning.low, symbol.meaning.high
+    if symbol.kind is Kind.CONSTANT and symbol.meaning is not None:
+        return math.nan, math.nan
     return symbol.number, symbol.number
 
 

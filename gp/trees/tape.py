@@ -2,6 +2,10 @@
 
 The tape holds addresses only, so this code serves every primitive set. Inputs are read where
 they lie, and intermediate results reuse the few tiles that are hot in the cache.
+
+An instruction is a loop's address, its number of operands, and the operands' addresses, with the
+output first. In place of an address it may have one of three words: END, whose operands are the
+program's outputs; COPY; and JUMP, which enters or leaves a subroutine.
 """
 
 from typing import Any, NamedTuple
@@ -10,30 +14,48 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.trees.nodes import Integers, Nodes
-from primitives.addresses import call_loop
+from gp.trees.structure import MOST_ARGUMENTS, MOST_SUBROUTINES
+from gp.trees.symbols import Kind, Symbol
+from primitives.addresses import call_loop, pointer
 from primitives.jit import inner, kernel
 
 TILE_ROWS = 512
 _LINE_BYTES = 64
+_END, _COPY, _JUMP = 0, -1, -2
+_KINDS = 16
+_RECALL, _PARAMETER, _CALL, _DEFINITION, _BUNDLE = (int(k) for k in Kind if k > Kind.FUNCTION)
+_PARAMETER_TILES = MOST_SUBROUTINES * MOST_ARGUMENTS
+# The entries of `Tape.state`.
+_LENGTH, _MOVING, _START, _FRESH, _SPARE, _DEFINED = range(6)
 
 
 class Instructions(NamedTuple):
-    """By op: how many arguments it takes, and its loop's address (0 for inputs and numbers)."""
+    """By op: how many arguments it takes, and its loop's address.
+
+    That is 0 for inputs and numbers, and `role_of` the symbol for those of a `Structure`.
+    """
 
     arities: Integers
     loops: Integers
 
 
+def role_of(symbol: Symbol) -> int:
+    return -(symbol.kind + _KINDS * symbol.index) if symbol.kind > Kind.FUNCTION else 0
+
+
 class Tape(NamedTuple):
     code: Integers
-    """For each call: its loop, its number of operands, and the operands' addresses."""
     moving: Integers
     """The places in `code` that point into an input column, and so move on with each tile."""
-    stack: Integers
+    addresses: Integers
+    """By node, where its result lies. The complement, if that moves."""
+    reusable: Integers
+    """By node, whether its tile is free once its parent has read it."""
     free: Integers
+    subroutines: Integers
+    """By subroutine: where its code starts, where it keeps the way back, and its result."""
+    state: Integers
     tiles: NDArray[Any]
-    counts: Integers
-    """The used length of `code` and of `moving`."""
 
 
 @kernel
@@ -52,74 +74,155 @@ def aligned_rows(count: int, length: int, like: NDArray[Any]) -> NDArray[Any]:
 @kernel
 def new_tape(width: int, rows: int, like: NDArray[Any]) -> Tape:
     """Room for any tree of up to `width` nodes, on numbers of the same type as `like`."""
-    words = np.empty(7 * width + 6, np.int64)
-    tiles = aligned_rows(width + 1, min(rows, TILE_ROWS), like)
-    code, rest = words[: 4 * width + 2], words[4 * width + 2 :]
-    moving, stack, free = (
-        rest[: width + 1],
-        rest[width + 1 : 2 * width + 1],
-        rest[2 * width + 1 : -2],
-    )
-    return Tape(code, moving, stack, free, tiles, rest[-2:])
+    lists = np.empty((6, max(width + 1, 3 * MOST_SUBROUTINES)), np.int64)
+    tiles = aligned_rows(_PARAMETER_TILES + width + 1, min(rows, TILE_ROWS), like)
+    code = np.empty(13 * width + 4, np.int64)
+    return Tape(code, lists[0], lists[1], lists[2], lists[3], lists[4], lists[5], tiles)
 
 
 @inner
-def _operand(tape: Tape, at: int, place: int, columns: Integers, first_row: int) -> int:
-    """Write the address of a place: a tile's index, or the complement of an input's.
+def _write_pair(tape: Tape, word: int, first: int, second: int) -> None:
+    at = tape.state[_LENGTH]
+    tape.code[at], tape.code[at + 1], tape.code[at + 2], tape.code[at + 3] = word, 2, first, second
+    tape.state[_LENGTH] = at + 4
 
-    Returns how many moving operands that added.
-    """
-    if place >= 0:
-        tape.code[at] = np.int64(tape.tiles.ctypes.data) + place * tape.tiles.strides[0]
-        return 0
-    tape.code[at] = columns[~place] + first_row * tape.tiles.itemsize
-    tape.moving[tape.counts[1]] = at
-    return 1
+
+@inner
+def _read(tape: Tape, node: int, at: int) -> None:
+    """Make the operand at `at` a node's result, whose tile may then be written over."""
+    address, state = tape.addresses[node], tape.state
+    tape.code[at] = max(address, ~address)
+    tape.moving[state[_MOVING]], tape.free[state[_SPARE]] = at, address
+    state[_MOVING] += address < 0
+    state[_SPARE] += tape.reusable[node]
+
+
+@inner
+def _tile(tape: Tape, index: int) -> int:
+    return np.int64(tape.tiles.ctypes.data) + index * tape.tiles.strides[0]
+
+
+@inner
+def _free_tile(tape: Tape) -> int:
+    """Taken before any argument is read: a loop whose output overlaps an input stays scalar."""
+    if tape.state[_SPARE]:
+        tape.state[_SPARE] -= 1
+        return tape.free[tape.state[_SPARE]]
+    tape.state[_FRESH] += 1
+    return _tile(tape, tape.state[_FRESH] - 1)
+
+
+@inner
+def _record_step(tape: Tape, tree: Nodes, node: int, word: int, arity: int, out: int) -> None:
+    """An instruction on a node's arguments. It has no output if `out` is 0."""
+    at, child = tape.state[_LENGTH], node + 1
+    tape.code[at], tape.code[at + 1], tape.code[at + 2] = word, arity + (out != 0), out
+    at += 2 + (out != 0)
+    for argument in range(arity):
+        _read(tape, child, at + argument)
+        child += tree[child]["span"]
+    tape.state[_LENGTH] = at + arity
+
+
+@inner
+def _record_structure(tape: Tape, tree: Nodes, node: int, role: int, arity: int) -> None:
+    kind, index, state = role % _KINDS, role // _KINDS, tape.state
+    known = tape.subroutines
+    if kind == _CALL:
+        # Nothing recurses, so each subroutine has tiles of its own for its parameters.
+        tape.addresses[node], child = _free_tile(tape), node + 1
+        for argument in range(arity):
+            _write_pair(tape, _COPY, _tile(tape, index * MOST_ARGUMENTS + argument), 0)
+            _read(tape, child, state[_LENGTH] - 1)
+            child += tree[child]["span"]
+        _write_pair(tape, _JUMP, known[3 * index], known[3 * index + 1])
+        _write_pair(tape, _COPY, tape.addresses[node], known[3 * index + 2])
+        return
+    tape.reusable[node] = 0
+    if kind == _RECALL:
+        tape.addresses[node] = tape.addresses[node + int(tree[node]["value"])]
+    elif kind == _PARAMETER:
+        tape.addresses[node] = _tile(tape, state[_DEFINED] * MOST_ARGUMENTS + index)
+    elif kind == _DEFINITION:
+        known[3 * index], known[3 * index + 1] = state[_START], state[_LENGTH] + 2
+        known[3 * index + 2] = tape.addresses[node + 1]
+        _write_pair(tape, _JUMP, 0, state[_LENGTH] + 2)
+        state[_START], state[_SPARE], state[_DEFINED] = state[_LENGTH], 0, index + 1
 
 
 @inner
 def record(
     tape: Tape, tree: Nodes, instructions: Instructions, columns: Integers, first_row: int
-) -> None:
-    """Put a tree on the tape, ready to run from `first_row` of the columns at these addresses."""
-    tiles, stack, free = tape.tiles, tape.stack, tape.free
-    end = depth = spare = fresh = tape.counts[1] = 0
-    numbers = len(tiles)  # their tiles are filled once, so they come from the other end
-    for index in range(tree[0]["span"] - 1, -1, -1):
-        op = tree[index]["op"]
+) -> int:
+    """Put a tree on the tape, ready to run from `first_row` of the columns at these addresses.
+
+    Returns the place in the code of the address of its first output. The others follow.
+    """
+    tiles, state, size = tape.tiles, tape.state, tree[0]["span"]
+    state[_LENGTH] = state[_MOVING] = state[_START] = state[_SPARE] = state[_DEFINED] = 0
+    state[_FRESH], numbers = _PARAMETER_TILES, len(tiles)
+    for node in range(size):
+        tape.reusable[node] = instructions.loops[tree[node]["op"]] != 0
+    for node in range(size):
+        if instructions.loops[tree[node]["op"]] == -_RECALL:
+            tape.reusable[node + int(tree[node]["value"])] = 0
+    for node in range(size - 1, -1, -1):
+        op = tree[node]["op"]
+        loop, arity = instructions.loops[op], instructions.arities[op]
         if op < len(columns):
-            place = ~np.int64(op)
-        elif instructions.loops[op] == 0:
-            place = numbers = numbers - 1
-            tile, value = tiles[place], tree[index]["value"]
+            tape.addresses[node] = ~(columns[op] + first_row * tiles.itemsize)
+        elif loop > 0:
+            tape.addresses[node] = _free_tile(tape)
+            _record_step(tape, tree, node, loop, arity, tape.addresses[node])
+        elif loop < 0:
+            _record_structure(tape, tree, node, -loop, arity)
+        else:
+            numbers -= 1  # their tiles are filled once, so they come from the other end
+            tape.addresses[node], tile, value = (
+                _tile(tape, numbers),
+                tiles[numbers],
+                tree[node]["value"],
+            )
             for row in range(len(tile)):
                 tile[row] = value
+    outputs, root = state[_LENGTH] + 2, tree[0]["op"]
+    bundled = instructions.loops[root] == -_BUNDLE
+    count = instructions.arities[root] - state[_DEFINED] if bundled else 1
+    _record_step(tape, tree, 0 if bundled else -1, _END, count, 0)
+    return outputs
+
+
+@inner
+def entry(tape: Tape) -> int:
+    """Where in the code the program starts."""
+    return tape.state[_START]
+
+
+@inner
+def execute(address: int, at: int, rows: int, like: Any) -> int:
+    """Run the code at an address from place `at`. Returns the address of the first output."""
+    code = pointer(address, np.int64(0))
+    while True:
+        word = code[at]
+        if word > 0:
+            call_loop(word, address + 8 * (at + 2), rows)
+            at += 2 + code[at + 1]
+        elif word == _END:
+            return code[at + 2]
+        elif word == _COPY:
+            target, source = pointer(code[at + 2], like), pointer(code[at + 3], like)
+            for row in range(rows):
+                target[row] = source[row]
+            at += 4
         else:
-            # Never an argument's tile: a loop whose output overlaps an input stays scalar.
-            place = free[spare - 1] if spare else fresh
-            spare, fresh = max(spare - 1, 0), max(fresh, place + 1)
-            arity = instructions.arities[op]
-            tape.code[end], tape.code[end + 1] = instructions.loops[op], 1 + arity
-            _operand(tape, end + 2, place, columns, first_row)
-            for at in range(end + 3, end + 3 + arity):
-                depth -= 1
-                tape.counts[1] += _operand(tape, at, stack[depth], columns, first_row)
-                if 0 <= stack[depth] < fresh:
-                    free[spare], spare = stack[depth], spare + 1
-            end += 3 + arity
-        stack[depth], depth = place, depth + 1
-    tape.counts[1] += _operand(tape, end, stack[0], columns, first_row)
-    tape.counts[0] = end
+            way_back, at, kept_at = at + 4, code[at + 2], code[at + 3]
+            code[kept_at] = way_back
 
 
 @inner
 def run_tile(tape: Tape, rows: int) -> int:
     """Run the tape on the next `rows` rows, a tile at most. Returns the results' address."""
-    code, at = tape.code, 0
-    while at < tape.counts[0]:
-        call_loop(code[at], np.int64(code.ctypes.data) + 8 * (at + 2), rows)
-        at += 2 + code[at + 1]
-    results = code[at]
-    for index in range(tape.counts[1]):
-        code[tape.moving[index]] += rows * tape.tiles.itemsize
+    results = execute(np.int64(tape.code.ctypes.data), entry(tape), rows, tape.tiles.dtype.type(0))
+    for index in range(tape.state[_MOVING]):
+        tape.code[tape.moving[index]] += rows * tape.tiles.itemsize
     return results

@@ -11,28 +11,32 @@ from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Crossover, Mutation, Variation
 from gp.engine.streams import Stream, below, new_stream, normal, restart, uniform
+from gp.trees.base import Branched
 from gp.trees.genome import Trees
 from gp.trees.growth import Plan, grow, new_value
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes, copy_subtree, replace_subtree
 from gp.trees.program import Program
 from gp.trees.rules import Rules, can_graft, slot_at
+from gp.trees.structure import TREE
 from primitives.jit import inner, kernel
 
 _TRIES = 24  # at finding points that suit the types and limits; after that the parent stays
 
 
 class _OnTrees(Variation):
-    genomes: ClassVar[tuple[type[Genome], ...]] = (Trees,)
+    genomes: ClassVar[tuple[type[Genome], ...]] = (Branched,)
 
     def genome_for(self, individuals: Sequence[Any]) -> Genome:
         if not all(isinstance(individual, Program) for individual in individuals):
             raise TypeError(f"{self!r} takes programs, such as those from trees.parse(text)")
+        if individuals[0].vocabulary.structure != TREE:
+            return super().genome_for(individuals)
         room = min(MOST_NODES, sum(map(len, individuals)) + 100)
         return Trees(individuals[0].vocabulary, max_size=room, max_depth=MOST_DEPTH)
 
 
-def _rules(context: Context) -> Rules:
-    return cast(Trees, context.genome).rules
+def _branched(context: Context) -> Branched:
+    return cast(Branched, context.genome)
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,8 @@ class subtree_crossover(_OnTrees, Crossover):
         checks.probability("leaf_chance", self.leaf_chance)
 
     def cross(self, genes: Genes, families: Indices, context: Context) -> None:
-        _swap_subtrees(genes, families, float(self.leaf_chance), _rules(context), context.key())
+        for trees, pairs, rules in _branched(context).pairs_to_cross(genes, families, context):
+            _swap_subtrees(trees, pairs, float(self.leaf_chance), rules, context.key())
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,8 @@ class subtree_mutation(_OnTrees, Mutation):
         checks.whole_number("depth", self.depth, 0, MOST_DEPTH)
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        _regrow_subtrees(genes, rows, int(self.depth), _rules(context), context.key())
+        for trees, chosen, rules in _branched(context).trees_to_mutate(genes, rows, context):
+            _regrow_subtrees(trees, chosen, int(self.depth), rules, context.key())
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,8 @@ class point_mutation(_OnTrees, Mutation):
     """One node becomes another that takes the same arguments. A constant may be nudged instead."""
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        _change_nodes(genes, rows, _rules(context), context.key())
+        for trees, chosen, rules in _branched(context).trees_to_mutate(genes, rows, context):
+            _change_nodes(trees, chosen, rules, context.key())
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,8 @@ class hoist_mutation(_OnTrees, Mutation):
     """A subtree gives way to one of its own subtrees, so the program shrinks."""
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        _hoist_subtrees(genes, rows, _rules(context), context.key())
+        for trees, chosen, rules in _branched(context).trees_to_mutate(genes, rows, context):
+            _hoist_subtrees(trees, chosen, rules, context.key())
 
 
 @inner
@@ -136,7 +144,7 @@ def _can_stand_in(op: int, tree: Nodes, at: int, kind: int, rules: Rules) -> boo
         if not rules.fits[rules.takes[op, argument], tree[child]["op"]]:
             return False
         child += tree[child]["span"]
-    return op != tree[at]["op"] or rules.lows[op] < rules.highs[op]
+    return op != tree[at]["op"] or rules.lows[op] != rules.highs[op]
 
 
 @kernel

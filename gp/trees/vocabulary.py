@@ -1,98 +1,79 @@
 """A DEAP primitive set, numbered so that trees can be packed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import IntEnum
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from numbers import Real
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from deap import gp as deap_gp
 
 from gp.trees.nodes import MOST_NODES, NODE, Nodes
-from primitives.catalogue import built_in_name
-from primitives.constants import CONSTANT_NAME, Interval, constant_class
-from primitives.routine import Routine, routine_for
+from gp.trees.structure import TREE, Structure, check
+from gp.trees.symbols import Kind, Symbol, fits, is_number, mismatch, symbols_of
+from primitives.routine import Routine
 
 if TYPE_CHECKING:
     from gp.trees.machine import Machine
 
+__all__ = ["Kind", "Symbol", "Vocabulary", "fits", "mismatch"]
+
+_NUMBERS = {float, int, bool}
 _set_value = deap_gp.Terminal.value.__set__
-
-
-class Kind(IntEnum):
-    INPUT = 0
-    CONSTANT = 1
-    """Each node has its own number."""
-    VALUE = 2
-    """A named terminal."""
-    FUNCTION = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Symbol:
-    kind: Kind
-    label: str
-    gives: type
-    node: Any
-    """DEAP's node or, for a constant, the class of its nodes."""
-    takes: tuple[type, ...] = ()
-    meaning: Any = None
-    """The function, the terminal's value, or what draws a new constant."""
-
-    @cached_property
-    def routine(self) -> Routine:
-        return routine_for(self.meaning, self.takes)
-
-    @cached_property
-    def built_in(self) -> str | None:
-        """The built-in's name, such as "+", if this is one, whatever it is labelled."""
-        return built_in_name(self.meaning) if self.takes else None
-
-    @property
-    def number(self) -> float:
-        """What goes in a node's `value` field, unless it is a constant."""
-        return (
-            float(self.meaning)
-            if self.kind is Kind.VALUE and isinstance(self.meaning, Real)
-            else 0.0
-        )
 
 
 class Vocabulary:
     """The symbols of a set by op code: the inputs in order, then `constant`, then the rest."""
 
-    def __init__(self, pset: deap_gp.PrimitiveSetTyped) -> None:
+    def __init__(self, pset: deap_gp.PrimitiveSetTyped, structure: Structure = TREE) -> None:
         if not isinstance(pset, deap_gp.PrimitiveSetTyped):
             raise TypeError(f"pset must be a gp.PrimitiveSet or one of DEAP's, not {pset!r}")
-        self.pset = pset
+        self.pset, self.structure = pset, structure
         self.output: type = pset.ret
-        self.symbols = _symbols_of(pset)
-        self.inputs = [symbol.label for symbol in self.symbols if symbol.kind is Kind.INPUT]
+        self.symbols = symbols = symbols_of(pset)
+        symbols += structure.symbols(self.output, {symbol.label for symbol in symbols})
+        self.inputs = [symbol.label for symbol in symbols if symbol.kind is Kind.INPUT]
         self.constant = len(self.inputs)
         """The op of a plain number. It is there even if the set draws none, for parsed text."""
-        self.arities = np.array([len(symbol.takes) for symbol in self.symbols], np.int64)
-        self.kinds = np.array([symbol.kind for symbol in self.symbols], np.int64)
-        self.ops = {
-            symbol.built_in: op for op, symbol in enumerate(self.symbols) if symbol.built_in
-        }
+        self.arities = np.array([len(symbol.takes) for symbol in symbols], np.int64)
+        self.kinds = np.array([symbol.kind for symbol in symbols], np.int64)
+        self.ops = {symbol.built_in: op for op, symbol in enumerate(symbols) if symbol.built_in}
         """The ops of the built-ins that the set has, by name."""
-        self._nodes = [symbol.node for symbol in self.symbols]
-        self._by_name = {symbol.node.name: op for op, symbol in enumerate(self.symbols)}
-        self._constants = {
-            op for op, symbol in enumerate(self.symbols) if symbol.kind is Kind.CONSTANT
-        }
+        self.types = {self.output}.union(
+            *({*symbol.takes, symbol.gives} for symbol in symbols if symbol.kind is not Kind.RECALL)
+        )
+        self._nodes = np.fromiter((symbol.node for symbol in symbols), object)
+        self._by_name = {(s.node.name, s.node.ret): op for op, s in enumerate(symbols)}
+        self._has_value = np.isin(self.kinds, (Kind.CONSTANT, Kind.RECALL))
         self._machines: dict[Any, Machine] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Vocabulary, (self.pset,)
+        return Vocabulary, (self.pset, self.structure), [symbol.pool for symbol in self.symbols]
+
+    def __setstate__(self, pools: list[list[Any]]) -> None:
+        for symbol, pool in zip(self.symbols, pools, strict=True):
+            symbol.pool[:] = pool
 
     @cached_property
     def numeric(self) -> bool:
-        """Whether every value is a float or a truth value, so that programs can run in tiles."""
-        kinds = {kind for symbol in self.symbols for kind in (*symbol.takes, symbol.gives)}
-        return kinds | {self.output} <= {float, bool}
+        """Whether every value is declared to be a float, an int or a truth value."""
+        return self.types <= _NUMBERS and all(map(is_number, self.symbols))
+
+    @cached_property
+    def tiled(self) -> bool:
+        """Whether programs can run in tiles: it is numeric, or has no types and only numbers."""
+        return self.types <= {*_NUMBERS, object} and all(map(is_number, self.symbols))
+
+    @cached_property
+    def repeatable(self) -> bool:
+        """Whether all its functions are plain arithmetic, so that running one twice is harmless."""
+        functions = [symbol for symbol in self.symbols if symbol.kind is Kind.FUNCTION]
+        return self.tiled and not any(symbol.routine.obstacle for symbol in functions)
+
+    @cached_property
+    def calls(self) -> list[Callable[..., Any]]:
+        """By op, how Python calls a function. One of numbers gives infinity or NaN, not errors."""
+        return [self._call(s) if s.kind is Kind.FUNCTION else s.meaning for s in self.symbols]
 
     def machine(self, dtype: Any = np.float64) -> "Machine":
         """What runs this set's programs on columns of numbers."""
@@ -102,19 +83,37 @@ class Vocabulary:
             self._machines[dtype] = Machine(self, dtype)
         return self._machines[dtype]
 
-    def to_nodes(self, ops: list[int], values: list[float]) -> list[Any]:
-        """DEAP's nodes for a packed tree. No constant is shared with any other tree."""
-        nodes = [self._nodes[op] for op in ops]
-        for index in [index for index, op in enumerate(ops) if op in self._constants]:
-            nodes[index] = constant = object.__new__(nodes[index])
-            _set_value(constant, values[index])
-        return nodes
+    def op_for(self, kind: Kind, index: int, arity: int) -> int:
+        """The op of a bundle or parameter, or of a subroutine's call or definition."""
+        return self._structural[kind, index, arity]
+
+    def number_op(self, whole: bool, wanted: type) -> int | None:
+        """The op for a written number where this type is wanted, if a number will do there."""
+        holders = (int, float) if whole and wanted is not float else (float,)
+        found = [  # one that the set draws comes before one that is there only for text
+            (holders.index(symbol.holds), symbol.meaning is None, op)
+            for op, symbol in enumerate(self.symbols)
+            if symbol.kind is Kind.CONSTANT and symbol.holds in holders
+            if fits(symbol.gives, wanted)
+        ]
+        return min(found)[-1] if found else None
+
+    def to_nodes(self, nodes: Nodes) -> list[Any]:
+        """DEAP's nodes for packed ones. No constant is shared with any other tree."""
+        ops = nodes["op"]
+        made = self._nodes.take(ops).tolist()
+        places = self._has_value.take(ops).nonzero()[0]
+        for place, (op, _, number) in zip(places.tolist(), nodes[places].tolist(), strict=True):
+            made[place] = constant = object.__new__(made[place])
+            _set_value(constant, self.symbols[op].value_of(number))
+        return made
 
     def to_row(self, nodes: Sequence[Any]) -> Nodes:
         """The packed form of DEAP's nodes, which are checked to make one well-typed tree."""
         if len(nodes) > MOST_NODES:
             raise ValueError(f"a program may have {MOST_NODES:,} nodes, not {len(nodes):,}")
         records: list[tuple[int, int, float]] = []
+        sources: list[Symbol] = []  # of each node's result, which for a recall is another node
         finished: list[tuple[Symbol, int]] = []
         for node in reversed(nodes):
             op = self._op_of(node)
@@ -126,51 +125,41 @@ class Vocabulary:
                 if not fits(argument.gives, wanted):
                     raise TypeError(mismatch(symbol.label, wanted, argument))
                 span += argument_span
-            finished.append((symbol, span))
-            records.append((op, span, node.value if op in self._constants else symbol.number))
+            if symbol.kind is Kind.RECALL and not 1 <= node.value <= len(records):
+                raise ValueError("the program recalls a result that it does not have")
+            sources.append(sources[-int(node.value)] if symbol.kind is Kind.RECALL else symbol)
+            finished.append((sources[-1], span))
+            has_value = symbol.kind in (Kind.CONSTANT, Kind.RECALL)
+            records.append((op, span, symbol.number_of(node.value) if has_value else symbol.number))
         if len(finished) != 1:
             raise ValueError(f"the program must be one tree, not {len(finished)}")
-        return np.array(records[::-1], NODE)
+        row = np.array(records[::-1], NODE)
+        if self.structure != TREE:
+            check(row, self.symbols, self.structure)
+        return row
+
+    @cached_property
+    def _structural(self) -> dict[tuple[Kind, int, int], int]:
+        return {
+            (symbol.kind, symbol.index, symbol.meaning or len(symbol.takes)): op
+            for op, symbol in enumerate(self.symbols)
+            if symbol.kind > Kind.FUNCTION
+        }
+
+    def _call(self, symbol: Symbol) -> Callable[..., Any]:
+        if self.numeric or set(symbol.takes) == {float}:
+            return symbol.routine.returning(symbol.gives)
+        # Not `symbol.routine`, which may be a twin that takes numbers only.
+        return Routine(symbol.meaning, symbol.takes) if self.repeatable else symbol.meaning
 
     def _op_of(self, node: Any) -> int:
-        op = self._by_name.get(getattr(node, "name", None))
-        if op is not None and len(self.symbols[op].takes) == node.arity:
+        kind, value = getattr(node, "ret", object), getattr(node, "value", 0)
+        op = self._by_name.get((getattr(node, "name", None), kind))
+        known = op is not None and len(self.symbols[op].takes) == node.arity
+        if op is not None and known and (self.symbols[op].holds is not int or value == int(value)):
             return op
-        if isinstance(getattr(node, "value", None), Real):
-            return self.constant
+        if isinstance(node, deap_gp.Terminal) and isinstance(value, Real):
+            op = self.number_op(isinstance(value, Integral), kind)
+            if op is not None:
+                return op
         raise ValueError(f"{getattr(node, 'name', node)!r} is not in the primitive set")
-
-
-def fits(given: type, wanted: type) -> bool:
-    return given is wanted or issubclass(given, wanted)
-
-
-def mismatch(taker: str, wanted: type, given: Symbol) -> str:
-    return f"{taker} needs {wanted.__name__}, but {given.label} gives {given.gives.__name__}"
-
-
-def _symbols_of(pset: deap_gp.PrimitiveSetTyped) -> list[Symbol]:
-    labels = getattr(pset, "labels", {})
-    inputs = [
-        Symbol(Kind.INPUT, labels.get(name, name), kind, pset.mapping[name])
-        for name, kind in zip(pset.arguments, pset.ins, strict=True)
-    ]
-    number = Symbol(Kind.CONSTANT, "a number", float, constant_class(Interval(-1.0, 1.0)))
-    others = []
-    for name, node in pset.mapping.items():
-        label = labels.get(name, name)
-        if isinstance(node, deap_gp.MetaEphemeral):
-            drawn = constant_class(node.func, node.ret, name)
-            symbol = Symbol(Kind.CONSTANT, "a number", node.ret, drawn, meaning=node.func)
-            if name == CONSTANT_NAME:
-                number = symbol
-            else:
-                others.append(symbol)
-        elif isinstance(node, deap_gp.Primitive):
-            function = pset.context[name]
-            others.append(Symbol(Kind.FUNCTION, label, node.ret, node, tuple(node.args), function))
-        elif name not in pset.arguments:
-            value = pset.context.get(name, node.value)
-            kind = Kind.FUNCTION if callable(value) and name in labels else Kind.VALUE
-            others.append(Symbol(kind, label, node.ret, node, meaning=value))
-    return [*inputs, number, *others]

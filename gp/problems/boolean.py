@@ -1,0 +1,72 @@
+"""Koza's Boolean yardsticks, and any other truth table."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gp.engine import Problem, checks
+from gp.engine.settings import Settings
+from gp.trees.base import Programs, genome_over
+from gp.trees.genome import Trees
+from gp.trees.truth_table import TruthTable
+from primitives import PrimitiveSet
+
+MOST_INPUTS = 20
+
+Representation = Programs | Callable[[Any], Programs]
+
+_SEARCH: Settings = {"population": 2000, "generations": 1000}
+
+
+def truth_table(
+    pset: Any,
+    inputs: ArrayLike,
+    outputs: ArrayLike,
+    *,
+    genome: Representation = Trees,
+    name: str = "Truth table",
+) -> Problem:
+    """Find a Boolean program that gives `outputs` on the rows of `inputs`.
+
+    Fitness is the number of outputs that are right, and the target is all of them. `genome` is a
+    genome of programs, or what makes one from `pset`, such as `gp.Subroutines`.
+    """
+    made = genome_over(pset, genome)
+    fitness = TruthTable(made, inputs, outputs)
+    return Problem(made, fitness, "max", fitness.outputs.size, name=name, defaults=_SEARCH.copy())
+
+
+def multiplexer(address_bits: int = 3, *, genome: Representation = Trees) -> Problem:
+    """Give the data bit that the address bits point to, with `and`, `or`, `not` and `if`.
+
+    The inputs are a0, a1, ..., lowest first, and then d0, d1, ... Three address bits make the
+    11-multiplexer, with 2,048 cases.
+    """
+    bits = checks.whole_number("address_bits", address_bits, 1, 4)
+    names = [f"a{i}" for i in range(bits)] + [f"d{i}" for i in range(2**bits)]
+    cases = _all_cases(len(names))
+    addresses = np.arange(len(cases)) % 2**bits
+    pset = PrimitiveSet(dict.fromkeys(names, bool), ["and", "or", "not", "if"], output=bool)
+    outputs = cases[np.arange(len(cases)), bits + addresses]
+    genome = Trees(pset, max_size=2 ** (bits + 4)) if genome is Trees else genome
+    return truth_table(pset, cases, outputs, genome=genome, name=f"{len(names)}-multiplexer")
+
+
+def parity(n: int = 5, *, genome: Representation = Trees) -> Problem:
+    """Tell whether an even number of d0, d1, ... are true, with `and`, `or`, `nand` and `nor`.
+
+    Past five bits it needs `genome=gp.Subroutines`.
+    """
+    cases = _all_cases(checks.whole_number("n", n, 1, MOST_INPUTS))
+    inputs = {f"d{i}": bool for i in range(n)}
+    pset = PrimitiveSet(inputs, ["and", "or", "nand", "nor"], output=bool)
+    genome = Trees(pset, max_size=256) if genome is Trees else genome
+    even = cases.sum(axis=1) % 2 == 0
+    return truth_table(pset, cases, even, genome=genome, name=f"Even-{n} parity")
+
+
+def _all_cases(inputs: int) -> NDArray[np.bool_]:
+    numbers = np.arange(2**inputs)
+    return np.column_stack([numbers >> bit & 1 == 1 for bit in range(inputs)])

@@ -1,0 +1,56 @@
+"""Runs one program of numbers on NumPy arrays."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp.trees.interpreter import interpret
+from gp.trees.nodes import Nodes
+from gp.trees.structure import parts
+from gp.trees.vocabulary import Vocabulary
+from primitives.loops import InexactInteger
+from primitives.routine import as_kind
+
+
+def run_on_arrays(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
+    """An array in the shape that the inputs broadcast to, or a tuple of one for each output."""
+    arrays = np.broadcast_arrays(*map(np.asarray, inputs))
+    gives = vocabulary.symbols[parts(row, vocabulary.symbols)[0][0]["op"]].gives
+    table = None
+    with suppress(InexactInteger):
+        used = set(row["op"].tolist())
+        # An input that the program never reads need not be converted.
+        columns = [
+            _as_column(array, vocabulary.symbols[op].gives) if op in used else array
+            for op, array in enumerate(arrays)
+        ]
+        table = vocabulary.machine().all_outputs(row, columns, arrays[0].size)
+    if table is None:
+        cases = zip(*(array.ravel().tolist() for array in arrays), strict=True)
+        table = np.array(case_by_case(row, vocabulary, cases), object).reshape(arrays[0].size, -1).T
+    outputs = [_as_result(each, gives).reshape(arrays[0].shape) for each in table]
+    return tuple(outputs) if len(outputs) > 1 else outputs[0]
+
+
+def case_by_case(row: Nodes, vocabulary: Vocabulary, cases: Any) -> list[Any]:
+    """The program's result for each tuple of inputs, in Python."""
+    kinds = [symbol.gives for symbol in vocabulary.symbols[: len(vocabulary.inputs)]]
+    return [interpret(row, vocabulary, list(map(as_kind, kinds, case))) for case in cases]
+
+
+def _as_column(array: NDArray[Any], kind: type) -> NDArray[np.float64]:
+    if array.dtype.kind not in "biufO":
+        raise TypeError(f"the program takes numbers or arrays of them, not {array.dtype}")
+    column = np.ascontiguousarray(array.astype(bool) if kind is bool else array, np.float64)
+    if kind is int and (abs(column) >= 2**53).any():
+        raise InexactInteger
+    return column
+
+
+def _as_result(values: NDArray[Any], kind: type) -> NDArray[Any]:
+    if kind is int and not (abs(values) < 2**63).all():
+        return values  # infinities, or Python's own integers
+    return values.astype(kind, copy=False)

@@ -1,0 +1,91 @@
+"""What evaluators and operators need from a genome, whatever the layout of its genes."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from gp.engine import checks
+from gp.engine.context import Context
+from gp.engine.fitness import Evaluator
+from gp.engine.genome import Genes, Genome, Indices
+from gp.engine.operators import one_of
+from gp.engine.settings import Settings
+from gp.trees.nodes import Nodes
+from gp.trees.parsing import parse
+from gp.trees.program import Program
+from gp.trees.rules import Rules
+from gp.trees.vocabulary import Vocabulary
+
+Work = tuple[Nodes, Indices, Rules]
+"""Rows of trees, which of them to vary, and the rules that hold for those."""
+
+
+class Programs(Genome):
+    """A genome whose individuals are programs. Compiled evaluators need no more than this."""
+
+    vocabulary: Vocabulary
+
+    @abstractmethod
+    def rows(self, genes: Genes) -> Nodes:
+        """The packed programs, one in each row of a contiguous array."""
+
+    def unpack(self, genes: Genes) -> list[Program]:
+        return Program.from_rows(self.vocabulary, self.rows(genes))
+
+    def parse(self, text: str) -> Program:
+        """The program written in prefix form, "(+ x (sin y))", or infix, "x + sin(y)".
+
+        It may be past the limits on size and depth, which only a run enforces.
+        """
+        return Program.from_row(self.vocabulary, parse(text, self.vocabulary))
+
+    def compiled_fitness(self, function: Any) -> Evaluator:
+        from gp.trees.simulation import Simulation  # it names this class
+
+        return Simulation(self, function)
+
+
+class Branched(Genome):
+    """A genome of one tree or of several, to which the tree operators apply."""
+
+    @abstractmethod
+    def pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
+        """One pair of trees from each family. Vary each lot in place before taking the next."""
+
+    @abstractmethod
+    def trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
+        """One tree of each individual. Vary each lot in place before taking the next."""
+
+    @abstractmethod
+    def sizes(self, genes: Genes) -> Indices:
+        """Each individual's number of nodes."""
+
+    def random(self, count: int, seed: int | None = None) -> list[Any]:
+        """Individuals like those that a run starts from."""
+        return self.unpack(self.create(checks.whole_number("count", count), Context(self, seed)))
+
+    def defaults(self) -> Settings:
+        from gp.trees import parsimony, variation  # the operators name this class
+
+        mutations = {
+            variation.subtree_mutation(): 2,
+            variation.point_mutation(): 2,
+            variation.hoist_mutation(): 1,
+        }
+        return {
+            "population": 500,
+            "generations": 50,
+            "select": parsimony.double_tournament(),
+            "crossover": variation.subtree_crossover(),
+            "crossover_rate": 0.7,
+            "mutate": one_of(mutations),
+            "mutation_rate": 0.4,
+        }
+
+
+def genome_over(pset: Any, genome: Programs | Callable[[Any], Programs]) -> Programs:
+    """`genome` itself, or what it makes of the set if it is a class such as `gp.Subroutines`."""
+    made = genome(pset) if callable(genome) else genome
+    if not isinstance(made, Programs):
+        raise TypeError(f"genome must make programs, as gp.Trees does, not {made!r}")
+    return made

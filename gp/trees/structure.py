@@ -1,0 +1,156 @@
+"""Programs that are more than one tree: shared results, several outputs and subroutines.
+
+They keep the packed form of a tree. A bundle at the root holds the parts, and every node comes
+before all that it needs, so one pass from the last node to the first runs the program.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from deap import gp as deap_gp
+
+from gp.engine import checks
+from gp.trees.nodes import NODE, Nodes
+from gp.trees.symbols import Kind, Symbol
+from primitives.constants import constant_class
+
+MOST_SUBROUTINES = 8
+MOST_ARGUMENTS = 6  # a Boolean subroutine's truth table then fits in a machine word
+
+
+@dataclass(frozen=True)
+class Structure:
+    """What a vocabulary's programs may have beyond a tree."""
+
+    outputs: int = 1
+    """How many results a program has, each of the set's output type."""
+    shared: bool = False
+    """Whether a result may be used twice."""
+    subroutines: int = 0
+    """The most subroutines. Each may call those with lower numbers, which lie after it."""
+    arguments: int = 0
+    """The most arguments of a subroutine."""
+
+    def __post_init__(self) -> None:
+        checks.whole_number("outputs", self.outputs, 1, 1000)
+        checks.whole_number("subroutines", self.subroutines, 0, MOST_SUBROUTINES)
+        checks.whole_number("arguments", self.arguments, min(1, self.subroutines), MOST_ARGUMENTS)
+        if self.subroutines and (self.shared or self.outputs > 1):
+            raise ValueError("a program with subroutines has one output and no shared results")
+
+    def symbols(self, kind: type, taken: set[str]) -> list[Symbol]:
+        """The symbols that it adds to a set whose output is of this kind and has these names."""
+
+        def made(role: Kind, label: str, arity: int, index: int = 0, meaning: Any = None) -> Symbol:
+            label, takes = unused(label, taken), (kind,) * arity
+            name = f"{role.name.lower()}_{index}_{meaning or arity}"
+            node = deap_gp.Primitive(name, takes, kind)
+            return Symbol(role, label, kind, node, takes, meaning, index)
+
+        widths = range(max(2, self.outputs), self.outputs + self.subroutines + 1)
+        symbols = [made(Kind.BUNDLE, "program", width) for width in widths]
+        symbols += [made(Kind.PARAMETER, f"arg{i}", 0, i) for i in range(self.arguments)]
+        for index in range(self.subroutines):
+            for arity in range(1, self.arguments + 1):
+                symbols.append(made(Kind.CALL, f"ADF{index}", arity, index))
+                symbols.append(made(Kind.DEFINITION, f"ADF{index}", 1, index, arity))
+        if self.shared:
+            node = constant_class(int, object, "recall")
+            symbols.append(Symbol(Kind.RECALL, "recall", object, node, holds=int))
+        return symbols
+
+
+TREE = Structure()
+
+
+def unused(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+class Vertex(NamedTuple):
+    """A node of a program as a graph, in which one vertex may be the argument of many."""
+
+    op: int
+    value: float = 0.0
+    arguments: tuple[Any, ...] = ()
+
+
+def flatten(root: Any, symbols: list[Symbol]) -> Nodes:
+    """The packed form of a graph of vertices. Nothing recurses.
+
+    If the symbols have a recall, a function that is met twice is written once. So a graph of n
+    edges takes n + 1 nodes, where its tree may take 2**n.
+    """
+    recall = len(symbols) - 1 if symbols[-1].kind is Kind.RECALL else None
+    records: list[tuple[int, int, float]] = []  # from the last node to the first
+    written: dict[int, int] = {}
+    waiting: list[tuple[Any, int | None]] = [(root, None)]
+    while waiting:
+        vertex, end = waiting.pop()
+        if end is not None:
+            if symbols[vertex.op].kind is Kind.FUNCTION:
+                written[id(vertex)] = len(records)
+            records.append((vertex.op, len(records) - end + 1, vertex.value))
+        elif recall is not None and id(vertex) in written:
+            records.append((recall, 1, len(records) - written[id(vertex)]))
+        else:
+            waiting.append((vertex, len(records)))
+            waiting += [(argument, None) for argument in vertex.arguments]
+    return np.array(records[::-1], NODE)
+
+
+def children(row: Nodes) -> list[Nodes]:
+    """The subtrees under the root."""
+    spans, start, found = row["span"], 1, []
+    while start < spans[0]:
+        found.append(row[start : start + spans[start]])
+        start += spans[start]
+    return found
+
+
+def parts(row: Nodes, symbols: list[Symbol]) -> tuple[Nodes, list[tuple[Symbol, Nodes]]]:
+    """The program without its subroutines, and each one's definition and body, lowest first."""
+    if symbols[row[0]["op"]].kind is not Kind.BUNDLE:
+        return row, []
+    main, *others = children(row)
+    if symbols[others[0][0]["op"]].kind is not Kind.DEFINITION:
+        return row, []
+    return main, [(symbols[each[0]["op"]], each[1:]) for each in reversed(others)]
+
+
+def check(row: Nodes, symbols: list[Symbol], structure: Structure) -> None:
+    """Raise `ValueError` unless each part stands in its place and uses only what it can see."""
+    main, definitions = parts(row, symbols)
+    root = symbols[main[0]["op"]]
+    outputs = len(root.takes) if root.kind is Kind.BUNDLE else 1
+    if outputs != structure.outputs:
+        raise ValueError(f"the program must have {structure.outputs} outputs, not {outputs}")
+    calls: set[tuple[int, int]] = set()
+    for index, (definition, body) in enumerate(definitions):
+        if definition.kind is not Kind.DEFINITION or definition.index != index:
+            raise ValueError("the program's subroutines must be defined in order")
+        _check_branch(definition.label, body, symbols, calls, definition.meaning)
+        calls.add((index, definition.meaning))
+    _check_branch("the program", main[int(outputs > 1) :], symbols, calls, 0)
+
+
+def can_see(symbol: Symbol, calls: set[tuple[int, int]], parameters: int) -> bool:
+    """Whether a symbol may stand in a branch with these (number, arity) of subroutines to call."""
+    if symbol.kind is Kind.CALL:
+        return (symbol.index, len(symbol.takes)) in calls
+    if symbol.kind is Kind.PARAMETER:
+        return symbol.index < parameters
+    if symbol.kind is Kind.INPUT:
+        return parameters == 0
+    return symbol.kind not in (Kind.BUNDLE, Kind.DEFINITION)
+
+
+def _check_branch(
+    name: str, body: Nodes, symbols: list[Symbol], calls: set[tuple[int, int]], parameters: int
+) -> None:
+    for op in set(body["op"].tolist()):
+        if not can_see(symbols[op], calls, parameters):
+            raise ValueError(f"{name} cannot use {symbols[op].label} as it does")

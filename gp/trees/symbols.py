@@ -1,0 +1,180 @@
+"""What each node of a DEAP primitive set means."""
+
+import random
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from deap import gp as deap_gp
+
+from gp.engine.context import Context
+from gp.engine.deap_operators import seeded_globals
+from primitives import PrimitiveSet, arithmetic
+from primitives.catalogue import built_in_name
+from primitives.constants import CONSTANT_NAME, Interval, constant_class
+from primitives.routine import Routine, routine_for
+
+_POOL_SIZE = 1000
+
+
+class Kind(IntEnum):
+    INPUT = 0
+    CONSTANT = 1
+    """Each node has its own value."""
+    VALUE = 2
+    """A named terminal."""
+    FUNCTION = 3
+    RECALL = 4
+    """A leaf that stands for the result of the node that is `value` places further on."""
+    PARAMETER = 5
+    CALL = 6
+    DEFINITION = 7
+    """Its one child is a subroutine's body."""
+    BUNDLE = 8
+    """The root of a program of several parts: its outputs, or its result and its definitions."""
+
+
+@dataclass(frozen=True, eq=False)
+class Symbol:
+    kind: Kind
+    label: str
+    gives: type
+    node: Any
+    """DEAP's node or, for a constant, the class of its nodes."""
+    takes: tuple[type, ...] = ()
+    meaning: Any = None
+    """The function, the terminal's value, what draws a new constant, or a definition's arity."""
+    index: int = 0
+    """Which subroutine, or which of its parameters."""
+    holds: type = float
+    """What a constant's values are: float, int, bool, or object for those kept in `pool`."""
+    pool: list[Any] = field(default_factory=list)
+
+    @cached_property
+    def routine(self) -> Routine:
+        return routine_for(self.meaning, self.takes, self.gives)
+
+    @cached_property
+    def built_in(self) -> str | None:
+        """The built-in's name, such as "+", if this is one, whatever it is labelled."""
+        is_function = self.kind is Kind.FUNCTION and self.takes
+        return built_in_name(self.meaning, self.takes) if is_function else None
+
+    @cached_property
+    def number(self) -> float:
+        """What goes in a node's `value` field, unless it is a constant."""
+        is_number = self.kind is Kind.VALUE and _holder([self.meaning]) is not object
+        return float(self.meaning) if is_number else 0.0
+
+    def value_of(self, number: float) -> Any:
+        """The Python value of a constant whose node has this `value`."""
+        return self.pool[int(number)] if self.holds is object else self.holds(number)
+
+    def number_of(self, value: Any) -> float:
+        """Undoes `value_of`."""
+        if self.holds is not object:
+            return float(value)
+        for index, known in enumerate(self.pool):
+            if known is value:
+                return index
+        texts = list(map(repr, self.pool))
+        if repr(value) in texts and " at 0x" not in repr(value) and "..." not in repr(value):
+            return texts.index(repr(value))  # a copy
+        self.pool.append(value)
+        return len(self.pool) - 1
+
+    def draw(self) -> float:
+        """The `value` of a new constant, from the global generators."""
+        return random.randrange(_POOL_SIZE) if self.holds is object else float(self.meaning())
+
+
+def fits(given: type, wanted: type) -> bool:
+    return given is wanted or issubclass(given, wanted)
+
+
+def mismatch(taker: str, wanted: type, given: Symbol) -> str:
+    return f"{taker} needs {wanted.__name__}, but {given.label} gives {given.gives.__name__}"
+
+
+def symbols_of(pset: deap_gp.PrimitiveSetTyped) -> list[Symbol]:
+    """The inputs in order, then the symbol of a plain number, then the rest."""
+    labels = getattr(pset, "labels", {})
+    arguments = [pset.mapping[name] for name in pset.arguments]
+    inputs = [
+        Symbol(Kind.INPUT, labels.get(name, name), node.ret, node)
+        for name, node in zip(pset.arguments, arguments, strict=True)
+    ]
+    # Terminals that print alike, such as 1 of two types, hide each other in the mapping.
+    listed = [*pset.mapping.values(), *(t for group in pset.terminals.values() for t in group)]
+    nodes = {id(node): node for node in listed if not any(node is each for each in arguments)}
+    others = [_symbol(node, labels.get(node.name, node.name), pset) for node in nodes.values()]
+    drawn = [s for s in others if s.kind is Kind.CONSTANT and isinstance(s.meaning, Interval)]
+    number = drawn[0] if drawn else _written_number(CONSTANT_NAME, float)
+    symbols = [*inputs, number, *(symbol for symbol in others if symbol is not number)]
+    if {int, object} & {pset.ret, *(kind for symbol in symbols for kind in symbol.takes)}:
+        symbols.append(_written_number("whole_number", int))
+    return symbols
+
+
+def _written_number(name: str, kind: type) -> Symbol:
+    """The symbol of numbers that come from text or from DEAP, and are never drawn."""
+    node = constant_class(Interval(-1.0, 1.0) if kind is float else int, kind, name)
+    return Symbol(Kind.CONSTANT, "a number", kind, node, holds=kind)
+
+
+def _symbol(node: Any, label: str, pset: deap_gp.PrimitiveSetTyped) -> Symbol:
+    if isinstance(node, deap_gp.MetaEphemeral):
+        return _constant(node)
+    if isinstance(node, deap_gp.Primitive):
+        if node.name not in pset.context:
+            raise TypeError(f"pset calls the subroutine {label}; use gp.Subroutines in its place")
+        function = pset.context[node.name]
+        return Symbol(Kind.FUNCTION, label, node.ret, node, tuple(node.args), function)
+    value = pset.context[node.name] if node.conv_fct is str else node.value
+    if isinstance(value, str) and node.conv_fct is repr:
+        label = repr(value)
+    kind = Kind.FUNCTION if callable(value) and _is_called(node, pset) else Kind.VALUE
+    return Symbol(kind, label, node.ret, node, meaning=value)
+
+
+def _is_called(terminal: Any, pset: deap_gp.PrimitiveSetTyped) -> bool:
+    """DEAP hands a function on as a value. So do we, unless that could only be a mistake."""
+    if isinstance(pset, PrimitiveSet) or terminal.ret in (float, int, bool, str):
+        return True
+    names = map(built_in_name, pset.context.values())
+    return terminal.ret is object and any(name in arithmetic.FUNCTIONS for name in names)
+
+
+def _constant(ephemeral: Any) -> Symbol:
+    draw, kind = ephemeral.func, ephemeral.ret
+    node = constant_class(draw, kind, ephemeral.name)
+    if isinstance(draw, Interval):
+        return Symbol(Kind.CONSTANT, "a number", kind, node, meaning=draw)
+    no_genome: Any = None
+    with seeded_globals(Context(no_genome, seed=0)):
+        sample = [draw() for _ in range(_POOL_SIZE)]
+    holds = _holder(sample)
+    pool = sample if holds is object else []
+    return Symbol(Kind.CONSTANT, ephemeral.name, kind, node, meaning=draw, holds=holds, pool=pool)
+
+
+def _holder(values: list[Any]) -> type:
+    """The type that these values keep after a stay in a float; `object` if there is none."""
+    kinds = set(map(type, values))
+    if kinds <= {bool, np.bool_}:
+        return bool
+    if not all(k in (bool, int, float) or issubclass(k, np.floating | np.integer) for k in kinds):
+        return object
+    if any(isinstance(value, Integral) and abs(int(value)) > 2**53 for value in values):
+        return object
+    return int if all(issubclass(kind, Integral) for kind in kinds) else float
+
+
+def is_number(symbol: Symbol) -> bool:
+    """Whether a leaf's value is all in its node's `value` field."""
+    if symbol.kind is Kind.VALUE:
+        return _holder([symbol.meaning]) is not object
+    return symbol.holds is not object
