@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,7 @@ def estimated_slope(function: Callable[..., float], arity: int, index: int) -> C
     return scope["slope"]
 
 
+@lru_cache(maxsize=256)  # `lambdify` refuses two implementations of one name
 def opaque(name: str, function: Callable[..., Any]) -> Any:
     """A SymPy function that shows only its name, but that `evalf` and `lambdify` can compute."""
     from sympy.utilities.lambdify import implemented_function

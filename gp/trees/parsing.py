@@ -181,11 +181,9 @@ def parse(text: str, vocabulary: Vocabulary) -> Nodes:
             definitions.insert(0, _define(builder, heading, end, len(definitions)))
     if len(outputs) != (wanted := vocabulary.structure.outputs):
         raise builder.error(f"the program has {len(outputs)} outputs, but needs {wanted}", last)
-    root: Branch | Vertex = outputs[0]
-    if (width := len(outputs) + len(definitions)) > 1:
+    if len(outputs) + len(definitions) > 1:
         outputs = [builder.typed(each, vocabulary.output, "an output", last) for each in outputs]
-        root = Vertex(vocabulary.op_for(Kind.BUNDLE, 0, width), 0.0, (*outputs, *definitions))
-    row = flatten(root, vocabulary.symbols)
+    row = flatten(vocabulary.bundle([*outputs, *definitions]), vocabulary.symbols)
     if len(row) > MOST_NODES:
         raise builder.error(f"a program may have at most {MOST_NODES:,} nodes", last)
     return row

@@ -35,6 +35,10 @@ def _outdating(name: str) -> Callable[..., Any]:
     return edit
 
 
+def _is_column(value: Any) -> bool:
+    return type(value) is np.ndarray and value.dtype.kind == "f"
+
+
 class _UntilWritten:
     """Stands for a program's function until the program has one of its own."""
 
@@ -167,6 +171,8 @@ class Program(deap_gp.PrimitiveTree):
                     return run_on_arrays(row, vocabulary, inputs)
                 kinds = [symbol.gives for symbol in vocabulary.symbols[: len(inputs)]]
                 inputs = tuple(map(as_kind, kinds, inputs))
+            elif any(map(_is_column, inputs)) and vocabulary.elementwise:
+                return run_on_arrays(row, vocabulary, inputs)
             return interpret(row, vocabulary, inputs)
 
     def _rescue(self, error: Exception, inputs: tuple[Any, ...]) -> Any:

@@ -126,6 +126,8 @@ class Writer:
         }
         exact = [f"{name} is not missing" for name in list(kinds)[-1:]]
         near, converted = ["False"], ""
+        if vocabulary.tiled:
+            exact += [f"type({name}) is not ndarray" for name in kinds]
         if vocabulary.numeric:
             exact = [f"type({name}) is {kind.__name__}" for name, kind in kinds.items()]
             near = [f"type({a}) in {'whole' if k is int else 'real'}" for a, k in kinds.items()]
@@ -139,7 +141,7 @@ class Writer:
             settled="type(result) is gives" if vocabulary.numeric else True,
         )
         scope = {"Edits": Edits, "as_kind": as_kind, "missing": object()}
-        scope |= {"whole": _WHOLE, "real": _REAL}
+        scope |= {"whole": _WHOLE, "real": _REAL, "ndarray": np.ndarray}
         exec(source, scope)
         return scope["bind"]
 

@@ -78,6 +78,8 @@ class Builder:
         name, symbols = unquoted(token.text), self.vocabulary.symbols
         known = self.leaves.get(name)
         if re.fullmatch(rf"[-+]?{NUMBER}", token.text):
+            short = self.leaves.get(name.removesuffix(".0"))  # x**2.0 has the terminal 2
+            known = known or (short if short and symbols[short.op].gives is float else None)
             if known is None or symbols[known.op].kind is not Kind.VALUE:
                 return self._branch(self.vocabulary.constant, float(name), (), token, name)
             return self._branch(known.op, known.value, (), token, name)

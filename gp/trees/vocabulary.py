@@ -9,7 +9,7 @@ import numpy as np
 from deap import gp as deap_gp
 
 from gp.trees.nodes import MOST_NODES, NODE, Nodes
-from gp.trees.structure import TREE, Structure, check
+from gp.trees.structure import TREE, Structure, Vertex, check
 from gp.trees.symbols import Kind, Symbol, fits, is_number, mismatch, symbols_of
 from primitives.routine import Routine
 
@@ -71,6 +71,12 @@ class Vocabulary:
         return self.tiled and not any(symbol.routine.obstacle for symbol in functions)
 
     @cached_property
+    def elementwise(self) -> bool:
+        """Whether an array stands for its elements, even if no types say so: all compiles."""
+        routines = [symbol.routine for symbol in self.symbols if symbol.kind is Kind.FUNCTION]
+        return self.repeatable and all(r.loop(np.float64) and not r.obstacle for r in routines)
+
+    @cached_property
     def calls(self) -> list[Callable[..., Any]]:
         """By op, how Python calls a function. One of numbers gives infinity or NaN, not errors."""
         return [self._call(s) if s.kind is Kind.FUNCTION else s.meaning for s in self.symbols]
@@ -86,6 +92,12 @@ class Vocabulary:
     def op_for(self, kind: Kind, index: int, arity: int) -> int:
         """The op of a bundle or parameter, or of a subroutine's call or definition."""
         return self._structural[kind, index, arity]
+
+    def bundle(self, parts: Sequence[Any]) -> Any:
+        """The root for `flatten` of a program with these outputs and definitions."""
+        if len(parts) == 1:
+            return parts[0]
+        return Vertex(self.op_for(Kind.BUNDLE, 0, len(parts)), 0.0, tuple(parts))
 
     def number_op(self, whole: bool, wanted: type) -> int | None:
         """The op for a written number where this type is wanted, if a number will do there."""

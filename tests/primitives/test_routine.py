@@ -1,0 +1,98 @@
+"""What is derived from a scalar function: purity, derivatives and its place in a set."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+
+from primitives import PrimitiveSet, arithmetic
+from primitives.routine import routine_for
+
+TABLE = [1.0, 2.0]
+SCALE = 2.0
+calls = 0
+
+
+def bump(a):
+    global calls
+    calls += 1
+    return a
+
+
+def recursive(a):
+    return a if a < 1 else recursive(a / 2)
+
+
+def helper(a):
+    return math.exp(-a * a)
+
+
+@pytest.mark.parametrize(
+    ("function", "obstacle"),
+    [
+        (lambda a: a * TABLE[0], "uses TABLE"),
+        (lambda a: a + random.random(), "uses random"),
+        (lambda a: a + np.random.rand(), "uses np.random"),
+        (lambda a: math.factorial(25) * a, "uses math.factorial"),
+        (lambda a: bump(a), "calls bump, which changes or imports calls"),
+        (recursive, "calls itself"),
+        (math.gamma, "not a plain Python function"),
+    ],
+)
+def test_what_compiling_could_change_stays_in_python(function, obstacle):
+    routine = routine_for(function, (float,))
+    assert obstacle in routine.obstacle
+    assert not routine.pure
+
+
+def test_reading_a_number_allows_compiling_but_not_folding():
+    assert routine_for(lambda a: helper(a) + math.pi, (float,)).pure
+    scaled = routine_for(lambda a: SCALE * a, (float,))
+    assert (scaled.obstacle, scaled.pure) == (None, False)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        *arithmetic.FUNCTIONS.values(),
+        helper,
+        lambda a, b: a * b if a > 0 else b,
+        lambda a: a * TABLE[1],
+    ],
+)
+def test_slopes_match_finite_differences(function):
+    arity = function.__code__.co_argcount
+    routine = routine_for(function, (float,) * arity)
+    for point in ([0.3, 0.8], [0.7, -0.4]):
+        at = np.array(point[:arity])
+        for step, slope in zip(1e-6 * np.eye(arity), routine.slopes, strict=True):
+            wanted = (function(*(at + step)) - function(*(at - step))) / 2e-6
+            assert slope(3.0, function(*at), *at.tolist()) == pytest.approx(3 * wanted, 1e-5, 1e-7)
+
+
+def test_types_come_from_annotations():
+    def pick(words: list[str], index: int, fallback: str = "") -> str:
+        return words[index] if index < len(words) else fallback
+
+    pset = PrimitiveSet({"words": list}, [pick], [0], output=str)
+    assert (pset.mapping["pick"].args, pset.mapping["pick"].ret) == ([list, int], str)
+    assert [terminal.ret for terminal in pset.terminals[int]] == [int]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((["x"], ["sine"]), "Did you mean 'sin'"),
+        (("xy", ["+"]), "inputs must be a list"),
+        ((["x", "x"], ["+"]), "already taken"),
+        ((["x"], ["+", "add"]), "two named"),
+        ((["x"], [lambda *a: 0]), "fixed number"),
+        ((["x"], [lambda a, *, b: 0]), "needs a default"),
+        ((["x"], ["+"], [helper]), "needs arguments"),
+        ((["x"], ["+"], (), (1, -1)), "low at most high"),
+    ],
+)
+def test_bad_sets_are_refused(arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        PrimitiveSet(*arguments)

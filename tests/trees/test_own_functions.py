@@ -1,0 +1,125 @@
+"""Compiling a user's function never changes an answer."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+
+import gp
+from gp.problems import regression
+
+X = np.array([-1.5, 0.0, 2.0, 40.0])
+gain = 2.0
+
+
+def program_of(function, text, **options):
+    return gp.Trees(gp.PrimitiveSet(["x"], ["+", "abs", function], **options)).parse(text)
+
+
+def test_a_numeric_function_is_compiled_and_never_complex():
+    def root(a: float) -> float:
+        return a**0.5
+
+    program = program_of(root, "abs(root(x))")
+    np.testing.assert_allclose(program(X), [math.nan, 0, 2**0.5, 40**0.5])
+    assert program.vocabulary.machine().compiled
+    assert all(math.isnan(program(-4.0)) for _ in range(4))
+
+
+def test_a_global_that_changes_is_seen(monkeypatch):
+    def amplified(a):
+        return gain * a
+
+    problem = regression(gp.PrimitiveSet(["x"], [amplified]), X, 3 * X)
+    program = problem.genome.parse("amplified(x)")
+    assert [program(1.0) for _ in range(4)] == [2] * 4
+    assert problem.evaluate([program])[0] > 0
+    monkeypatch.setitem(globals(), "gain", 3.0)
+    assert program(1.0) == 3
+    with pytest.warns(gp.SlowPrimitiveWarning, match="amplified .* reads gain"):
+        assert problem.evaluate([program])[0] == 0
+
+
+def test_random_numbers_are_pythons_own():
+    def noisy(a):
+        return a + random.random()
+
+    random.seed(1)
+    wanted = [value + random.random() for value in X]
+    random.seed(1)
+    with pytest.warns(gp.SlowPrimitiveWarning, match="noisy"):
+        assert program_of(noisy, "noisy(x)")(X).tolist() == wanted
+
+
+def test_a_function_with_effects_runs_once_even_beside_a_division_by_zero():
+    seen = []
+
+    def logged(a):
+        seen.append(a)
+        return a
+
+    program = gp.Trees(gp.PrimitiveSet(["x"], ["/", logged])).parse("logged(x)/0")
+    assert [program(1.0) for _ in range(5)] == [math.inf] * 5
+    assert len(seen) == 5
+
+
+def test_a_terminal_that_is_a_function_is_called_each_time():
+    ticks = iter(range(100))
+    pset = gp.PrimitiveSet([], ["-"], {"tick": lambda: next(ticks)})
+    program = gp.Trees(pset).parse("tick - tick")
+    assert [program() for _ in range(4)] == [-1] * 4
+
+
+def test_catching_a_division_by_zero_is_compiled():
+    def inverse(a):
+        try:
+            return 1 / a
+        except ZeroDivisionError:
+            return 7
+
+    program = program_of(inverse, "inverse(x)")
+    assert program(X).tolist() == [inverse(value) for value in X.tolist()]
+    assert program.vocabulary.machine().compiled
+
+
+def test_catching_anything_else_runs_in_python():
+    def safe_log(a):
+        try:
+            return math.log(a)
+        except ValueError:
+            return 7
+
+    with pytest.warns(gp.SlowPrimitiveWarning, match="catches"):
+        assert program_of(safe_log, "safe_log(x)")(X)[:2].tolist() == [7, 7]
+
+
+def test_integers_that_would_wrap_do_not():
+    def doubled(a):
+        total = 1
+        for _ in range(70 if a > 1 else 1):
+            total *= 2
+        return total * a
+
+    with pytest.warns(gp.SlowPrimitiveWarning, match="other answers"):
+        assert program_of(doubled, "doubled(x)")(X).tolist() == [doubled(a) for a in X.tolist()]
+
+
+def test_a_function_that_raises_shows_the_program_and_the_cause():
+    def picky(a):
+        if a > 100:
+            raise ValueError("too large")
+        return a
+
+    problem = regression(gp.PrimitiveSet(["x"], ["*", picky]), X, X)
+    program = problem.genome.parse("picky(x*x)")
+    assert [program(2.0) for _ in range(4)] == [4] * 4
+    for attempt in (
+        lambda: program(40.0),
+        lambda: program(X),
+        lambda: problem.evaluate(["x", "picky(x)", program, "x*x"]),
+    ):
+        with pytest.raises(ValueError, match="too large") as caught:
+            attempt()
+        assert caught.value.__notes__ == ["in the program picky(x*x)"]
+    assert problem.evaluate(["picky(x)"]).tolist() == [0]

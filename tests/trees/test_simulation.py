@@ -1,0 +1,52 @@
+"""A compiled fitness that calls the program in its own loop."""
+
+import numba
+import numpy as np
+import pytest
+
+import gp
+
+PSET = gp.PrimitiveSet(["x", "y"], ["+", "*", "/"], constants=(-1, 1))
+
+
+@numba.njit
+def drive(program):
+    state = 0.5
+    for step in range(5):
+        state = min(10.0, program(state, step))
+    if state == 7:
+        raise ValueError("seven")
+    return state, program(np.arange(300)[::2], 2.0).sum()
+
+
+@pytest.mark.filterwarnings("ignore::gp.NonFiniteWarning")
+@pytest.mark.parametrize("kind", [gp.Trees, gp.Subroutines])
+def test_it_gives_what_the_plain_function_gives(kind):
+    genome = kind(PSET, max_size=15)
+    programs = genome.random(60, seed=0)
+    with np.errstate(all="ignore"):
+        wanted = np.array(list(map(drive.py_func, programs)))
+    finite = np.isfinite(wanted).all(axis=1)
+    values = gp.Problem(genome, drive, ("min", "min")).evaluate(programs)
+    np.testing.assert_allclose(values[finite], wanted[finite], rtol=1e-9)
+    assert finite.sum() > 20
+
+
+def test_a_run_says_once_that_values_were_not_finite(recwarn):
+    problem = gp.Problem(gp.Trees(PSET, max_size=9), drive, ("min", "min"))
+    problem.evaluate(["x + y"])
+    assert not recwarn
+    with pytest.warns(gp.NonFiniteWarning, match="drive") as caught:
+        gp.evolve(problem, population=40, generations=3, seed=0)
+    assert len(caught) == 1
+
+
+def test_an_error_names_the_program():
+    with pytest.raises(ValueError, match="seven") as caught:
+        gp.Problem(gp.Trees(PSET), drive, ("min", "min")).evaluate(["x", "3 + 4", "y"])
+    assert caught.value.__notes__ == ["in the program 3 + 4"]
+
+
+def test_a_wrong_call_is_refused_before_the_run():
+    with pytest.raises(TypeError, match="takes 2 numbers"):
+        gp.Problem(gp.Trees(PSET), numba.njit(lambda program: program(1.0)), "min")
