@@ -4,6 +4,7 @@ from gp.engine.evolution import Evolution, evolve
 from gp.engine.fitness import batch
 from gp.engine.generation import Generation
 from gp.engine.genome import Genome
+from gp.engine.lexicase import cases, epsilon_lexicase, lexicase
 from gp.engine.operators import one_of
 from gp.engine.problem import Problem
 from gp.engine.result import Result
@@ -19,9 +20,12 @@ __all__ = [
     "Problem",
     "Result",
     "batch",
+    "cases",
     "elitist",
+    "epsilon_lexicase",
     "evolve",
     "fitness_uniform",
+    "lexicase",
     "linear_scaling",
     "mu_plus_lambda",
     "nsga2",

@@ -1,0 +1,152 @@
+"""Fitness as a value for each case, and the selections that use it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gp.engine import checks
+from gp.engine.context import Context
+from gp.engine.fitness import Evaluator, Scores, evaluator_for
+from gp.engine.genome import Genes, Genome, Indices
+from gp.engine.operators import Selection
+from gp.engine.pareto import Floats
+from gp.engine.population import Population
+from gp.engine.streams import Stream, below, new_stream, restart
+from primitives.jit import inner, kernel
+
+if TYPE_CHECKING:
+    from gp.engine.problem import Problem
+
+
+class cases(Evaluator):
+    """Marks a fitness that returns a value for each test case, such as its error.
+
+    It may be a plain function, a `gp.batch` or a `numba.njit` function. An individual's fitness
+    is the sum, and `gp.lexicase` selects on the cases themselves.
+    """
+
+    per_case = True
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        checks.function("the argument of cases", function)
+        self.function = function
+        self.__name__ = checks.name_of(function)
+        self._made_for: tuple[Genome, Evaluator] | None = None
+
+    def __call__(self, individual: Any) -> Any:
+        return self.function(individual)
+
+    def run(self, genes: Genes, scores: Scores, context: Context) -> None:
+        if self._made_for is None or self._made_for[0] is not context.genome:
+            self._made_for = context.genome, evaluator_for("cases", self.function, context.genome)
+        self._made_for[1].run(genes, scores, context)
+
+
+@dataclass(frozen=True)
+class lexicase(Selection):
+    """For each parent, go through the cases in a random order, keeping only the best on each.
+
+    It needs a fitness of `gp.cases`, or several objectives, which it takes as the cases.
+    """
+
+    def check(self, problem: "Problem") -> None:
+        if not problem.per_case and len(problem.weights) == 1:
+            raise ValueError(
+                f"select={self!r} needs a value for each test case: use gp.cases(fitness)"
+            )
+
+    def select(self, population: Population, count: int, context: Context) -> Indices:
+        contenders = np.flatnonzero(
+            (population.violations == 0) & ~np.isnan(population.costs).any(axis=1)
+        )
+        if len(contenders) == 0:
+            return context.rng.choice(
+                np.flatnonzero(population.ranking == population.ranking.min()), count
+            )
+        errors = (population.cases if population.cases.shape[1] else population.costs)[contenders]
+        # Individuals with the same errors stand or fall together, so one runs for all.
+        rows = np.ascontiguousarray(errors).view(f"V{errors[0].nbytes}").ravel()
+        _, first, group, sizes = np.unique(
+            rows, return_index=True, return_inverse=True, return_counts=True
+        )
+        winners = np.empty(count, np.int64)
+        by_case = np.ascontiguousarray(errors[first].T)
+        _filter_by_cases(by_case, self._tolerances(errors), sizes, context.key(), winners)
+        members = contenders[np.argsort(group, kind="stable")]
+        return members[sizes.cumsum()[winners] - 1 - context.rng.integers(sizes[winners])]
+
+    def _tolerances(self, errors: Floats) -> Floats:
+        return np.zeros(errors.shape[1])
+
+
+@dataclass(frozen=True)
+class epsilon_lexicase(lexicase):
+    """Lexicase for real errors: those within `epsilon` of the best on a case are kept.
+
+    By default each case's `epsilon` is the median absolute deviation of the population's finite
+    errors on it, which is La Cava's semi-dynamic form.
+    """
+
+    epsilon: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.epsilon is not None:
+            checks.real_number("epsilon", self.epsilon, 0, 1e300)
+
+    def _tolerances(self, errors: Floats) -> Floats:
+        if self.epsilon is not None:
+            return np.full(errors.shape[1], float(self.epsilon))
+        finite = np.where(np.isfinite(errors.T), errors.T, np.nan)
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(_medians(np.abs(finite - _medians(finite)[:, None])))
+
+
+def _medians(rows: Floats) -> Floats:
+    """`np.nanmedian` of each row, several times as fast and with no warning for all NaN."""
+    ranked, counts = np.sort(rows, axis=1), (~np.isnan(rows)).sum(axis=1)
+    each = np.arange(len(rows))
+    return ranked[each, (counts - 1) // 2] / 2 + ranked[each, counts // 2] / 2
+
+
+@inner
+def _keep_best(errors: Floats, tolerance: float, pool: Indices, count: int) -> int:
+    """Move those of the first `count` in the pool that pass to its front. Returns how many."""
+    best = np.inf
+    for place in range(count):
+        best = min(best, errors[pool[place]])
+    kept = 0
+    for place in range(count):
+        pool[kept] = member = pool[place]
+        kept += errors[member] <= best + tolerance
+    return kept
+
+
+@inner
+def _draw_by_size(pool: Indices, count: int, sizes: Indices, stream: Stream) -> int:
+    winner, total = pool[0], 0
+    for place in range(count):
+        total += sizes[pool[place]]
+        if below(stream, total) < sizes[pool[place]]:
+            winner = pool[place]
+    return winner
+
+
+@kernel
+def _filter_by_cases(
+    errors: Floats, tolerances: Floats, sizes: Indices, key: int, winners: Indices
+) -> None:
+    """`errors` has a row for each case, and a column for each group of `sizes` individuals."""
+    stream, pool, order = new_stream(), np.empty(len(sizes), np.int64), np.arange(len(errors))
+    for slot in range(len(winners)):
+        restart(stream, key, slot)
+        count, done = len(pool), 0
+        for place in range(count):
+            pool[place] = place
+        while count > 1 and done < len(order):
+            drawn = done + below(stream, len(order) - done)  # shuffle only as far as is needed
+            order[done], order[drawn] = order[drawn], order[done]
+            count = _keep_best(errors[order[done]], tolerances[order[done]], pool, count)
+            done += 1
+        winners[slot] = _draw_by_size(pool, count, sizes, stream)

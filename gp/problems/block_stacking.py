@@ -1,0 +1,89 @@
+"""Koza's block stacking: one program that builds a word's stack from any start."""
+
+import random
+from typing import Any
+
+import numpy as np
+
+from gp.engine import Problem, lexicase
+from gp.engine.settings import Settings
+from gp.trees import Program, World
+from primitives import blocks
+
+MOST_LETTERS = 100
+
+_UNTIDY_STARTS = 148
+_SHOWN_STARTS = 4
+
+
+def block_stacking(word: str = "UNIVERSAL", *, moves: bool = False, size: bool = False) -> Problem:
+    """Stack lettered blocks so that they spell `word` from the bottom up.
+
+    The fitness is the number of starts solved; a word of nine letters has 166. `moves` adds all
+    the moves made, and `size` the program's nodes, as further objectives to be minimised. The
+    target is every start solved, in the fewest moves possible if they count. With `size` there
+    is none. Blocks with the same letter are interchangeable.
+    """
+    if not isinstance(word, str):
+        raise TypeError(f"word must be text such as 'UNIVERSAL', not {word!r}")
+    if not 1 <= len(word) <= MOST_LETTERS:
+        raise ValueError(f"word must have 1 to {MOST_LETTERS} letters, not {len(word)}")
+    starts = [blocks.start(stack, len(word)) for stack in _stacks(word)]
+    world = World(starts, blocks.functions(len(word)), max_steps=10**9)  # the loops have limits
+
+    def view(program: Program) -> dict[str, Any]:
+        """Kind "blocks": `word`, `program`, and `plays`, a few starts played move by move.
+
+        A play has `solved`, `fewest_moves` and `stacks`: the stack at the start and after each
+        move, bottom first. A block is the position of its letter in `word`, and those that are
+        not in the stack are on the table.
+        """
+        shown = np.linspace(len(starts) - 1, 0, min(_SHOWN_STARTS, len(starts)), dtype=int)
+        plays = [
+            {
+                "solved": bool(blocks.solved(states[-1])),
+                "fewest_moves": blocks.fewest_moves(states[0]),
+                "stacks": [blocks.stack_of(state) for state in states],
+            }
+            for states in (world.play(program, start) for start in shown)
+        ]
+        return {"kind": "blocks", "word": word, "program": str(program), "plays": plays}
+
+    name = f"Block stacking of {word}"
+    defaults: Settings = {"population": 300, "generations": 300, "select": lexicase()}
+    if not moves and not size:
+        fitness = world.cases(blocks.solved)
+        return Problem(world, fitness, "max", len(starts), name=name, view=view, defaults=defaults)
+    return Problem(
+        world,
+        world.total(blocks.solved, *[blocks.moves] * moves, size=size),
+        ("max", *["min"] * (moves + size)),
+        None if size else (len(starts), sum(map(blocks.fewest_moves, starts))),
+        name=name,
+        view=view,
+        defaults={"population": 300, "generations": 300},
+    )
+
+
+def _stacks(word: str) -> list[list[int]]:
+    """Stacks that all read differently: right so far, with one wrong block on top, with more.
+
+    A block is its position in the word. A short word has fewer such stacks.
+    """
+    count, rng = len(word), random.Random(0)
+    stacks = {word[:right]: list(range(right)) for right in range(count + 1)}
+
+    def add(right: int, untidy: bool) -> None:
+        if wrong := [block for block in range(right, count) if word[block] != word[right]]:
+            stack = [*range(right), rng.choice(wrong)]
+            others = [block for block in range(right, count) if block != stack[-1]]
+            stack += rng.sample(others, rng.randint(1, len(others))) if untidy else []
+            stacks.setdefault("".join(word[block] for block in stack), stack)
+
+    for right in range(count):
+        add(right, untidy=False)
+    wanted = len(stacks) + _UNTIDY_STARTS
+    for _ in range(30 * _UNTIDY_STARTS):
+        if len(stacks) < wanted:
+            add(rng.randrange(count), untidy=True)
+    return list(stacks.values())

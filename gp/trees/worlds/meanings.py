@@ -1,0 +1,68 @@
+"""From the functions that a user gives a world to a primitive set, and back to what each does."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from gp.engine import checks
+from gp.trees.vocabulary import Vocabulary
+from gp.trees.worlds.interpreter import Meaning
+from primitives.actions import Action, action_for
+from primitives.control import Control, if_then_else
+
+Function = str | Control | Callable[..., Any]
+
+
+class StandIn:
+    """What the primitive set holds for a function of the state, or for a control form."""
+
+    def __init__(self, function: Control | Callable[..., Any]) -> None:
+        if isinstance(function, type) and issubclass(function, Control):
+            raise TypeError(f"functions has {function.__name__} without its brackets")
+        if isinstance(function, Control):
+            sensor = function.sensor if isinstance(function, if_then_else) else None
+            self.meaning = Meaning(function, state_function("sensor", sensor) if sensor else None)
+            self.__name__, arity = function.name, function.arity
+        else:
+            checks.function("each of functions", function)
+            action = action_for(function)
+            self.meaning, self.__name__, arity = Meaning(None, action), action.name, action.arity
+        kind = inspect.Parameter.POSITIONAL_ONLY
+        self.__signature__ = inspect.Signature(
+            [inspect.Parameter(f"argument{index}", kind) for index in range(arity)]
+        )
+
+    def __call__(self, *arguments: Any) -> float:
+        raise TypeError(f"{self.__name__} acts on a state, so it runs only through its World")
+
+
+def with_stand_ins(functions: Sequence[Function] | Mapping[str, Function]) -> Any:
+    """The same list or mapping, fit for a `PrimitiveSet`."""
+
+    def replaced(function: Function) -> Any:
+        return function if isinstance(function, str) else StandIn(function)
+
+    if isinstance(functions, str) or not isinstance(functions, Iterable):
+        raise TypeError(f"functions must be a list or a dict, not {functions!r}")
+    if isinstance(functions, Mapping):
+        return {name: replaced(function) for name, function in functions.items()}
+    return [replaced(function) for function in functions]
+
+
+def meanings_of(vocabulary: Vocabulary) -> list[Meaning]:
+    meanings = []
+    for symbol in vocabulary.symbols:
+        if isinstance(symbol.meaning, StandIn):
+            meanings.append(symbol.meaning.meaning)
+        elif symbol.takes:
+            meanings.append(Meaning(None, action_for(symbol.meaning, takes_state=False)))
+        else:
+            meanings.append(Meaning())
+    return meanings
+
+
+def state_function(argument: str, function: Any) -> Action:
+    checks.function(argument, function)
+    if (action := action_for(function)).arity:
+        raise TypeError(f"{argument} must take just the state, but {action.name} takes more")
+    return action

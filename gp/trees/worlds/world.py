@@ -1,0 +1,177 @@
+"""A world: start states and the functions that act on them, as a genome of program trees."""
+
+import copy
+import reprlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gp.engine import checks
+from gp.engine.genome import Genes
+from gp.trees.genome import Trees
+from gp.trees.nodes import Nodes
+from gp.trees.program import Program
+from gp.trees.worlds.interpreter import Laws, Run, State
+from gp.trees.worlds.meanings import Function, meanings_of, state_function, with_stand_ins
+from gp.trees.worlds.outcomes import Outcomes, Runner, naming_program
+from primitives import PrimitiveSet
+
+_MOST_STEPS = 10**15
+_MOST_DEPTH = 250  # the Python interpreter recurses
+
+
+class World(Trees):
+    """Programs that sense and change a state. It is a genome, and makes its own fitness.
+
+    Args:
+        starts: The start states, a row of numbers each. They are held as int64 if all are whole
+            numbers by type, and else as float64.
+        functions: What programs are made of, as a list or as `{name: function}`. Each is a plain
+            function `f(state, *arguments)`, which may change the state and returns a number or
+            nothing; a control form such as `gp.sequence(2)`; or a built-in's name, such as "+".
+            Arguments are floats, unless annotated `int` or `bool`.
+        terminals: Numbers that programs may use, as a list or as `{name: number}`.
+        constants: `(low, high)`, the interval that random constants are drawn from.
+        until: A function of the state. The program is run again and again until it is true.
+            Without it the program runs once.
+        max_steps: A program stops where it is after this many calls and loop turns from one
+            start.
+    """
+
+    def __init__(
+        self,
+        starts: ArrayLike,
+        functions: Sequence[Function] | Mapping[str, Function],
+        *,
+        terminals: Mapping[str, float] | Sequence[float] = (),
+        constants: tuple[float, float] | None = None,
+        until: Callable[[State], Any] | None = None,
+        max_steps: int = 10_000,
+        max_size: int = 64,
+        max_depth: int = 17,
+    ) -> None:
+        self.starts = _as_starts(starts)
+        self.max_steps = checks.whole_number("max_steps", max_steps, 1, _MOST_STEPS)
+        checks.whole_number("max_depth", max_depth, 0, _MOST_DEPTH)
+        for number in terminals.values() if isinstance(terminals, Mapping) else terminals:
+            checks.real_number("each of terminals", number)
+        pset = PrimitiveSet([], with_stand_ins(functions), terminals, constants)
+        super().__init__(pset, max_size, max_depth)
+        finished = None if until is None else state_function("until", until)
+        self.laws = Laws(meanings_of(self.vocabulary), finished, self.max_steps)
+        self._runner = Runner(self.laws, self.starts)
+        self._definition = {"functions": functions, "terminals": terminals, "until": until}
+
+    def __repr__(self) -> str:
+        names = [symbol.label for symbol in self.vocabulary.symbols if symbol.label != "a number"]
+        return f"World({len(self.starts)} starts, {names}, max_steps={self.max_steps})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        limits = {name: getattr(self, name) for name in ("max_steps", "max_size", "max_depth")}
+        return _rebuilt, (self.starts, self.pset.constants, self._definition | limits)
+
+    def total(self, *outcomes: Callable[[State], Any], size: bool = False) -> Outcomes:
+        """A fitness: each outcome, a function of the final state, summed over the starts.
+
+        Several outcomes are several objectives. `size` adds the number of nodes as the last.
+        """
+        if not outcomes:
+            raise TypeError("total needs a function of the final state")
+        return Outcomes(self, outcomes, size=size)
+
+    def cases(self, outcome: Callable[[State], Any]) -> Outcomes:
+        """The same fitness as `total(outcome)`, with each start as a case for `gp.lexicase`."""
+        return Outcomes(self, [outcome], per_case=True)
+
+    def play(
+        self, program: Program | str, start: int | ArrayLike = 0, keep: Any = slice(None)
+    ) -> State:
+        """The states that a program passes through: a row for the start and for every change.
+
+        `start` is a position in `starts`, or a state. `keep` indexes the part of a state to follow.
+        """
+        genes, state = self.pack_to_score([program]), self._state(start)
+        states = [state[keep].copy()]
+
+        def watch(now: State) -> None:
+            if now[keep].tobytes() != states[-1].tobytes():
+                states.append(now[keep].copy())
+
+        self._runner.refresh()
+        with naming_program(self, genes, state):
+            Run(genes[0], self.laws, state.copy(), watch).finish()
+        return np.array(states)
+
+    def run(self, program: Program | str, start: int | ArrayLike = 0) -> State:
+        """The state that a program leaves, from a position in `starts` or from a state."""
+        genes, state = self.pack_to_score([program]), self._state(start)
+        if (final := self._runner.final_state(genes, state)) is not None:
+            return final
+        with naming_program(self, genes, state):
+            return Run(genes[0], self.laws, state.copy()).finish()
+
+    def parse(self, text: str) -> Program:
+        return self._agent(super().parse(text).row)
+
+    def unpack(self, genes: Genes) -> list[Program]:
+        return [self._agent(row[: row[0]["span"]]) for row in genes]
+
+    def _agent(self, row: Nodes) -> Program:
+        agent: Any = Agent.from_row(self.vocabulary, row)
+        agent.world = self
+        return agent
+
+    def _packed(self, individual: Any) -> bytes:
+        if isinstance(individual, Agent) and individual.world is self:
+            return individual.packed
+        return super()._packed(individual)
+
+    def _state(self, start: Any) -> State:
+        if np.ndim(start) == 0:
+            return self.starts[checks.whole_number("start", start, 0, len(self.starts) - 1)]
+        [state] = _as_starts([start])
+        if (state.astype(self.starts.dtype) != state)[~np.isnan(state)].any():
+            raise ValueError(f"start must hold whole numbers as starts does, not {start!r}")
+        return state.astype(self.starts.dtype)
+
+
+class Agent(Program):
+    """A program of a world. `agent(start)` is the state that it leaves, as from `World.run`."""
+
+    __slots__ = ("world",)
+    world: World
+
+    def __call__(self, start: int | ArrayLike = 0) -> State:  # type: ignore[override]
+        return self.world.run(self, start)
+
+    def __str__(self) -> str:
+        return self.prefix()
+
+    __repr__ = __str__
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Program:
+        twin = self.world._agent(self.row)
+        vars(twin).update(copy.deepcopy(self._attachments(), memo))
+        return twin
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return World._agent, (self.world, self.row), self._attachments()
+
+
+def _rebuilt(starts: State, constants: Any, arguments: dict[str, Any]) -> World:
+    return World(starts, constants=constants, **arguments)
+
+
+def _as_starts(starts: Any) -> State:
+    wanted = f"starts must be rows of numbers, all of one length, not {reprlib.repr(starts)}"
+    try:
+        table = np.asarray(starts)
+    except ValueError:
+        raise ValueError(wanted) from None
+    if table.dtype.kind not in "biuf" or table.ndim != 2 or table.size == 0:
+        raise ValueError(wanted)
+    table = np.array(table, np.float64 if table.dtype.kind == "f" else np.int64, order="C")
+    table.flags.writeable = False
+    return table

@@ -1,0 +1,79 @@
+import random
+
+import numpy as np
+import pytest
+from deap import algorithms, tools
+
+import gp
+
+
+def regression():
+    x = np.linspace(-1, 1, 30)
+    problem = gp.problems.regression(gp.PrimitiveSet(["x"], ["+", "*"]), x, x * x + x)
+    return problem, 0
+
+
+@pytest.mark.parametrize(
+    "make",
+    [lambda: (gp.problems.onemax(30), 30), lambda: (gp.problems.block_stacking(), 166), regression],
+)
+def test_deaps_simple_loop_solves_our_problems(make):
+    problem, goal = make()
+    toolbox, best = gp.to_toolbox(problem), tools.HallOfFame(1)
+    statistics = tools.Statistics(lambda individual: individual.fitness.values[0])
+    statistics.register("values", set)
+    random.seed(1)
+    population, log = algorithms.eaSimple(
+        toolbox.population(n=150), toolbox, 0.7, 0.4, 15, statistics, best, verbose=False
+    )
+    assert best[0].fitness.values == (goal,)
+    assert any(goal in values for values in log.select("values"))
+    assert [each.fitness.values[0] for each in population] == problem.evaluate(population).tolist()
+
+
+def test_map_scores_a_whole_batch_at_once_and_still_maps_anything_else():
+    sizes = []
+
+    def ones(rows):
+        sizes.append(len(rows))
+        return rows.sum(axis=1)
+
+    toolbox = gp.to_toolbox(gp.Problem(gp.Bits(5), gp.batch(ones), "max"))
+    population = toolbox.population(n=40)
+    assert toolbox.map(toolbox.evaluate, population) == [(sum(each),) for each in population]
+    assert sizes == [40]
+    assert toolbox.map(len, population) == [5] * 40
+    toolbox.decorate("evaluate", tools.DeltaPenalty(lambda _: False, -1))
+    assert toolbox.map(toolbox.evaluate, population) == [(-1,)] * 40
+
+
+def test_mu_plus_lambda_with_deaps_operators_is_repeatable():
+    problem = gp.Problem(gp.Bits(6), lambda bits: (sum(bits), sum(bits)), ("max", "min"))
+    toolbox = gp.to_toolbox(problem)
+    toolbox.register("select", tools.selNSGA2)
+    toolbox.register("mate", tools.cxTwoPoint)
+
+    def run():
+        random.seed(0)
+        start = toolbox.population(n=20)
+        return algorithms.eaMuPlusLambda(start, toolbox, 20, 40, 0.5, 0.5, 10, verbose=False)[0]
+
+    assert run() == run()
+    assert set(map(sum, run())) == set(range(7))
+
+
+def test_nan_and_broken_constraints_rank_last():
+    def value(genes):
+        return float("nan") if genes[0] == 0 else genes[0]
+
+    problem = gp.Problem(gp.Integers(1, 0, 9), value, "max", constraints=lambda genes: genes[0] - 5)
+    toolbox = gp.to_toolbox(problem)
+    ranked = sorted(range(10), key=lambda gene: toolbox.evaluate([gene]))
+    assert ranked == [0, 9, 8, 7, 6, 1, 2, 3, 4, 5]
+
+
+def test_children_are_repaired():
+    toolbox = gp.to_toolbox(gp.Problem(gp.Integers(6, 0, 9), sum, "max", repair=sorted))
+    first, second = toolbox.population(n=2)
+    for individual in (first, *toolbox.mate(first, second), *toolbox.mutate(second)):
+        assert individual == sorted(individual)

@@ -1,0 +1,195 @@
+import copy
+import math
+import pickle
+import random
+
+import numpy as np
+import pytest
+
+import gp
+
+WEIGHTS = (3, 5, 7)
+
+
+def push(state):
+    state[0] += 1
+    state[1] = (state[1] * 31 + WEIGHTS[int(state[0]) % 3]) % 1009
+
+
+def odd(state):
+    return state[0] % 2 == 1
+
+
+def note(state, first: int, second: bool):
+    state[1] = (state[1] * 7 + first + second) % 1009
+    return first if second else None
+
+
+def never(state):
+    return False
+
+
+def count(state):
+    return state[0]
+
+
+def trace(state):
+    return state[1]
+
+
+def many(state):
+    return state[0] > 40
+
+
+def peek(state, place: int):
+    return state[place]
+
+
+FUNCTIONS = {
+    "push": push,
+    "odd": odd,
+    "note": note,
+    "never": never,
+    "if": gp.if_then_else(),
+    "if_odd": gp.if_then_else(odd),
+    "do": gp.sequence(2),
+    "few": gp.do_until(turns=5, total=12),
+    "loop": gp.do_until(),
+    "-": "-",
+}
+
+
+def make(**options):
+    return gp.World([[0, 0], [1, 5], [8, 2]], FUNCTIONS, terminals=[2], **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "pushes"),
+    [
+        ("(if never push (do push push))", 2),
+        ("(if 2 push (do push push))", 1),
+        ("(if_odd push (do push (do push push)))", 3),
+        ("(loop push odd)", 1),
+        ("(loop push 2)", 0),
+        ("(few push never)", 5),
+        ("(few (few push never) never)", 10),  # two of the twelve turns are the outer loop's
+        ("(if (few never never) push (do push push))", 2),
+        ("(do (few never never) (do (few never never) (few push never)))", 2),
+    ],
+)
+def test_control_forms_run_only_what_they_should(text, pushes):
+    world = make()
+    assert world.run(text)[0] == world.play(text)[-1, 0] == pushes
+
+
+@pytest.mark.parametrize("options", [{"max_steps": 60}, {"max_steps": 150, "until": many}])
+def test_compiled_runs_agree_with_python_on_random_programs(options):
+    world = make(**options)
+    programs = world.random(250, seed=1)
+    expected = [sum(world.play(each, start)[-1] for start in range(3)) for each in programs]
+    problem = gp.Problem(world, world.total(count, trace), ("max", "max"))
+    assert len(np.unique(expected, axis=0)) > 50
+    np.testing.assert_array_equal(problem.evaluate(programs, n_jobs=2), expected)
+
+
+def test_a_program_that_never_ends_stops_at_the_step_limit():
+    assert make(max_steps=30).run("(loop push never)")[0] == 10  # a test, a turn and a push
+    assert make(max_steps=30, until=never).run("push")[0] == 15
+    assert make(max_steps=30, until=never).run("2")[0] == 0
+    assert make(max_steps=10**15).run("(do push (loop odd never))")[0] == 1
+
+
+def test_play_gives_each_change_and_leaves_the_start_alone():
+    world, start = make(), np.array([4, 0])
+    assert world.play("(do push (do odd push))", start)[:, 0].tolist() == [4, 5, 6]
+    assert world.parse("push")(start)[0] == 5
+    assert start.tolist() == [4, 0]
+
+
+def test_size_is_an_objective_and_starts_are_cases():
+    world = make()
+    program = world.parse("(do push push)")
+    assert world.total(count, size=True)(program) == (15, 3)
+    assert world.cases(count)(program) == (2, 3, 10)
+
+
+@pytest.mark.parametrize(
+    ("text", "error"), [("(peek 9)", IndexError), ("(peek 1e300)", ValueError)]
+)
+def test_a_function_that_raises_shows_the_program_and_the_cause(text, error):
+    world = gp.World([[0, 0]], [peek], terminals=[0])
+    with pytest.raises(error) as raised:
+        gp.Problem(world, world.total(count), "max").evaluate(["(peek 0)", text])
+    assert str(world.parse(text)) in raised.value.__notes__[0]
+
+
+def test_real_states_give_the_same_nan_and_infinity_both_ways():
+    def root(state, value):
+        state[0], state[1] = math.sqrt(value), 1 / (value + 1)
+
+    world = gp.World([[0.0, 0.0]], [root], constants=(-1, 1))
+    for final in (world.run("(root -1)"), world.play("(root -1)")[-1]):
+        np.testing.assert_array_equal(final, [np.nan, np.inf])
+
+
+def gamble(state):
+    state[0] += random.choice([3])
+
+
+def spell(state):
+    state[0] += len(f"{state[1]:03d}")
+
+
+def overflow(state):
+    state[0] += 3 * (int(state[1] + 3) ** 64 // 3**64)
+
+
+@pytest.mark.parametrize("function", [gamble, spell, overflow])
+def test_what_cannot_be_compiled_safely_runs_in_python_and_is_named(function):
+    world = gp.World([[1, 0]], [function, gp.sequence(2)])
+    name = function.__name__
+    with pytest.warns(gp.SlowPrimitiveWarning, match=name):
+        assert world.total(count)(f"(do2 {name} {name})") == 7
+
+
+def test_a_change_to_what_a_function_reads_is_seen():
+    table = np.array([1])
+
+    def step(state):
+        state[0] += table[0]
+
+    world = gp.World([[0]], [step])
+    assert world.run("step")[0] == 1
+    table[0] = 5
+    with pytest.warns(gp.SlowPrimitiveWarning, match="table"):
+        assert world.run("step")[0] == 5
+
+
+def test_a_run_is_the_same_on_any_number_of_cores_and_survives_copying():
+    world = make(max_steps=100)
+    problem = gp.Problem(world, world.total(trace), "max")
+    one, two = (gp.evolve(problem, generations=4, seed=3, n_jobs=n) for n in (1, 2))
+    assert one.history == two.history
+    twin, best = pickle.loads(pickle.dumps((problem, one.best)))
+    assert twin.evaluate([best])[0] == best.fitness.values[0] == one.fitness
+    np.testing.assert_array_equal(copy.deepcopy(best)(1), one.best(1))
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda: gp.World([1, 2], [push]), ValueError, "starts"),
+        (lambda: gp.World([[1], [1, 2]], [push]), ValueError, "starts"),
+        (lambda: gp.World([[1]], [push, gp.sequence]), TypeError, "brackets"),
+        (lambda: gp.World([[1]], [lambda: 1]), TypeError, "must take the state"),
+        (lambda: gp.World([[1]], [push], until=peek), TypeError, "until"),
+        (lambda: gp.World([[1]], [push], max_steps=0), ValueError, "max_steps"),
+        (lambda: gp.do_until(turns=0), ValueError, "turns"),
+        (lambda: make().run("push", 3), ValueError, "start"),
+        (lambda: make().run("push", [0.5, 1]), ValueError, "whole numbers"),
+        (lambda: gp.evolve(gp.Problem(make(), make().total(count), "max")), TypeError, "genome"),
+    ],
+)
+def test_bad_arguments_are_named(call, error, words):
+    with pytest.raises(error, match=words):
+        call()
