@@ -1,0 +1,5 @@
+"""scikit-learn estimators on the one formula search."""
+
+from gp.estimators.regressor import SymbolicRegressor
+
+__all__ = ["SymbolicRegressor"]

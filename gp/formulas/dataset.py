@@ -1,0 +1,78 @@
+"""The data of one fit, and the samples of it that the search works on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gp.engine.pareto import Floats
+from gp.formulas.language import Ops
+from gp.formulas.sweeps import Rows
+from gp.trees.nodes import Integers
+from gp.trees.tape import aligned_rows
+
+
+def _aligned(table: Floats) -> Floats:
+    copy = aligned_rows(*table.shape, np.empty(0))[:, : table.shape[1]]
+    copy[:] = table
+    return copy
+
+
+def column_addresses(ops: Ops, columns: Floats, logarithms: Floats | None = None) -> Integers:
+    """By op, where its column starts. The caller keeps the columns alive."""
+    addresses = np.zeros(ops.first_log + len(columns), np.int64)
+    for first, table in ((0, columns), (ops.first_log, logarithms)):
+        if table is not None:
+            addresses[first : first + len(table)] = table.ctypes.data + table.strides[
+                0
+            ] * np.arange(len(table))
+    return addresses
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    columns: Floats
+    """A contiguous row for each input."""
+    target: Floats
+    weights: Floats
+    """All above 0."""
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def __getitem__(self, rows: Any) -> "Dataset":
+        return Dataset(
+            _aligned(self.columns[:, rows]), self.target[rows].copy(), self.weights[rows].copy()
+        )
+
+    def sample(self, count: int, rng: np.random.Generator) -> "Dataset":
+        """Up to `count` rows, in random order."""
+        return self[rng.choice(len(self), min(count, len(self)), replace=False)]
+
+    def weighted(self, weights: Floats) -> "Dataset":
+        return replace(self, weights=weights)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """The weights, summing to 1."""
+        relative = self.weights / self.weights.max()
+        return relative / relative.sum()
+
+    def rows(self, ops: Ops, logarithms: Floats | None = None) -> Rows:
+        return Rows(
+            column_addresses(ops, self.columns, logarithms), self.target, np.sqrt(self.shares)
+        )
+
+    @cached_property
+    def logarithms(self) -> tuple[Floats, Floats]:
+        """The log of each input's size less its mean, and the geometric means.
+
+        A mean is 0 for an input that cannot be raised to any power: one that has a zero or never
+        varies.
+        """
+        with np.errstate(all="ignore"):
+            logs = np.log(np.abs(self.columns))
+            centres = logs.mean(axis=1, keepdims=True)
+            usable = np.isfinite(centres[:, 0]) & (np.ptp(logs, axis=1) > 0)
+            return _aligned(logs - centres), np.where(usable, np.exp(centres[:, 0]), 0.0)

@@ -1,0 +1,93 @@
+"""Description length: the one yardstick by which formulas of different sizes are compared.
+
+It is the nats needed to write down a formula, its constants and what it leaves unexplained. The
+noise is estimated from the formula's own misses, so the target's units do not matter.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gp.engine.pareto import Floats
+from gp.formulas.dataset import Dataset
+from gp.formulas.losses import Loss
+from gp.trees.nodes import Nodes
+from gp.trees.vocabulary import Kind, Vocabulary
+from primitives.jit import inner, kernel
+
+_ROUNDING = 4 * np.finfo(np.float64).eps
+_NEGLIGIBLE = 1e-11  # of the target's spread: what rounding inside a formula can add up to
+
+
+class Yardstick(NamedTuple):
+    rows: float
+    """How many rows of equal weight the data is worth."""
+    baseline: float
+    """The loss of the best constant."""
+    floor: float
+    """A loss that is as good as none."""
+    degree: float
+    node_nats: Floats
+    """By op, what it takes to write one node."""
+
+
+def yardstick_for(data: Dataset, loss: Loss, node_nats: Floats) -> Yardstick:
+    shares, target = data.shares, data.target
+    centre = float(shares @ target)
+    guess = centre if loss.degree else math.log((centre + 1e-12) / (1 - centre + 1e-12))
+    baseline = float(shares @ loss.each(np.full(len(data), guess), target))
+    floor = 1e-6 / len(data)
+    if loss.degree:
+        blur = _ROUNDING * np.abs(target) + _NEGLIGIBLE * np.abs(target - centre)
+        floor = max(float(shares @ loss.each(target + blur, target)), 1e-300)
+    return Yardstick(float(len(data)), max(baseline, floor), floor, loss.degree, node_nats)
+
+
+import os
+
+KAPPA = float(os.environ.get("KAPPA", 0.5))
+FUN = float(os.environ.get("FUN", 4.0))
+_PLAIN = ("+", "-", "*", "/", "neg", "square", "sqrt")
+
+
+def node_nats_for(vocabulary: Vocabulary) -> Floats:
+    """An input costs more the more there are, and any function more than plain arithmetic."""
+    nats = [
+        1 + math.log(len(vocabulary.inputs))
+        if symbol.kind is Kind.INPUT
+        else FUN
+        if symbol.takes and symbol.built_in not in _PLAIN
+        else 1.5
+        for symbol in vocabulary.symbols
+    ]
+    return KAPPA * np.array([*nats, nats[vocabulary.constant]])  # the last is `Ops.fixed`
+
+
+@inner
+def misfit_nats(loss: float, constants: int, yardstick: Yardstick) -> float:
+    """Nats for the misses, less those of the plain target. A constant uses up one row's evidence."""
+    rows, loss = yardstick.rows, max(loss, yardstick.floor)
+    if not yardstick.degree:
+        return rows * (loss - yardstick.baseline)
+    evidence = max(rows - constants, 0.0) if loss < yardstick.baseline else rows
+    return evidence / yardstick.degree * math.log(loss / yardstick.baseline)
+
+
+@kernel
+def description_lengths(
+    genes: Nodes, losses: Floats, constant: int, yardstick: Yardstick
+) -> Floats:
+    lengths = np.empty(len(genes))
+    for row in range(len(genes)):
+        tree, constants, nats = genes[row], 0, 0.0
+        for index in range(tree[0]["span"]):
+            constants += tree[index]["op"] == constant
+            nats += yardstick.node_nats[tree[index]["op"]]
+        nats += 0.5 * constants * math.log(yardstick.rows)
+        lengths[row] = (
+            nats + misfit_nats(losses[row], constants, yardstick)
+            if losses[row] < math.inf
+            else math.inf
+        )
+    return lengths

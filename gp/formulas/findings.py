@@ -1,0 +1,137 @@
+"""What a formula search found, measured on all the rows."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from deap.tools import Logbook
+
+from gp.engine.progress import Progress
+from gp.formulas.dataset import Dataset
+from gp.formulas.least_squares import Effort
+from gp.formulas.refinement import Candidate, Refiner
+from gp.formulas.scoring import FittedLoss
+from gp.formulas.search import Search
+from gp.formulas.weighting import relative_weights
+from gp.trees.program import Program
+
+_LEAST_GAIN = 1e-6  # of the loss, for a larger formula to earn its place on the front
+
+
+class Constant(NamedTuple):
+    value: float
+    error: float
+    """The standard error given the formula; 0 for a snapped constant."""
+    snapped: bool
+
+
+class Formula(NamedTuple):
+    program: Program
+    loss: float
+    constants: tuple[Constant, ...]
+    """In the order in which they are printed."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    front: tuple[Formula, ...]
+    """By rising size and falling loss."""
+    chosen: int
+    """The member of `front` with the shortest description."""
+    loss: str
+    """The name of the loss: the one asked for, or "relative_error"."""
+    history: Logbook
+    """A row for each episode, about the formula that would have been chosen then."""
+    stopped_by: str
+    evaluations: int
+    seconds: float
+    seed: int
+
+
+def conclude(search: Search) -> Findings:
+    formulas, archive, data = search.formulas, search.favoured, search.data
+    relative = archive is not search.archives[0]
+    if relative:
+        data = data.weighted(relative_weights(data.target))
+    best = archive.best
+    members = [archive.members[size] for size in sorted(archive.members)]
+    if len(data) > len(archive.data):
+        refiner = Refiner(FittedLoss(formulas, data, search.probes))
+        refitted = refiner.polished(best.row[None].copy(), Effort(3, 1e-7, 0.0))
+        best = refitted[0] if refitted else best
+        members = [best if each.size == best.size else each for each in members]
+    ranked = sorted(members, key=lambda each: (each is not best, each.nats))
+    losses = {each.size: _loss_on(data, search, each) for each in members}
+    # A sample can miss the rows where a formula fails.
+    best = next((each for each in ranked if losses[each.size] < math.inf), None)
+    if best is None:
+        raise ValueError("no formula of these functions is finite on every row")
+    front = _falling(members, losses, best, archive.yardstick.floor)
+    shrink = math.sqrt(len(archive.data) / len(data))
+    return Findings(
+        tuple(
+            Formula(
+                formulas.program(each.row),
+                losses[each.size],
+                _constants(each, archive.refiner, shrink),
+            )
+            for each in front
+        ),
+        [each is best for each in front].index(True),
+        "relative_error" if relative else formulas.loss.name,
+        search.history,
+        str(search.stopped_by),
+        search.tally.evaluations,
+        search.seconds,
+        search.seed,
+    )
+
+
+def _loss_on(data: Dataset, search: Search, candidate: Candidate) -> float:
+    """Through the program itself, so that the stated loss is that of its predictions."""
+    formulas = search.formulas
+    row = formulas.program(candidate.row).row
+    predictions = formulas.machine.outputs(row, list(data.columns), len(data), search.n_jobs)
+    loss = float(np.sum(data.shares * formulas.loss.each(predictions, data.target)))
+    return loss if math.isfinite(loss) and np.isfinite(predictions).all() else math.inf
+
+
+def _falling(
+    members: list[Candidate], losses: dict[int, float], best: Candidate, floor: float
+) -> list[Candidate]:
+    front: list[Candidate] = []
+    bar = math.inf
+    for member in members:
+        loss = losses[member.size]
+        rivals_best = member.size < best.size and loss <= losses[best.size]
+        if member is best or (loss < bar * (1 - _LEAST_GAIN) and bar > floor and not rivals_best):
+            front.append(member)
+            bar = loss
+    return front
+
+
+def _constants(candidate: Candidate, refiner: Refiner, shrink: float) -> tuple[Constant, ...]:
+    errors = dict(zip(*(each.tolist() for each in refiner.standard_errors(candidate)), strict=True))
+    ops = refiner.fitness.formulas.ops
+    return tuple(
+        Constant(
+            value,
+            errors.get(index, math.nan) * shrink if op == ops.constant else 0.0,
+            op == ops.fixed,
+        )
+        for index, (op, _, value) in enumerate(candidate.row[: candidate.size].tolist())
+        if op in (ops.constant, ops.fixed)
+    )
+
+
+def find_formulas(search: Search, progress: bool | None) -> Findings:
+    """Run the search to its end, or until Ctrl-C."""
+    bar = Progress(progress)
+    try:
+        search.run(bar)
+    except KeyboardInterrupt:
+        search.stopped_by = "interrupt"
+    finally:
+        bar.close()
+    return conclude(search)

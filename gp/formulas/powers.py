@@ -1,0 +1,197 @@
+"""Finding exponents by fitting them.
+
+Each term is multiplied by every input to a power that starts at 0, and each bracket gets a free
+exponent. One fit then settles which input belongs where, which mutation would need many lucky
+steps for. The exponents are rounded one by one, each time letting the others make up for it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gp.engine.pareto import Floats
+from gp.engine.streams import Stream, below, new_stream, restart, uniform
+from gp.formulas.anatomy import append_leaf, combine, find_parent_ops, is_product, is_sum
+from gp.formulas.language import Calculus, Ops
+from gp.formulas.least_squares import (
+    Effort,
+    Equations,
+    back_substitute,
+    factorise,
+    find_constants,
+    fit_constants,
+    project,
+    set_scales,
+)
+from gp.formulas.sweeps import Rows, Tiles, forward, magnitude
+from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, replace_subtree
+from primitives.jit import inner, kernel
+
+_MOST_INPUTS = 9
+_MOST_EXPONENTS = 30
+_LARGEST_EXPONENT = 15.0
+
+
+class Bases(NamedTuple):
+    """The inputs that can be raised to a power."""
+
+    inputs: Integers
+    centres: Floats
+    """By input, the geometric mean of its size."""
+
+
+@inner
+def _loosen(
+    tree: Nodes,
+    inputs: Integers,
+    ops: Ops,
+    tiles: Tiles,
+    parents: Integers,
+    count: int,
+    stream: Stream,
+) -> None:
+    """Add free exponents, all 0, to a formula that `forward` has just seen `count` rows of."""
+    find_parent_ops(tree, parents)
+    sites = 0
+    for index in range(tree[0]["span"]):
+        sites += not (is_sum(tree[index]["op"], ops) or is_product(parents[index], ops))
+    room = _MOST_EXPONENTS // len(inputs)
+    for index in range(tree[0]["span"] - 1, -1, -1):
+        op, in_product = tree[index]["op"], is_product(parents[index], ops)
+        if in_product and tree[index]["span"] > 1 and not is_product(op, ops):
+            if uniform(stream) < 0.5 and tree[0]["span"] + 4 * _MOST_EXPONENTS + 60 < len(tree):
+                combine(tree, index, ops.stretched, ops.constant, 0.0)
+                append_leaf(tree, index, ops.fixed, magnitude(tiles.values[index], count))
+        elif not (in_product or is_sum(op, ops)):
+            sites -= 1
+            if below(stream, sites + 1) < room and uniform(stream) < (
+                0.5 if op == ops.constant else 0.9
+            ):
+                room -= 1 if len(inputs) > 2 else 2
+                logarithm = combine(tree, index, ops.scaled, ops.constant, 0.0)
+                for base in inputs:
+                    term = combine(tree, logarithm, ops.add, ops.constant, 0.0)
+                    combine(tree, term, ops.mul, ops.first_log + base, 0.0)
+
+
+@inner
+def _is_exponent(tree: Nodes, at: int, ops: Ops) -> bool:
+    """Whether the constant at `at` is one that `_loosen` added as an exponent."""
+    if at + 1 >= tree[0]["span"]:
+        return False
+    return tree[at + 1]["op"] >= ops.first_log or tree[at + 1]["op"] == ops.fixed
+
+
+@inner
+def _round_exponents(
+    tree: Nodes, count: int, budget: float, grid: float, ops: Ops, equations: Equations
+) -> None:
+    """Round those that cost least first, while the loss is expected to rise by under `budget`."""
+    nodes, scales, covariance = equations.nodes, equations.scales, equations.normal[1]
+    set_scales(equations.normal[0], count, scales)
+    factorise(equations.normal[0], count, 1e-9, equations.factor, scales)
+    for index in range(count):
+        column = covariance[index]
+        for other in range(count):
+            column[other] = other == index
+        project(column, count, equations.factor, scales, column)
+        back_substitute(count, equations.factor, column)
+        for other in range(count):
+            column[other] *= scales[other]
+    while True:
+        chosen, least = -1, math.inf
+        for index in range(count):
+            value = tree[nodes[index]]["value"]
+            if covariance[index, index] > 0 and _is_exponent(tree, nodes[index], ops):
+                cost = (value - np.rint(value / grid) * grid) ** 2 / covariance[index, index]
+                chosen, least = (index, cost) if cost < least else (chosen, least)
+        if chosen < 0 or least > budget:
+            return
+        budget -= least
+        value, pivot = tree[nodes[chosen]]["value"], covariance[chosen]
+        rounded = np.rint(value / grid) * grid
+        for index in range(count):
+            share = pivot[index] / pivot[chosen]
+            if index != chosen and share != 0:
+                tree[nodes[index]]["value"] += share * (rounded - value)
+                for other in range(count):
+                    covariance[index, other] -= share * pivot[other]
+                covariance[index, chosen] = 0.0
+        tree[nodes[chosen]]["value"], pivot[chosen] = rounded, 0.0
+
+
+@inner
+def _tighten(tree: Nodes, centres: Floats, ops: Ops, piece: Nodes) -> bool:
+    """Write the exponents as plain powers. False if one has run away."""
+    root = np.int64(0)
+    for index in range(tree[0]["span"] - 1, -1, -1):
+        op = tree[index]["op"]
+        if op != ops.scaled and op != ops.stretched:
+            continue
+        logarithm = 0.0
+        for at in range(
+            index + 1 + copy_subtree(tree, index + 1, piece, root), index + tree[index]["span"]
+        ):
+            value = tree[at]["value"]
+            if tree[at]["op"] != ops.constant or value == 0:
+                continue
+            if not _is_exponent(tree, at, ops):
+                logarithm += value
+            elif not abs(value) < _LARGEST_EXPONENT:
+                return False
+            elif op == ops.stretched:
+                combine(piece, root, ops.raised, ops.fixed, 1 + value)
+                logarithm -= value * math.log(tree[at + 1]["value"])
+            else:
+                base = tree[at + 1]["op"] - ops.first_log
+                combine(
+                    piece, combine(piece, root, ops.mul, base, 0.0), ops.raised, ops.fixed, value
+                )
+                logarithm -= value * math.log(centres[base])
+        combine(piece, root, ops.mul, ops.constant, math.exp(logarithm))
+        if tree[0]["span"] + piece[0]["span"] - tree[index]["span"] > len(tree):
+            return False
+        replace_subtree(tree, index, piece)
+    return True
+
+
+@kernel
+def fit_powers(
+    genes: Nodes,
+    chosen: Integers,
+    bases: Bases,
+    rows: Rows,
+    calculus: Calculus,
+    ops: Ops,
+    tiles: Tiles,
+    equations: Equations,
+    marks: Integers,
+    effort: Effort,
+    key: int,
+) -> None:
+    stream, drafts = new_stream(), np.empty((2, genes.shape[1]), NODE)
+    draft, root, inputs = drafts[0], np.int64(0), np.empty_like(bases.inputs)
+    glance = min(len(rows.target), 32)
+    for row in chosen:
+        restart(stream, key, row)
+        for index in range(len(inputs)):
+            other = below(stream, index + 1)
+            inputs[index], inputs[other] = inputs[other], bases.inputs[index]
+        if copy_subtree(genes[row], root, draft, root) + 4 * _MOST_EXPONENTS + 60 > len(draft):
+            continue
+        forward(draft, rows.columns, calculus, tiles, root, glance)
+        _loosen(draft, inputs[:_MOST_INPUTS], ops, tiles, marks, glance, stream)
+        for index in range(draft[0]["span"]):
+            marks[index] = 0
+        loss = fit_constants(draft, rows, calculus, tiles, equations, marks, effort)
+        if loss < math.inf:
+            count = find_constants(draft, ops.constant, tiles, equations.nodes)
+            budget = (
+                math.inf if uniform(stream) < 0.75 else max(loss, effort.floor) * uniform(stream)
+            )
+            _round_exponents(
+                draft, count, budget, 1.0 if uniform(stream) < 0.5 else 0.5, ops, equations
+            )
+            if _tighten(draft, bases.centres, ops, drafts[1]):
+                copy_subtree(draft, root, genes[row], root)

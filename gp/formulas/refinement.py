@@ -1,0 +1,122 @@
+"""Finishing the best formulas: polish, drop what earns nothing, snap constants to simple numbers."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gp.engine.genome import Genes
+from gp.engine.pareto import Floats
+from gp.formulas.description import description_lengths, misfit_nats
+from gp.formulas.least_squares import MOST_CONSTANTS, Effort
+from gp.formulas.scoring import FittedLoss
+from gp.formulas.snapping import free_nats, simplest_near
+from gp.trees.nodes import Integers
+
+_POLISH_STEPS = 40
+_SNAPPING_PRECISION = 0.05  # a constant known less well than this is near some simple number
+_TRIES = 4  # of the constants that look most like 0, 1 or a half, in each round of shortening
+
+
+class Candidate(NamedTuple):
+    """A fitted formula. Its snapped constants have the op `fixed`."""
+
+    row: Genes
+    loss: float
+    nats: float
+    finished: bool = False
+
+    @property
+    def size(self) -> int:
+        return int(self.row[0]["span"])
+
+
+class Refiner:
+    def __init__(self, fitness: FittedLoss) -> None:
+        self.fitness, self._formulas, self._ops = fitness, fitness.formulas, fitness.formulas.ops
+        self._effort = Effort(_POLISH_STEPS, 1e-3 / len(fitness.data), 0.0)
+
+    def polished(self, genes: Genes, effort: Effort | None = None) -> list[Candidate]:
+        """Those of the rows that work on this data, fitted to it."""
+        plain, risky = self.fitness.fit(genes, effort or self._effort).T.copy()
+        nats = description_lengths(genes, risky, self._ops.constant, self.fitness.yardstick)
+        return [
+            Candidate(row.copy(), loss, length)
+            for row, loss, length in zip(genes, plain.tolist(), nats.tolist(), strict=True)
+            if loss < math.inf
+        ]
+
+    def finished(self, candidate: Candidate) -> Candidate:
+        [candidate] = self.polished(candidate.row[None].copy())
+        return self._snapped(self._shortened(candidate))._replace(finished=True)
+
+    def _shortened(self, candidate: Candidate) -> Candidate:
+        """Round away constants while that shortens the description."""
+        while self._formulas.algebraic:
+            nodes, errors = self.standard_errors(candidate)
+            values = candidate.row["value"][nodes]
+            wholes = np.stack([np.zeros_like(values), np.sign(values), np.rint(2 * values) / 2])
+            with np.errstate(all="ignore"):
+                distance = np.nan_to_num(np.abs(wholes - values) / errors, nan=np.inf)
+                # A constant that the data does not pin down is one that another makes up for.
+                distance[2, (wholes[2] == wholes[0]) | (wholes[2] == wholes[1])] = np.inf
+            likely = np.argsort(distance, axis=None, kind="stable")[: 3 * _TRIES]
+            kinds, which = np.unravel_index(likely[distance.flat[likely] < 6], distance.shape)
+            drafts = np.repeat(candidate.row[None], len(which), axis=0)
+            drafts["value"][np.arange(len(which)), nodes[which]] = wholes[kinds, which]
+            self._formulas.simplify(drafts, np.arange(len(drafts)))
+            within = np.arange(drafts.shape[1]) < drafts["span"][:, :1]
+            shorter = drafts[
+                ((drafts["op"] == self._ops.constant) & within).sum(axis=1) < len(nodes)
+            ]
+            best = min(self.polished(shorter), key=lambda each: each.nats, default=candidate)
+            if best.nats > candidate.nats - 0.1:
+                break
+            candidate = best
+        return candidate
+
+    def _snapped(self, candidate: Candidate) -> Candidate:
+        """Fix constants at simple numbers, surest first, where that shortens the description."""
+        refused: set[int] = set()
+        yardstick = self.fitness.yardstick
+        while True:
+            offers = []
+            for node, error in zip(*self.standard_errors(candidate), strict=True):
+                value = float(candidate.row["value"][node])
+                if node not in refused and 0 < error < _SNAPPING_PRECISION * abs(value):
+                    simple, naming, misfit = simplest_near(value, error)
+                    saving = free_nats(value, error) - naming
+                    offers.append((saving - misfit, saving, int(node), simple))
+            expected, saving, node, simple = max(offers, default=(0.0, 0.0, 0, 0.0))
+            if expected <= 0:
+                return candidate
+            draft = candidate.row[None].copy()
+            draft["op"][0, node], draft["value"][0, node] = self._ops.fixed, simple
+            refused.add(node)
+            for fitted in self.polished(draft):
+                misfit = misfit_nats(fitted.loss, 0, yardstick) - misfit_nats(
+                    candidate.loss, 0, yardstick
+                )
+                if misfit < saving:
+                    candidate = fitted._replace(nats=candidate.nats + misfit - saving)
+
+    def standard_errors(self, candidate: Candidate) -> tuple[Integers, Floats]:
+        """Where the fitted constants stand, and their errors given the formula."""
+        nodes = np.flatnonzero(candidate.row["op"][: candidate.size] == self._ops.constant)[
+            :MOST_CONSTANTS
+        ]
+        self.fitness.fit(candidate.row[None].copy(), Effort(1, math.inf, math.inf))
+        lower = np.tril(self._formulas.room().equations.normal[0, : len(nodes), : len(nodes)])
+        yardstick = self.fitness.yardstick
+        variance = 0.5 / yardstick.rows
+        if yardstick.degree:
+            variance = max(candidate.loss, yardstick.floor) / max(yardstick.rows - len(nodes), 1)
+        with np.errstate(all="ignore"):
+            scales = 1 / np.sqrt(np.diag(lower))
+            unit = np.nan_to_num(
+                (lower + np.tril(lower, -1).T) * scales * scales[:, None], posinf=0, neginf=0
+            )
+            spreads = np.diag(np.linalg.inv(unit + 1e-14 * np.eye(len(nodes))))
+            return nodes, np.nan_to_num(
+                scales * np.sqrt(np.abs(spreads) * variance), nan=np.inf, posinf=np.inf
+            )

@@ -1,0 +1,113 @@
+"""Blind changes of form that keep the changed part at its old scale, so that a fit can take hold."""
+
+import math
+
+import numpy as np
+
+from gp.engine.streams import Stream, below, new_stream, restart, uniform
+from gp.formulas.anatomy import append, combine, enclose
+from gp.formulas.language import ABSENT, Calculus, Ops
+from gp.formulas.sweeps import Rows, Tiles, forward, magnitude
+from gp.formulas.terms import GLANCE_ROWS, Library, apply_function, signed_spread
+from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put, replace_subtree
+from primitives.addresses import pointer
+from primitives.jit import inner, kernel
+
+_POWERS = (-1.0, -1.0, -1.0, 0.5, 0.5, -0.5, -0.5, 2.0, 2.0, -2.0)
+
+
+@inner
+def _scale_at(tree: Nodes, at: int, rows: Rows, calculus: Calculus, tiles: Tiles) -> float:
+    """The typical size of a subtree's values, with the sign of the first."""
+    count = min(len(rows.target), GLANCE_ROWS)
+    forward(tree[at:], rows.columns, calculus, tiles, np.int64(0), count)
+    return math.copysign(magnitude(tiles.values[0], count), pointer(tiles.values[0], 0.0)[0])
+
+
+@inner
+def _some_power(stream: Stream) -> float:
+    return _POWERS[below(stream, np.int64(len(_POWERS)))]
+
+
+@inner
+def _remove(tree: Nodes, at: int, scale: float, ops: Ops, piece: Nodes, stream: Stream) -> None:
+    """Put one of the node's arguments, or a number, in its place."""
+    child = at + 1
+    if tree[at]["span"] == 1 or uniform(stream) < 0.2:
+        put(piece, np.int64(0), ops.constant, np.int64(1), scale)
+    else:
+        if child + tree[child]["span"] < at + tree[at]["span"] and uniform(stream) < 0.5:
+            child += tree[child]["span"]
+        copy_subtree(tree, child, piece, np.int64(0))
+    replace_subtree(tree, at, piece)
+
+
+@inner
+def _extend(
+    tree: Nodes, at: int, scale: float, term: Nodes, term_scale: float, ops: Ops, stream: Stream
+) -> None:
+    """Make n*t, n/t, n*(1 + c*t)**k or n + c*t of the node n and a term t."""
+    form = uniform(stream)
+    enclose(tree, at, ops.mul if form < 0.7 else ops.add)
+    new = append(tree, at, term, np.int64(0))
+    if form < 0.1 and ops.div != ABSENT:
+        combine(tree, new, ops.raised, ops.fixed, -1.0)
+    elif 0.3 < form < 0.7:
+        combine(tree, new, ops.mul, ops.constant, signed_spread(stream, 0.05, 1.0) / term_scale)
+        combine(tree, new, ops.add, ops.constant, 1.0)
+        combine(tree, new, ops.raised, ops.fixed, _some_power(stream))
+    elif form >= 0.7:
+        unit = 0.1 < abs(scale / term_scale) < 10 and uniform(stream) < 0.3
+        size = signed_spread(stream, 0.05, 1.0) * scale / term_scale
+        combine(tree, new, ops.mul, ops.constant, math.copysign(1.0, size) if unit else size)
+
+
+@kernel
+def reshape(
+    genes: Nodes,
+    chosen: Integers,
+    library: Library,
+    nonlinear: Integers,
+    rows: Rows,
+    calculus: Calculus,
+    ops: Ops,
+    tiles: Tiles,
+    key: int,
+) -> None:
+    stream, piece = new_stream(), np.empty(genes.shape[1], NODE)
+    for row in chosen:
+        restart(stream, key, row)
+        tree = genes[row]
+        for _ in range(1 if uniform(stream) < 0.7 else 2):
+            at = 0 if uniform(stream) < 0.1 else below(stream, tree[0]["span"])
+            scale = _scale_at(tree, at, rows, calculus, tiles)
+            term, choice = library.trees[below(stream, len(library.values))], uniform(stream)
+            if choice < 0.3:
+                _remove(tree, at, scale, ops, piece, stream)
+            elif choice < 0.4 or tree[at]["op"] == ops.fixed:
+                replace_subtree(tree, at, term)
+            elif choice < 0.55 and len(nonlinear):
+                op = nonlinear[below(stream, len(nonlinear))]
+                apply_function(tree, at, op, abs(scale), ops, calculus.arities, stream)
+                if uniform(stream) < 0.3:
+                    combine(tree, at, ops.add, ops.constant, -1.0 if uniform(stream) < 0.5 else 1.0)
+            elif choice < 0.7:
+                if uniform(stream) < 0.7:
+                    combine(
+                        tree, at, ops.add, ops.constant, signed_spread(stream, 0.1, 3.0) * scale
+                    )
+                if uniform(stream) < 0.7:
+                    combine(tree, at, ops.raised, ops.fixed, _some_power(stream))
+            else:
+                _extend(
+                    tree,
+                    at,
+                    scale,
+                    term,
+                    _scale_at(term, np.int64(0), rows, calculus, tiles),
+                    ops,
+                    stream,
+                )
+            ratio = scale / _scale_at(tree, at, rows, calculus, tiles)
+            if not 0.2 < ratio < 5 or uniform(stream) < 0.3:
+                combine(tree, at, ops.mul, ops.constant, ratio)

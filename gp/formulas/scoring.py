@@ -1,0 +1,80 @@
+"""The search's fitness: the loss that a formula has once it is simplified and fitted."""
+
+import math
+
+import numpy as np
+
+from gp.engine.fitness import Compiled
+from gp.engine.genome import Genes
+from gp.engine.pareto import Floats
+from gp.formulas.anatomy import mark_linear
+from gp.formulas.dataset import Dataset
+from gp.formulas.description import Yardstick, yardstick_for
+from gp.formulas.language import Calculus, Ops
+from gp.formulas.least_squares import Effort, Equations, fit_constants
+from gp.formulas.limits import Limits, is_allowed
+from gp.formulas.space import Formulas
+from gp.formulas.stability import Probes, with_risk
+from gp.formulas.sweeps import Rows, Tiles
+from gp.trees.nodes import Integers, Nodes, put
+from primitives.jit import kernel
+
+import os
+
+_SEARCH_STEPS = int(os.environ.get("STEPS", 8))
+
+
+class FittedLoss(Compiled):
+    """Fits the formulas' constants in place, so children inherit them."""
+
+    __name__ = "fitted_loss"
+
+    def __init__(
+        self, formulas: Formulas, data: Dataset, probes: Probes, max_size: int | None = None
+    ) -> None:
+        self.formulas, self.data, self._probes = formulas, data, probes
+        self.rows = data.rows(formulas.ops)
+        self.yardstick = yardstick_for(data, formulas.loss, formulas.node_nats)
+        self.effort = Effort(_SEARCH_STEPS, 0.3 / len(data), self.yardstick.floor / 16)
+        self.limits = formulas.limits._replace(max_size=max_size or formulas.max_size)
+        self.thread_safe = formulas.threads(None) > 1
+
+    def score(self, genes: Genes) -> Floats:
+        self.formulas.simplify(genes, np.arange(len(genes)), scaled=True)
+        return self.fit(genes, self.effort)[:, 1]
+
+    def fit(self, genes: Genes, effort: Effort) -> Floats:
+        """Each formula's loss, plain and with its risk. NaN for one that fails or is not allowed."""
+        formulas = self.formulas
+        tables = (self.rows, self._probes, formulas.calculus, formulas.ops, self.limits)
+        return formulas.machine.run(
+            _fit_rows, genes, *tables, *formulas.room(), effort, self.yardstick
+        )
+
+
+@kernel
+def _fit_rows(
+    genes: Nodes,
+    rows: Rows,
+    probes: Probes,
+    calculus: Calculus,
+    ops: Ops,
+    limits: Limits,
+    tiles: Tiles,
+    equations: Equations,
+    marks: Integers,
+    effort: Effort,
+    yardstick: Yardstick,
+) -> Floats:
+    losses = np.empty((len(genes), 2))
+    for row in range(len(genes)):
+        tree, plain, risky = genes[row], math.nan, math.nan
+        if is_allowed(tree, limits, ops):
+            mark_linear(tree, ops, marks)
+            loss = fit_constants(tree, rows, calculus, tiles, equations, marks, effort)
+            if loss < math.inf:
+                plain, risky = loss, with_risk(loss, tree, probes, calculus, tiles, yardstick)
+        else:  # so that no operator ever meets a tree past its limits
+            put(tree, np.int64(0), np.int64(0), np.int64(1), 0.0)
+        losses[row, 0], losses[row, 1] = plain, risky
+    return losses

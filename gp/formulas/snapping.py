@@ -1,0 +1,67 @@
+"""Simple numbers that a fitted constant may really be, each with the nats it takes to name it."""
+
+import math
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+
+from gp.engine.pareto import Floats
+
+# Powers of pi, and the nats that each costs.
+_UNITS = {1.0: 0.0, math.pi: 1.2, 1 / math.pi: 1.2, math.pi**2: 2.5, math.pi**-2: 2.5}
+_UNITS |= {
+    math.sqrt(math.pi): 3.0,
+    1 / math.sqrt(math.pi): 3.0,
+    math.sqrt(2): 2.5,
+    1 / math.sqrt(2 * math.pi): 3.0,
+}
+_LARGEST_PART = 32
+
+
+@cache
+def _table() -> tuple[Floats, Floats]:
+    parts = range(1, _LARGEST_PART + 1)
+    fractions = sorted(
+        {Fraction(top, bottom) for top in parts for bottom in parts if min(top, bottom) <= 4}
+    )
+    values = [float(fraction) * unit for fraction in fractions for unit in _UNITS]
+    nats = [
+        1.0 * (fraction * unit != 1)
+        + _naming(fraction.numerator)
+        + _naming(fraction.denominator)
+        + 1.0 * (min(fraction.numerator, fraction.denominator) > 1)
+        + extra
+        for fraction in fractions
+        for unit, extra in _UNITS.items()
+    ]
+    # As a proper code, so that a larger table does not make luck more likely.
+    return np.array(values), np.array(nats) + np.log(np.exp(np.negative(nats)).sum())
+
+
+def _naming(whole: int) -> float:
+    """Doubling is the commonest step in a law, so powers of two come cheap."""
+    twos = (whole & -whole).bit_length() - 1
+    return 0.4 * twos + 1.3 * math.log(whole >> twos)
+
+
+def free_nats(value: float, error: float) -> float:
+    """What it takes to write a constant to the precision that the data gives it."""
+    return 2.5 + math.log(1 + abs(value) / error)
+
+
+def simplest_near(value: float, error: float) -> tuple[float, float, float]:
+    """The simple number that best explains a constant with this standard error.
+
+    With it come the nats that it takes to name it, and those that its misfit adds.
+    """
+    size = abs(value)
+    values, nats = _table()
+    # Round decimals, such as 250 and 9.81, by their number of digits.
+    decimals = [float(f"{size:.{digits}e}") for digits in range(9)]
+    values = np.append(values, decimals)
+    nats = np.append(nats, 4.5 + math.log(10) * np.arange(1, 10))
+    with np.errstate(over="ignore"):
+        misfits = 0.5 * ((values - size) / error) ** 2
+    best = int((nats + misfits).argmin())
+    return math.copysign(values[best], value), float(nats[best]), float(misfits[best])

@@ -1,0 +1,115 @@
+"""What a search may build, and the rooms in which its kernels work."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Indices
+from gp.engine.threads import Pacer, thread_count
+from gp.formulas.description import node_nats_for
+from gp.formulas.language import ABSENT, calculus_of, ops_of
+from gp.formulas.least_squares import Equations, new_equations
+from gp.formulas.limits import Limits, limits_for
+from gp.formulas.losses import Loss
+from gp.formulas.simplify import simplify
+from gp.formulas.sweeps import Tiles, new_tiles
+from gp.trees.genome import Trees
+from gp.trees.nodes import NODE, Integers
+from gp.trees.program import Program
+from gp.trees.vocabulary import Kind
+
+SLACK = 192
+"""Nodes that a formula may have over its limit between a mutation and `simplify`."""
+
+
+class Room(NamedTuple):
+    tiles: Tiles
+    equations: Equations
+    marks: Integers
+    """A word for each node."""
+
+
+class Formulas(Trees):
+    """Trees in rows with slack, and all that the kernels need to know about their functions."""
+
+    def __init__(self, trees: Trees, loss: Loss, limits: Limits | None = None) -> None:
+        super().__init__(trees.vocabulary, trees.max_size, trees.max_depth)
+        self.loss = loss
+        self.machine = self.vocabulary.machine()
+        self.ops = ops_of(self.vocabulary)
+        self.calculus = calculus_of(self.vocabulary, loss)
+        self.limits = limits or limits_for(self.vocabulary, self.max_size)
+        self.node_nats = node_nats_for(self.vocabulary)
+        self.width = 2 * self.max_size + SLACK
+        symbols = self.vocabulary.symbols
+        self.has_constants = symbols[self.ops.constant].meaning is not None
+        self.algebraic = self.has_constants and ABSENT not in (self.ops.add, self.ops.mul)
+        """Whether the set has what the rewriting mutations need."""
+        plain = {self.ops.add, self.ops.sub, self.ops.mul, self.ops.div, self.ops.neg}
+        functions = [
+            op for op, symbol in enumerate(symbols) if symbol.kind is Kind.FUNCTION and symbol.takes
+        ]
+        self.nonlinear = np.array([op for op in functions if op not in plain], np.int64)
+        self._local = threading.local()
+
+    def room(self) -> Room:
+        """The calling thread's own."""
+        if not hasattr(self._local, "room"):
+            tiles = new_tiles(self.width, self.calculus)
+            self._local.room = Room(tiles, new_equations(), np.zeros(self.width, np.int64))
+        return self._local.room
+
+    def widened(self, genes: Genes) -> Genes:
+        wide = np.zeros((len(genes), self.width), NODE)
+        wide[:, : genes.shape[1]] = genes
+        return wide
+
+    def create(self, count: int, context: Context) -> Genes:
+        """Small trees: the search grows what the data asks for."""
+        small = Trees(self.vocabulary, min(self.max_size, 7), self.max_depth)
+        return self.widened(small.create(count, context))
+
+    def simplest(self, level: float) -> Genes:
+        """Formulas of one node: each input, and a constant if the set has them."""
+        ops = np.arange(self.ops.constant + self.has_constants)[-32:]
+        genes = np.zeros((len(ops), self.width), NODE)
+        genes["op"][:, 0], genes["span"][:, 0] = ops, 1
+        genes["value"][ops == self.ops.constant, 0] = level
+        return genes
+
+    def pack(self, individuals: Any) -> Genes:
+        if isinstance(individuals, np.ndarray):
+            return individuals.copy()
+        return self.widened(super().pack(individuals))
+
+    def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
+        """All of them: the fitness then works on the children themselves, and tunes them."""
+        return np.ones(len(children), np.bool_)
+
+    def program(self, row: Genes) -> Program:
+        """The program for a row, in which fixed numbers are numbers like any other."""
+        nodes = row[: row[0]["span"]].copy()
+        nodes["op"][nodes["op"] == self.ops.fixed] = self.ops.constant
+        return Program.from_row(self.vocabulary, nodes)
+
+    def simplify(self, genes: Genes, rows: Indices, scaled: bool = False) -> None:
+        if self.algebraic:
+            tables = (self.ops, self.calculus.arities, self.calculus.loops)
+            self.machine.run(simplify, genes, rows, *tables, self.max_size if scaled else 0)
+
+    def threads(self, n_jobs: int | None) -> int:
+        return thread_count(n_jobs) if self.machine.compiled and not self.loss.value.obstacle else 1
+
+    def on_rows(
+        self, work: Callable[[Indices], None], rows: Indices, pacer: Pacer[None], context: Context
+    ) -> None:
+        """Share out work on rows among the threads, until time is up."""
+        for _ in pacer.rounds(
+            lambda part: self.machine.run(work, rows[part]), len(rows), self.threads(context.n_jobs)
+        ):
+            if context.out_of_time():
+                return

@@ -1,0 +1,71 @@
+"""The formula search's mutation, which shares children out among its ways of changing them."""
+
+import numpy as np
+
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Indices
+from gp.engine.operators import Mutation
+from gp.engine.threads import Pacer
+from gp.formulas.grafting import graft
+from gp.formulas.least_squares import Effort
+from gp.formulas.powers import Bases, fit_powers
+from gp.formulas.rearranging import rearrange
+from gp.formulas.reshaping import reshape
+from gp.formulas.scoring import FittedLoss
+from gp.formulas.terms import TERM_NODES, Library, fill_library
+from gp.trees.nodes import NODE
+from gp.trees.tape import aligned_rows
+
+import os
+
+_LIBRARY_TERMS = 192
+_GRAFT, _RESHAPE, _REARRANGE = eval(
+    os.environ.get("MIX", "0.3, 0.5, 0.12")
+)  # the rest stay as crossover left them
+_POWER_STEPS = int(os.environ.get("PSTEPS", 20))
+
+
+class rewriting(Mutation):
+    """Grafts, reshapes or rearranges each child, and fits the exponents of `power_share` of them."""
+
+    def __init__(self, fitness: FittedLoss, power_share: float) -> None:
+        self._fitness, self._power_share = fitness, power_share
+        data = fitness.data
+        trees = np.zeros((_LIBRARY_TERMS + 1, TERM_NODES), NODE)
+        self._library = Library(trees, aligned_rows(_LIBRARY_TERMS, len(data), np.empty(0)))
+        logarithms, centres = data.logarithms
+        self._rows = data.rows(fitness.formulas.ops, logarithms)
+        one_sided = (data.columns.min(axis=1) > 0) | (data.columns.max(axis=1) < 0)
+        self._bases = Bases(np.flatnonzero((centres > 0) & one_sided), centres)
+        self._pacer: Pacer[None] = Pacer()
+
+    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
+        fitness, formulas = self._fitness, self._fitness.formulas
+        library, key, powers_key = self._library, context.key(), context.key()
+        tables = (self._rows, formulas.calculus, formulas.ops)
+        formulas.machine.run(
+            fill_library,
+            library,
+            genes,
+            formulas.nonlinear,
+            *tables,
+            formulas.room().tiles,
+            context.key(),
+        )
+        way, lot = context.rng.random((2, len(genes)))
+        way = np.searchsorted(np.cumsum([_GRAFT, _RESHAPE, _REARRANGE]), way)
+        loosened = (lot < self._power_share) & (way != 2) & (len(self._bases.inputs) > 0)
+        effort = Effort(_POWER_STEPS, 0.003, fitness.effort.floor)
+
+        def change(part: Indices) -> None:
+            tiles, equations, marks = formulas.room()
+            graft(genes, part[way[part] == 0], library, *tables, tiles, equations, key)
+            reshape(genes, part[way[part] == 1], library, formulas.nonlinear, *tables, tiles, key)
+            rearrange(genes, part[way[part] == 2], formulas.ops, key)
+            part = part[loosened[part]]
+            formulas.simplify(genes, part)
+            fit_powers(
+                genes, part, self._bases, *tables, tiles, equations, marks, effort, powers_key
+            )
+
+        formulas.on_rows(change, rows, self._pacer, context)
