@@ -1,0 +1,58 @@
+"""Ctrl-C and SIGTERM."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+_SECOND_INTERRUPT_SECONDS = 1.0
+
+
+def announce_interrupt(generation: int) -> None:
+    """Say that Ctrl-C cut the run short, and wait a moment for a second one, which is raised.
+
+    Without the wait, a loop over runs could never be stopped.
+    """
+    print(
+        f"Interrupted in generation {generation}: keeping the best so far. "
+        "Press Ctrl-C again now to stop the program.",
+        file=sys.stderr,
+    )
+    time.sleep(_SECOND_INTERRUPT_SECONDS)
+
+
+@contextmanager
+def before_termination(action: Callable[[], None]) -> Iterator[None]:
+    """On SIGTERM do `action`, and then whatever the signal would have done.
+
+    Python hands signals to the main thread only, so in any other this does nothing.
+    """
+    earlier, owner = signal.getsignal(signal.SIGTERM), os.getpid()
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        try:
+            if os.getpid() == owner:  # a forked child inherits the handler
+                action()
+        except OSError as error:
+            print(error, file=sys.stderr, flush=True)
+        if callable(earlier):
+            earlier(number, frame)
+        else:
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
+    if _in_main_thread() and earlier not in (signal.SIG_IGN, None):
+        signal.signal(signal.SIGTERM, handle)
+    try:
+        yield
+    finally:
+        if _in_main_thread() and signal.getsignal(signal.SIGTERM) is handle:
+            signal.signal(signal.SIGTERM, earlier)
+
+
+def _in_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
