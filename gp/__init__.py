@@ -14,6 +14,7 @@ _LAZY = {
     "SymbolicClassifier": "gp.estimators",
     "SymbolicTransformer": "gp.estimators",
     "draw": "gp.reports",
+    "draw_variation": "gp.reports",
     "report": "gp.reports",
     "save": "gp.storage",
     "load": "gp.storage",

@@ -1,0 +1,202 @@
+"""Programs as Graphviz pictures."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import graphviz
+import pygraphviz
+
+from gp.reports import palette, svg
+from gp.reports.outline import Node, is_drawable, outline
+from gp.reports.wording import printable
+
+Style = Mapping[str, str]
+
+_FORMATS = ("svg", "png", "pdf", "dot")
+_FONT = "Helvetica,Arial,sans-serif"
+_LARGEST_PNG = "60,60"  # inches; a larger tree is scaled down to fit
+
+# Shape, outline and type each tell the roles apart, so that colour is not needed.
+_ROUNDED = {"shape": "box", "style": "filled,rounded", "penwidth": "1.4"}
+_STYLES: dict[str, Style] = {
+    "function": {**_ROUNDED, "fillcolor": palette.BLUE, "color": palette.BLUE}
+    | {"fontcolor": palette.PAPER},
+    "call": {**_ROUNDED, "fillcolor": palette.PURPLE, "color": palette.PURPLE}
+    | {"fontcolor": palette.PAPER, "peripheries": "2"},
+    "variable": {"shape": "ellipse", "fillcolor": palette.GREEN_TINT, "color": palette.GREEN}
+    | {"penwidth": "1.4", "margin": "0.04,0.02"},
+    "constant": {"shape": "box", "fillcolor": palette.PAPER, "color": palette.MUTED},
+    "outputs": {"shape": "plaintext", "style": "solid", "fontcolor": palette.MUTED},
+}
+_FIRST_PART = {"fillcolor": palette.ORANGE_TINT, "color": palette.ORANGE, "style": "filled,rounded"}
+_SECOND_PART = {"fillcolor": palette.PURPLE_TINT, "color": palette.PURPLE}
+_SECOND_PART |= {"style": "filled,rounded,dashed"}
+
+
+class Picture(graphviz.Digraph):
+    """A `graphviz.Digraph` that shows itself in a notebook with no Graphviz installed."""
+
+    def _repr_mimebundle_(self, *_: Any, **__: Any) -> dict[str, str]:
+        return {"image/svg+xml": rendered(self, "svg").decode()}
+
+
+def draw(program: Any, path: str | PathLike[str] | None = None) -> graphviz.Digraph:
+    """Draw a program as a tree, or as a graph if it uses a result twice.
+
+    Args:
+        program: A program or a list of them, a result or a fitted estimator that holds one, or
+            a graph that this function returned.
+        path: A file that ends in .svg, .png, .pdf or .dot.
+
+    Returns:
+        The graph, whose nodes are `n0`, `n1` and so on in prefix order. Restyle it and pass it
+        back to write it again.
+    """
+    graph = program if isinstance(program, graphviz.Digraph) else _graph_of(_held_by(program))
+    if path is not None:
+        kind = Path(path).suffix.lower().removeprefix(".")
+        if kind not in _FORMATS:
+            raise ValueError(f"path must end in .svg, .png, .pdf or .dot, not {str(path)!r}")
+        Path(path).write_bytes(rendered(graph, kind))
+    return graph
+
+
+def draw_variation(
+    parents: Any, children: Any, path: str | PathLike[str] | None = None
+) -> graphviz.Digraph:
+    """Draw one crossover or mutation: parents, then children, with the parts that moved marked.
+
+    Give two parents and their two children in the same order, or one parent and its mutant.
+    What is marked is the smallest subtree that holds every difference. See `draw` for the rest.
+    """
+    before, after = _trees("parents", parents), _trees("children", children)
+    if len(before) != len(after) or len(before) > 2:
+        counts = f"{len(before)} and {len(after)}"
+        raise ValueError(f"parents and children must be one of each or two of each, not {counts}")
+    changes = [_difference(parent, child) for parent, child in zip(before, after, strict=True)]
+    given = (_FIRST_PART, _SECOND_PART)
+    names = [" 1", " 2"] if len(before) == 2 else [""]
+    canvas = _Canvas()
+    for index, name in enumerate(names):
+        canvas.add(before[index], f"parent{name}", changes[index][0], given[index])
+    for index, name in enumerate(names):
+        canvas.add(after[index], f"child{name}", changes[index][1], given[1 - index])
+    return draw(canvas.graph, path)
+
+
+def rendered(graph: graphviz.Digraph, kind: str) -> bytes:
+    if kind == "dot":
+        return str(graph.source).encode()
+    layout = pygraphviz.AGraph(string=graph.source)
+    if kind == "png":
+        own = {"dpi": "144", "size": _LARGEST_PNG, "bgcolor": palette.PAPER}
+        layout.graph_attr.update(own | graph.graph_attr)
+    picture: bytes = layout.draw(format=kind, prog="dot")
+    return svg.with_hover_text(picture) if kind == "svg" else picture
+
+
+class _Canvas:
+    """A graph to which trees are added from left to right."""
+
+    def __init__(self) -> None:
+        text = {"fontname": _FONT, "fontsize": "13", "fontcolor": palette.INK}
+        self.graph = Picture(
+            graph_attr=text
+            | {"ordering": "out", "nodesep": "0.16", "ranksep": "0.28", "pad": "0.1"}
+            | {"fontcolor": palette.MUTED, "labeljust": "l", "nslimit": "20"},
+            node_attr=text
+            | {"style": "filled", "width": "0.4", "height": "0.36", "margin": "0.09,0.04"},
+            edge_attr=text | {"color": palette.MUTED, "arrowhead": "none", "fontsize": "10"},
+        )
+        self._names: dict[Node, str] = {}
+        self._tops: list[str] = []
+
+    def add(
+        self, root: Node, heading: str = "", marked: Sequence[Node] = (), mark: Style = _FIRST_PART
+    ) -> None:
+        nodes = list(root.walk())
+        self._names |= {node: f"n{index}" for index, node in enumerate(nodes, len(self._names))}
+        top = self._names[root]
+        frame = {"label": _literal(heading), "color": palette.RULE, "style": "rounded"}
+        tree = graphviz.Digraph(f"cluster_{top}", graph_attr=frame) if heading else self.graph
+        uses = Counter(argument for node in nodes for argument in node.arguments)
+        for node in nodes:
+            hover = {"tooltip": _literal(node.in_full)} if node.in_full else {}
+            tree.node(self._names[node], _literal(node.label), **_STYLES[node.role], **hover)
+            # Left to right cannot always hold around a shared result, so its edges are numbered.
+            numbered = node.role == "outputs" or (
+                len(node.arguments) > 1 and any(uses[each] > 1 for each in node.arguments)
+            )
+            for place, argument in enumerate(node.arguments, 1):
+                label = f" {place}" if numbered else None
+                tree.edge(self._names[node], self._names[argument], label)
+        if marked:
+            with tree.subgraph(
+                name=f"cluster_{top}_part", graph_attr={**mark, "label": ""}
+            ) as part:
+                for node in marked:
+                    part.node(self._names[node])
+        if heading:
+            self.graph.subgraph(tree)
+        self._tops.append(top)
+
+
+def _graph_of(program: Any) -> graphviz.Digraph:
+    canvas, roots = _Canvas(), outline(program)
+    for heading, root in roots.items():
+        canvas.add(root, heading if len(roots) > 1 else "")
+    if not any(
+        getattr(tree, "vocabulary", None) and tree.vocabulary.structure.shared for tree in [program]
+    ):
+        canvas.graph.graph_attr["splines"] = "line"
+    return canvas.graph
+
+
+def _held_by(thing: Any) -> Any:
+    for attribute in ("best", "programs_", "program_"):
+        if not is_drawable(thing) and hasattr(thing, attribute):
+            thing = getattr(thing, attribute)
+    if not is_drawable(thing):
+        raise TypeError(
+            "program must be a program, such as trees.parse('x + 1'), or a result or fitted "
+            f"estimator that holds one, not {repr(thing)[:200]}"
+        )
+    return thing
+
+
+def _trees(name: str, given: Any) -> list[Node]:
+    programs = list(given) if type(given) in (list, tuple) else [given]
+    if not is_drawable(programs):
+        raise TypeError(f"{name} must be a program or a pair of them, not {repr(given)[:200]}")
+    outlines = [outline(program) for program in programs]
+    if any(len(roots) > 1 for roots in outlines):
+        raise ValueError(f"{name} must be single trees: pass one of `program.branches`")
+    return [roots["main"] for roots in outlines]
+
+
+def _difference(parent: Node, child: Node) -> tuple[list[Node], list[Node]]:
+    """The nodes of the smallest subtree in each outside which they are alike."""
+
+    def head(node: Node) -> tuple[Any, ...]:
+        return node.role, node.label, node.in_full, len(node.arguments)
+
+    def alike(first: Node, second: Node) -> bool:
+        return all(head(a) == head(b) for a, b in zip(first.walk(), second.walk(), strict=False))
+
+    while head(parent) == head(child):
+        pairs = zip(parent.arguments, child.arguments, strict=True)
+        unlike = [pair for pair in pairs if not alike(*pair)]
+        if not unlike:
+            return [], []
+        if len(unlike) > 1:
+            break
+        parent, child = unlike[0]
+    return list(parent.walk()), list(child.walk())
+
+
+def _literal(text: str) -> str:
+    """Graphviz would read backslashes, entities and angle brackets as markup."""
+    return str(graphviz.escape(printable(text).replace("&", "&amp;")))

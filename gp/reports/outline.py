@@ -1,0 +1,92 @@
+"""Any program as the bare nodes that a picture shows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from deap import gp as deap_gp
+
+from gp.reports.wording import number
+from gp.trees import Program
+from gp.trees.interpreter import fold
+from gp.trees.symbols import Kind, Symbol
+
+_ROLES = {
+    Kind.INPUT: "variable",
+    Kind.PARAMETER: "variable",
+    Kind.CONSTANT: "constant",
+    Kind.VALUE: "constant",
+    Kind.FUNCTION: "function",
+    Kind.CALL: "call",
+    Kind.BUNDLE: "outputs",
+}
+_SIGNS = {"*": "\N{MULTIPLICATION SIGN}", "-": "\N{MINUS SIGN}", "/": "\N{DIVISION SIGN}"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Node:
+    """One that is the argument of several others is a result used twice."""
+
+    role: str
+    label: str
+    arguments: Sequence["Node"] = ()
+    in_full: str = ""
+    """A constant's value, of which the label may be a rounding."""
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it in prefix order, each once."""
+        seen, waiting = set(), [self]
+        while waiting:
+            if (node := waiting.pop()) not in seen:
+                seen.add(node)
+                yield node
+                waiting.extend(reversed(node.arguments))
+
+
+def is_drawable(individual: Any) -> bool:
+    """Whether it is a program or a list of them."""
+    trees = individual if type(individual) is not str and isinstance(individual, list) else []
+    return isinstance(individual, deap_gp.PrimitiveTree) or (
+        bool(trees) and all(isinstance(tree, deap_gp.PrimitiveTree) for tree in trees)
+    )
+
+
+def outline(program: Any) -> dict[str, Node]:
+    """The root of each of its trees under a heading: the main tree, then the subroutines."""
+    if isinstance(program, Program):
+        branches = program.branches
+        return {name: _root(branches[name]) for name in ["main", *list(branches)[:-1]]}
+    if isinstance(program, deap_gp.PrimitiveTree):
+        return {"main": _deap_root(program)}
+    return {
+        f"tree {index}" + ("" if name == "main" else f": {name}"): root
+        for index, tree in enumerate(program)
+        for name, root in outline(tree).items()
+    }
+
+
+def _root(program: Program) -> Node:
+    def visit(_: int, symbol: Symbol, value: float, arguments: list[Node]) -> Node:
+        if symbol.kind is Kind.CONSTANT:
+            return _constant(symbol.value_of(value))
+        label = _SIGNS.get(symbol.label, symbol.label) if symbol.built_in else symbol.label
+        in_full = repr(symbol.number) if symbol.number else ""
+        return Node(_ROLES[symbol.kind], label, arguments, in_full)
+
+    return fold(program.row, program.vocabulary, visit)
+
+
+def _deap_root(tree: deap_gp.PrimitiveTree) -> Node:
+    stack: list[Node] = []
+    for node in reversed(tree):
+        if isinstance(node, deap_gp.Primitive):
+            stack.append(Node("function", node.name, [stack.pop() for _ in range(node.arity)]))
+        else:
+            is_name = node.conv_fct is str
+            stack.append(Node("variable", str(node.value)) if is_name else _constant(node.value))
+    return stack[0]
+
+
+def _constant(value: Any) -> Node:
+    label = number(value) if isinstance(value, float) else repr(value)
+    return Node("constant", label, (), str(value))
