@@ -70,7 +70,8 @@ class Action:
         self._conversions = self._read_signature()
         self.arity = len(self._conversions)
         self._readings: list[tuple[FunctionType, str, Any]] = []
-        self._obstacle = analyse(self._without_tables(function, ())).obstacle
+        analysis = analyse(self._without_tables(function, ()))
+        self._obstacle = analysis.obstacle or ("catches exceptions" if analysis.catches else None)
         self._python = function if self._obstacle else translate(function, _lenient_dialect)
         self._compiled: dict[Any, Any] = {}
 

@@ -56,6 +56,7 @@ FUNCTIONS = {
     "few": gp.do_until(turns=5, total=12),
     "loop": gp.do_until(),
     "-": "-",
+    "<": "<",
 }
 
 
@@ -90,6 +91,12 @@ def test_compiled_runs_agree_with_python_on_random_programs(options):
     problem = gp.Problem(world, world.total(count, trace), ("max", "max"))
     assert len(np.unique(expected, axis=0)) > 50
     np.testing.assert_array_equal(problem.evaluate(programs, n_jobs=2), expected)
+
+
+def test_pruning_keeps_the_fitness():
+    world = make()
+    problem = gp.Problem(world, world.total(trace), "max")
+    assert str(gp.prune(world.parse("(do odd (if 2 push (do push push)))"), problem)) == "push"
 
 
 def test_a_program_that_never_ends_stops_at_the_step_limit():
@@ -144,7 +151,14 @@ def overflow(state):
     state[0] += 3 * (int(state[1] + 3) ** 64 // 3**64)
 
 
-@pytest.mark.parametrize("function", [gamble, spell, overflow])
+def careful(state):
+    try:
+        state[0] += 1 / int(state[1])
+    except ZeroDivisionError:
+        state[0] += 3
+
+
+@pytest.mark.parametrize("function", [gamble, spell, overflow, careful])
 def test_what_cannot_be_compiled_safely_runs_in_python_and_is_named(function):
     world = gp.World([[1, 0]], [function, gp.sequence(2)])
     name = function.__name__
@@ -184,6 +198,7 @@ def test_a_run_is_the_same_on_any_number_of_cores_and_survives_copying():
         (lambda: gp.World([[1]], [lambda: 1]), TypeError, "must take the state"),
         (lambda: gp.World([[1]], [push], until=peek), TypeError, "until"),
         (lambda: gp.World([[1]], [push], max_steps=0), ValueError, "max_steps"),
+        (lambda: gp.World([[1]], [push, "if"]), ValueError, "if_then_else"),
         (lambda: gp.do_until(turns=0), ValueError, "turns"),
         (lambda: make().run("push", 3), ValueError, "start"),
         (lambda: make().run("push", [0.5, 1]), ValueError, "whole numbers"),

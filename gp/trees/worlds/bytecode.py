@@ -11,7 +11,8 @@ from primitives.jit import inner
 VALUE, FUNCTION, SEQUENCE, CONDITIONAL, LOOP = range(5)
 """The forms of op."""
 
-CALL, JUMP_IF_FALSE, JUMP, TURN, LOAD = range(5)
+# Numba would compile a function anew for each plain Python number that it is passed.
+CALL, JUMP_IF_FALSE, JUMP, TURN, LOAD = np.arange(5)
 """The kinds of instruction. A loop counts its turns in its slot, and tests the next one."""
 
 INSTRUCTION = np.dtype(
@@ -79,22 +80,22 @@ def assemble(tree: Nodes, table: Table, layout: Layout, code: Code) -> int:
         form, address = table.forms[op], table.addresses[op]
         child, end = node + 1, at + layout.lengths[node]
         if form == VALUE:
-            _emit(code, at, np.int64(LOAD), slot, at, tree[node]["value"])
+            _emit(code, at, LOAD, slot, at, tree[node]["value"])
         elif form == LOOP:
-            _emit(code, at, np.int64(LOAD), slot, at, 0.0)
+            _emit(code, at, LOAD, slot, at, 0.0)
             turn = _place(layout, child + tree[child]["span"], at + 1, slot + 1)
-            _emit(code, turn, np.int64(TURN), slot, end, float(op))
+            _emit(code, turn, TURN, slot, end, float(op))
             back = _place(layout, child, turn + 1, slot + 1)
-            _emit(code, back, np.int64(JUMP), slot, at + 1, 0.0)
+            _emit(code, back, JUMP, slot, at + 1, 0.0)
         elif form == CONDITIONAL:
             if address:
-                _emit(code, at, np.int64(CALL), slot, address, 0.0)
+                _emit(code, at, CALL, slot, address, 0.0)
                 fork = at + 1
             else:
                 fork, child = _place(layout, child, at, slot), child + tree[child]["span"]
             skip = _place(layout, child, fork + 1, slot)
-            _emit(code, fork, np.int64(JUMP_IF_FALSE), slot, skip + 1, 0.0)
-            _emit(code, skip, np.int64(JUMP), slot, end, 0.0)
+            _emit(code, fork, JUMP_IF_FALSE, slot, skip + 1, 0.0)
+            _emit(code, skip, JUMP, slot, end, 0.0)
             _place(layout, child + tree[child]["span"], skip + 1, slot)
         else:
             argument_slot = slot
@@ -102,5 +103,5 @@ def assemble(tree: Nodes, table: Table, layout: Layout, code: Code) -> int:
                 at, child = _place(layout, child, at, argument_slot), child + tree[child]["span"]
                 argument_slot += form == FUNCTION
             if form == FUNCTION:
-                _emit(code, at, np.int64(CALL), slot, address, 0.0)
+                _emit(code, at, CALL, slot, address, 0.0)
     return layout.lengths[0]

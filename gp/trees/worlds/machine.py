@@ -104,7 +104,7 @@ def _run_once(code: Code, length: int, table: Table, work: Workspace, steps_left
 def _finish(code: Code, length: int, table: Table, work: Workspace) -> None:
     for op in range(len(work.totals)):
         work.totals[op] = 0
-    steps_left = np.int64(table.max_steps)
+    steps_left = table.max_steps
     while steps_left > 0 and not work.frame[FAILED]:
         if table.until:
             call_loop(table.until, np.int64(work.frame.ctypes.data), 0)

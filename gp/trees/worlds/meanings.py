@@ -8,18 +8,24 @@ from gp.engine import checks
 from gp.trees.vocabulary import Vocabulary
 from gp.trees.worlds.interpreter import Meaning
 from primitives.actions import Action, action_for
+from primitives.catalogue import built_in
 from primitives.control import Control, if_then_else
 
 Function = str | Control | Callable[..., Any]
 
 
 class StandIn:
-    """What the primitive set holds for a function of the state, or for a control form."""
+    """What the primitive set holds for a function: one that is untyped, and is never folded."""
 
-    def __init__(self, function: Control | Callable[..., Any]) -> None:
+    def __init__(self, function: Function) -> None:
         if isinstance(function, type) and issubclass(function, Control):
             raise TypeError(f"functions has {function.__name__} without its brackets")
-        if isinstance(function, Control):
+        if isinstance(function, str):
+            if function == "if":
+                raise ValueError("the built-in 'if' runs both branches; use gp.if_then_else()")
+            action = action_for(built_in(function), takes_state=False)
+            self.meaning, self.__name__, arity = Meaning(None, action), function, action.arity
+        elif isinstance(function, Control):
             sensor = function.sensor if isinstance(function, if_then_else) else None
             self.meaning = Meaning(function, state_function("sensor", sensor) if sensor else None)
             self.__name__, arity = function.name, function.arity
@@ -38,27 +44,16 @@ class StandIn:
 
 def with_stand_ins(functions: Sequence[Function] | Mapping[str, Function]) -> Any:
     """The same list or mapping, fit for a `PrimitiveSet`."""
-
-    def replaced(function: Function) -> Any:
-        return function if isinstance(function, str) else StandIn(function)
-
     if isinstance(functions, str) or not isinstance(functions, Iterable):
         raise TypeError(f"functions must be a list or a dict, not {functions!r}")
     if isinstance(functions, Mapping):
-        return {name: replaced(function) for name, function in functions.items()}
-    return [replaced(function) for function in functions]
+        return {name: StandIn(function) for name, function in functions.items()}
+    return [StandIn(function) for function in functions]
 
 
 def meanings_of(vocabulary: Vocabulary) -> list[Meaning]:
-    meanings = []
-    for symbol in vocabulary.symbols:
-        if isinstance(symbol.meaning, StandIn):
-            meanings.append(symbol.meaning.meaning)
-        elif symbol.takes:
-            meanings.append(Meaning(None, action_for(symbol.meaning, takes_state=False)))
-        else:
-            meanings.append(Meaning())
-    return meanings
+    held = [symbol.meaning for symbol in vocabulary.symbols]
+    return [each.meaning if isinstance(each, StandIn) else Meaning() for each in held]
 
 
 def state_function(argument: str, function: Any) -> Action:

@@ -3,7 +3,7 @@
 import copy
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -116,12 +116,16 @@ class World(Trees):
         return self._agent(super().parse(text).row)
 
     def unpack(self, genes: Genes) -> list[Program]:
-        return [self._agent(row[: row[0]["span"]]) for row in genes]
+        agents: list[Any] = Agent.from_rows(self.vocabulary, self.rows(genes))
+        for agent in agents:
+            agent.world = self
+        return agents
 
-    def _agent(self, row: Nodes) -> Program:
-        agent: Any = Agent.from_row(self.vocabulary, row)
-        agent.world = self
-        return agent
+    def compiled_fitness(self, function: Any) -> NoReturn:
+        raise TypeError("a World compiles its own fitness: pass world.total(outcome)")
+
+    def _agent(self, row: Nodes) -> Any:
+        return self.unpack(row.reshape(1, -1))[0]
 
     def _packed(self, individual: Any) -> bytes:
         if isinstance(individual, Agent) and individual.world is self:
@@ -143,7 +147,7 @@ class Agent(Program):
     __slots__ = ("world",)
     world: World
 
-    def __call__(self, start: int | ArrayLike = 0) -> State:  # type: ignore[override]
+    def __call__(self, start: int | ArrayLike = 0) -> State:
         return self.world.run(self, start)
 
     def __str__(self) -> str:
@@ -153,7 +157,7 @@ class Agent(Program):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Program:
         twin = self.world._agent(self.row)
-        vars(twin).update(copy.deepcopy(self._attachments(), memo))
+        twin.__dict__.update(copy.deepcopy(self._attachments(), memo))
         return twin
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
