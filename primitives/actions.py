@@ -3,6 +3,7 @@
 import copy
 import inspect
 import math
+import operator
 import threading
 import warnings
 from collections.abc import Callable
@@ -31,9 +32,10 @@ def code(frame, slot):
     try:
         values[slot] = number(function({arguments}))
     except Exception:
-        frame[FAILED] = 1
+        frame[FAILED] |= 1
 """
 _SAFE_BUILTINS = (int, round, divmod, enumerate, zip, sum, any, all)
+_NUMBERS = (np.bool_, np.integer, float, int, np.floating)
 _PROBES = (0.0, 1.0, 2.0, -1.0, 3.0, 23.0, 70.5)
 _building = threading.RLock()
 
@@ -84,11 +86,11 @@ class Action:
         return self._obstacle
 
     def __call__(self, state: NDArray[Any], *values: float) -> float:
-        arguments = map(_apply, self._conversions, values)
+        arguments = map(operator.call, self._conversions, values)
         result = self._python(state, *arguments) if self._takes_state else self._python(*arguments)
         if result is None:
             return 0.0
-        if not isinstance(result, float | int | np.integer | np.floating | np.bool_):
+        if not isinstance(result, _NUMBERS):
             raise TypeError(f"{self.name} returned {result!r}, but must return a number or None")
         return float(result)
 
@@ -167,13 +169,13 @@ class Action:
                 expected = self(plain, *values[:-1])
         except Exception:
             return True  # the probe is outside its domain, so it tells nothing
-        frame = np.array([state.ctypes.data, len(state), values.ctypes.data, 0], np.int64)
+        frame = frame_for(state, values)
         code.ctypes(np.ctypeslib.as_ctypes(frame), 0)
         return np.allclose([values[0], *state], [expected, *plain], rtol=1e-9, equal_nan=True)
 
 
-def _apply(conversion: Callable[[float], Any], value: float) -> Any:
-    return conversion(value)
+def frame_for(state: NDArray[Any], values: NDArray[np.float64]) -> NDArray[np.int64]:
+    return np.array([state.ctypes.data, len(state), values.ctypes.data, 0], np.int64)
 
 
 def _is_table(value: Any) -> bool:

@@ -166,6 +166,23 @@ def test_what_cannot_be_compiled_safely_runs_in_python_and_is_named(function):
         assert world.total(count)(f"(do2 {name} {name})") == 7
 
 
+@pytest.mark.filterwarnings("ignore::gp.SlowPrimitiveWarning")
+def test_a_python_function_gets_every_call_and_its_error_shows_the_program():
+    calls = []
+
+    def tick(state):
+        calls.append(state)
+        if len(calls) > 7:
+            raise LookupError("worn out")
+
+    world = gp.World([[0]], [tick, never, gp.do_until(turns=7)])
+    problem = gp.Problem(world, world.total(count), "max")
+    with pytest.raises(LookupError, match="worn out") as raised:
+        problem.evaluate(["(do_until tick never)", "never", "(do_until never tick)", "tick"])
+    assert raised.value.__notes__ == ["in the program (do_until never tick)"]
+    assert len(calls) == 8
+
+
 def test_a_change_to_what_a_function_reads_is_seen():
     table = np.array([1])
 

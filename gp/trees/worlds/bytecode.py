@@ -26,14 +26,17 @@ Code = NDArray[np.void]
 
 
 class Table(NamedTuple):
-    """A world as kernels see it. The arrays run over the ops, and an address of 0 is none."""
+    """A world as kernels see it. The first four run over the ops. An address of 0 is none."""
 
     forms: Integers
     addresses: Integers
     turn_limits: Integers
     total_limits: Integers
+    outcomes: Integers
     until: int
     max_steps: int
+    pure: bool
+    """Whether the ops' functions keep nothing outside the state."""
 
 
 class Layout(NamedTuple):
@@ -45,7 +48,7 @@ class Layout(NamedTuple):
 
 
 @inner
-def _emit(code: Code, at: int, kind: int, slot: int, target: int, value: float) -> None:
+def _emit(code: Code, at: int, kind: np.integer, slot: int, target: int, value: float) -> None:
     line = code[at]
     line["kind"], line["slot"], line["target"], line["value"] = kind, slot, target, value
 

@@ -1,4 +1,4 @@
-"""Runs a program on a state in Python. It serves any function, and is the tests' oracle."""
+"""Runs a program on a state in Python: to watch it, to replay a failure, and as an oracle."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -41,7 +41,8 @@ class Run:
     def __init__(
         self, row: Nodes, laws: Laws, state: State, watch: Callable[[State], Any] | None = None
     ) -> None:
-        self._nodes, self._laws, self._state, self._watch = row.tolist(), laws, state, watch
+        self._nodes = row[: row[0]["span"]].tolist()
+        self._laws, self._state, self._watch = laws, state, watch
         self._steps_left = laws.max_steps
         self._turns: Counter[int] = Counter()
 

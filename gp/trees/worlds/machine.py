@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gp.engine.pareto import Floats
 from gp.trees.nodes import Integers, Nodes
@@ -19,7 +18,7 @@ from gp.trees.worlds.bytecode import (
     Table,
     assemble,
 )
-from primitives.actions import FAILED, LENGTH, STATE, VALUES
+from primitives.actions import FAILED
 from primitives.addresses import call_loop
 from primitives.jit import inner, kernel
 
@@ -51,10 +50,10 @@ def _unchanged(state: Integers, snapshot: Integers) -> bool:
 
 @inner
 def _run_once(code: Code, length: int, table: Table, work: Workspace, steps_left: int) -> int:
-    """Returns the steps that are left, or -1 if they ran out.
+    """Returns the steps that are left, or -1 if the program was stopped.
 
-    Compiled functions keep nothing outside the state. So a loop whose turn left the state as it
-    was would repeat that turn up to its limit, and those turns are counted without being run.
+    With pure functions, a loop whose turn left the state as it was would repeat that turn up to
+    its limit. Those turns are counted without being run.
     """
     values, totals, frame = work.values, work.totals, np.int64(work.frame.ctypes.data)
     at, watched, watched_steps = 0, -1, 0
@@ -88,10 +87,10 @@ def _run_once(code: Code, length: int, table: Table, work: Workspace, steps_left
             if skipped == room:
                 values[slot], at = 0.0, line["target"]
                 continue
-            if steps_left == 0:
+            if steps_left == 0 or work.frame[FAILED]:
                 return -1
             watched = -1
-            if turns & (turns - 1) == 0:  # ever more rarely, as a state may be large
+            if table.pure and turns & (turns - 1) == 0:  # ever more rarely, as a state may be large
                 _copy(work.state, work.snapshot)
                 watched, watched_steps = at, steps_left
             values[slot] = turns + skipped + 1
@@ -118,30 +117,26 @@ def _finish(code: Code, length: int, table: Table, work: Workspace) -> None:
 
 @kernel
 def run_programs(
-    genes: Nodes, table: Table, starts: Integers, outcomes: Integers, per_start: bool
-) -> tuple[Floats, NDArray[np.bool_], Integers]:
-    """Run every program from every start, and call the `outcomes` on the states that they leave.
+    genes: Nodes, table: Table, starts: Integers, work: Workspace, per_start: bool
+) -> tuple[Floats, Integers]:
+    """Run every program from every start, and call the outcomes on the states that they leave.
 
     Returns their values by program, start and outcome (summed over the starts unless
-    `per_start`); for each program whether a function raised; and the very last state.
+    `per_start`), and each program's `FAILED` word, which is 0 unless a function raised.
     """
-    size, words = genes.shape[1], starts.shape[1]
+    size, frame = genes.shape[1], np.int64(work.frame.ctypes.data)
     code = np.empty(MOST_PER_NODE * size, INSTRUCTION)
     layout = Layout(np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64))
-    frame, state, values = np.empty(4, np.int64), np.empty(words, np.int64), np.zeros(size + 1)
-    frame[STATE], frame[LENGTH], frame[VALUES] = state.ctypes.data, words, values.ctypes.data
-    totals = np.empty(len(table.forms), np.int64)
-    work = Workspace(frame, state, values, totals, np.empty(words, np.int64))
-    results = np.zeros((len(genes), len(starts) if per_start else 1, len(outcomes)))
-    failed = np.empty(len(genes), np.bool_)
+    results = np.zeros((len(genes), len(starts) if per_start else 1, len(table.outcomes)))
+    failed = np.empty(len(genes), np.int64)
     for program in range(len(genes)):
         length = assemble(genes[program], table, layout, code)
-        frame[FAILED] = 0
+        work.frame[FAILED] = 0
         for start in range(len(starts)):
-            _copy(starts[start], state)
+            _copy(starts[start], work.state)
             _finish(code, length, table, work)
-            for outcome in range(len(outcomes)):
-                call_loop(outcomes[outcome], np.int64(frame.ctypes.data), 0)
-                results[program, start if per_start else 0, outcome] += values[0]
-        failed[program] = work.frame[FAILED] != 0
-    return results, failed, state
+            for outcome in range(len(table.outcomes)):
+                call_loop(table.outcomes[outcome], frame, 0)
+                results[program, start if per_start else 0, outcome] += work.values[0]
+        failed[program] = work.frame[FAILED]
+    return results, failed

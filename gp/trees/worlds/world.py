@@ -2,7 +2,8 @@
 
 import copy
 import reprlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import numpy as np
@@ -15,7 +16,8 @@ from gp.trees.nodes import Nodes
 from gp.trees.program import Program
 from gp.trees.worlds.interpreter import Laws, Run, State
 from gp.trees.worlds.meanings import Function, meanings_of, state_function, with_stand_ins
-from gp.trees.worlds.outcomes import Outcomes, Runner, naming_program
+from gp.trees.worlds.outcomes import Outcomes
+from gp.trees.worlds.runner import Runner
 from primitives import PrimitiveSet
 
 _MOST_STEPS = 10**15
@@ -100,17 +102,31 @@ class World(Trees):
                 states.append(now[keep].copy())
 
         self._runner.refresh()
-        with naming_program(self, genes, state):
+        with self.blaming(genes[0], state):
             Run(genes[0], self.laws, state.copy(), watch).finish()
         return np.array(states)
 
     def run(self, program: Program | str, start: int | ArrayLike = 0) -> State:
         """The state that a program leaves, from a position in `starts` or from a state."""
         genes, state = self.pack_to_score([program]), self._state(start)
-        if (final := self._runner.final_state(genes, state)) is not None:
-            return final
-        with naming_program(self, genes, state):
+        self._runner.refresh()
+        runs = self._runner.run(genes, state.reshape(1, -1), False)
+        if not runs.failed[0]:
+            return runs.last_state
+        with self.blaming(genes[0], state):
+            if runs.errors:
+                raise runs.errors[0]
             return Run(genes[0], self.laws, state.copy()).finish()
+
+    @contextmanager
+    def blaming(self, row: Nodes, start: State | None = None) -> Iterator[None]:
+        """Add the packed program, and the start if it is known, to any error."""
+        try:
+            yield
+        except Exception as error:
+            origin = "" if start is None else f", from the start {reprlib.repr(start.tolist())}"
+            error.add_note(f"in the program {str(self._agent(row))[:2000]}{origin}")
+            raise
 
     def parse(self, text: str) -> Program:
         return self._agent(super().parse(text).row)
