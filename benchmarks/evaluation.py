@@ -44,17 +44,19 @@ def finite_texts(problem: gp.Problem, unary: list[str]) -> list[str]:
     return kept[:TREES]
 
 
-def operon_job(texts: list[str], X: np.ndarray) -> Callable[[], None]:
-    data = pyoperon.Dataset(np.asfortranarray(X))
+def operon_job(texts: list[str], columns: np.ndarray) -> Callable[[], np.ndarray]:
+    """The job returns the last tree's results. Operon reads `columns` in place: keep it alive."""
+    data, count = pyoperon.Dataset(columns), len(columns)
     hashes = {variable.Name: variable.Hash for variable in data.Variables}
     trees = [pyoperon.InfixParser.Parse(text, hashes) for text in texts]
-    step = min(TREES, max(1, OUTPUT_CELLS // len(X)))
-    out, rows = np.zeros(step * len(X), np.float32), pyoperon.Range(0, len(X))
+    step = min(TREES, max(1, OUTPUT_CELLS // count))
+    out, rows = np.zeros(step * count, np.float32), pyoperon.Range(0, count)
 
-    def job() -> None:
+    def job() -> np.ndarray:
         for start in range(0, TREES, step):
             part = trees[start : start + step]
-            pyoperon.EvaluateTrees(part, data, rows, out[: len(part) * len(X)], 1)
+            pyoperon.EvaluateTrees(part, data, rows, results := out[: len(part) * count], 1)
+        return results[-count:]
 
     return job
 
@@ -87,7 +89,11 @@ def main() -> None:
         for rows in options.rows:
             problem = gp.problems.regression(pset, table[:rows], table[:rows, 0], max_size=NODES)
             programs = list(map(problem.genome.parse, texts))
-            theirs = speed(operon_job(texts, table[:rows]), rows, clock)
+            columns = np.asfortranarray(table[:rows])
+            job = operon_job(texts, columns)
+            if np.isclose(job(), programs[-1](*columns.T), rtol=1e-2).mean() < 0.9:
+                raise RuntimeError("Operon and gp computed different things")
+            theirs = speed(job, rows, clock)
             ours, two = (speed(partial(problem.evaluate, programs, n), rows, clock) for n in (1, 2))
             print(
                 f"| `{title}` | {rows:,} | {theirs:.2f} | {ours:.1f} | {ours / theirs:.1f} "

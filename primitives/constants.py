@@ -10,10 +10,14 @@ from deap.gp import MetaEphemeral, Terminal
 CONSTANT_NAME = "constant"
 
 
-class Edits:
+@dataclass(slots=True)
+class _Edits:
     """Counts changes to constants in place, which leave programs' packed forms out of date."""
 
-    count = 0
+    count: int = 0
+
+
+edits = _Edits()
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Interval:
 
 
 def _count_edit(node: Terminal, name: str, value: Any) -> None:
-    Edits.count += hasattr(node, name)
+    edits.count += hasattr(node, name)
     Terminal.__setattr__(node, name, value)
 
 

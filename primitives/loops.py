@@ -90,6 +90,13 @@ def _as_cell(value: Any) -> float:
     return float(value)
 
 
+def compiled_scalar(function: Callable[..., Any], catches: bool = False) -> Any:
+    """A copy that compiled code can call, and that is inlined there."""
+    inline = register_jitable(forceinline=True, error_model="python" if catches else "numpy")
+    handled = dict.fromkeys(DIVISION_ERRORS if catches else (), Exception)  # all Numba can match
+    return translate(function, compiled_dialect, inline, handled)
+
+
 def compiled_loop(
     function: Callable[..., Any],
     takes: Sequence[type],
@@ -105,7 +112,6 @@ def compiled_loop(
     So it does if a whole number among the arguments, or the result if that is `whole`, is large.
     A function that `catches` a division by zero gets one to catch.
     """
-    inline = register_jitable(forceinline=True, error_model="python" if catches else "numpy")
     limits = {f"a{i}": LARGEST_COMPILED_INTEGER for i, kind in enumerate(takes) if kind is int}
     limits |= {"out": 2**52} if whole else {}
     source = _TEMPLATE.format(
@@ -115,8 +121,7 @@ def compiled_loop(
         on_error="replay(operands, count)" if replay else "pass",
     )
     scope = {"__name__": __name__, "pointer": pointer, "zero": dtype(0), "replay": replay}
-    handled = dict.fromkeys(DIVISION_ERRORS if catches else (), Exception)  # all Numba can match
-    scope["scalar"] = translate(function, compiled_dialect, inline, handled)
+    scope["scalar"] = compiled_scalar(function, catches)
     exec(compile(source, __file__, "exec"), scope)
     loop = scope["loop"]
     if cache_name:

@@ -70,6 +70,7 @@ class Analysis:
     catches: bool = False
     """Whether it handles a division by zero, so that compiled code has to raise one."""
     calls_library: bool = False
+    raises: bool = False
 
     def changed(self) -> str | None:
         """A name whose value is no longer the one that was read."""
@@ -142,6 +143,7 @@ def _obstacle_in_body(
     for step, following in zip(steps, steps[1:], strict=False):  # noqa: RUF007
         analysis.branches |= "JUMP_IF" in step.opname or "_IF_" in step.opname
         analysis.branches |= step.opname in ("COMPARE_OP", "CONTAINS_OP", "UNARY_NOT")
+        analysis.raises |= step.opname == "RAISE_VARARGS"
         analysis.powers |= step.opname == "BINARY_OP" and step.argrepr.startswith("**")
         if step.opname in _WRITES or (
             step.opname == "STORE_DEREF" and step.argval in code.co_freevars

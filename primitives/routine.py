@@ -14,17 +14,24 @@ from primitives import calculus
 from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
 from primitives.dialects import numpy_dialect, translate
 from primitives.loops import (
-    LARGEST_COMPILED_INTEGER,
     address_of,
     compiled_loop,
     python_loop,
-    raise_failure,
 )
 from primitives.purity import Analysis, analyse
+from primitives.spot_check import agree
 
-_PROBES = (0.0, 1.0, -1.0, 0.37, 2.0, -2.6, 23.0, 70.5)
-_WHOLE_PROBES = (0, 1, -1, 2, 3, -7, 23, 70, 1001, LARGEST_COMPILED_INTEGER - 1)
 _building = threading.RLock()
+
+# Written out for each arity, as Python passes on *arguments three times slower.
+_GUARD = """
+def call({names}):
+    try:
+        result = function({names})
+    except (ZeroDivisionError, OverflowError, ValueError) as error:
+        return settle(error, ({names}))
+    return result if type(result) is kind else settle(result, ({names}))
+"""
 
 
 class Routine:
@@ -72,6 +79,17 @@ class Routine:
         """Whether it is known never to give a complex number."""
         return self.obstacle is None and not self._analysis.powers
 
+    @property
+    def raises(self) -> bool:
+        """Whether it has a `raise` or an `assert` of its own."""
+        return self._analysis.raises
+
+    @property
+    def inlinable(self) -> bool:
+        """Whether its compiled form is right even without the checks that its loop makes."""
+        needs_checks = self.raises or self._analysis.catches or self._whole or int in self.takes
+        return self.pure and not needs_checks
+
     def __call__(self, *arguments: Any) -> Any:
         """The result in Python, with the infinity or NaN that compiled code would give."""
         try:
@@ -82,20 +100,14 @@ class Routine:
 
     def returning(self, kind: type) -> Callable[..., Any]:
         """The same call, with as little around it as can be, and its result made a `kind`."""
-        function, recovered = self.function, self._recovered
 
-        def call(*arguments: Any) -> Any:
-            try:
-                result = function(*arguments)
-            except (ZeroDivisionError, OverflowError, ValueError) as error:
-                return as_kind(kind, recovered(error, arguments))
-            if type(result) is kind:
-                return result
-            return as_kind(
-                kind, recovered(result, arguments) if type(result) is complex else result
-            )
+        def settle(outcome: Any, arguments: tuple[Any, ...]) -> Any:
+            failed = isinstance(outcome, Exception) or type(outcome) is complex
+            return as_kind(kind, self._recovered(outcome, arguments) if failed else outcome)
 
-        return call
+        scope = {"function": self.function, "kind": kind, "settle": settle}
+        exec(_GUARD.format(names="".join(f"a{i}, " for i in range(len(self.takes)))), scope)
+        return scope["call"]  # type: ignore[return-value]
 
     def _recovered(self, outcome: Exception | complex, arguments: tuple[Any, ...]) -> Any:
         if isinstance(outcome, ValueError) and not _is_domain_error(outcome):
@@ -187,35 +199,8 @@ class Routine:
         self._loops[dtype, True] = loop
         if dtype is not np.float64:
             self.loop(np.float64)  # only that one can be held to Python's answers
-        elif not self._agrees_with_python(loop):
+        elif not agree(loop.ctypes, self._python_loop(dtype), self.takes, whole=self._whole):
             self._analysis.obstacle = "gives other answers when compiled"
-
-    def _agrees_with_python(self, loop: Any) -> bool:
-        """A spot check, which catches integers that wrap or lose digits inside the function."""
-        rng = np.random.default_rng(0)
-        probes = [_WHOLE_PROBES if kind is int else _PROBES for kind in self.takes]
-        for _ in range(64):
-            cells = [rng.choice(np.array(each, np.float64), 1) for each in probes]
-            compiled = _try_once(loop.ctypes, cells)
-            plain = _try_once(self._python_loop(np.float64), cells)
-            if compiled is None or plain is None:
-                if compiled is not plain:
-                    return False
-            elif not np.isclose(compiled, plain, 1e-6 * (not self._whole), 1e-9, equal_nan=True):
-                return False
-        return True
-
-
-def _try_once(loop: Any, cells: list[Any]) -> float | None:
-    """The loop's result for one row, or None if it raises."""
-    out = np.empty(1)
-    operands = np.array([column.ctypes.data for column in (out, *cells)], np.int64)
-    loop(np.ctypeslib.as_ctypes(operands), 1)
-    try:
-        raise_failure()
-    except Exception:
-        return None
-    return out.item()
 
 
 def as_kind(kind: type, value: Any) -> Any:

@@ -3,7 +3,9 @@
 Its inputs are tiles of their own, so a call writes the arguments there and runs the tape.
 """
 
+import itertools
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numba import literal_unroll, types
@@ -11,8 +13,10 @@ from numba.core import errors
 from numba.extending import intrinsic, lower_builtin, models, overload, register_model
 
 from gp.trees.tape import execute
+from gp.trees.vocabulary import Kind, Vocabulary
 from primitives.addresses import pointer
 from primitives.jit import inner
+from primitives.loops import compiled_scalar
 
 ROWS = 64
 """In a tile. Callers have few at a time, and each constant has to fill one."""
@@ -20,13 +24,36 @@ ROWS = 64
 CODE, ENTRY, INPUTS, NOT_FINITE = range(4)
 """The words at a handle's address. The last counts the results that were not finite."""
 
+_SCALAR_CALLER = """
+def on_numbers(address, inputs, like):
+    words = pointer(address, address)
+    cells, code, at = pointer(words[INPUTS], 0.0), pointer(words[CODE], address), words[ENTRY]
+    for index in range(len(inputs) - 1):
+        cells[index * ROWS] = inputs[index]
+    while True:{steps}
+        break
+    rest = code[at + 2] if code[at] == 0 else execute(words[CODE], at, np.int64(1), 0.0)
+    result = pointer(rest, 0.0)[0]
+    words[NOT_FINITE] += not abs(result) < np.inf
+    return result
+"""
+_STEP = """
+        if code[at] == {loop}:
+            pointer(code[at + 2], 0.0)[0] = f{op}({cells})
+            at += {words}
+            continue"""
+_RESULTS = {float: types.float64, bool: types.boolean}
+_serials = itertools.count()
+_types: "WeakKeyDictionary[Vocabulary, Handle]" = WeakKeyDictionary()
+
 
 class Handle(types.Callable):
-    """Numba's type for a program with so many inputs, which gives a float or a truth value."""
+    """Numba's type for the programs of one vocabulary, which give a float or a truth value."""
 
-    def __init__(self, inputs: int, gives: Any) -> None:
-        self.inputs, self.gives = inputs, gives
-        super().__init__(f"program({inputs} inputs) -> {gives}")
+    def __init__(self, vocabulary: Vocabulary, gives: Any) -> None:
+        self.inputs, self.gives = len(vocabulary.inputs), gives
+        self.on_numbers = _scalar_caller(vocabulary)
+        super().__init__(f"program {next(_serials)}")
 
     def get_call_type(self, context: Any, arguments: Any, named: Any) -> Any:
         numbers = types.Integer, types.Float, types.Boolean
@@ -56,6 +83,18 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, kind, manager.lookup(types.int64).get_value_type())
 
 
+def handle_type(vocabulary: Vocabulary) -> Handle:
+    gives = float if vocabulary.output is object else vocabulary.output
+    if not vocabulary.tiled or gives not in _RESULTS or vocabulary.structure.outputs > 1:
+        raise TypeError(
+            "a numba.njit function needs programs of numbers that give one float or bool; "
+            "use a plain function"
+        )
+    if vocabulary not in _types:
+        _types[vocabulary] = Handle(vocabulary, _RESULTS[gives])
+    return _types[vocabulary]
+
+
 def handle_maker(kind: Handle) -> Any:
     """The compiled function from an address to a handle of this type."""
 
@@ -72,7 +111,7 @@ def _lower_call(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     if isinstance(result, types.Array):
         work, cell = _on_columns, result.dtype
     else:
-        work, cell = _on_numbers, result
+        work, cell = signature.args[0].on_numbers, result
         values = [
             context.cast(builder, v, k, types.float64) for v, k in zip(values, kinds, strict=True)
         ]
@@ -86,14 +125,34 @@ def _lower_call(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     )
 
 
-def _on_numbers(address: int, inputs: Any, like: Any) -> Any:
-    words = pointer(address, address)
-    cells = pointer(words[INPUTS], 0.0)
-    for index in range(len(inputs) - 1):
-        cells[index * ROWS] = inputs[index]
-    result = pointer(execute(words[CODE], words[ENTRY], np.int64(1), 0.0), 0.0)[0]
-    words[NOT_FINITE] += not abs(result) < np.inf
-    return result
+def _scalar_caller(vocabulary: Vocabulary) -> Any:
+    """For one row, calling a loop costs several times what it computes. So this knows the loops'
+    addresses, and has the functions themselves in their place."""
+    scope = {"__name__": __name__, "pointer": pointer, "execute": execute, "np": np}
+    scope |= {
+        "CODE": CODE,
+        "ENTRY": ENTRY,
+        "INPUTS": INPUTS,
+        "NOT_FINITE": NOT_FINITE,
+        "ROWS": ROWS,
+    }
+    steps = []
+    for op, symbol in enumerate(vocabulary.symbols):
+        if (
+            symbol.kind is Kind.FUNCTION
+            and (loop := symbol.routine.loop(np.float64))
+            and symbol.routine.inlinable
+        ):
+            scope[f"f{op}"] = compiled_scalar(symbol.routine.function)
+            cells = [
+                f"pointer(code[at + {3 + index}], 0.0)[0]{' != 0' * (kind is bool)}"
+                for index, kind in enumerate(symbol.takes)
+            ]
+            steps.append(
+                _STEP.format(loop=loop, op=op, cells=", ".join(cells), words=3 + len(cells))
+            )
+    exec(_SCALAR_CALLER.format(steps="".join(steps)), scope)
+    return scope["on_numbers"]
 
 
 def _on_columns(address: int, inputs: Any, like: Any) -> Any:

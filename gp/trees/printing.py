@@ -77,6 +77,10 @@ def reads_best_infix(vocabulary: Vocabulary) -> bool:
 Piece = tuple[str, Binding]
 
 
+def text(row: Nodes, vocabulary: Vocabulary) -> str:
+    return infix(row, vocabulary) if reads_best_infix(vocabulary) else prefix(row, vocabulary)
+
+
 def prefix(row: Nodes, vocabulary: Vocabulary, digits: int | None = None) -> str:
     def call(_: int, symbol: Symbol, arguments: list[Piece]) -> Piece:
         return f"({name_text(symbol)} {' '.join(text for text, _ in arguments)})", Binding.ATOM

@@ -1,26 +1,22 @@
 """A tree as users hold it."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from numbers import Real
+import weakref
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from deap import gp as deap_gp
 
-from gp.trees import printing, symbolic
-from gp.trees.arrays import run_on_arrays
-from gp.trees.interpreter import interpret
+from gp.trees import exports, printing, symbolic
+from gp.trees.calls import Caller
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.source import writer_for
 from gp.trees.structure import parts
 from gp.trees.vocabulary import Kind, Vocabulary
-from primitives.constants import Edits
-from primitives.routine import as_kind
-
-_INTERPRETED_CALLS = 2  # writing a program's function takes about as long as this many
+from primitives.constants import edits
 
 
 def _outdating(name: str) -> Callable[..., Any]:
@@ -29,21 +25,10 @@ def _outdating(name: str) -> Callable[..., Any]:
 
     def edit(self: "Program", *arguments: Any) -> Any:
         self._packed_at = -1
-        vars(self).pop("_function", None)
+        vars(self).pop("function", None)
         return method(self, *arguments)
 
     return edit
-
-
-def _is_column(value: Any) -> bool:
-    return type(value) is np.ndarray and value.dtype.kind == "f"
-
-
-class _UntilWritten:
-    """Stands for a program's function until the program has one of its own."""
-
-    def __get__(self, program: Any, _: Any = None) -> Any:
-        return self if program is None else program._first_calls
 
 
 class Program(deap_gp.PrimitiveTree):
@@ -53,10 +38,9 @@ class Program(deap_gp.PrimitiveTree):
     arrays, which are broadcast together. `len` is its number of nodes.
     """
 
-    _packed, _packed_at, _calls = b"", -1, 0
-    _function = _UntilWritten()
+    _packed, _packed_at = b"", -1
     # A method would put a Python frame before each call, which costs as much as five nodes.
-    __call__: Any = property(attrgetter("_function"))
+    __call__: Any = property(attrgetter("function"))
 
     def __init__(self, content: Iterable[Any], vocabulary: Vocabulary) -> None:
         super().__init__(content)
@@ -66,7 +50,7 @@ class Program(deap_gp.PrimitiveTree):
     def from_row(cls, vocabulary: Vocabulary, row: Nodes) -> "Program":
         """The program for a packed tree without its padding."""
         program = cls(vocabulary.to_nodes(row), vocabulary)
-        program._packed, program._packed_at = row.tobytes(), Edits.count
+        program._packed, program._packed_at = row.tobytes(), edits.count
         return program
 
     @classmethod
@@ -79,7 +63,7 @@ class Program(deap_gp.PrimitiveTree):
         for end in sizes.cumsum().tolist():
             programs.append(program := cls(nodes[start:end], vocabulary))
             program._packed = data[start * NODE.itemsize : end * NODE.itemsize]
-            program._packed_at, start = Edits.count, end
+            program._packed_at, start = edits.count, end
         return programs
 
     __setitem__, __delitem__, __iadd__ = map(_outdating, ("__setitem__", "__delitem__", "__iadd__"))
@@ -88,7 +72,7 @@ class Program(deap_gp.PrimitiveTree):
 
     @property
     def packed(self) -> bytes:
-        if self._packed_at != Edits.count:
+        if self._packed_at != edits.count:
             self._repack()
         return self._packed
 
@@ -97,6 +81,17 @@ class Program(deap_gp.PrimitiveTree):
         """The packed form, read-only."""
         return np.frombuffer(self.packed, NODE)
 
+    @cached_property
+    def function(self) -> Callable[..., Any]:
+        """The program as a plain Python function, which is a little quicker to call."""
+        vocabulary, row = self.vocabulary, self.row
+        main, definitions = parts(row, vocabulary.symbols)
+        writer, root = writer_for(vocabulary), vocabulary.symbols[main.item(0)[0]]
+        gives = tuple if root.kind is Kind.BUNDLE else root.gives
+        caller = Caller(vocabulary, row, weakref.ref(self))
+        body = writer.lazy_body(main, definitions, vocabulary)
+        return writer.bind(body, gives, caller.call, caller.rescue, edits.count)
+
     @property
     def branches(self) -> dict[str, "Program"]:
         """Each subroutine's body under its heading, "ADF0(arg0, arg1)", and then "main".
@@ -104,13 +99,15 @@ class Program(deap_gp.PrimitiveTree):
         They are there to be looked at: a body cannot run outside its program.
         """
         main, definitions = parts(self.row, self.vocabulary.symbols)
+        if not definitions:
+            return {"main": self}
         rows = {printing.heading(each, self.vocabulary): body for each, body in definitions}
         rows["main"] = main
-        return {name: self.from_row(self.vocabulary, row) for name, row in rows.items()}
+        return {name: Branch.from_row(self.vocabulary, row) for name, row in rows.items()}
 
     def __str__(self) -> str:
         """Infix for a set with arithmetic operators, and else prefix."""
-        return self.infix() if printing.reads_best_infix(self.vocabulary) else self.prefix()
+        return printing.text(self.row, self.vocabulary)
 
     __repr__ = __str__
 
@@ -126,6 +123,10 @@ class Program(deap_gp.PrimitiveTree):
         """The same function as a SymPy expression, in symbols named after the inputs."""
         return symbolic.to_sympy(self.row, self.vocabulary)
 
+    def latex(self, digits: int | None = 4) -> str:
+        """For LaTeX's math mode, with numbers rounded to `digits`."""
+        return exports.latex(self, digits)
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "Program":
         twin = self.from_row(self.vocabulary, self.row)
         vars(twin).update(copy.deepcopy(self._attachments(), memo))
@@ -136,7 +137,7 @@ class Program(deap_gp.PrimitiveTree):
 
     def _attachments(self) -> dict[str, Any]:
         """What others have set on it, such as its fitness."""
-        own = ("vocabulary", "_packed", "_packed_at", "_function", "_calls")
+        own = ("vocabulary", "_packed", "_packed_at", "function")
         return {name: value for name, value in vars(self).items() if name not in own}
 
     def _repack(self) -> None:
@@ -145,53 +146,13 @@ class Program(deap_gp.PrimitiveTree):
         pairs = zip(self, self.vocabulary.to_nodes(row), strict=True)
         nodes = [old if type(old) is type(new) else new for old, new in pairs]
         list.__setitem__(self, slice(None), nodes)
-        self._packed, self._packed_at = row.tobytes(), Edits.count
-        vars(self).pop("_function", None)
+        self._packed, self._packed_at = row.tobytes(), edits.count
+        vars(self).pop("function", None)
 
-    def _first_calls(self, /, *inputs: Any, **named: Any) -> Any:
-        self._calls += 1
-        if self._calls > _INTERPRETED_CALLS and not (inputs and type(inputs[0]) is np.ndarray):
-            vocabulary, row = self.vocabulary, self.row
-            writer = writer_for(vocabulary)
-            root = vocabulary.symbols[parts(row, vocabulary.symbols)[0][0]["op"]]
-            gives = root.gives if root.kind is not Kind.BUNDLE else tuple
-            body = writer.body(row, vocabulary)
-            self._function = writer.bind(body, gives, self._call, self._rescue, Edits.count)
-            return self._function(*inputs, **named)
-        return self._call(inputs, named)
 
-    def _call(self, inputs: tuple[Any, ...], named: dict[str, Any]) -> Any:
-        vocabulary = self.vocabulary
-        if named or len(inputs) != len(vocabulary.inputs):
-            inputs = self._in_order(inputs, named)
-        row = self.row
-        with self._blamed():
-            if vocabulary.numeric:
-                if not all(type(v) is float or isinstance(v, Real | np.bool_) for v in inputs):
-                    return run_on_arrays(row, vocabulary, inputs)
-                kinds = [symbol.gives for symbol in vocabulary.symbols[: len(inputs)]]
-                inputs = tuple(map(as_kind, kinds, inputs))
-            elif any(map(_is_column, inputs)) and vocabulary.elementwise:
-                return run_on_arrays(row, vocabulary, inputs)
-            return interpret(row, vocabulary, inputs)
+class Branch(Program):
+    """One tree of a program with subroutines."""
 
-    def _rescue(self, error: Exception, inputs: tuple[Any, ...]) -> Any:
-        if self.vocabulary.repeatable and isinstance(error, ArithmeticError | ValueError):
-            return self._call(inputs, {})  # which gives infinity or NaN where it can
-        with self._blamed():
-            raise error
-
-    @contextmanager
-    def _blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            error.add_note(f"in the program {str(self)[:2000]}")
-            raise
-
-    def _in_order(self, inputs: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
-        names = self.vocabulary.inputs
-        if len(inputs) > len(names) or set(named) != set(names[len(inputs) :]):
-            given = f"{len(inputs)} values" + (f" and {', '.join(named)}" if named else "")
-            raise TypeError(f"the program takes ({', '.join(names)}), but was given {given}")
-        return (*inputs, *(named[name] for name in names[len(inputs) :]))
+    @cached_property
+    def function(self) -> Callable[..., Any]:
+        raise TypeError(f"{self} is one branch of a program, and cannot run alone")

@@ -9,8 +9,8 @@ from gp.engine.fitness import Compiled
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.trees.base import Programs
+from gp.trees.calls import blame
 from gp.trees.nodes import Nodes
-from gp.trees.program import Program
 from primitives.loops import InexactInteger
 
 
@@ -26,10 +26,7 @@ class ProgramFitness(Compiled):
 
     def score_failure(self, row: Nodes, error: Exception) -> Floats:
         """What `score_rows` should have given for the one program on which it raised."""
-        [program] = Program.from_rows(self.genome.vocabulary, row)
-        if not any(note.startswith("in the program") for note in getattr(error, "__notes__", ())):
-            error.add_note(f"in the program {str(program)[:2000]}")
-        raise error
+        blame(error, row[0], self.genome.vocabulary)
 
     def score(self, genes: Genes) -> Floats:
         return self._score_or_blame(self.genome.rows(genes))

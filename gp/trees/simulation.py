@@ -1,6 +1,8 @@
 """A `numba.njit` fitness that calls the program in its own loop, with no Python in between."""
 
+import threading
 import warnings
+from collections import deque
 from functools import lru_cache
 from typing import Any
 
@@ -8,6 +10,7 @@ import numba
 import numpy as np
 from numba import literal_unroll
 from numba.core.errors import TypingError
+from numba.extending import NativeValue, typeof_impl, unbox
 
 from gp.engine import checks
 from gp.engine.context import Context
@@ -15,14 +18,24 @@ from gp.engine.fitness import Scores
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.trees.base import Programs
-from gp.trees.handle import CODE, ENTRY, INPUTS, NOT_FINITE, ROWS, Handle, handle_maker
+from gp.trees.handle import CODE, ENTRY, INPUTS, NOT_FINITE, ROWS, Handle, handle_maker, handle_type
 from gp.trees.nodes import Integers, Nodes
-from gp.trees.program import Program
+from gp.trees.program import Branch, Program
 from gp.trees.scoring import ProgramFitness
 from gp.trees.tape import Instructions, Tape, entry, new_tape, record
 from primitives.jit import inner, kernel
 
-_RESULTS = {float: numba.float64, bool: numba.boolean}
+_BENCHES_KEPT = 64
+
+
+class _Benches(threading.local):
+    """The tapes of the programs that Python has lately handed to compiled functions."""
+
+    def __init__(self) -> None:
+        self.kept: deque[Any] = deque(maxlen=_BENCHES_KEPT)
+
+
+_benches = _Benches()
 
 
 class NonFiniteWarning(UserWarning):
@@ -34,14 +47,8 @@ class Simulation(ProgramFitness):
         super().__init__(genome)
         vocabulary, self.function = genome.vocabulary, function
         self.__name__ = checks.name_of(function)
-        gives = float if vocabulary.output is object else vocabulary.output
-        if not vocabulary.tiled or gives not in _RESULTS or vocabulary.structure.outputs > 1:
-            raise TypeError(
-                f"{self.__name__} is compiled, so it needs programs of numbers that give one "
-                "float or bool; pass a plain function"
-            )
+        kind = handle_type(vocabulary)
         self._machine = vocabulary.machine()
-        kind = Handle(len(vocabulary.inputs), _RESULTS[gives])
         self._trials, self._width = _trials_of(function, kind)
         self._culprit: Program | None = None
         self._warned = False
@@ -95,6 +102,36 @@ def _load(bench: Any, tree: Nodes, instructions: Instructions) -> int:
     record(tape, tree, instructions, columns, np.int64(0))
     words[ENTRY], words[NOT_FINITE] = entry(tape), 0
     return np.int64(words.ctypes.data)
+
+
+@typeof_impl.register(Program)
+def _type_of_program(program: Program, _: Any) -> Handle:
+    """So that a compiled simulation can also be called from Python, with `result.best`."""
+    kind = handle_type(program.vocabulary)
+    machine = program.vocabulary.machine()
+    machine.refresh()
+    if isinstance(program, Branch):
+        raise TypeError(f"{program} is one branch of a program, and cannot run alone")
+    if not machine.compiled:  # what such a function raised could not get out
+        raise TypeError("this program calls Python; use problem.evaluate or the function's py_func")
+    return kind
+
+
+def _address_of(program: Program) -> int:
+    vocabulary = program.vocabulary
+    _benches.kept.append(bench := _workbench(len(program), len(vocabulary.inputs)))
+    return _load(bench, np.array(program.row), vocabulary.machine().instructions)
+
+
+@unbox(Handle)
+def _unbox_program(_: Handle, program: Any, context: Any) -> Any:
+    python = context.pyapi
+    loader = python.unserialize(python.serialize_object(_address_of))
+    address = python.call_function_objargs(loader, [program])
+    python.decref(loader)
+    value = python.long_as_longlong(address)  # an error stays set if there is no address
+    python.decref(address)
+    return NativeValue(value, is_error=python.c_api_error())
 
 
 @lru_cache(maxsize=64)

@@ -113,7 +113,7 @@ def children(row: Nodes) -> list[Nodes]:
 
 def parts(row: Nodes, symbols: list[Symbol]) -> tuple[Nodes, list[tuple[Symbol, Nodes]]]:
     """The program without its subroutines, and each one's definition and body, lowest first."""
-    if symbols[row[0]["op"]].kind is not Kind.BUNDLE:
+    if symbols[row.item(0)[0]].kind is not Kind.BUNDLE:
         return row, []
     main, *others = children(row)
     if symbols[others[0][0]["op"]].kind is not Kind.DEFINITION:

@@ -105,6 +105,13 @@ class Subroutines(Grove, Programs):
             write_branches(trees, each)
         return genes
 
+    def from_deap(self, individuals: Sequence[Any]) -> Genes:
+        """DEAP's operators know nothing of branches, so a child that cannot run is dropped."""
+        try:
+            return self.pack(individuals)
+        except ValueError as error:
+            raise LimitError(str(error)) from error
+
     def rows(self, genes: Genes) -> Nodes:
         return _joined(np.ascontiguousarray(genes), self._joints)
 

@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
@@ -149,7 +149,7 @@ def _is_called(terminal: Any, pset: deap_gp.PrimitiveSetTyped) -> bool:
 
 
 def _constant(ephemeral: Any) -> Symbol:
-    draw, kind = ephemeral.func, ephemeral.ret
+    draw, kind = _from_global_generator(ephemeral.func), ephemeral.ret
     node = constant_class(draw, kind, ephemeral.name)
     if isinstance(draw, Interval):
         return Symbol(Kind.CONSTANT, "a number", kind, node, meaning=draw)
@@ -159,6 +159,18 @@ def _constant(ephemeral: Any) -> Symbol:
     holds = _holder(sample)
     pool = sample if holds is object else []
     return Symbol(Kind.CONSTANT, ephemeral.name, kind, node, meaning=draw, holds=holds, pool=pool)
+
+
+def _from_global_generator(draw: Any) -> Any:
+    """Pickling gives `partial(random.randint, 0, 9)` its own generator, which no seed reaches."""
+    if isinstance(draw, partial):
+        function = _from_global_generator(draw.func)
+        return draw if function == draw.func else partial(function, *draw.args, **draw.keywords)
+    return (
+        getattr(random, draw.__name__)
+        if type(getattr(draw, "__self__", None)) is random.Random
+        else draw
+    )
 
 
 def _holder(values: list[Any]) -> type:

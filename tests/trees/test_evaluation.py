@@ -15,17 +15,13 @@ import gp
 from gp.problems import regression
 from gp.trees.interpreter import interpret
 from primitives import arithmetic
+from primitives.catalogue import BUILT_INS
 
 PSET = gp.PrimitiveSet(
     ["x", "y"], ["+", "-", "*", "/", "sin", "exp", "log", "sqrt"], constants=(-2, 2)
 )
 TREES = gp.Trees(PSET, max_size=25)
 EDGES = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 3.0, 800.0, 1e308, -1e308, math.inf, -math.inf, math.nan]
-
-
-def scalar_calls(program, *inputs):
-    """The first calls are interpreted, and the later ones run the written function."""
-    return [program(*inputs) for _ in range(4)]
 
 
 def test_scalars_and_arrays_agree_with_deap():
@@ -40,7 +36,10 @@ def test_scalars_and_arrays_agree_with_deap():
             except (ArithmeticError, ValueError):
                 continue
             compared += 1
-            assert scalar_calls(program, x[row], y[row]) == [wanted] * 4
+            assert program(x[row], y[row]) == wanted
+            assert (
+                interpret(program.row, TREES.vocabulary, [float(x[row]), float(y[row])]) == wanted
+            )
             assert ours[row] == pytest.approx(wanted, rel=1e-6, abs=1e-9)
     assert compared > 300
 
@@ -65,17 +64,16 @@ def test_edge_values_give_one_answer_everywhere(name):
 
 def test_inputs_by_name_of_any_number_type_and_broadcast():
     program = TREES.parse("x/y")
-    for _ in range(2):
-        assert program(y=4, x=2) == program(2, y=4.0) == program(np.float32(2), np.int8(4)) == 0.5
-        assert program(1, 0) == math.inf
-        assert type(program(True, 2)) is float
-        assert program([[2], [4]], [1, 2]).tolist() == [[2, 1], [4, 2]]
-        assert program(np.arange(6.0)[::2], 2.0).tolist() == [0, 1, 2]
-        assert TREES.parse("3")(np.zeros(2), 0).tolist() == [3, 3]
-        assert program(np.empty(0), 1).shape == (0,)
-        for wrong in [(1.0,), (1.0, 2.0, 3.0), ("1", "2")]:
-            with pytest.raises(TypeError, match="the program takes"):
-                program(*wrong)
+    assert program(y=4, x=2) == program(2, y=4.0) == program(np.float32(2), np.int8(4)) == 0.5
+    assert program(1, 0) == math.inf
+    assert type(program(True, 2)) is float
+    assert program([[2], [4]], [1, 2]).tolist() == [[2, 1], [4, 2]]
+    assert program(np.arange(6.0)[::2], 2.0).tolist() == [0, 1, 2]
+    assert TREES.parse("3")(np.zeros(2), 0).tolist() == [3, 3]
+    assert program(np.empty(0), 1).shape == (0,)
+    for wrong in [(1.0,), (1.0, 2.0, 3.0), ("1", "2")]:
+        with pytest.raises(TypeError, match="program"):
+            program(*wrong)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-9), (np.float32, 1e-3)])
@@ -130,7 +128,7 @@ def test_threads_may_call_the_same_programs():
 def test_250_nested_negations():
     trees = gp.Trees(gp.PrimitiveSet(["x"], [operator.neg]))
     program = trees.parse("(neg " * 250 + "x" + ")" * 250)
-    assert scalar_calls(program, 2.0) == [2.0] * 4
+    assert program(2.0) == 2.0
     assert program([1.0, 3.0]).tolist() == [1, 3]
     assert trees.parse(str(program)) == program
     assert str(program.sympy()) == "x"
@@ -140,9 +138,17 @@ def test_250_nested_negations():
 
 def test_edits_in_place_are_seen():
     program, other = TREES.parse("x + 1"), TREES.parse("x + 1")
-    assert scalar_calls(program, 1.0, 5.0) == [2.0] * 4
+    assert program(1.0, 5.0) == 2.0
     program[2].value = 10.0
-    assert scalar_calls(program, 1.0, 5.0) == [11.0] * 4
+    assert program(1.0, 5.0) == 11.0
     program[1] = PSET.mapping["ARG1"]
-    assert scalar_calls(program, 1.0, 5.0) == [15.0] * 4
+    assert program(1.0, 5.0) == 15.0
     assert other(1.0, 5.0) == 2
+
+
+def test_the_written_function_and_the_interpreter_agree_on_every_built_in():
+    functions = {f"f{index}": function for index, function in enumerate(BUILT_INS.values())}
+    pset = gp.PrimitiveSet({"x": float, "on": bool}, functions, constants=(-2, 2))
+    for program in gp.Trees(pset, max_size=30).random(300, seed=0):
+        for case in [(0.0, True), (-0.7, False), (1e200, True), (math.nan, False)]:
+            assert repr(program(*case)) == repr(interpret(program.row, program.vocabulary, case))

@@ -125,7 +125,7 @@ def test_copies_share_nothing_and_keep_their_fitness(duplicate):
     x = np.linspace(-1, 1, 20)
     problem = regression(NUMBERS, x, x + 0.5)
     best = gp.evolve(problem, initial=["x + 0.5"], generations=0, seed=0).best
-    assert [best(1.0) for _ in range(4)] == [1.5] * 4
+    assert best(1.0) == 1.5
     twin = duplicate(best)
     assert (str(twin), twin.fitness.values) == ("x + 0.5", (0,))
     twin[2].value = 2.0

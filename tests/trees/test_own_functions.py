@@ -24,7 +24,7 @@ def test_a_numeric_function_is_compiled_and_never_complex():
     program = program_of(root, "abs(root(x))")
     np.testing.assert_allclose(program(X), [math.nan, 0, 2**0.5, 40**0.5])
     assert program.vocabulary.machine().compiled
-    assert all(math.isnan(program(-4.0)) for _ in range(4))
+    assert math.isnan(program(-4.0))
 
 
 def test_a_global_that_changes_is_seen(monkeypatch):
@@ -33,7 +33,7 @@ def test_a_global_that_changes_is_seen(monkeypatch):
 
     problem = regression(gp.PrimitiveSet(["x"], [amplified]), X, 3 * X)
     program = problem.genome.parse("amplified(x)")
-    assert [program(1.0) for _ in range(4)] == [2] * 4
+    assert program(1.0) == 2
     assert problem.evaluate([program])[0] > 0
     monkeypatch.setitem(globals(), "gain", 3.0)
     assert program(1.0) == 3
@@ -68,7 +68,7 @@ def test_a_terminal_that_is_a_function_is_called_each_time():
     ticks = iter(range(100))
     pset = gp.PrimitiveSet([], ["-"], {"tick": lambda: next(ticks)})
     program = gp.Trees(pset).parse("tick - tick")
-    assert [program() for _ in range(4)] == [-1] * 4
+    assert program() == -1
 
 
 def test_catching_a_division_by_zero_is_compiled():
@@ -113,7 +113,7 @@ def test_a_function_that_raises_shows_the_program_and_the_cause():
 
     problem = regression(gp.PrimitiveSet(["x"], ["*", picky]), X, X)
     program = problem.genome.parse("picky(x*x)")
-    assert [program(2.0) for _ in range(4)] == [4] * 4
+    assert program(2.0) == 4
     for attempt in (
         lambda: program(40.0),
         lambda: program(X),

@@ -7,6 +7,7 @@ import pytest
 import gp
 
 PSET = gp.PrimitiveSet(["x", "y"], ["+", "*", "/"], constants=(-1, 1))
+TREES = gp.Trees(PSET, max_size=15)
 
 
 @numba.njit
@@ -20,9 +21,8 @@ def drive(program):
 
 
 @pytest.mark.filterwarnings("ignore::gp.NonFiniteWarning")
-@pytest.mark.parametrize("kind", [gp.Trees, gp.Subroutines])
-def test_it_gives_what_the_plain_function_gives(kind):
-    genome = kind(PSET, max_size=15)
+@pytest.mark.parametrize("genome", [TREES, gp.Subroutines(PSET, max_size=15)])
+def test_it_gives_what_the_plain_function_gives(genome):
     programs = genome.random(60, seed=0)
     with np.errstate(all="ignore"):
         wanted = np.array(list(map(drive.py_func, programs)))
@@ -33,7 +33,7 @@ def test_it_gives_what_the_plain_function_gives(kind):
 
 
 def test_a_run_says_once_that_values_were_not_finite(recwarn):
-    problem = gp.Problem(gp.Trees(PSET, max_size=9), drive, ("min", "min"))
+    problem = gp.Problem(TREES, drive, ("min", "min"))
     problem.evaluate(["x + y"])
     assert not recwarn
     with pytest.warns(gp.NonFiniteWarning, match="drive") as caught:
@@ -43,10 +43,15 @@ def test_a_run_says_once_that_values_were_not_finite(recwarn):
 
 def test_an_error_names_the_program():
     with pytest.raises(ValueError, match="seven") as caught:
-        gp.Problem(gp.Trees(PSET), drive, ("min", "min")).evaluate(["x", "3 + 4", "y"])
+        gp.Problem(TREES, drive, ("min", "min")).evaluate(["x", "3 + 4", "y"])
     assert caught.value.__notes__ == ["in the program 3 + 4"]
 
 
 def test_a_wrong_call_is_refused_before_the_run():
     with pytest.raises(TypeError, match="takes 2 numbers"):
-        gp.Problem(gp.Trees(PSET), numba.njit(lambda program: program(1.0)), "min")
+        gp.Problem(TREES, numba.njit(lambda program: program(1.0)), "min")
+
+
+def test_python_can_hand_a_program_to_the_compiled_function():
+    program = TREES.parse("x/2 + y")
+    assert drive(program) == drive.py_func(program)

@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 import sympy
+from deap import gp as deap_gp
 
 import gp
 from gp.engine.context import Context
@@ -31,7 +32,7 @@ def test_random_graphs_agree_with_numpy():
             vocabulary, flatten(vocabulary.bundle(outputs), vocabulary.symbols)
         )
         np.testing.assert_array_equal(program(X, Y), wanted)
-        assert [program(X[0], Y[0]) for _ in range(4)] == [tuple(w[0] for w in wanted)] * 4
+        assert program(X[0], Y[0]) == tuple(w[0] for w in wanted)
         assert (
             GRAPHS.parse(program.infix()).packed
             == GRAPHS.parse(program.prefix()).packed
@@ -45,7 +46,7 @@ def test_a_chain_of_shared_results_stays_small():
     program = GRAPHS.parse(text + "a200; a0; x")
     assert len(program) < 410
     assert len(str(program)) < 5000
-    assert [program(1, 0) for _ in range(4)] == [(2.0**200, 1, 1)] * 4
+    assert program(1, 0) == (2.0**200, 1, 1)
     assert program([1], 0)[0].tolist() == [2.0**200]
     assert program.sympy()[0] == 2**200 * sum(sympy.symbols("x y"))
     assert pickle.loads(pickle.dumps(program))(1, 0) == program(1, 0)
@@ -61,7 +62,7 @@ def test_subroutines_print_parse_and_run():
         "ADF1(ADF1(x, y), ADF0(1))",
     ]
     assert list(program.branches) == ["ADF0(arg0)", "ADF1(arg0, arg1)", "main"]
-    assert [program(2, 3) for _ in range(4)] == [192] * 4
+    assert program(2, 3) == 192
     assert program.sympy() == sympy.sympify("32*x*y")
     assert copy.deepcopy(program)(2, 3) == pickle.loads(pickle.dumps(program))(2, 3) == 192
     for text in ("f(a) = x; x", "f(a) = f(a); x", "f(a) = a; f(x, y)", "f(a) = a; a"):
@@ -133,3 +134,19 @@ def test_pruning_keeps_the_results_and_drops_the_rest():
     assert str(gp.prune(program, problem)) == "ADF0(arg0) = arg0*arg0*arg0; ADF0(x + y)"
     with pytest.raises(TypeError, match="on must be"):
         gp.prune(program)
+
+
+def test_a_branch_alone_is_refused():
+    genome = gp.Subroutines(PSET)
+    main = genome.parse("f(a) = a*a; f(x)").branches["main"]
+    with pytest.raises(TypeError, match="cannot run alone"):
+        main(X, Y)
+    with pytest.raises(gp.ParseError, match="ADF0"):
+        gp.problems.regression(genome, np.c_[X, Y], X).evaluate([main])
+
+
+def test_deaps_crossover_leaves_only_programs_that_run():
+    problem = gp.problems.regression(gp.Subroutines(PSET, max_size=15), np.c_[X, Y], X * Y)
+    result = gp.evolve(problem, population=40, generations=3, crossover=deap_gp.cxOnePoint, seed=0)
+    for program in result.population:
+        np.testing.assert_array_equal(program(X, Y), in_python(program))

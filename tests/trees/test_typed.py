@@ -67,7 +67,7 @@ def test_any_other_type_works_through_python():
     problem = gp.Problem(trees, lambda program: abs(program("abc") - 7), "min", target=0)
     assert gp.evolve(problem, population=50, seed=0).best("abc") == 7
     program = trees.parse("length(bang)/length(word)")
-    assert [program("") for _ in range(4)] == [math.inf] * 4
+    assert program("") == math.inf
 
 
 def deap_set():
@@ -139,4 +139,10 @@ def test_deap_functions_of_whole_arrays_get_whole_arrays():
     pset.addPrimitive(np.subtract, 2)
     pset.addPrimitive(np.mean, 1)
     program = gp.Trees(pset).parse("subtract(ARG0, mean(ARG0))")
-    assert [program([1.0, 3.0]).tolist() for _ in range(4)] == [[-1, 1]] * 4
+    assert program([1.0, 3.0]).tolist() == [-1, 1]
+
+
+def test_a_pickled_deap_set_still_follows_the_seed():
+    trees = gp.Trees(deap_set())
+    twin = pickle.loads(pickle.dumps(trees))
+    assert str(twin.random(20, seed=1)) == str(trees.random(20, seed=1))
