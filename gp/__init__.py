@@ -16,7 +16,11 @@ _LAZY = {
     "SymbolicClassifier": "gp.estimators",
     "SymbolicTransformer": "gp.estimators",
     "draw": "gp.reports",
+    "draw_variation": "gp.reports",
     "report": "gp.reports",
+    "figures": "gp.reports",
+    "history_frame": "gp.reports",
+    "compare": "gp.reports",
     "save": "gp.storage",
     "load": "gp.storage",
 }

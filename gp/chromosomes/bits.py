@@ -1,6 +1,7 @@
 """Bit strings, 64 genes to a word."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from gp.chromosomes.chromosome import Chromosome, Words
 from gp.engine.context import Context
 from gp.engine.genome import Genes
 from primitives.jit import inner
+
+_WATCHED_BYTES = 16
+_WATCHED_INDIVIDUALS = 18
 
 
 class Bits(Chromosome):
@@ -54,6 +58,15 @@ class Bits(Chromosome):
     def distance(self, first: Words, second: Words) -> float:
         return int(np.bitwise_count(first ^ second).sum()) / (len(first) * self.length)
 
+    def statistics(self, genes: Words) -> dict[str, Any]:
+        """`ones` has a digit for each of up to 128 genes: how many ninths of a sample have a 1."""
+        every = -(-self.length // (8 * _WATCHED_BYTES))
+        watched = slice(None) if every == 1 else slice(0, self.length // 8, every)
+        sample = genes.view(np.uint8)[:: -(-len(genes) // _WATCHED_INDIVIDUALS), watched]
+        bits = np.unpackbits(sample, 1, self.length if every == 1 else None, "little")
+        counts = np.add.reduce(bits, axis=0, dtype=np.uint8).tobytes()
+        return {**super().statistics(genes), "ones": counts.translate(_ninths(len(bits))).decode()}
+
     def rows_for_kernel(self, genes: Words) -> tuple[Genes, Genes, Callable[..., None]]:
         return np.ascontiguousarray(genes), np.empty(self.length, np.int64), _expand
 
@@ -69,6 +82,12 @@ def to_words(table: Genes) -> Words:
     padded = np.zeros((count, -(-length // 64) * 8), np.uint8)
     padded[:, : -(-length // 8)] = np.packbits(table, axis=1, bitorder="little")
     return padded.view(np.uint64)
+
+
+@cache
+def _ninths(total: int) -> bytes:
+    """A table from a count out of `total` to its digit."""
+    return bytes(ord("0") + round(9 * min(count / total, 1)) for count in range(256))
 
 
 @inner

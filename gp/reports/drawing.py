@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import graphviz
 import pygraphviz
+from markupsafe import Markup
 
+from gp.engine.files import FilePath, atomic_write
 from gp.reports import palette, svg
 from gp.reports.outline import Node, is_drawable, outline
-from gp.reports.wording import printable
+from gp.reports.wording import brief, clipped, printable
 
 Style = Mapping[str, str]
 
@@ -43,7 +44,7 @@ class Picture(graphviz.Digraph):
         return {"image/svg+xml": rendered(self, "svg").decode()}
 
 
-def draw(program: Any, path: str | PathLike[str] | None = None) -> graphviz.Digraph:
+def draw(program: Any, path: FilePath | None = None) -> graphviz.Digraph:
     """Draw a program as a tree, or as a graph if it uses a result twice.
 
     Args:
@@ -60,13 +61,12 @@ def draw(program: Any, path: str | PathLike[str] | None = None) -> graphviz.Digr
         kind = Path(path).suffix.lower().removeprefix(".")
         if kind not in _FORMATS:
             raise ValueError(f"path must end in .svg, .png, .pdf or .dot, not {str(path)!r}")
-        Path(path).write_bytes(rendered(graph, kind))
+        with atomic_write(path) as file:
+            file.write(rendered(graph, kind))
     return graph
 
 
-def draw_variation(
-    parents: Any, children: Any, path: str | PathLike[str] | None = None
-) -> graphviz.Digraph:
+def draw_variation(parents: Any, children: Any, path: FilePath | None = None) -> graphviz.Digraph:
     """Draw one crossover or mutation: parents, then children, with the parts that moved marked.
 
     Give two parents and their two children in the same order, or one parent and its mutant.
@@ -80,11 +80,16 @@ def draw_variation(
     given = (_FIRST_PART, _SECOND_PART)
     names = [" 1", " 2"] if len(before) == 2 else [""]
     canvas = _Canvas()
+    canvas.graph.graph_attr["packmode"] = "array_it2"  # in rows of two
     for index, name in enumerate(names):
         canvas.add(before[index], f"parent{name}", changes[index][0], given[index])
     for index, name in enumerate(names):
         canvas.add(after[index], f"child{name}", changes[index][1], given[1 - index])
     return draw(canvas.graph, path)
+
+
+def inline_tree(program: Any) -> Markup:
+    return svg.inline(rendered(draw(program), "svg"), clipped(f"The tree of {brief(program)}", 200))
 
 
 def rendered(graph: graphviz.Digraph, kind: str) -> bytes:
@@ -106,13 +111,13 @@ class _Canvas:
         self.graph = Picture(
             graph_attr=text
             | {"ordering": "out", "nodesep": "0.16", "ranksep": "0.28", "pad": "0.1"}
-            | {"fontcolor": palette.MUTED, "labeljust": "l", "nslimit": "20"},
+            | {"fontcolor": palette.MUTED, "labeljust": "l", "nslimit": "20"}
+            | {"pack": "8", "packmode": "array_it4"},
             node_attr=text
             | {"style": "filled", "width": "0.4", "height": "0.36", "margin": "0.09,0.04"},
             edge_attr=text | {"color": palette.MUTED, "arrowhead": "none", "fontsize": "10"},
         )
         self._names: dict[Node, str] = {}
-        self._tops: list[str] = []
 
     def add(
         self, root: Node, heading: str = "", marked: Sequence[Node] = (), mark: Style = _FIRST_PART
@@ -141,17 +146,12 @@ class _Canvas:
                     part.node(self._names[node])
         if heading:
             self.graph.subgraph(tree)
-        self._tops.append(top)
 
 
 def _graph_of(program: Any) -> graphviz.Digraph:
     canvas, roots = _Canvas(), outline(program)
     for heading, root in roots.items():
         canvas.add(root, heading if len(roots) > 1 else "")
-    if not any(
-        getattr(tree, "vocabulary", None) and tree.vocabulary.structure.shared for tree in [program]
-    ):
-        canvas.graph.graph_attr["splines"] = "line"
     return canvas.graph
 
 

@@ -1,22 +1,140 @@
-"""One self-contained page for a run."""
+"""The page: what each template is given."""
 
-from os import PathLike
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from markupsafe import escape
+import jinja2
+from matplotlib.figure import Figure
 
-from gp.reports import svg
-from gp.reports.drawing import draw, rendered
+from gp.reports import palette, views, wording
+from gp.reports.axes import as_svg, page_style
+from gp.reports.charts import front_charts, objective_names, progress_charts
+from gp.reports.drawing import inline_tree
+from gp.reports.fit_charts import fit_charts, spots
 from gp.reports.outline import is_drawable
+from gp.reports.run import Fit, Run, thinned
+from gp.reports.sources import own_settings, shared_settings
+from gp.trees import Program
+
+Groups = Mapping[str, Sequence[Run]]
+
+_MOST_TYPESET = 200  # nodes; a longer formula reads no better typeset
 
 
-def report(
-    thing: Any, path: str | PathLike[str], *, held_out: Any = None, title: str | None = None
-) -> None:
-    """Write a page with the best individual and its tree."""
-    best = thing.program_ if hasattr(thing, "program_") else thing.best
-    tree = svg.inline(rendered(draw(best), "svg"), "Tree") if is_drawable(best) else ""
-    Path(path).write_text(
-        f"<!doctype html><meta charset=utf-8><p>{escape(best)}</p>{tree}", "utf-8"
+def page_for(subject: Run | Groups, title: str | None) -> str:
+    with page_style():
+        if not isinstance(subject, Run):
+            template, content = "comparison.html", _comparison(subject)
+        elif subject.fits:
+            template, content = "model.html", _model(subject)
+        else:
+            template, content = "run.html", _run(subject)
+    content["title"] = title or content["title"]
+    return _templates().get_template(template).render(content)
+
+
+def figures_for(subject: Run | Groups) -> dict[str, Figure]:
+    if not isinstance(subject, Run):
+        from gp.reports.comparison import comparison_charts
+
+        return comparison_charts(subject)
+    figures = progress_charts(subject) | front_charts(subject)
+    for fit in subject.fits:
+        suffix = f" of {fit.label}" if len(subject.fits) > 1 else ""
+        figures |= {name + suffix: figure for name, figure in fit_charts(fit).items()}
+    return figures
+
+
+def _run(run: Run) -> dict[str, Any]:
+    view = run.view()
+    content = {
+        "title": run.title,
+        "run": run,
+        "text": wording.in_full(run.best),
+        "view": None if view is None else views.laid_out(view),
+        "progress": _pictures(progress_charts(run)),
+        "front": _pictures(front_charts(run)),
+        "objectives": objective_names(run),
+        "tree": inline_tree(run.best) if is_drawable(run.best) else None,
+        "copies": {"Copy": wording.in_full(run.best)},
+    }
+    if isinstance(run.best, Program):
+        content["size"] = len(run.best)
+        if _is_formula(run.best):
+            content |= _formula(run.best)
+    return content
+
+
+def _is_formula(program: Program) -> bool:
+    """Subroutines and shared results are not typeset: written out, they can be of any length."""
+    vocabulary, structure = program.vocabulary, program.vocabulary.structure
+    is_tree = not structure.subroutines and not structure.shared and structure.outputs == 1
+    is_number = vocabulary.numeric and vocabulary.output is float
+    return is_tree and is_number and len(program) <= _MOST_TYPESET
+
+
+def _formula(program: Program) -> dict[str, Any]:
+    from gp.reports.maths import typeset
+    from gp.trees.exports import latex, python_source
+
+    copies = {"Copy LaTeX": latex(program), "Copy Python": python_source(program)}
+    return {"maths": typeset(program), "copies": copies | {"Copy text": str(program)}}
+
+
+def _model(run: Run) -> dict[str, Any]:
+    fits = [_fit(fit, index) for index, fit in enumerate(run.fits)]
+    return {
+        "title": run.title,
+        "run": run,
+        "fits": fits,
+        "progress": _pictures(progress_charts(run)),
+    }
+
+
+def _fit(fit: Fit, index: int) -> dict[str, Any]:
+    figures = fit_charts(fit)
+    pictures = _pictures(figures, f" {fit.label}")
+    members = [
+        {"formula": each, "tree": inline_tree(each.program), **_formula(each.program)}
+        for each in fit.findings.front
+    ]
+    places = {name: spots(fit, name, figures[name]) for name in figures if name != "front"}
+    return {"fit": fit, "index": index, "members": members, "charts": pictures, "spots": places}
+
+
+def _comparison(groups: Groups) -> dict[str, Any]:
+    from gp.reports.comparison import comparison_charts, summaries
+
+    runs = [run for each in groups.values() for run in each]
+    shared, titles = shared_settings(runs), {run.title for run in runs}
+    count = wording.counted(len(runs), "run")
+    return {
+        "title": f"{runs[0].title}: {count}" if len(titles) == 1 else count,
+        "charts": _pictures(comparison_charts(groups)),
+        "rows": summaries(groups),
+        "measure": objective_names(runs[0])[0],
+        "direction": runs[0].directions[0],
+        "interrupted": sum(run.cut_short for run in runs),
+        "shared_settings": shared,
+        "own_settings": {name: own_settings(each, shared) for name, each in groups.items()},
+    }
+
+
+def _pictures(figures: Mapping[str, Figure], about: str = "") -> dict[str, Any]:
+    return {name: as_svg(figure, f"Chart: {name}{about}") for name, figure in figures.items()}
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("gp.reports"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
+    filters = (wording.number, wording.counted, wording.clipped, wording.brief, wording.ending)
+    templates.filters |= {each.__name__: each for each in (*filters, wording.share, thinned)}
+    templates.globals |= {"colours": palette.VARIABLES, "most_rows": views.MOST_ROWS}
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return templates

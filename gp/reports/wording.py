@@ -1,10 +1,13 @@
 """Numbers and names as a reader sees them."""
 
+import math
 import re
 from numbers import Integral, Real
 from typing import Any
 
 from gp.engine import checks
+from gp.trees import Program
+from gp.trees.printing import reads_best_infix
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -30,6 +33,38 @@ def number(value: Any, digits: int = 4) -> str:
     if isinstance(value, Integral) or 10**digits <= abs(float(value)) < 1e9:
         return f"{round(float(value)):,}"
     return re.sub(r"e\+?(-?)0*", r"e\1", f"{float(value):.{digits}g}")
+
+
+def share(value: float) -> str:
+    """R² or an accuracy, with digits enough to tell it from 1 unless it is within rounding."""
+    if not math.isfinite(value):
+        return "undefined"
+    if not 0.999 < value <= 1:
+        return f"{round(value, 4) + 0.0:.4f}" if value > -100 else number(value)
+    nines = -math.floor(math.log10(max(1 - value, 1e-15)))
+    return f"{value:.{nines + 1}f}" if nines < 10 else "1"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def in_full(individual: Any) -> str:
+    """As `print` shows it, but with bits in one word, which `Bits` reads back."""
+    is_list = isinstance(individual, list) and len(individual) > 8
+    if is_list and all(type(gene) is int and gene in (0, 1) for gene in individual):
+        return "".join(map(str, individual))
+    return str(individual)
+
+
+def brief(individual: Any) -> str:
+    """With real numbers rounded."""
+    if isinstance(individual, Program):
+        infix = reads_best_infix(individual.vocabulary)
+        return individual.infix(4) if infix else individual.prefix(4)
+    if isinstance(individual, list) and individual and isinstance(individual[0], float):
+        return f"[{number(individual[:100])}{', …' * (len(individual) > 100)}]"
+    return in_full(individual)
 
 
 def clipped(text: str, most: int) -> str:

@@ -1,0 +1,111 @@
+"""The look that all charts share."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib import style, ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gp.engine.pareto import Floats
+from gp.reports import palette, svg
+from gp.reports.wording import number, printable
+
+INCHES = 3.6, 2.6
+"""About a column of a journal, and a phone's width."""
+
+_LOG_FROM_RATIO = 200
+_LARGEST = 1e150  # beyond it, Matplotlib's own arithmetic overflows
+_AS_TYPED = {"parse_math": False, "usetex": False}
+
+
+def new_axes(x_label: str, y_label: str, inches: tuple[float, float] = INCHES) -> Axes:
+    axes = Figure(inches, layout="constrained", facecolor=palette.PAPER).subplots()
+    axes.set_facecolor("none")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(palette.RULE)
+    axes.tick_params(which="both", length=0, pad=5, labelsize=8.5, labelcolor=palette.MUTED)
+    axes.grid(color=palette.RULE, linewidth=0.6)
+    axes.set_axisbelow(True)
+    axes.locator_params(nbins=5)
+    for axis, label in ((axes.xaxis, x_label), (axes.yaxis, y_label)):
+        axis.set_label_text(printable(label), fontsize=9.5, color=palette.INK, **_AS_TYPED)
+    return axes
+
+
+def count_along(axis: Any) -> None:
+    axis.set_major_locator(ticker.MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    axis.set_major_formatter(ticker.EngFormatter(sep=""))
+
+
+def spans_decades(values: Floats) -> bool:
+    positive = values[values > 0]
+    return bool(
+        positive.size
+        and not (values < 0).any()
+        and positive.max() > _LOG_FROM_RATIO * positive.min()
+    )
+
+
+def scale_to(axes: Axes, name: str, values: Floats) -> None:
+    """Make the "x" or "y" axis logarithmic if the values call for it. Zero keeps a place."""
+    if not spans_decades(values):
+        return
+    set_scale, axis = getattr(axes, f"set_{name}scale"), getattr(axes, f"{name}axis")
+    if (values == 0).any():
+        lowest = np.floor(np.log10(values[values > 0].min()))
+        decades = np.log10(np.nanmax(values)) - lowest
+        set_scale("symlog", linthresh=10**lowest, linscale=max(1, decades / 8))
+    else:
+        set_scale("log")
+    axis.get_major_locator().set_params(numticks=6)
+    axis.set_major_formatter(lambda value, _: number(value, 3) if value < 1e6 else f"{value:.0e}")
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def plottable(values: Floats) -> Floats:
+    return np.where(abs(values) < _LARGEST, values, np.nan)
+
+
+def add_legend(axes: Axes, named: list[tuple[str, Any]], columns: int = 2) -> None:
+    """Above the chart, where it hides nothing."""
+    legend = axes.legend(
+        [artist for _, artist in named],
+        ["-"] * len(named),
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=columns,
+        frameon=False,
+        fontsize=8.5,
+        labelcolor=palette.INK,
+        borderaxespad=0,
+        handletextpad=0.5,
+    )
+    for text, (name, _) in zip(legend.get_texts(), named, strict=True):
+        text.set(text=printable(name), **_AS_TYPED)  # as a label, "_name" would be left out
+
+
+def label_at(axes: Axes, height: float, text: str) -> None:
+    """At the left edge, inside the chart."""
+    look = {"fontsize": 8.5, "color": palette.INK, "in_layout": False, **_AS_TYPED}
+    axes.text(0.02, height, printable(text), transform=axes.get_yaxis_transform(), **look)
+
+
+@contextmanager
+def page_style() -> Iterator[None]:
+    """Free of the user's Matplotlib settings, and with text left for the browser to set."""
+    with style.context(["default", {"svg.fonttype": "none"}]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def as_svg(figure: Figure, description: str) -> Markup:
+    buffer = BytesIO()
+    with style.context({"svg.hashsalt": description}):
+        figure.savefig(buffer, format="svg", facecolor="none")
+    return svg.inline(buffer.getvalue(), description)

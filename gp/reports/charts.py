@@ -1,0 +1,103 @@
+"""Charts of one run."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+from gp.reports import palette
+from gp.reports.axes import add_legend, count_along, new_axes, plottable, scale_to
+from gp.reports.run import Row, Run, column, thinned
+
+_MOST_POINTS = 500
+_MOST_OBJECTIVES = 4
+_MEAN_IN_SIGHT = 1000  # times the largest best; one wild program would else flatten the chart
+
+
+def progress_charts(run: Run) -> dict[str, Figure]:
+    """Fitness, size, diversity and bits by generation, as far as the history holds them."""
+    if not run.history:
+        return {}
+    rows = thinned(run.history, _MOST_POINTS)
+    names = objective_names(run)[:_MOST_OBJECTIVES]
+    figures = {name: _fitness(rows, index, name) for index, name in enumerate(names)}
+    if "size" in rows[0]:
+        figures["size"] = _curve(rows, "size", "mean size" if "mean" in rows[0] else "size")
+    if "diversity" in rows[0]:
+        figures["diversity"] = _curve(rows, "diversity", "diversity")
+    if "ones" in rows[0]:
+        figures["bits"] = _bits(rows)
+    return figures
+
+
+def front_charts(run: Run) -> dict[str, Figure]:
+    """The Pareto front, seen along each pair of objectives."""
+    if len(run.directions) == 1:
+        return {}
+    values = plottable(np.array([each.fitness for each in thinned(run.front, _MOST_POINTS)]))
+    names = objective_names(run)[:_MOST_OBJECTIVES]
+    labels = [f"{name} ({way})" for name, way in zip(names, run.directions, strict=False)]
+    figures = {}
+    for first, second in combinations(range(len(names)), 2):
+        axes = new_axes(labels[first], labels[second])
+        scale_to(axes, "x", values[:, first])
+        scale_to(axes, "y", values[:, second])
+        axes.plot(*values.T[[first, second]], "o", color=palette.BLUE, markersize=4.5, alpha=0.8)
+        figures["front" if len(names) == 2 else f"front {first + 1}, {second + 1}"] = axes.figure
+    return figures
+
+
+def objective_names(run: Run) -> list[str]:
+    count = len(run.directions)
+    return [run.measure] if count == 1 else [f"objective {i + 1}" for i in range(count)]
+
+
+def _fitness(rows: Sequence[Row], objective: int, name: str) -> Figure:
+    axes, generations = new_axes("generation", name), column(rows, "gen")
+    count_along(axes.xaxis)
+    best = plottable(column(rows, "best")[:, objective])
+    mean = plottable(column(rows, "mean")[:, objective]) if "mean" in rows[0] else best * np.nan
+    reach = _MEAN_IN_SIGHT * np.nanmax(abs(best), initial=0) or np.inf
+    in_sight = np.where(abs(mean) <= reach, mean, np.nan)
+    scale_to(axes, "y", np.concatenate([best, in_sight]))
+    [best_line] = axes.step(generations, best, where="post", color=palette.BLUE, zorder=3)
+    best_line.set(linewidth=1.8, marker="o", markersize=4, markevery=[-1])
+    if np.isfinite(in_sight).any():
+        [mean_line] = axes.plot(generations, in_sight, color=palette.ORANGE, linewidth=0.9)
+        mean_line.set_ydata(mean)  # which leaves the limits as they are
+        add_legend(axes, [("best so far", best_line), ("population mean", mean_line)])
+    return axes.figure
+
+
+def _curve(rows: Sequence[Row], name: str, label: str) -> Figure:
+    axes = new_axes("generation", label)
+    count_along(axes.xaxis)
+    [line] = axes.plot(column(rows, "gen"), column(rows, name), color=palette.BLUE, linewidth=1.4)
+    line.set(marker="o", markersize=4, markevery=[-1])
+    line.set_drawstyle("default" if "mean" in rows[0] else "steps-post")
+    axes.set_ylim(0, 1.08 * column(rows, name).max() or 1)
+    return axes.figure
+
+
+def _bits(rows: Sequence[Row]) -> Figure:
+    digits = np.array([np.frombuffer(row["ones"].encode(), np.uint8) for row in rows]) - ord("0")
+    axes = new_axes("generation", "genes, first at the top")
+    count_along(axes.xaxis)
+    axes.grid(False)
+    axes.set_yticks([])
+    image = axes.imshow(
+        digits.T / 9,
+        LinearSegmentedColormap.from_list("ones", [palette.ORANGE_TINT, palette.BLUE]),
+        vmin=0,
+        vmax=1,
+        aspect="auto",
+        interpolation="none",
+        extent=(rows[0]["gen"] - 0.5, rows[-1]["gen"] + 0.5, digits.shape[1], 0),
+    )
+    bar = axes.figure.colorbar(image, ticks=[0, 1], aspect=30, pad=0.03)
+    bar.outline.set_visible(False)
+    bar.ax.set_yticklabels(["all 0", "all 1"])
+    bar.ax.tick_params(length=0, labelsize=8.5, labelcolor=palette.MUTED)
+    return axes.figure

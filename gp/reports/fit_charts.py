@@ -1,0 +1,132 @@
+"""Charts of how formulas fit their data."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gp.engine.pareto import Floats
+from gp.reports import palette
+from gp.reports.axes import add_legend, count_along, new_axes, scale_to, spans_decades
+from gp.reports.run import Fit
+
+Dots = dict[str, tuple[Floats, Floats]]
+"""For each sample, x and y with a row for each member of the front."""
+
+_MARKS: dict[str, dict[str, Any]] = {
+    "training": {"marker": "o", "color": palette.BLUE, "markeredgewidth": 0, "alpha": 0.55},
+    "held-out": {"marker": "D", "color": palette.ORANGE, "markerfacecolor": "none", "alpha": 0.9},
+}
+_POINTS_PER_INCH = 72
+
+
+def fit_charts(fit: Fit) -> dict[str, Figure]:
+    figures = {"front": _front(fit)}
+    if fit.samples:
+        figures |= {"predictions": _predictions(fit), "residuals": _residuals(fit)}
+    return figures
+
+
+def spots(fit: Fit, name: str, figure: Figure) -> dict[str, list[list[int]]]:
+    """Where the dots of a chart that has been laid out go for each member, in its SVG's tenths."""
+    [axes], places = figure.axes, {}
+    for sample, (x, y) in {"predictions": _against, "residuals": _misses}[name](fit).items():
+        pixels = axes.transData.transform(_pinned(axes, x, y).reshape(-1, 2))
+        pixels[:, 1] = figure.bbox.height - pixels[:, 1]
+        tenths = np.rint(10 * _POINTS_PER_INCH / figure.dpi * pixels).astype(int)
+        places[f"gp-{sample}"] = tenths.reshape(len(x), -1).tolist()
+    return places
+
+
+def _front(fit: Fit) -> Figure:
+    sizes = [len(each.program) for each in fit.findings.front]
+    losses = np.array([each.loss for each in fit.findings.front])
+    axes = new_axes("size in nodes", fit.findings.loss.replace("_", " "), (3.6, 2.9))
+    count_along(axes.xaxis)
+    scale_to(axes, "y", losses)
+    axes.step(sizes, losses, where="post", color=palette.BLUE, linewidth=1, alpha=0.5)
+    [ring] = axes.plot(sizes[fit.selected], losses[fit.selected], "o", color=palette.ORANGE)
+    ring.set(markersize=11, markerfacecolor="none", markeredgewidth=1.5)
+    for index, (size, loss) in enumerate(zip(sizes, losses, strict=True)):
+        axes.plot(size, loss, "o", color=palette.BLUE, markersize=5.5, gid=f"gp-point-{index}")
+    axes.margins(0.07)
+    add_legend(axes, [("the model's choice", ring)])
+    return axes.figure
+
+
+def _predictions(fit: Fit) -> Figure:
+    axes = new_axes("actual", "predicted")
+    reach = _reach(fit, axes, "xy")
+    axes.plot(reach, reach, color=palette.MUTED, linewidth=0.8)
+    return _with_dots(axes, fit, _against(fit))
+
+
+def _residuals(fit: Fit) -> Figure:
+    kind = "relative residual" if _is_relative(fit) else "residual"
+    axes, dots = new_axes("predicted", f"{kind} / its RMS"), _misses(fit)
+    _reach(fit, axes, "x")
+    misses = np.concatenate([y[fit.selected] for _, y in dots.values()])
+    reach = np.clip(1.1 * abs(misses[np.isfinite(misses)]).max(initial=0), 3.5, 25)
+    axes.set_ylim(-reach, reach)
+    axes.axhline(0, color=palette.MUTED, linewidth=0.8)
+    return _with_dots(axes, fit, dots)
+
+
+def _reach(fit: Fit, axes: Axes, names: str) -> tuple[float, float]:
+    """Set these axes by the actual values alone, so that they serve every formula."""
+    actual = np.concatenate([sample.actual for sample in fit.samples.values()])
+    low, high = actual.min(), actual.max()
+    if low > 0 and spans_decades(actual) and (_is_relative(fit) or high > 20 * np.median(actual)):
+        margin = (high / low) ** 0.08
+        reach = low / margin, high * margin
+        for name in names:
+            scale_to(axes, name, actual)
+    else:
+        margin = 0.1 * (high - low) or 0.1 * abs(high) or 1.0
+        reach = low - margin, high + margin
+    axes.set(**{f"{name}lim": reach for name in names})
+    return reach
+
+
+def _is_relative(fit: Fit) -> bool:
+    return fit.findings.loss == "relative_error"
+
+
+def _against(fit: Fit) -> Dots:
+    return {
+        name: (np.broadcast_to(sample.actual, sample.predicted.shape), sample.predicted)
+        for name, sample in fit.samples.items()
+    }
+
+
+def _misses(fit: Fit) -> Dots:
+    """In units of each formula's root mean square on the first sample."""
+    dots, unit = {}, None
+    with np.errstate(all="ignore"):
+        for name, (actual, predicted) in _against(fit).items():
+            misses = (actual - predicted) / (abs(actual) if _is_relative(fit) else 1)
+            if unit is None:
+                finite = np.where(np.isfinite(misses), misses, 0)
+                unit = np.hypot.reduce(finite, axis=1, keepdims=True) / np.sqrt(actual.shape[1])
+                unit = np.maximum(abs(unit), 1e-9 * (1 if _is_relative(fit) else np.ptp(actual)))
+            dots[name] = predicted, np.where(misses == 0, 0, misses / unit)
+    return dots
+
+
+def _pinned(axes: Axes, x: Floats, y: Floats) -> Floats:
+    """Pairs of x and y. One that is off the chart or not a number stands at its edge."""
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    return np.stack([np.fmax(np.fmin(x, right), left), np.fmax(np.fmin(y, top), bottom)], axis=-1)
+
+
+def _with_dots(axes: Axes, fit: Fit, dots: Dots) -> Figure:
+    named = []
+    for name, (x, y) in dots.items():
+        points = _pinned(axes, x[fit.selected], y[fit.selected])
+        size = (3.4 if len(points) > 40 else 5.5) * (1 if name == "training" else 0.85)
+        [line] = axes.plot(*points.T, linestyle="none", markersize=size, **_MARKS[name])
+        line.set(gid=f"gp-{name}", clip_on=False, in_layout=False)
+        named.append((name, line))
+    add_legend(axes, named)
+    return axes.figure

@@ -1,0 +1,101 @@
+"""What a report says about a run, whatever it was read from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gp.engine.pareto import Floats
+
+if TYPE_CHECKING:
+    from gp.formulas.findings import Findings, Formula
+
+Row = Mapping[str, Any]
+
+
+class Step(NamedTuple):
+    """An individual that was the best so far when it appeared."""
+
+    generation: int
+    evaluations: int
+    fitness: Any
+    individual: Any
+
+
+class Member(NamedTuple):
+    """An individual on the front of a run with several objectives."""
+
+    fitness: tuple[float, ...]
+    individual: Any
+
+
+class Sample(NamedTuple):
+    """Rows of a table, as each formula on a front predicts them."""
+
+    actual: Floats
+    predicted: Floats
+    """A row for each formula."""
+    r_squared: Sequence[float]
+    rows: int
+    """How many `r_squared` counts, of which the arrays may hold only some."""
+
+
+class Fit(NamedTuple):
+    """One search for a formula. A classifier may have one for each class."""
+
+    label: str
+    findings: "Findings"
+    selected: int
+    samples: Mapping[str, Sample]
+
+    @property
+    def formula(self) -> "Formula":
+        return self.findings.front[self.selected]
+
+
+@dataclass(frozen=True)
+class Run:
+    title: str
+    best: Any
+    fitness: Any
+    directions: tuple[str, ...]
+    stopped_by: str | None
+    evaluations: int
+    seconds: float
+    seed: int | None
+    history: Sequence[Row]
+    steps: Sequence[Step]
+    settings: Mapping[str, str]
+    """Each as it would be typed."""
+    measure: str = "fitness"
+    """What `fitness` is called."""
+    target: Any = None
+    violation: float = 0.0
+    front: Sequence[Member] = ()
+    view: Callable[[], Mapping[str, Any] | None] = lambda: None
+    """A function, since working a view out can take long and only a run's own page needs it."""
+    fits: Sequence[Fit] = ()
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """Of a whole model, such as its accuracy."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def generations(self) -> int:
+        return int(self.history[-1]["gen"]) if self.history else 0
+
+    @property
+    def cut_short(self) -> bool:
+        return self.stopped_by in ("interrupt", None)
+
+
+def column(rows: Sequence[Row], name: str) -> Floats:
+    """A row for each of the history's, and a column for each objective or just one."""
+    return np.array([row[name] for row in rows], np.float64).reshape(len(rows), -1)
+
+
+def thinned(rows: Sequence[Any], most: int) -> Sequence[Any]:
+    """Evenly spread, with the first and the last."""
+    if len(rows) <= most:
+        return rows
+    return [rows[index] for index in np.linspace(0, len(rows) - 1, most).round().astype(int)]

@@ -1,0 +1,116 @@
+"""Whatever a report is asked about, as runs."""
+
+import platform
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from gp.engine import Evolution, Result
+from gp.engine.history import plain
+from gp.reports.run import Member, Run, Step
+from gp.reports.wording import setting
+
+_PACKAGES = ("gp-evolve", "deap", "numpy", "numba")
+_NO_BEARING = ("progress", "n_jobs", "checkpoint", "resume")
+_SEEDS = ("seed", "random_state")
+
+
+def is_several(thing: Any) -> bool:
+    return isinstance(thing, Mapping | Iterator) or type(thing) in (list, tuple)
+
+
+def run_of(thing: Any, held_out: Any = None) -> Run:
+    if hasattr(thing, "get_params"):
+        from gp.reports.models import run_of_model  # with scikit-learn, which it has loaded
+
+        return run_of_model(thing, held_out)
+    if held_out is not None:
+        raise ValueError("held_out goes with a fitted estimator, not with the result of a run")
+    if isinstance(thing, Evolution):
+        thing = thing.result
+    if isinstance(thing, Result):
+        return _run_of_result(thing)
+    raise TypeError(
+        "thing must be a result, a fitted estimator, the path of a saved one or of a checkpoint, "
+        f"or a list or dict of those, not {repr(thing)[:200]}"
+    )
+
+
+def groups_of(things: Any) -> dict[str, list[Run]]:
+    """Runs by the name of their setting: as given, or else by the settings that differ."""
+    groups: dict[str, list[Run]] = {}
+    if isinstance(things, Mapping):
+        for name, each in things.items():
+            groups[str(name)] = list(map(run_of, each if is_several(each) else [each]))
+    else:
+        runs = list(map(run_of, things))
+        shared = shared_settings(runs)
+        for run in runs:
+            own = own_settings([run], shared)
+            name = ", ".join(f"{key}={value}" for key, value in own.items())
+            groups.setdefault(name or run.title, []).append(run)
+    if not groups or not all(groups.values()):
+        raise ValueError(f"runs to compare must not be empty, as in {repr(things)[:200]}")
+    return groups
+
+
+def shared_settings(runs: Sequence[Run]) -> dict[str, str]:
+    return {
+        name: value
+        for run in runs[:1]
+        for name, value in run.settings.items()
+        if all(other.settings.get(name) == value for other in runs)
+    }
+
+
+def own_settings(runs: Sequence[Run], shared: Mapping[str, str]) -> dict[str, str]:
+    """What these runs have in common, apart from `shared` and the seed."""
+    common = shared_settings(runs)
+    return {name: common[name] for name in common if name not in (*shared, *_SEEDS)}
+
+
+def as_typed(settings: Mapping[str, Any]) -> dict[str, str]:
+    """Those that bear on the result. `None` is kept where it turns a default off."""
+    return {
+        name: setting(value)
+        for name, value in settings.items()
+        if name not in _NO_BEARING
+        and (value is not None or name in ("generations", "crossover", "mutate"))
+    }
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in _PACKAGES} | {"Python": platform.python_version()}
+
+
+def _run_of_result(result: Result) -> Run:
+    problem = result.problem
+    return Run(
+        title=problem.name or f"Evolution of {type(problem.genome).__name__}",
+        best=result.best,
+        fitness=result.fitness,
+        directions=tuple("max" if weight > 0 else "min" for weight in problem.weights),
+        stopped_by=result.stopped_by,
+        evaluations=result.evaluations,
+        seconds=result.seconds,
+        seed=result.seed,
+        history=result.history,
+        steps=[
+            Step(when, spent, plain(best.values[0]), problem.genome.unpack(best.genes)[0])
+            for when, spent, best in result.state.milestones
+        ],
+        settings=as_typed({"problem": problem, "seed": result.seed, **result.settings}),
+        target=problem.target,
+        violation=result.violation,
+        front=[
+            Member(tuple(values), individual)
+            for values, individual in zip(
+                result.state.front.values.tolist(), result.front, strict=True
+            )
+            if len(problem.weights) > 1
+        ],
+        view=lambda: problem.view(result.best) if problem.view else None,
+        versions=versions(),
+    )
