@@ -1,52 +1,44 @@
 """Genetic programming: plain Python in, compiled speed out.
 
-Nothing is imported until a name is used, so that `import gp` and `python -m gp --help` are instant.
+A name in a folder's `__all__` is a name of `gp`. Its folder is imported when it is first used, so
+`import gp` and `python -m gp --help` are instant, and nobody waits for a library they do not use.
 """
 
+import ast
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-# Every name in these folders' `__all__` is public. They are searched in this order.
-_FOLDERS = ("gp.engine", "gp.chromosomes", "gp.trees", "gp.toolbox")
-
-# These pull in scikit-learn, pandas or plotting, so no search for another name may import them.
-_LAZY = {
-    "SymbolicRegressor": "gp.estimators",
-    "SymbolicClassifier": "gp.estimators",
-    "SymbolicTransformer": "gp.estimators",
-    "draw": "gp.reports",
-    "draw_variation": "gp.reports",
-    "report": "gp.reports",
-    "figures": "gp.reports",
-    "history_frame": "gp.reports",
-    "compare": "gp.reports",
-    "save": "gp.storage",
-    "load": "gp.storage",
-}
+_KEPT_APART = ("cli", "problems")
 
 
-def _public_names() -> list[str]:
-    listed = (name for folder in _FOLDERS for name in import_module(folder).__all__)
-    return sorted({*listed, *_LAZY, "problems"})
+@cache
+def _homes() -> dict[str, str]:
+    """Each public name's folder, read from the source so that nothing is imported."""
+    homes = {}
+    for file in sorted(Path(__file__).parent.glob("*/__init__.py")):
+        if (folder := file.parent.name) not in _KEPT_APART:
+            for statement in ast.parse(file.read_bytes()).body:
+                match statement:
+                    case ast.Assign(targets=[ast.Name("__all__")], value=names):
+                        homes |= dict.fromkeys(ast.literal_eval(names), f"gp.{folder}")
+    return homes
 
 
 def _find(name: str) -> Any:
     if name == "__all__":
-        return _public_names()
-    if name in _LAZY:
-        return getattr(import_module(_LAZY[name]), name)
-    if name.isidentifier() and not name.startswith("_"):
-        if find_spec(f"gp.{name}"):
-            return import_module(f"gp.{name}")
-        for folder in map(import_module, _FOLDERS):
-            if name in folder.__all__:
-                return getattr(folder, name)
+        return __dir__()
+    if name in _homes():
+        return getattr(import_module(_homes()[name]), name)
+    if name.isidentifier() and not name.startswith("_") and find_spec(f"gp.{name}"):
+        return import_module(f"gp.{name}")
     raise AttributeError(f"module 'gp' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return _public_names()
+    return sorted([*_homes(), "problems"])
 
 
 if TYPE_CHECKING:

@@ -1,0 +1,205 @@
+"""The commands' arguments and help. Each imports its work only when run, so help is instant."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gp.cli import options
+from gp.cli.options import file_option, option
+from gp.cli.output import Outputs, check_ending, check_outputs
+
+app = typer.Typer(
+    help="Genetic programming: find a formula for a table, or solve a classic problem.",
+    epilog="Try: python -m gp fit planets --target period --report kepler.html",
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+_TABLE = "A CSV, TSV, gzip, xlsx or Parquet file, or the built-in table: planets."
+
+
+class Task(StrEnum):
+    REGRESSION = "regression"
+    CLASSIFICATION = "classification"
+
+
+def _names(text: str, *flags: str) -> object:
+    return option(f"{text} Repeat it, or put commas between names.", "NAMES", *flags)
+
+
+@app.command(epilog="Example: python -m gp fit pipes.csv --target drop --time 30 --save pipes.json")
+def fit(
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help=_TABLE)],
+    target: Annotated[str, option("The column to explain.", "NAME")],
+    use: Annotated[list[str] | None, _names("The only inputs.", "--use", "--columns")] = None,
+    drop: Annotated[list[str] | None, _names("Columns to leave out.")] = None,
+    categorical: Annotated[
+        list[str] | None, _names("Columns whose cells are labels, whatever they look like.")
+    ] = None,
+    sigma: Annotated[
+        str | None, option("The column of the target's error bars, which is then no input.", "NAME")
+    ] = None,
+    task: Annotated[
+        Task | None, option("By default, a target of text or of two values is classified.")
+    ] = None,
+    held_out: Annotated[
+        float | None,
+        option("The share of rows kept for testing. By default 0.25, or 0 under 40 rows.", "SHARE"),
+    ] = None,
+    functions: Annotated[
+        str | None, option('What formulas are made of, such as "+ - * / sqrt".', "NAMES")
+    ] = None,
+    max_size: Annotated[int | None, option("The most nodes in a formula.", "N")] = None,
+    generations: options.Generations = None,
+    time: options.Time = None,
+    seed: Annotated[int, option("The same seed gives the same formula.", "N", min=0)] = 0,
+    jobs: options.Jobs = None,
+    checkpoint: options.Checkpoint = None,
+    resume: options.Resume = None,
+    report: options.Report = None,
+    save: Annotated[Path | None, file_option("Write the model, for predict.")] = None,
+    as_json: options.Json = False,
+    encoding: options.Encoding = "utf-8",
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+) -> int:
+    """Find a formula for one column of a table.
+
+    Ctrl-C ends the search, and the best formula so far is printed and written.
+    """
+    outputs = Outputs(report, save, checkpoint, as_json)
+    outputs.check({"the table": table}, resume)
+
+    from gp.cli.fitting import fit_table
+    from gp.cli.selection import Roles
+    from gp.cli.tables import Dialect
+
+    settings = {"max_size": max_size, "generations": generations, "max_time": time, "n_jobs": jobs}
+    return fit_table(
+        table,
+        Dialect(encoding, decimal, sheet),
+        Roles(target, use or [], drop or [], categorical or [], sigma, task),
+        held_out,
+        seed,
+        _given(
+            **settings,
+            functions=functions and functions.replace(",", " ").split(),
+            checkpoint=checkpoint,
+            resume=resume,
+        ),
+        outputs,
+    )
+
+
+@app.command(epilog="Example: python -m gp predict pipes.json new.csv --keep pipe -o drops.csv")
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from fit --save.")],
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help=_TABLE)],
+    keep: Annotated[list[str] | None, _names("Columns to copy beside the predictions.")] = None,
+    probabilities: Annotated[
+        bool, option("Add each class's probability.", None, "--probabilities")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        file_option("Write the CSV here, not to the screen.", "--output", "-o"),
+    ] = None,
+    as_json: options.Json = False,
+    encoding: options.Encoding = "utf-8",
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Apply a saved model to a table.
+
+    Columns are found by name. The result is CSV with a row for each of the table's rows.
+    """
+    check_outputs({"--output": output}, {"the model": model, "the table": table})
+    check_ending("--output", output, (".csv", ".tsv", ".txt", ".gz"))
+
+    from gp.cli.predicting import predictions, write_predictions
+    from gp.cli.tables import Dialect
+
+    dialect = Dialect(encoding, decimal, sheet)
+    write_predictions(
+        predictions(model, table, dialect, keep or [], probabilities), output, as_json
+    )
+
+
+@app.command(epilog="Example: python -m gp run queens --size 50 --report queens.html")
+def run(
+    problem: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PROBLEM]",
+            help="Such as onemax, blocks or tsp. Leave it out to list them all.",
+        ),
+    ] = None,
+    size: Annotated[int | None, option("Bits, queens, cities and so on.", "N")] = None,
+    file: Annotated[Path | None, file_option("Read the instance from here.")] = None,
+    population: Annotated[int | None, option("Individuals alive at once.", "N")] = None,
+    generations: options.Generations = None,
+    evaluations: Annotated[
+        int | None, option("Stop after scoring this many individuals.", "N", min=1)
+    ] = None,
+    time: options.Time = None,
+    patience: Annotated[
+        int | None, option("Stop after this many generations with no gain.", "N", min=1)
+    ] = None,
+    seed: Annotated[
+        int | None, option("Repeats a run. By default a new one, printed.", "N", min=0)
+    ] = None,
+    jobs: options.Jobs = None,
+    checkpoint: options.Checkpoint = None,
+    resume: options.Resume = None,
+    report: options.Report = None,
+    save: Annotated[Path | None, file_option("Write the result, for gp.load.")] = None,
+    as_json: options.Json = False,
+) -> int:
+    """Solve one of the ready-made problems.
+
+    Giving any budget lifts the default ones. Ctrl-C keeps the best so far.
+    """
+    outputs = Outputs(report, save, checkpoint, as_json)
+    outputs.check({"the problem's file": file}, resume)
+
+    from gp.cli.running import list_problems, run_problem
+
+    if problem is None:
+        return list_problems(as_json)
+    budgets = {"generations": generations, "max_evaluations": evaluations, "max_time": time}
+    settings = {"patience": patience, "population": population, "seed": seed, "n_jobs": jobs}
+    files = {"checkpoint": checkpoint, "resume": resume}
+    return run_problem(problem, size, file, _given(**budgets, **settings, **files), outputs)
+
+
+@app.command(epilog='Example: python -m gp draw "sqrt(x**2 + y**2)" -o tree.svg')
+def draw(
+    formula: Annotated[
+        str,
+        typer.Argument(
+            metavar="FORMULA", help='"x + sin(y)", "(+ x (sin y))" or a saved model\'s .json file.'
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        file_option("Ends in .svg, .png, .pdf or .dot. Else DOT is printed.", "--output", "-o"),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Draw a formula as a tree.
+
+    A name that is called is a function, and any other is an input. Put a name with spaces between
+    backticks, and -- before a formula that starts with a minus.
+    """
+    check_outputs({"--output": output}, {})
+
+    from gp.cli.drawing import draw_formula
+
+    draw_formula(formula, output, as_json)
+
+
+def _given(**settings: object) -> dict[str, object]:
+    """What is not given is left to the library's defaults."""
+    return {name: value for name, value in settings.items() if value is not None}

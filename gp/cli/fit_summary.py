@@ -1,0 +1,118 @@
+"""What `fit` says about its model, for a reader and as JSON."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp.cli.holding_out import FEWEST_TO_SPLIT
+from gp.cli.selection import Selection
+from gp.reports import wording
+from gp.trees import Program
+from gp.trees.parsing import parse
+
+_LEAST_DIGITS = 4
+_CHECKED_ROWS = 1000
+_VISIBLE_CHANGE = 2e-3  # of the spread of a formula's values
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Any
+    rows: Selection
+    held: NDArray[np.bool_]
+
+    def facts(self) -> dict[str, Any]:
+        model, rows, programs = self.model, self.rows, self.model.outcome_.programs
+        formulas = dict(zip(model.outcome_.searched_classes, programs, strict=False))
+        return {
+            "task": "classification" if rows.classify else "regression",
+            "target": rows.target.name,
+            "inputs": list(rows.inputs),
+            "formula": formulas if len(programs) > 1 else programs[0],
+            "latex": model.latex(),
+            "size": sum(map(len, programs)),
+            "classes": model.classes_ if rows.classify else None,
+            "constants": model.constants_.to_dict("records"),
+            "measure": "accuracy" if rows.classify else "r2",
+            "fitted_score": self._scores[0],
+            "held_out_score": self._scores[1],
+            "reduced_chi_squared": getattr(model, "reduced_chi_squared_", None),
+            "loss": model.loss_,
+            "front": model.front_.to_dict("records"),
+            "fitted_count": int((~self.held).sum()),
+            "held_out_rows": rows.target.index[self.held],
+            "rows_left_out": rows.rows_left_out,
+            "columns_left_out": rows.columns_left_out,
+            "notes": rows.notes,
+            "stopped_by": self._stopped_by,
+            "seconds": sum(each.seconds for each in model.outcome_.findings),
+            "seed": model.seed_,
+        }
+
+    def lines(self) -> list[str]:
+        formulas = [f"  {line}" for line in self._formulas()]
+        ending = f"The search had seed {self.model.seed_}. {wording.ending(self._stopped_by)}."
+        return ["", *formulas, "", *self._quality(), self._rows_fitted(), ending]
+
+    def _formulas(self) -> list[str]:
+        outcome, target = self.model.outcome_, self.rows.target.name
+        columns = outcome.inputs.encoded(self.rows.inputs[~self.held].head(_CHECKED_ROWS))
+        sides = [f"log-odds({target} is {label})" for label in outcome.searched_classes]
+        return [
+            f"{side} = {rounded(program, columns)}"
+            for side, program in zip(sides or [target], outcome.programs, strict=True)
+        ]
+
+    def _quality(self) -> list[str]:
+        measure = "Accuracy" if self.rows.classify else "R²"
+        fitted, tested = (None if each is None else wording.share(each) for each in self._scores)
+        lines = [f"{measure} on the fitted rows: {fitted}"]
+        if tested is not None:
+            lines.insert(0, f"{measure} on the held-out rows: {tested}")
+        if self.rows.sigma is not None:
+            chi_squared = wording.number(self.model.reduced_chi_squared_, 3)
+            lines.append(f"Chi-squared per degree of freedom: {chi_squared}")
+        if self.model.loss_ == "relative_error":
+            lines.append("The target spans decades, so the fit counts relative errors.")
+        return lines
+
+    def _rows_fitted(self) -> str:
+        count, held = len(self.held), int(self.held.sum())
+        start = "The formula, as printed and saved, was fitted on"
+        if held:
+            return f"{start} {count - held:,} rows drawn at random; {held:,} were held out."
+        why = f" (under {FEWEST_TO_SPLIT} are too few to hold any out)" * (count < FEWEST_TO_SPLIT)
+        return f"{start} all {count:,} rows{why}."
+
+    @property
+    def _stopped_by(self) -> str:
+        reasons = [str(each.stopped_by) for each in self.model.outcome_.findings]
+        return "interrupt" if "interrupt" in reasons else reasons[-1]
+
+    @cached_property
+    def _scores(self) -> tuple[float, float | None]:
+        return self._score(~self.held), self._score(self.held) if self.held.any() else None
+
+    def _score(self, rows: NDArray[np.bool_]) -> float:
+        inputs, target = self.rows.examples(rows)
+        if not self.rows.classify and not np.isfinite(self.model.predict(inputs)).all():
+            return math.nan  # the formula is undefined on one of the rows
+        with np.errstate(all="ignore"):
+            return float(self.model.score(inputs, target))
+
+
+def rounded(program: Program, columns: NDArray[np.float64]) -> str:
+    """With digits enough that someone who copies the text gets the formula's values."""
+    exact = program(*columns)
+    for digits in range(_LEAST_DIGITS, 17):
+        text = program.infix(digits)
+        copied = Program.from_row(program.vocabulary, parse(text, program.vocabulary))
+        with np.errstate(all="ignore"):
+            tolerance = _VISIBLE_CHANGE * (np.ptp(exact) / 4 or abs(exact).max())
+            if (abs(copied(*columns) - exact) <= tolerance).all():
+                return text
+    return program.infix()

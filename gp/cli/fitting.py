@@ -1,0 +1,45 @@
+"""`fit`: from a table to a model."""
+
+from pathlib import Path
+from typing import Any
+
+from gp.cli.fit_summary import Fitted
+from gp.cli.holding_out import held_out_rows
+from gp.cli.output import Outputs, say, show
+from gp.cli.selection import Roles, select
+from gp.cli.tables import Dialect, read_table
+from gp.reports.wording import counted
+from primitives.jit import announce_compilation
+
+
+def fit_table(
+    path: Path,
+    dialect: Dialect,
+    roles: Roles,
+    share: float | None,
+    seed: int,
+    settings: dict[str, Any],
+    outputs: Outputs,
+) -> int:
+    if share is not None and not 0 <= share < 1:
+        raise ValueError(f"--held-out must be a share from 0 to below 1, such as 0.2, not {share}")
+    rows = select(read_table(path, roles.names, dialect, roles.categorical), roles)
+    held = held_out_rows(rows, share, seed)
+    inputs = counted(rows.inputs.shape[1], "input column")
+    for line in [f"{counted(len(held), 'row')} and {inputs}.", *rows.notes]:
+        (say if outputs.as_json else show)(line)  # now, while there is time to press Ctrl-C
+
+    from gp.estimators import SymbolicClassifier, SymbolicRegressor  # after the quick refusals
+
+    announce_compilation()
+    estimator = SymbolicClassifier if rows.classify else SymbolicRegressor
+    bars = {} if rows.sigma is None else {"sigma": rows.sigma[~held]}
+    model = estimator(random_state=seed, **settings).fit(*rows.examples(~held), **bars)
+    fitted = Fitted(model, rows, held)
+    return outputs.deliver(
+        model,
+        fitted.facts(),
+        fitted.lines(),
+        held_out=rows.examples(held) if held.any() else None,
+        title=f"A formula for {rows.target.name}",
+    )

@@ -1,0 +1,34 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def option(text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, **more)
+
+
+def file_option(text: str, *names: str) -> Any:
+    """No shell expands the tilde in `--save=~/model.json`."""
+    return option(text, "FILE", *names, callback=lambda path: path and path.expanduser())
+
+
+Encoding = Annotated[str, option("The text file's encoding, such as cp1252 or utf-16.", "NAME")]
+Decimal = Annotated[str | None, option("The decimal mark, where the table leaves it open.", ".|,")]
+Sheet = Annotated[
+    str | None, option("The workbook's sheet, if not the first that has the columns.", "NAME")
+]
+
+Generations = Annotated[int | None, option("Stop after this many generations.", "N", min=0)]
+Time = Annotated[
+    float | None,
+    option("Stop after this many seconds, not counting compilation.", "SECONDS", min=0),
+]
+Jobs = Annotated[int | None, option("Cores to use; the result is the same.", "N")]
+Checkpoint = Annotated[Path | None, file_option("Keep the search's state in this file.")]
+Resume = Annotated[Path | None, file_option("Go on from this checkpoint.")]
+
+Report = Annotated[Path | None, file_option("Write an HTML page with charts and trees.")]
+Json = Annotated[bool, option("Print the result as one JSON object.", None, "--json")]

@@ -1,0 +1,115 @@
+"""Where a command's results go: the terminal, JSON and files."""
+
+import json
+import math
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gp
+
+INTERRUPTED = 130
+"""The exit status that tells a shell's loop to stop too."""
+
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What a search is asked to leave behind."""
+
+    report: Path | None
+    save: Path | None
+    checkpoint: Path | None
+    as_json: bool
+
+    def check(self, inputs: Mapping[str, Path | None], resume: Path | None) -> None:
+        results = {"--report": self.report, "--save": self.save}
+        check_ending("--report", self.report, (".html", ".htm"))
+        check_outputs({**results, "--checkpoint": self.checkpoint}, inputs)
+        check_outputs(results, {"the checkpoint": resume})
+
+    def deliver(
+        self, thing: Any, facts: Mapping[str, Any], lines: Sequence[str], **for_report: Any
+    ) -> int:
+        """Print the result and write its files. One that fails does not cost the others."""
+        with ExitStack() as steps:  # run from last to first
+            if self.report is not None:
+                steps.callback(_write, "report", thing, self.report, **for_report)
+            if self.save is not None:
+                steps.callback(_write, "save", thing, self.save)
+            if self.as_json:
+                show_json(facts)
+            else:
+                show(*lines)
+        return INTERRUPTED if facts["stopped_by"] == "interrupt" else 0
+
+
+def show(*lines: str) -> None:
+    """Print a result."""
+    print(*map(_harmless, lines), sep="\n", flush=True)
+
+
+def say(line: str) -> None:
+    """Print a remark, apart from the result."""
+    print(_harmless(line), file=sys.stderr, flush=True)
+
+
+def show_json(document: Mapping[str, Any]) -> None:
+    print(json.dumps(_plain(document), allow_nan=False), flush=True)
+
+
+def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:
+    """Refuse, before any work is done, a file that cannot be written or that holds an input."""
+    taken = {_identity(path): role for role, path in inputs.items() if path is not None}
+    for option, path in outputs.items():
+        if path is None:
+            continue
+        folder = path.resolve().parent
+        if (role := taken.setdefault(_identity(path), option)) != option:
+            raise ValueError(f"{option} {path} would overwrite {role}; choose another name")
+        if path.is_dir():
+            raise ValueError(f"{option} {path} is a folder; give a file's name")
+        if not folder.is_dir():
+            raise ValueError(f"{option} {path} is in a folder that does not exist: {folder}")
+        if path.exists() and not path.is_file():
+            raise ValueError(f"{option} {path} is not an ordinary file")
+        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+            raise ValueError(f"{option} {path} cannot be written: permission denied")
+
+
+def check_ending(option: str, path: Path | None, endings: Sequence[str]) -> None:
+    if path is not None and path.suffix.lower() not in endings:
+        raise ValueError(f"{option} must end in {' or '.join(endings)}, not {str(path)!r}")
+
+
+def _write(writer: str, thing: Any, path: Path, **more: Any) -> None:
+    getattr(gp, writer)(thing, path, **more)
+    say(f"Wrote {path}")
+
+
+def _identity(path: Path) -> object:
+    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
+
+
+def _harmless(text: str) -> str:
+    """A terminal would obey the control characters in a table's text."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they become null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(name): _plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple) and not callable(value):  # a program is a list too
+        return list(map(_plain, value))
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, int | str | None) else str(value)

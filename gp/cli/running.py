@@ -1,0 +1,69 @@
+"""`run`: one of the ready-made problems."""
+
+from pathlib import Path
+from typing import Any
+
+from gp.cli.output import Outputs, show, show_json
+from gp.engine import Result, checks, evolve
+from gp.problems.catalogue import CATALOGUE
+from gp.reports.wording import clipped, ending, in_full, number
+from primitives.jit import announce_compilation
+
+_SHOWN_CHARACTERS = 2000
+_SHOWN_MEMBERS = 10
+
+
+def list_problems(as_json: bool) -> int:
+    descriptions = {name: entry.description for name, entry in CATALOGUE.items()}
+    if as_json:
+        show_json(descriptions)
+    else:
+        width = max(map(len, descriptions))
+        show(*(f"{name:{width}}  {text}" for name, text in descriptions.items()))
+    return 0
+
+
+def run_problem(
+    name: str, size: int | None, file: Path | None, settings: dict[str, Any], outputs: Outputs
+) -> int:
+    name = name.lower().replace("_", "-")
+    name = {"block-stacking": "blocks", "match-text": "text"}.get(name, name)  # as in gp.problems
+    if name not in CATALOGUE:
+        raise ValueError(f"there is no problem {name!r}. {checks.suggestion(name, CATALOGUE)}")
+    announce_compilation()
+    result = evolve(CATALOGUE[name].build(size, file), **settings)
+    return outputs.deliver(result, _facts(name, result), _lines(name, result))
+
+
+def _facts(name: str, result: Result) -> dict[str, Any]:
+    return {
+        "problem": name,
+        "best": result.best,
+        "fitness": result.fitness,
+        "target": result.problem.target,
+        "feasible": result.feasible,
+        "front": [{"individual": each, "fitness": each.fitness.values} for each in result.front],
+        "generations": result.generations,
+        "evaluations": result.evaluations,
+        "seconds": result.seconds,
+        "stopped_by": result.stopped_by,
+        "seed": result.seed,
+    }
+
+
+def _lines(name: str, result: Result) -> list[str]:
+    problem = result.problem
+    lines = [problem.name or name]
+    if len(problem.weights) > 1:
+        front = result.front
+        shown = front[:: -(-len(front) // _SHOWN_MEMBERS)]
+        lines.append(f"The fitness of {len(shown)} of the {len(front)} on the front:")
+        lines += [f"  {number(each.fitness.values)}" for each in shown]
+    else:
+        target = "" if problem.target is None else f" (target {number(problem.target, 7)})"
+        lines.append(f"Best: {clipped(in_full(result.best), _SHOWN_CHARACTERS)}")
+        lines.append(f"Fitness: {number(result.fitness, 7)}{target}")
+    if not result.feasible:
+        lines.append("Nothing met the constraints; this comes nearest.")
+    effort = f"{result.generations:,} generations, {result.evaluations:,} evaluations"
+    return [*lines, f"{ending(result.stopped_by)}: {effort}, seed {result.seed}."]

@@ -1,0 +1,255 @@
+"""Which of a table's columns and rows a formula is fitted on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gp.cli.tables import Table
+from gp.cli.tables.column import MOST_LABELS, Column, Kind
+from gp.cli.tables.table import listed
+from gp.reports.wording import counted
+
+MOST_NAMED_LABELS = 100
+"""In a column that the user has called categorical."""
+
+_SUMMARY = re.compile(r"(grand )?(total|sum|average|mean)s?:?", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])", re.IGNORECASE)
+_SERIAL_DAYS = (18_000, 73_000)  # about 1950 to 2100
+_UNUSABLE = {
+    Kind.DATES: "holds dates or times",
+    Kind.NAMES: "holds names, not a few repeated labels",
+    Kind.EMPTY: "is empty",
+}
+
+Values = NDArray[np.float64] | pd.Categorical
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the user said about the columns."""
+
+    target: str
+    use: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    sigma: str | None = None
+    task: str | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [self.target, *self.use, *self.drop, *self.categorical, self.sigma or ""]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Complete rows, indexed by their numbers in the file."""
+
+    inputs: pd.DataFrame
+    target: pd.Series
+    sigma: pd.Series | None
+    classify: bool
+    columns_left_out: dict[str, str]
+    rows_left_out: list[int]
+    notes: list[str]
+
+    def examples(self, rows: NDArray[np.bool_]) -> tuple[pd.DataFrame, NDArray[Any]]:
+        """X and y for these rows."""
+        return self.inputs[rows], self.target.to_numpy()[rows]
+
+
+def select(table: Table, roles: Roles) -> Selection:
+    rows = table.rows
+    table = _without_summaries(table)
+    target, named = table[roles.target], table.pick(roles.categorical)
+    sigma = None if roles.sigma is None else table[roles.sigma]
+    used, left_out = _inputs(table, roles, [target, *filter(None, [sigma])], named)
+    answers = _answers(target, roles.task, target in named)
+    values = {
+        each.name: _labels(each, named) if _is_labels(each, named) else each.numbers()
+        for each in used
+    }
+    values[target.name] = answers
+    if sigma is not None:
+        values[sigma.name] = _error_bars(sigma, target)
+    frame = pd.DataFrame(values, index=table.rows, copy=False)
+    notes = [*table.notes, *(f"Left out column {n!r}: it {why}." for n, why in left_out.items())]
+    notes += _remarks(frame[[each.name for each in used]])
+    frame = _complete_rows(_without_sums(frame, notes), notes)
+    classify = _is_classification(frame[target.name], roles.task)
+    if classify and sigma is not None:
+        raise ValueError(
+            "--sigma is for regression; add --task regression if the target is numbers"
+        )
+    return Selection(
+        frame[[each.name for each in used]],
+        _as_classes(frame[target.name]) if classify else frame[target.name],
+        None if sigma is None else frame[sigma.name],
+        classify,
+        left_out,
+        [] if len(frame) == len(rows) else rows[~np.isin(rows, frame.index, kind="table")].tolist(),
+        notes,
+    )
+
+
+def _inputs(
+    table: Table, roles: Roles, outputs: list[Column], named: list[Column]
+) -> tuple[list[Column], dict[str, str]]:
+    """The input columns, and the reason for leaving out each that the user did not exclude."""
+    wanted, excluded = table.pick(roles.use), {*outputs, *table.pick(roles.drop)}
+    used, left_out = [], {}
+    for place, column in enumerate(table.columns, 1):
+        if column in excluded or (wanted and column not in wanted):
+            continue
+        reason = None if column in named else _UNUSABLE.get(column.kind)
+        if reason and wanted:
+            advice = "" if column.kind is Kind.EMPTY else "; --categorical takes them as labels"
+            raise ValueError(f"--use has {column.name!r}, which {reason}{advice}")
+        if not wanted and column not in named:
+            reason = reason or _weakness(column)
+        if reason:
+            left_out[column.name or f"#{place}"] = reason
+        else:
+            used.append(table[column.name])  # which refuses a name that two columns have
+    if not used:
+        reasons = "".join(f"; {name!r} {why}" for name, why in left_out.items())
+        raise ValueError(f"the table has no column to use as an input{reasons}")
+    return used, left_out
+
+
+def _weakness(column: Column) -> str | None:
+    if not column.name:
+        return "has no name"
+    if 2 * column.gaps > len(column.rows):
+        return "is mostly empty (--use takes it all the same)"
+    if column.kind is Kind.LABELS and len(column.labels().categories) == 1:
+        return "has one label only"
+    if column.kind is Kind.NUMBERS and _DATE_NAME.search(column.name):
+        days = column.numbers()
+        if _SERIAL_DAYS[0] < np.nanmin(days) and np.nanmax(days) < _SERIAL_DAYS[1]:
+            return "holds a spreadsheet's day numbers (--use takes it all the same)"
+    return None
+
+
+def _is_labels(column: Column, named: list[Column]) -> bool:
+    return column in named or column.kind is Kind.LABELS
+
+
+def _labels(column: Column, named: list[Column]) -> pd.Categorical:
+    labels = column.labels()
+    if (count := len(labels.categories)) > MOST_NAMED_LABELS:
+        raise ValueError(
+            f"column {column.name!r} has {count:,} labels, and may have {MOST_NAMED_LABELS}"
+        )
+    if column not in named:
+        column.check_spelling(labels)
+    return labels
+
+
+def _answers(target: Column, task: str | None, is_named: bool) -> Values:
+    if target.kind is Kind.EMPTY:
+        raise ValueError(f"the target {target.name!r} is empty")
+    if task == "regression" or (target.kind is Kind.NUMBERS and not is_named):
+        return target.numbers()
+    if target.kind in _UNUSABLE and task is None and not is_named:
+        raise ValueError(
+            f"the target {target.name!r} {_UNUSABLE[target.kind]}; "
+            "choose another, or add --task classification"
+        )
+    return _labels(target, [target] * is_named)
+
+
+def _is_classification(target: pd.Series, task: str | None) -> bool:
+    if task is None:
+        few = target.head(100).nunique() <= 2  # counting a million different values is slow
+        classify = target.dtype == "category" or (few and len(target) > 4 and target.nunique() == 2)
+    else:
+        classify = task == "classification"
+    if classify and not 2 <= (classes := target.nunique()) <= MOST_NAMED_LABELS:
+        limits = f"from 2 to {MOST_NAMED_LABELS} classes"
+        raise ValueError(f"the target {target.name!r} must have {limits}, not {classes:,}")
+    return classify
+
+
+def _as_classes(target: pd.Series) -> pd.Series:
+    """scikit-learn takes whole numbers or text for classes, but no fractions."""
+    if target.dtype == "category":
+        return target
+    is_whole = (target % 1 == 0).all() and target.abs().max() < 2**53
+    return target.astype(int if is_whole else str)
+
+
+def _error_bars(sigma: Column, target: Column) -> NDArray[np.float64]:
+    if sigma is target:
+        raise ValueError(f"--sigma and --target both name {target.name!r}")
+    bars = sigma.numbers()
+    if (bars <= 0).any():
+        raise sigma.error(int((bars <= 0).argmax()), "is no error bar, which must be above 0")
+    return bars
+
+
+def _remarks(inputs: pd.DataFrame) -> list[str]:
+    remarks = []
+    for name, values in inputs.items():
+        if values.dtype == "category":
+            remarks.append(
+                f"Column {name!r} is categorical: {listed(values.cat.categories, MOST_LABELS)}."
+            )
+        elif len(values) > 3 and values.iloc[0] % 1 == 0 and _counts(values):
+            remarks.append(
+                f"Column {name!r} only counts the rows; unless that matters, add --drop {name!r}."
+            )
+    return remarks
+
+
+def _counts(values: pd.Series) -> bool:
+    return values.iloc[-1] - values.iloc[0] == len(values) - 1 and (np.diff(values) == 1).all()
+
+
+def _without_summaries(table: Table) -> Table:
+    """Leave out last rows that start with a word such as "Total", found nowhere above."""
+    while len(table.rows) > 1:
+        column = next(each for each in table.columns if each.cells[-1].is_valid)
+        word = column.cells[-1].as_py()
+        if not _SUMMARY.fullmatch(str(word)) or column.cells[:-1].index(word).as_py() >= 0:
+            break
+        table = table.without_last_row(f"Left out row {table.rows[-1]}, which is marked {word!r}.")
+    return table
+
+
+def _without_sums(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Leave out a last row of totals, whatever it is called."""
+    numbers: Any = [values.to_numpy() for _, values in frame.select_dtypes("float").items()]
+    if (
+        len(frame) > 4
+        and len(numbers) > 1
+        and all(
+            each[-1] and np.isclose(np.nansum(each[:-1]), each[-1], rtol=1e-6, atol=0)
+            for each in numbers
+        )
+    ):
+        notes.append(f"Left out row {frame.index[-1]}, which sums the rows above.")
+        return frame.iloc[:-1]
+    return frame
+
+
+def _complete_rows(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    gaps = frame.isna()
+    incomplete = gaps.any(axis=1)
+    where = listed([f"{count:,} in {name!r}" for name, count in gaps.sum().items() if count])
+    if (~incomplete).sum() < 2:
+        cause = f"; cells are empty: {where}" if where else ""
+        raise ValueError(f"a fit needs at least 2 complete rows, not {(~incomplete).sum()}{cause}")
+    if not incomplete.any():
+        return frame
+    rows = frame.index[incomplete]
+    notes.append(
+        f"Left out {counted(len(rows), 'row')} with an empty cell ({where}): {listed(rows)}."
+    )
+    frame = frame[~incomplete]
+    labelled = frame.select_dtypes("category").items()
+    return frame.assign(**{name: each.cat.remove_unused_categories() for name, each in labelled})

@@ -1,0 +1,173 @@
+"""One column's cells, and what they are: numbers, labels, dates or names."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from gp.cli.tables.names import tidy
+from gp.cli.tables.notation import AMBIGUOUS, NO_NUMBER, Notation
+
+MOST_LABELS = 20
+_SAMPLE = 1000
+
+_TRUTHS = ["false", "true"]
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = re.compile(
+    rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}(?!\d)|\d{{4}}-\d\d$|\d\d?:\d\d"
+    rf"|\d\d?[-. ]+{_MONTH}\b|{_MONTH}[-. ]+\d",
+    re.IGNORECASE,
+)
+_QUANTITY = re.compile(r"(?:[A-Z]{3} )?\W{0,3}\d[\d.,\s']*(?:[eE][-+]?\d+)?(?:\D{1,12}\d?)?")
+"""A number with something around it, such as "$5", "(5)" or "5 m/s2"."""
+
+
+class Kind(Enum):
+    NUMBERS = auto()
+    TRUTHS = auto()
+    LABELS = auto()
+    DATES = auto()
+    NAMES = auto()
+    EMPTY = auto()
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    cells: pa.ChunkedArray
+    """Trimmed text, or numbers if the file has types; null where a cell is empty."""
+    rows: NDArray[np.int64]
+    """Each cell's row in the file, counted from 1 as a spreadsheet does."""
+    notation: Notation
+
+    @cached_property
+    def kind(self) -> Kind:
+        if self.cells.null_count == len(self.cells):
+            return Kind.EMPTY
+        if self._plain_numbers is not None:
+            return Kind.NUMBERS
+        filled = self.cells.drop_null()
+        sample = _without_placeholders(_spread(filled)).drop_null().to_pylist()
+        if not sample:
+            return Kind.EMPTY
+
+        def mostly(pattern: str | re.Pattern[str]) -> bool:
+            return 2 * sum(bool(re.match(pattern, cell)) for cell in sample) >= len(sample)
+
+        if mostly(f"{Notation('.').pattern}|{Notation(',').pattern}"):
+            return Kind.NUMBERS
+        if {cell.lower() for cell in sample} <= set(_TRUTHS):
+            return Kind.TRUTHS
+        if mostly(_DATE):
+            return Kind.DATES
+        most = min(MOST_LABELS, max(2, len(filled) * 2 // 3))
+        if len(set(sample)) <= most and len(self._labels.categories) <= most:
+            return Kind.LABELS
+        # Leaving out "12 kg" as if it were a name would hide an input that the user meant to give.
+        return Kind.NUMBERS if mostly(f"{_QUANTITY.pattern}$") else Kind.NAMES
+
+    @property
+    def gaps(self) -> int:
+        """How many cells have no value."""
+        if self._plain_numbers is not None:
+            return int(
+                self.cells.null_count + (pc.sum(pc.is_nan(self._plain_numbers)).as_py() or 0)
+            )
+        cells = self.cells if self.kind is Kind.LABELS else _without_placeholders(self.cells)
+        return int(cells.null_count)
+
+    def numbers(self) -> NDArray[np.float64]:
+        """The values, with NaN for an empty cell. Any other cell that is no number is refused."""
+        numbers = self._plain_numbers
+        if numbers is None:
+            cells = _without_placeholders(self.cells)
+            if self.kind is Kind.TRUTHS:
+                numbers = pc.cast(pc.index_in(pc.utf8_lower(cells), pa.array(_TRUTHS)), "float64")
+            else:
+                numbers = self.notation.numbers(cells)
+            strays = pc.and_(cells.is_valid(), numbers.is_null()).to_numpy()
+            if strays.any():
+                raise self._not_a_number(strays)
+        values: NDArray[np.float64] = numbers.to_numpy()
+        if np.isinf(values).any():
+            raise self.error(int(np.isinf(values).argmax()), "is not a finite number")
+        return values
+
+    def labels(self) -> pd.Categorical:
+        """The cells as text, with NaN for an empty one."""
+        if self.kind is Kind.TRUTHS:
+            return _categorical(pc.utf8_lower(_without_placeholders(self.cells)))
+        return self._labels
+
+    def text(self) -> pa.ChunkedArray:
+        return pc.cast(self.cells, pa.string())
+
+    def check_spelling(self, labels: pd.Categorical) -> None:
+        """Refuse "Steel" beside "steel". They are not merged, since "Aa" beside "aa" is meant."""
+        seen: dict[str, str] = {}
+        for label in labels.value_counts().sort_values(ascending=False, kind="stable").index:
+            bare = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+            if (usual := seen.setdefault(bare, label)) != label:
+                raise self.error(
+                    int((labels == label).argmax()),
+                    f"is {usual!r} in other rows; spell them alike, "
+                    f"or keep them apart with --categorical {self.name!r}",
+                )
+
+    def error(self, place: int, problem: str) -> ValueError:
+        cell = str(self.cells[place].as_py())
+        shown = cell if len(cell) <= 60 else f"{cell[:57]}..."
+        return ValueError(f"row {self.rows[place]}, column {self.name!r}: {shown!r} {problem}")
+
+    @cached_property
+    def _labels(self) -> pd.Categorical:
+        return _categorical(self.text())
+
+    @cached_property
+    def _plain_numbers(self) -> pa.ChunkedArray | None:
+        if not pa.types.is_string(self.cells.type):
+            return pc.cast(self.cells, pa.float64(), safe=False)
+        # A cast that fails is slow, so the first cells go ahead.
+        if self.notation.plain_numbers(self.cells[:_SAMPLE]) is None:
+            return None
+        return self.notation.plain_numbers(self.cells)
+
+    def _not_a_number(self, strays: NDArray[np.bool_]) -> ValueError:
+        place, count = int(strays.argmax()), int(strays.sum())
+        cell = self.cells[place].as_py()
+        if AMBIGUOUS.fullmatch(cell):
+            advice = "give the table's decimal mark with --decimal . or --decimal ,"
+            return self.error(place, f"could have decimals or thousands; {advice}")
+        problem = "is not a number"
+        if any(re.match(Notation(mark).pattern, cell) for mark in ".,"):
+            problem += f" where the decimal mark is {self.notation.decimal!r} (see --decimal)"
+        if count > 1:
+            return self.error(
+                place, f"{problem}, like {count - 1:,} more; write bare numbers there"
+            )
+        units = "; or delete the row, if it holds units" if place == 0 else ""
+        return self.error(place, f"{problem}; correct the cell or empty it{units}")
+
+
+def _spread(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    step = len(cells) // _SAMPLE + 1
+    return pa.chunked_array([chunk[::step] for chunk in cells.chunks if len(chunk)], cells.type)
+
+
+def _categorical(cells: pa.ChunkedArray) -> pd.Categorical:
+    encoded = cells.dictionary_encode().combine_chunks()
+    tidied = [tidy(spelling) for spelling in encoded.dictionary.to_pylist()]
+    labels = pd.Index(sorted(set(tidied)))
+    codes = np.append(labels.get_indexer(tidied), -1).astype(np.int32)
+    return pd.Categorical.from_codes(codes[encoded.indices.fill_null(-1).to_numpy()], labels)
+
+
+def _without_placeholders(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(NO_NUMBER)), None, cells)

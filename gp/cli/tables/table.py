@@ -1,0 +1,84 @@
+"""A table as its file has it, before any column is put to use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from gp.cli.tables import names
+from gp.cli.tables.column import Column
+from gp.cli.tables.notation import Notation
+from gp.reports.wording import counted
+
+MOST_COLUMNS = 10_000
+NO_ROWS = "the table has a header, but no rows below it"
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[Column]
+    rows: NDArray[np.int64]
+    """The numbers that its rows have in the file."""
+    notes: list[str]
+    """What the user should know about how it was read."""
+
+    @classmethod
+    def from_cells(
+        cls,
+        header: Sequence[str],
+        cells: Sequence[pa.ChunkedArray],
+        rows: NDArray[np.int64],
+        notation: Notation,
+        notes: Sequence[str] = (),
+    ) -> Self:
+        """The table without spaces around its cells, empty rows, or columns with nothing at all."""
+        cells = list(map(_trimmed, cells))
+        filled = reduce(pc.or_, (each.is_valid() for each in cells)).to_numpy()
+        if not filled.any():
+            raise ValueError(NO_ROWS)
+        if not filled.all():
+            cells, rows = [each.filter(filled) for each in cells], rows[filled]
+        if gaps := int(rows[-1] - rows[0]) + 1 - len(rows):
+            notes = [*notes, f"Skipped {counted(gaps, 'empty row')}."]
+        columns = [
+            Column(name, each, rows, notation)
+            for name, each in zip(map(names.tidy, header), cells, strict=True)
+            if name or each.null_count < len(each)
+        ]
+        return cls(columns, rows, list(notes))
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[names.find(name, [column.name for column in self.columns])]
+
+    def pick(self, lists: Sequence[str]) -> list[Column]:
+        """The columns named in an option's values, each one name or several with commas."""
+        known = {names.key(column.name) for column in self.columns}
+        parts = ([each] if names.key(each) in known else each.split(",") for each in lists)
+        return list(dict.fromkeys(self[name] for part in parts for name in part))
+
+    def without_last_row(self, note: str) -> Self:
+        rows = self.rows[:-1]
+        columns = [replace(each, cells=each.cells[:-1], rows=rows) for each in self.columns]
+        return replace(self, columns=columns, rows=rows, notes=[*self.notes, note])
+
+
+def check_width(columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise ValueError(f"a table may have {MOST_COLUMNS:,} columns, not {columns:,}")
+
+
+def listed(items: Sequence[object] | NDArray[np.int64], most: int = 8) -> str:
+    return ", ".join([*map(str, items[:most]), *["..."] * (len(items) > most)])
+
+
+def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pa.types.is_string(cells.type):
+        return cells
+    cells = pc.utf8_trim_whitespace(cells)
+    empty = pc.equal(cells, "")
+    return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
