@@ -6,6 +6,7 @@ from typing import Any
 
 from deap.tools import Logbook
 
+from gp.engine.display import for_notebook
 from gp.engine.history import plain
 from gp.engine.problem import Problem
 from gp.engine.settings import Settings
@@ -77,6 +78,9 @@ class Result(Standing):
     def seed(self) -> int | None:
         """The seed that repeats this run, also when none was given."""
         return self.settings["seed"]
+
+    def _repr_html_(self) -> str:
+        return for_notebook(self)
 
     def __repr__(self) -> str:
         best = str(self.best)

@@ -10,6 +10,7 @@ from gp.engine.pareto import Floats
 from gp.reports import palette
 from gp.reports.axes import add_legend, count_along, new_axes, scale_to, spans_decades
 from gp.reports.run import Fit
+from gp.reports.wording import loss_name
 
 Dots = dict[str, tuple[Floats, Floats]]
 """For each sample, x and y with a row for each member of the front."""
@@ -42,14 +43,15 @@ def spots(fit: Fit, name: str, figure: Figure) -> dict[str, list[list[int]]]:
 def _front(fit: Fit) -> Figure:
     sizes = [len(each.program) for each in fit.findings.front]
     losses = np.array([each.loss for each in fit.findings.front])
-    axes = new_axes("size in nodes", fit.findings.loss.replace("_", " "), (3.6, 2.9))
+    axes = new_axes("size in nodes", loss_name(fit.findings.loss), (3.6, 2.9))
     count_along(axes.xaxis)
     scale_to(axes, "y", losses)
     axes.step(sizes, losses, where="post", color=palette.BLUE, linewidth=1, alpha=0.5)
     [ring] = axes.plot(sizes[fit.selected], losses[fit.selected], "o", color=palette.ORANGE)
     ring.set(markersize=11, markerfacecolor="none", markeredgewidth=1.5)
     for index, (size, loss) in enumerate(zip(sizes, losses, strict=True)):
-        axes.plot(size, loss, "o", color=palette.BLUE, markersize=5.5, gid=f"gp-point-{index}")
+        [dot] = axes.plot(size, loss, "o", color=palette.BLUE, gid=f"gp-point-{index}")
+        dot.set(markersize=5.5, markeredgewidth=0)
     axes.margins(0.07)
     add_legend(axes, [("the model's choice", ring)])
     return axes.figure

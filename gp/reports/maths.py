@@ -1,126 +1,115 @@
 """Formulas typeset as MathML, which browsers set with no script or font of ours.
 
-SymPy's own printer does not escape names, and turns some into Greek letters and subscripts.
+It is written from the tree, so terms and constants keep their order and names stay as typed.
 """
 
-from collections.abc import Iterable
-from typing import Any
+from typing import NamedTuple
 
-import sympy
 from markupsafe import Markup
 
 from gp.reports.wording import number
 from gp.trees import Program
+from gp.trees.interpreter import fold
+from gp.trees.printing import OPERATORS, POWERS, Binding
+from gp.trees.symbols import Kind, Symbol
 
 _DIGITS = 5
 _MINUS = "\N{MINUS SIGN}"
-_NAMES = {"log": "ln", "Min": "min", "Max": "max"}
-_RELATIONS = {"<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
-_CONSTANTS = {sympy.pi: "π", sympy.E: "e", sympy.oo: "∞", sympy.zoo: "∞", sympy.nan: "NaN"}
+_SPELLINGS = {"<=": "≤", ">=": "≥", "==": "=", "log": "ln"}
+
+
+class _Piece(NamedTuple):
+    terms: list[tuple[bool, Markup]]
+    """Those of a sum, or just one. Each says whether it has a minus in front."""
+    binding: Binding
 
 
 def typeset(program: Program) -> Markup:
     """A `<math>` for each term of the formula, since browsers break no line inside one."""
-    template = Markup('<math displaystyle="true">{}</math>')
-    return Markup("<wbr>").join(template.format(term) for term in _terms(program.sympy()))
+    terms = _signed(fold(program.row, program.vocabulary, _visit))
+    return Markup("<wbr>").join(map(Markup('<math displaystyle="true">{}</math>').format, terms))
 
 
-def _terms(expression: Any) -> list[Markup]:
-    """Each with its sign in front. One that is positive leads, if there is one."""
-    terms = expression.as_ordered_terms() if expression.is_Add else [expression]
-    terms.insert(0, terms.pop(next((i for i, t in enumerate(terms) if not _negative(t)), 0)))
-    pieces: list[Markup] = []
-    for term in terms:
-        sign = _MINUS if _negative(term) else "+" * bool(pieces)
-        operator = Markup('<mo form="{}">{}</mo>').format("infix" if pieces else "prefix", sign)
-        pieces.append(
-            (operator if sign else Markup()) + _product(-term if sign == _MINUS else term)
-        )
-    return pieces
-
-
-def _negative(term: Any) -> bool:
-    return isinstance(term, sympy.Expr) and bool(term.as_coeff_Mul()[0].is_extended_negative)
-
-
-def _whole(expression: Any) -> Markup:
-    return _tag("mrow", *_terms(expression))
-
-
-def _product(term: Any) -> Markup:
-    above, below = [], []
-    for factor in term.as_ordered_factors() if term.is_Mul else [term]:
-        if factor.is_Pow and _negative(factor.exp):
-            below.append(factor.base**-factor.exp)
-        elif factor.is_Rational and factor.q > 1:
-            above += [sympy.Integer(factor.p)] * (factor.p > 1)
-            below.append(sympy.Integer(factor.q))
-        else:
-            above.append(factor)
-    if below:
-        return _tag("mfrac", _factors(above or [sympy.S.One], True), _factors(below, True))
-    return _factors(above, False)
-
-
-def _factors(factors: list[Any], enclosed: bool) -> Markup:
-    if enclosed and len(factors) == 1:
-        return _whole(factors[0])
-    return _tag("mrow", _tag("mo", "\N{DOT OPERATOR}").join(map(_factor, factors)))
-
-
-def _factor(factor: Any) -> Markup:
-    if factor.is_Add or factor.is_Mul or _negative(factor):
-        return _bracketed([_whole(factor)])
-    if factor.is_Symbol or factor in _CONSTANTS:
-        return _tag("mi", _CONSTANTS.get(factor) or factor.name)
-    if factor.is_Number:
-        return _number(factor)
-    if factor.is_Pow:
-        return _power(factor.base, factor.exp)
-    arguments = [_whole(each) for each in factor.args]
-    if factor.is_Relational:
-        return _tag("mo", _RELATIONS.get(factor.rel_op, factor.rel_op)).join(arguments)
-    if isinstance(factor, sympy.Abs):
-        return _bracketed(arguments, "||")
-    if isinstance(factor, sympy.Piecewise):
-        return _cases(factor.args)
-    if not arguments:
-        return _tag("mi", str(factor))
-    name = type(factor).__name__
-    return _tag("mrow", _tag("mi", _NAMES.get(name, name)), _bracketed(arguments))
-
-
-def _number(value: Any) -> Markup:
-    mantissa, _, exponent = number(float(value), _DIGITS).replace(",", "\u202f").partition("e")
+def _visit(_: int, symbol: Symbol, value: float, arguments: list[_Piece]) -> _Piece:
+    if arguments:
+        return _operation(symbol, arguments) or _call(symbol, arguments)
+    if symbol.kind is not Kind.CONSTANT:
+        tag = "mn" if symbol.kind is Kind.VALUE and symbol.label[-1:].isdigit() else "mi"
+        binding = Binding.SUM if symbol.label.startswith("-") else Binding.ATOM
+        name = f"[{symbol.label}]" if "=" in symbol.label else symbol.label  # an indicator
+        return _one(_tag(tag, name), binding)
+    mantissa, _e, exponent = number(abs(value), _DIGITS).replace(",", "\u202f").partition("e")
     if not exponent:
-        return _tag("mn", mantissa)
+        return _one(_tag("mn", mantissa), Binding.ATOM, value < 0)
     scale = _tag("msup", _tag("mn", "10"), _tag("mn", exponent.replace("-", _MINUS)))
-    return _tag("mrow", _tag("mn", mantissa), _tag("mo", "\N{MULTIPLICATION SIGN}"), scale)
+    written = _tag("mn", mantissa) + _tag("mo", "\N{MULTIPLICATION SIGN}") + scale
+    return _one(written, Binding.PRODUCT, value < 0)
 
 
-def _power(base: Any, exponent: Any) -> Markup:
-    if exponent is sympy.S.Half:
-        return _tag("msqrt", _whole(base))
-    is_bare = base.is_Symbol or base in _CONSTANTS or (base.is_Integer and base > 0)
-    raised = _whole(base) if is_bare or base.is_Function else _bracketed([_whole(base)])
-    if exponent.is_Rational:
-        return _tag("msup", raised, _tag("mn", str(exponent)))
-    return _tag("msup", raised, _whole(exponent))
+def _operation(symbol: Symbol, arguments: list[_Piece]) -> _Piece | None:
+    name, first, last = str(symbol.built_in), arguments[0], arguments[-1]
+    if name in ("+", "-"):
+        return _Piece(first.terms + (last if name == "+" else _negated(last)).terms, Binding.SUM)
+    if name == "neg":
+        return _negated(first)
+    if name in ("*", "/"):
+        negative = first.binding > Binding.SUM and first.terms[0][0]
+        first = _negated(first) if negative else first  # its minus goes before the whole
+        if name == "/":
+            return _one(_tag("mfrac", _whole(first), _whole(last)), Binding.PRODUCT, negative)
+        factors = _held(first, Binding.PRODUCT), _held(last, Binding.PRODUCT)
+        return _one(_tag("mo", "\N{DOT OPERATOR}").join(factors), Binding.PRODUCT, negative)
+    if name in (*POWERS, "pow"):
+        exponent = _tag("mn", POWERS[name]) if name in POWERS else _whole(last)
+        return _one(_tag("msup", _held(first, Binding.ATOM), exponent), Binding.POWER)
+    if name == "sqrt":
+        return _one(_tag("msqrt", _whole(first)), Binding.POWER)
+    if name == "abs":
+        return _one(_bracketed(_whole(first), "||"), Binding.ATOM)
+    if name in OPERATORS:
+        sides = (_whole(each) for each in arguments)
+        return _one(_bracketed(_tag("mo", _SPELLINGS.get(name, name)).join(sides)), Binding.ATOM)
+    return None
 
 
-def _cases(cases: Iterable[Any]) -> Markup:
-    def row(value: Any, test: Any) -> Markup:
-        words = "otherwise" if test is sympy.true else "if\N{NO-BREAK SPACE}"
-        when = _tag("mtext", words) + ("" if test is sympy.true else _whole(test))
-        return _tag("mtr", _tag("mtd", _whole(value)), _tag("mtd", when))
-
-    return _tag("mrow", _tag("mo", "{"), _tag("mtable", *(row(*case) for case in cases)))
+def _call(symbol: Symbol, arguments: list[_Piece]) -> _Piece:
+    name = _tag("mi", _SPELLINGS.get(str(symbol.built_in), symbol.label))
+    return _one(name + _bracketed(_tag("mo", ",").join(map(_whole, arguments))), Binding.ATOM)
 
 
-def _bracketed(parts: list[Markup], brackets: str = "()") -> Markup:
-    inside = _tag("mo", ",").join(parts)
+def _one(written: Markup, binding: Binding, negative: bool = False) -> _Piece:
+    return _Piece([(negative, written)], binding)
+
+
+def _negated(piece: _Piece) -> _Piece:
+    if piece.binding <= Binding.SUM:
+        return _one(_bracketed(_whole(piece)), Binding.ATOM, True)
+    [(negative, written)] = piece.terms
+    return _one(written, piece.binding, not negative)
+
+
+def _signed(piece: _Piece) -> list[Markup]:
+    sign = Markup('<mo form="{}">{}</mo>')
+    return [
+        sign.format("infix" if index else "prefix", _MINUS if negative else "+") + written
+        if negative or index
+        else written
+        for index, (negative, written) in enumerate(piece.terms)
+    ]
+
+
+def _whole(piece: _Piece) -> Markup:
+    return _tag("mrow", *_signed(piece))
+
+
+def _held(piece: _Piece, binding: Binding) -> Markup:
+    is_loose = piece.binding < binding or piece.terms[0][0]
+    return _bracketed(_whole(piece)) if is_loose else _whole(piece)
+
+
+def _bracketed(inside: Markup, brackets: str = "()") -> Markup:
     return _tag("mrow", _tag("mo", brackets[0]), inside, _tag("mo", brackets[1]))
 
 
 def _tag(name: str, *content: str) -> Markup:
-    return Markup("<{0}>{1}</{0}>").format(name, Markup().join(content))
+    return Markup(f"<{name}>{Markup().join(content)}</{name}>")

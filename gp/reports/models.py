@@ -1,64 +1,122 @@
 """A fitted estimator as a run, with how each of its formulas fits."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted, validate_data
+import pandas as pd
+from sklearn.base import is_classifier, is_regressor
+from sklearn.utils.validation import check_is_fitted
 
+from gp.engine.pareto import Floats
+from gp.estimators.outcome import Outcome
+from gp.estimators.training import numeric_target
 from gp.formulas.findings import Findings
-from gp.reports.run import Fit, Run, Sample, Step
+from gp.reports.run import Confusion, Fit, Run, Sample, Step
 from gp.reports.sources import as_typed, versions
+from gp.reports.wording import loss_name
 
 _MOST_DOTS = 400
+_FORMULAS_AT_ONCE = 8  # which bounds the memory that many held-out rows take
 
 
 def run_of_model(model: Any, held_out: Any) -> Run:
     check_is_fitted(model)
-    if held_out is not None and not (isinstance(held_out, tuple | list) and len(held_out) == 2):
-        raise TypeError(f"held_out must be a pair (X, y), not a {type(held_out).__name__}")
-    findings = model.findings_
-    samples = {}
-    if hasattr(model, "fit_sample_"):
-        actual, predicted = model.fit_sample_
-        samples["training"] = _sample(actual, predicted)
-    if held_out is not None:
-        X, y = validate_data(model, *held_out, reset=False, y_numeric=True, dtype=np.float64)
-        columns = np.ascontiguousarray(X.T)
-        samples["held-out"] = _sample(y, (each.program(*columns) for each in findings.front))
-    fit = Fit("", findings, model.selected_, samples)
+    outcome: Outcome = model.outcome_
+    X, y = _checked(model, held_out)
+    samples, confusions = {}, {}
+    if is_classifier(model):
+        confusions = _confusions(model, X, y)
+    elif not len(outcome.classes):
+        samples["training"] = _sample(*outcome.sample)
+        if y is not None:
+            samples["held-out"] = _sample(numeric_target(y), _predictions(model, X))
+    labels = [f"Log-odds of {each}" for each in outcome.searched_classes] or [""]
+    fits = [
+        Fit(*each, samples) for each in zip(labels, outcome.findings, outcome.selected, strict=True)
+    ]
+    first, endings = fits[0], [each.stopped_by for each in outcome.findings]
+    settings = {"estimator": type(model), **model.get_params(), "random_state": outcome.seed}
     return Run(
-        title="Symbolic regression",
-        best=fit.formula.program,
-        fitness=fit.formula.loss,
+        title="Symbolic regression" if is_regressor(model) else _title(model),
+        best=first.formula.program,
+        fitness=first.formula.loss,
         directions=("min",),
-        stopped_by=findings.stopped_by,
-        evaluations=findings.evaluations,
-        seconds=findings.seconds,
-        seed=findings.seed,
-        history=findings.history,
-        steps=_steps(findings),
-        settings=as_typed(
-            {"estimator": type(model), **model.get_params(), "random_state": findings.seed}
-        ),
-        measure=findings.loss.replace("_", " "),
-        fits=[fit],
+        stopped_by="interrupt" if "interrupt" in endings else max(endings, key=endings.count),
+        generations=sum(each.history[-1]["gen"] for each in outcome.findings if each.history),
+        evaluations=sum(each.evaluations for each in outcome.findings),
+        seconds=sum(each.seconds for each in outcome.findings),
+        seed=outcome.seed,
+        history=first.findings.history,
+        steps=_steps(first.findings),
+        settings=as_typed(settings),
+        measure=loss_name(first.findings.loss),
+        fits=fits,
+        confusions=confusions,
+        features=outcome.features,
         versions=versions(),
     )
 
 
-def _sample(actual: Any, predictions: Any) -> Sample:
+def _title(model: Any) -> str:
+    return "Symbolic classification" if is_classifier(model) else "Evolved features"
+
+
+def _checked(model: Any, held_out: Any) -> tuple[Any, Any]:
+    if held_out is None:
+        return None, None
+    if not (isinstance(held_out, tuple | list) and len(held_out) == 2):
+        raise TypeError(f"held_out must be a pair (X, y), not a {type(held_out).__name__}")
+    if not hasattr(model, "predict"):
+        raise ValueError(f"held_out needs a model that predicts, not a {type(model).__name__}")
+    X, y = held_out[0], np.asarray(held_out[1])
+    if y.shape not in ((len(X),), (len(X), 1)):
+        raise ValueError(f"held_out has {len(X)} rows in X, but y has the shape {y.shape}")
+    return X, y.ravel()
+
+
+def _predictions(model: Any, X: Any) -> Iterator[Floats]:
+    programs = [formula.program for formula in model.findings_.front]
+    for start in range(0, len(programs), _FORMULAS_AT_ONCE):
+        yield from model._outputs(programs[start : start + _FORMULAS_AT_ONCE], X)
+
+
+def _sample(actual: Floats, predictions: Iterable[Floats]) -> Sample:
     """R² counts every row. The dots are a choice of them that is the same for each formula."""
-    actual = np.asarray(actual, np.float64)
-    shown = np.random.default_rng(0).permutation(len(actual))[:_MOST_DOTS]
+    shown = np.random.default_rng(0).choice(len(actual), min(len(actual), _MOST_DOTS), False)
     unit = abs(actual).max() or 1.0  # so that no square overflows
-    variance = np.var(actual / unit)
+    scatter = np.var(actual / unit) * len(actual)
     dots, r_squared = [], []
     with np.errstate(all="ignore"):
-        for each in predictions:
-            predicted = np.broadcast_to(each, actual.shape)
+        for predicted in predictions:
             dots.append(predicted[shown])
-            r_squared.append(float(1 - np.mean(((actual - predicted) / unit) ** 2) / variance))
+            r_squared.append(float(1 - np.square((actual - predicted) / unit).sum() / scatter))
     return Sample(actual[shown], np.array(dots), r_squared, len(actual))
+
+
+def _confusions(model: Any, X: Any, y: Any) -> dict[str, Confusion]:
+    outcome: Outcome = model.outcome_
+    rows = [outcome.members.index(each) for each in enumerate(outcome.selected)]
+    log_odds = outcome.sample.predicted[rows]
+    guesses = log_odds[0] > 0 if len(rows) == 1 else log_odds.argmax(axis=0)
+    classes = pd.Index(outcome.classes)
+    confusions = {"training": _confusion(classes, outcome.sample.actual, guesses)}
+    if y is not None:
+        known = classes.append(pd.Index(pd.unique(y)).difference(classes, sort=False))
+        positions = known.get_indexer(y), known.get_indexer(model.predict(X))
+        if (positions[0] >= len(classes)).all():
+            raise ValueError(f"held_out's y has none of the model's classes, {classes.tolist()}")
+        # Classes that the model never saw share one row.
+        others = ["any other"] * (len(known) > len(classes))
+        actual = np.minimum(positions[0], len(classes))
+        confusions["held-out"] = _confusion([*classes, *others], actual, positions[1])
+    return confusions
+
+
+def _confusion(classes: Any, actual: Any, guesses: Any) -> Confusion:
+    count = len(classes)
+    cells = np.bincount(actual.astype(int) * count + guesses, minlength=count**2)
+    return Confusion(list(map(str, classes)), cells.reshape(count, count).tolist())
 
 
 def _steps(findings: Findings) -> list[Step]:

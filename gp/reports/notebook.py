@@ -2,18 +2,14 @@
 
 from typing import Any
 
-from markupsafe import Markup
-
+from gp.reports.drawing import draw, rendered
 from gp.reports.sources import run_of
-
-_FRAME = Markup(
-    '<iframe srcdoc="{}" title="Report" sandbox="allow-scripts allow-modals" '
-    'allow="clipboard-write" style="width:100%;height:38rem;border:0;resize:vertical"></iframe>'
-)
+from gp.trees import Program
 
 
-def framed_report(thing: Any) -> str:
-    """In a frame, which keeps the page's styles and the notebook's apart."""
-    from gp.reports.page import page_for
+def shown(thing: Any) -> str:
+    if isinstance(thing, Program):
+        return rendered(draw(thing), "svg").decode()
+    from gp.reports.page import card_for
 
-    return str(_FRAME.format(page_for(run_of(thing), None)))
+    return card_for(run_of(thing))

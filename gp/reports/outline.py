@@ -71,7 +71,8 @@ def _root(program: Program) -> Node:
             return _constant(symbol.value_of(value))
         label = _SIGNS.get(symbol.label, symbol.label) if symbol.built_in else symbol.label
         in_full = repr(symbol.number) if symbol.number else ""
-        return Node(_ROLES[symbol.kind], label, arguments, in_full)
+        is_sensor = symbol.kind is Kind.FUNCTION and not arguments
+        return Node("variable" if is_sensor else _ROLES[symbol.kind], label, arguments, in_full)
 
     return fold(program.row, program.vocabulary, visit)
 

@@ -12,10 +12,12 @@ from gp.reports.axes import as_svg, page_style
 from gp.reports.charts import front_charts, objective_names, progress_charts
 from gp.reports.drawing import inline_tree
 from gp.reports.fit_charts import fit_charts, spots
+from gp.reports.maths import typeset
 from gp.reports.outline import is_drawable
 from gp.reports.run import Fit, Run, thinned
 from gp.reports.sources import own_settings, shared_settings
 from gp.trees import Program
+from gp.trees.exports import latex, python_source
 
 Groups = Mapping[str, Sequence[Run]]
 
@@ -32,6 +34,25 @@ def page_for(subject: Run | Groups, title: str | None) -> str:
             template, content = "run.html", _run(subject)
     content["title"] = title or content["title"]
     return _templates().get_template(template).render(content)
+
+
+def card_for(run: Run) -> str:
+    """The answer, one chart and the tree."""
+    named = [("", each) for each in run.features] or [
+        (fit.label, fit.formula.program) for fit in run.fits
+    ]
+    answers = [
+        (label, typeset(each) if _is_formula(each) else wording.clipped(wording.brief(each), 1000))
+        for label, each in named or [("", run.best)]
+    ]
+    with page_style():
+        charts = fit_charts(run.fits[0]) if run.fits else front_charts(run) | progress_charts(run)
+        pictures = [as_svg(chart, f"Chart: {name}") for name, chart in [*charts.items()][:1]]
+    if len(answers) == 1 and is_drawable(run.best):
+        pictures.append(inline_tree(run.best))
+    return (
+        _templates().get_template("card.html").render(run=run, answers=answers, pictures=pictures)
+    )
 
 
 def figures_for(subject: Run | Groups) -> dict[str, Figure]:
@@ -61,23 +82,22 @@ def _run(run: Run) -> dict[str, Any]:
     }
     if isinstance(run.best, Program):
         content["size"] = len(run.best)
-        if _is_formula(run.best):
-            content |= _formula(run.best)
+    if _is_formula(run.best):
+        content |= _formula(run.best)
     return content
 
 
-def _is_formula(program: Program) -> bool:
+def _is_formula(program: Any) -> bool:
     """Subroutines and shared results are not typeset: written out, they can be of any length."""
+    if not isinstance(program, Program):
+        return False
     vocabulary, structure = program.vocabulary, program.vocabulary.structure
     is_tree = not structure.subroutines and not structure.shared and structure.outputs == 1
-    is_number = vocabulary.numeric and vocabulary.output is float
+    is_number = vocabulary.numeric and vocabulary.output is float and bool(vocabulary.inputs)
     return is_tree and is_number and len(program) <= _MOST_TYPESET
 
 
 def _formula(program: Program) -> dict[str, Any]:
-    from gp.reports.maths import typeset
-    from gp.trees.exports import latex, python_source
-
     copies = {"Copy LaTeX": latex(program), "Copy Python": python_source(program)}
     return {"maths": typeset(program), "copies": copies | {"Copy text": str(program)}}
 
@@ -88,6 +108,7 @@ def _model(run: Run) -> dict[str, Any]:
         "title": run.title,
         "run": run,
         "fits": fits,
+        "features": list(map(typeset, run.features)),
         "progress": _pictures(progress_charts(run)),
     }
 

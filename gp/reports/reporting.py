@@ -1,6 +1,6 @@
 """A run, a model or several of either, as a page, as figures or as a table.
 
-Matplotlib, SymPy and pandas are imported only for what needs them.
+Matplotlib and pandas are imported only for what needs them.
 """
 
 from pathlib import Path

@@ -41,6 +41,16 @@ class Sample(NamedTuple):
     """How many `r_squared` counts, of which the arrays may hold only some."""
 
 
+class Confusion(NamedTuple):
+    classes: Sequence[str]
+    counts: Sequence[Sequence[int]]
+    """A row for each actual class and a column for each predicted one."""
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.trace(self.counts) / np.sum(self.counts))
+
+
 class Fit(NamedTuple):
     """One search for a formula. A classifier may have one for each class."""
 
@@ -61,6 +71,7 @@ class Run:
     fitness: Any
     directions: tuple[str, ...]
     stopped_by: str | None
+    generations: int
     evaluations: int
     seconds: float
     seed: int | None
@@ -76,13 +87,10 @@ class Run:
     view: Callable[[], Mapping[str, Any] | None] = lambda: None
     """A function, since working a view out can take long and only a run's own page needs it."""
     fits: Sequence[Fit] = ()
-    scores: Mapping[str, float] = field(default_factory=dict)
-    """Of a whole model, such as its accuracy."""
+    confusions: Mapping[str, Confusion] = field(default_factory=dict)
+    features: Sequence[Any] = ()
+    """A transformer's programs."""
     versions: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def generations(self) -> int:
-        return int(self.history[-1]["gen"]) if self.history else 0
 
     @property
     def cut_short(self) -> bool:

@@ -21,7 +21,7 @@ def is_several(thing: Any) -> bool:
 
 
 def run_of(thing: Any, held_out: Any = None) -> Run:
-    if hasattr(thing, "get_params"):
+    if hasattr(type(thing), "seed_"):
         from gp.reports.models import run_of_model  # with scikit-learn, which it has loaded
 
         return run_of_model(thing, held_out)
@@ -93,6 +93,7 @@ def _run_of_result(result: Result) -> Run:
         fitness=result.fitness,
         directions=tuple("max" if weight > 0 else "min" for weight in problem.weights),
         stopped_by=result.stopped_by,
+        generations=result.generations,
         evaluations=result.evaluations,
         seconds=result.seconds,
         seed=result.seed,

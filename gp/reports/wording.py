@@ -7,20 +7,26 @@ from typing import Any
 
 from gp.engine import checks
 from gp.trees import Program
-from gp.trees.printing import reads_best_infix
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _ENDINGS = {
-    "target": "It reached its target",
-    "generations": "It used all its generations",
-    "evaluations": "It used all its evaluations",
-    "time": "It used all its time",
-    "patience": "It had stopped improving",
+    "target": "The run reached its target",
+    "generations": "The run reached its limit",
+    "evaluations": "The run used up its evaluations",
+    "time": "The run used up its time",
+    "patience": "The run stopped for lack of progress",
     "converged": "The population converged",
-    "callback": "The callback ended it",
-    "interrupt": "It was interrupted, so this is only the best so far",
-    None: "It had not finished, so this is only the best so far",
+    "callback": "The callback ended the run",
+    "interrupt": "This is only the best so far: the run was interrupted",
+    None: "This is only the best so far: the run was unfinished",
+}
+_LOSSES = {
+    "squared_error": "mean squared error",
+    "absolute_error": "mean absolute error",
+    "relative_error": "relative error",
+    "log_loss": "log loss",
+    "huber": "Huber loss",
 }
 
 
@@ -60,7 +66,7 @@ def in_full(individual: Any) -> str:
 def brief(individual: Any) -> str:
     """With real numbers rounded."""
     if isinstance(individual, Program):
-        infix = reads_best_infix(individual.vocabulary)
+        infix = str(individual) == individual.infix()
         return individual.infix(4) if infix else individual.prefix(4)
     if isinstance(individual, list) and individual and isinstance(individual[0], float):
         return f"[{number(individual[:100])}{', …' * (len(individual) > 100)}]"
@@ -78,6 +84,10 @@ def printable(text: str) -> str:
 
 def ending(stopped_by: str | None) -> str:
     return _ENDINGS[stopped_by]
+
+
+def loss_name(loss: str) -> str:
+    return _LOSSES.get(loss, loss)
 
 
 def setting(value: Any) -> str:

@@ -46,9 +46,14 @@ function chooseMember(front, spots, member) {
 for (const front of document.querySelectorAll(".front")) {
   const choose = chooseMember.bind(null, front, JSON.parse(front.querySelector("script").text));
   front.querySelector(".choices").onchange = (event) => choose(event.target.value);
-  for (const point of front.querySelectorAll("[class^=gp-point]")) {
-    point.onclick = () => choose(point.classList[0].split("-").pop());
-  }
+  // The nearest point, since a finger covers several.
+  front.querySelector(".points").onclick = (click) => {
+    const distances = [...front.querySelectorAll("[class^=gp-point]")].map((point) => {
+      const { x, y, width, height } = point.getBoundingClientRect();
+      return Math.hypot(x + width / 2 - click.x, y + height / 2 - click.y);
+    });
+    choose(String(distances.indexOf(Math.min(...distances))));
+  };
   choose(front.querySelector(".choices :checked").value);
 }
 
