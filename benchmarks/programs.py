@@ -3,7 +3,7 @@
     python -m benchmarks.programs [speed] [calls] [solving] [effort]
 
 All times are of CPU, on one core, after compilation. For like sizes, DEAP starts from a sample of
-all the programs of our run, and goes on for a few generations.
+all the programs of our run, and goes on for three generations, too few to bloat.
 """
 
 import argparse

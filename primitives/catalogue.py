@@ -3,7 +3,7 @@
 import difflib
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ def built_in_name(function: Any, takes: tuple[type, ...] | None = None) -> str |
 
     If `takes` is given, the built-in must take those types. An untyped argument is a float.
     """
-    name = _TWINS.get(function) if type(function).__hash__ else None
+    name = _TWINS.get(function) if isinstance(function, Hashable) else None
     if name is None or takes is None:
         return name
     *own, _ = BUILT_INS[name].__annotations__.values()

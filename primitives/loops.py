@@ -93,7 +93,8 @@ def _as_cell(value: Any) -> float:
 def compiled_scalar(function: Callable[..., Any], catches: bool = False) -> Any:
     """A copy that compiled code can call, and that is inlined there."""
     inline = register_jitable(forceinline=True, error_model="python" if catches else "numpy")
-    handled = dict.fromkeys(DIVISION_ERRORS if catches else (), Exception)  # all Numba can match
+    # `Exception` is the only class that Numba can match.
+    handled: Any = dict.fromkeys(DIVISION_ERRORS if catches else (), Exception)
     return translate(function, compiled_dialect, inline, handled)
 
 

@@ -57,10 +57,10 @@ class PrimitiveSet(PrimitiveSetTyped):
         self._leaf_labels: set[str] = set()
         for identifier, label in zip(self.arguments, inputs, strict=True):
             self._label_leaf("inputs", identifier, label)
-        for label, function in _named(functions):
-            self._add_function(label, function)
-        for label, value in _named(terminals):
-            self._add_terminal(label, value)
+        for name, function in _named(functions):
+            self._add_function(name, function)
+        for name, value in _named(terminals):
+            self._add_terminal(name, value)
         if constants is not None:
             self._add(constant_class(_interval(constants)))
             self.terms_count += 1

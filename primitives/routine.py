@@ -3,7 +3,7 @@
 import math
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -18,7 +18,7 @@ from primitives.loops import (
     compiled_loop,
     python_loop,
 )
-from primitives.purity import Analysis, analyse
+from primitives.purity import Analysis, analyse, is_maths
 from primitives.spot_check import agree
 
 _building = threading.RLock()
@@ -48,7 +48,7 @@ class Routine:
 
         `whole` says that it gives an int.
         """
-        self._whole = whole
+        self.whole = whole
         self.function = function
         self.takes = takes
         self._cache_name = cache_name
@@ -87,7 +87,7 @@ class Routine:
     @property
     def inlinable(self) -> bool:
         """Whether its compiled form is right even without the checks that its loop makes."""
-        needs_checks = self.raises or self._analysis.catches or self._whole or int in self.takes
+        needs_checks = self.raises or self._analysis.catches or self.whole or int in self.takes
         return self.pure and not needs_checks
 
     def __call__(self, *arguments: Any) -> Any:
@@ -146,9 +146,10 @@ class Routine:
         """For each argument, `slope(adjoint, result, *arguments)`: one step of the chain rule."""
         slopes = []
         for index in range(len(self.takes)):
-            exact = (
-                calculus.exact_slope(*self._traced, index) if self._traced and self.pure else None
-            )
+            exact = None
+            if self._traced and self.pure:
+                symbols, expression = self._traced
+                exact = calculus.exact_slope(symbols, expression, index)
             source = self if self.obstacle else self.function
             slope = exact or calculus.estimated_slope(source, len(self.takes), index)
             cache_name = self._cache_name and f"{self._cache_name}_slope{index}"
@@ -190,7 +191,7 @@ class Routine:
                     self.takes,
                     dtype,
                     replay=self._python_loop(dtype),
-                    whole=self._whole,
+                    whole=self.whole,
                     catches=self._analysis.catches,
                 )
         except (NumbaError, UnsupportedBytecodeError):
@@ -199,7 +200,7 @@ class Routine:
         self._loops[dtype, True] = loop
         if dtype is not np.float64:
             self.loop(np.float64)  # only that one can be held to Python's answers
-        elif not agree(loop.ctypes, self._python_loop(dtype), self.takes, whole=self._whole):
+        elif not agree(loop.ctypes, self._python_loop(dtype), self.takes, whole=self.whole):
             self._analysis.obstacle = "gives other answers when compiled"
 
 
@@ -225,6 +226,10 @@ def _shared_routine(function: Callable[..., Any], takes: tuple[type, ...], whole
         return Routine(own, takes, own.__name__)
     if function in OPERATOR_TWINS:
         function = BUILT_INS[OPERATOR_TWINS[function]]  # which Numba can read
+    elif is_maths(function):
+        names = ", ".join(f"a{index}" for index in range(len(takes)))
+        scope = {"library": function, "__name__": __name__}
+        function = eval(f"lambda {names}: library({names})", scope)
     return Routine(function, takes, whole=whole)
 
 
@@ -232,7 +237,7 @@ def routine_for(
     function: Callable[..., Any], takes: tuple[type, ...], gives: type = float
 ) -> Routine:
     """The function's routine, which is compiled only once however many sets it is in."""
-    if type(function).__hash__:
+    if isinstance(function, Hashable):
         floats = tuple(float if kind is object else kind for kind in takes)
         shared = _shared_routine(function, floats, gives is int)
         if not (shared.watched and shared.obstacle):

@@ -75,12 +75,12 @@ class MeanSquaredError(ProgramFitness):
             return np.array(list(map(self._score_in_python, rows)))
         tiles = _BLOCK_BYTES // ((len(self._columns) + 1) * self._target.itemsize * TILE_ROWS)
         table = self._machine.instructions, self._addresses, self._target, max(8, tiles) * TILE_ROWS
-        return self._machine.run(_mean_squared_errors, rows, *table)
-
-    def score_failure(self, row: Nodes, error: Exception) -> Floats:
-        if isinstance(error, InexactInteger):
-            return np.array([self._score_in_python(row[0])])
-        return super().score_failure(row, error)
+        try:
+            return self._machine.run(_mean_squared_errors, rows, *table)
+        except InexactInteger:
+            if len(rows) == 1:
+                return np.array([self._score_in_python(rows[0])])
+        return np.concatenate(list(map(self.score_rows, np.array_split(rows, 2))))
 
     def _score_in_python(self, row: Nodes) -> float:
         results = case_by_case(

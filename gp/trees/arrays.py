@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,8 @@ def case_by_case(row: Nodes, vocabulary: Vocabulary, cases: Any) -> list[Any]:
 
 
 def _as_column(array: NDArray[Any], kind: type) -> NDArray[np.float64]:
-    if array.dtype.kind not in "biufO":
+    objects = array.dtype == object and all(isinstance(each, Real) for each in array.flat)
+    if array.dtype.kind not in "biuf" and not objects:
         raise TypeError(f"the program takes numbers or arrays of them, not {array.dtype}")
     column = np.ascontiguousarray(array.astype(bool) if kind is bool else array, np.float64)
     if kind is int and (abs(column) >= 2**53).any():

@@ -4,7 +4,7 @@ Every function is a truth table, found by calling it, so nothing is compiled for
 subroutine becomes one too: its body runs once, on all the values that its arguments can have.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,13 +53,13 @@ def as_cases(inputs: NDArray[np.bool_], outputs: NDArray[np.bool_]) -> Cases:
     return Cases(_as_words(inputs), _as_words(outputs), present, fixed)
 
 
-def _as_words(table: NDArray[np.generic]) -> Words:
+def _as_words(table: NDArray[Any]) -> Words:
     packed = np.packbits(table.T, axis=1, bitorder="little")
     return np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))).view(np.int64)
 
 
 @inner
-def _address(rows: Words, row: int, word: int) -> int:
+def _address(rows: Words, row: int, word: int) -> Any:
     return np.int64(rows.ctypes.data) + row * rows.strides[0] + 8 * word
 
 
@@ -142,7 +142,7 @@ def _run(tree: Nodes, gates: Gates, cases: Cases, first: int, words: int, space:
 
 
 @inner
-def _count_ones(word: int) -> int:
+def _count_ones(word: int) -> Any:
     """LLVM knows this idiom, and makes it one instruction."""
     bits = np.uint64(word)
     bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)

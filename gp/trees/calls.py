@@ -38,19 +38,17 @@ class Caller:
                 return run_on_arrays(row, vocabulary, inputs)
             return interpret(row, vocabulary, inputs)
         except Exception as error:
-            blame(error, row, vocabulary)
+            _blame(error, row, vocabulary)
 
     def rescue(self, error: Exception, inputs: tuple[Any, ...]) -> Any:
         if not (self._vocabulary.repeatable and isinstance(error, ArithmeticError | ValueError)):
-            blame(error, self._row, self._vocabulary)
+            _blame(error, self._row, self._vocabulary)
         return self.call(inputs)  # which gives infinity or NaN where it can
 
 
-def blame(error: Exception, row: Nodes, vocabulary: Vocabulary) -> NoReturn:
+def _blame(error: Exception, row: Nodes, vocabulary: Vocabulary) -> NoReturn:
     """Raise the error with a note that shows the program."""
-    note = f"in the program {text(row[: row[0]['span']], vocabulary)[:2000]}"
-    if note not in getattr(error, "__notes__", ()):
-        error.add_note(note)
+    error.add_note(f"in the program {text(row, vocabulary)[:2000]}")
     raise error
 
 

@@ -180,7 +180,7 @@ def _length(value: Any, otherwise: int) -> int:
     return len(value) if np.ndim(value) else otherwise
 
 
-def _cell(value: Any, row: int) -> float:
+def _cell(value: Any, row: Any) -> float:
     return value[row] if np.ndim(value) else value
 
 

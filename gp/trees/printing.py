@@ -40,8 +40,8 @@ def number_text(value: float, digits: int | None = None) -> str:
 def name_text(symbol: Symbol) -> str:
     """The label, between backticks unless it reads as one name."""
     label = symbol.label
-    is_its_number = symbol.kind is Kind.VALUE and re.fullmatch(f"-?{NUMBER}", label)
-    is_its_number = is_its_number and float(label) == symbol.number
+    is_numeral = symbol.kind is Kind.VALUE and re.fullmatch(f"-?{NUMBER}", label)
+    is_its_number = is_numeral and float(label) == symbol.number
     if is_its_number or re.fullmatch(NAME, label) or (symbol.takes and label in OPERATORS):
         return label
     return _quoted(label)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from deap import gp as deap_gp
 
+from gp.engine.display import for_notebook
 from gp.trees import exports, printing, symbolic
 from gp.trees.calls import Caller
 from gp.trees.nodes import NODE, Nodes
@@ -25,7 +26,7 @@ def _outdating(name: str) -> Callable[..., Any]:
 
     def edit(self: "Program", *arguments: Any) -> Any:
         self._packed_at = -1
-        vars(self).pop("function", None)
+        self.__dict__.pop("function", None)
         return method(self, *arguments)
 
     return edit
@@ -127,9 +128,12 @@ class Program(deap_gp.PrimitiveTree):
         """For LaTeX's math mode, with numbers rounded to `digits`."""
         return exports.latex(self, digits)
 
+    def _repr_svg_(self) -> str:
+        return for_notebook(self)
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "Program":
         twin = self.from_row(self.vocabulary, self.row)
-        vars(twin).update(copy.deepcopy(self._attachments(), memo))
+        twin.__dict__.update(copy.deepcopy(self._attachments(), memo))
         return twin
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
@@ -147,7 +151,7 @@ class Program(deap_gp.PrimitiveTree):
         nodes = [old if type(old) is type(new) else new for old, new in pairs]
         list.__setitem__(self, slice(None), nodes)
         self._packed, self._packed_at = row.tobytes(), edits.count
-        vars(self).pop("function", None)
+        self.__dict__.pop("function", None)
 
 
 class Branch(Program):

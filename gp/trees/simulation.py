@@ -23,7 +23,9 @@ from gp.trees.nodes import Integers, Nodes
 from gp.trees.program import Branch, Program
 from gp.trees.scoring import ProgramFitness
 from gp.trees.tape import Instructions, Tape, entry, new_tape, record
+from gp.trees.vocabulary import Kind
 from primitives.jit import inner, kernel
+from primitives.loops import InexactInteger
 
 _BENCHES_KEPT = 64
 
@@ -77,14 +79,19 @@ class Simulation(ProgramFitness):
 
     def score_rows(self, rows: Nodes) -> Floats:
         vocabulary, values = self.genome.vocabulary, np.empty((len(rows), self._width))
-        culprit = self._machine.run(self._trials, rows, self._machine.instructions, values)
+        try:
+            culprit = self._machine.run(self._trials, rows, self._machine.instructions, values)
+        except InexactInteger:  # only Python's integers can follow this program
+            if len(rows) > 1:
+                return np.concatenate(list(map(self.score_rows, np.array_split(rows, 2))))
+            return np.array([self.function.py_func(*Program.from_rows(vocabulary, rows))], float)
         if culprit >= 0 and not self._warned:
             [self._culprit] = Program.from_rows(vocabulary, rows[culprit : culprit + 1])
         return values if self._width > 1 else values[:, 0]
 
 
 @kernel
-def _workbench(width: int, inputs: int) -> tuple[Tape, Floats, Integers, Integers]:
+def _workbench(width: int, inputs: Any) -> tuple[Tape, Floats, Integers, Integers]:
     """A tape, the tiles of its inputs, their addresses, and the words of a handle on it."""
     tiles = np.zeros((inputs + 1, ROWS))
     columns, words = np.empty(inputs, np.int64), np.empty(NOT_FINITE + 1, np.int64)
@@ -96,7 +103,7 @@ def _workbench(width: int, inputs: int) -> tuple[Tape, Floats, Integers, Integer
 
 
 @kernel
-def _load(bench: Any, tree: Nodes, instructions: Instructions) -> int:
+def _load(bench: Any, tree: Nodes, instructions: Instructions) -> Any:
     """Put a program on the bench, and return its handle's address."""
     tape, _, columns, words = bench
     record(tape, tree, instructions, columns, np.int64(0))
@@ -112,8 +119,10 @@ def _type_of_program(program: Program, _: Any) -> Handle:
     machine.refresh()
     if isinstance(program, Branch):
         raise TypeError(f"{program} is one branch of a program, and cannot run alone")
-    if not machine.compiled:  # what such a function raised could not get out
-        raise TypeError("this program calls Python; use problem.evaluate or the function's py_func")
+    routines = [s.routine for s in program.vocabulary.symbols if s.kind is Kind.FUNCTION]
+    # What such a function raised could not get out.
+    if not machine.compiled or any(routine.raises or routine.whole for routine in routines):
+        raise TypeError("this program may need Python; use problem.evaluate, or the py_func")
     return kind
 
 
@@ -144,7 +153,7 @@ def _trials_of(function: Any, kind: Handle) -> tuple[Any, int]:
         raise TypeError(
             f"{name} must compile for one argument, a program. Numba says: {error}"
         ) from error
-    returned = getattr(signature, "return_type", None)
+    returned: Any = getattr(signature, "return_type", None)
     several = isinstance(returned, numba.types.BaseTuple)
     numbers = numba.types.Integer, numba.types.Float, numba.types.Boolean
     if not all(isinstance(each, numbers) for each in (returned if several else [returned])):

@@ -7,7 +7,7 @@ import math
 import operator
 import weakref
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -26,11 +26,11 @@ _SIGNS = {
     **{sign: f"({{}}{sign}{{}})" for sign in ("+", "-", "*", "<", "<=", ">", ">=", "==")},
     **{"and": "({}&{})", "or": "({}|{})", "xor": "({}^{})", "neg": "(-{})", "not": "(not {})"},
     "square": "((t:={})*t)",
-    "protected_div": "(t{n}/u{n} if (t{n}:={0}) is not None and (u{n}:={1}) else 1.0)",
 }
 # These raise or skip an argument, so nothing in the program may have an effect.
 _SHORT_CUTS = {
     "/": "({}/{})",
+    "protected_div": "({0}/t{n} if (t{n}:={1}) else 1.0)",
     **dict.fromkeys(("if", "if_then_else"), "({1} if {0} else {2})"),
 }
 _QUICK_ON_FLOATS = {
@@ -39,7 +39,7 @@ _QUICK_ON_FLOATS = {
     "min": lambda a, b: a if a < b or a != a else b,
     "max": lambda a, b: a if a > b or a != a else b,
 }
-_NEVER_RAISE = {"if", "if_then_else", "abs", "min", "max", "nand", "nor"}
+_NEVER_RAISE = {"protected_div", "if", "if_then_else", "abs", "min", "max", "nand", "nor"}
 _WHOLE = frozenset(
     {bool, int, np.bool_, *(np.dtype(code).type for code in np.typecodes["AllInteger"])}
 )
@@ -176,10 +176,15 @@ class Writer:
         return _with_parameters_named(scope["bind"], vocabulary.inputs)
 
 
+@lru_cache(maxsize=1024)  # a population holds many copies
+def _compiled(source: str) -> CodeType:
+    return compile(source, "<program>", "exec")
+
+
 def _write(body: FunctionType, source: str) -> FunctionType:
     """Give a function the code that the source defines as `main`."""
     defined: dict[str, Any] = {}
-    exec(source, body.__globals__, defined)
+    exec(_compiled(source), body.__globals__, defined)
     body.__globals__.update({name: each for name, each in defined.items() if name != "main"})
     body.__code__ = defined["main"].__code__
     return body

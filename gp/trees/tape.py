@@ -72,7 +72,7 @@ def aligned_rows(count: int, length: int, like: NDArray[Any]) -> NDArray[Any]:
 
 
 @kernel
-def new_tape(width: int, rows: int, like: NDArray[Any]) -> Tape:
+def new_tape(width: Any, rows: Any, like: NDArray[Any]) -> Tape:
     """Room for any tree of up to `width` nodes, on numbers of the same type as `like`."""
     lists = np.empty((6, max(width + 1, 3 * MOST_SUBROUTINES)), np.int64)
     tiles = aligned_rows(_PARAMETER_TILES + width + 1, min(rows, TILE_ROWS), like)
@@ -98,7 +98,7 @@ def _read(tape: Tape, node: int, at: int) -> None:
 
 
 @inner
-def _tile(tape: Tape, index: int) -> int:
+def _tile(tape: Tape, index: int) -> Any:
     return np.int64(tape.tiles.ctypes.data) + index * tape.tiles.strides[0]
 
 
@@ -152,7 +152,7 @@ def _record_structure(tape: Tape, tree: Nodes, node: int, role: int, arity: int)
 
 @inner
 def record(
-    tape: Tape, tree: Nodes, instructions: Instructions, columns: Integers, first_row: int
+    tape: Tape, tree: Nodes, instructions: Instructions, columns: Integers, first_row: Any
 ) -> int:
     """Put a tree on the tape, ready to run from `first_row` of the columns at these addresses.
 
@@ -199,7 +199,7 @@ def entry(tape: Tape) -> int:
 
 
 @inner
-def execute(address: int, at: int, rows: int, like: Any) -> int:
+def execute(address: Any, at: int, rows: int, like: Any) -> int:
     """Run the code at an address from place `at`. Returns the address of the first output."""
     code = pointer(address, np.int64(0))
     while True:

@@ -1,5 +1,6 @@
 """What is derived from a scalar function: purity, derivatives and its place in a set."""
 
+import functools
 import math
 import random
 
@@ -37,7 +38,7 @@ def helper(a):
         (lambda a: math.factorial(25) * a, "uses math.factorial"),
         (lambda a: bump(a), "calls bump, which changes or imports calls"),
         (recursive, "calls itself"),
-        (math.gamma, "not a plain Python function"),
+        (functools.partial(helper), "not a plain Python function"),
     ],
 )
 def test_what_compiling_could_change_stays_in_python(function, obstacle):

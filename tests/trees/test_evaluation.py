@@ -71,7 +71,7 @@ def test_inputs_by_name_of_any_number_type_and_broadcast():
     assert program(np.arange(6.0)[::2], 2.0).tolist() == [0, 1, 2]
     assert TREES.parse("3")(np.zeros(2), 0).tolist() == [3, 3]
     assert program(np.empty(0), 1).shape == (0,)
-    for wrong in [(1.0,), (1.0, 2.0, 3.0), ("1", "2")]:
+    for wrong in [(1.0,), (1.0, 2.0, 3.0), ("1", "2"), (None, 1)]:
         with pytest.raises(TypeError, match="program"):
             program(*wrong)
 

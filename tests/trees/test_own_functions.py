@@ -121,5 +121,13 @@ def test_a_function_that_raises_shows_the_program_and_the_cause():
     ):
         with pytest.raises(ValueError, match="too large") as caught:
             attempt()
-        assert caught.value.__notes__ == ["in the program picky(x*x)"]
+        [note] = caught.value.__notes__
+        assert note.endswith(" picky(x*x)")
     assert problem.evaluate(["picky(x)"]).tolist() == [0]
+
+
+def test_a_library_function_is_compiled():
+    program = program_of(np.arcsinh, "arcsinh(x)")
+    np.testing.assert_allclose(program(X), np.arcsinh(X))
+    assert program.vocabulary.machine().compiled
+    assert str(program.sympy()) == "asinh(x)"

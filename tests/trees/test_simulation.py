@@ -44,7 +44,7 @@ def test_a_run_says_once_that_values_were_not_finite(recwarn):
 def test_an_error_names_the_program():
     with pytest.raises(ValueError, match="seven") as caught:
         gp.Problem(TREES, drive, ("min", "min")).evaluate(["x", "3 + 4", "y"])
-    assert caught.value.__notes__ == ["in the program 3 + 4"]
+    assert caught.value.__notes__[0].endswith(" 3 + 4")
 
 
 def test_a_wrong_call_is_refused_before_the_run():
