@@ -1,0 +1,136 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from gp.cli.holding_out import held_out_rows
+
+X = [0.5, 2.5, 1.0, 4.0, 3.5, 9.0]
+
+
+def table(**columns):
+    return pd.DataFrame({"x": X, **columns, "y": columns.get("y", [3, 1, 4, 1, 5, 9])}).to_csv(
+        index=False
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "reason"),
+    [
+        ("z", ["Ann", "Bo", "Cy", "Di", "Ed", "Flo"], "names"),
+        ("z", ["2024-01-05", "2024-01-06"] * 3, "dates"),
+        ("z", ["31.01.2024", "1.2.2024"] * 3, "dates"),
+        ("z", ["5 Jan 2024", "Feb 6, 2024"] * 3, "dates"),
+        ("z", ["9:30", "14:05"] * 3, "dates or times"),
+        ("Start date", range(45300, 45360, 10), "day numbers"),
+        ("z", [""] * 6, "is empty"),
+        ("z", [1.5, *["NA"] * 5], "mostly empty"),
+        ("z", ["checked"] * 6, "one label"),
+    ],
+)
+def test_a_column_that_is_no_input_is_left_out_and_named(selected, name, cells, reason):
+    selection = selected(table(**{name: cells}))
+    assert selection.inputs.to_dict("list") == {"x": X}
+    assert reason in selection.columns_left_out[name]
+    assert f"Left out column {name!r}" in selection.notes[0]
+
+
+def test_the_index_that_pandas_writes_is_no_input(selected):
+    assert list(selected(pd.DataFrame({"x": X, "y": X}).to_csv()).inputs) == ["x"]
+
+
+def test_labels_and_truth_values(selected):
+    regions = ["NA", "Zürich", " NA", "Zu\u0308rich", "None", "None"]
+    inputs = selected(table(region=regions, ok=["TRUE", "false", "True"] * 2)).inputs
+    assert inputs["region"].tolist() == ["NA", "Zürich", "NA", "Zürich", "None", "None"]
+    assert inputs["ok"].tolist() == [1, 0, 1] * 2
+
+
+def test_labels_that_differ_only_in_case_are_neither_merged_nor_split_unasked(selected):
+    text = table(gene=["aa", "aa", "Aa", "aa", "bb", "bb"])
+    with pytest.raises(ValueError, match=r"row 4, column 'gene': 'Aa' is 'aa'.*--categorical"):
+        selected(text)
+    assert selected(text, categorical=["gene"]).inputs["gene"].nunique() == 3
+
+
+def test_numbers_as_labels_keep_their_spelling(selected):
+    inputs = selected(table(zone=["01", "02", "1"] * 2), categorical=["Zone"]).inputs
+    assert inputs["zone"].cat.categories.tolist() == ["01", "02", "1"]
+
+
+def test_rows_with_an_empty_cell_in_a_used_column_are_left_out(selected):
+    text = table(a=[1, "", 3, "n/a", 5, 7], b=[2, 4, "", 8, 9, 3], y=[1, 2, 3, 4, 5, "NaN"])
+    selection = selected(text, drop=["b"])
+    assert selection.target.tolist() == [1, 3, 5]
+    assert selection.rows_left_out == [3, 5, 7]
+    assert selection.notes == ["Left out 3 rows with an empty cell (2 in 'a', 1 in 'y'): 3, 5, 7."]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ([1, 2, "oops", 4, 5, 6], "row 4, column 'z': 'oops' is not a number"),
+        ([1, 1, 1, 0, 0, "?"], r"row 7, column 'z': '\?' is not a number"),
+        (["kg", 2, 3, 4, 5, 6], "row 2, column 'z': 'kg' .* if it holds units"),
+        ([f"{x} kg" for x in X], "row 2, column 'z': '0.5 kg' is not a number, like 5 more"),
+        ([1, 2, 3, "inf", 5, 6], "row 5, column 'z': 'inf' is not a finite number"),
+        ([1, 2, "3,5", 4, 5, 6], r"row 4, column 'z': '3,5' .* decimal mark is '\.'"),
+    ],
+)
+def test_a_stray_in_a_numeric_column_is_refused_unless_the_column_is_dropped(
+    selected, cells, message
+):
+    with pytest.raises(ValueError, match=message):
+        selected(table(z=cells))
+    assert list(selected(table(z=cells), drop=["z"]).inputs) == ["x"]
+
+
+def test_columns_are_found_whatever_their_case_and_spaces(selected):
+    text = table(**{"Flow Rate": X, "a, b": X, "M": X, "m": X})
+    assert list(selected(text, use=["flow_rate,m", "A,B"]).inputs) == ["Flow Rate", "a, b", "m"]
+    with pytest.raises(ValueError, match=r"no column 'Flow Rat'. Did you mean 'Flow Rate'"):
+        selected(text, target="Flow Rat")
+
+
+def test_error_bars_are_no_input_and_must_be_positive(selected):
+    selection = selected(table(dy=[0.1, 0.2] * 3), sigma="dy")
+    assert list(selection.inputs) == ["x"]
+    assert selection.sigma.tolist() == [0.1, 0.2] * 3
+    with pytest.raises(ValueError, match=r"row 3, column 'dy'.*above 0"):
+        selected(table(dy=[1, 0] * 3), sigma="dy")
+
+
+def test_a_column_that_counts_the_rows_is_pointed_out(selected):
+    selection = selected(table(id=range(1, 7), n=[1, 3, 2, 4, 5, 6]))
+    assert list(selection.inputs) == ["x", "id", "n"]
+    assert selection.notes == [
+        "Column 'id' only counts the rows; unless that matters, add --drop 'id'."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "task", "classes"),
+    [
+        (["yes", "no"] * 3, None, ["no", "yes"]),
+        (["TRUE", "false"] * 3, None, ["false", "true"]),
+        ([0, 1] * 3, None, [0, 1]),
+        ([0, 1] * 3, "regression", None),
+        ([1, 2, 3] * 2, None, None),
+        ([0.5, 2, 3] * 2, "classification", ["0.5", "2.0", "3.0"]),
+    ],
+)
+def test_the_task_follows_the_target(selected, cells, task, classes):
+    selection = selected(table(y=cells), task=task)
+    assert (sorted(set(selection.target)) if selection.classify else None) == classes
+
+
+@pytest.mark.parametrize(("rows", "share", "held"), [(39, None, 0), (40, None, 10), (20, 0.5, 10)])
+def test_the_share_held_out(selected, rows, share, held):
+    selection = selected("x,y\n" + "".join(f"{i * i},{i}\n" for i in range(rows)))
+    assert held_out_rows(selection, share, 0).sum() == held
+
+
+def test_a_rare_label_or_class_is_never_only_held_out(selected):
+    rows = ["rare,no", "usual,seldom", *["usual,yes", "usual,no"] * 20]
+    selection = selected("\n".join(["kind,y", *rows]))
+    held = np.array([held_out_rows(selection, 0.5, seed) for seed in range(20)])
+    assert held.any(axis=0).tolist() == [False, False] + [True] * 40
