@@ -1,6 +1,7 @@
 """Which of a table's columns and rows a formula is fitted on."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -101,7 +102,7 @@ def _inputs(
 ) -> tuple[list[Column], dict[str, str]]:
     """The input columns, and the reason for leaving out each that the user did not exclude."""
     wanted, excluded = table.pick(roles.use), {*outputs, *table.pick(roles.drop)}
-    used, left_out = [], {}
+    used, left_out, spellings = [], {}, Counter(column.name for column in table.columns)
     for place, column in enumerate(table.columns, 1):
         if column in excluded or (wanted and column not in wanted):
             continue
@@ -113,8 +114,12 @@ def _inputs(
             reason = reason or _weakness(column)
         if reason:
             left_out[column.name or f"#{place}"] = reason
+        elif spellings[column.name] > 1:
+            raise ValueError(
+                f"{spellings[column.name]} columns are named {column.name!r}; rename them"
+            )
         else:
-            used.append(table[column.name])  # which refuses a name that two columns have
+            used.append(column)
     if not used:
         reasons = "".join(f"; {name!r} {why}" for name, why in left_out.items())
         raise ValueError(f"the table has no column to use as an input{reasons}")
@@ -250,6 +255,4 @@ def _complete_rows(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     notes.append(
         f"Left out {counted(len(rows), 'row')} with an empty cell ({where}): {listed(rows)}."
     )
-    frame = frame[~incomplete]
-    labelled = frame.select_dtypes("category").items()
-    return frame.assign(**{name: each.cat.remove_unused_categories() for name, each in labelled})
+    return frame[~incomplete]

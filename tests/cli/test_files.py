@@ -44,6 +44,7 @@ SAME = {
     "no last line end": CLEAN.rstrip(),
     "title": "Pipes, spring 2024\n\n" + CLEAN,
     "title that is the target's name": "y,,,\n,,,\n" + CLEAN,
+    "title with the target's name": "y, by metal, by flow, in spring, in lab 3\n" + CLEAN,
     "title on two lines": '"Pipes\nin spring"\n' + EUROPEAN.replace("\n", "\r\n"),
     "export details": "sep=,\nExported,2024-01-05\nRows,5\n" + CLEAN,
     "group names": "Who,Pipe,,Result\n" + CLEAN,
@@ -126,7 +127,9 @@ def test_a_number_that_reads_two_ways_is_not_guessed(selected, separator, mark):
         ("x,y\n1,5,2,5\n3,5,4,5\n", "row 2 has more cells"),
         ('x,y,note\n1,2,a\n3,4,"b\n5,6,c\n', "row 3: a quotation mark"),
         ('x,note,y\n1,a,2\n3,"b,4\n5,c,6\n', "row 3: a quotation mark"),
-        ("x,x,y\n1,2,3\n4,5,6\n", "columns 1 and 2 could each be 'x'"),
+        ("x,x,y\n1,2,3\n4,5,6\n", "2 columns are named 'x'"),
+        ("x,Y,Y \n1,2,3\n4,5,6\n", "'Y' and 'Y' could each be 'y'"),
+        ("x\0,\0y\0\n\0", "--encoding"),
         ("," * 10_000 + "y\n1\n", "may have 10,000 columns"),
     ],
 )

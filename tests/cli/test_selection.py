@@ -84,11 +84,17 @@ def test_a_stray_in_a_numeric_column_is_refused_unless_the_column_is_dropped(
     assert list(selected(table(z=cells), drop=["z"]).inputs) == ["x"]
 
 
+def test_a_long_column_is_judged_by_rows_from_every_part_of_its_cycle(selected):
+    cells = ["NA", "1.5", "2.5"] * 700 + ["oops"]
+    with pytest.raises(ValueError, match="row 2102, column 'x': 'oops'"):
+        selected("x,y\n" + "".join(f"{cell},1\n" for cell in cells))
+
+
 def test_columns_are_found_whatever_their_case_and_spaces(selected):
     text = table(**{"Flow Rate": X, "a, b": X, "M": X, "m": X})
     assert list(selected(text, use=["flow_rate,m", "A,B"]).inputs) == ["Flow Rate", "a, b", "m"]
-    with pytest.raises(ValueError, match=r"no column 'Flow Rat'. Did you mean 'Flow Rate'"):
-        selected(text, target="Flow Rat")
+    with pytest.raises(ValueError, match=r"no column 'FLOW RAT'. Did you mean 'Flow Rate'"):
+        selected(text, target="FLOW RAT")
 
 
 def test_error_bars_are_no_input_and_must_be_positive(selected):

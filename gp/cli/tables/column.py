@@ -25,7 +25,7 @@ _DATE = re.compile(
     rf"|\d\d?[-. ]+{_MONTH}\b|{_MONTH}[-. ]+\d",
     re.IGNORECASE,
 )
-_QUANTITY = re.compile(r"(?:[A-Z]{3} )?\W{0,3}\d[\d.,\s']*(?:[eE][-+]?\d+)?(?:\D{1,12}\d?)?")
+_QUANTITY = re.compile(r"(?:[A-Z]{3} )?[^\w\[{]{0,3}\d[\d.,\s']*(?:[eE][-+]?\d+)?(?:\D{1,12}\d?)?")
 """A number with something around it, such as "$5", "(5)" or "5 m/s2"."""
 
 
@@ -54,8 +54,10 @@ class Column:
         if self._plain_numbers is not None:
             return Kind.NUMBERS
         filled = self.cells.drop_null()
-        sample = _without_placeholders(_spread(filled)).drop_null().to_pylist()
-        if not sample:
+        drawn = _without_placeholders(_drawn(filled)).drop_null()
+        if not len(drawn):
+            drawn = _drawn(_without_placeholders(filled).drop_null())
+        if not (sample := drawn.to_pylist()):
             return Kind.EMPTY
 
         def mostly(pattern: str | re.Pattern[str]) -> bool:
@@ -156,9 +158,13 @@ class Column:
         return self.error(place, f"{problem}; correct the cell or empty it{units}")
 
 
-def _spread(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    step = len(cells) // _SAMPLE + 1
-    return pa.chunked_array([chunk[::step] for chunk in cells.chunks if len(chunk)], cells.type)
+def _drawn(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A sample, at random because a table's rows often come in cycles."""
+    if len(cells) <= _SAMPLE:
+        return cells
+    rng, step = np.random.default_rng(0), len(cells) // _SAMPLE
+    parts = [each.take(rng.choice(len(each), len(each) // step, False)) for each in cells.chunks]
+    return pa.chunked_array(parts, cells.type)
 
 
 def _categorical(cells: pa.ChunkedArray) -> pd.Categorical:

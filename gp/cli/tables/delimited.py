@@ -66,16 +66,15 @@ def _read(
     """A row for each row below the header, empty ones too."""
     types = {str(at): pa.float64() if at in numbers else pa.string() for at in range(layout.width)}
     return pyarrow.csv.read_csv(
-        pa.py_buffer(data),
+        pa.py_buffer(data)[layout.start :],
         pyarrow.csv.ReadOptions(
             use_threads=on_ragged is None,  # threads do not number the rows
             block_size=_BLOCK_BYTES,
-            skip_rows=layout.header_line,
             column_names=list(types),
         ),
         pyarrow.csv.ParseOptions(
             delimiter=layout.separator,
-            newlines_in_values=True,
+            newlines_in_values=data.find(b'"', layout.start) >= 0,  # which costs a serial pass
             ignore_empty_lines=False,
             invalid_row_handler=on_ragged,
         ),
@@ -93,7 +92,7 @@ def _read_untidy(data: bytes, layout: Layout) -> tuple[pa.Table, list[str]]:
     ragged: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged[row.number - layout.header_line - 1] = row.text
+        ragged[row.number - 1] = row.text
         return "skip"
 
     try:

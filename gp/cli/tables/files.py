@@ -60,7 +60,7 @@ def read_table(
                 return _read_parquet(file, dialect.decimal)
             data = _as_utf8(file, path, dialect.encoding)
             return read_delimited(data, wanted, as_text, dialect.decimal)
-        except (*_DAMAGE, KeyError, OSError) as error:
+        except (*_DAMAGE, LookupError, OSError, TypeError) as error:
             raise ValueError(f"{path} is damaged, or is no {suffix} file: {error}") from None
 
 

@@ -1,11 +1,10 @@
 """What the top of a CSV file tells: its separator, its header and where its cells start."""
 
 import csv
-import io
+from codecs import BOM_UTF8, iterdecode
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from gp.cli.tables import names
@@ -15,15 +14,15 @@ OPEN_QUOTE = "a quotation mark opens a cell and none closes it"
 
 _SEPARATORS = "\t;,|"
 _HEAD_BYTES = 2**20
-_SAMPLED_ROWS = 1000
+_SAMPLED_LINES = 1000
 
 
 class Layout(NamedTuple):
     separator: str
     header: list[str]
     header_row: int
-    header_line: int
-    """The last line of the header: a cell in quotes may have several."""
+    start: int
+    """The first byte below the header."""
     sample: list[list[str]]
     """The first rows below the header."""
     width: int
@@ -33,9 +32,11 @@ class Layout(NamedTuple):
 
 def layout_of(data: bytes, wanted: Collection[str]) -> Layout:
     """The separator is the one that shows the wanted names, and then gives rows of one length."""
-    head = data[:_HEAD_BYTES].decode("utf-8-sig", errors="ignore")  # it may end inside a letter
-    if not head.strip():
-        raise ValueError("the table's file is empty")
+    head = data[:_HEAD_BYTES].splitlines(keepends=True)[:_SAMPLED_LINES]
+    if not b"".join(head[: names.HEAD_ROWS]).removeprefix(BOM_UTF8).strip():
+        raise ValueError(f"the table's file is empty, at least in its first {names.HEAD_ROWS} rows")
+    if b"\0" in head[0]:
+        raise ValueError("the table is not plain text; if it is UTF-16, add --encoding utf-16-le")
     layouts = []
     for separator in _SEPARATORS:
         with suppress(csv.Error):  # a long line is one huge cell to the wrong separator
@@ -47,9 +48,10 @@ def layout_of(data: bytes, wanted: Collection[str]) -> Layout:
     return best
 
 
-def _layout_with(separator: str, head: str, wanted: Collection[str]) -> Layout:
-    reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
-    numbered = [(row, reader.line_num) for row in islice(reader, _SAMPLED_ROWS)]
+def _layout_with(separator: str, head: list[bytes], wanted: Collection[str]) -> Layout:
+    lines = iterdecode(head, "utf-8-sig", errors="ignore")  # the head may end inside a letter
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    numbered = [(row, reader.line_num) for row in reader]  # a cell in quotes may span lines
     rows = [row for row, _ in numbered]
     place, matches = names.header_of(rows[: names.HEAD_ROWS], wanted)
     (header, line), sample = numbered[place], rows[place + 1 :]
@@ -57,4 +59,5 @@ def _layout_with(separator: str, head: str, wanted: Collection[str]) -> Layout:
     agreeing = widths[len(header)]
     splits = len(header) > 1 and 2 * agreeing >= widths.total()
     width = max([len(header), *(width for width, _ in widths.most_common(1))])
-    return Layout(separator, header, place + 1, line, sample, width, (matches, splits, agreeing))
+    start = sum(map(len, head[:line]))
+    return Layout(separator, header, place + 1, start, sample, width, (matches, splits, agreeing))

@@ -1,5 +1,6 @@
 """Columns' names: when two are the same, and which row of a file holds them."""
 
+import difflib
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
@@ -8,6 +9,8 @@ from gp.engine import checks
 
 HEAD_ROWS = 200
 """The header must be among this many rows."""
+
+_NUMBER = re.compile(r"[-+.,]*\d[-+\d.,e]*")
 
 
 def tidy(text: str) -> str:
@@ -20,38 +23,40 @@ def key(name: str) -> str:
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def find(name: str, names: Sequence[str]) -> int:
-    """The place of `name` among `names`. The exact spelling wins, so `M` and `m` may both exist."""
-    places = [place for place, each in enumerate(names) if each == tidy(name)]
-    places = places or [place for place, each in enumerate(names) if key(each) == key(name) != ""]
-    if len(places) > 1:
-        numbers = " and ".join(str(place + 1) for place in places)
-        raise ValueError(f"columns {numbers} could each be {name!r}; give them different names")
-    if not places:
-        hint = checks.suggestion(name, filter(None, names))
-        if all(re.fullmatch(r"[-+\d.,eE]*", each) for each in names):
-            hint = "The table's first row must name its columns."
-        raise ValueError(f"there is no column {name!r}. {hint}")
-    return places[0]
+def hint(name: str, names: Sequence[str]) -> str:
+    """A sentence for someone who asked for a column that is not among `names`."""
+    spellings = {key(each): each for each in names if each}
+    if all(map(_NUMBER.fullmatch, spellings)):
+        return "The table's first row must name its columns."
+    near = [spellings[each] for each in difflib.get_close_matches(key(name), spellings)]
+    return (
+        f"Did you mean {' or '.join(map(repr, near))}?"
+        if near
+        else checks.suggestion(name, spellings.values())
+    )
 
 
 def header_of(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> tuple[int, int]:
     """Which row is the header, and how many of the wanted names it has.
 
-    It is the first row with the most of those names and then the most different words, which
-    passes over titles, export details and rows of group names.
+    Of the rows with the most of those names, it is the first that leads from words to numbers
+    with the most words. That passes over titles, export details and rows of group names.
     """
     keys = set(map(key, wanted)) - {""}
-
-    def merit(row: Sequence[str]) -> tuple[int, int]:
-        cells = set(map(key, row))
-        return len(keys & cells), sum(any(map(str.isalpha, cell)) for cell in cells)
-
-    merits = list(map(merit, rows))
-    best = max(merits)
-    if best[0]:
-        return merits.index(best), best[0]
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    return next(
-        place for place, count in enumerate(filled) if 2 * count >= max(filled) + bool(count)
-    ), 0
+    filled = {
+        place: cells for place, row in enumerate(rows) if (cells := set(map(key, row)) - {""})
+    }
+    if not filled:
+        return 0, 0
+    numeric = [any(map(_NUMBER.fullmatch, cells)) for cells in filled.values()]
+    merits = {
+        place: (len(keys & cells), below > own, sum(not _NUMBER.fullmatch(c) for c in cells))
+        for (place, cells), own, below in zip(
+            filled.items(), numeric, [*numeric[1:], False], strict=True
+        )
+    }
+    best = max(merits, key=merits.__getitem__)
+    if matches := merits[best][0]:
+        return best, matches
+    widest = max(map(len, filled.values()))
+    return next(place for place, cells in filled.items() if 2 * len(cells) > widest), 0

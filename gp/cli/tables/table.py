@@ -1,8 +1,9 @@
 """A table as its file has it, before any column is put to use."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -53,12 +54,30 @@ class Table:
         return cls(columns, rows, list(notes))
 
     def __getitem__(self, name: str) -> Column:
-        return self.columns[names.find(name, [column.name for column in self.columns])]
+        places = self._places.get(names.key(name), [])
+        exact = [place for place in places if self.columns[place].name == names.tidy(name)]
+        if (
+            len(places := exact or places) == 1
+        ):  # the exact spelling wins: `M` and `m` may both exist
+            return self.columns[places[0]]
+        if places:
+            found = " and ".join(repr(self.columns[place].name) for place in places)
+            raise ValueError(f"the columns {found} could each be {name!r}; rename them")
+        raise ValueError(
+            f"there is no column {name!r}. {names.hint(name, [c.name for c in self.columns])}"
+        )
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, column in enumerate(self.columns):
+            if column.name:
+                places[names.key(column.name)].append(place)
+        return dict(places)
 
     def pick(self, lists: Sequence[str]) -> list[Column]:
         """The columns named in an option's values, each one name or several with commas."""
-        known = {names.key(column.name) for column in self.columns}
-        parts = ([each] if names.key(each) in known else each.split(",") for each in lists)
+        parts = ([each] if names.key(each) in self._places else each.split(",") for each in lists)
         return list(dict.fromkeys(self[name] for part in parts for name in part))
 
     def without_last_row(self, note: str) -> Self:

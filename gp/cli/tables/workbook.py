@@ -24,6 +24,8 @@ def read_workbook(
     with warnings.catch_warnings(action="ignore"):  # about styles and other parts that go unread
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         sheets = {each.title: each for each in book.worksheets}
+        if not sheets:
+            raise ValueError("the workbook has no sheet of cells")
         if sheet is not None and sheet not in sheets:
             raise ValueError(f"there is no sheet {sheet!r}. {checks.suggestion(sheet, sheets)}")
         headers = {
