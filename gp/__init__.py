@@ -17,7 +17,7 @@ _KEPT_APART = ("cli", "problems")
 @cache
 def _homes() -> dict[str, str]:
     """Each public name's folder, read from the source so that nothing is imported."""
-    homes = {}
+    homes: dict[str, str] = {}
     for file in sorted(Path(__file__).parent.glob("*/__init__.py")):
         if (folder := file.parent.name) not in _KEPT_APART:
             for statement in ast.parse(file.read_bytes()).body:

@@ -5,7 +5,7 @@ from typing import Any
 
 from gp.cli.fit_summary import Fitted
 from gp.cli.holding_out import held_out_rows
-from gp.cli.output import Outputs, say, show
+from gp.cli.output import Outputs, show
 from gp.cli.selection import Roles, select
 from gp.cli.tables import Dialect, read_table
 from gp.reports.wording import counted
@@ -26,8 +26,8 @@ def fit_table(
     rows = select(read_table(path, roles.names, dialect, roles.categorical), roles)
     held = held_out_rows(rows, share, seed)
     inputs = counted(rows.inputs.shape[1], "input column")
-    for line in [f"{counted(len(held), 'row')} and {inputs}.", *rows.notes]:
-        (say if outputs.as_json else show)(line)  # now, while there is time to press Ctrl-C
+    if not outputs.as_json:  # now, while there is time to press Ctrl-C
+        show(f"{counted(len(held), 'row')} and {inputs}.", *rows.notes)
 
     from gp.estimators import SymbolicClassifier, SymbolicRegressor  # after the quick refusals
 

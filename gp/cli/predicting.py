@@ -47,6 +47,8 @@ def predictions(
     }
     for note in table.notes:
         say(note)
+    if skipped := int(table.rows[-1] - table.rows[0]) + 1 - len(table.rows):
+        say(f"Skipped {counted(skipped, 'empty row')}; --keep shows which row is which.")
     for cause, rows in causes.items():
         if len(rows):
             say(f"No prediction for {counted(len(rows), 'row')} {cause}: {listed(rows)}.")

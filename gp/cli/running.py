@@ -6,7 +6,7 @@ from typing import Any
 from gp.cli.output import Outputs, show, show_json
 from gp.engine import Result, checks, evolve
 from gp.problems.catalogue import CATALOGUE
-from gp.reports.wording import clipped, ending, in_full, number
+from gp.reports.wording import clipped, counted, ending, in_full, number
 from primitives.jit import announce_compilation
 
 _SHOWN_CHARACTERS = 2000
@@ -65,5 +65,5 @@ def _lines(name: str, result: Result) -> list[str]:
         lines.append(f"Fitness: {number(result.fitness, 7)}{target}")
     if not result.feasible:
         lines.append("Nothing met the constraints; this comes nearest.")
-    effort = f"{result.generations:,} generations, {result.evaluations:,} evaluations"
+    effort = f"{counted(result.generations, 'generation')}, {result.evaluations:,} evaluations"
     return [*lines, f"{ending(result.stopped_by)}: {effort}, seed {result.seed}."]

@@ -4,21 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gp.cli.rows import complete_rows, without_summaries, without_sums
 from gp.cli.tables import Table
 from gp.cli.tables.column import MOST_LABELS, Column, Kind
 from gp.cli.tables.table import listed
-from gp.reports.wording import counted
 
 MOST_NAMED_LABELS = 100
 """In a column that the user has called categorical."""
 
-_SUMMARY = re.compile(r"(grand )?(total|sum|average|mean)s?:?", re.IGNORECASE)
 _DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])", re.IGNORECASE)
 _SERIAL_DAYS = (18_000, 73_000)  # about 1950 to 2100
 _UNUSABLE = {
@@ -27,7 +26,7 @@ _UNUSABLE = {
     Kind.EMPTY: "is empty",
 }
 
-Values = NDArray[np.float64] | pd.Categorical
+Values: TypeAlias = NDArray[np.float64] | pd.Categorical
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class Selection:
 
 def select(table: Table, roles: Roles) -> Selection:
     rows = table.rows
-    table = _without_summaries(table)
+    table = without_summaries(table)
     target, named = table[roles.target], table.pick(roles.categorical)
     sigma = None if roles.sigma is None else table[roles.sigma]
     used, left_out = _inputs(table, roles, [target, *filter(None, [sigma])], named)
@@ -80,7 +79,7 @@ def select(table: Table, roles: Roles) -> Selection:
     frame = pd.DataFrame(values, index=table.rows, copy=False)
     notes = [*table.notes, *(f"Left out column {n!r}: it {why}." for n, why in left_out.items())]
     notes += _remarks(frame[[each.name for each in used]])
-    frame = _complete_rows(_without_sums(frame, notes), notes)
+    frame = complete_rows(without_sums(frame, notes), notes)
     classify = _is_classification(frame[target.name], roles.task)
     if classify and sigma is not None:
         raise ValueError(
@@ -213,46 +212,3 @@ def _remarks(inputs: pd.DataFrame) -> list[str]:
 
 def _counts(values: pd.Series) -> bool:
     return values.iloc[-1] - values.iloc[0] == len(values) - 1 and (np.diff(values) == 1).all()
-
-
-def _without_summaries(table: Table) -> Table:
-    """Leave out last rows that start with a word such as "Total", found nowhere above."""
-    while len(table.rows) > 1:
-        column = next(each for each in table.columns if each.cells[-1].is_valid)
-        word = column.cells[-1].as_py()
-        if not _SUMMARY.fullmatch(str(word)) or column.cells[:-1].index(word).as_py() >= 0:
-            break
-        table = table.without_last_row(f"Left out row {table.rows[-1]}, which is marked {word!r}.")
-    return table
-
-
-def _without_sums(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Leave out a last row of totals, whatever it is called."""
-    numbers: Any = [values.to_numpy() for _, values in frame.select_dtypes("float").items()]
-    if (
-        len(frame) > 4
-        and len(numbers) > 1
-        and all(
-            each[-1] and np.isclose(np.nansum(each[:-1]), each[-1], rtol=1e-6, atol=0)
-            for each in numbers
-        )
-    ):
-        notes.append(f"Left out row {frame.index[-1]}, which sums the rows above.")
-        return frame.iloc[:-1]
-    return frame
-
-
-def _complete_rows(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    gaps = frame.isna()
-    incomplete = gaps.any(axis=1)
-    where = listed([f"{count:,} in {name!r}" for name, count in gaps.sum().items() if count])
-    if (~incomplete).sum() < 2:
-        cause = f"; cells are empty: {where}" if where else ""
-        raise ValueError(f"a fit needs at least 2 complete rows, not {(~incomplete).sum()}{cause}")
-    if not incomplete.any():
-        return frame
-    rows = frame.index[incomplete]
-    notes.append(
-        f"Left out {counted(len(rows), 'row')} with an empty cell ({where}): {listed(rows)}."
-    )
-    return frame[~incomplete]

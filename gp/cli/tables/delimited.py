@@ -27,7 +27,7 @@ def read_delimited(
         raise ValueError(NO_ROWS)
     usual = "," if layout.separator == ";" else "."
     notation = notation_of(chain.from_iterable(layout.sample), decimal, usual)
-    cells, notes = None, []
+    cells, notes = None, list[str]()
     with suppress(pa.ArrowInvalid):
         cells = _read(data, layout, _likely_numbers(layout, notation, as_text), notation.decimal)
     if cells is None:

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from gp.cli.tables import names
 from gp.cli.tables.column import Column
 from gp.cli.tables.notation import Notation
-from gp.reports.wording import counted
 
 MOST_COLUMNS = 10_000
 NO_ROWS = "the table has a header, but no rows below it"
@@ -44,8 +43,6 @@ class Table:
             raise ValueError(NO_ROWS)
         if not filled.all():
             cells, rows = [each.filter(filled) for each in cells], rows[filled]
-        if gaps := int(rows[-1] - rows[0]) + 1 - len(rows):
-            notes = [*notes, f"Skipped {counted(gaps, 'empty row')}."]
         columns = [
             Column(name, each, rows, notation)
             for name, each in zip(map(names.tidy, header), cells, strict=True)
