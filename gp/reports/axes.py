@@ -52,6 +52,12 @@ def spans_decades(values: Floats) -> bool:
     )
 
 
+def is_lopsided(values: Floats) -> bool:
+    """Whether a linear axis would crowd half of the values into its first twentieth."""
+    finite = values[np.isfinite(values)]
+    return bool(finite.size and finite.max() > 20 * np.median(finite))
+
+
 def scale_to(axes: Axes, name: str, values: Floats) -> None:
     """Make the "x" or "y" axis logarithmic if the values call for it. Zero keeps a place."""
     if not spans_decades(values):

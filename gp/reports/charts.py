@@ -8,7 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from gp.reports import palette
-from gp.reports.axes import add_legend, count_along, new_axes, plottable, scale_to
+from gp.reports.axes import add_legend, count_along, is_lopsided, new_axes, plottable, scale_to
 from gp.reports.run import Row, Run, column, thinned
 
 _MOST_POINTS = 500
@@ -42,8 +42,9 @@ def front_charts(run: Run) -> dict[str, Figure]:
     figures = {}
     for first, second in combinations(range(len(names)), 2):
         axes = new_axes(labels[first], labels[second])
-        scale_to(axes, "x", values[:, first])
-        scale_to(axes, "y", values[:, second])
+        for axis, along in (("x", values[:, first]), ("y", values[:, second])):
+            if is_lopsided(along):
+                scale_to(axes, axis, along)
         axes.plot(*values.T[[first, second]], "o", color=palette.BLUE, markersize=4.5, alpha=0.8)
         figures["front" if len(names) == 2 else f"front {first + 1}, {second + 1}"] = axes.figure
     return figures

@@ -1,7 +1,9 @@
 """Programs as Graphviz pictures."""
 
+import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +13,19 @@ from markupsafe import Markup
 
 from gp.engine.files import FilePath, atomic_write
 from gp.reports import palette, svg
-from gp.reports.outline import Node, is_drawable, outline
+from gp.reports.outline import Node, is_drawable, outline, size_of
 from gp.reports.wording import brief, clipped, printable
 
 Style = Mapping[str, str]
+
+MOST_UNASKED = 2000
+"""Nodes in a tree that is drawn without a call of `draw`. Larger ones take seconds."""
 
 _FORMATS = ("svg", "png", "pdf", "dot")
 _FONT = "Helvetica,Arial,sans-serif"
 _LARGEST_PNG = "60,60"  # inches; a larger tree is scaled down to fit
 
-# Shape, outline and type each tell the roles apart, so that colour is not needed.
+# Shape and fill each tell the roles apart, so that colour is not needed.
 _ROUNDED = {"shape": "box", "style": "filled,rounded", "penwidth": "1.4"}
 _STYLES: dict[str, Style] = {
     "function": {**_ROUNDED, "fillcolor": palette.BLUE, "color": palette.BLUE}
@@ -32,9 +37,13 @@ _STYLES: dict[str, Style] = {
     "constant": {"shape": "box", "fillcolor": palette.PAPER, "color": palette.MUTED},
     "outputs": {"shape": "plaintext", "style": "solid", "fontcolor": palette.MUTED},
 }
-_FIRST_PART = {"fillcolor": palette.ORANGE_TINT, "color": palette.ORANGE, "style": "filled,rounded"}
-_SECOND_PART = {"fillcolor": palette.PURPLE_TINT, "color": palette.PURPLE}
-_SECOND_PART |= {"style": "filled,rounded,dashed"}
+
+# Marks are styles of nodes, since a frame around a subtree lets Graphviz reorder arguments.
+_KEPT = {"fillcolor": palette.PAPER, "color": palette.MUTED, "fontcolor": palette.MUTED}
+_KEPT |= {"penwidth": "0.7"}
+_FIRST_PART = {"fillcolor": palette.ORANGE, "color": palette.ORANGE, "fontcolor": palette.PAPER}
+_SECOND_PART = {"fillcolor": palette.BLUE_TINT, "color": palette.BLUE, "fontcolor": palette.INK}
+_SECOND_PART |= {"penwidth": "2.6"}
 
 
 class Picture(graphviz.Digraph):
@@ -82,25 +91,41 @@ def draw_variation(parents: Any, children: Any, path: FilePath | None = None) ->
     canvas = _Canvas()
     canvas.graph.graph_attr["packmode"] = "array_it2"  # in rows of two
     for index, name in enumerate(names):
-        canvas.add(before[index], f"parent{name}", changes[index][0], given[index])
+        canvas.add(before[index], f"parent{name}", dict.fromkeys(changes[index][0], given[index]))
     for index, name in enumerate(names):
-        canvas.add(after[index], f"child{name}", changes[index][1], given[1 - index])
+        canvas.add(after[index], f"child{name}", dict.fromkeys(changes[index][1], given[1 - index]))
     return draw(canvas.graph, path)
 
 
 def inline_tree(program: Any) -> Markup:
+    if size_of(program) > MOST_UNASKED:
+        return Markup("<p>The tree is too large to show here. <code>gp.draw</code> writes it.</p>")
     return svg.inline(rendered(draw(program), "svg"), clipped(f"The tree of {brief(program)}", 200))
 
 
 def rendered(graph: graphviz.Digraph, kind: str) -> bytes:
     if kind == "dot":
         return str(graph.source).encode()
+    _load_fonts()
     layout = pygraphviz.AGraph(string=graph.source)
     if kind == "png":
         own = {"dpi": "144", "size": _LARGEST_PNG, "bgcolor": palette.PAPER}
         layout.graph_attr.update(own | graph.graph_attr)
     picture: bytes = layout.draw(format=kind, prog="dot")
     return svg.with_hover_text(picture) if kind == "svg" else picture
+
+
+@cache
+def _load_fonts() -> None:
+    """The wheel's Fontconfig complains, once and from C, of a newer system's settings."""
+    with Path(os.devnull).open("wb") as nowhere:
+        stderr = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            pygraphviz.AGraph(string="digraph { a }").draw(format="svg", prog="dot")
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
 
 
 class _Canvas:
@@ -112,38 +137,34 @@ class _Canvas:
             graph_attr=text
             | {"ordering": "out", "nodesep": "0.16", "ranksep": "0.28", "pad": "0.1"}
             | {"fontcolor": palette.MUTED, "labeljust": "l", "nslimit": "20"}
-            | {"pack": "8", "packmode": "array_it4"},
+            | {"charset": "UTF-8", "pack": "8", "packmode": "array_it4"},
             node_attr=text
             | {"style": "filled", "width": "0.4", "height": "0.36", "margin": "0.09,0.04"},
             edge_attr=text | {"color": palette.MUTED, "arrowhead": "none", "fontsize": "10"},
         )
         self._names: dict[Node, str] = {}
 
-    def add(
-        self, root: Node, heading: str = "", marked: Sequence[Node] = (), mark: Style = _FIRST_PART
-    ) -> None:
+    def add(self, root: Node, heading: str = "", marks: Mapping[Node, Style] | None = None) -> None:
+        """With `marks`, those nodes stand out and the rest fade."""
         nodes = list(root.walk())
         self._names |= {node: f"n{index}" for index, node in enumerate(nodes, len(self._names))}
-        top = self._names[root]
         frame = {"label": _literal(heading), "color": palette.RULE, "style": "rounded"}
-        tree = graphviz.Digraph(f"cluster_{top}", graph_attr=frame) if heading else self.graph
+        tree = self.graph
+        if heading:
+            tree = graphviz.Digraph(f"cluster_{self._names[root]}", graph_attr=frame)
         uses = Counter(argument for node in nodes for argument in node.arguments)
         for node in nodes:
-            hover = {"tooltip": _literal(node.in_full)} if node.in_full else {}
-            tree.node(self._names[node], _literal(node.label), **_STYLES[node.role], **hover)
+            look = {**_STYLES[node.role], **({} if marks is None else marks.get(node, _KEPT))}
+            hover = _literal(node.in_full) if node.in_full else None
+            tree.node(self._names[node], _literal(node.label), tooltip=hover, **look)
+            line = {"color": look["color"], "penwidth": "2.6"} if node in (marks or ()) else {}
             # Left to right cannot always hold around a shared result, so its edges are numbered.
             numbered = node.role == "outputs" or (
                 len(node.arguments) > 1 and any(uses[each] > 1 for each in node.arguments)
             )
             for place, argument in enumerate(node.arguments, 1):
                 label = f" {place}" if numbered else None
-                tree.edge(self._names[node], self._names[argument], label)
-        if marked:
-            with tree.subgraph(
-                name=f"cluster_{top}_part", graph_attr={**mark, "label": ""}
-            ) as part:
-                for node in marked:
-                    part.node(self._names[node])
+                tree.edge(self._names[node], self._names[argument], label, **line)
         if heading:
             self.graph.subgraph(tree)
 
@@ -197,6 +218,6 @@ def _difference(parent: Node, child: Node) -> tuple[list[Node], list[Node]]:
     return list(parent.walk()), list(child.walk())
 
 
-def _literal(text: str) -> str:
+def _literal(text: str) -> Any:
     """Graphviz would read backslashes, entities and angle brackets as markup."""
-    return str(graphviz.escape(printable(text).replace("&", "&amp;")))
+    return graphviz.escape(printable(text).replace("&", "&amp;"))

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from gp.engine.pareto import Floats
 from gp.reports import palette
-from gp.reports.axes import add_legend, count_along, new_axes, scale_to, spans_decades
+from gp.reports.axes import add_legend, count_along, is_lopsided, new_axes, scale_to, spans_decades
 from gp.reports.run import Fit
 from gp.reports.wording import loss_name
 
@@ -79,7 +79,7 @@ def _reach(fit: Fit, axes: Axes, names: str) -> tuple[float, float]:
     """Set these axes by the actual values alone, so that they serve every formula."""
     actual = np.concatenate([sample.actual for sample in fit.samples.values()])
     low, high = actual.min(), actual.max()
-    if low > 0 and spans_decades(actual) and (_is_relative(fit) or high > 20 * np.median(actual)):
+    if low > 0 and spans_decades(actual) and (_is_relative(fit) or is_lopsided(actual)):
         margin = (high / low) ** 0.08
         reach = low / margin, high * margin
         for name in names:

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from gp.reports.drawing import draw, rendered
+from gp.reports.drawing import MOST_UNASKED, draw, rendered
 from gp.reports.sources import run_of
 from gp.trees import Program
 
 
-def shown(thing: Any) -> str:
+def shown(thing: Any) -> str | None:
     if isinstance(thing, Program):
-        return rendered(draw(thing), "svg").decode()
+        return rendered(draw(thing), "svg").decode() if len(thing) <= MOST_UNASKED else None
     from gp.reports.page import card_for
 
     return card_for(run_of(thing))

@@ -45,10 +45,14 @@ class Node:
 
 def is_drawable(individual: Any) -> bool:
     """Whether it is a program or a list of them."""
-    trees = individual if type(individual) is not str and isinstance(individual, list) else []
+    trees = individual if isinstance(individual, list) else []
     return isinstance(individual, deap_gp.PrimitiveTree) or (
         bool(trees) and all(isinstance(tree, deap_gp.PrimitiveTree) for tree in trees)
     )
+
+
+def size_of(program: Any) -> int:
+    return len(program) if isinstance(program, deap_gp.PrimitiveTree) else sum(map(len, program))
 
 
 def outline(program: Any) -> dict[str, Node]:

@@ -13,7 +13,7 @@ from gp.reports.charts import front_charts, objective_names, progress_charts
 from gp.reports.drawing import inline_tree
 from gp.reports.fit_charts import fit_charts, spots
 from gp.reports.maths import typeset
-from gp.reports.outline import is_drawable
+from gp.reports.outline import is_drawable, size_of
 from gp.reports.run import Fit, Run, thinned
 from gp.reports.sources import own_settings, shared_settings
 from gp.trees import Program
@@ -74,14 +74,14 @@ def _run(run: Run) -> dict[str, Any]:
         "run": run,
         "text": wording.in_full(run.best),
         "view": None if view is None else views.laid_out(view),
-        "progress": _pictures(progress_charts(run)),
+        "progress": _progress(run),
         "front": _pictures(front_charts(run)),
         "objectives": objective_names(run),
         "tree": inline_tree(run.best) if is_drawable(run.best) else None,
         "copies": {"Copy": wording.in_full(run.best)},
     }
-    if isinstance(run.best, Program):
-        content["size"] = len(run.best)
+    if is_drawable(run.best):
+        content["size"] = size_of(run.best)
     if _is_formula(run.best):
         content |= _formula(run.best)
     return content
@@ -109,7 +109,7 @@ def _model(run: Run) -> dict[str, Any]:
         "run": run,
         "fits": fits,
         "features": list(map(typeset, run.features)),
-        "progress": _pictures(progress_charts(run)),
+        "progress": _progress(run),
     }
 
 
@@ -140,6 +140,10 @@ def _comparison(groups: Groups) -> dict[str, Any]:
         "shared_settings": shared,
         "own_settings": {name: own_settings(each, shared) for name, each in groups.items()},
     }
+
+
+def _progress(run: Run) -> dict[str, Any]:
+    return _pictures(progress_charts(run)) if len(run.history) > 1 else {}
 
 
 def _pictures(figures: Mapping[str, Figure], about: str = "") -> dict[str, Any]:

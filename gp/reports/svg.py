@@ -35,6 +35,10 @@ def inline(picture: bytes, description: str) -> Markup:
     for parent in root.iter():
         parent[:] = [child for child in parent if child.tag not in ("metadata", "style")]
         _restyle(parent)
+    for outline in root.iterfind(".//g[@class='node']/path"):
+        _as_rectangle(outline)
+    for edge in root.iterfind(".//g[@class='edge']"):
+        edge.attrib = {}
     if (backdrop := root.find("g[@class='graph']/polygon")) is not None:
         backdrop.set("fill", "none")
     width = float(root.attrib["width"].removesuffix("pt")) * _PIXELS_PER_POINT
@@ -54,6 +58,15 @@ def _parsed(picture: bytes) -> Element:
         if len(element):
             element.text = None
     return root
+
+
+def _as_rectangle(outline: Element) -> None:
+    """Graphviz spells a rounded box out as curves, which would be half of a tree's bytes."""
+    numbers = list(map(float, re.findall(r"-?[\d.]+", outline.attrib.pop("d"))))
+    x, y = min(numbers[::2]), min(numbers[1::2])
+    box = {"x": x, "y": y, "width": max(numbers[::2]) - x, "height": max(numbers[1::2]) - y}
+    outline.tag = "rect"
+    outline.attrib |= {name: f"{value:.1f}" for name, value in box.items()} | {"rx": "8"}
 
 
 def _restyle(element: Element) -> None:

@@ -13,6 +13,15 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   };
 }
 
+// A term cannot be broken across lines, so a long one is set smaller before it has to scroll.
+function fitMaths(within) {
+  for (const maths of within.querySelectorAll(".maths")) {
+    if (maths.scrollWidth <= maths.clientWidth) continue;
+    const size = parseFloat(getComputedStyle(maths).fontSize) * maths.clientWidth / maths.scrollWidth;
+    maths.style.fontSize = `${Math.max(12, 0.97 * size)}px`;
+  }
+}
+
 // A tree too large for its frame starts at its root, and offers to shrink.
 function frameTrees(within) {
   for (const tree of within.querySelectorAll(".tree")) {
@@ -40,6 +49,7 @@ function chooseMember(front, spots, member) {
       });
     }
   }
+  fitMaths(front);
   frameTrees(front);
 }
 
@@ -57,6 +67,7 @@ for (const front of document.querySelectorAll(".front")) {
   choose(front.querySelector(".choices :checked").value);
 }
 
+fitMaths(document);
 frameTrees(document);
 addEventListener("beforeprint", () => {
   for (const details of document.querySelectorAll("details")) details.open = true;

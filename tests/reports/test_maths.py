@@ -1,0 +1,55 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import gp
+from gp.engine.context import Context
+from gp.reports.maths import typeset
+from gp.reports.wording import number, share
+
+FUNCTIONS = ["+", "-", "*", "/", "neg", "square", "sqrt", "abs", "log", "min", "pow"]
+TREES = gp.Trees(gp.PrimitiveSet(["x", "y"], FUNCTIONS, constants=(-3, 3)), max_size=15)
+IN_PYTHON = {"−": "-", "⋅": "*", "×": "*", "\u202f": ""}
+SCOPE = {"ln": np.log, "min": np.minimum, "sqrt": np.sqrt}
+
+
+def as_read(element):
+    """Python for what a reader sees. A row adds no brackets, since it shows none."""
+    parts = [as_read(child) for child in element]
+    if parts[:1] == ["|"]:
+        return f"abs({parts[1]})"
+    form = {"mfrac": "(({})/({}))", "msup": "{}**({})", "msqrt": "sqrt({})"}.get(element.tag)
+    return form.format(*parts) if form else "".join(parts) or element.text or ""
+
+
+def value_as_read(program, **inputs):
+    root = ElementTree.fromstring(f"<p>{typeset(program)}</p>".replace("<wbr>", ""))
+    return eval(as_read(root).translate(str.maketrans(IN_PYTHON)), SCOPE, inputs)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_what_is_typeset_is_what_runs():
+    compared = 0
+    for program in TREES.unpack(TREES.create(400, Context(TREES, 0))):
+        rounded = TREES.parse(program.prefix(4))
+        if np.isfinite(expected := rounded(1.3, 0.7)):
+            try:
+                read = value_as_read(rounded, x=np.float64(1.3), y=np.float64(0.7))
+            except (TypeError, ArithmeticError):  # Python's own floats, on the way to infinity
+                continue
+            assert read == pytest.approx(expected), str(rounded)
+            compared += 1
+    assert compared > 200
+
+
+@pytest.mark.parametrize("text", ["x - (y - 2.5e-7)", "(-2)**x", "-(x + y)*-3", "x*1234567"])
+def test_signs_and_magnitudes(text):
+    program = TREES.parse(text)
+    assert value_as_read(program, x=2.0, y=5.0) == pytest.approx(program(2.0, 5.0), rel=1e-12)
+
+
+def test_numbers_are_short_and_never_pass_for_perfect():
+    assert number((1234567, 0.000012345678, 1e30, 0.5)) == "1,234,567, 1.235e-5, 1e30, 0.5"
+    shares = [share(value) for value in (0.5, 0.9999987, 1.0, np.nan)]
+    assert shares == ["0.5000", "0.9999987", "1", "undefined"]

@@ -1,0 +1,129 @@
+import dataclasses
+import html
+import re
+
+import matplotlib
+import numpy as np
+import pytest
+from sklearn.exceptions import NotFittedError
+
+import gp
+
+
+@pytest.fixture
+def page(tmp_path):
+    def text_of(thing, **options):
+        gp.report(thing, tmp_path / "page.html", **options)
+        source = (tmp_path / "page.html").read_text("utf-8")
+        body = re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", source)
+        return " ".join(html.unescape(body).split())
+
+    return text_of
+
+
+def onemax(n=12, **options):
+    return gp.Problem(gp.Bits(n), sum, "max", **options)
+
+
+def test_the_answer_comes_first_and_the_settings_last(page):
+    result = gp.evolve(onemax(target=12), seed=77, select=gp.tournament(5))
+    text = page(result, title="Twelve ones")
+    order = ["Twelve ones", "1" * 12, "reached its target", "diversity", "How the best changed"]
+    order += ["seed 77", "tournament(size=5)", f"numpy {np.__version__}"]
+    places = [text.index(each) for each in order]
+    assert places == sorted(places)
+
+
+def test_a_run_cut_short_or_infeasible_says_so(page):
+    result = gp.evolve(onemax(constraints=lambda bits: 1 + bits[0]), generations=0, seed=1)
+    text = page(dataclasses.replace(result, stopped_by="interrupt"))
+    assert "interrupted" in text
+    assert "Nothing met the constraints" in text
+
+
+def test_from_a_checkpoint(page, tmp_path):
+    result = gp.evolve(onemax(40), generations=5, seed=3, checkpoint=tmp_path / "run.ckpt")
+    assert f"fitness (max) {result.fitness:g}" in page(tmp_path / "run.ckpt")
+    assert gp.history_frame(tmp_path / "run.ckpt").equals(gp.history_frame(result))
+
+
+def test_bad_arguments_are_named(page, model, table, tmp_path):
+    (X, y), result = table, gp.evolve(onemax(), generations=0)
+    with pytest.raises(ValueError, match=r"must end in \.html"):
+        gp.report(result, tmp_path / "data.csv")
+    with pytest.raises(TypeError, match="must be a result"):
+        page(3)
+    with pytest.raises(NotFittedError):
+        page(gp.SymbolicRegressor())
+    with pytest.raises(ValueError, match="held_out goes with a fitted estimator"):
+        page(result, held_out=table)
+    with pytest.raises(ValueError, match="120 rows in X"):
+        page(model, held_out=(X, y[:5]))
+    with pytest.raises(ValueError, match="needs the key 'cells'"):
+        page(gp.evolve(onemax(view=lambda bits: {"kind": "grid"}), generations=0))
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_held_out_rows_are_scored_by_name_and_drawn_apart(page, model, table):
+    X, y = table[0][90:], table[1][90:] + np.linspace(-2, 2, 30)
+    held_out = X[X.columns[::-1]], y
+    assert f"R², held-out {model.score(X, y):.4f}" in page(model, held_out=held_out)
+    lines = gp.figures(model, held_out=held_out)["predictions"].axes[0].lines
+    training, tested = (line.get_xydata() for line in lines[1:])
+    assert len(training) == 90
+    order = np.argsort(y)
+    assert tested[tested[:, 0].argsort()] == pytest.approx(np.c_[y, model.predict(X)][order])
+
+
+def test_figures_hold_the_history():
+    result = gp.evolve(onemax(30), generations=9, seed=1)
+    figures = gp.figures(result)
+    best, mean = figures["fitness"].axes[0].lines
+    assert (list(best.get_ydata()), list(mean.get_ydata())) == result.history.select("best", "mean")
+    assert figures["bits"].axes[0].images[0].get_array().shape == (30, 10)
+
+
+@pytest.mark.parametrize("length", [1, 70, 128, 129, 1000])
+def test_the_history_holds_the_share_of_ones(length):
+    result = gp.evolve(onemax(length), population=9, generations=2, seed=1)
+    counts = np.sum(result.population, axis=0)
+    if length > 128:
+        counts = counts[: length // 8 * 8].reshape(-1, 8)[:: -(-length // 128)].ravel()
+    assert result.history[-1]["ones"] == "".join(map(str, counts))
+
+
+def test_islands_of_bits_have_a_report(page):
+    assert "islands 2" in page(gp.evolve(onemax(), islands=2, generations=2, seed=1))
+
+
+def test_a_long_run_makes_a_small_page(tmp_path):
+    result = gp.evolve(onemax(100), generations=50, seed=1)
+    history = [{**result.history[gen % 50], "gen": gen} for gen in range(100_000)]
+    gp.report(dataclasses.replace(result, history=history), tmp_path / "long.html")
+    assert (tmp_path / "long.html").stat().st_size < 300_000
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("values", [[0], [np.inf], [1e308, 1e-300, 0], [-1e308, np.nan, 5]])
+def test_any_fitness_can_be_charted(values, page):
+    problem = gp.Problem(gp.Bits(8), lambda bits: values[sum(bits) % len(values)], "min")
+    result = gp.evolve(problem, generations=3, population=6, seed=1)
+    assert "The search" in page(result)
+    assert "2 runs" in page([result, result])
+
+
+def test_a_page_does_not_depend_on_matplotlibs_settings(tmp_path):
+    result = gp.evolve(gp.Problem(gp.Reals(2, 0, 1), sum, "max"), generations=2, seed=1)
+    gp.report(result, tmp_path / "a.html")
+    with matplotlib.rc_context({"text.usetex": True, "lines.linestyle": ":"}):
+        gp.report(result, tmp_path / "b.html")
+        assert matplotlib.rcParams["text.usetex"]
+    assert (tmp_path / "a.html").read_bytes() == (tmp_path / "b.html").read_bytes()
+
+
+def test_results_and_estimators_show_themselves(model):
+    card = gp.evolve(onemax(name="<i>ones"), generations=2, seed=1)._repr_html_()
+    assert "&lt;i&gt;ones" in card
+    assert "<svg" in card
+    assert "<math" in model._repr_mimebundle_()["text/html"]
+    assert "SymbolicRegressor" in gp.SymbolicRegressor()._repr_html_()
