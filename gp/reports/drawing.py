@@ -110,7 +110,7 @@ def rendered(graph: graphviz.Digraph, kind: str) -> bytes:
     layout = pygraphviz.AGraph(string=graph.source)
     if kind == "png":
         own = {"dpi": "144", "size": _LARGEST_PNG, "bgcolor": palette.PAPER}
-        layout.graph_attr.update(own | graph.graph_attr)
+        layout.graph_attr.update({name: own[name] for name in own.keys() - graph.graph_attr})
     picture: bytes = layout.draw(format=kind, prog="dot")
     return svg.with_hover_text(picture) if kind == "svg" else picture
 
@@ -137,7 +137,8 @@ class _Canvas:
             graph_attr=text
             | {"ordering": "out", "nodesep": "0.16", "ranksep": "0.28", "pad": "0.1"}
             | {"fontcolor": palette.MUTED, "labeljust": "l", "nslimit": "20"}
-            | {"charset": "UTF-8", "pack": "8", "packmode": "array_it4"},
+            | {"pack": "8", "packmode": "array_it4"}
+            | {"charset": "UTF-8"},  # else pygraphviz would look for one inside the labels
             node_attr=text
             | {"style": "filled", "width": "0.4", "height": "0.36", "margin": "0.09,0.04"},
             edge_attr=text | {"color": palette.MUTED, "arrowhead": "none", "fontsize": "10"},

@@ -16,7 +16,7 @@ from gp.reports.run import Confusion, Fit, Run, Sample, Step
 from gp.reports.sources import as_typed, versions
 from gp.reports.wording import loss_name
 
-_MOST_DOTS = 400
+_MOST_DOTS = 300
 _FORMULAS_AT_ONCE = 8  # which bounds the memory that many held-out rows take
 
 

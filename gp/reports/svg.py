@@ -35,10 +35,13 @@ def inline(picture: bytes, description: str) -> Markup:
     for parent in root.iter():
         parent[:] = [child for child in parent if child.tag not in ("metadata", "style")]
         _restyle(parent)
+        _share_style(parent)
     for outline in root.iterfind(".//g[@class='node']/path"):
         _as_rectangle(outline)
     for edge in root.iterfind(".//g[@class='edge']"):
         edge.attrib = {}
+    for label in root.iterfind(".//g[@class='node']/text"):
+        del label.attrib["text-anchor"], label.attrib["font-size"]  # the templates say them once
     if (backdrop := root.find("g[@class='graph']/polygon")) is not None:
         backdrop.set("fill", "none")
     width = float(root.attrib["width"].removesuffix("pt")) * _PIXELS_PER_POINT
@@ -69,6 +72,21 @@ def _as_rectangle(outline: Element) -> None:
     outline.attrib |= {name: f"{value:.1f}" for name, value in box.items()} | {"rx": "8"}
 
 
+def _share_style(group: Element) -> None:
+    """Say once what Matplotlib says for each of a line's dots."""
+    dots = group.findall("use")
+    styles = {dot.get("style", "") for dot in dots}
+    if len(dots) > 1 and len(styles) == 1:
+        group.set("style", _themed(styles.pop()))
+        for dot in dots:
+            dot.attrib.pop("style", None)
+
+
+def _themed(style: str) -> str:
+    themed = _COLOUR.sub(lambda match: f"var(--{VARIABLES[match[0]]})", style)
+    return re.sub(r"font-family:[^;]*;?", "", themed)
+
+
 def _restyle(element: Element) -> None:
     attributes = element.attrib
     if element.tag == "g" and (name := attributes.pop("id", "")).startswith("gp-"):
@@ -76,8 +94,7 @@ def _restyle(element: Element) -> None:
     attributes.pop("font-family", None)
     for name in ("style", "fill", "stroke"):
         if name in attributes:
-            themed = _COLOUR.sub(lambda match: f"var(--{VARIABLES[match[0]]})", attributes[name])
-            attributes[name] = re.sub(r"font-family:[^;]*;?", "", themed)
+            attributes[name] = _themed(attributes[name])
     for name in _GEOMETRY:
         if name in attributes:
             attributes[name] = " ".join(_SPARE_DIGITS.sub("", attributes[name]).split())

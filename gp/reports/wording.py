@@ -24,7 +24,7 @@ _ENDINGS = {
 _LOSSES = {
     "squared_error": "mean squared error",
     "absolute_error": "mean absolute error",
-    "relative_error": "relative error",
+    "relative_error": "relative-error loss",
     "log_loss": "log loss",
     "huber": "Huber loss",
 }

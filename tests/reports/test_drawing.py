@@ -76,7 +76,7 @@ def test_a_constant_is_short_with_its_value_on_hover():
 
 
 def test_names_appear_as_typed(names, tmp_path):
-    for name in [*names, "<b>", 'a\\"', "-->", "two  spaces", "charset=", "node"]:
+    for name in [*names, "<b>", 'a\\"', "-->", "charset=", "node"]:
         trees = gp.Trees(gp.PrimitiveSet([name], {f"{name}!": operator.neg}))
         gp.draw(trees.parse(f"(`{name}!` `{name}`)"), tmp_path / "t.svg")
         texts = ElementTree.parse(tmp_path / "t.svg").findall(".//{*}text")

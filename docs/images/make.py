@@ -1,0 +1,54 @@
+"""Makes the pictures in this folder from real runs. It needs Chromium on the PATH.
+
+python docs/images/make.py
+"""
+
+import shutil
+import tempfile
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+import gp
+
+HERE = Path(__file__).parent
+
+
+def draw_a_found_law() -> None:
+    """The period of a pendulum, from 200 simulated measurements with 0.5% of noise."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"length": rng.uniform(0.2, 3, 200), "gravity": rng.uniform(1.6, 25, 200)})
+    period = 2 * np.pi * np.sqrt(X["length"] / X["gravity"]) * rng.normal(1, 0.005, 200)
+    gp.draw(gp.SymbolicRegressor(generations=100, random_state=0).fit(X, period), HERE / "tree.svg")
+
+
+def draw_a_crossover() -> None:
+    trees = gp.Trees(gp.PrimitiveSet(["x", "y"], ["+", "-", "*", "/", "sin", "exp"]))
+    parents = trees.parse("3*x - y/exp(x)"), trees.parse("(x + 1)*sin(2*y)")
+    gp.draw_variation(parents, gp.subtree_crossover()(*parents, seed=3), HERE / "crossover.svg")
+
+
+def photograph_a_report() -> None:
+    planets = pd.read_csv(files("gp.cli.tables") / "planets.csv")
+    model = gp.SymbolicRegressor(generations=100, random_state=0)
+    model.fit(planets[["distance"]], planets["period"])
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        source, photo = Path(folder, "report.html"), Path(folder, "report.png")
+        gp.report(model, source, title="The period of a planet")
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 960, "height": 1600}, device_scale_factor=1.5)
+        page.goto(source.as_uri())
+        height = page.evaluate("document.querySelector('.chooser').getBoundingClientRect().bottom")
+        page.screenshot(path=photo, clip={"x": 0, "y": 0, "width": 960, "height": height + 24})
+        few_colours = Image.open(photo).convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE)
+        few_colours.save(HERE / "report.png", optimize=True)
+
+
+if __name__ == "__main__":
+    draw_a_found_law()
+    draw_a_crossover()
+    photograph_a_report()
