@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from markupsafe import Markup
@@ -21,7 +21,7 @@ INCHES = 3.6, 2.6
 
 _LOG_FROM_RATIO = 200
 _LARGEST = 1e150  # beyond it, Matplotlib's own arithmetic overflows
-_AS_TYPED = {"parse_math": False, "usetex": False}
+_AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def new_axes(x_label: str, y_label: str, inches: tuple[float, float] = INCHES) -> Axes:
@@ -36,6 +36,10 @@ def new_axes(x_label: str, y_label: str, inches: tuple[float, float] = INCHES) -
     for axis, label in ((axes.xaxis, x_label), (axes.yaxis, y_label)):
         axis.set_label_text(printable(label), fontsize=9.5, color=palette.INK, **_AS_TYPED)
     return axes
+
+
+def figure_of(axes: Axes) -> Figure:
+    return cast(Figure, axes.figure)
 
 
 def count_along(axis: Any) -> None:
@@ -98,8 +102,8 @@ def add_legend(axes: Axes, named: list[tuple[str, Any]], columns: int = 2) -> No
 
 def label_at(axes: Axes, height: float, text: str) -> None:
     """At the left edge, inside the chart."""
-    look = {"fontsize": 8.5, "color": palette.INK, "in_layout": False, **_AS_TYPED}
-    axes.text(0.02, height, printable(text), transform=axes.get_yaxis_transform(), **look)
+    label = axes.text(0.02, height, printable(text), transform=axes.get_yaxis_transform())
+    label.set(fontsize=8.5, color=palette.INK, in_layout=False, **_AS_TYPED)
 
 
 @contextmanager

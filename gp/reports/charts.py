@@ -8,7 +8,15 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from gp.reports import palette
-from gp.reports.axes import add_legend, count_along, is_lopsided, new_axes, plottable, scale_to
+from gp.reports.axes import (
+    add_legend,
+    count_along,
+    figure_of,
+    is_lopsided,
+    new_axes,
+    plottable,
+    scale_to,
+)
 from gp.reports.run import Row, Run, column, thinned
 
 _MOST_POINTS = 500
@@ -18,8 +26,6 @@ _MEAN_IN_SIGHT = 1000  # times the largest best; one wild program would else fla
 
 def progress_charts(run: Run) -> dict[str, Figure]:
     """Fitness, size, diversity and bits by generation, as far as the history holds them."""
-    if not run.history:
-        return {}
     rows = thinned(run.history, _MOST_POINTS)
     names = objective_names(run)[:_MOST_OBJECTIVES]
     figures = {name: _fitness(rows, index, name) for index, name in enumerate(names)}
@@ -46,7 +52,9 @@ def front_charts(run: Run) -> dict[str, Figure]:
             if is_lopsided(along):
                 scale_to(axes, axis, along)
         axes.plot(*values.T[[first, second]], "o", color=palette.BLUE, markersize=4.5, alpha=0.8)
-        figures["front" if len(names) == 2 else f"front {first + 1}, {second + 1}"] = axes.figure
+        figures["front" if len(names) == 2 else f"front {first + 1}, {second + 1}"] = figure_of(
+            axes
+        )
     return figures
 
 
@@ -69,7 +77,7 @@ def _fitness(rows: Sequence[Row], objective: int, name: str) -> Figure:
         [mean_line] = axes.plot(generations, in_sight, color=palette.ORANGE, linewidth=0.9)
         mean_line.set_ydata(mean)  # which leaves the limits as they are
         add_legend(axes, [("best so far", best_line), ("population mean", mean_line)])
-    return axes.figure
+    return figure_of(axes)
 
 
 def _curve(rows: Sequence[Row], name: str, label: str) -> Figure:
@@ -79,7 +87,7 @@ def _curve(rows: Sequence[Row], name: str, label: str) -> Figure:
     line.set(marker="o", markersize=4, markevery=[-1])
     line.set_drawstyle("default" if "mean" in rows[0] else "steps-post")
     axes.set_ylim(0, 1.08 * column(rows, name).max() or 1)
-    return axes.figure
+    return figure_of(axes)
 
 
 def _bits(rows: Sequence[Row]) -> Figure:
@@ -101,4 +109,4 @@ def _bits(rows: Sequence[Row]) -> Figure:
     bar.outline.set_visible(False)
     bar.ax.set_yticklabels(["all 0", "all 1"])
     bar.ax.tick_params(length=0, labelsize=8.5, labelcolor=palette.MUTED)
-    return axes.figure
+    return figure_of(axes)

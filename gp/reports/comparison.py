@@ -10,7 +10,16 @@ from matplotlib.figure import Figure
 
 from gp.engine.pareto import Floats
 from gp.reports import palette
-from gp.reports.axes import INCHES, add_legend, count_along, label_at, new_axes, plottable, scale_to
+from gp.reports.axes import (
+    INCHES,
+    add_legend,
+    count_along,
+    figure_of,
+    label_at,
+    new_axes,
+    plottable,
+    scale_to,
+)
 from gp.reports.charts import objective_names
 from gp.reports.run import Run, column
 from gp.reports.wording import clipped
@@ -127,7 +136,7 @@ def _progress(groups: Groups, measure: str) -> Figure:
             spent = [run.history[-1]["evaluations"] for run in cut]
             axes.plot(spent, plottable(_finals(cut)), "x", color=colour)
     add_legend(axes, named, 1)
-    return axes.figure
+    return figure_of(axes)
 
 
 def _outcomes(groups: Groups, measure: str) -> Figure:
@@ -151,4 +160,4 @@ def _outcomes(groups: Groups, measure: str) -> Figure:
             axes.plot(outcome(runs)[shown], heights[shown], marker, color=colour, alpha=0.7, ms=4.5)
         label_at(axes, place - 0.28, clipped(name, 48))
     axes.set(ylim=(len(groups) - 0.6, -0.6), yticks=[])
-    return axes.figure
+    return figure_of(axes)

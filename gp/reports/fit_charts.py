@@ -8,7 +8,15 @@ from matplotlib.figure import Figure
 
 from gp.engine.pareto import Floats
 from gp.reports import palette
-from gp.reports.axes import add_legend, count_along, is_lopsided, new_axes, scale_to, spans_decades
+from gp.reports.axes import (
+    add_legend,
+    count_along,
+    figure_of,
+    is_lopsided,
+    new_axes,
+    scale_to,
+    spans_decades,
+)
 from gp.reports.run import Fit
 from gp.reports.wording import loss_name
 
@@ -54,7 +62,7 @@ def _front(fit: Fit) -> Figure:
         dot.set(markersize=5.5, markeredgewidth=0)
     axes.margins(0.07)
     add_legend(axes, [("the model's choice", ring)])
-    return axes.figure
+    return figure_of(axes)
 
 
 def _predictions(fit: Fit) -> Figure:
@@ -131,4 +139,4 @@ def _with_dots(axes: Axes, fit: Fit, dots: Dots) -> Figure:
         line.set(gid=f"gp-{name}", clip_on=False, in_layout=False)
         named.append((name, line))
     add_legend(axes, named)
-    return axes.figure
+    return figure_of(axes)

@@ -47,7 +47,7 @@ def run_of_model(model: Any, held_out: Any) -> Run:
         evaluations=sum(each.evaluations for each in outcome.findings),
         seconds=sum(each.seconds for each in outcome.findings),
         seed=outcome.seed,
-        history=first.findings.history,
+        history=first.findings.history or [_only_row(first)],
         steps=_steps(first.findings),
         settings=as_typed(settings),
         measure=loss_name(first.findings.loss),
@@ -56,6 +56,11 @@ def run_of_model(model: Any, held_out: Any) -> Run:
         features=outcome.features,
         versions=versions(),
     )
+
+
+def _only_row(fit: Fit) -> dict[str, Any]:
+    """A formula that was only refitted has no history."""
+    return {"gen": 0, "evaluations": fit.findings.evaluations, "best": fit.formula.loss}
 
 
 def _title(model: Any) -> str:
@@ -99,18 +104,22 @@ def _confusions(model: Any, X: Any, y: Any) -> dict[str, Confusion]:
     rows = [outcome.members.index(each) for each in enumerate(outcome.selected)]
     log_odds = outcome.sample.predicted[rows]
     guesses = log_odds[0] > 0 if len(rows) == 1 else log_odds.argmax(axis=0)
-    classes = pd.Index(outcome.classes)
+    classes = outcome.classes.tolist()
     confusions = {"training": _confusion(classes, outcome.sample.actual, guesses)}
     if y is not None:
-        known = classes.append(pd.Index(pd.unique(y)).difference(classes, sort=False))
-        positions = known.get_indexer(y), known.get_indexer(model.predict(X))
-        if (positions[0] >= len(classes)).all():
-            raise ValueError(f"held_out's y has none of the model's classes, {classes.tolist()}")
-        # Classes that the model never saw share one row.
-        others = ["any other"] * (len(known) > len(classes))
-        actual = np.minimum(positions[0], len(classes))
-        confusions["held-out"] = _confusion([*classes, *others], actual, positions[1])
+        actual = _positions(classes, y)
+        if (actual == len(classes)).all():
+            raise ValueError(f"held_out's y has none of the model's classes, {classes}")
+        rows = [*classes, *["any other"] * (len(classes) in actual)]
+        confusions["held-out"] = _confusion(rows, actual, _positions(classes, model.predict(X)))
     return confusions
+
+
+def _positions(classes: list[Any], labels: Any) -> Any:
+    """All labels that are not among the classes share the place after them."""
+    codes, found = pd.factorize(labels, use_na_sentinel=False)
+    places = {label: place for place, label in enumerate(classes)}
+    return np.array([places.get(label, len(classes)) for label in found.tolist()])[codes]
 
 
 def _confusion(classes: Any, actual: Any, guesses: Any) -> Confusion:

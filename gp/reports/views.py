@@ -9,7 +9,7 @@ import numpy as np
 
 from gp.engine import checks
 from gp.reports import palette
-from gp.reports.axes import add_legend, as_svg, new_axes, plottable
+from gp.reports.axes import add_legend, as_svg, figure_of, new_axes, plottable
 from gp.reports.run import thinned
 
 View = Mapping[str, Any]
@@ -48,16 +48,16 @@ def _grid(view: View) -> dict[str, Any]:
 
 def _plot(view: View) -> dict[str, Any]:
     axes = new_axes(str(view.get("x_label", "")), str(view.get("y_label", "")), (4.6, 3.0))
-    named = []
+    named: list[tuple[str, Any]] = []
     for key, marks in (("lines", "-"), ("points", "o")):
         for name, points in view.get(key, {}).items():
             x, y = plottable(np.array(thinned(points, _MOST_POINTS), float).reshape(-1, 2)).T
             colour = palette.SERIES[len(named) % len(palette.SERIES)]
-            named.append((str(name), *axes.plot(x, y, marks, color=colour, markersize=3.5)))
+            named.append((str(name), axes.plot(x, y, marks, color=colour, markersize=3.5)[0]))
     if not named:
         raise KeyError("lines")
     add_legend(axes, named, 3)
-    return {"chart": as_svg(axes.figure, str(view.get("title", "The best individual")))}
+    return {"chart": as_svg(figure_of(axes), str(view.get("title", "The best individual")))}
 
 
 def _text(view: View) -> dict[str, Any]:

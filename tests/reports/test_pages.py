@@ -75,6 +75,20 @@ def test_held_out_rows_are_scored_by_name_and_drawn_apart(page, model, table):
     assert tested[tested[:, 0].argsort()] == pytest.approx(np.c_[y, model.predict(X)][order])
 
 
+def test_held_out_classes_may_be_spelt_otherwise_or_be_new(page, table):
+    X, y = table[0], table[0].iloc[:, 0] > 2
+    model = gp.SymbolicClassifier(["+", "*"], generations=1, random_state=0).fit(X, y)
+    labels = np.r_[7, y[1:]]
+    accuracy = np.mean(model.predict(X) == labels)
+    assert f"accuracy, held-out {accuracy:.4f}" in page(model, held_out=(X, labels))
+
+
+def test_a_formula_that_was_only_refitted(page):
+    model = gp.SymbolicRegressor(["*"], generations=0, initial="2*x0").fit([[1], [2]], [3, 6])
+    assert "3*x0" in page(model)
+    assert gp.compare([model])["median"].tolist() == [model.front_["loss"][model.selected_]]
+
+
 def test_figures_hold_the_history():
     result = gp.evolve(onemax(30), generations=9, seed=1)
     figures = gp.figures(result)
