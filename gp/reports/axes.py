@@ -34,6 +34,7 @@ def new_axes(x_label: str, y_label: str, inches: tuple[float, float] = INCHES) -
     axes.set_axisbelow(True)
     axes.locator_params(nbins=5)
     for axis, label in ((axes.xaxis, x_label), (axes.yaxis, y_label)):
+        axis.get_offset_text().set(fontsize=8.5, color=palette.MUTED)
         axis.set_label_text(printable(label), fontsize=9.5, color=palette.INK, **_AS_TYPED)
     return axes
 
@@ -83,12 +84,12 @@ def plottable(values: Floats) -> Floats:
 
 
 def add_legend(axes: Axes, named: list[tuple[str, Any]], columns: int = 2) -> None:
-    """Above the chart, where it hides nothing."""
+    """Above the chart, where it hides nothing. On the left may stand a power of ten."""
     legend = axes.legend(
         [artist for _, artist in named],
         ["-"] * len(named),
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
         ncols=columns,
         frameon=False,
         fontsize=8.5,
