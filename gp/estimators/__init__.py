@@ -1,5 +1,7 @@
 """scikit-learn estimators on the one formula search."""
 
+from gp.estimators.classifier import SymbolicClassifier
 from gp.estimators.regressor import SymbolicRegressor
+from gp.estimators.transformer import SymbolicTransformer
 
-__all__ = ["SymbolicRegressor"]
+__all__ = ["SymbolicClassifier", "SymbolicRegressor", "SymbolicTransformer"]

@@ -1,94 +1,129 @@
 """A formula from a table."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 
 from gp.engine import checks
 from gp.engine.pareto import Floats
+from gp.estimators import exports, starting
+from gp.estimators.model import FormulaModel
+from gp.estimators.outcome import Outcome
+from gp.estimators.training import numeric_target, per_row, relative, training_rows
+from gp.formulas import losses
 from gp.formulas.dataset import Dataset
-from gp.formulas.findings import find_formulas
-from gp.formulas.limits import limits_for
-from gp.formulas.losses import SQUARED_ERROR
-from gp.formulas.search import Budget, Search
-from gp.formulas.space import Formulas
-from gp.formulas.table import as_columns
-from gp.trees import PrimitiveSet, Program, Trees
-from gp.trees.nodes import MOST_DEPTH
+from gp.formulas.findings import Formula
+from gp.formulas.weighting import relative_weights
+from gp.trees import PrimitiveSet, Trees
 
-DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "sqrt", "square", "exp", "log", "sin", "cos")
-import os
+_LOSSES = ("auto", "squared_error", "relative_error", "absolute_error", "huber")
 
 
-class SymbolicRegressor(RegressorMixin, BaseEstimator):
-    def __init__(
+@dataclass(eq=False, repr=False, kw_only=True)
+class SymbolicRegressor(RegressorMixin, FormulaModel):
+    """Finds a short formula for y. It takes the arguments of `SymbolicEstimator`, and these.
+
+    Args:
+        loss: "squared_error", "relative_error", "absolute_error", "huber", or a function of one
+            row's `(prediction, target)`. "auto" is the first, or the second where y spans decades
+            and that explains it better; `loss_` says which.
+        huber_delta: The miss, in y's units, past which the Huber loss grows in a straight line.
+            By default a tenth of y's median distance from its median.
+    """
+
+    loss: str | Callable[[float, float], float] = "auto"
+    huber_delta: float | None = None
+
+    def fit(
         self,
-        functions: Sequence[str | Callable[..., float]] = DEFAULT_FUNCTIONS,
-        *,
-        max_size: int = int(os.environ.get("SIZE", 60)),
-        generations: int | None = None,
-        max_time: float | None = None,
-        constants: bool = True,
-        initial: Sequence[str] | None = None,
-        forbid_nesting: Mapping[str, Sequence[str]] | None = None,
-        constant_arguments: Mapping[str, Sequence[int] | int] | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.functions = functions
-        self.max_size = max_size
-        self.generations = generations
-        self.max_time = max_time
-        self.constants = constants
-        self.initial = initial
-        self.forbid_nesting = forbid_nesting
-        self.constant_arguments = constant_arguments
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
-
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        X, y = validate_data(self, X, y, ensure_all_finite=False, y_numeric=True)
-        names = list(getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])]))
-        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
-        data = Dataset(as_columns(X, names), np.array(y, np.float64), weights)
-        pset = PrimitiveSet(names, self.functions, constants=(-2, 2) if self.constants else None)
-        trees = Trees(pset, self.max_size, MOST_DEPTH)
-        limits = limits_for(
-            trees.vocabulary, self.max_size, self.forbid_nesting, self.constant_arguments
-        )
-        formulas = Formulas(trees, SQUARED_ERROR, limits)
-        seeds = formulas.pack(self.initial) if self.initial else None
-        seed = (
-            self.random_state
-            if isinstance(self.random_state, int)
-            else int(check_random_state(self.random_state).randint(2**31))
-        )
-        budget = Budget(self.generations, self.max_time)
-        search = Search(formulas, data, seeds, budget, seed, self.n_jobs, sample_weight is None)
-        self.findings_ = find_formulas(search, self.progress)
-        self.selected_ = self.findings_.chosen
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        sigma: ArrayLike | None = None,
+    ) -> Self:
+        """Search. `sigma` is each y's error bar, in place of `sample_weight`."""
+        training = self._training(X, y, sample_weight)
+        data = Dataset(training.columns, numeric_target(training.target), training.weights)
+        loss = self._loss(data.target)
+        if sigma is not None:
+            bars = self._error_bars(sigma, sample_weight, len(data))
+            data = data.weighted(relative((bars.min() / bars) ** 2))
+        elif self.loss == "relative_error":
+            if not data.target.any():
+                raise ValueError("loss='relative_error' needs a y that is not 0 in every row")
+            data = data.weighted(data.weights * relative_weights(data.target))
+            loss = replace(loss, name="relative_error")
+        may_reweight = self.loss == "auto" and sigma is None and bool((data.weights == 1).all())
+        outcome = self._search(training, data, [data.target], loss, may_reweight)
+        self._keep(outcome if sigma is None else _with_error_bars(outcome, bars))
         return self
 
-    @property
-    def program_(self) -> Program:
-        return self.findings_.front[self.selected_].program
-
-    @property
-    def front_(self) -> pd.DataFrame:
-        rows = [(len(each.program), each.loss, str(each.program)) for each in self.findings_.front]
-        return pd.DataFrame(rows, columns=["size", "loss", "formula"])
-
     def predict(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return self.program_(*validate_data(self, X, reset=False).T)
+        """The selected formula on each row: NaN where it is not defined."""
+        return self._outputs(self._fitted.programs, X)[0]
 
-    def sympy(self) -> Any:
-        return self.program_.sympy()
+    @property
+    def reduced_chi_squared_(self) -> float:
+        """Chi-squared per degree of freedom, after a fit with `sigma`."""
+        if not (values := self._fitted.reduced_chi_squared):
+            raise AttributeError("reduced_chi_squared_ needs error bars: fit(X, y, sigma=...)")
+        return values[self.selected_]
+
+    def score_formula(
+        self, formula: str, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The R² that `score` would give a hand-written formula. It needs no fit, and makes none."""
+        inputs, columns, target, weights, _ = training_rows(X, y, sample_weight)
+        functions = starting.functions_for([formula], inputs.names, self.functions)
+        predictions = Trees(PrimitiveSet(inputs.names, functions)).parse(formula)(*columns)
+        if not np.isfinite(predictions).all():
+            return -math.inf
+        return float(r2_score(numeric_target(target), predictions, sample_weight=weights))
+
+    def python(self) -> str:
+        """The source of a function `predict(X)` that needs only NumPy."""
+        return exports.regressor_source(self._fitted)
+
+    def _loss(self, target: Floats) -> losses.Loss:
+        if (
+            self.huber_delta is not None
+            and not 0 < checks.real_number("huber_delta", self.huber_delta) < math.inf
+        ):
+            raise ValueError(f"huber_delta must be a number above 0, not {self.huber_delta}")
+        if callable(self.loss):
+            return losses.own_loss(self.loss, target)
+        if checks.choice("loss", self.loss, _LOSSES) == "huber":
+            distances = np.abs(target - np.median(target))
+            spread = np.median(distances) or distances.mean() or 1.0
+            return losses.huber(float(self.huber_delta or 0.1 * spread))
+        return losses.ABSOLUTE_ERROR if self.loss == "absolute_error" else losses.SQUARED_ERROR
+
+    def _error_bars(self, sigma: ArrayLike, sample_weight: ArrayLike | None, rows: int) -> Floats:
+        if sample_weight is not None:
+            raise ValueError("give sigma or sample_weight, not both: sigma sets the weights")
+        if self.loss not in ("auto", "squared_error"):
+            raise ValueError(f"sigma needs loss='squared_error', not {self.loss!r}")
+        if not (bars := per_row("sigma", sigma, rows)).all():
+            raise ValueError(f"sigma must be above 0, but row {bars.argmin()} has 0")
+        return bars
+
+
+def _with_error_bars(outcome: Outcome, bars: Floats) -> Outcome:
+    """Errors from the scatter grow to what the bars imply, if the scatter is smaller than they are."""
+    [findings] = outcome.findings
+    precision = float(np.sum((bars.min() / bars) ** 2))
+    front: list[Formula] = []
+    reduced: list[float] = []
+    for formula in findings.front:
+        freedom = len(bars) - len(formula.constants)
+        chi_squared = float(formula.loss / bars.min() / bars.min() * precision)
+        reduced.append(chi_squared / freedom if freedom > 0 else math.nan)
+        front.append(formula)
+    findings = replace(findings, front=tuple(front))
+    return replace(outcome, findings=(findings,), reduced_chi_squared=tuple(reduced))

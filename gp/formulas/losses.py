@@ -1,16 +1,21 @@
 """How a miss is counted. A loss is three scalar functions, compiled like any primitive."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
+from gp.engine import checks
 from gp.engine.pareto import Floats
 from primitives.addresses import call_loop
 from primitives.jit import kernel
+from primitives.primitive_set import signature_of
 from primitives.routine import Routine
 
 _PAIR = (float, float)
+_SUREST = 30.0  # log-odds past which the curvature is held, so that it never vanishes
 
 
 @dataclass(frozen=True)
@@ -73,4 +78,76 @@ def _miss(prediction: float, target: float) -> float:
     return target - prediction
 
 
+def _absolute_miss(prediction: float, target: float) -> float:
+    return abs(target - prediction)
+
+
+def _absolute_stiffness(prediction: float, target: float) -> float:
+    """Of the lowest parabola that never goes under the loss. A hit would make it infinite."""
+    return 1 / math.sqrt(2 * abs(target - prediction) + 1e-13 * abs(target) + 1e-100)
+
+
+def _log_loss(log_odds: float, target: float) -> float:
+    margin = (2 * target - 1) * log_odds
+    return 0.5 * (abs(margin) - margin) + math.log(1 + math.exp(-abs(margin)))
+
+
+def _log_stiffness(log_odds: float, target: float) -> float:
+    root = math.exp(-0.5 * min(abs(log_odds), _SUREST))
+    return math.sqrt(0.5) * root / (1 + root * root)
+
+
+def _log_pull(log_odds: float, target: float) -> float:
+    """Newton's step, for the curvature that `_log_stiffness` states."""
+    sign, odds = 2 * target - 1, math.exp(-min(abs(log_odds), _SUREST))
+    return sign * (1 + odds) * (1 + odds) / (odds * (1 + math.exp(min(sign * log_odds, 700.0))))
+
+
 SQUARED_ERROR = Loss("squared_error", *map(_built_in, (_squared_miss, _unit, _miss)))
+ABSOLUTE_ERROR = Loss(
+    "absolute_error", *map(_built_in, (_absolute_miss, _absolute_stiffness)), SQUARED_ERROR.pull, 1
+)
+LOG_LOSS = Loss("log_loss", *map(_built_in, (_log_loss, _log_stiffness, _log_pull)), degree=0)
+"""Of log-odds, for a target of 0 or 1."""
+
+
+@lru_cache(maxsize=16)  # each one is compiled
+def huber(delta: float) -> Loss:
+    """Half the squared miss up to `delta`, and a straight line beyond."""
+
+    def value(prediction: float, target: float) -> float:
+        miss = abs(target - prediction)
+        return min(miss, delta) * (miss - 0.5 * min(miss, delta))
+
+    def stiffness(prediction: float, target: float) -> float:
+        return math.sqrt(0.5 * delta / max(abs(target - prediction), delta))
+
+    return Loss("huber", Routine(value, _PAIR), Routine(stiffness, _PAIR), SQUARED_ERROR.pull)
+
+
+def own_loss(function: Callable[[float, float], float], target: Floats) -> Loss:
+    """The loss that is `function(prediction, target)` on each row, tried out on these targets."""
+    name = checks.name_of(function)
+    if len(signature_of(function)[0]) != 2:
+        raise TypeError(f"loss must take (prediction, target), which {name} does not")
+
+    # Its parabola has the loss's slope, and its lowest point at the target.
+    def stiffness(prediction: float, target: float) -> float:
+        step = 1e-4 * (target - prediction)
+        fall = function(prediction - step, target) - function(prediction + step, target)
+        return math.sqrt(abs(fall) * 0.25e-4 / (step * step)) if step * step > 0 else 0.0
+
+    routines = Routine(function, _PAIR), Routine(stiffness, _PAIR), SQUARED_ERROR.pull
+    loss, sample = Loss(name, *routines), target[:: max(1, len(target) // 1000)]
+    misses = (sample.mean() - sample) if np.ptp(sample) else 0.1 * sample + 0.1
+    hit, near, far = (loss.each(sample + share * misses, sample) for share in (0, 0.25, 0.5))
+    if not (
+        np.isfinite(far).all()
+        and far.min() >= -1e-9 * far.max()
+        and far.sum() >= near.sum() > 0
+        and abs(hit).max() <= 1e-9 * far.max()
+    ):
+        raise ValueError(
+            f"loss must be 0 for a perfect prediction and grow with the miss, which {name} does not"
+        )
+    return replace(loss, degree=float(np.clip(math.log2(far.sum() / near.sum()), 1, 4)))

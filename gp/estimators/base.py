@@ -1,0 +1,212 @@
+"""What the three estimators share: their arguments, and the way to and from the search."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, estimator_html_repr
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gp.engine import checks
+from gp.engine.display import for_notebook
+from gp.engine.pareto import Floats
+from gp.estimators import starting
+from gp.estimators.inputs import Table, as_table
+from gp.estimators.outcome import Outcome, fit_sample
+from gp.estimators.prediction import outputs
+from gp.estimators.training import Training, training_rows
+from gp.formulas.dataset import Dataset
+from gp.formulas.findings import Findings, find_formulas
+from gp.formulas.limits import limits_for
+from gp.formulas.losses import Loss
+from gp.formulas.search import Budget, Search
+from gp.formulas.space import Formulas
+from gp.trees import PrimitiveSet, Program, Trees
+from gp.trees.nodes import MOST_DEPTH
+
+DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "sqrt", "square", "exp", "log", "sin", "cos")
+
+Function = str | Callable[..., float]
+
+
+@dataclass(eq=False, repr=False)
+class SymbolicEstimator(BaseEstimator):
+    """The arguments of a formula search.
+
+    Args:
+        functions: Names of built-ins, and plain Python functions of floats.
+        max_size: The most nodes that a formula may have.
+        generations: How long to search. With 0, the formulas in `initial` are only refitted.
+        max_time: The same in seconds. With neither, the search does a fixed amount of work.
+        constants: Whether formulas may hold numbers.
+        initial: Formulas to start from, such as "2*mass + 1".
+        forbid_nesting: `{"sin": ["sin", "cos"]}` bars those anywhere inside a sine.
+        constant_arguments: `{"pow": 1}` allows only a number as the exponent.
+        warm_start: Whether `fit` goes on from the formulas of the last fit.
+        random_state: The seed. One seed gives one result, whatever `n_jobs` is.
+        n_jobs: How many cores to use; all by default.
+        progress: Whether to show a bar; by default, on a terminal or in a notebook.
+    """
+
+    functions: Sequence[Function] | Mapping[str, Function] = DEFAULT_FUNCTIONS
+    _: KW_ONLY
+    max_size: int = 60
+    generations: int | None = None
+    max_time: float | None = None
+    constants: bool = True
+    initial: str | Sequence[str] | None = None
+    forbid_nesting: Mapping[str, Sequence[str]] | None = None
+    constant_arguments: Mapping[str, Sequence[int] | int] | None = None
+    warm_start: bool = False
+    random_state: Any = None
+    n_jobs: int | None = None
+    progress: bool | None = None
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._fitted.inputs.columns)
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        if not (inputs := self._fitted.inputs).named:
+            raise AttributeError("X had no column names, so there is no feature_names_in_")
+        return np.array([column.name for column in inputs.columns], object)
+
+    @property
+    def seed_(self) -> int:
+        """The `random_state` that repeats the fit, also when none was given."""
+        return self._fitted.seed
+
+    @property
+    def _fitted(self) -> Outcome:
+        check_is_fitted(self)
+        return self.outcome_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def _repr_html_(self) -> str:
+        return for_notebook(self) if hasattr(self, "outcome_") else estimator_html_repr(self)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Users' functions go by value where they cannot be imported, as from a notebook."""
+        import cloudpickle
+
+        return {"pickled": cloudpickle.dumps(super().__getstate__())}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        import pickle
+
+        super().__setstate__(pickle.loads(state["pickled"]))
+
+    @property
+    def _earlier(self) -> Outcome | None:
+        return getattr(self, "outcome_", None) if self.warm_start else None
+
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        self._check_arguments()
+        if earlier := self._earlier:
+            return training_rows(self._table(X), y, sample_weight, earlier.inputs)
+        return training_rows(X, y, sample_weight)
+
+    def _check_arguments(self) -> None:
+        if self.generations is not None:
+            checks.whole_number("generations", self.generations)
+        if (
+            self.max_time is not None
+            and not 0 < checks.real_number("max_time", self.max_time) < np.inf
+        ):
+            raise ValueError(f"max_time must be a number of seconds above 0, not {self.max_time}")
+        if self.n_jobs is not None and not checks.whole_number("n_jobs", self.n_jobs, -(2**16)):
+            raise ValueError("n_jobs must be a number of cores, or -1 for all, not 0")
+        progress = False if self.progress is None else self.progress
+        flags = {"constants": self.constants, "warm_start": self.warm_start, "progress": progress}
+        for name, value in flags.items():
+            if not isinstance(value, bool | np.bool_):
+                raise TypeError(f"{name} must be True or False, not {value!r}")
+
+    def _formulas(self, names: list[str], loss: Loss, texts: list[str]) -> Formulas:
+        functions = self.functions
+        if self.generations == 0 and texts:
+            functions = starting.functions_for(texts, names, functions)
+        pset = PrimitiveSet(names, functions, constants=(-2, 2) if self.constants else None)
+        trees = Trees(pset, self.max_size, MOST_DEPTH)
+        vocabulary = trees.vocabulary
+        for symbol in vocabulary.symbols[len(names) + 1 :]:
+            if {symbol.gives, *symbol.takes} != {float} or not symbol.takes:
+                raise TypeError(
+                    f"functions must take floats and give one, which {symbol.label} does not"
+                )
+        if not vocabulary.arities.any():
+            raise ValueError("functions is empty; give at least one, such as '+'")
+        limits = limits_for(vocabulary, self.max_size, self.forbid_nesting, self.constant_arguments)
+        return Formulas(trees, loss, limits)
+
+    def _search(
+        self,
+        training: Training,
+        data: Dataset,
+        targets: Sequence[NDArray[Any]],
+        loss: Loss,
+        may_reweight: bool = False,
+    ) -> Outcome:
+        """One search for each of the targets, which share the time."""
+        texts, seed, earlier = (
+            starting.initial_texts(self.initial),
+            _seed(self.random_state),
+            self._earlier,
+        )
+        formulas = self._formulas(training.inputs.names, loss, texts)
+        time = None if self.max_time is None else self.max_time / len(targets)
+        budget, found = Budget(self.generations, time), list[Findings]()
+        for index, target in enumerate(targets):
+            before = earlier.findings[index] if earlier else None
+            seeds = starting.seeds_for(formulas, texts, before)
+            # Else a warm start would explore just what the last fit did.
+            own_seed = (
+                int(np.random.default_rng([seed, before.seed]).integers(2**31)) if before else seed
+            )
+            refit = seeds is not None and self.generations == 0
+            rows = replace(data, target=np.asarray(target, float))
+            search = Search(
+                formulas, rows, seeds, budget, own_seed, self.n_jobs, may_reweight and not refit
+            )
+            found.append(
+                starting.refitted(search, seeds)
+                if refit and seeds is not None
+                else find_formulas(search, self.progress)
+            )
+            if found[-1].stopped_by == "interrupt":
+                budget = Budget(generations=0)
+        findings, chosen = tuple(found), tuple(each.chosen for each in found)
+        return Outcome(training.inputs, findings, chosen, seed, fit_sample(data, findings, seed))
+
+    def _keep(self, outcome: Outcome) -> None:
+        self.outcome_ = outcome
+
+    def _table(self, X: Any) -> Table:
+        X = self._fitted.inputs.aligned(X)
+        table = as_table(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return table
+
+    def _outputs(self, programs: Sequence[Program], X: Any) -> Floats:
+        return outputs(programs, self._fitted.inputs, self._table(X), self.n_jobs)
+
+
+def _seed(random_state: Any) -> int:
+    if random_state is None:
+        return int(np.random.default_rng().integers(2**31))
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    return checks.whole_number("random_state", random_state)

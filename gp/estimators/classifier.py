@@ -1,0 +1,89 @@
+"""A formula for the log-odds of a class."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+
+from gp.engine.pareto import Floats
+from gp.estimators import exports
+from gp.estimators.base import SymbolicEstimator
+from gp.estimators.model import FormulaModel
+from gp.estimators.outcome import Outcome
+from gp.estimators.training import Training
+from gp.formulas.dataset import Dataset
+from gp.formulas.findings import Findings
+from gp.formulas.losses import LOG_LOSS
+
+MOST_CLASSES = 100
+
+
+@dataclass(eq=False, repr=False)
+class SymbolicClassifier(ClassifierMixin, FormulaModel):
+    """Finds a short formula for the log-odds of `classes_[1]`, or of each class against the rest.
+
+    It takes the arguments of `SymbolicEstimator`. Classes share `max_time`, and each has its own
+    `generations`.
+    """
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        self._keep(search_classes(self, self._training(X, y, sample_weight)))
+        return self
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return self._fitted.classes
+
+    @property
+    def class_findings_(self) -> dict[Any, Findings]:
+        """Each search's record, under the class whose log-odds it sought."""
+        return dict(zip(self._fitted.searched_classes, self._fitted.findings, strict=True))
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """The formulas' log-odds. Where one is not defined, those of its class in training."""
+        outcome = self._fitted
+        log_odds = self._outputs(outcome.programs, X)
+        np.copyto(log_odds, np.array(outcome.base_rates)[:, None], where=np.isnan(log_odds))
+        return log_odds[0] if len(log_odds) == 1 else log_odds.T
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        scores = self.decision_function(X).clip(-1e300, 1e300)
+        logs = -np.logaddexp(
+            0, -(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores)
+        )
+        chances = np.exp(logs - logs.max(axis=1, keepdims=True))
+        return chances / chances.sum(axis=1, keepdims=True)
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        scores = self.decision_function(X)
+        return self.classes_.take(scores > 0 if scores.ndim == 1 else scores.argmax(axis=1))
+
+    def python(self) -> str:
+        """The source of `predict(X)` and `predict_proba(X)`, which need only NumPy."""
+        return exports.classifier_source(self._fitted)
+
+
+def search_classes(estimator: SymbolicEstimator, training: Training) -> Outcome:
+    check_classification_targets(training.target)
+    classes, positions = np.unique(training.target, return_inverse=True)
+    if len(classes) == 1:
+        raise ValueError(
+            f"y must have at least two classes, but has one class: {classes.tolist()[0]!r}"
+        )
+    if len(classes) > MOST_CLASSES:
+        raise ValueError(
+            f"y may have {MOST_CLASSES} classes, not {len(classes):,}; SymbolicRegressor takes amounts"
+        )
+    if (earlier := estimator._earlier) and earlier.classes.tolist() != classes.tolist():
+        raise ValueError(
+            f"warm_start needs the classes {earlier.classes.tolist()}, not {classes.tolist()}"
+        )
+    sought = range(len(classes)) if len(classes) > 2 else [1]
+    data = Dataset(training.columns, positions.astype(float), training.weights)
+    outcome = estimator._search(training, data, [positions == each for each in sought], LOG_LOSS)
+    totals = np.bincount(positions, data.shares)
+    rates = [float(np.log(totals[each] / np.delete(totals, each).sum())) for each in sought]
+    return replace(outcome, classes=classes, base_rates=tuple(rates))

@@ -1,0 +1,179 @@
+"""From a user's table to the inputs of a formula."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+from sklearn.utils import check_array
+
+from gp.engine.pareto import Floats
+from gp.formulas.table import as_columns, require_finite
+from gp.trees.tape import aligned_rows
+
+MOST_LABELS = 100
+
+Table = pd.DataFrame | NDArray[Any]
+
+
+class Column(NamedTuple):
+    name: str
+    labels: tuple[str, ...] = ()
+    """Of a categorical column, as text. Each has an indicator: an input that is 1 or 0."""
+
+    @property
+    def inputs(self) -> list[str]:
+        return [f"{self.name}={label}" for label in self.labels] or [self.name]
+
+    def read(self, cells: pd.Series) -> NDArray[Any]:
+        """Its numbers, not yet known to be finite, or the position of each cell's label."""
+        if not self.labels:
+            return _numbers(cells, self.name)
+        codes, found = _factorized(cells, self.name)
+        positions = pd.Index(self.labels).get_indexer(found)
+        if positions.min() < 0:
+            raise ValueError(
+                f"column {self.name!r} has the label {found[positions.argmin()]!r}, which was not "
+                f"seen in training; it knows {', '.join(map(repr, self.labels))}"
+            )
+        return positions[codes]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The columns that a model was fitted on."""
+
+    columns: tuple[Column, ...]
+    named: bool
+    """Whether the names are the table's own."""
+
+    @classmethod
+    def of(cls, table: Table, names: Sequence[str] | None) -> "Inputs":
+        if isinstance(table, pd.DataFrame):
+            cells = (column for _, column in table.items())
+            columns = tuple(map(_column, column_names(table), cells))
+        else:
+            columns = tuple(map(Column, names or [f"x{i}" for i in range(table.shape[1])]))
+        inputs = cls(columns, names is not None)
+        require_distinct([column.name for column in columns])
+        require_distinct(inputs.names)
+        return inputs
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for column in self.columns for name in column.inputs]
+
+    @cached_property
+    def sources(self) -> list[tuple[int, int | None]]:
+        """For each input, its column and, for an indicator, which label it stands for."""
+        return [
+            (index, label if column.labels else None)
+            for index, column in enumerate(self.columns)
+            for label in range(len(column.inputs))
+        ]
+
+    def aligned(self, X: Any) -> Any:
+        """A DataFrame that has all the columns, as just those and in order. Else X as it is."""
+        if isinstance(X, pd.DataFrame):
+            given, wanted = column_names(X), [column.name for column in self.columns]
+            if given != wanted and set(wanted) <= set(given):
+                require_distinct([name for name in given if name in wanted])
+                return X.iloc[:, [given.index(name) for name in wanted]]
+        return X
+
+    def read(self, table: Table) -> list[NDArray[Any]]:
+        """`Column.read` of each. Columns of floats are not copied."""
+        frame = pd.DataFrame(table, copy=False)
+        return [
+            column.read(cells)
+            for column, (_, cells) in zip(self.columns, frame.items(), strict=True)
+        ]
+
+    def encoded(self, table: Table) -> Floats:
+        """A contiguous row of finite numbers for each input."""
+        if isinstance(table, np.ndarray) and len(self.names) == len(self.columns):
+            return as_columns(table, self.names)
+        columns = self.read(table)
+        rows = aligned_rows(len(self.names), len(table), np.empty(0))[:, : len(table)]
+        for row, name, (column, label) in zip(rows, self.names, self.sources, strict=True):
+            row[:] = columns[column] if label is None else columns[column] == label
+            require_finite(row, f"column {name!r}")
+        return rows
+
+
+def as_table(X: Any) -> Table:
+    """A DataFrame, or a 2-D array of numbers. Neither is copied."""
+    if not isinstance(X, pd.DataFrame):
+        array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+        return array if array.dtype.kind in "biuf" else pd.DataFrame(array)
+    if X.empty:
+        raise ValueError(f"X must have at least 1 sample and 1 feature, but its shape is {X.shape}")
+    return X
+
+
+def own_names(X: Any) -> list[str] | None:
+    names = list(getattr(X, "columns", ()))
+    return list(map(str, names)) if names and all(isinstance(n, str) for n in names) else None
+
+
+def column_names(frame: pd.DataFrame) -> list[str]:
+    return [str(label) if isinstance(label, str) else f"x{label}" for label in frame.columns]
+
+
+def require_distinct(names: Sequence[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"X has {count} columns named {name!r}; give each its own name")
+
+
+def _column(name: str, cells: pd.Series) -> Column:
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        if types.infer_dtype(cells) != "string":
+            return Column(name)
+        if pd.to_numeric(pd.Series(cells.dropna().unique()), errors="coerce").notna().mean() > 0.5:
+            return Column(name)  # numbers as text; `_numbers` points out any stray word
+    labels = _factorized(cells, name)[1]
+    if len(labels) > MOST_LABELS:
+        raise ValueError(
+            f"column {name!r} has {len(labels):,} different labels, but a categorical column may "
+            f"have {MOST_LABELS}; drop it, or group its labels"
+        )
+    return Column(name, tuple(sorted(set(labels))))
+
+
+def _factorized(cells: pd.Series, name: str) -> tuple[NDArray[Any], list[str]]:
+    codes, found = pd.factorize(cells)
+    if codes.min() < 0:
+        raise ValueError(f"column {name!r} has NaN in row {codes.argmin()}; drop or fill such rows")
+    return codes, [label_text(label) for label in found]
+
+
+def label_text(label: Any) -> str:
+    """3 and 3.0 are one label, since a gap in a column turns its whole numbers into floats."""
+    return str(label).removesuffix(".0") if isinstance(label, float | np.floating) else str(label)
+
+
+def _numbers(cells: pd.Series, name: str) -> NDArray[Any]:
+    if cells.dtype.kind in "mMc":
+        raise ValueError(
+            f"column {name!r} holds {cells.dtype}; turn it into real numbers, or drop it"
+        )
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+        return cells.to_numpy()
+    try:
+        return cells.to_numpy(np.float64, na_value=np.nan)
+    except TypeError as error:
+        raise TypeError(f"column {name!r} must hold numbers or labels: {error}") from None
+    except ValueError:
+        row = int(
+            (pd.to_numeric(cells.astype(object), errors="coerce").isna() & cells.notna()).argmax()
+        )
+        raise ValueError(
+            f"column {name!r} holds numbers, but has {cells.iloc[row]!r} in row {row}; correct it, "
+            "or give the column the dtype 'category'"
+        ) from None

@@ -1,0 +1,92 @@
+"""An estimator that predicts with a formula from a front, and the ways to look at that formula."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import pandas as pd
+
+from gp.engine import checks
+from gp.estimators import exports
+from gp.estimators.base import SymbolicEstimator
+from gp.estimators.outcome import FitSample
+from gp.formulas.findings import Constant, Findings
+
+
+class FormulaModel(SymbolicEstimator):
+    """With three or more classes there is a formula for each.
+
+    Then `program_`, `selected_` and `sympy()` are dicts by class, and the tables have a column
+    "class".
+    """
+
+    @property
+    def findings_(self) -> Findings:
+        """The search's own record; for a classifier, that of the last class."""
+        return self._fitted.findings[-1]
+
+    @property
+    def loss_(self) -> str:
+        """The name of the loss in `front_`."""
+        return self.findings_.loss
+
+    @property
+    def front_(self) -> pd.DataFrame:
+        """The best formula of each size that beats all smaller ones: size, loss and formula."""
+        fronts = [
+            [(len(each.program), each.loss, str(each.program)) for each in findings.front]
+            for findings in self._fitted.findings
+        ]
+        return self._stacked(fronts, ["size", "loss", "formula"])
+
+    @property
+    def selected_(self) -> Any:
+        """The row of `front_` that predicts and is exported."""
+        members = self._fitted.members
+        return self._by_class([members.index(each) for each in enumerate(self._fitted.selected)])
+
+    def select(self, row: int) -> Self:
+        """Use this row of `front_` from now on. Negative rows count from the end."""
+        members, selected = self._fitted.members, list(self._fitted.selected)
+        search, member = members[checks.whole_number("row", row, -len(members), len(members) - 1)]
+        selected[search] = member
+        self.outcome_ = replace(self._fitted, selected=tuple(selected))
+        return self
+
+    @property
+    def program_(self) -> Any:
+        """The formula, as a `Program` of the columns and indicators."""
+        return self._by_class(self._fitted.programs)
+
+    @property
+    def constants_(self) -> pd.DataFrame:
+        """The formula's numbers in printed order: value, standard error, and whether snapped."""
+        constants = [formula.constants for formula in self._fitted.formulas]
+        table = self._stacked(constants, list(Constant._fields))
+        return table.astype({"value": float, "error": float, "snapped": bool})
+
+    @property
+    def fit_sample_(self) -> FitSample:
+        return self._fitted.sample
+
+    def sympy(self) -> Any:
+        """The formula as a SymPy expression, in symbols named after the columns."""
+        return self._by_class([program.sympy() for program in self._fitted.programs])
+
+    def latex(self, digits: int | None = 4) -> str:
+        """The formula for LaTeX's math mode, its numbers rounded to `digits`."""
+        return exports.formula_latex(self._fitted, digits)
+
+    def latex_table(self, digits: int | None = 4) -> str:
+        """The front as a `tabular`, with the selected size in bold."""
+        return exports.front_latex(self._fitted, digits)
+
+    def _by_class(self, values: list[Any]) -> Any:
+        labels = self._fitted.searched_classes
+        return dict(zip(labels, values, strict=True)) if len(values) > 1 else values[0]
+
+    def _stacked(self, groups: list[Any], columns: list[str]) -> pd.DataFrame:
+        table = pd.DataFrame([row for group in groups for row in group], columns=columns)
+        if len(groups) > 1:
+            labels = self._fitted.classes.repeat([len(group) for group in groups])
+            table.insert(0, "class", labels)
+        return table

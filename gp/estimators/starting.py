@@ -1,0 +1,89 @@
+"""The formulas that a search starts from: hand-written ones, and an earlier fit's."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from gp.engine.genome import Genes, LimitError
+from gp.formulas.findings import Findings, conclude
+from gp.formulas.limits import is_allowed
+from gp.formulas.refinement import Candidate, Refiner
+from gp.formulas.search import Search
+from gp.formulas.space import Formulas
+from gp.trees import PrimitiveSet, Program, Trees
+from gp.trees.syntax import ParseError
+from primitives import arithmetic
+
+
+def initial_texts(initial: Any) -> list[str]:
+    if isinstance(initial, str | Program):
+        initial = [initial]
+    if initial is not None and isinstance(initial, Iterable):
+        initial = list(initial)
+        if all(isinstance(each, str | Program) for each in initial):
+            return list(map(str, initial))
+    if initial is not None:
+        raise TypeError(
+            f"initial must be a formula such as '2*x0 + 1', or a list of them, not {initial!r}"
+        )
+    return []
+
+
+def functions_for(texts: Sequence[str], names: Sequence[str], functions: Any) -> dict[str, Any]:
+    """The functions by name, and with them any built-in that the texts use."""
+    own = Trees(PrimitiveSet(names, functions)).vocabulary
+    known = {symbol.label: symbol.meaning for symbol in own.symbols if symbol.takes}
+    spare = {name: name for name in arithmetic.FUNCTIONS if name not in (*known, *own.ops, "neg")}
+    trees = Trees(PrimitiveSet(names, known | spare))
+    used = {
+        trees.vocabulary.symbols[op].label for text in texts for op in trees.parse(text).row["op"]
+    }
+    return known | {name: name for name in spare if name in used}
+
+
+def seeds_for(formulas: Formulas, texts: Sequence[str], earlier: Findings | None) -> Genes | None:
+    """A hand-written formula has to keep to the limits. An earlier one that does not is left out."""
+    rows = []
+    old = [str(formula.program) for formula in earlier.front] if earlier else []
+    for index, text in enumerate([*texts, *old]):
+        try:
+            rows.append(_packed(formulas, text))
+        except (LimitError, ParseError) as error:
+            if index < len(texts):
+                raise ValueError(f"initial has {text[:200]!r}, but {error}") from None
+    return np.stack(rows) if rows else None
+
+
+def _packed(formulas: Formulas, text: str) -> Genes:
+    [row] = formulas.pack([text])
+    if not is_allowed(row, formulas.limits, formulas.ops):
+        raise LimitError("forbid_nesting or constant_arguments rules that out")
+    if not formulas.has_constants and _constants(row, formulas):
+        raise LimitError("constants=False rules out numbers")
+    return row
+
+
+def refitted(search: Search, seeds: Genes) -> Findings:
+    """Just these formulas with their constants fitted, and nothing searched for."""
+    [archive] = search.archives
+    archive.members.clear()
+    for candidate in archive.refiner.polished(seeds.copy()):
+        archive.keep(_merged(candidate, archive.refiner))
+    if not archive.members:
+        raise ValueError("initial has no formula that is finite on every row")
+    search.stopped_by, search.tally.evaluations = "generations", len(seeds)
+    return conclude(search)
+
+
+def _merged(candidate: Candidate, refiner: Refiner) -> Candidate:
+    """As it was written, unless some of its constants do one job."""
+    formulas, draft = refiner.fitness.formulas, candidate.row[None].copy()
+    formulas.simplify(draft, np.arange(1))
+    if _constants(draft[0], formulas) < _constants(candidate.row, formulas):
+        return next(iter(refiner.polished(draft)), candidate)
+    return candidate
+
+
+def _constants(row: Genes, formulas: Formulas) -> int:
+    return int(np.count_nonzero(row["op"][: row[0]["span"]] == formulas.ops.constant))

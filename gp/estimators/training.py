@@ -1,0 +1,99 @@
+"""The rows that a fit learns from, checked."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils import check_array, column_or_1d
+
+from gp.engine.pareto import Floats
+from gp.estimators.inputs import Inputs, Table, as_table, own_names
+from gp.formulas.table import require_finite
+
+_WEIGHT_BITS = 28
+
+
+class Training(NamedTuple):
+    """Without the rows of zero weight."""
+
+    inputs: Inputs
+    columns: Floats
+    target: NDArray[Any]
+    weights: Floats
+    kept: NDArray[np.bool_]
+
+
+def training_rows(X: Any, y: Any, sample_weight: Any, inputs: Inputs | None = None) -> Training:
+    """`inputs` are those of an earlier fit that this one goes on from."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None")
+    table, target = as_table(X), column_or_1d(y, warn=True)
+    if len(target) != len(table):
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {len(table)} and {len(target)}"
+        )
+    weights = (
+        np.ones(len(table))
+        if sample_weight is None
+        else per_row("sample_weight", sample_weight, len(table))
+    )
+    if not (kept := weights > 0).any():
+        raise ValueError(
+            "sample_weight is zero in every row; at least one weight must be above zero"
+        )
+    missing = pd.isna(target) & kept
+    require_finite(
+        np.where(kept, target, 0) if target.dtype.kind == "f" else np.where(missing, np.nan, 0), "y"
+    )
+    used = table if kept.all() else table[kept]
+    inputs = inputs or Inputs.of(used, own_names(X))
+    return Training(
+        inputs, _encoded(inputs, table, used, kept), target[kept], relative(weights[kept]), kept
+    )
+
+
+def _encoded(inputs: Inputs, table: Table, used: Table, kept: NDArray[np.bool_]) -> Floats:
+    try:
+        return inputs.encoded(used)
+    except ValueError:
+        # Again with a kept row in place of each dropped one, so that the error counts rows as X does.
+        rows = np.where(kept, np.arange(len(kept)), len(kept) - 1 - kept[::-1].argmax())
+        inputs.encoded(table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows])
+        raise
+
+
+def per_row(name: str, values: Any, rows: int) -> Floats:
+    """A finite number of at least 0 for each row. One number stands for all."""
+    if np.isscalar(values):
+        values = np.full(rows, values)
+    array = check_array(
+        values, dtype=np.float64, ensure_2d=False, ensure_all_finite=False, input_name=name
+    )
+    if array.shape != (rows,):
+        raise ValueError(
+            f"{name} must have one value for each of {rows} rows, not the shape {array.shape}"
+        )
+    require_finite(array, name)
+    if array.min() < 0:
+        raise ValueError(f"{name} must not be negative, but row {array.argmin()} has {array.min()}")
+    return array
+
+
+def relative(weights: Floats) -> Floats:
+    """As shares of the largest, rounded so that their scale leaves no trace in the last digits."""
+    fractions, exponents = np.frexp(np.maximum(weights / weights.max(), 1e-290))
+    return np.ldexp(np.rint(np.ldexp(fractions, _WEIGHT_BITS)), exponents - _WEIGHT_BITS)
+
+
+def numeric_target(target: NDArray[Any]) -> Floats:
+    try:
+        if target.dtype.kind in "mM":
+            raise TypeError(f"it holds {target.dtype}")
+        numbers = target.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"y must hold numbers ({error}); SymbolicClassifier takes labels"
+        ) from None
+    require_finite(numbers, "y")
+    return numbers

@@ -1,0 +1,6 @@
+"""Programs in forms that need nothing of this package: LaTeX and NumPy source."""
+
+from gp.trees.exports.numpy_source import python_source
+from gp.trees.exports.typesetting import latex
+
+__all__ = ["latex", "python_source"]
