@@ -5,9 +5,11 @@ from gp.engine.fitness import batch
 from gp.engine.generation import Generation
 from gp.engine.genome import Genome
 from gp.engine.lexicase import cases, epsilon_lexicase, lexicase
+from gp.engine.migration import ring
 from gp.engine.operators import one_of
 from gp.engine.problem import Problem
 from gp.engine.result import Result
+from gp.engine.run_file import read_checkpoint
 from gp.engine.scaling import linear_scaling, power_scaling, sigma_scaling
 from gp.engine.selection import tournament
 from gp.engine.survival import elitist, mu_plus_lambda, nsga2, steady_state
@@ -32,6 +34,8 @@ __all__ = [
     "one_of",
     "power_scaling",
     "rank",
+    "read_checkpoint",
+    "ring",
     "roulette",
     "sigma_scaling",
     "steady_state",

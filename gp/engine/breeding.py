@@ -1,36 +1,17 @@
 """Making one generation's children, and working out which of them need the fitness."""
 
 import math
-from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 
+from gp.engine.cache import Cache
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.pareto import Floats
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Settings
-
-_CACHE_BYTES = 2**28
-
-
-class Cache:
-    """Fitness values by individual. When it is full it starts again."""
-
-    def __init__(self) -> None:
-        self.values: dict[Hashable, Floats] = {}
-
-    def unknown(self, keys: list[Hashable], bytes_each: int) -> Indices:
-        """Where each key that has no value yet first stands."""
-        if len(self.values) * (bytes_each + 250) > _CACHE_BYTES:
-            self.values.clear()
-        first: dict[Hashable, int] = {}
-        for index, key in enumerate(keys):
-            if key not in self.values:
-                first.setdefault(key, index)
-        return np.fromiter(first.values(), np.int64)
 
 
 @dataclass
@@ -41,6 +22,8 @@ class Offspring:
     parents: Indices
     """Whose place in the old population each child took; empty in the first generation."""
     changed: Indices
+    veterans: int = 0
+    """How many rows at the end are no children, but old members that must be scored again."""
 
 
 def first_offspring(problem: Problem, settings: Settings, context: Context) -> Offspring:
@@ -51,8 +34,8 @@ def first_offspring(problem: Problem, settings: Settings, context: Context) -> O
     return Offspring(genes, np.arange(0), np.arange(len(genes)))
 
 
-def breed(population: Population, settings: Settings, context: Context) -> Offspring:
-    """Select, cross neighbours, mutate."""
+def breed(population: Population, settings: Settings, context: Context, noisy: bool) -> Offspring:
+    """Select, cross neighbours, mutate. If the fitness is `noisy`, no old score is trusted."""
     crossover, mutation = settings["crossover"], settings["mutate"]
     count = settings["survive"].brood_size(settings["population"])
     family_size = crossover.parents if crossover else 1
@@ -65,6 +48,10 @@ def breed(population: Population, settings: Settings, context: Context) -> Offsp
     genes, parents = genes[:count], parents[:count]
     if mutation:
         mutation.mutate(genes, _drawn(count, settings["mutation_rate"], context), context)
+    if noisy:
+        veterans = population.genes[settings["survive"].contenders(population)]
+        genes = np.concatenate((genes, veterans))
+        return Offspring(genes, parents, np.arange(len(genes)), len(veterans))
     changed = context.genome.changed(genes, population.genes, parents)
     return Offspring(genes, parents, changed.nonzero()[0])
 

@@ -85,6 +85,7 @@ class Checkpoint:
         self._unsaved: Callable[[], Snapshot] | None = None
         self._opened = self._due = time.monotonic()
         self._writing = False
+        self._owner = os.getpid()  # a forked child inherits this object, but not the run
         with ExitStack() as held:
             self._lock(held)
             if self.path.exists():
@@ -106,7 +107,7 @@ class Checkpoint:
 
     def save(self) -> None:
         """Write the latest offer now, unless it is written already."""
-        if self._unsaved is None:
+        if self._unsaved is None or os.getpid() != self._owner:
             return
         started = time.monotonic()
         facts, arrays = self._unsaved()
@@ -130,6 +131,8 @@ class Checkpoint:
 
     def close(self) -> None:
         """Save, and let other searches have the file."""
+        if os.getpid() != self._owner:
+            return
         with self._held:
             try:
                 self.save()

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 
 def whole_number(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
@@ -24,6 +26,12 @@ def real_number(name: str, value: Any, least: float = -math.inf, most: float = m
 
 def probability(name: str, value: Any) -> float:
     return real_number(name, value, 0, 1)
+
+
+def truth(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
+    return bool(value)
 
 
 def function(name: str, value: Any) -> None:

@@ -1,12 +1,14 @@
 """What operators and evaluators may know about the run."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from gp.engine.genome import Genome
+from gp.engine.noise import Instance
 from primitives.jit import clock
 
 
@@ -21,6 +23,8 @@ class Context:
     """The share of the budget that is spent, from 0 to 1."""
     n_jobs: int | None = None
     deadline: float = math.inf
+    instances: Sequence[Instance] | None = None
+    """For a noisy fitness, what each individual that is being scored is to meet."""
 
     @cached_property
     def rng(self) -> np.random.Generator:

@@ -1,48 +1,63 @@
 """The one loop."""
 
-import math
-import sys
-import time
+import weakref
 from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from typing import Any, Unpack
 
 import numpy as np
 from deap.tools import Logbook
 
 from gp.engine import checks
-from gp.engine.breeding import Brood, Cache, breed, first_offspring
-from gp.engine.context import Context
+from gp.engine.deme import Deme
 from gp.engine.generation import Generation
-from gp.engine.history import history_row
+from gp.engine.history import logbook
+from gp.engine.islands import Archipelago
 from gp.engine.pareto import Floats
 from gp.engine.problem import Problem
 from gp.engine.progress import Progress
 from gp.engine.result import Result
+from gp.engine.run_file import Resumption, RunFile
 from gp.engine.settings import Settings, resolve
-from gp.engine.state import State, advance
+from gp.engine.signals import announce_interrupt
+from gp.engine.state import State
 from gp.engine.stopping import reason_to_stop, share_spent
 from primitives.jit import clock
-
-_SECOND_INTERRUPT_SECONDS = 1.0
 
 
 class Evolution:
     """A run taken one generation at a time. It takes the settings of `evolve`.
 
     Iterate over it to get each `Generation`, or score the individuals yourself with `ask` and
-    `tell` until `done`. Either way, `result` is where it stands.
+    `tell` until `done`. Either way, `result` is where it stands. With islands, a step of the
+    iteration is a migration interval.
     """
 
     def __init__(self, problem: Problem, **settings: Unpack[Settings]) -> None:
         self.problem = problem
         self.settings = resolve(problem, settings)
-        self.state: State | None = None
-        self.history = Logbook()
         self.stopped_by: str | None = None
         self._target = problem.target_costs()
-        self._cache = Cache()
-        self._started = clock()
-        self._brood: Brood | None = self._breed()  # a bad `initial` is refused here
+        self._file: RunFile | None = None
+        if (path := self.settings["checkpoint"]) is None:
+            self._begin(Resumption(None, []))
+            return
+        seeded = (problem.defaults | settings).get("seed") is not None
+        self._file = RunFile(path, problem, self.settings, seeded)
+        weakref.finalize(self, self._file.release)
+        try:
+            self._begin(self._file.resumption())
+        except BaseException:
+            self._file.release()
+            raise
+
+    @property
+    def state(self) -> State | None:
+        return self._world.state
+
+    @property
+    def history(self) -> Logbook:
+        return logbook(self._world.history)
 
     @property
     def done(self) -> bool:
@@ -53,92 +68,88 @@ class Evolution:
         if self.state is None:
             raise RuntimeError("no individual has been scored yet")
         if np.isnan(self.state.front.costs).any():
+            hidden = ' or raised (on_error="raise" shows why)' * (self.problem.on_error == "last")
             raise ValueError(
-                f"the fitness {checks.name_of(self.problem.fitness)} was NaN for all "
+                f"the fitness {checks.name_of(self.problem.fitness)} was NaN{hidden} for all "
                 f"{self.state.evaluations} individuals, so none is the best"
             )
-        history = Logbook()
-        history.extend(self.history)
-        history.header = list(self.history[0])
-        return Result(self.problem, self.state, history, self.stopped_by, self.settings)
+        return Result(self.problem, self.state, self.history, self.stopped_by, self.settings)
 
     def __iter__(self) -> Iterator[Generation]:
-        progress = Progress(self.settings["progress"])
-        try:
+        with closing(self), closing(Progress(self.settings["progress"])) as progress:
             while not self.done:
-                generation = self._step()
+                generation = self._conclude(self._world.step(self._calls_left()))
                 progress.update(generation.state, share_spent(generation.state, self.settings))
                 yield generation
-        finally:
-            progress.close()
 
     def ask(self) -> list[Any]:
         """The individuals to score next. Asking again before `tell` gives the same ones."""
         if self.done:
             raise RuntimeError(f"the run has ended, stopped by {self.stopped_by}")
-        self._brood = self._brood or self._breed()
-        return self.problem.genome.unpack(self._brood.unscored[: self._calls_left()])
+        return self.problem.genome.unpack(self._deme().breed().unscored[: self._calls_left()])
 
     def tell(self, fitnesses: Sequence[Any] | Floats) -> Generation:
         """Finish a generation with the fitness of each individual from `ask`, in order."""
-        if self._brood is None:
+        deme = self._deme()
+        if deme.brood is None:
             raise RuntimeError("call ask() before tell()")
-        asked = len(self._brood.unscored[: self._calls_left()])
+        asked = len(deme.brood.unscored[: self._calls_left()])
         if len(fitnesses) != asked:
             raise ValueError(f"fitnesses must have {asked} values, not {len(fitnesses)}")
         scores = self.problem.new_scores()
         scores.add(fitnesses)
-        return self._conclude(self._accept(self._brood, scores.table()))
+        generation = self._conclude(deme.accept(scores.table(), self._calls_left()))
+        if self.done:
+            self.close()
+        return generation
 
-    def _step(self) -> Generation:
-        brood, scores = self._brood or self._breed(), self.problem.new_scores()
-        try:
-            self.problem.score(brood.unscored[: self._calls_left()], scores, brood.context)
-        except BaseException:
-            if scores.count:  # the best so far may be among them
-                self._accept(brood, scores.table())
-            raise
-        return self._conclude(self._accept(brood, scores.table()))
+    def close(self) -> None:
+        """Bring the checkpoint up to date, and let another run have it.
 
-    def _breed(self) -> Brood:
-        state, settings = self.state, self.settings
-        context = Context(self.problem.genome, settings["seed"], n_jobs=settings["n_jobs"])
-        context.deadline = (
-            math.inf if settings["max_time"] is None else self._started + settings["max_time"]
-        )
-        if state is None:
-            offspring = first_offspring(self.problem, settings, context)
-        else:
-            context.generation = state.generation + 1
-            context.progress = share_spent(state, settings)
-            offspring = breed(state.population, settings, context)
-        return Brood(offspring, self.problem, self._cache, context)
+        This happens by itself when the run ends, and when a loop over it is left.
+        """
+        if self._file is not None:
+            try:
+                self._record()
+            finally:
+                self._file.release()
 
-    def _accept(self, brood: Brood, values: Floats) -> Generation:
-        """Let the scored children compete, and record the generation."""
-        old = self.state.population if self.state else None
-        newcomers = brood.newcomers(values)
-        population = children = brood.children(newcomers, old)
-        if old is not None:
-            size = self.settings["population"]
-            population = self.settings["survive"].survive(old, children, size, brood.context)
-        state = advance(self.state, population, newcomers, len(values), clock() - self._started)
-        row = history_row(state, self.problem.genome)
-        self.history.append(row)
-        self.state, self._brood = state, None
-        parents, selection = brood.offspring.parents, self.settings["select"]
-        return Generation(self.problem, state, old, parents, children, selection, brood.context)
+    def _begin(self, start: Resumption) -> None:
+        problem, settings = self.problem, self.settings
+        started = clock() - (start.position.state.seconds if start.position else 0)
+        kind = Archipelago if settings["islands"] else Deme
+        self._world: Deme | Archipelago = kind(problem, settings, started, start.position)
+        self._world.history, self._world.whole = start.history, start.whole
+        if self.state is not None:
+            self.stopped_by = reason_to_stop(self.state, settings, self._target)
+            if self.done:
+                self.close()
+        elif isinstance(self._world, Deme):
+            self._world.breed()  # a bad `initial` is refused here
+        elif settings["initial"] is not None:
+            problem.genome.pack(settings["initial"])
 
     def _conclude(self, generation: Generation) -> Generation:
         self.stopped_by = reason_to_stop(generation.state, self.settings, self._target)
+        self._record()
         callback = self.settings["callback"]
         if callback is not None and callback(generation):
             self.stopped_by = self.stopped_by or "callback"
         return generation
 
+    def _record(self) -> None:
+        world = self._world
+        if self._file is not None and (position := world.position):
+            self._file.record(position, world.whole, world.history, self.stopped_by)
+
     def _calls_left(self) -> int | None:
         limit = self.settings["max_evaluations"]
         return None if limit is None else limit - (self.state.evaluations if self.state else 0)
+
+    def _deme(self) -> Deme:
+        if not isinstance(self._world, Deme):
+            raise ValueError("ask() and tell() work on one population: leave islands out")
+        return self._world
 
 
 def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
@@ -160,12 +171,18 @@ def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
         mutation_rate: The chance that a child is handed to `mutate`.
         survive: Who makes the next generation, such as `gp.elitist(2)`.
         initial: Individuals to start from. Random ones fill the rest of the population.
+        islands: How many populations, each of size `population`, evolve side by side.
+        migration: How islands exchange individuals, by default `gp.ring()`; `None` for not at all.
         callback: Called with each `Generation`; a true result stops the run.
+        checkpoint: A file that the run is saved to as it goes. An existing one is refused.
+        resume: Go on from `checkpoint`, or start if there is none. A larger budget extends a run.
         seed: The same seed gives the same result. Without one, see `result.seed`.
         n_jobs: Cores to use. By default all for a compiled fitness, one for a Python one.
+            A Python fitness or whole islands go to joblib's workers, which may be a cluster's.
         progress: Whether to show a bar. By default, only on a terminal or in a notebook.
 
     Ctrl-C ends the run and returns the best so far. A second one within a second is raised.
+    An error that ends the run has the best so far as its attribute `result`.
     """
     evolution = Evolution(problem, **settings)
     try:
@@ -175,10 +192,10 @@ def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
         if evolution.state is None:
             raise
         evolution.stopped_by = "interrupt"
-        print(
-            f"Interrupted in generation {evolution.state.generation}: keeping the best so far. "
-            "Press Ctrl-C again now to stop the program.",
-            file=sys.stderr,
-        )
-        time.sleep(_SECOND_INTERRUPT_SECONDS)  # else a loop over runs could never be stopped
+        announce_interrupt(evolution.state.generation)
+    except Exception as error:
+        with suppress(RuntimeError, ValueError):  # there may be no best yet
+            vars(error)["result"] = result = evolution.result
+            error.add_note(f"The best so far is kept in this error's .result: {result!r}")
+        raise
     return evolution.result

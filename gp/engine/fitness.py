@@ -4,6 +4,7 @@ import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
+from itertools import groupby, repeat
 from typing import Any
 
 import numpy as np
@@ -12,70 +13,14 @@ from numba.extending import is_jitted
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome
+from gp.engine.noise import meeting
 from gp.engine.pareto import Floats
+from gp.engine.scores import Scores
+from gp.engine.shares import Sharer
 from gp.engine.threads import Pacer, thread_count
+from gp.engine.workers import worker_count
 
 _UNPACKED_GENES = 2**17  # unpacked at a time, which bounds memory and stays in the cache
-
-
-class Scores:
-    """Collects and checks a function's values as they come, so that an interrupt loses none."""
-
-    def __init__(self, label: str, width: int | None, true: float = 1.0) -> None:
-        """`width` is how many numbers an individual must get; `true` is what True counts as."""
-        self.label = label
-        self.width = width
-        self.count = 0
-        self._true = true
-        self._chunks: list[Floats] = []
-
-    def add(self, values: Any) -> None:
-        """Take the values of the next individuals, one entry each."""
-        if len(values) == 0:
-            return
-        if self._true != 1 and not isinstance(values, np.ndarray):
-            values = self._without_truths(values)  # NumPy would make 1 of a True among numbers
-        table = self._as_table(values)
-        if table is None:
-            table = np.concatenate([self._as_row(value) for value in values])
-        self._chunks.append(table)
-        self.count += len(table)
-
-    def table(self) -> Floats:
-        """A row for each individual scored so far."""
-        if len(self._chunks) == 1:
-            return self._chunks[0]
-        return np.concatenate(self._chunks or [np.empty((0, self.width or 0))])
-
-    def _without_truths(self, value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return [self._without_truths(part) for part in value]
-        if isinstance(value, bool) or getattr(value, "dtype", None) == np.bool_:
-            return np.where(value, self._true, 1 - self._true).tolist()
-        return value
-
-    def _as_table(self, values: Any) -> Floats | None:
-        try:
-            table = np.asarray(values)
-            if table.dtype == object and all(hasattr(cell, "__float__") for cell in table.flat):
-                table = table.astype(np.float64)  # fractions, and integers past 64 bits
-        except (ValueError, TypeError, OverflowError):
-            return None
-        if table.dtype.kind not in "biuf" or table.ndim > 2 or table.size == 0:
-            return None
-        if table.dtype.kind == "b":
-            table = np.where(table, self._true, 1 - self._true)
-        table = table.astype(np.float64).reshape(len(table), -1)
-        self.width = self.width or table.shape[1]
-        return table if table.shape[1] == self.width else None
-
-    def _as_row(self, value: Any) -> Floats:
-        row = self._as_table([value])
-        if row is None:
-            wanted = {None: "numbers", 1: "one number"}.get(self.width, f"{self.width} numbers")
-            error = ValueError if isinstance(value, tuple | list | np.ndarray) else TypeError
-            raise error(f"{self.label} returned {reprlib.repr(value)}, but must return {wanted}")
-        return row
 
 
 class Evaluator(ABC):
@@ -94,33 +39,55 @@ def _chunks(genes: Genes) -> list[Genes]:
     return [genes[start : start + size] for start in range(0, len(genes), size)]
 
 
+def _one_by_one(
+    score: Callable[[Genes], Any], genes: Genes, scores: Scores, context: Context
+) -> None:
+    """Find out for whom a function of many individuals raised."""
+    for row in range(len(genes)):
+        try:
+            values = score(genes[row : row + 1])
+        except Exception as error:
+            scores.fail(error, context.genome.unpack(genes[row : row + 1])[0])
+        else:
+            scores.add(_one_each(values, 1, scores.label))
+
+
 class Plain(Evaluator):
     """A Python function of one individual."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function = function
+        self._sharer = Sharer()
 
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
+        if len(genes) and (workers := worker_count(context.n_jobs)) > 1:
+            self._sharer.score(self, genes, scores, context, workers)
+            return
+        function = meeting(self.function, context.instances) if context.instances else self.function
         # The very first value goes alone, so that a wrong kind of value fails at once.
         first = 1 if context.generation == 0 else 0
         for chunk in [genes[:first]] * first + _chunks(genes[first:]):
-            self._score(chunk, scores, context)
+            self._score(function, chunk, scores, context)
             if context.out_of_time():
                 return
 
-    def _score(self, genes: Genes, scores: Scores, context: Context) -> None:
-        function, timed = self.function, context.deadline < np.inf
-        individuals = context.genome.unpack(genes)
+    @staticmethod
+    def _score(
+        function: Callable[[Any], Any], genes: Genes, scores: Scores, context: Context
+    ) -> None:
+        timed, before = context.deadline < np.inf, scores.count
         values: list[Any] = []
         try:
-            for individual in individuals:
-                values.append(function(individual))
+            for individual in context.genome.unpack(genes):
+                try:
+                    values.append(function(individual))
+                except Exception as error:
+                    earlier, values = values, []
+                    scores.add(earlier)
+                    row = scores.count - before  # unpacked anew, as the function may have edited it
+                    scores.fail(error, context.genome.unpack(genes[row : row + 1])[0])
                 if timed and context.out_of_time():
                     break
-        except Exception as error:
-            [culprit] = context.genome.unpack(genes[len(values) : len(values) + 1])
-            error.add_note(f"{scores.label} raised this for the individual {str(culprit)[:2000]}")
-            raise
         finally:
             scores.add(values)
 
@@ -141,18 +108,42 @@ class batch(Evaluator):
         return self.function(individuals)
 
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
+        if not context.instances:
+            self._score(self.function, genes, scores, context)
+            return
+        for instance, rows in groupby(context.instances):
+            function = meeting(self.function, repeat(instance))
+            self._score(function, genes[scores.count :][: len(list(rows))], scores, context)
+
+    @staticmethod
+    def _score(
+        function: Callable[[Any], Any], genes: Genes, scores: Scores, context: Context
+    ) -> None:
+        def score(some: Genes) -> Any:
+            return function(context.genome.batch(some))
+
         for chunk in _chunks(genes):
-            values = self.function(context.genome.batch(chunk))
-            if not isinstance(values, list | tuple):
-                values = np.asarray(values)
-            if getattr(values, "ndim", 1) == 0 or len(values) != len(chunk):
-                raise ValueError(
-                    f"{scores.label} returned {reprlib.repr(values)} for {len(chunk)} individuals,"
-                    " but a batch must return one value or row for each"
-                )
-            scores.add(values)
+            try:
+                values = score(chunk)
+            except Exception:
+                if not scores.forgiving:
+                    raise
+                _one_by_one(score, chunk, scores, context)
+            else:
+                scores.add(_one_each(values, len(chunk), scores.label))
             if context.out_of_time():
                 return
+
+
+def _one_each(values: Any, count: int, label: str) -> Any:
+    if not isinstance(values, list | tuple):
+        values = np.asarray(values)
+    if getattr(values, "ndim", 1) == 0 or len(values) != count:
+        raise ValueError(
+            f"{label} returned {reprlib.repr(values)} for {count} individuals, "
+            "but a batch must return one value or row for each"
+        )
+    return values
 
 
 class Compiled(Evaluator):
@@ -170,11 +161,21 @@ class Compiled(Evaluator):
 
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
         threads = thread_count(context.n_jobs) if self.thread_safe else 1
-        for outcomes in self._pacer.rounds(
-            lambda part: self.score(genes[part]), len(genes), threads
-        ):
-            for values in outcomes:
-                scores.add(values)
+
+        def attempt(part: slice) -> tuple[slice, Floats | Exception]:
+            try:
+                return part, self.score(genes[part])
+            except Exception as error:
+                return part, error
+
+        for outcomes in self._pacer.rounds(attempt, len(genes), threads):
+            for part, values in outcomes:
+                if isinstance(values, Exception):
+                    _one_by_one(self.score, genes[part], scores, context)
+                    if not scores.forgiving:  # it did not happen again
+                        raise values
+                else:
+                    scores.add(values)
             if context.out_of_time():
                 return
 

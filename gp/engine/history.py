@@ -1,12 +1,16 @@
 """The row that each generation adds to the logbook."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from deap.tools import Logbook
 
 from gp.engine.genome import Genome
 from gp.engine.pareto import Floats
 from gp.engine.state import State
+
+Row = dict[str, Any]
 
 
 def plain(values: Floats) -> Any:
@@ -14,7 +18,7 @@ def plain(values: Floats) -> Any:
     return float(values[0]) if len(values) == 1 else tuple(values.tolist())
 
 
-def history_row(state: State, genome: Genome) -> dict[str, Any]:
+def history_row(state: State, genome: Genome) -> Row:
     """`best` is the best so far on each objective; `mean` is over the finite values.
 
     The row holds no time, so that one seed gives one history.
@@ -26,10 +30,30 @@ def history_row(state: State, genome: Genome) -> dict[str, Any]:
         if not np.isfinite(mean).all():
             finite = np.isfinite(population.costs)
             mean = population.costs.sum(axis=0, where=finite) / finite.sum(axis=0)
-    return {
-        "gen": state.generation,
-        "evaluations": state.evaluations,
-        "best": plain(state.front.costs.min(axis=0) * signs),
-        "mean": plain(mean * signs + 0.0),
-        **genome.statistics(population.genes),
-    }
+    return _row(state, {"mean": plain(mean * signs + 0.0), **genome.statistics(population.genes)})
+
+
+def pooled_row(state: State, rows: Sequence[Row]) -> Row:
+    """The row of several islands together, whose numbers are averaged. Text is the first's."""
+    row = _row(state, {})
+    for name in rows[0]:
+        if isinstance(rows[0][name], str):
+            row[name] = rows[0][name]
+        elif name not in row:
+            values = np.array([each[name] for each in rows]).reshape(len(rows), -1)
+            with np.errstate(all="ignore"):
+                row[name] = plain(np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0))
+    return row
+
+
+def logbook(rows: Sequence[Row]) -> Logbook:
+    history = Logbook()
+    history.extend(rows)
+    history.header = list(rows[0]) if rows else None
+    return history
+
+
+def _row(state: State, columns: Row) -> Row:
+    front = state.front
+    best = plain(front.costs.min(axis=0) * np.negative(front.weights))
+    return {"gen": state.generation, "evaluations": state.evaluations, "best": best, **columns}

@@ -101,6 +101,10 @@ class Survival(Operator, ABC):
         """How many children a generation makes."""
         return size
 
+    def contenders(self, parents: Population) -> Indices:
+        """The parents that have a chance to survive, which a noisy problem scores again."""
+        return np.arange(len(parents))
+
     @abstractmethod
     def survive(
         self, parents: Population, children: Population, size: int, context: Context

@@ -38,12 +38,15 @@ class Population:
 
     def __add__(self, other: "Population") -> "Population":
         return Population(
-            np.concatenate((self.genes, other.genes)),
+            _joined(self.genes, other.genes),
             np.concatenate((self.costs, other.costs)),
             np.concatenate((self.violations, other.violations)),
             np.concatenate((self.cases, other.cases)),
             self.weights,
         )
+
+    def without_cases(self) -> "Population":
+        return Population(self.genes, self.costs, self.violations, self.cases[:, :0], self.weights)
 
     @property
     def values(self) -> Floats:
@@ -86,3 +89,11 @@ class Population:
 
     def _bounded_costs(self, index: Any) -> Floats:
         return self.costs[index].clip(-_LARGEST, _LARGEST)
+
+
+def _joined(first: Genes, second: Genes) -> Genes:
+    kind = first.dtype
+    if kind.names is None or kind.hasobject or kind != second.dtype:
+        return np.concatenate((first, second))
+    whole = np.dtype((np.void, kind.itemsize))  # NumPy would copy records field by field
+    return np.concatenate((first.view(whole), second.view(whole))).view(kind)

@@ -1,6 +1,7 @@
 """What is to be solved."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from gp.engine.context import Context
 from gp.engine.fitness import Scores, evaluator_for
 from gp.engine.genome import Genes, Genome
 from gp.engine.individuals import Fitness, with_fitness
+from gp.engine.noise import Instance, noise_parameters, validation_instances
 from gp.engine.operators import EachIndividual, Mutation, weights_of
 from gp.engine.pareto import Floats
 from gp.engine.population import Population
@@ -36,7 +38,14 @@ class Problem:
         local_search: A function from an individual to a better one, applied after `repair`.
         learning: "lamarckian" keeps the genes that `local_search` found, "baldwinian" only
             their fitness.
-        cache: Never score the same individual twice. Leave it off if the fitness is noisy.
+        cache: Never score the same individual twice.
+        noisy: The fitness differs from one call to the next. Survivors are then scored again,
+            and the best is chosen by `validation`. A fitness with a parameter named `rng` gets a
+            NumPy generator that starts alike for a whole generation, and one with a parameter
+            named `generation` gets its number.
+        validation: For a noisy problem, on how many fixed instances each generation's leader is
+            judged, or a fitness that judges it.
+        on_error: "raise" stops the run when the fitness raises, "last" ranks that individual last.
         name: A title for reports.
         view: A function from the best individual to plain data that a report can draw.
         defaults: Settings of `evolve` that suit this problem better than the genome's own.
@@ -54,6 +63,9 @@ class Problem:
         local_search: Improver | None = None,
         learning: str = "lamarckian",
         cache: bool = False,
+        noisy: bool = False,
+        validation: Any = 10,
+        on_error: str = "raise",
         name: str | None = None,
         view: Callable[[Any], dict[str, Any]] | None = None,
         defaults: "Settings | None" = None,
@@ -71,6 +83,14 @@ class Problem:
         self.local_search = self._as_mutation("local_search", local_search)
         self.learning = checks.choice("learning", learning, ("lamarckian", "baldwinian"))
         self.cache = cache
+        self.noisy = checks.truth("noisy", noisy)
+        self._validator = (
+            evaluator_for("validation", validation, genome) if callable(validation) else None
+        )
+        self.validation_calls = (
+            1 if callable(validation) else checks.whole_number("validation", validation, 1)
+        )
+        self.on_error = checks.choice("on_error", on_error, ("raise", "last"))
         self.name = name
         self.view = view
         self.defaults: Settings = defaults or {}
@@ -80,6 +100,7 @@ class Problem:
         )
         if self.per_case and len(self.weights) > 1:
             raise ValueError(f"a fitness of cases takes one direction, not {direction!r}")
+        self._check_noise()
 
     def __repr__(self) -> str:
         parts = [repr(self.genome), checks.name_of(self.fitness), repr(self.direction)]
@@ -90,6 +111,8 @@ class Problem:
             "local_search": self.local_search,
             "learning": "'baldwinian'" if self.learning == "baldwinian" else None,
             "cache": self.cache or None,
+            "noisy": self.noisy or None,
+            "on_error": "'last'" if self.on_error == "last" else None,
         }
         parts += [f"{name}={value}" for name, value in options.items() if value is not None]
         return f"Problem({', '.join(parts)})"
@@ -99,24 +122,36 @@ class Problem:
         return self.evaluator is not None and self.evaluator.per_case
 
     def evaluate(self, individuals: Sequence[Any], n_jobs: int | None = None) -> Floats:
-        """The individuals' fitness: a value each, or a row each for several objectives."""
-        scores = self.new_scores()
+        """The individuals' fitness: a value each, or a row each for several objectives.
+
+        For a noisy problem, this is their validated fitness.
+        """
+        values = self.new_scores().table()
         if len(individuals):
             genes = self.genome.pack_to_score(individuals)
-            self.score(genes, scores, Context(self.genome, n_jobs=n_jobs))
-        values = scores.table()
+            values = self._lasting_values(genes, Context(self.genome, n_jobs=n_jobs))
         if self.per_case:
             return values.sum(axis=1)
         return values[:, 0] if len(self.weights) == 1 else values
 
     def new_scores(self) -> Scores:
         width = None if self.per_case else len(self.weights)
-        return Scores(f"the fitness {checks.name_of(self.fitness)}", width)
+        label = f"the fitness {checks.name_of(self.fitness)}"
+        return Scores(label, width, forgiving=self.on_error == "last")
 
     def score(self, genes: Genes, scores: Scores, context: Context) -> None:
         if self.evaluator is None:
             raise TypeError("fitness is None: give one, or use Evolution's ask() and tell()")
+        if self.noisy and context.instances is None:
+            shared = Instance(context.seed, context.generation)
+            context = replace(context, instances=[shared] * len(genes))
         self.evaluator.run(genes, scores, context)
+
+    def judged(self, genes: Genes, context: Context) -> Population:
+        """Individuals with the fitness that a result would state, however long that takes."""
+        untimed = Context(self.genome, context.seed, context.generation, n_jobs=context.n_jobs)
+        values = self._lasting_values(genes, untimed) if len(genes) else np.empty((0, 1))
+        return self.population(genes, values, untimed).without_cases()
 
     def population(self, genes: Genes, values: Floats, context: Context) -> Population:
         """Individuals with the values that the fitness gave them, and their violations."""
@@ -148,6 +183,30 @@ class Problem:
                 for goal, weight in zip(goals, self.weights, strict=True)
             ]
         )
+
+    def _lasting_values(self, genes: Genes, context: Context) -> Floats:
+        scores, count = self.new_scores(), self.validation_calls
+        if not self.noisy:
+            self.score(genes, scores, context)
+            return scores.table()
+        context = replace(context, instances=validation_instances(count, len(genes)))
+        run = self._validator.run if self._validator else self.score
+        run(np.concatenate([genes] * count), scores, context)
+        # A mean over the last axis does not depend on who else is being judged.
+        table = scores.table().reshape(count, len(genes), -1)
+        return np.ascontiguousarray(table.transpose(1, 2, 0)).mean(axis=2)
+
+    def _check_noise(self) -> None:
+        if self.noisy and self.cache:
+            raise ValueError("cache=True would keep one lucky score of a noisy fitness: drop it")
+        if self._validator and not self.noisy:
+            raise ValueError("validation is for a noisy problem: add noisy=True")
+        for name, parameter in noise_parameters(self.fitness).items():
+            if parameter.default is parameter.empty and not self.noisy:
+                raise TypeError(
+                    f"the fitness {checks.name_of(self.fitness)} takes {name}, which only a noisy "
+                    "problem gives it: add noisy=True"
+                )
 
     def _violations(self, genes: Genes, context: Context) -> Floats:
         if self._constraints is None or len(genes) == 0:

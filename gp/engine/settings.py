@@ -1,5 +1,6 @@
 """How a run searches: its settings, their defaults and their checks."""
 
+import os
 import secrets
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, cast
@@ -8,6 +9,8 @@ import numpy as np
 
 from gp.engine import checks
 from gp.engine.deap_operators import DeapCrossover, DeapMutation, DeapSelection, DeapSurvival
+from gp.engine.files import FilePath
+from gp.engine.migration import ring
 from gp.engine.operators import Crossover, Mutation, Operator, Selection, Survival
 from gp.engine.problem import Problem
 from gp.engine.selection import tournament
@@ -30,14 +33,19 @@ class Settings(TypedDict, total=False):
     mutation_rate: float
     survive: Any
     initial: Sequence[Any] | None
+    islands: int | None
+    migration: ring | None
     callback: Callable[[Any], Any] | None
+    checkpoint: FilePath | None
+    resume: bool
     seed: int | None
     n_jobs: int | None
     progress: bool | None
 
 
 _BUDGETS = ("generations", "max_evaluations", "max_time", "patience")
-_LEAST = {"generations": 0, "max_evaluations": 1, "patience": 1, "seed": 0, "n_jobs": -(2**16)}
+_LEAST = {"generations": 0, "max_evaluations": 1, "patience": 1, "islands": 1, "seed": 0}
+_LEAST["n_jobs"] = -(2**16)
 _SLOTS: dict[str, tuple[type[Operator], Callable[[Any], Operator], str]] = {
     "select": (Selection, DeapSelection, "gp.tournament(3)"),
     "crossover": (Crossover, DeapCrossover, "gp.two_point()"),
@@ -57,6 +65,7 @@ def resolve(problem: Problem, given: Settings) -> Settings:
     settings: dict[str, Any] = dict.fromkeys(Settings.__annotations__)
     settings |= {"population": 100, "generations": 100, "select": tournament(3)}
     settings |= {"crossover_rate": 0.9, "mutation_rate": 1.0, "survive": elitist(1)}
+    settings |= {"migration": ring(), "resume": False}
     settings |= problem.genome.defaults()
     if len(problem.weights) > 1:
         settings |= {"select": tournament(2), "survive": nsga2()}
@@ -71,6 +80,8 @@ def resolve(problem: Problem, given: Settings) -> Settings:
     if settings["seed"] is None:
         settings["seed"] = secrets.randbits(32)
     _check_numbers(settings)
+    _check_islands(settings, chosen)
+    _check_checkpoint(settings)
     for slot in _SLOTS:
         settings[slot] = _operator(slot, settings[slot], problem)
     return cast(Settings, settings)
@@ -95,6 +106,23 @@ def _check_numbers(settings: dict[str, Any]) -> None:
             f"initial has {len(settings['initial'])} individuals, so population must be at least "
             f"that, not {settings['population']}"
         )
+
+
+def _check_islands(settings: dict[str, Any], chosen: dict[str, Any]) -> None:
+    migration = settings["migration"]
+    if not isinstance(migration, ring | None):
+        raise TypeError(f"migration must be one such as gp.ring(10, 2), or None, not {migration!r}")
+    if settings["islands"] is None and chosen.get("migration") is not None:
+        raise ValueError(f"migration={migration!r} needs islands, such as islands=4")
+    if settings["islands"] in (None, 1):
+        settings["islands"] = settings["migration"] = None
+
+
+def _check_checkpoint(settings: dict[str, Any]) -> None:
+    if not isinstance(settings["checkpoint"], str | os.PathLike | None):
+        raise TypeError(f"checkpoint must be the path of a file, not {settings['checkpoint']!r}")
+    if checks.truth("resume", settings["resume"]) and settings["checkpoint"] is None:
+        raise ValueError('resume=True needs the file to go on from, as in checkpoint="run.ckpt"')
 
 
 def _operator(slot: str, value: Any, problem: Problem) -> Operator | None:

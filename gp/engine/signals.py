@@ -1,6 +1,5 @@
 """Ctrl-C and SIGTERM."""
 
-import os
 import signal
 import sys
 import threading
@@ -31,12 +30,11 @@ def before_termination(action: Callable[[], None]) -> Iterator[None]:
 
     Python hands signals to the main thread only, so in any other this does nothing.
     """
-    earlier, owner = signal.getsignal(signal.SIGTERM), os.getpid()
+    earlier = signal.getsignal(signal.SIGTERM)
 
     def handle(number: int, frame: FrameType | None) -> None:
         try:
-            if os.getpid() == owner:  # a forked child inherits the handler
-                action()
+            action()
         except OSError as error:
             print(error, file=sys.stderr, flush=True)
         if callable(earlier):

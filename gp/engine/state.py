@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gp.engine.cache import Known
 from gp.engine.population import Population
 
 _MILESTONES = 64
@@ -32,6 +33,14 @@ class State:
     """The last generation that changed `front`."""
     evaluated_at: int
     """The last generation that called the fitness."""
+
+
+class Position(NamedTuple):
+    """All that is needed to go on from a generation, as if there had been no pause."""
+
+    state: State
+    known: Known | None = None
+    islands: tuple["Position", ...] = ()
 
 
 def advance(

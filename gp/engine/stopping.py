@@ -10,9 +10,15 @@ from gp.engine.state import State
 _IDLE_GENERATIONS = 1000
 
 
-def reason_to_stop(state: State, settings: Settings, target: Floats | None) -> str | None:
+def reached(state: State, target: Floats | None) -> bool:
     front = state.front
-    if target is not None and ((front.costs <= target).all(axis=1) & (front.violations == 0)).any():
+    if target is None:
+        return False
+    return bool(((front.costs <= target).all(axis=1) & (front.violations == 0)).any())
+
+
+def reason_to_stop(state: State, settings: Settings, target: Floats | None) -> str | None:
+    if reached(state, target):
         return "target"
     spent = {
         "generations": (state.generation, settings["generations"]),

@@ -6,6 +6,7 @@ import numpy as np
 
 from gp.engine import checks
 from gp.engine.context import Context
+from gp.engine.genome import Indices
 from gp.engine.operators import Survival
 from gp.engine.population import Population
 
@@ -21,6 +22,9 @@ class elitist(Survival):
 
     def brood_size(self, size: int) -> int:
         return max(1, size - self.count)
+
+    def contenders(self, parents: Population) -> Indices:
+        return parents.best(self.count)
 
     def survive(
         self, parents: Population, children: Population, size: int, context: Context

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gp
-from gp.engine import context, evolution
+from gp.engine import context, deme, evolution, signals
 
 
 def onemax(fitness=sum, n=40, **options):
@@ -18,7 +18,7 @@ def onemax(fitness=sum, n=40, **options):
 def seconds(monkeypatch):
     """A clock that moves only when a test moves it."""
     now = [0.0]
-    for module in (context, evolution):
+    for module in (context, deme, evolution):
         monkeypatch.setattr(module, "clock", lambda: now[0])
     return now
 
@@ -121,7 +121,7 @@ def test_callback_sees_every_generation_and_can_stop_the_run():
 
 @pytest.mark.parametrize("at", [25, 130])
 def test_ctrl_c_keeps_the_best_so_far(at, monkeypatch, capsys):
-    monkeypatch.setattr(evolution, "_SECOND_INTERRUPT_SECONDS", 0)
+    monkeypatch.setattr(signals, "_SECOND_INTERRUPT_SECONDS", 0)
     seen = []
 
     def fitness(bits):

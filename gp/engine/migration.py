@@ -1,0 +1,28 @@
+"""How individuals move between islands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gp.engine import checks
+from gp.engine.population import Population
+
+
+@dataclass(frozen=True)
+class ring:
+    """After `every` generations, copies of each island's best replace the next island's worst."""
+
+    every: int = 10
+    migrants: int = 2
+
+    def __post_init__(self) -> None:
+        checks.whole_number("every", self.every, 1)
+        checks.whole_number("migrants", self.migrants)
+
+    def migrate(self, islands: Sequence[Population]) -> list[Population]:
+        if self.migrants == 0:
+            return list(islands)
+        settled = []
+        for source, home in zip([islands[-1], *islands], islands, strict=False):
+            arrivals = source[source.best(min(self.migrants, len(home)))]
+            settled.append(arrivals + home[home.best(len(home) - len(arrivals))])
+        return settled

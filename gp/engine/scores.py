@@ -1,0 +1,104 @@
+"""The values that a fitness returns, checked as they come."""
+
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from gp.engine.pareto import Floats
+
+_FAILED = np.empty((1, 0))
+
+
+class Scores:
+    """Collects and checks a function's values as they come, so that an interrupt loses none."""
+
+    def __init__(
+        self, label: str, width: int | None, true: float = 1.0, forgiving: bool = False
+    ) -> None:
+        """`width` is how many numbers an individual must get; `true` is what True counts as.
+
+        If `forgiving`, an individual for which the function raises gets NaN.
+        """
+        self.label = label
+        self.width = width
+        self.forgiving = forgiving
+        self.count = 0
+        self._failure: str | None = None
+        self._true = true
+        self._chunks: list[Floats] = []
+
+    def add(self, values: Any) -> None:
+        """Take the values of the next individuals, one entry each."""
+        if len(values) == 0:
+            return
+        if self._true != 1 and not isinstance(values, np.ndarray):
+            values = self._without_truths(values)  # NumPy would make 1 of a True among numbers
+        table = self._as_table(values)
+        if table is None:
+            table = np.concatenate([self._as_row(value) for value in values])
+        self._chunks.append(table)
+        self.count += len(table)
+
+    def fail(self, error: Exception, individual: Any) -> None:
+        """The function raised for the next individual."""
+        if not self.forgiving:
+            error.add_note(f"{self.label} raised this for the individual {str(individual)[:2000]}")
+            raise error
+        self._failure = self._failure or repr(error)
+        self._chunks.append(_FAILED)
+        self.count += 1
+
+    def blank(self) -> "Scores":
+        """An empty one with the same rules, to be filled elsewhere and handed to `extend`."""
+        return Scores(self.label, self.width, self._true, self.forgiving)
+
+    def extend(self, later: "Scores") -> None:
+        self._failure = self._failure or later._failure
+        for chunk in later._chunks:
+            if chunk.size:
+                self.add(chunk)
+            else:
+                self._chunks.append(_FAILED)
+                self.count += 1
+
+    def table(self) -> Floats:
+        """A row for each individual scored so far."""
+        chunks = self._chunks
+        if self._failure:
+            if self.width is None:
+                raise ValueError(f"{self.label} raised for every individual: {self._failure}")
+            chunks = [each if each.size else np.full((1, self.width), np.nan) for each in chunks]
+        if len(chunks) == 1:
+            return chunks[0]
+        return np.concatenate(chunks or [np.empty((0, self.width or 0))])
+
+    def _without_truths(self, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [self._without_truths(part) for part in value]
+        if isinstance(value, bool) or getattr(value, "dtype", None) == np.bool_:
+            return np.where(value, self._true, 1 - self._true).tolist()
+        return value
+
+    def _as_table(self, values: Any) -> Floats | None:
+        try:
+            table = np.asarray(values)
+            if table.dtype == object and all(hasattr(cell, "__float__") for cell in table.flat):
+                table = table.astype(np.float64)  # fractions, and integers past 64 bits
+        except (ValueError, TypeError, OverflowError):
+            return None
+        if table.dtype.kind not in "biuf" or table.ndim > 2 or table.size == 0:
+            return None
+        if table.dtype.kind == "b":
+            table = np.where(table, self._true, 1 - self._true)
+        table = table.astype(np.float64).reshape(len(table), -1)
+        self.width = self.width or table.shape[1]
+        return table if table.shape[1] == self.width else None
+
+    def _as_row(self, value: Any) -> Floats:
+        row = self._as_table([value])
+        if row is None:
+            wanted = {None: "numbers", 1: "one number"}.get(self.width, f"{self.width} numbers")
+            error = ValueError if isinstance(value, tuple | list | np.ndarray) else TypeError
+            raise error(f"{self.label} returned {reprlib.repr(value)}, but must return {wanted}")
+        return row

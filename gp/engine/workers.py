@@ -1,0 +1,163 @@
+"""Runs Python code in other processes, on this machine or a cluster, through joblib."""
+
+import hashlib
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+_ATTEMPTS = 4  # in a row that lose a worker and finish nothing
+_SMALL_PARCEL = 2**18  # bytes; a larger one is sent only to workers that turn out to lack it
+_PARCELS_KEPT = 4
+
+_parcels: dict[bytes, Any] = {}
+"""In a worker, what its latest tasks had in common. Compiled code lives on in there."""
+
+
+def _forget_pool() -> None:
+    """joblib would hand a forked child its parent's pool, and wait for its threads for ever."""
+    if pools := sys.modules.get("joblib.externals.loky.reusable_executor"):
+        vars(pools).update(_executor=None, _executor_lock=threading.RLock())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_pool)
+
+
+def worker_count(n_jobs: int | None) -> int:
+    """`None` means 1, or what an enclosing `joblib.parallel_config` says."""
+    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
+        return 1
+    import joblib
+
+    return int(joblib.effective_n_jobs(n_jobs))
+
+
+def spread(
+    work: Callable[[Any, Any], Any],
+    common: Any,
+    tasks: Sequence[Any],
+    n_jobs: int | None,
+    receive: Callable[[Any], None],
+) -> None:
+    """Hand `work(common, task)` of each task to `receive`, in order.
+
+    A task that is lost with its worker is run again. If `receive` raises, the rest are abandoned.
+    """
+    from joblib.externals.loky.process_executor import ShutdownExecutorError
+
+    # Pickled anew for each call, so that workers see what a callback has changed in a closure.
+    parcel = _pickled((work, common))
+    name, sent = hashlib.sha256(parcel).digest(), parcel if len(parcel) <= _SMALL_PARCEL else None
+    # Bytes travel inside a Dask task. Arrays would be parked on a worker, and die with it.
+    waiting = {index: _pickled(task) for index, task in enumerate(tasks)}
+    finished: dict[int, bytes] = {}
+    turn = losses = 0
+    while waiting:
+        try:
+            with _replies(name, sent, waiting, n_jobs) as replies:
+                for index, reply in replies:
+                    if reply is not None:
+                        finished[index], losses = reply, 0
+                        del waiting[index]
+                    while turn in finished:
+                        receive(pickle.loads(finished.pop(turn)))
+                        turn += 1
+        except (BrokenExecutor, ShutdownExecutorError) as error:
+            if isinstance(error.__cause__, WorkerTraceback):  # the fitness's own pool, not ours
+                raise
+            if (losses := losses + 1) == _ATTEMPTS:
+                raise RuntimeError(
+                    f"a worker died {losses} times in a row. The fitness may be crashing its "
+                    "process or running out of memory; n_jobs=1 runs it in this one"
+                ) from error
+        sent = parcel
+
+
+@contextmanager
+def _replies(
+    name: bytes, parcel: bytes | None, tasks: dict[int, bytes], n_jobs: int | None
+) -> Iterator[Iterator[tuple[int, bytes | None]]]:
+    """joblib keeps its processes between calls, so one pool serves the whole run."""
+    from joblib import Parallel, delayed
+
+    pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
+    replies = pool([delayed(_serve)(os.getpid(), name, parcel, *task) for task in tasks.items()])
+    try:
+        yield replies
+    except BaseException as error:
+        replies.throw(error)  # cancels the other tasks, and raises it again
+
+
+class Caught:
+    """An exception that keeps its traceback, as text, on its way back from a worker."""
+
+    def __init__(self, error: BaseException, where: str | None = None) -> None:
+        self.error = error
+        if where is not None:
+            error.__cause__ = WorkerTraceback(f"\n{where}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        error = self.error
+        try:
+            pickle.loads(_pickled(error))
+        except Exception:  # such as one whose constructor takes other arguments than it stores
+            error = RuntimeError(f"{type(error).__name__}: {error}")
+            error.__notes__ = getattr(self.error, "__notes__", [])
+        return Caught, (error, "".join(traceback.format_exception(self.error)))
+
+
+class WorkerTraceback(Exception):
+    """Where an exception was raised in a worker."""
+
+
+def _pickled(value: Any) -> bytes:
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except (TypeError, pickle.PicklingError) as error:
+        raise TypeError(
+            f"with n_jobs, the problem is sent to other processes, but this one cannot be: {error}."
+            " Open files and connections inside the fitness, or leave n_jobs out"
+        ) from error
+
+
+def _serve(
+    driver: int, name: bytes, parcel: bytes | None, index: int, task: bytes
+) -> tuple[int, bytes | None]:
+    """In a worker, the outcome of a task; `None` if the parcel is needed for it."""
+    if os.getppid() == driver and threading.current_thread() is threading.main_thread():
+        _follow(driver)
+    if (contents := _parcels.pop(name, None)) is None:
+        if parcel is None:
+            return index, None
+        contents = pickle.loads(parcel)
+    # It is out of the store while in use, so a worker's threads never share one.
+    work, common = contents
+    outcome = work(common, pickle.loads(task))
+    _parcels[name] = contents
+    for stale in list(_parcels)[:-_PARCELS_KEPT]:
+        _parcels.pop(stale, None)
+    return index, _pickled(outcome)
+
+
+@cache
+def _follow(driver: int) -> None:
+    """Leave Ctrl-C to the process that started this one, and end when it does."""
+
+    def watch() -> None:
+        while os.getppid() == driver:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, lambda *_: None)
+    threading.Thread(target=watch, daemon=True).start()
