@@ -44,6 +44,7 @@ def __dir__() -> list[str]:
 if TYPE_CHECKING:
     from gp import problems as problems
     from gp.chromosomes import *
+    from gp.encodings import *
     from gp.engine import *
     from gp.estimators import *
     from gp.reports import *

@@ -10,7 +10,7 @@ from gp.engine.pareto import Floats
 from gp.engine.problem import Problem
 from gp.formulas.table import as_columns, require_finite
 from gp.trees.arrays import case_by_case
-from gp.trees.base import Programs
+from gp.trees.base import Programs, Representation, genome_over
 from gp.trees.genome import Trees
 from gp.trees.machine import addresses_of
 from gp.trees.nodes import Integers, Nodes
@@ -94,16 +94,26 @@ class MeanSquaredError(ProgramFitness):
 
 
 def regression(
-    pset: Any, X: ArrayLike, y: ArrayLike, *, max_size: int = 64, max_depth: int = 17
+    pset: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    genome: Representation = Trees,
+    target: float | None = None,
+    max_size: int = 64,
+    max_depth: int = 17,
 ) -> Problem:
     """Find the tree over `pset` with the least mean squared error on a table.
 
-    `pset` may also be a genome of programs, such as `gp.Subroutines(pset)`, with its own limits.
+    `genome` is another genome of programs, or what makes one from `pset`, such as `gp.Cartesian`.
+    It has its own limits, and may also stand in place of `pset`. `target` is an error to stop at.
     X has a column for each input. A float32 X is computed in float32, any other in float64.
     Constants are not fitted: `gp.SymbolicRegressor` does that and much more.
     """
-    genome = pset if isinstance(pset, Programs) else Trees(pset, max_size, max_depth)
-    return Problem(genome, MeanSquaredError(genome, X, y), "min", name="Symbolic regression")
+    if genome is Trees:
+        genome = pset if isinstance(pset, Programs) else Trees(pset, max_size, max_depth)
+    made = genome_over(pset, genome)
+    return Problem(made, MeanSquaredError(made, X, y), "min", target, name="Symbolic regression")
 
 
 # The sum may be reordered to vectorise; NaN and infinity keep their meaning.

@@ -3,7 +3,7 @@
 from gp.formulas.regression import regression
 from gp.problems.ant import ant
 from gp.problems.block_stacking import block_stacking
-from gp.problems.boolean import multiplexer, parity, truth_table
+from gp.problems.boolean import multiplexer, multiplier, parity, truth_table
 from gp.problems.chessboard import queens
 from gp.problems.continuous import ackley, rastrigin, rosenbrock, sphere, zdt1, zdt2, zdt3
 from gp.problems.instances import read_knapsack, read_tsplib
@@ -22,6 +22,7 @@ __all__ = [
     "match_text",
     "monk1",
     "multiplexer",
+    "multiplier",
     "nk",
     "onemax",
     "parity",

@@ -8,14 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from gp.engine import Problem, checks
 from gp.engine.settings import Settings
-from gp.trees.base import Programs, genome_over
+from gp.encodings.cartesian import Cartesian
+from gp.trees.base import Branched, Programs, Representation, genome_over
 from gp.trees.genome import Trees
 from gp.trees.truth_table import TruthTable
 from primitives import PrimitiveSet
 
 MOST_INPUTS = 20
-
-Representation = Programs | Callable[[Any], Programs]
 
 _SEARCH: Settings = {"population": 2000, "generations": 1000}
 
@@ -35,7 +34,8 @@ def truth_table(
     """
     made = genome_over(pset, genome)
     fitness = TruthTable(made, inputs, outputs)
-    return Problem(made, fitness, "max", fitness.outputs.size, name=name, defaults=_SEARCH.copy())
+    search = _SEARCH.copy() if isinstance(made, Branched) else None
+    return Problem(made, fitness, "max", fitness.outputs.size, name=name, defaults=search)
 
 
 def multiplexer(address_bits: int = 3, *, genome: Representation = Trees) -> Problem:
@@ -65,6 +65,21 @@ def parity(n: int = 5, *, genome: Representation = Trees) -> Problem:
     genome = Trees(pset, max_size=256) if genome is Trees else genome
     even = cases.sum(axis=1) % 2 == 0
     return truth_table(pset, cases, even, genome=genome, name=f"Even-{n} parity")
+
+
+def multiplier(bits: int = 2, *, genome: Programs | Callable[..., Programs] = Cartesian) -> Problem:
+    """Give the bits of the product of two numbers, with `and`, `or`, `xor` and `nand`.
+
+    The inputs are a0, a1, ... and b0, b1, ..., lowest first, as are the outputs. `genome` must
+    take `outputs=`, as `gp.Cartesian`, `gp.Linear` and `gp.Stack` do.
+    """
+    bits = checks.whole_number("bits", bits, 1, MOST_INPUTS // 2)
+    names = [f"{factor}{i}" for factor in "ab" for i in range(bits)]
+    pset = PrimitiveSet(dict.fromkeys(names, bool), ["and", "or", "xor", "nand"], output=bool)
+    cases = _all_cases(2 * bits)
+    b, a = np.divmod(np.arange(len(cases)), 2**bits)
+    made = genome(pset, outputs=2 * bits) if callable(genome) else genome
+    return truth_table(pset, cases, cases[a * b], genome=made, name=f"{bits}-bit multiplier")
 
 
 def _all_cases(inputs: int) -> NDArray[np.bool_]:

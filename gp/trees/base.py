@@ -83,7 +83,10 @@ class Branched(Genome):
         }
 
 
-def genome_over(pset: Any, genome: Programs | Callable[[Any], Programs]) -> Programs:
+Representation = Programs | Callable[[Any], Programs]
+
+
+def genome_over(pset: Any, genome: Representation) -> Programs:
     """`genome` itself, or what it makes of the set if it is a class such as `gp.Subroutines`."""
     made = genome(pset) if callable(genome) else genome
     if not isinstance(made, Programs):

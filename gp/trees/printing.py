@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from enum import IntEnum
+from functools import partial
 
 from gp.trees.interpreter import fold
 from gp.trees.nodes import Nodes
@@ -89,14 +90,20 @@ def prefix(row: Nodes, vocabulary: Vocabulary, digits: int | None = None) -> str
 
 
 def infix(row: Nodes, vocabulary: Vocabulary, digits: int | None = None) -> str:
-    def call(op: int, symbol: Symbol, arguments: list[Piece]) -> Piece:
-        has_sign = symbol.built_in is not None and vocabulary.ops[symbol.built_in] == op
-        if has_sign and (piece := _with_operator(str(symbol.built_in), arguments)):
-            return piece
-        name = f"`{symbol.label}`" if symbol.label in OPERATORS else name_text(symbol)
-        return f"{name}({', '.join(text for text, _ in arguments)})", Binding.ATOM
+    return _statements(row, vocabulary, digits, partial(_infix_call, vocabulary))
 
-    return _statements(row, vocabulary, digits, call)
+
+def listing(row: Nodes, vocabulary: Vocabulary) -> str:
+    """A line for each call, which names its result, and then a line for the outputs."""
+    return _statements(row, vocabulary, None, partial(_infix_call, vocabulary), listed=True)
+
+
+def _infix_call(vocabulary: Vocabulary, op: int, symbol: Symbol, arguments: list[Piece]) -> Piece:
+    has_sign = symbol.built_in is not None and vocabulary.ops[symbol.built_in] == op
+    if has_sign and (piece := _with_operator(str(symbol.built_in), arguments)):
+        return piece
+    name = f"`{symbol.label}`" if symbol.label in OPERATORS else name_text(symbol)
+    return f"{name}({', '.join(text for text, _ in arguments)})", Binding.ATOM
 
 
 def _statements(
@@ -104,6 +111,7 @@ def _statements(
     vocabulary: Vocabulary,
     digits: int | None,
     call: Callable[[int, Symbol, list[Piece]], Piece],
+    listed: bool = False,
 ) -> str:
     """The subroutines, the shared results and the outputs, with semicolons between them."""
     statements: list[str] = []
@@ -112,9 +120,11 @@ def _statements(
         if symbol.kind is Kind.BUNDLE:
             return "; ".join(text for text, _ in arguments), Binding.ATOM
         if arguments:
-            return call(op, symbol, arguments)
-        text = leaf_text(symbol, value, vocabulary, digits)
-        return text, Binding.SIGN if text.startswith("-") else Binding.ATOM
+            piece = call(op, symbol, arguments)
+        else:
+            text = leaf_text(symbol, value, vocabulary, digits)
+            piece = text, Binding.SIGN if text.startswith("-") else Binding.ATOM
+        return share(piece) if listed and symbol.kind is Kind.FUNCTION else piece
 
     def share(piece: Piece) -> Piece:
         name = unused(f"r{len(statements)}", {symbol.label for symbol in vocabulary.symbols})
@@ -124,6 +134,9 @@ def _statements(
     main, definitions = parts(row, vocabulary.symbols)
     for definition, body in definitions:
         statements.append(f"{heading(definition, vocabulary)} = {fold(body, vocabulary, visit)[0]}")
+    if listed:
+        outputs = fold(main, vocabulary, visit)[0]
+        return ";\n".join([*statements, outputs])
     outputs = fold(main, vocabulary, visit, share)[0]
     return "; ".join([*statements, outputs])
 

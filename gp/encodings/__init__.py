@@ -1,0 +1,20 @@
+"""Chromosomes that decode to programs: grammatical, Cartesian, linear and stack-based."""
+
+from gp.encodings.cartesian import Cartesian, active_mutation
+from gp.encodings.grammar import Grammar, derivation_crossover, derivation_mutation
+from gp.encodings.instructions import constant_mutation, fittest, instruction_mutation
+from gp.encodings.linear import Linear
+from gp.encodings.stack import Stack
+
+__all__ = [
+    "Cartesian",
+    "Grammar",
+    "Linear",
+    "Stack",
+    "active_mutation",
+    "constant_mutation",
+    "derivation_crossover",
+    "derivation_mutation",
+    "fittest",
+    "instruction_mutation",
+]

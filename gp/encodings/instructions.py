@@ -1,0 +1,205 @@
+"""Chromosomes that are lists of instructions, and the operators that they have in common."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from gp.encodings.encoding import Encoding
+from gp.encodings.graph import alphabet_of
+from gp.engine import checks
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Indices, LimitError
+from gp.engine.operators import Mutation, Selection, one_of
+from gp.engine.pareto import Floats
+from gp.engine.population import Population
+from gp.engine.streams import Stream, below, new_stream, restart, uniform
+from gp.trees.interpreter import fold
+from gp.trees.nodes import MOST_DEPTH, MOST_NODES, Nodes
+from gp.trees.structure import Structure
+from gp.trees.symbols import Kind, Symbol
+from gp.trees.vocabulary import Vocabulary
+from primitives.jit import inner, kernel
+
+
+class Steps(NamedTuple):
+    """A program as calls in the order they run. Vertices are numbered as in a `Graph`."""
+
+    calls: list[tuple[int, list[int]]]
+    """For each, its place among the alphabet's functions, and its arguments."""
+    outputs: list[int]
+
+
+class Instructions(Encoding):
+    """The genes are the constants' values, and then instructions of `width` whole numbers."""
+
+    dtype = np.float64
+    width: int
+
+    def _take_set(self, pset: Any, structure: Structure, constants: int) -> None:
+        self._take_vocabulary(Vocabulary(pset, structure))
+        constants = checks.whole_number("constants", constants, 1, 1000)
+        self.alphabet = alphabet_of(self._trees, constants)
+        if not len(self.alphabet.functions):
+            raise ValueError(f"pset needs a function that takes arguments, but is {pset!r}")
+        self.outputs, self.arity = structure.outputs, self.alphabet.takes.shape[1]
+
+    def _checked_count(self, name: str, count: int) -> int:
+        """A number of instructions whose programs stay within the limits of any program."""
+        spare = len(self.alphabet.given) - self.alphabet.leaves
+        most = min(MOST_DEPTH - 1, (MOST_NODES - self.outputs - 1) // self.arity) - spare
+        return checks.whole_number(name, count, 1, most)
+
+    def _lay_out(self, choices: Sequence[int] | Indices) -> None:
+        """`choices` says how many values each gene after the constants may have."""
+        constants, interval = self.alphabet.constants, self.vocabulary.constant
+        low = np.append([self._trees.rules.lows[interval]] * constants, np.zeros(len(choices)))
+        high = np.append([self._trees.rules.highs[interval]] * constants, np.subtract(choices, 1))
+        super().__init__(low, high)
+        self.whole[constants:] = self.unordered[constants:] = True
+
+    def _text(self, sizes: str) -> str:
+        extras = f", outputs={self.outputs}" * (self.outputs > 1)
+        extras += f", constants={self.alphabet.constants}" * bool(self.alphabet.constants)
+        return f"{type(self).__name__}({self.pset!r}, {sizes}{extras})"
+
+    def _mutations(self, shares: dict[Mutation, float]) -> Mutation:
+        if self.alphabet.constants:
+            shares = shares | {constant_mutation(): sum(shares.values()) / 4}
+        return one_of(shares) if len(shares) > 1 else next(iter(shares))
+
+    @abstractmethod
+    def _write(self, steps: Steps, genes: Floats) -> None:
+        """Make the genes after the constants, which are random, hold a program."""
+
+    def encode(self, individual: Any) -> Genes:
+        rows = self.pack_to_score([individual])
+        if self.outputs == 1:
+            self._trees.check_output(rows)
+        genes = self.create(1, Context(self, seed=0))[0]
+        steps = self._steps(rows[0, : rows[0, 0]["span"]], genes)
+        self._write(steps, genes[self.alphabet.constants :])
+        return genes
+
+    def _steps(self, row: Nodes, genes: Floats) -> Steps:
+        """The program's numbers go into the first genes."""
+        alphabet, calls = self.alphabet, []
+        fixed = alphabet.leaves - alphabet.constants
+        leaves = {(alphabet.given[i, 0], alphabet.values[i]): i for i in range(fixed)}
+        numbers: dict[float, int] = {}
+
+        def visit(op: int, symbol: Symbol, value: float, arguments: list[int]) -> Any:
+            if symbol.kind is Kind.BUNDLE:
+                return arguments
+            if arguments:
+                calls.append((alphabet.functions.tolist().index(op), arguments))
+                return len(alphabet.given) + len(calls) - 1
+            if (op, value) in leaves:
+                return leaves[op, value]
+            drawn = alphabet.constants and op == self.vocabulary.constant
+            if not (drawn and self.low[0] <= value <= self.high[0]):
+                raise LimitError(
+                    f"{value} is not among the terminals or constants of {self.pset!r}"
+                )
+            index = numbers.setdefault(value, len(numbers))
+            require_room("numbers", len(numbers), "constants", alphabet.constants)
+            genes[index] = value
+            return fixed + index
+
+        outputs = fold(row, self.vocabulary, visit)
+        return Steps(calls, outputs if self.outputs > 1 else [outputs])
+
+
+def require_room(things: str, needed: int, argument: str, room: int) -> None:
+    if needed > room:
+        raise LimitError(f"a program needs {needed} {things} or more, but {argument} is {room}")
+
+
+@dataclass(frozen=True)
+class fittest(Selection):
+    """Every parent is the one best individual. With `gp.elitist(1)` this is a (1+λ) search.
+
+    λ is the population less one. A child as good as its parent takes over, so the genes drift.
+    """
+
+    def select(self, population: Population, count: int, context: Context) -> Indices:
+        return population.best(1).repeat(count)
+
+
+@dataclass(frozen=True)
+class constant_mutation(Mutation):
+    """Moves one constant by a step of anything from its whole range to a ten-thousandth of it."""
+
+    genomes = (Instructions,)
+
+    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
+        genome, rng = cast(Instructions, context.genome), context.rng
+        if genome.alphabet.constants:
+            columns = rng.integers(genome.alphabet.constants, size=len(rows))
+            steps = rng.standard_normal(len(rows)) * 10 ** rng.uniform(-4, 0, len(rows))
+            moved = genome.moved(genes[rows, columns], columns, steps)
+            genes[rows, columns] = genome.confined(moved, columns)
+
+
+class Sequential(Instructions):
+    """Instructions that run one after another, and mean the same wherever they stand."""
+
+
+@dataclass(frozen=True)
+class instruction_mutation(Mutation):
+    """Changes a gene, inserts an instruction or deletes one; then again, with chance `again`.
+
+    The length is kept by dropping or adding the first instruction. Later ones, which are more
+    often alive, are more often chosen.
+    """
+
+    genomes = (Sequential,)
+    again: float = 0.7
+
+    def __post_init__(self) -> None:
+        checks.real_number("again", self.again, 0, 0.99)
+
+    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
+        genome = cast(Sequential, context.genome)
+        first = genome.alphabet.constants
+        choices = genome.high[first : first + genome.width].astype(np.int64) + 1
+        _edit(genes, rows, first, choices, float(self.again), context.key())
+
+
+@inner
+def _draw_instruction(genes: Floats, at: int, choices: Indices, stream: Stream) -> None:
+    for field in range(len(choices)):
+        genes[at + field] = below(stream, choices[field])
+
+
+@inner
+def _edit_once(genes: Floats, first: int, choices: Indices, stream: Stream) -> None:
+    width, kind = len(choices), below(stream, 4)
+    count = (len(genes) - first) // width
+    at = first + width * max(below(stream, count), below(stream, count))
+    if kind == 0:
+        for index in range(first, at):
+            genes[index] = genes[index + width]
+        _draw_instruction(genes, at, choices, stream)
+    elif kind == 1:
+        for index in range(at - 1, first - 1, -1):
+            genes[index + width] = genes[index]
+        _draw_instruction(genes, first, choices, stream)
+    else:
+        field = below(stream, width)
+        genes[at + field] = below(stream, choices[field])
+
+
+@kernel
+def _edit(
+    genes: Genes, rows: Indices, first: int, choices: Indices, again: float, key: int
+) -> None:
+    stream = new_stream()
+    for row in rows:
+        restart(stream, key, row)
+        while True:
+            _edit_once(genes[row], first, choices, stream)
+            if uniform(stream) >= again:
+                break
