@@ -33,14 +33,14 @@ def find_parent_ops(tree: Nodes, parents: Integers) -> None:
 @inner
 def coefficient_of(tree: Nodes, at: int, ops: Ops) -> int:
     """Where the constant stands that the term at `at` begins with; -1 if it has none."""
-    while tree[at]["op"] == ops.mul or tree[at]["op"] == ops.div:
+    while tree[at]["op"] in (ops.mul, ops.div, ops.scaled):
         at += 1
     return at if tree[at]["op"] == ops.constant else -1
 
 
 @inner
-def mark_linear(tree: Nodes, ops: Ops, linear: Integers) -> None:
-    """Mark the coefficients of the top-level terms, in which the formula is linear."""
+def mark_linear(tree: Nodes, ops: Ops, linear: Integers, wanted: bool) -> None:
+    """If `wanted`, mark the coefficients of the top-level terms, in which the formula is linear."""
     for index in range(tree[0]["span"]):
         linear[index] = 0
     at = 0
@@ -50,7 +50,7 @@ def mark_linear(tree: Nodes, ops: Ops, linear: Integers) -> None:
             continue
         coefficient = coefficient_of(tree, at, ops)
         if coefficient >= 0:
-            linear[coefficient] = 1
+            linear[coefficient] = wanted
         at += tree[at]["span"]
 
 

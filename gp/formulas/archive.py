@@ -6,24 +6,23 @@ import numpy as np
 
 from gp.engine.genome import Genes
 from gp.formulas.dataset import Dataset
+from gp.formulas.neighbours import with_other_powers
 from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.space import Formulas
 from gp.formulas.stability import Probes
 
-import os
-
-_FINISHED = int(os.environ.get("FIN", 4))  # of each batch of newcomers
+_FINISHED = 4  # of each batch of newcomers
 _HOPE_PER_CONSTANT = 6.0  # nats that finishing may save
+_NOISY = 0.01  # of the target's variation left unexplained
 
 
 class Archive:
     def __init__(self, formulas: Formulas, data: Dataset, probes: Probes) -> None:
-        self.data = data
+        self.formulas, self.data = formulas, data
         self.refiner = Refiner(FittedLoss(formulas, data, probes))
         self.yardstick = self.refiner.fitness.yardstick
         self.members: dict[int, Candidate] = {}
-        self._ops = formulas.ops
 
     @property
     def best(self) -> Candidate:
@@ -31,55 +30,62 @@ class Archive:
         return min(self.members.values(), key=lambda member: (member.nats, member.size))
 
     @property
-    def unexplained(self) -> float:
-        """The share of the target's variation that the best leaves."""
-        return self.best.loss / self.yardstick.baseline
-
-    @property
     def exact(self) -> bool:
         return self.best.loss <= self.yardstick.floor
 
     @property
+    def noisy(self) -> bool:
+        """Whether the best so far is far from being a law."""
+        return self.best.loss > _NOISY * self.yardstick.baseline and not self.exact
+
+    @property
     def total_nats(self) -> float:
         """The best's description with the target's own, so that weightings can be compared."""
-        shares = self.data.shares * len(self.data)
-        return self.best.nats + len(shares) / 2 * (
-            math.log(self.yardstick.baseline) - np.log(shares).mean()
-        )
+        weights = self.data.shares * len(self.data)
+        spread = math.log(self.yardstick.baseline) - np.log(weights).mean()
+        return self.best.nats + len(weights) / 2 * spread
 
     def seeds(self) -> Genes:
         """The members, with all their constants free again."""
         return self._freed(np.stack([self.members[size].row for size in sorted(self.members)]))
 
-    def offer(self, genes: Genes, finish: bool = True) -> None:
+    def offer(self, genes: Genes) -> None:
         """Fit these formulas to the archive's rows, finish the most promising, keep the best."""
-        refiner = self.refiner
-        fitted = refiner.polished(genes.copy(), refiner.fitness.effort)
-        hopeful = sorted((each for each in fitted if not self._has(each)), key=self._hope)
-        for candidate in hopeful[: _FINISHED if finish else 0]:
-            if not self.members or self._hope(candidate) < self.best.nats:
-                self.keep(refiner.finished(candidate))
-        for candidate in fitted:
-            self.keep(candidate)
+        before = self.best if self.members else None
+        self._judge(genes.copy())
+        if self.formulas.algebraic and self.best is not before and not (self.noisy or self.exact):
+            drafts = with_other_powers(self._freed(self.best.row.copy()), self.formulas.ops)
+            self.formulas.simplify(drafts, np.arange(len(drafts)), scaled=True)
+            self._judge(drafts)
 
     def keep(self, candidate: Candidate) -> None:
         rival = self.members.get(candidate.size)
-        if rival is None or candidate.nats < rival.nats:
+        # A finished formula is not displaced by itself fitted again.
+        if rival is None or candidate.nats - candidate.finished < rival.nats - rival.finished:
             self.members[candidate.size] = candidate
 
+    def _judge(self, genes: Genes) -> None:
+        fitted = self.refiner.polished(genes, self.refiner.fitness.effort)
+        hopeful = sorted((each for each in fitted if not self._has(each)), key=self._hope)
+        for candidate in hopeful[:_FINISHED]:
+            if not self.members or self._hope(candidate) < self.best.nats:
+                self.keep(self.refiner.finished(candidate))
+        for candidate in fitted:
+            self.keep(candidate)
+
     def _hope(self, candidate: Candidate) -> float:
-        constants = np.count_nonzero(candidate.row["op"][: candidate.size] == self._ops.constant)
-        return candidate.nats - _HOPE_PER_CONSTANT * min(constants, 3)
+        return candidate.nats - _HOPE_PER_CONSTANT * min(candidate.constants(self.formulas.ops), 3)
 
     def _has(self, candidate: Candidate) -> bool:
         """Whether the same formula is here already, finished."""
         member = self.members.get(size := candidate.size)
         if member is None or not member.finished or member.nats > candidate.nats + 1:
             return False
-        return bool(
-            (self._freed(member.row[:size].copy())["op"] == candidate.row["op"][:size]).all()
+        return np.array_equal(
+            self._freed(member.row[:size].copy())["op"], candidate.row["op"][:size]
         )
 
     def _freed(self, genes: Genes) -> Genes:
-        genes["op"][genes["op"] == self._ops.fixed] = self._ops.constant
+        ops = self.formulas.ops
+        genes["op"][genes["op"] == ops.fixed] = ops.constant
         return genes

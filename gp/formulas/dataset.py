@@ -47,8 +47,23 @@ class Dataset:
         )
 
     def sample(self, count: int, rng: np.random.Generator) -> "Dataset":
-        """Up to `count` rows, in random order."""
-        return self[rng.choice(len(self), min(count, len(self)), replace=False)]
+        """Up to `count` rows in random order, weighted so that they stand for all.
+
+        Rows at the inputs' extremes are taken on purpose, since formulas fail there first.
+        """
+        if count >= len(self):
+            return self[rng.permutation(len(self))]
+        edges = rng.permutation(self.edge_rows)[: count // 8]
+        drawn = rng.choice(len(self), count, replace=False)
+        rest = drawn[~np.isin(drawn, edges)][: count - len(edges)]
+        sample = self[np.concatenate((rest, edges))]
+        sample.weights[len(rest) :] *= len(rest) / (len(self) - len(edges))
+        return sample
+
+    @cached_property
+    def edge_rows(self) -> Integers:
+        """Where some input is least or greatest."""
+        return np.unique([(column.argmin(), column.argmax()) for column in self.columns])
 
     def weighted(self, weights: Floats) -> "Dataset":
         return replace(self, weights=weights)
@@ -58,6 +73,11 @@ class Dataset:
         """The weights, summing to 1."""
         relative = self.weights / self.weights.max()
         return relative / relative.sum()
+
+    @cached_property
+    def extremes(self) -> tuple[Floats, Floats]:
+        """Each input's least and greatest value, as columns."""
+        return self.columns.min(axis=1, keepdims=True), self.columns.max(axis=1, keepdims=True)
 
     def rows(self, ops: Ops, logarithms: Floats | None = None) -> Rows:
         return Rows(

@@ -17,7 +17,7 @@ from gp.trees.vocabulary import Kind, Vocabulary
 from primitives.jit import inner, kernel
 
 _ROUNDING = 4 * np.finfo(np.float64).eps
-_NEGLIGIBLE = 1e-11  # of the target's spread: what rounding inside a formula can add up to
+_NEGLIGIBLE = 1e-13  # of the target's spread: what rounding inside a formula can add up to
 
 
 class Yardstick(NamedTuple):
@@ -46,22 +46,19 @@ def yardstick_for(data: Dataset, loss: Loss, node_nats: Floats) -> Yardstick:
 
 import os
 
-KAPPA = float(os.environ.get("KAPPA", 0.5))
-FUN = float(os.environ.get("FUN", 4.0))
+KAPPA = float(os.environ.get("KAPPA", 0.4))
 _PLAIN = ("+", "-", "*", "/", "neg", "square", "sqrt")
 
 
 def node_nats_for(vocabulary: Vocabulary) -> Floats:
     """An input costs more the more there are, and any function more than plain arithmetic."""
-    nats = [
-        1 + math.log(len(vocabulary.inputs))
-        if symbol.kind is Kind.INPUT
-        else FUN
-        if symbol.takes and symbol.built_in not in _PLAIN
-        else 1.5
-        for symbol in vocabulary.symbols
-    ]
-    return KAPPA * np.array([*nats, nats[vocabulary.constant]])  # the last is `Ops.fixed`
+    nats = np.full(len(vocabulary.symbols) + 1, 1.5)  # the last is `Ops.fixed`
+    for op, symbol in enumerate(vocabulary.symbols):
+        if symbol.kind is Kind.INPUT:
+            nats[op] = 1 + math.log(len(vocabulary.inputs))
+        elif symbol.takes and symbol.built_in not in _PLAIN:
+            nats[op] = 4.0
+    return KAPPA * nats
 
 
 @inner

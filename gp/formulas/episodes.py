@@ -11,6 +11,7 @@ from gp.engine.genome import Genes
 from gp.engine.problem import Problem
 from gp.engine.settings import Settings
 from gp.engine.state import State
+from gp.formulas.budget import Budget
 from gp.formulas.dataset import Dataset
 from gp.formulas.niches import leading, size_niches
 from gp.formulas.scoring import FittedLoss
@@ -22,9 +23,9 @@ import os
 
 E = lambda k, d: type(d)(os.environ.get(k, d))
 _POPULATION = E("POP", 128)
-_BROOD = E("BROOD", 128)
 _PATIENCE = E("PAT", 12)
 _PATIENCE_WHEN_EXACT = 5
+_CROSSOVER_RATE = E("XO", 0.1)
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,14 @@ class Plan:
     evidence: float
     """How many rows the sample counts as when size is weighed against loss."""
     power_share: float
+    """The share of children whose exponents are fitted."""
     gain: float
     """The share of the loss that must go for a generation to count as progress."""
     generations: int
 
 
 class Episode:
-    """Runs until it stalls. `state` is where it stands, also after Ctrl-C."""
+    """Runs until it stalls, or until the plan's generations or the budget are spent."""
 
     def __init__(
         self,
@@ -50,40 +52,54 @@ class Episode:
         plan: Plan,
         probes: Probes,
         rng: np.random.Generator,
-        max_time: float | None,
+        budget: Budget,
         n_jobs: int | None,
     ) -> None:
-        self.plan = plan
+        self.whole = False
+        """Whether it came to its end unhindered by the budget."""
+        self._plan = plan
         self._fitness = FittedLoss(formulas, plan.sample, probes, plan.max_size)
-        yardstick = self._fitness.yardstick._replace(rows=plan.evidence)
         settings: Settings = {
             "population": _POPULATION,
-            "generations": plan.generations,
-            "max_time": max_time,
+            "generations": budget.generations,
+            "max_time": budget.max_time,
             "select": leading(),
-            "survive": size_niches(formulas.ops, yardstick, _BROOD),
-            "initial": None if plan.seeds is None else plan.seeds[-_POPULATION:],
+            "survive": size_niches(
+                formulas.ops, self._fitness.yardstick._replace(rows=plan.evidence)
+            ),
+            "initial": None if plan.seeds is None else list(plan.seeds[-_POPULATION:]),
             "seed": int(rng.integers(2**63)),
             "n_jobs": n_jobs,
             "progress": False,
         }
         if formulas.algebraic:  # else the plain operators of trees serve
             mutation = rewriting(self._fitness, plan.power_share)
-            settings |= {"crossover_rate": E("XO", 0.1), "mutate": mutation, "mutation_rate": 1.0}
+            settings |= {
+                "crossover_rate": _CROSSOVER_RATE,
+                "mutate": mutation,
+                "mutation_rate": 1.0,
+            }
         self._evolution = Evolution(Problem(formulas, self._fitness, "min"), **settings)
 
     @property
     def state(self) -> State | None:
+        """Where it stands, also after Ctrl-C."""
         return self._evolution.state
 
     def __iter__(self) -> Iterator[State]:
         floor, record, stalled = self._fitness.yardstick.floor, math.inf, 0
         for generation in self._evolution:
             yield generation.state
-            if generation.number:  # from here on the population is sorted
-                loss = max(generation.state.population.costs[0, 0], floor)
-                record, stalled = (
-                    (loss, 0) if loss < record * (1 - self.plan.gain) else (record, stalled + 1)
-                )
-                if stalled >= (_PATIENCE if loss > floor else _PATIENCE_WHEN_EXACT):
-                    return
+            if generation.number == 0:  # only survival sorts the population
+                continue
+            population = generation.state.population
+            if len(population) == _POPULATION:
+                self._fitness.expect(population)
+            loss = max(population.costs[0, 0], floor)
+            record, stalled = (
+                (loss, 0) if loss < record * (1 - self._plan.gain) else (record, stalled + 1)
+            )
+            patience = _PATIENCE if loss > floor else _PATIENCE_WHEN_EXACT
+            if stalled >= patience or generation.number >= self._plan.generations:
+                self.whole = self._evolution.stopped_by != "time"
+                return

@@ -1,16 +1,20 @@
 """What a formula search found, measured on all the rows."""
 
 import math
+from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from deap.tools import Logbook
 
+from gp.engine.checkpoint import Checkpoint
 from gp.engine.progress import Progress
+from gp.engine.signals import announce_interrupt
 from gp.formulas.dataset import Dataset
 from gp.formulas.least_squares import Effort
 from gp.formulas.refinement import Candidate, Refiner
+from gp.formulas.resuming import restore, snapshot_of
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.search import Search
 from gp.formulas.weighting import relative_weights
@@ -125,13 +129,22 @@ def _constants(candidate: Candidate, refiner: Refiner, shrink: float) -> tuple[C
     )
 
 
-def find_formulas(search: Search, progress: bool | None) -> Findings:
+def find_formulas(
+    search: Search, progress: bool | None, checkpoint: Checkpoint | None = None
+) -> Findings:
     """Run the search to its end, or until Ctrl-C."""
-    bar = Progress(progress)
+
+    def save() -> None:
+        if checkpoint is not None:
+            snapshot = snapshot_of(search)
+            checkpoint.offer(lambda: snapshot)
+
+    if checkpoint is not None:
+        restore(search, checkpoint)
     try:
-        search.run(bar)
+        with closing(Progress(progress)) as bar:
+            search.run(bar, save)
     except KeyboardInterrupt:
         search.stopped_by = "interrupt"
-    finally:
-        bar.close()
+        announce_interrupt(search.tally.generations)
     return conclude(search)

@@ -9,6 +9,7 @@ from gp.engine.pareto import Floats
 from gp.formulas.language import Calculus
 from gp.formulas.sweeps import SWEEP_ROWS, Rows, Tiles, add_dots, differentiate, forward, tile_loss
 from gp.trees.nodes import Integers, Nodes
+from gp.trees.tape import aligned_rows
 from primitives.jit import inner
 
 MOST_CONSTANTS = 64
@@ -16,6 +17,8 @@ MOST_CONSTANTS = 64
 
 LEAST_DAMPING = 1e-13
 _FIRST_DAMPING = 1e-4
+_DETOUR = 1e3  # how many times worse a trial may be before its linear constants are solved for
+_OPTIMISM = 2.0  # later steps may gain more than the next one promises
 
 
 class Equations(NamedTuple):
@@ -32,14 +35,17 @@ class Equations(NamedTuple):
     """What brings each constant's derivatives to unit length; 0 for one that is held still."""
     step: Floats
     before: Floats
+    basis: Floats
+    """A tile for each constant."""
 
 
 def new_equations() -> Equations:
     size = MOST_CONSTANTS + 8
     nodes, jacobian = np.zeros((2, size), np.int64)
-    return Equations(
-        nodes, jacobian, np.zeros((2, size, size)), np.zeros((size, size)), *np.zeros((3, size))
-    )
+    normal, factor = np.zeros((2, size, size)), np.zeros((size, size))
+    scales, step, before = np.zeros((3, size))
+    basis = aligned_rows(size, SWEEP_ROWS, np.empty(0))
+    return Equations(nodes, jacobian, normal, factor, scales, step, before, basis)
 
 
 @inner
@@ -152,6 +158,52 @@ class Effort(NamedTuple):
 
 
 @inner
+def _plan_step(normal: Floats, count: int, damping: float, equations: Equations) -> float:
+    """Work out a step of the constants that have a scale. Returns what it should gain."""
+    factorise(normal, count, damping, equations.factor, equations.scales)
+    return project(normal[count], count, equations.factor, equations.scales, equations.step)
+
+
+@inner
+def _take_step(tree: Nodes, count: int, equations: Equations) -> None:
+    back_substitute(count, equations.factor, equations.step)
+    for index in range(count):
+        tree[equations.nodes[index]]["value"] += equations.step[index] * equations.scales[index]
+
+
+@inner
+def _try(
+    tree: Nodes,
+    rows: Rows,
+    calculus: Calculus,
+    tiles: Tiles,
+    equations: Equations,
+    linear: Integers,
+    count: int,
+    bar: float,
+) -> float:
+    """The loss at the present constants, or after solving for the linear ones if that pays.
+
+    Without that, a step along a curved valley would leave it and be refused.
+    """
+    trial, loss = equations.normal[1], math.inf
+    for solved in range(2):
+        loss = _linearise(
+            tree, rows, calculus, tiles, equations, count, bar * (1 if solved else _DETOUR), trial
+        )
+        if solved or loss == math.inf:
+            break
+        set_scales(trial, count, equations.scales)
+        for index in range(count):
+            equations.scales[index] *= linear[equations.nodes[index]]
+        gain = _plan_step(trial, count, LEAST_DAMPING, equations)
+        if not (gain > 0.1 * loss and loss - gain < bar):
+            break
+        _take_step(tree, count, equations)
+    return loss
+
+
+@inner
 def fit_constants(
     tree: Nodes,
     rows: Rows,
@@ -160,59 +212,41 @@ def fit_constants(
     equations: Equations,
     linear: Integers,
     effort: Effort,
+    bar: float,
 ) -> float:
     """Improve the constants in place and return the loss, which is infinite for a failed formula.
 
-    The first step solves exactly for the constants that `linear` marks by node, so that the
-    others start from a formula of the right scale. `equations.normal[0]` ends up describing the
-    result.
+    `linear` marks, by node, the constants that the formula is linear in. The fit gives up if it
+    is not heading for a loss below `bar`. `equations.normal[0]` ends up describing the result.
     """
-    nodes, scales, step, before = (
-        equations.nodes,
-        equations.scales,
-        equations.step,
-        equations.before,
-    )
+    nodes, before = equations.nodes, equations.before
     count = find_constants(tree, calculus.constant, tiles, nodes)
     accepted, trial = equations.normal[0], equations.normal[1]
     loss, damping = math.inf, _FIRST_DAMPING
     for attempt in range(effort.steps + 1):
+        for index in range(count):
+            before[index] = tree[nodes[index]]["value"]
         if attempt:
-            set_scales(accepted, count, scales)
-            for index in range(count if attempt == 1 else 0):
-                scales[index] *= linear[nodes[index]]
-            factorise(
-                accepted,
-                count,
-                LEAST_DAMPING if attempt == 1 else damping,
-                equations.factor,
-                scales,
-            )
-            gain = project(accepted[count], count, equations.factor, scales, step)
+            set_scales(accepted, count, equations.scales)
+            gain = _plan_step(accepted, count, damping, equations)
+            if loss - _OPTIMISM * gain > bar:
+                break
             if not gain > effort.tolerance * loss:
-                if attempt > 1 and (damping <= 1e-9 or damping > _FIRST_DAMPING):
+                if not 1e-10 < damping <= _FIRST_DAMPING:
                     break
-                damping *= 1e-3 if attempt > 1 else 1.0  # a long valley may still lead far
+                damping *= 1e-3  # a long valley may still lead far
                 continue
-            back_substitute(count, equations.factor, step)
-            for index in range(count):
-                before[index] = tree[nodes[index]]["value"]
-                tree[nodes[index]]["value"] += step[index] * scales[index]
-        tried = _linearise(
-            tree, rows, calculus, tiles, equations, count if effort.steps else 0, loss, trial
-        )
+            _take_step(tree, count, equations)
+        tried = _try(tree, rows, calculus, tiles, equations, linear, count, loss)
         if tried < loss:
-            damping = max(damping * (0.1 if attempt > 1 else 1.0), LEAST_DAMPING)
-            loss = tried
+            loss, damping = tried, max(damping * 0.1, LEAST_DAMPING)
             for index in range(count + 1):
                 for other in range(count):
                     accepted[index, other] = trial[index, other]
-            if loss <= effort.floor:
-                break
-        elif attempt == 0:
-            break
         else:
             damping = max(damping * 30, 1e-7)
             for index in range(count):
                 tree[nodes[index]]["value"] = before[index]
+        if not effort.floor < loss < math.inf:
+            break
     return loss

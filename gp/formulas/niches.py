@@ -32,10 +32,6 @@ class size_niches(Survival):
 
     ops: Ops
     yardstick: Yardstick
-    brood: int
-
-    def brood_size(self, size: int) -> int:
-        return self.brood
 
     def survive(
         self, parents: Population, children: Population, size: int, context: Context

@@ -12,7 +12,14 @@ import numpy as np
 
 from gp.engine.pareto import Floats
 from gp.engine.streams import Stream, below, new_stream, restart, uniform
-from gp.formulas.anatomy import append_leaf, combine, find_parent_ops, is_product, is_sum
+from gp.formulas.anatomy import (
+    append_leaf,
+    combine,
+    find_parent_ops,
+    is_product,
+    is_sum,
+    mark_linear,
+)
 from gp.formulas.language import Calculus, Ops
 from gp.formulas.least_squares import (
     Effort,
@@ -182,9 +189,8 @@ def fit_powers(
             continue
         forward(draft, rows.columns, calculus, tiles, root, glance)
         _loosen(draft, inputs[:_MOST_INPUTS], ops, tiles, marks, glance, stream)
-        for index in range(draft[0]["span"]):
-            marks[index] = 0
-        loss = fit_constants(draft, rows, calculus, tiles, equations, marks, effort)
+        mark_linear(draft, ops, marks, effort.steps > 0)
+        loss = fit_constants(draft, rows, calculus, tiles, equations, marks, effort, math.inf)
         if loss < math.inf:
             count = find_constants(draft, ops.constant, tiles, equations.nodes)
             budget = (

@@ -8,6 +8,7 @@ import numpy as np
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.formulas.description import description_lengths, misfit_nats
+from gp.formulas.language import Ops
 from gp.formulas.least_squares import MOST_CONSTANTS, Effort
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.snapping import free_nats, simplest_near
@@ -29,6 +30,10 @@ class Candidate(NamedTuple):
     @property
     def size(self) -> int:
         return int(self.row[0]["span"])
+
+    def constants(self, ops: Ops) -> int:
+        """How many are fitted."""
+        return int(np.count_nonzero(self.row["op"][: self.size] == ops.constant))
 
 
 class Refiner:
@@ -105,7 +110,7 @@ class Refiner:
         nodes = np.flatnonzero(candidate.row["op"][: candidate.size] == self._ops.constant)[
             :MOST_CONSTANTS
         ]
-        self.fitness.fit(candidate.row[None].copy(), Effort(1, math.inf, math.inf))
+        self.fitness.losses(candidate.row[None])  # which leaves its normal equations in the room
         lower = np.tril(self._formulas.room().equations.normal[0, : len(nodes), : len(nodes)])
         yardstick = self.fitness.yardstick
         variance = 0.5 / yardstick.rows

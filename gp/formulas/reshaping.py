@@ -53,13 +53,44 @@ def _extend(
     if form < 0.1 and ops.div != ABSENT:
         combine(tree, new, ops.raised, ops.fixed, -1.0)
     elif 0.3 < form < 0.7:
-        combine(tree, new, ops.mul, ops.constant, signed_spread(stream, 0.05, 1.0) / term_scale)
+        size = signed_spread(stream, 0.05, 1.0) / term_scale
+        combine(tree, new, ops.mul, ops.constant, math.copysign(1.0, size) if form < 0.4 else size)
         combine(tree, new, ops.add, ops.constant, 1.0)
         combine(tree, new, ops.raised, ops.fixed, _some_power(stream))
     elif form >= 0.7:
         unit = 0.1 < abs(scale / term_scale) < 10 and uniform(stream) < 0.3
         size = signed_spread(stream, 0.05, 1.0) * scale / term_scale
         combine(tree, new, ops.mul, ops.constant, math.copysign(1.0, size) if unit else size)
+
+
+@inner
+def _bend(tree: Nodes, at: int, op: int, scale: float, ops: Ops, stream: Stream) -> None:
+    """Make f(a + c*n) - f(a) of the node n: the same near 0, but curved further out."""
+    anchor = 1.0 if op == ops.log or op == ops.sqrt else 0.0
+    combine(tree, at, ops.mul, ops.constant, signed_spread(stream, 0.1, 1.5) / abs(scale))
+    combine(tree, at, ops.add, ops.constant, anchor)
+    enclose(tree, at, op)
+    level = combine(tree, at, ops.add, ops.constant, anchor)
+    enclose(tree, level, op)
+    combine(tree, level, ops.mul, ops.constant, -1.0)
+
+
+@inner
+def _shift_and_raise(tree: Nodes, at: int, scale: float, ops: Ops, stream: Stream) -> None:
+    """Make n + c, n**k or (n + c)**k."""
+    form = uniform(stream)
+    if form < 0.75:
+        combine(tree, at, ops.add, ops.constant, signed_spread(stream, 0.1, 3.0) * scale)
+    if form > 0.25:
+        combine(tree, at, ops.raised, ops.fixed, _some_power(stream))
+
+
+@inner
+def _swap_function(tree: Nodes, at: int, op: int, ops: Ops, stream: Stream) -> None:
+    """Such as cos(u) for u**2. A shift makes up for the functions' different values at 0."""
+    tree[at]["op"] = op
+    if uniform(stream) < 0.6:
+        combine(tree, at, ops.add, ops.constant, signed_spread(stream, 0.5, 2.0))
 
 
 @kernel
@@ -74,7 +105,7 @@ def reshape(
     tiles: Tiles,
     key: int,
 ) -> None:
-    stream, piece = new_stream(), np.empty(genes.shape[1], NODE)
+    stream, piece, arities = new_stream(), np.empty(genes.shape[1], NODE), calculus.arities
     for row in chosen:
         restart(stream, key, row)
         tree = genes[row]
@@ -82,32 +113,22 @@ def reshape(
             at = 0 if uniform(stream) < 0.1 else below(stream, tree[0]["span"])
             scale = _scale_at(tree, at, rows, calculus, tiles)
             term, choice = library.trees[below(stream, len(library.values))], uniform(stream)
-            if choice < 0.3:
+            op = nonlinear[below(stream, len(nonlinear))] if len(nonlinear) else ops.add
+            if choice < 0.25:
                 _remove(tree, at, scale, ops, piece, stream)
-            elif choice < 0.4 or tree[at]["op"] == ops.fixed:
+            elif choice < 0.33:
                 replace_subtree(tree, at, term)
-            elif choice < 0.55 and len(nonlinear):
-                op = nonlinear[below(stream, len(nonlinear))]
-                apply_function(tree, at, op, abs(scale), ops, calculus.arities, stream)
-                if uniform(stream) < 0.3:
-                    combine(tree, at, ops.add, ops.constant, -1.0 if uniform(stream) < 0.5 else 1.0)
-            elif choice < 0.7:
-                if uniform(stream) < 0.7:
-                    combine(
-                        tree, at, ops.add, ops.constant, signed_spread(stream, 0.1, 3.0) * scale
-                    )
-                if uniform(stream) < 0.7:
-                    combine(tree, at, ops.raised, ops.fixed, _some_power(stream))
+            elif choice < 0.6 and arities[op] == 1 == arities[tree[at]["op"]]:
+                _swap_function(tree, at, op, ops, stream)
+            elif choice < 0.45 and len(nonlinear):
+                apply_function(tree, at, op, abs(scale), ops, arities, stream)
+            elif choice < 0.6 and arities[op] == 1:
+                _bend(tree, at, op, scale, ops, stream)
+            elif choice < 0.72:
+                _shift_and_raise(tree, at, scale, ops, stream)
             else:
-                _extend(
-                    tree,
-                    at,
-                    scale,
-                    term,
-                    _scale_at(term, np.int64(0), rows, calculus, tiles),
-                    ops,
-                    stream,
-                )
+                term_scale = _scale_at(term, np.int64(0), rows, calculus, tiles)
+                _extend(tree, at, scale, term, term_scale, ops, stream)
             ratio = scale / _scale_at(tree, at, rows, calculus, tiles)
             if not 0.2 < ratio < 5 or uniform(stream) < 0.3:
                 combine(tree, at, ops.mul, ops.constant, ratio)

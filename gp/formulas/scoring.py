@@ -7,11 +7,13 @@ import numpy as np
 from gp.engine.fitness import Compiled
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
+from gp.engine.population import Population
 from gp.formulas.anatomy import mark_linear
 from gp.formulas.dataset import Dataset
 from gp.formulas.description import Yardstick, yardstick_for
 from gp.formulas.language import Calculus, Ops
 from gp.formulas.least_squares import Effort, Equations, fit_constants
+from gp.formulas.leverage import optimism
 from gp.formulas.limits import Limits, is_allowed
 from gp.formulas.space import Formulas
 from gp.formulas.stability import Probes, with_risk
@@ -38,15 +40,28 @@ class FittedLoss(Compiled):
         self.effort = Effort(_SEARCH_STEPS, 0.3 / len(data), self.yardstick.floor / 16)
         self.limits = formulas.limits._replace(max_size=max_size or formulas.max_size)
         self.thread_safe = formulas.threads(None) > 1
+        self._bars = np.full(formulas.max_size + 1, math.inf)
+
+    def expect(self, population: Population) -> None:
+        """From now on, give up on formulas that are worse than all of these of their size or more."""
+        sizes = population.genes["span"][:, 0]
+        worst = np.zeros(len(self._bars))
+        np.fmax.at(worst, sizes, population.costs[:, 0])
+        worst[sizes.max() :] = worst[sizes.max()]
+        self._bars = np.maximum.accumulate(worst[::-1])[::-1] + 2 * self.yardstick.floor
 
     def score(self, genes: Genes) -> Floats:
         self.formulas.simplify(genes, np.arange(len(genes)), scaled=True)
         return self.fit(genes, self.effort)[:, 1]
 
+    def losses(self, genes: Genes) -> Floats:
+        """The plain losses of formulas as they stand."""
+        return self.fit(genes.copy(), Effort(0, 0.0, 0.0))[:, 0]
+
     def fit(self, genes: Genes, effort: Effort) -> Floats:
         """Each formula's loss, plain and with its risk. NaN for one that fails or is not allowed."""
         formulas = self.formulas
-        tables = (self.rows, self._probes, formulas.calculus, formulas.ops, self.limits)
+        tables = (self.rows, self._probes, formulas.calculus, formulas.ops, self.limits, self._bars)
         return formulas.machine.run(
             _fit_rows, genes, *tables, *formulas.room(), effort, self.yardstick
         )
@@ -60,6 +75,7 @@ def _fit_rows(
     calculus: Calculus,
     ops: Ops,
     limits: Limits,
+    bars: Floats,
     tiles: Tiles,
     equations: Equations,
     marks: Integers,
@@ -70,10 +86,14 @@ def _fit_rows(
     for row in range(len(genes)):
         tree, plain, risky = genes[row], math.nan, math.nan
         if is_allowed(tree, limits, ops):
-            mark_linear(tree, ops, marks)
-            loss = fit_constants(tree, rows, calculus, tiles, equations, marks, effort)
-            if loss < math.inf:
-                plain, risky = loss, with_risk(loss, tree, probes, calculus, tiles, yardstick)
+            mark_linear(tree, ops, marks, effort.steps > 0)
+            bar = bars[tree[0]["span"]]
+            loss = fit_constants(tree, rows, calculus, tiles, equations, marks, effort, bar)
+            if loss < bar:
+                plain = risky = loss
+            if yardstick.floor < loss < bar:
+                risky += optimism(tree, rows, calculus, tiles, equations, loss)
+                risky = with_risk(risky, tree, probes, calculus, tiles, yardstick)
         else:  # so that no operator ever meets a tree past its limits
             put(tree, np.int64(0), np.int64(0), np.int64(1), 0.0)
         losses[row, 0], losses[row, 1] = plain, risky

@@ -1,17 +1,19 @@
 """The formula search: episodes of the one engine around an archive of the best of each size."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from deap.tools import Logbook
 
 from gp.engine.genome import Genes
 from gp.engine.progress import Progress
+from gp.engine.state import State
 from gp.formulas.archive import Archive
+from gp.formulas.budget import Budget, Tally
 from gp.formulas.dataset import Dataset
-from gp.formulas.episodes import Episode, E
+from gp.formulas.episodes import Episode, Plan
 from gp.formulas.planning import next_plan
 from gp.formulas.space import Formulas
 from gp.formulas.stability import probes_for
@@ -19,33 +21,14 @@ from gp.formulas.weighting import relative_weights, spans_decades
 from primitives.jit import clock
 
 _JUDGED_ROWS = 16_384
-_OFFERED = 32
-"""Of an episode's last population, best first."""
-
-_DEFAULT_WORK = 2400.0
-_ROWS_PER_WORK = 200  # a generation costs 1, and 1 more for each this many rows
-_LARGEST_RELATIVE_MISS = 0.15
-
-
-@dataclass(frozen=True)
-class Budget:
-    """With neither limit, the search does a fixed amount of work, or less if it gets nowhere."""
-
-    generations: int | None = None
-    max_time: float | None = None
-
-
-@dataclass
-class Tally:
-    episodes: int = 0
-    generations: int = 0
-    evaluations: int = 0
-    work: float = 0.0
-    improved_at: float = 0.0
-    """The work done when the best last changed."""
+_JUDGING_PROBE_TILES = 16
+_OFFERED = 32  # of an episode's last population, best first
+_LARGEST_RELATIVE_MISS = 0.15  # past this, weighting would cost the large values too much
 
 
 class Search:
+    """One seed gives one result: each episode draws only from the seed and its own number."""
+
     def __init__(
         self,
         formulas: Formulas,
@@ -57,18 +40,19 @@ class Search:
         may_reweight: bool,
     ) -> None:
         """`may_reweight` lets it try relative errors, where the target spans decades."""
-        self.formulas, self.data, self.budget, self.seed = formulas, data, budget, seed
+        self.formulas, self.data, self.seeds, self.budget = formulas, data, seeds, budget
+        self.seed, self.n_jobs = seed, n_jobs
         self.tally, self.history = Tally(), Logbook()
         self.stopped_by: str | None = None
-        self.n_jobs, self._seeded = n_jobs, seeds is not None
-        self._started, self._reserve = clock(), 0.0
+        self.started = clock()
+        self._judging_seconds = 0.0
         rng = np.random.default_rng(seed)
         judged = data.sample(_JUDGED_ROWS, rng)
-        self.probes = probes_for(judged, 1024, formulas.ops, rng)
+        self.probes = probes_for(judged, _JUDGING_PROBE_TILES, formulas.ops, rng)
         self.archives = [Archive(formulas, judged, self.probes)]
         if may_reweight and spans_decades(judged.target):
-            weights = relative_weights(judged.target)
-            self.archives.append(Archive(formulas, judged.weighted(weights), self.probes))
+            relative = judged.weighted(judged.weights * relative_weights(judged.target))
+            self.archives.append(Archive(formulas, relative, self.probes))
         for archive in self.archives:
             archive.offer(formulas.simplest(float(judged.target.mean())))
             if seeds is not None:
@@ -76,92 +60,85 @@ class Search:
 
     @property
     def seconds(self) -> float:
-        return clock() - self._started
+        return clock() - self.started
 
     @property
     def favoured(self) -> Archive:
-        """The archive whose way of counting misses explains the data best."""
+        """The archive whose way of counting misses explains the data clearly best."""
         plain, other = self.archives[0], self.archives[-1]
         if other is plain or plain.exact or other.total_nats > plain.total_nats - 2:
             return plain
-        relative_miss = math.sqrt(other.best.loss / (other.data.shares @ other.data.target**2))
+        relative_miss = math.sqrt(
+            other.best.loss / np.sum(other.data.shares * other.data.target**2)
+        )
         return other if relative_miss < _LARGEST_RELATIVE_MISS else plain
 
-    def run(self, progress: Progress) -> None:
-        while self.stopped_by is None:
-            before = self.favoured.best if self.favoured.exact else None
-            self._run_episode(progress)
-            if before is not None and self.favoured.best.nats > before.nats - 0.1:
-                self.stopped_by = "target"  # exact, and an episode could not shorten it
-            self.stopped_by = self.stopped_by or self._budget_spent()
+    def run(self, progress: Progress, on_whole_episode: Callable[[], None]) -> None:
+        """Search until the law is found or the budget is spent."""
+        while not (self.tally.episodes and (reason := self._reason_to_stop())):
+            rng = np.random.default_rng([self.seed, self.tally.episodes + 1])
+            plan = next_plan(self.tally, self.archives, self.favoured, self.seeds is not None, rng)
+            if self._run_episode(plan, rng, progress):
+                on_whole_episode()
+        self.stopped_by = reason
 
-    def _run_episode(self, progress: Progress) -> None:
-        tally, budget = self.tally, self.budget
-        rng = np.random.default_rng([self.seed, tally.episodes + 1])
-        plan = next_plan(
-            tally.episodes, self.archives, self.favoured, self.formulas.max_size, self._seeded, rng
+    def _reason_to_stop(self) -> str | None:
+        best = self.favoured.best
+        # An exact formula is left in peace sooner the simpler it is: a long one may be a series.
+        constants = best.constants(self.formulas.ops)
+        if self.favoured.exact and self.tally.stalled >= 1 + constants**2 // 2 + best.size // 12:
+            return "target"
+        return self.budget.reason_to_stop(self.tally, self.seconds + 2 * self._judging_seconds)
+
+    def _run_episode(self, plan: Plan, rng: np.random.Generator, progress: Progress) -> bool:
+        """Returns whether it ran as it would have with no budget."""
+        budget, before = self.budget, self.tally
+        generations = (
+            None if budget.generations is None else budget.generations - before.generations
         )
-        if budget.generations is not None:
-            plan = replace(
-                plan, generations=min(plan.generations, budget.generations - tally.generations)
-            )
-        time_left = None if budget.max_time is None else max(0.0, self._time_left())
-        probes = probes_for(self.archives[0].data, 128, self.formulas.ops, rng)
-        episode = Episode(self.formulas, plan, probes, rng, time_left, self.n_jobs)
+        seconds = budget.max_time and max(
+            0, budget.max_time - self.seconds - 1.5 * self._judging_seconds
+        )
+        probes = probes_for(self.archives[0].data, 1, self.formulas.ops, rng)
+        episode = Episode(
+            self.formulas, plan, probes, rng, Budget(generations, seconds), self.n_jobs
+        )
         try:
             for state in episode:
-                tally.generations += state.generation > 0
-                tally.work += 1 + len(plan.sample) / _ROWS_PER_WORK
-                progress.update(replace(state, generation=tally.generations), self._share_spent())
-        finally:
+                self.tally = before.plus(state.generation, state.evaluations, len(plan.sample))
+                shown = replace(state, generation=self.tally.generations)
+                progress.update(shown, budget.share_spent(self.tally, self.seconds))
+        except KeyboardInterrupt:
             if episode.state is not None:
-                tally.evaluations += episode.state.evaluations
-                self._take_in(
-                    episode.state.population.genes[: _OFFERED if episode.state.generation else None]
-                )
-        if E("DEBUG", 0):
-            b = self.favoured.best
-            print(
-                f"{self.seconds:.2f} g{tally.generations} {'expl' if plan.seeds is None else 'deep'} {len(plan.sample)} res {self._reserve:.3f} {b.nats:.1f} {self.favoured.unexplained:.3g} {b.size} {self.formulas.program(b.row).infix(4)}"
-            )
-            if E("DEBUG", 0) > 1:
-                print("      ", self.formulas.program(episode.state.population.genes[0]).infix(3))
+                self._take_in(episode.state)
+            raise
+        self._take_in(state)
+        return episode.whole
 
-    def _take_in(self, genes: Genes) -> None:
+    def _take_in(self, state: State) -> None:
         started, before = clock(), self.favoured.best
+        population = state.population  # which survival sorts, from the first generation on
+        leaders = population[slice(_OFFERED) if state.generation else population.best(_OFFERED)]
         for archive in self.archives:
-            archive.offer(genes)
-        self._reserve = clock() - started
-        best, tally = self.favoured.best, self.tally
-        tally.episodes += 1
-        if best.nats < before.nats - 1:
-            tally.improved_at = tally.work
-        row: dict[str, Any] = {"gen": tally.generations, "evaluations": tally.evaluations}
-        formula = self.formulas.program(best.row).infix(4)
-        self.history.append(row | {"best": best.loss, "size": best.size, "formula": formula})
-
-    def _time_left(self) -> float:
-        """Less what it takes to judge an episode's formulas and to wrap up."""
-        return 0.99 * (self.budget.max_time or 0.0) - self.seconds - 1.5 * self._reserve
-
-    def _share_spent(self) -> float:
-        generations, max_time = self.budget.generations, self.budget.max_time
-        if generations is None and max_time is None:
-            return min(1.0, self.tally.work / _DEFAULT_WORK)
-        shares = (
-            self.tally.generations / (generations or math.inf),
-            self.seconds / (max_time or math.inf),
+            archive.offer(leaders.genes)
+        self._judging_seconds = clock() - started
+        best = self.favoured.best
+        self.tally = self.tally.after_episode(improved=best.nats < before.nats - 0.5)
+        self.history.record(
+            gen=self.tally.generations,
+            evaluations=self.tally.evaluations,
+            best=best.loss,
+            size=best.size,
+            formula=self.formulas.program(best.row).infix(4),
         )
-        return min(1.0, max(shares))
+        import os
 
-    def _budget_spent(self) -> str | None:
-        budget, tally = self.budget, self.tally
-        if budget.generations is not None and tally.generations >= budget.generations:
-            return "generations"
-        if budget.max_time is not None and self._time_left() <= 0.5 * self._reserve:
-            return "time"
-        if budget == Budget() and tally.work >= _DEFAULT_WORK:
-            return "generations"
-        if budget == Budget() and tally.work >= _DEFAULT_WORK / 4 + 2 * tally.improved_at:
-            return "patience"
-        return None
+        if os.environ.get("DEBUG"):
+            print(
+                f"{self.seconds:.2f} {best.nats:.1f}",
+                len(self.archives),
+                self.favoured is self.archives[0],
+                self.history[-1],
+                "\n     ",
+                self.formulas.program(state.population.genes[0]).infix(3),
+            )

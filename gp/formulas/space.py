@@ -82,8 +82,8 @@ class Formulas(Trees):
         return genes
 
     def pack(self, individuals: Any) -> Genes:
-        if isinstance(individuals, np.ndarray):
-            return individuals.copy()
+        if len(individuals) and isinstance(individuals[0], np.ndarray):  # rows, from the archive
+            return np.stack(individuals)
         return self.widened(super().pack(individuals))
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
@@ -95,6 +95,20 @@ class Formulas(Trees):
         nodes = row[: row[0]["span"]].copy()
         nodes["op"][nodes["op"] == self.ops.fixed] = self.ops.constant
         return Program.from_row(self.vocabulary, nodes)
+
+    def is_sound(self, genes: Genes) -> bool:
+        """Whether rows from a file are trees that the kernels, which check nothing, can take."""
+        if genes.dtype != NODE or genes.shape[1:] != (self.width,):
+            return False
+        for row in genes:
+            ops = row["op"][: (size := row[0]["span"])]
+            if not 1 <= size <= self.max_size or ops.min() < 0 or ops.max() > self.ops.fixed:
+                return False
+            if not np.array_equal(
+                self.vocabulary.to_row(self.program(row))["span"], row["span"][:size]
+            ):
+                return False
+        return True
 
     def simplify(self, genes: Genes, rows: Indices, scaled: bool = False) -> None:
         if self.algebraic:

@@ -1,4 +1,4 @@
-"""Telling a formula with a pole or a cliff among the data, by trying it between and around rows."""
+"""Trying a formula between and around the rows, where poles, cliffs and ripples show."""
 
 import math
 from typing import NamedTuple
@@ -15,6 +15,15 @@ from gp.trees.tape import aligned_rows
 from primitives.addresses import pointer
 from primitives.jit import inner
 
+_TRIPLES = SWEEP_ROWS // 6
+"""A tile of probes begins with this many rows and their neighbours on either side."""
+
+_WILDEST = 1e4  # times the target's variance; also what a result that is not finite counts as
+_RIPPLE_NATS = 15.0
+_STEP = 0.1  # of the way to another row
+_DOUBTFUL = 0.03
+"""Of the variation left unexplained. Better formulas are trusted more: laws have poles too."""
+
 
 class Probes(NamedTuple):
     """Made-up rows like those that the next sample may bring, and the predictions that are sane."""
@@ -24,52 +33,76 @@ class Probes(NamedTuple):
     count: int
     low: float
     high: float
-    spread: float
+    variance: float
 
 
-def probes_for(data: Dataset, count: int, ops: Ops, rng: np.random.Generator) -> Probes:
-    inputs = len(data.columns)
-    rows, first, second = (data.columns[:, rng.integers(len(data), size=count)] for _ in range(3))
-    # Each probe is a row of which one input is changed much, and the others a little.
-    main = rng.integers(inputs, size=count) == np.arange(inputs)[:, None]
-    lows, highs = data.columns.min(axis=1, keepdims=True), data.columns.max(axis=1, keepdims=True)
-    beyond = (highs - lows) * min(0.25, 1.5 / math.sqrt(len(data)))
-    one_sided = (lows >= 0) | (highs <= 0)  # zero is a natural limit, so such an input keeps off it
-    wide_low = np.where(one_sided & (lows >= 0), np.maximum(lows - beyond, lows / 2), lows - beyond)
-    wide_high = np.where(
-        one_sided & (highs <= 0), np.minimum(highs + beyond, highs / 2), highs + beyond
-    )
-    counts = (data.columns[:, :256] % 1 == 0).all(axis=1, keepdims=True)  # the next one can be 0
-    wide_low = np.where(counts & (lows > 0), np.minimum(wide_low, lows - 1), wide_low)
-    far = wide_low + (wide_high - wide_low) * rng.uniform(-0.15, 1.15, count).clip(0, 1)
-    near = rows + rng.uniform(0, 0.3, count) * (
-        np.where(rng.random(rows.shape) < 0.5, first, second) - rows
+def probes_for(data: Dataset, tiles: int, ops: Ops, rng: np.random.Generator) -> Probes:
+    inputs, count = len(data.columns), tiles * SWEEP_ROWS
+    rows, others = (data.columns[:, rng.integers(len(data), size=count)] for _ in range(2))
+    edges = data.columns[:, rng.choice(data.edge_rows, count)]
+    starts = np.where(rng.random(count) < 0.3, edges, rows)
+    lows, highs = data.extremes
+    floors, ceilings = _reach(data)
+    # Most probes lie on the line through two rows; the rest have one input anywhere in reach.
+    along = (starts + rng.uniform(-0.2, 0.5, count) * (others - starts)).clip(floors, ceilings)
+    anywhere = floors + (ceilings - floors) * rng.uniform(-0.2, 1.2, count).clip(0, 1)
+    moved = rng.integers(2 * inputs, size=count) == np.arange(inputs)[:, None]
+    probes = np.where(moved.any(axis=0), np.where(moved, anywhere, starts), along)
+    most = np.where((lows >= 0) | (highs <= 0), 2 * _STEP * np.abs(rows), np.inf)
+    steps = (_STEP * (others - rows)).clip(-most, most)
+    tiled, rows, steps = (each.reshape(inputs, tiles, -1) for each in (probes, rows, steps))
+    tiled[..., : 3 * _TRIPLES] = np.concatenate(
+        [(rows + side * steps)[..., :_TRIPLES] for side in (-1, 0, 1)], axis=2
     )
     table = aligned_rows(inputs, count, np.empty(0))
-    table[:, :count] = np.where(main & (rng.random(count) < 0.6), far, near)
-    low, high = data.target.min(), data.target.max()
-    spread = float(high - low) or 1.0
-    return Probes(
-        table, column_addresses(ops, table), count, low - spread / 2, high + spread / 2, spread
-    )
+    table[:, :count] = tiled.reshape(inputs, count)
+    low, high = float(data.target.min()), float(data.target.max())
+    margin, variance = (high - low) / 2, float(data.target.var()) or 1.0
+    return Probes(table, column_addresses(ops, table), count, low - margin, high + margin, variance)
+
+
+def _reach(data: Dataset) -> tuple[Floats, Floats]:
+    """How far each input may go in the next sample: the further, the fewer rows have been seen."""
+    lows, highs = data.extremes
+    beyond = (highs - lows) * min(0.25, 1.5 / math.sqrt(len(data)))
+    # An input of one sign keeps it, but a small count may well come to 0.
+    floors = np.where(lows >= 0, np.maximum(lows - beyond, lows / 2), lows - beyond)
+    ceilings = np.where(highs <= 0, np.minimum(highs + beyond, highs / 2), highs + beyond)
+    counts = (data.columns[:, :256] % 1 == 0).all(axis=1, keepdims=True)
+    return np.where(counts & (lows > 0) & (lows <= 3), 0.0, floors), ceilings
+
+
+@inner
+def _wildness_and_ripple(
+    tree: Nodes, probes: Probes, calculus: Calculus, tiles: Tiles, bounded: bool
+) -> tuple[float, float]:
+    """The mean squares of the excess over sane predictions and of second differences."""
+    wild, ripple, most = 0.0, 0.0, _WILDEST * probes.variance
+    for start in range(0, probes.count, SWEEP_ROWS):
+        forward(tree, probes.columns, calculus, tiles, start, np.int64(SWEEP_ROWS))
+        values = pointer(tiles.values[0], 0.0)
+        for row in range(3 * _TRIPLES, SWEEP_ROWS):
+            excess = max(probes.low - values[row], values[row] - probes.high, 0.0) * bounded
+            wild += min(excess * excess, most) if abs(values[row]) < math.inf else most
+        for row in range(_TRIPLES):
+            bend = values[row] - 2 * values[row + _TRIPLES] + values[row + 2 * _TRIPLES]
+            ripple += bend * bend if bend * bend < probes.variance else probes.variance
+    share = SWEEP_ROWS / probes.count / probes.variance
+    return wild * share / (SWEEP_ROWS - 3 * _TRIPLES), ripple * share / _TRIPLES
 
 
 @inner
 def with_risk(
     loss: float, tree: Nodes, probes: Probes, calculus: Calculus, tiles: Tiles, yardstick: Yardstick
 ) -> float:
-    """The loss, raised for predictions that are wild or not finite on the probes.
+    """The loss, raised for a formula that is wild or that ripples.
 
-    A formula that explains nearly everything is trusted, as true laws have poles too.
+    Ripples such as sin(40*x) can mimic any noise. Their price grows ever more slowly, so that an
+    oscillation that is really there still pays it.
     """
-    wild = 0.0
-    for start in range(0, probes.count, SWEEP_ROWS):
-        length = min(SWEEP_ROWS, probes.count - start)
-        forward(tree, probes.columns, calculus, tiles, start, length)
-        values = pointer(tiles.values[0], 0.0)
-        for row in range(length):
-            excess = max(probes.low - values[row], values[row] - probes.high, 0.0) / probes.spread
-            sane = abs(values[row]) < math.inf
-            wild += (min(excess * excess, 100.0) if yardstick.degree else 0.0) if sane else 100.0
-    doubt = min(1.0, 30 * loss / yardstick.baseline)
-    return loss * (1 + doubt * min(0.5, 2 * wild / probes.count))
+    wild, ripple = _wildness_and_ripple(tree, probes, calculus, tiles, yardstick.degree > 0)
+    unexplained, half = loss / yardstick.baseline, yardstick.rows / 2
+    doubt = min(1.0, unexplained / _DOUBTFUL)
+    evidence = half * math.log(1 + doubt * ripple / (unexplained + 0.1 * _DOUBTFUL))
+    nats = _RIPPLE_NATS * math.log(1 + evidence / _RIPPLE_NATS)
+    return loss * (1 + doubt**2 * min(1.0, wild / unexplained)) * math.exp(nats / half)

@@ -1,0 +1,78 @@
+"""What a formula search keeps in its checkpoint: the archives, after each whole episode."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from gp.engine.checkpoint import Checkpoint, Snapshot, digest
+from gp.engine.files import FilePath
+from gp.engine.genome import Genes
+from gp.formulas.budget import Tally
+from gp.formulas.dataset import Dataset
+from gp.formulas.refinement import Candidate
+from gp.formulas.search import Search
+from gp.formulas.space import Formulas
+
+
+def open_checkpoint(
+    path: FilePath,
+    resume: bool,
+    formulas: Formulas,
+    data: Dataset,
+    seeds: Genes | None,
+    seed: int | None,
+    may_reweight: bool,
+) -> Checkpoint:
+    """The budget and `n_jobs` may differ from the file's. A `seed` of `None` accepts its seed."""
+    symbols, limits = formulas.vocabulary.symbols, formulas.limits
+    identity = {
+        "the kind of search": "formulas",
+        "the columns": str(formulas.vocabulary.inputs),
+        "X": f"{len(data)} rows with checksum {digest(*data.columns).split()[-1]}",
+        "y": digest(data.target),
+        "the weights": digest(data.weights),
+        "functions": " ".join(symbol.label for symbol in symbols if symbol.takes),
+        "max_size": str(formulas.max_size),
+        "constants": str(formulas.has_constants),
+        "the limits on nesting and arguments": digest(limits.nested, limits.numbers_only),
+        "loss": formulas.loss.name + ", or relative if better" * may_reweight,
+        "initial": "None" if seeds is None else str([str(formulas.program(row)) for row in seeds]),
+        "random_state": None if seed is None else str(seed),
+    }
+    return Checkpoint(path, identity, resume)
+
+
+def snapshot_of(search: Search) -> Snapshot:
+    members = [list(archive.members.values()) for archive in search.archives]
+    facts: dict[str, Any] = {
+        "tally": asdict(search.tally),
+        "seconds": search.seconds,
+        "history": list(search.history),
+        "scores": [[member[1:] for member in each] for each in members],
+    }
+    rows = {
+        f"archive{i}": np.stack([member.row for member in each]) for i, each in enumerate(members)
+    }
+    return Snapshot(facts, rows)
+
+
+def restore(search: Search, checkpoint: Checkpoint) -> None:
+    """Bring a new search to where the file's stood, if there was a file."""
+    if checkpoint.found is None:
+        return
+    facts, arrays = checkpoint.found
+    for index, archive in enumerate(search.archives):
+        rows, scores = arrays[f"archive{index}"], facts["scores"][index]
+        if not search.formulas.is_sound(rows):
+            raise checkpoint.refusal("its formulas are not made of these functions")
+        members = [Candidate(row, *score) for row, score in zip(rows, scores, strict=True)]
+        now = archive.refiner.fitness.losses(rows)
+        if not np.allclose(now, [member.loss for member in members], 1e-6, archive.yardstick.floor):
+            raise checkpoint.refusal(
+                "a function or the loss has changed, as its formulas now score differently"
+            )
+        archive.members = {member.size: member for member in members}
+    search.tally = Tally(**facts["tally"])
+    search.history.extend(facts["history"])
+    search.started -= facts["seconds"]
