@@ -11,10 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from gp.engine.pareto import Floats
 from gp.estimators.outcome import Outcome
 from gp.estimators.training import numeric_target
-from gp.formulas.findings import Findings
-from gp.reports.run import Confusion, Fit, Run, Sample, Step
-from gp.reports.sources import as_typed, versions
-from gp.reports.wording import loss_name
+from gp.reports.run import Confusion, Fit, Run, Sample, formula_steps
+from gp.reports.wording import as_typed, loss_name
 
 _MOST_DOTS = 300
 _FORMULAS_AT_ONCE = 8  # which bounds the memory that many held-out rows take
@@ -48,13 +46,12 @@ def run_of_model(model: Any, held_out: Any) -> Run:
         seconds=sum(each.seconds for each in outcome.findings),
         seed=outcome.seed,
         history=first.findings.history or [_only_row(first)],
-        steps=_steps(first.findings),
+        steps=formula_steps(first.findings.history),
         settings=as_typed(settings),
         measure=loss_name(first.findings.loss),
         fits=fits,
         confusions=confusions,
         features=outcome.features,
-        versions=versions(),
     )
 
 
@@ -126,11 +123,3 @@ def _confusion(classes: Any, actual: Any, guesses: Any) -> Confusion:
     count = len(classes)
     cells = np.bincount(actual.astype(int) * count + guesses, minlength=count**2)
     return Confusion(list(map(str, classes)), cells.reshape(count, count).tolist())
-
-
-def _steps(findings: Findings) -> list[Step]:
-    steps: list[Step] = []
-    for row in findings.history:
-        if not steps or row["formula"] != steps[-1].individual:
-            steps.append(Step(row["gen"], row["evaluations"], row["best"], row["formula"]))
-    return steps

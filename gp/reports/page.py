@@ -1,7 +1,9 @@
 """The page: what each template is given."""
 
+import platform
 from collections.abc import Mapping, Sequence
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 import jinja2
@@ -21,6 +23,7 @@ from gp.trees.exports import latex, python_source
 
 Groups = Mapping[str, Sequence[Run]]
 
+_PACKAGES = ("gp-evolve", "deap", "numpy", "numba")
 _MOST_TYPESET = 200  # nodes; a longer formula reads no better typeset
 
 
@@ -161,5 +164,7 @@ def _templates() -> jinja2.Environment:
     filters = (wording.number, wording.counted, wording.clipped, wording.brief, wording.ending)
     templates.filters |= {each.__name__: each for each in (*filters, wording.share, thinned)}
     templates.globals |= {"colours": palette.VARIABLES, "most_rows": views.MOST_ROWS}
+    versions = {name: version(name) for name in _PACKAGES} | {"Python": platform.python_version()}
+    templates.globals["versions"] = versions
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates

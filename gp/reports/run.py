@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -90,11 +92,16 @@ class Run:
     confusions: Mapping[str, Confusion] = field(default_factory=dict)
     features: Sequence[Any] = ()
     """A transformer's programs."""
-    versions: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def cut_short(self) -> bool:
         return self.stopped_by in ("interrupt", None)
+
+
+def formula_steps(history: Sequence[Row]) -> list[Step]:
+    """Each change of the formula that a search would have chosen."""
+    changes = (next(rows) for _, rows in groupby(history, itemgetter("formula")))
+    return [Step(row["gen"], row["evaluations"], row["best"], row["formula"]) for row in changes]
 
 
 def column(rows: Sequence[Row], name: str) -> Floats:

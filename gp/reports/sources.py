@@ -1,22 +1,18 @@
 """Whatever a report is asked about, as runs."""
 
-import platform
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from gp.engine import Evolution, Result
 from gp.engine.history import plain
-from gp.engine.run_file import SavedRun, read_checkpoint
+from gp.engine.run_file import SavedRun
+from gp.reports.checkpoints import is_checkpoint, run_of_checkpoint, run_of_saved
 from gp.reports.run import Member, Run, Step
-from gp.reports.wording import setting
+from gp.reports.wording import as_typed
+from gp.storage import load
 
-_PACKAGES = ("gp-evolve", "deap", "numpy", "numba")
-_NO_BEARING = ("progress", "n_jobs", "checkpoint", "resume")
-_ON_BY_DEFAULT = ("generations", "crossover", "mutate")
 _SEEDS = ("seed", "random_state")
 
 
@@ -26,7 +22,9 @@ def is_several(thing: Any) -> bool:
 
 def run_of(thing: Any, held_out: Any = None) -> Run:
     if isinstance(thing, str | PathLike):
-        thing = _read(Path(thing).expanduser())
+        if held_out is None and is_checkpoint(path := Path(thing).expanduser()):
+            return run_of_checkpoint(path)
+        thing = load(thing)
     if hasattr(type(thing), "seed_"):
         from gp.reports.models import run_of_model  # with scikit-learn, which it has loaded
 
@@ -38,7 +36,7 @@ def run_of(thing: Any, held_out: Any = None) -> Run:
     if isinstance(thing, Result):
         return _run_of_result(thing)
     if isinstance(thing, SavedRun):
-        return _run_of_checkpoint(thing)
+        return run_of_saved(thing)
     raise TypeError(
         "thing must be a result, a fitted estimator, the path of a saved one or of a checkpoint, "
         f"or a list or dict of those, not {repr(thing)[:200]}"
@@ -78,55 +76,6 @@ def own_settings(runs: Sequence[Run], shared: Mapping[str, str]) -> dict[str, st
     return {name: common[name] for name in common if name not in (*shared, *_SEEDS)}
 
 
-def as_typed(settings: Mapping[str, Any]) -> dict[str, str]:
-    return _telling({name: setting(value) for name, value in settings.items()})
-
-
-def _telling(settings: Mapping[str, str]) -> dict[str, str]:
-    """Those that bear on the result. `None` is kept where it turns a default off."""
-    return {
-        name: text
-        for name, text in settings.items()
-        if name not in _NO_BEARING and (text != "None" or name in _ON_BY_DEFAULT)
-    }
-
-
-@cache
-def versions() -> dict[str, str]:
-    return {name: version(name) for name in _PACKAGES} | {"Python": platform.python_version()}
-
-
-def _read(path: Path) -> Any:
-    with path.open("rb") as file:
-        is_checkpoint = file.read(2) == b"PK"  # how every NumPy archive starts
-    if is_checkpoint:
-        return read_checkpoint(path)
-    from gp.storage import load
-
-    return load(path)
-
-
-def _run_of_checkpoint(saved: SavedRun) -> Run:
-    """It holds the best as text only, so there is no tree and no view."""
-    return Run(
-        title=saved.name or "Evolution",
-        best=saved.best,
-        fitness=saved.fitness,
-        directions=tuple(saved.direction),
-        stopped_by=saved.stopped_by,
-        generations=saved.generations,
-        evaluations=saved.evaluations,
-        seconds=saved.seconds,
-        seed=int(saved.settings["seed"]),
-        history=saved.history,
-        steps=[],
-        settings=_telling({"problem": saved.problem, **saved.settings}),
-        violation=saved.violation,
-        front=[Member(each, "") for each in saved.front if len(saved.direction) > 1],
-        versions=versions(),
-    )
-
-
 def _run_of_result(result: Result) -> Run:
     problem = result.problem
     return Run(
@@ -155,5 +104,4 @@ def _run_of_result(result: Result) -> Run:
             if len(problem.weights) > 1
         ],
         view=lambda: problem.view(result.best) if problem.view else None,
-        versions=versions(),
     )

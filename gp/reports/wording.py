@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -19,8 +20,10 @@ _ENDINGS = {
     "converged": "The population converged",
     "callback": "The callback ended the run",
     "interrupt": "This is only the best so far: the run was interrupted",
-    None: "This is only the best so far: the run was unfinished",
+    None: "This is only the best so far: the run stood here",
 }
+_NO_BEARING = ("progress", "n_jobs", "checkpoint", "resume")
+_ON_BY_DEFAULT = ("generations", "crossover", "mutate")
 _LOSSES = {
     "squared_error": "mean squared error",
     "absolute_error": "mean absolute error",
@@ -95,3 +98,16 @@ def setting(value: Any) -> str:
     if isinstance(value, list | tuple):
         return clipped(f"[{', '.join(map(setting, value[:500]))}]", 4000)
     return checks.name_of(value) if hasattr(value, "__name__") else clipped(repr(value), 4000)
+
+
+def as_typed(settings: Mapping[str, Any]) -> dict[str, str]:
+    return telling({name: setting(value) for name, value in settings.items()})
+
+
+def telling(settings: Mapping[str, str]) -> dict[str, str]:
+    """Those that bear on the result. `None` is kept where it turns a default off."""
+    return {
+        name: text
+        for name, text in settings.items()
+        if name not in _NO_BEARING and (text != "None" or name in _ON_BY_DEFAULT)
+    }

@@ -1,0 +1,61 @@
+"""A checkpoint as a run. It holds the best as text only, so there is no tree and no view."""
+
+from pathlib import Path
+from typing import Any
+
+from gp.engine.checkpoint import read_snapshot
+from gp.engine.run_file import SavedRun, read_checkpoint
+from gp.reports.run import Member, Run, formula_steps
+from gp.reports.wording import telling
+
+
+def is_checkpoint(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"PK"  # how every NumPy archive starts
+
+
+def run_of_checkpoint(path: Path) -> Run:
+    identity, (facts, _) = read_snapshot(path)
+    if identity.get("the kind of search") != "formulas":
+        return run_of_saved(read_checkpoint(path))
+    if not facts["history"]:
+        raise ValueError(f"{path} is from a search that had found no formula yet")
+    return _run_of_formula_search(identity, facts)
+
+
+def run_of_saved(saved: SavedRun) -> Run:
+    return Run(
+        title=saved.name or "Evolution",
+        best=saved.best,
+        fitness=saved.fitness,
+        directions=tuple(saved.direction),
+        stopped_by=saved.stopped_by,
+        generations=saved.generations,
+        evaluations=saved.evaluations,
+        seconds=saved.seconds,
+        seed=int(saved.settings["seed"]),
+        history=saved.history,
+        steps=[],
+        settings=telling({"problem": saved.problem, **saved.settings}),
+        violation=saved.violation,
+        front=[Member(each, "") for each in saved.front if len(saved.direction) > 1],
+    )
+
+
+def _run_of_formula_search(identity: dict[str, str], facts: dict[str, Any]) -> Run:
+    last = facts["history"][-1]
+    return Run(
+        title="A search for a formula",
+        best=last["formula"],
+        fitness=last["best"],
+        directions=("min",),
+        stopped_by=None,
+        generations=last["gen"],
+        evaluations=last["evaluations"],
+        seconds=facts["seconds"],
+        seed=int(identity["random_state"]),
+        history=facts["history"],
+        steps=formula_steps(facts["history"]),
+        settings=telling(identity),
+        measure="loss",
+    )
