@@ -9,6 +9,7 @@ import numpy as np
 
 from gp.engine.genome import Genome
 from gp.engine.noise import Instance
+from gp.engine.pool import Pool
 from primitives.jit import clock
 
 
@@ -25,6 +26,8 @@ class Context:
     deadline: float = math.inf
     instances: Sequence[Instance] | None = None
     """For a noisy fitness, what each individual that is being scored is to meet."""
+    pool: Pool | None = None
+    """The run's workers. Outside a run, each call finds its own."""
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -34,6 +37,10 @@ class Context:
     def key(self) -> int:
         """A fresh key for the streams of one kernel call."""
         return int(self.rng.bit_generator.random_raw()) >> 1
+
+    def untimed(self) -> "Context":
+        """For work that must be finished, however long it takes."""
+        return Context(self.genome, self.seed, self.generation, n_jobs=self.n_jobs, pool=self.pool)
 
     def out_of_time(self) -> bool:
         return self.deadline < math.inf and clock() >= self.deadline

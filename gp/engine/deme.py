@@ -9,6 +9,7 @@ from gp.engine.context import Context
 from gp.engine.generation import Generation
 from gp.engine.history import Row, history_row
 from gp.engine.pareto import Floats
+from gp.engine.pool import Pool
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Settings
@@ -36,6 +37,7 @@ class Deme:
         self.history: list[Row] = []
         self.whole = True
         self.brood: Brood | None = None
+        self.pool = Pool(settings["n_jobs"])
 
     @property
     def position(self) -> Position | None:
@@ -59,6 +61,7 @@ class Deme:
         if self.brood is None:
             state, settings = self.state, self.settings
             context = Context(self.problem.genome, settings["seed"], n_jobs=settings["n_jobs"])
+            context.pool = self.pool
             if settings["max_time"] is not None:
                 context.deadline = self._started + settings["max_time"]
             if state is None:

@@ -108,6 +108,7 @@ class Evolution:
 
         This happens by itself when the run ends, and when a loop over it is left.
         """
+        self._world.pool.close()
         if self._file is not None:
             try:
                 self._record()

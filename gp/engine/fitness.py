@@ -15,10 +15,10 @@ from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome
 from gp.engine.noise import meeting
 from gp.engine.pareto import Floats
+from gp.engine.pool import worker_count
 from gp.engine.scores import Scores
 from gp.engine.shares import Sharer
 from gp.engine.threads import Pacer, thread_count
-from gp.engine.workers import worker_count
 
 _UNPACKED_GENES = 2**17  # unpacked at a time, which bounds memory and stays in the cache
 

@@ -13,12 +13,13 @@ from gp.engine.deme import Deme
 from gp.engine.generation import Generation
 from gp.engine.history import Row, pooled_row
 from gp.engine.migration import ring
+from gp.engine.pool import Pool, worker_count
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Settings
 from gp.engine.state import Position, advance
 from gp.engine.stopping import reached
-from gp.engine.workers import Caught, spread, worker_count
+from gp.engine.workers import Caught, spread
 from primitives.jit import clock
 
 
@@ -63,6 +64,7 @@ class Archipelago:
         self._migration: ring = settings["migration"] or ring(migrants=0)
         self.history: list[Row] = []
         self.whole = True
+        self.pool = Pool(settings["n_jobs"])
         self._local = settings.copy()
         self._local.update({"callback": None, "checkpoint": None})
         if limit := settings["max_evaluations"]:  # for operators that go by the budget spent
@@ -73,7 +75,7 @@ class Archipelago:
         return self.state and Position(self.state, None, tuple(filter(None, self._islands)))
 
     def step(self, calls_left: int | None) -> Generation:
-        """Migrate if it is time to, let every island evolve, and pool what they found."""
+        """Migrate if it is time to, let every island evolve, and merge what they found."""
         starts, generations = self._after_migration(), self._interval(calls_left)
         legs = [
             _Leg(start, seed, max(generations, 1), self._began_at())
@@ -89,7 +91,7 @@ class Archipelago:
         try:
             if generations and worker_count(self.settings["n_jobs"]) > 1:
                 common = self.problem, self._local | {"n_jobs": 1}
-                spread(_travel, common, legs, self.settings["n_jobs"], receive)
+                spread(_travel, common, legs, self.pool, receive)
             else:
                 for leg in legs:
                     leg = leg._replace(began_at=self._began_at(), calls_left=calls_left)
@@ -97,7 +99,7 @@ class Archipelago:
                     if calls_left is not None:
                         calls_left -= sum(entry.calls for entry in reports[-1].entries)
         finally:
-            self._pool(reports)
+            self._merge(reports)
         assert self.state is not None
         context = Context(self.problem.genome, self.settings["seed"], self.state.generation)
         nobody, selection = self.state.population[:0], self.settings["select"]
@@ -137,7 +139,7 @@ class Archipelago:
             lengths.append(calls_left // (most * len(self._islands)))
         return min(lengths)
 
-    def _pool(self, reports: list[_Report]) -> None:
+    def _merge(self, reports: list[_Report]) -> None:
         """Record the generations as if the islands were one population."""
         longest = max((len(report.entries) for report in reports), default=0)
         if not longest:
@@ -175,6 +177,7 @@ def _travel(common: tuple[Problem, Settings], leg: _Leg) -> _Report:
             entries.append(_Entry(deme.history[-1], calls, state.front if changed else None))
         if failure or not deme.whole or (state and reached(state, target)):
             break
+    deme.pool.close()
     end = deme.position
     if end is not None:  # the archipelago keeps the milestones, so they need not travel
         end = end._replace(state=replace(end.state, milestones=()))

@@ -149,7 +149,7 @@ class Problem:
 
     def judged(self, genes: Genes, context: Context) -> Population:
         """Individuals with the fitness that a result would state, however long that takes."""
-        untimed = Context(self.genome, context.seed, context.generation, n_jobs=context.n_jobs)
+        untimed = context.untimed()
         values = self._lasting_values(genes, untimed) if len(genes) else np.empty((0, 1))
         return self.population(genes, values, untimed).without_cases()
 
@@ -212,8 +212,7 @@ class Problem:
         if self._constraints is None or len(genes) == 0:
             return np.zeros(len(genes))
         scores = Scores(f"the constraint {checks.name_of(self.constraints)}", None, true=0.0)
-        untimed = Context(self.genome, context.seed, context.generation, n_jobs=context.n_jobs)
-        self._constraints.run(genes, scores, untimed)
+        self._constraints.run(genes, scores, context.untimed())
         return np.fmin(np.maximum(scores.table(), 0).sum(axis=1), np.inf)  # NaN violates most
 
     def _as_mutation(self, name: str, improver: Improver | None) -> Mutation | None:

@@ -2,11 +2,13 @@
 
 import math
 import time
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome
+from gp.engine.pool import Pool
 from gp.engine.scores import Scores
 from gp.engine.workers import Caught, spread
 from primitives.jit import clock
@@ -59,10 +61,11 @@ class Sharer:
 
         ends_at, shares = time.time() + context.deadline - clock(), []
         for part in self._parts(len(genes), workers):
-            own = replace(context, genome=None, n_jobs=1)  # type: ignore[arg-type]
+            own = replace(context, genome=None, n_jobs=1, pool=None)  # type: ignore[arg-type]
             own.instances = context.instances and context.instances[part]
             shares.append(_Share(genes[part], scores.blank(), own, ends_at, not shares))
-        spread(_score_share, (evaluator, context.genome), shares, context.n_jobs, receive)
+        with nullcontext(context.pool) if context.pool else closing(Pool(context.n_jobs)) as pool:
+            spread(_score_share, (evaluator, context.genome), shares, pool, receive)
         if calls := sum(outcome.scores.count for outcome in outcomes):
             self._seconds_each = sum(outcome.seconds for outcome in outcomes) / calls
 

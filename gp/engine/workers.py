@@ -1,18 +1,14 @@
-"""Runs Python code in other processes, on this machine or a cluster, through joblib."""
+"""Sends work to other processes, on this machine or a cluster, so that none of it is lost."""
 
 import hashlib
 import os
 import pickle
-import signal
-import sys
-import threading
-import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
-from functools import cache
 from typing import Any
+
+from gp.engine.pool import Pool, follow
 
 _ATTEMPTS = 4  # in a row that lose a worker and finish nothing
 _SMALL_PARCEL = 2**18  # bytes; a larger one is sent only to workers that turn out to lack it
@@ -22,30 +18,11 @@ _parcels: dict[bytes, Any] = {}
 """In a worker, what its latest tasks had in common. Compiled code lives on in there."""
 
 
-def _forget_pool() -> None:
-    """joblib would hand a forked child its parent's pool, and wait for its threads for ever."""
-    if pools := sys.modules.get("joblib.externals.loky.reusable_executor"):
-        vars(pools).update(_executor=None, _executor_lock=threading.RLock())
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_pool)
-
-
-def worker_count(n_jobs: int | None) -> int:
-    """`None` means 1, or what an enclosing `joblib.parallel_config` says."""
-    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
-        return 1
-    import joblib
-
-    return int(joblib.effective_n_jobs(n_jobs))
-
-
 def spread(
     work: Callable[[Any, Any], Any],
     common: Any,
     tasks: Sequence[Any],
-    n_jobs: int | None,
+    pool: Pool,
     receive: Callable[[Any], None],
 ) -> None:
     """Hand `work(common, task)` of each task to `receive`, in order.
@@ -63,7 +40,8 @@ def spread(
     turn = losses = 0
     while waiting:
         try:
-            with _replies(name, sent, waiting, n_jobs) as replies:
+            calls = [(os.getpid(), name, sent, *each) for each in waiting.items()]
+            with pool.running(_serve, calls) as replies:
                 for index, reply in replies:
                     if reply is not None:
                         finished[index], losses = reply, 0
@@ -80,21 +58,6 @@ def spread(
                     "process or running out of memory; n_jobs=1 runs it in this one"
                 ) from error
         sent = parcel
-
-
-@contextmanager
-def _replies(
-    name: bytes, parcel: bytes | None, tasks: dict[int, bytes], n_jobs: int | None
-) -> Iterator[Iterator[tuple[int, bytes | None]]]:
-    """joblib keeps its processes between calls, so one pool serves the whole run."""
-    from joblib import Parallel, delayed
-
-    pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
-    replies = pool([delayed(_serve)(os.getpid(), name, parcel, *task) for task in tasks.items()])
-    try:
-        yield replies
-    except BaseException as error:
-        replies.throw(error)  # cancels the other tasks, and raises it again
 
 
 class Caught:
@@ -135,8 +98,7 @@ def _serve(
     driver: int, name: bytes, parcel: bytes | None, index: int, task: bytes
 ) -> tuple[int, bytes | None]:
     """In a worker, the outcome of a task; `None` if the parcel is needed for it."""
-    if os.getppid() == driver and threading.current_thread() is threading.main_thread():
-        _follow(driver)
+    follow(driver)
     if (contents := _parcels.pop(name, None)) is None:
         if parcel is None:
             return index, None
@@ -148,16 +110,3 @@ def _serve(
     for stale in list(_parcels)[:-_PARCELS_KEPT]:
         _parcels.pop(stale, None)
     return index, _pickled(outcome)
-
-
-@cache
-def _follow(driver: int) -> None:
-    """Leave Ctrl-C to the process that started this one, and end when it does."""
-
-    def watch() -> None:
-        while os.getppid() == driver:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, lambda *_: None)
-    threading.Thread(target=watch, daemon=True).start()

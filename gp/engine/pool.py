@@ -1,0 +1,102 @@
+"""joblib's workers, and what it takes for them to outlast neither a fork nor their driver."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+_LOCAL_POOL = "joblib.externals.loky.reusable_executor"
+
+
+def worker_count(n_jobs: int | None) -> int:
+    """`None` means 1, or what an enclosing `joblib.parallel_config` says."""
+    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
+        return 1
+    import joblib
+
+    return int(joblib.effective_n_jobs(n_jobs))
+
+
+class Pool:
+    """The workers of one run. They start on first use, and again after one has died."""
+
+    def __init__(self, n_jobs: int | None) -> None:
+        self._n_jobs = n_jobs
+        self._parallel: Any = None
+        self._owner = 0
+
+    @contextmanager
+    def running(
+        self, function: Callable[..., Any], calls: list[tuple[Any, ...]]
+    ) -> Iterator[Iterator[Any]]:
+        """The results of the calls as they come. An error in the block cancels the rest."""
+        from joblib import Parallel, delayed
+
+        if self._parallel is None or self._owner != os.getpid():
+            self._owner = os.getpid()
+            _close_pool_at_exit(self._owner)
+            self._parallel = Parallel(
+                self._n_jobs, return_as="generator_unordered", batch_size=1, pre_dispatch="all"
+            ).__enter__()
+        results = None
+        try:
+            results = self._parallel([delayed(function)(*arguments) for arguments in calls])
+            yield results
+        except BaseException as error:
+            try:
+                if results is not None:
+                    results.throw(error)  # joblib warns if it is merely closed
+                raise
+            finally:
+                self.close()
+
+    def close(self) -> None:
+        """joblib keeps the processes for a while, so the next run need not start them again."""
+        parallel, self._parallel = self._parallel, None
+        if parallel is not None and self._owner == os.getpid():
+            parallel.__exit__(None, None, None)
+
+
+def follow(driver: int) -> None:
+    """In a worker that `driver` started: leave Ctrl-C to it, and end when it does."""
+    if os.getppid() == driver and threading.current_thread() is threading.main_thread():
+        _watch(driver)
+
+
+@cache
+def _watch(driver: int) -> None:
+    def wait() -> None:
+        while os.getppid() == driver:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, lambda *_: None)
+    threading.Thread(target=wait, daemon=True).start()
+
+
+@cache
+def _close_pool_at_exit(process: int) -> None:
+    """A child of `multiprocessing` would wait at its end until the idle workers timed out."""
+    from multiprocessing import parent_process, util
+
+    def close() -> None:
+        if executor := getattr(sys.modules.get(_LOCAL_POOL), "_executor", None):
+            executor.shutdown()
+
+    if parent_process() is not None:
+        util.Finalize(None, close, exitpriority=100)  # before the queues close
+
+
+def _forget_pool() -> None:
+    """A forked child would be handed its parent's pool, whose threads it does not have."""
+    if module := sys.modules.get(_LOCAL_POOL):
+        vars(module).update(_executor=None, _executor_lock=threading.RLock())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_pool)
