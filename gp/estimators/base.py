@@ -1,5 +1,6 @@
 """What the three estimators share: their arguments, and the way to and from the search."""
 
+import pickle
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
@@ -13,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from gp.engine import checks
 from gp.engine.display import for_notebook
 from gp.engine.pareto import Floats
+from gp.engine.signals import announce_interrupt
 from gp.estimators import starting
 from gp.estimators.inputs import Table, as_table
 from gp.estimators.outcome import Outcome, fit_sample
@@ -24,7 +26,7 @@ from gp.formulas.limits import limits_for
 from gp.formulas.losses import Loss
 from gp.formulas.search import Budget, Search
 from gp.formulas.space import Formulas
-from gp.trees import PrimitiveSet, Program, Trees
+from gp.trees import ParseError, PrimitiveSet, Program, Trees
 from gp.trees.nodes import MOST_DEPTH
 
 DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "sqrt", "square", "exp", "log", "sin", "cos")
@@ -83,7 +85,7 @@ class SymbolicEstimator(BaseEstimator):
     @property
     def _fitted(self) -> Outcome:
         check_is_fitted(self)
-        return self.outcome_
+        return vars(self)["outcome_"]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -103,8 +105,6 @@ class SymbolicEstimator(BaseEstimator):
         return {"pickled": cloudpickle.dumps(super().__getstate__())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        import pickle
-
         super().__setstate__(pickle.loads(state["pickled"]))
 
     @property
@@ -136,7 +136,10 @@ class SymbolicEstimator(BaseEstimator):
     def _formulas(self, names: list[str], loss: Loss, texts: list[str]) -> Formulas:
         functions = self.functions
         if self.generations == 0 and texts:
-            functions = starting.functions_for(texts, names, functions)
+            try:
+                functions = starting.functions_for(texts, names, functions)
+            except ParseError as error:
+                raise ValueError(f"initial has a mistake {error}") from None
         pset = PrimitiveSet(names, functions, constants=(-2, 2) if self.constants else None)
         trees = Trees(pset, self.max_size, MOST_DEPTH)
         vocabulary = trees.vocabulary
@@ -185,12 +188,10 @@ class SymbolicEstimator(BaseEstimator):
                 else find_formulas(search, self.progress)
             )
             if found[-1].stopped_by == "interrupt":
+                announce_interrupt(search.tally.generations)
                 budget = Budget(generations=0)
         findings, chosen = tuple(found), tuple(each.chosen for each in found)
         return Outcome(training.inputs, findings, chosen, seed, fit_sample(data, findings, seed))
-
-    def _keep(self, outcome: Outcome) -> None:
-        self.outcome_ = outcome
 
     def _table(self, X: Any) -> Table:
         X = self._fitted.inputs.aligned(X)

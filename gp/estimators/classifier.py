@@ -30,7 +30,7 @@ class SymbolicClassifier(ClassifierMixin, FormulaModel):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        self._keep(search_classes(self, self._training(X, y, sample_weight)))
+        self.outcome_ = search_classes(self, self._training(X, y, sample_weight))
         return self
 
     @property

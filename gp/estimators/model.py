@@ -9,7 +9,8 @@ from gp.engine import checks
 from gp.estimators import exports
 from gp.estimators.base import SymbolicEstimator
 from gp.estimators.outcome import FitSample
-from gp.formulas.findings import Constant, Findings
+from gp.formulas.findings import Findings
+from gp.formulas.uncertainty import Constant
 
 
 class FormulaModel(SymbolicEstimator):

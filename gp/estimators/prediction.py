@@ -25,7 +25,7 @@ def outputs(
     by_row = isinstance(table, np.ndarray) and table.flags.c_contiguous
     results = np.empty((len(trees), len(table)))
 
-    def work(rows: slice) -> bool:
+    def work(rows: slice) -> None:
         block = [np.empty(0)] * len(inputs.names)
         if not all(_surely_finite(each[rows]) for each in ([table] if by_row else columns)):
             for column, values in zip(inputs.columns, columns, strict=True):
@@ -37,7 +37,6 @@ def outputs(
             block[op] = np.ascontiguousarray(values if label is None else values == label, float)
         for result, tree in zip(results[:, rows], trees, strict=True):
             result[:] = machine.outputs(tree, block, len(result), 1)
-        return True
 
     blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, len(table), _BLOCK_ROWS)]
     run_slices(work, blocks, thread_count(n_jobs) if machine.compiled else 1)

@@ -18,7 +18,6 @@ from gp.estimators.outcome import Outcome
 from gp.estimators.training import numeric_target, per_row, relative, training_rows
 from gp.formulas import losses
 from gp.formulas.dataset import Dataset
-from gp.formulas.findings import Formula
 from gp.formulas.weighting import relative_weights
 from gp.trees import PrimitiveSet, Trees
 
@@ -53,7 +52,9 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         loss = self._loss(data.target)
         if sigma is not None:
             bars = self._error_bars(sigma, sample_weight, len(data))
-            data = data.weighted(relative((bars.min() / bars) ** 2))
+            precisions = (bars.min() / bars) ** 2
+            data = data.weighted(relative(precisions))
+            loss = replace(loss, stated_noise=float(bars.min() ** 2 / precisions.mean()))
         elif self.loss == "relative_error":
             if not data.target.any():
                 raise ValueError("loss='relative_error' needs a y that is not 0 in every row")
@@ -61,7 +62,9 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
             loss = replace(loss, name="relative_error")
         may_reweight = self.loss == "auto" and sigma is None and bool((data.weights == 1).all())
         outcome = self._search(training, data, [data.target], loss, may_reweight)
-        self._keep(outcome if sigma is None else _with_error_bars(outcome, bars))
+        if sigma is not None:
+            outcome = _with_chi_squared(outcome, loss.stated_noise, len(data))
+        self.outcome_ = outcome
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -114,16 +117,9 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         return bars
 
 
-def _with_error_bars(outcome: Outcome, bars: Floats) -> Outcome:
-    """Errors from the scatter grow to what the bars imply, if the scatter is smaller than they are."""
-    [findings] = outcome.findings
-    precision = float(np.sum((bars.min() / bars) ** 2))
-    front: list[Formula] = []
-    reduced: list[float] = []
-    for formula in findings.front:
-        freedom = len(bars) - len(formula.constants)
-        chi_squared = float(formula.loss / bars.min() / bars.min() * precision)
-        reduced.append(chi_squared / freedom if freedom > 0 else math.nan)
-        front.append(formula)
-    findings = replace(findings, front=tuple(front))
-    return replace(outcome, findings=(findings,), reduced_chi_squared=tuple(reduced))
+def _with_chi_squared(outcome: Outcome, stated_noise: float, rows: int) -> Outcome:
+    reduced = [
+        rows * loss / stated_noise / (rows - len(constants)) if rows > len(constants) else math.nan
+        for _, loss, constants in outcome.findings[0].front
+    ]
+    return replace(outcome, reduced_chi_squared=tuple(reduced))

@@ -1,6 +1,7 @@
 """The formulas that a search starts from: hand-written ones, and an earlier fit's."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -72,8 +73,8 @@ def refitted(search: Search, seeds: Genes) -> Findings:
         archive.keep(_merged(candidate, archive.refiner))
     if not archive.members:
         raise ValueError("initial has no formula that is finite on every row")
-    search.stopped_by, search.tally.evaluations = "generations", len(seeds)
-    return conclude(search)
+    search.stopped_by = "generations"
+    return replace(conclude(search), evaluations=len(seeds))
 
 
 def _merged(candidate: Candidate, refiner: Refiner) -> Candidate:

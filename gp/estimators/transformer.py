@@ -48,7 +48,7 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
             targets = [data.target]
             outcome = self._search(training, data, targets, SQUARED_ERROR)
         features = pick_features(outcome.findings, data, targets, count, outcome.seed)
-        self._keep(replace(outcome, features=features))
+        self.outcome_ = replace(outcome, features=features)
         return self
 
     def transform(self, X: ArrayLike) -> Floats:

@@ -17,17 +17,11 @@ from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.resuming import restore, snapshot_of
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.search import Search
+from gp.formulas.uncertainty import Constant, Uncertainty
 from gp.formulas.weighting import relative_weights
 from gp.trees.program import Program
 
 _LEAST_GAIN = 1e-6  # of the loss, for a larger formula to earn its place on the front
-
-
-class Constant(NamedTuple):
-    value: float
-    error: float
-    """The standard error given the formula; 0 for a snapped constant."""
-    snapped: bool
 
 
 class Formula(NamedTuple):
@@ -59,26 +53,30 @@ def conclude(search: Search) -> Findings:
     if relative:
         data = data.weighted(relative_weights(data.target))
     best = archive.best
-    members = [archive.members[size] for size in sorted(archive.members)]
     if len(data) > len(archive.data):
         refiner = Refiner(FittedLoss(formulas, data, search.probes))
-        refitted = refiner.polished(best.row[None].copy(), Effort(3, 1e-7, 0.0))
-        best = refitted[0] if refitted else best
-        members = [best if each.size == best.size else each for each in members]
-    ranked = sorted(members, key=lambda each: (each is not best, each.nats))
+        refitted = refiner.polished(formulas.freed(best.row[None]), Effort(3, 0.01 / len(data), 0.0))
+        best = refiner.snapped(refitted[0]) if refitted else best
+    members = [
+        each._replace(row=formulas.with_plain_signs(each.row))
+        for _, each in sorted((archive.members | {best.size: best}).items())
+    ]
+    ranked = sorted(members, key=lambda each: (each.size != archive.best.size, each.nats))
     losses = {each.size: _loss_on(data, search, each) for each in members}
     # A sample can miss the rows where a formula fails.
     best = next((each for each in ranked if losses[each.size] < math.inf), None)
     if best is None:
         raise ValueError("no formula of these functions is finite on every row")
     front = _falling(members, losses, best, archive.yardstick.floor)
-    shrink = math.sqrt(len(archive.data) / len(data))
+    uncertainty = Uncertainty(formulas, archive.data, search.probes)
     return Findings(
         tuple(
             Formula(
                 formulas.program(each.row),
                 losses[each.size],
-                _constants(each, archive.refiner, shrink),
+                uncertainty.constants(
+                    each, len(data if each.size == archive.best.size else archive.data)
+                ),
             )
             for each in front
         ),
@@ -113,20 +111,6 @@ def _falling(
             front.append(member)
             bar = loss
     return front
-
-
-def _constants(candidate: Candidate, refiner: Refiner, shrink: float) -> tuple[Constant, ...]:
-    errors = dict(zip(*(each.tolist() for each in refiner.standard_errors(candidate)), strict=True))
-    ops = refiner.fitness.formulas.ops
-    return tuple(
-        Constant(
-            value,
-            errors.get(index, math.nan) * shrink if op == ops.constant else 0.0,
-            op == ops.fixed,
-        )
-        for index, (op, _, value) in enumerate(candidate.row[: candidate.size].tolist())
-        if op in (ops.constant, ops.fixed)
-    )
 
 
 def find_formulas(

@@ -11,6 +11,7 @@ from gp.engine import checks
 from gp.engine.pareto import Floats
 from primitives.addresses import call_loop
 from primitives.jit import kernel
+from primitives.loops import raise_failure
 from primitives.primitive_set import signature_of
 from primitives.routine import Routine
 
@@ -32,6 +33,8 @@ class Loss:
     pull: Routine
     degree: float = 2.0
     """The power of the miss that the loss grows as; 0 if it is a negative log-likelihood."""
+    stated_noise: float = 0.0
+    """The mean squared miss that the user's error bars imply."""
 
     def loops(self) -> tuple[int, int, int]:
         value, stiffness, pull = (
@@ -41,14 +44,31 @@ class Loss:
 
     def each(self, predictions: Floats, target: Floats) -> Floats:
         """The loss of each row."""
-        out = np.empty(len(target))
-        _apply(
-            self.value.loop(np.float64),
-            out,
-            np.ascontiguousarray(predictions),
-            np.ascontiguousarray(target),
-        )
-        return out
+        return _on_rows(self.value, predictions, target)
+
+    def noise(self, predictions: Floats, target: Floats, shares: Floats) -> float:
+        """The mean squared miss at which least squares would know the constants as well.
+
+        It is Huber's formula for an M-estimator. The loss's curvature is taken over a band of
+        misses, because that of the absolute error is all at one point.
+        """
+
+        def force(shift: float) -> Floats:
+            at = predictions + shift
+            return _on_rows(self.stiffness, at, target) ** 2 * _on_rows(self.pull, at, target)
+
+        band = 2.2 * float(np.median(np.abs(target - predictions))) * len(target) ** -0.25
+        if self.value is SQUARED_ERROR.value or not band:
+            return float(shares @ (target - predictions) ** 2)
+        curvature = float(shares @ (force(-band) - force(band))) / (2 * band)
+        return float(shares @ force(0.0) ** 2) / curvature**2 if curvature > 0 else math.inf
+
+
+def _on_rows(routine: Routine, predictions: Floats, target: Floats) -> Floats:
+    out = np.empty(len(target))
+    _apply(routine.loop(np.float64), out, *map(np.ascontiguousarray, (predictions, target)))
+    raise_failure()
+    return out
 
 
 @kernel

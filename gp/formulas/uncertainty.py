@@ -1,0 +1,70 @@
+"""The standard errors that are reported with a formula's constants."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gp.engine.genome import Genes
+from gp.engine.pareto import Floats
+from gp.formulas.dataset import Dataset
+from gp.formulas.losses import SQUARED_ERROR
+from gp.formulas.refinement import Candidate, Refiner
+from gp.formulas.scoring import FittedLoss
+from gp.formulas.space import Formulas
+from gp.formulas.stability import Probes
+
+_MOST_INFLATION = 1e6  # of an error by the other constants; past it, only rounding sets the figure
+
+
+class Constant(NamedTuple):
+    value: float
+    error: float
+    """The standard error given the formula. It is infinite if others can make up for any change."""
+    snapped: bool
+    """Whether it was set to a simple number, which lies within about its error of the best fit."""
+
+
+class Uncertainty:
+    """Any loss but a likelihood has the errors of least squares, for the noise that it sees."""
+
+    def __init__(self, formulas: Formulas, data: Dataset, probes: Probes) -> None:
+        self._formulas, self._data = formulas, data
+        if formulas.loss.degree and formulas.loss.value is not SQUARED_ERROR.value:
+            formulas = Formulas(formulas, SQUARED_ERROR, formulas.limits)
+        self._refiner = Refiner(FittedLoss(formulas, data, probes))
+
+    def constants(self, candidate: Candidate, rows: int) -> tuple[Constant, ...]:
+        """Those of a formula that was fitted to this many rows like the data's."""
+        ops, row = self._formulas.ops, candidate.row.copy()
+        nodes = np.flatnonzero(np.isin(row["op"][: candidate.size], (ops.constant, ops.fixed)))
+        snapped = row["op"][nodes] == ops.fixed
+        noise = self._noise(row, len(nodes))
+        # A snap may be wrong, so it must make neither itself nor the others look any surer.
+        row["op"][nodes] = ops.constant
+        errors = self._errors(row, noise)[nodes]
+        if (settled := snapped & np.isinf(errors)).any():  # part of the form, as a whole exponent
+            row["op"][nodes[settled]] = ops.fixed
+            errors = np.where(settled, 0.0, self._errors(row, noise)[nodes])
+        errors *= math.sqrt(len(self._data) / rows)
+        return tuple(map(Constant, row["value"][nodes].tolist(), errors.tolist(), snapped.tolist()))
+
+    def _noise(self, row: Genes, count: int) -> float:
+        formulas, data, loss = self._formulas, self._data, self._formulas.loss
+        if not loss.degree:
+            return 0.0
+        predictions = formulas.program(row)(*data.columns)
+        seen = loss.noise(predictions, data.target, data.shares) if len(data) > count else math.inf
+        return max(seen, loss.stated_noise * (1 - count / len(data)))
+
+    def _errors(self, row: Genes, noise: float) -> Floats:
+        """By node; NaN for what is no fitted constant."""
+        nodes, errors = self._refiner.standard_errors(Candidate(row, noise, 0.0))
+        fitness = self._refiner.fitness
+        stiffness = np.diag(fitness.formulas.room().equations.normal[0])[: len(nodes)]
+        with np.errstate(all="ignore"):
+            variance = max(noise, fitness.yardstick.floor) if fitness.yardstick.degree else 0.5
+            alone = np.sqrt(variance / fitness.yardstick.rows / stiffness)
+        by_node = np.full(len(row), math.nan)
+        by_node[nodes] = np.where(errors < _MOST_INFLATION * alone, errors, math.inf)
+        return by_node

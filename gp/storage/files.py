@@ -1,0 +1,95 @@
+"""The file: its limits, its version and its checksum."""
+
+import json
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+from gp.engine import Result
+from gp.engine.files import FilePath, atomic_write
+from gp.storage import results
+from gp.storage.functions import Functions, MissingFunctionError, by_name
+from gp.storage.values import MOST_NESTING, Reader, Writer, checked
+
+VERSION = 1
+MOST_BYTES = 64 * 2**20
+
+_FORMAT = "gp-evolve"
+
+
+def save(thing: Any, path: FilePath) -> None:
+    """Write a fitted estimator or a `Result` as JSON. A failure leaves any earlier file intact.
+
+    Functions of your own are stored by name only.
+    """
+    if isinstance(thing, Result):
+        kind, content = "result", results.described(thing)
+    else:
+        from gp.storage import models  # a result is saved without scikit-learn
+
+        kind, content = models.described(thing)
+    writer = Writer(content)
+    body = {"kind": kind, "content": writer.written(content), "sets": writer.sets}
+    document = {"format": _FORMAT, "version": VERSION, "checksum": checksum(body), **body}
+    text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
+    data = f"{text}\n".encode(errors="backslashreplace")
+    if len(data) > MOST_BYTES:
+        raise ValueError(f"a saved file may have {MOST_BYTES:,} bytes, not {len(data):,}")
+    with atomic_write(path) as file:
+        file.write(data)
+
+
+def load(path: FilePath, functions: Functions = ()) -> Any:
+    """The estimator or `Result` that `save` wrote. Nothing in the file is run.
+
+    Args:
+        path: The file.
+        functions: Your own functions that its formulas use, as a list or as `{name: function}`.
+            A result opens without them, but its programs then cannot be called.
+    """
+    own, name = by_name(functions), os.fspath(path)
+    body = _read(name)
+    try:
+        reader = Reader(body["sets"], own, lenient=body["kind"] == "result")
+        content = reader.read(body["content"])
+        if body["kind"] == "result":
+            return results.rebuilt(content)
+        from gp.storage import models
+
+        return models.rebuilt(checked(body["kind"], str), content)
+    except MissingFunctionError:
+        raise
+    except Exception as error:  # a wrong value shows as any of a dozen errors, by where it is
+        raise ValueError(f"{name} is damaged ({type(error).__name__}: {error!s:.300})") from error
+
+
+def checksum(body: dict[str, Any]) -> str:
+    """Of the values, so that line ends and indentation do not count."""
+    return f"{zlib.crc32(json.dumps(body, sort_keys=True).encode()):08x}"
+
+
+def _read(name: str) -> dict[str, Any]:
+    with Path(name).expanduser().open("rb") as file:
+        data = file.read(MOST_BYTES + 1)
+    if len(data) > MOST_BYTES:
+        raise ValueError(f"{name} is too large: a saved file has at most {MOST_BYTES:,} bytes")
+    try:
+        document = json.loads(data)
+        if isinstance(document, dict):
+            body = {key: document.get(key) for key in ("kind", "content", "sets")}
+            intact = document.get("checksum") == checksum(body)
+    except RecursionError:
+        raise ValueError(f"{name} is nested deeper than the limit of {MOST_NESTING}") from None
+    except ValueError as error:
+        raise ValueError(f"{name} is cut off, damaged or not JSON ({error})") from None
+    if not isinstance(document, dict) or document.get("format") != _FORMAT:
+        raise ValueError(f"{name} is not a file that gp.save wrote")
+    if type(version := document.get("version")) is int and version > VERSION:
+        raise ValueError(
+            f"{name} has format version {version}, which is newer than this release reads "
+            f"({VERSION}); upgrade gp-evolve"
+        )
+    if version != VERSION or not intact:
+        raise ValueError(f"{name} is damaged: it has changed since it was saved")
+    return body

@@ -1,0 +1,84 @@
+"""What a file needs to know about a primitive set, so that its programs parse again."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from gp.storage.functions import MissingFunctionError, Named
+from gp.trees import PrimitiveSet, Program
+from gp.trees.structure import Structure
+from gp.trees.vocabulary import Kind, Vocabulary
+from primitives.catalogue import BUILT_INS
+from primitives.primitive_set import signature_of
+
+MOST_SYMBOLS = 100_000
+
+_TYPES = {kind.__name__: kind for kind in (float, int, bool, str, list, tuple, dict, object)}
+
+
+class PrefixProgram(Program):
+    """One that was printed in prefix form, as those of a world are."""
+
+    def __str__(self) -> str:
+        return self.prefix()
+
+    __repr__ = __str__
+
+
+def described(programs: Iterable[Program], vocabulary: Vocabulary) -> dict[str, Any]:
+    """The inputs, and of the rest just what these programs use."""
+    symbols, functions, terminals = vocabulary.symbols, {}, {}
+    for op, _, number in sorted({node for program in programs for node in program.row.tolist()}):
+        symbol = symbols[op]
+        gives = symbol.gives.__name__
+        if symbol.kind is Kind.FUNCTION:
+            takes = [kind.__name__ for kind in symbol.takes]
+            functions[op] = (symbol.label, symbol.built_in, takes, gives)
+        elif symbol.kind is Kind.VALUE:
+            terminals[symbol.label, gives] = symbol.meaning
+        elif symbol.kind is Kind.CONSTANT and symbol.holds not in (float, int):
+            terminals[repr(symbol.value_of(number)), gives] = symbol.value_of(number)
+    return {
+        "inputs": [[s.label, s.gives.__name__] for s in symbols[: len(vocabulary.inputs)]],
+        "output": vocabulary.output.__name__,
+        "functions": [
+            dict(zip(("name", "built_in", "takes", "gives"), each, strict=True))
+            for each in functions.values()
+        ],
+        "terminals": [[*key, value] for key, value in terminals.items()],
+        "structure": asdict(vocabulary.structure),
+    }
+
+
+def rebuilt(description: Mapping[str, Any], own: Mapping[str, Any], lenient: bool) -> Vocabulary:
+    """`lenient` lets a function that is not in `own` be missing until it is called."""
+    count = sum(len(description[part]) for part in ("inputs", "functions", "terminals"))
+    if count > MOST_SYMBOLS:
+        raise ValueError(f"a set may have {MOST_SYMBOLS:,} names, not {count:,}")
+    types = dict(_TYPES)
+
+    def kind(name: str) -> type:
+        return types.get(name) or types.setdefault(name, type(name, (), {}))
+
+    inputs = {name: kind(gives) for name, gives in description["inputs"]}
+    pset = PrimitiveSet(inputs, [], output=kind(description["output"]))
+
+    def add(label: str, meaning: Any, takes: list[str], gives: str) -> None:
+        identifier = f"saved{len(pset.labels)}"
+        pset.labels[identifier] = label
+        if takes:
+            pset.addPrimitive(meaning, list(map(kind, takes)), kind(gives), identifier)
+        else:
+            pset.addTerminal(meaning, kind(gives), identifier)
+
+    for each in description["functions"]:
+        name, takes = each["name"], each["takes"]
+        function = BUILT_INS[each["built_in"]] if each["built_in"] else own.get(name)
+        if function is None and not lenient:
+            raise MissingFunctionError(name)
+        if (each["built_in"] or not lenient) and len(signature_of(function)[0]) != len(takes):
+            raise MissingFunctionError(name, len(takes))
+        add(name, function or Named(name), takes, each["gives"])
+    for name, gives, value in description["terminals"]:
+        add(name, own.get(name, value), [], gives)
+    return Vocabulary(pset, Structure(**description["structure"]))
