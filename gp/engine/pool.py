@@ -40,9 +40,8 @@ class Pool:
         if self._parallel is None or self._owner != os.getpid():
             self._owner = os.getpid()
             _close_pool_at_exit(self._owner)
-            self._parallel = Parallel(
-                self._n_jobs, return_as="generator_unordered", batch_size=1, pre_dispatch="all"
-            ).__enter__()
+            parallel = Parallel(self._n_jobs, return_as="generator_unordered", batch_size=1)
+            self._parallel = parallel.__enter__()
         results = None
         try:
             results = self._parallel([delayed(function)(*arguments) for arguments in calls])
