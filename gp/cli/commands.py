@@ -58,7 +58,7 @@ def fit(
     seed: Annotated[int, option("The same seed gives the same formula.", "N", min=0)] = 0,
     jobs: options.Jobs = None,
     checkpoint: options.Checkpoint = None,
-    resume: options.Resume = None,
+    resume: options.Resume = False,
     report: options.Report = None,
     save: Annotated[Path | None, file_option("Write the model, for predict.")] = None,
     as_json: options.Json = False,
@@ -88,7 +88,7 @@ def fit(
             **settings,
             functions=functions and functions.replace(",", " ").split(),
             checkpoint=checkpoint,
-            resume=resume,
+            resume=resume or None,
         ),
         outputs,
     )
@@ -152,7 +152,7 @@ def run(
     ] = None,
     jobs: options.Jobs = None,
     checkpoint: options.Checkpoint = None,
-    resume: options.Resume = None,
+    resume: options.Resume = False,
     report: options.Report = None,
     save: Annotated[Path | None, file_option("Write the result, for gp.load.")] = None,
     as_json: options.Json = False,
@@ -170,7 +170,7 @@ def run(
         return list_problems(as_json)
     budgets = {"generations": generations, "max_evaluations": evaluations, "max_time": time}
     settings = {"patience": patience, "population": population, "seed": seed, "n_jobs": jobs}
-    files = {"checkpoint": checkpoint, "resume": resume}
+    files = {"checkpoint": checkpoint, "resume": resume or None}
     return run_problem(problem, size, file, _given(**budgets, **settings, **files), outputs)
 
 

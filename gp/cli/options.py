@@ -28,7 +28,9 @@ Time = Annotated[
 ]
 Jobs = Annotated[int | None, option("Cores to use; the result is the same.", "N")]
 Checkpoint = Annotated[Path | None, file_option("Keep the search's state in this file.")]
-Resume = Annotated[Path | None, file_option("Go on from this checkpoint.")]
+Resume = Annotated[
+    bool, option("Go on from --checkpoint, or start if there is none.", None, "--resume")
+]
 
 Report = Annotated[Path | None, file_option("Write an HTML page with charts and trees.")]
 Json = Annotated[bool, option("Print the result as one JSON object.", None, "--json")]

@@ -28,11 +28,16 @@ class Outputs:
     checkpoint: Path | None
     as_json: bool
 
-    def check(self, inputs: Mapping[str, Path | None], resume: Path | None) -> None:
-        results = {"--report": self.report, "--save": self.save}
+    def check(self, inputs: Mapping[str, Path | None], resume: bool) -> None:
+        files = {"--report": self.report, "--save": self.save, "--checkpoint": self.checkpoint}
+        check_outputs(files, inputs)
         check_ending("--report", self.report, (".html", ".htm"))
-        check_outputs({**results, "--checkpoint": self.checkpoint}, inputs)
-        check_outputs(results, {"the checkpoint": resume})
+        if resume and self.checkpoint is None:
+            raise ValueError("--resume needs the file to go on from, as in --checkpoint run.ckpt")
+        if not resume and self.checkpoint is not None and self.checkpoint.exists():
+            raise ValueError(
+                f"{self.checkpoint} exists; add --resume to go on from it, or delete it"
+            )
 
     def deliver(
         self, thing: Any, facts: Mapping[str, Any], lines: Sequence[str], **for_report: Any

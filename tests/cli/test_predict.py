@@ -1,0 +1,93 @@
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gp
+
+
+def save_model(formula, X, y):
+    gp.save(gp.SymbolicRegressor(initial=formula, generations=0).fit(X, y), "m.json")
+
+
+def rows_of(finished):
+    assert finished.status == 0, finished.err
+    return list(csv.reader(io.StringIO(finished.out)))
+
+
+@pytest.fixture
+def model():
+    X = pd.DataFrame({"flow rate": np.arange(1.0, 9), "metal": ["steel", "brass"] * 4})
+    save_model("sqrt(`flow rate`) + `metal=steel`", X, X["flow rate"] ** 0.5 + (X.metal == "steel"))
+
+
+def test_columns_go_by_name_and_each_row_gets_a_row(command, model):
+    lines = ["id;METAL;Flow_Rate", "007;steel;2,25", "008;;4", "", "009;brass;-1", "010;brass;9"]
+    Path("t.csv").write_text("\n".join(lines))
+    finished = command("predict m.json t.csv --keep id")
+    expected = [["007", "2.5"], ["008", ""], ["009", ""], ["010", "3.0"]]
+    assert rows_of(finished) == [["id", "prediction"], *expected]
+    assert "1 row with an empty cell: 3." in finished.err
+    assert "1 row where the formula is undefined: 5." in finished.err
+    assert "Skipped 1 empty row" in finished.err
+    document = command("predict m.json t.csv --json -o out.csv").json
+    assert document == {"row": [2, 3, 5, 6], "prediction": [2.5, None, None, 3.0]}
+    np.testing.assert_array_equal(pd.read_csv("out.csv")["prediction"], [2.5, np.nan, np.nan, 3])
+
+
+def test_a_table_with_no_complete_row_gets_empty_predictions(command, model):
+    Path("t.csv").write_text("metal,flow rate\nsteel,\n")
+    assert rows_of(command("predict m.json t.csv")) == [["prediction"], [""]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("metal,flow rate\nsteel,1\ngold,2\n", "row 3, column 'metal': 'gold' is no label"),
+        ("metal,flow rate\nsteel,fast\n", "row 2, column 'flow rate': 'fast' is not a number"),
+        ("metal,flow rat\nsteel,1\n", "no column 'flow rate'. Did you mean 'flow rat'"),
+    ],
+)
+def test_a_table_that_does_not_suit_the_model_is_refused(refusal, model, text, message):
+    Path("t.csv").write_text(text)
+    assert message in refusal("predict m.json t.csv")
+
+
+def test_one_column_does_not_stand_for_two_that_differ_in_case(refusal):
+    X = pd.DataFrame({"M": [1.0, 2, 3, 4], "m": [2.0, 7, 1, 8]})
+    save_model("M*m", X, X.M * X.m)
+    Path("t.csv").write_text("M,r\n1,2\n")
+    assert "no column 'm'" in refusal("predict m.json t.csv")
+
+
+def test_a_model_fitted_on_an_array_reads_x0_and_x1(command):
+    X = np.array([[1.0, 2], [2, 7], [3, 1], [4, 8]])
+    save_model("x0 - x1", X, X[:, 0] - X[:, 1])
+    Path("t.csv").write_text("x1,x0\n1,5\n")
+    finished = command("predict m.json t.csv")
+    assert (rows_of(finished)[1], "warning" in finished.err) == (["4.0"], False)
+
+
+def test_text_that_a_spreadsheet_would_run_stays_text(command):
+    x = np.linspace(-1, 1, 20)
+    frame = pd.DataFrame({"x": x, "@note": ["-1.5", "+cmd"] * 10})
+    frame.assign(y=np.where(x < 0, "=1+1", 'say "hi", twice')).to_csv("t.csv", index=False)
+    command("fit t.csv --target y --use x --generations 3 --save m.json")
+    header, first, *_, last = rows_of(command("predict m.json t.csv --keep @note --probabilities"))
+    assert header[:3] == ["'@note", "prediction", "probability of =1+1"]
+    assert (first[:2], last[:2]) == (["-1.5", "'=1+1"], ["'+cmd", 'say "hi", twice'])
+    assert float(first[2]) > 0.5 > float(last[2])
+    assert command("predict m.json t.csv --json").json["prediction"][0] == "=1+1"
+
+
+def test_wrong_files_are_refused(command, refusal, model):
+    Path("t.csv").write_text("metal,flow rate\nsteel,1\n")
+    command("run onemax --generations 1 --save run.json")
+    assert "nothing that predicts" in refusal("predict run.json t.csv")
+    assert "t.csv" in refusal("predict t.csv m.json")
+    assert "none.csv: No such file" in refusal("predict m.json none.csv")
+    assert "would overwrite the table" in refusal("predict m.json t.csv -o ./t.csv")
+    assert "is for a classifier" in refusal("predict m.json t.csv --probabilities")
