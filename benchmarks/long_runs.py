@@ -24,6 +24,7 @@ import psutil
 from distributed import Client, LocalCluster
 
 import gp
+from gp.engine import checkpoint
 from gp.engine.checkpoint import Checkpoint
 
 Rows = Iterator[tuple[str, str]]
@@ -81,6 +82,12 @@ def timed(work: Callable[..., Any], *arguments: Any, **keywords: Any) -> float:
     return time.perf_counter() - started
 
 
+def saving_often(search: Callable[..., Any], settings: dict[str, Any]) -> None:
+    """So that many kills fall inside a save."""
+    checkpoint._WORK_PER_SAVE = 2
+    search(**settings)
+
+
 def kills(full: bool) -> Rows:
     """Each child is forked with its code compiled, so that the kills fall inside the search."""
     wanted, moments, fork = 50 if full else 5, random.Random(0), multiprocessing.get_context("fork")
@@ -91,7 +98,7 @@ def kills(full: bool) -> Rows:
             with tempfile.TemporaryDirectory() as folder:
                 settings = {"checkpoint": Path(folder, "run.ckpt"), "resume": True}
                 while killed < wanted:
-                    child = fork.Process(target=search, kwargs=settings)
+                    child = fork.Process(target=saving_often, args=(search, settings))
                     child.start()
                     child.join(moments.uniform(0, seconds / 2))
                     child.kill()

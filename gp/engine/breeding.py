@@ -111,10 +111,9 @@ class Brood:
         elif len(changed) < len(genes):
             sources = parents.copy()
             sources[changed] = np.arange(len(old), len(old) + len(changed))
+            inherited = old.costs, old.violations, old.cases
             scores = [
-                (np.concatenate((inherited, new)) if len(new) else inherited).take(sources, axis=0)
-                for inherited, new in zip(
-                    (old.costs, old.violations, old.cases), scores, strict=True
-                )
+                (np.concatenate((kept, new)) if len(new) else kept).take(sources, axis=0)
+                for kept, new in zip(inherited, scores, strict=True)
             ]
         return Population(genes, scores[0], scores[1], scores[2], newcomers.weights)

@@ -41,7 +41,7 @@ class Deme:
 
     @property
     def position(self) -> Position | None:
-        return self.state and Position(self.state, self._cache.known())
+        return Position(self.state, self._cache.known()) if self.state else None
 
     def step(self, calls_left: int | None) -> Generation:
         """Breed, score, and let the children compete."""

@@ -156,7 +156,7 @@ class Compiled(Evaluator):
         """A value or a row of values for each individual. Called from several threads at once."""
 
     @cached_property
-    def _pacer(self) -> Pacer[Floats]:
+    def _pacer(self) -> Pacer[tuple[slice, Floats | Exception]]:
         return Pacer()
 
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:

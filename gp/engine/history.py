@@ -9,6 +9,7 @@ from deap.tools import Logbook
 from gp.engine.genome import Genome
 from gp.engine.pareto import Floats
 from gp.engine.state import State
+from primitives.jit import kernel
 
 Row = dict[str, Any]
 
@@ -24,13 +25,10 @@ def history_row(state: State, genome: Genome) -> Row:
     The row holds no time, so that one seed gives one history.
     """
     population = state.population
-    signs = np.negative(population.weights)
-    with np.errstate(all="ignore"):
-        mean = population.costs.sum(axis=0) / len(population)
-        if not np.isfinite(mean).all():
-            finite = np.isfinite(population.costs)
-            mean = population.costs.sum(axis=0, where=finite) / finite.sum(axis=0)
-    return _row(state, {"mean": plain(mean * signs + 0.0), **genome.statistics(population.genes)})
+    means = np.empty(len(population.weights))
+    _find_means(population.costs, means)
+    mean = _in_users_signs(means, population.weights)
+    return _row(state, {"mean": mean, **genome.statistics(population.genes)})
 
 
 def pooled_row(state: State, rows: Sequence[Row]) -> Row:
@@ -54,6 +52,23 @@ def logbook(rows: Sequence[Row]) -> Logbook:
 
 
 def _row(state: State, columns: Row) -> Row:
-    front = state.front
-    best = plain(front.costs.min(axis=0) * np.negative(front.weights))
+    costs = state.front.costs
+    best = _in_users_signs(costs[0] if len(costs) == 1 else costs.min(axis=0), state.front.weights)
     return {"gen": state.generation, "evaluations": state.evaluations, "best": best, **columns}
+
+
+def _in_users_signs(costs: Floats, weights: tuple[float, ...]) -> Any:
+    if len(weights) == 1:
+        return 0.0 - weights[0] * costs.item()
+    return plain(0.0 - costs * weights)
+
+
+@kernel
+def _find_means(costs: Floats, means: Floats) -> None:
+    for objective in range(len(means)):
+        total, count = 0.0, 0.0
+        for row in range(len(costs)):
+            if abs(costs[row, objective]) < np.inf:
+                total += costs[row, objective]
+                count += 1
+        means[objective] = total / count

@@ -72,7 +72,9 @@ class Archipelago:
 
     @property
     def position(self) -> Position | None:
-        return self.state and Position(self.state, None, tuple(filter(None, self._islands)))
+        return (
+            Position(self.state, None, tuple(filter(None, self._islands))) if self.state else None
+        )
 
     def step(self, calls_left: int | None) -> Generation:
         """Migrate if it is time to, let every island evolve, and merge what they found."""

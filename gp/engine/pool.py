@@ -42,6 +42,7 @@ class Pool:
             _close_pool_at_exit(self._owner)
             parallel = Parallel(self._n_jobs, return_as="generator_unordered", batch_size=1)
             self._parallel = parallel.__enter__()
+            _hear_of_abandoned_tasks(parallel._backend)
         results = None
         try:
             results = self._parallel([delayed(function)(*arguments) for arguments in calls])
@@ -59,6 +60,20 @@ class Pool:
         parallel, self._parallel = self._parallel, None
         if parallel is not None and self._owner == os.getpid():
             parallel.__exit__(None, None, None)
+
+
+def _hear_of_abandoned_tasks(backend: Any) -> None:
+    """Dask gives up a task that has killed several workers, but joblib would go on waiting."""
+    if type(backend).__name__ != "DaskDistributedBackend" or "submit" in vars(backend):
+        return
+    original = backend.submit
+
+    def submit(function: Any, callback: Callable[[Any], None]) -> Any:
+        future = original(function, callback)
+        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        return future
+
+    backend.submit = submit
 
 
 def follow(driver: int) -> None:

@@ -59,7 +59,7 @@ class Population:
 
         Feasible beats infeasible, a smaller violation beats a larger, and NaN is last.
         """
-        if self.costs.shape[1] == 1 and not self.violations.any():
+        if self.costs.shape[1] == 1 and not np.count_nonzero(self.violations):
             return np.fmin(np.minimum(self.costs[:, 0], _LARGEST), np.inf)  # fmin drops NaN
         if not self.violations.any() and np.isfinite(self.costs).all():
             return pareto.crowded_ranks(self.costs)

@@ -76,6 +76,7 @@ class Problem:
         self.fitness = fitness
         self.direction = direction
         self.weights = weights_of(direction)
+        self._signs = np.negative(self.weights)
         self.target = target
         self.target_costs()
         self.constraints = constraints
@@ -155,7 +156,7 @@ class Problem:
 
     def population(self, genes: Genes, values: Floats, context: Context) -> Population:
         """Individuals with the values that the fitness gave them, and their violations."""
-        costs = values * np.negative(self.weights)
+        costs = values * self._signs
         cases = costs[:, :0]
         if self.per_case:
             costs, cases = costs.sum(axis=1, keepdims=True), costs

@@ -91,7 +91,7 @@ class Scores:
             return None
         if table.dtype.kind == "b":
             table = np.where(table, self._true, 1 - self._true)
-        table = table.astype(np.float64).reshape(len(table), -1)
+        table = table.astype(np.float64, order="C").reshape(len(table), -1)
         self.width = self.width or table.shape[1]
         return table if table.shape[1] == self.width else None
 

@@ -59,7 +59,8 @@ class Sharer:
             if outcome.failure:
                 raise outcome.failure.error
 
-        ends_at, shares = time.time() + context.deadline - clock(), []
+        ends_at = time.time() + context.deadline - clock()
+        shares: list[_Share] = []
         for part in self._parts(len(genes), workers):
             own = replace(context, genome=None, n_jobs=1, pool=None)  # type: ignore[arg-type]
             own.instances = context.instances and context.instances[part]

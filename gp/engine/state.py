@@ -1,5 +1,6 @@
 """All that a run carries from one generation to the next."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -66,11 +67,8 @@ def advance(
 def _merged(front: Population, newcomers: Population, most: int) -> Population:
     """The front with the newcomers taken in; the same object if they add nothing."""
     if len(front.weights) == 1:
-        if (
-            not front.violations[0]
-            and newcomers.ranking.min() >= front.ranking[0]
-            and not newcomers.violations.any()
-        ):
+        better = newcomers.costs < front.costs
+        if not (front.violations[0] or np.count_nonzero(better) or math.isnan(front.costs.item())):
             return front  # the usual case, settled without copying
         newcomers = newcomers.front(1)
     merged = (front + newcomers).front(most)

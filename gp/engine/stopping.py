@@ -51,9 +51,12 @@ def _converged(state: State, settings: Settings) -> bool:
 
 def share_spent(state: State, settings: Settings) -> float:
     """How much of the budget that is nearest its end is spent, from 0 to 1."""
-    budgets = [
+    share = 0.0
+    for used, limit in (
         (state.generation, settings["generations"]),
         (state.evaluations, settings["max_evaluations"]),
         (state.seconds, settings["max_time"]),
-    ]
-    return min(1.0, max((used / limit for used, limit in budgets if limit), default=0.0))
+    ):
+        if limit and used / limit > share:
+            share = used / limit
+    return min(1.0, share)

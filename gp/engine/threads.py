@@ -27,6 +27,8 @@ def available_cores() -> int:
 
 def thread_count(n_jobs: int | None) -> int:
     """`None` and -1 mean all cores, -2 all but one."""
+    if n_jobs == 1:
+        return 1
     cores = available_cores()
     if n_jobs is None:
         return cores
@@ -79,6 +81,10 @@ class Pacer(Generic[Outcome]):
     ) -> Iterator[list[Outcome]]:
         """The outcomes of `work` on consecutive slices of `count` items, a round at a time."""
         done = 0
+        if count and count * self._seconds_each < _SLICE_SECONDS:  # too little to be worth cutting
+            started, outcome = clock(), work(slice(0, count))
+            self._seconds_each, done = max(1e-9, (clock() - started) / count), count
+            yield [outcome]
         while done < count:
             size = min(count - done, threads * max(1, int(_ROUND_SECONDS / self._seconds_each)))
             worthwhile = int(size * self._seconds_each / _SLICE_SECONDS)

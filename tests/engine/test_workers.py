@@ -132,9 +132,10 @@ def test_a_run_after_fork():
 def test_dask_gives_the_same_results_though_a_worker_dies(tmp_path):
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    local["scheduler_kwargs"] = {"allowed_failures": 1}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
-        distributed.Client(cluster),
+        distributed.Client(cluster) as client,
         joblib.parallel_config(backend="dask"),
     ):
         elsewhere = gp.evolve(onemax(lambda bits: os.getpid()), generations=0).fitness
@@ -145,3 +146,6 @@ def test_dask_gives_the_same_results_though_a_worker_dies(tmp_path):
         problem = onemax(dies_once(tmp_path / "died"))
         assert outcome(problem, **ISLANDS) == outcome(onemax(), n_jobs=1, **ISLANDS)
         assert (tmp_path / "died").exists()
+        client.wait_for_workers(2)
+        with pytest.raises(distributed.KilledWorker):
+            gp.evolve(onemax(lambda bits: os._exit(1)), population=1)
