@@ -14,7 +14,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from gp.engine import checks
 from gp.engine.display import for_notebook
 from gp.engine.pareto import Floats
-from gp.engine.signals import announce_interrupt
 from gp.estimators import starting
 from gp.estimators.inputs import Table, as_table
 from gp.estimators.outcome import Outcome, fit_sample
@@ -188,7 +187,6 @@ class SymbolicEstimator(BaseEstimator):
                 else find_formulas(search, self.progress)
             )
             if found[-1].stopped_by == "interrupt":
-                announce_interrupt(search.tally.generations)
                 budget = Budget(generations=0)
         findings, chosen = tuple(found), tuple(each.chosen for each in found)
         return Outcome(training.inputs, findings, chosen, seed, fit_sample(data, findings, seed))

@@ -7,7 +7,10 @@ import numpy as np
 from gp.engine.pareto import Floats
 from gp.formulas.dataset import Dataset
 from gp.formulas.findings import Findings
+from gp.trees.nodes import Nodes
 from gp.trees.program import Program
+from gp.trees.structure import children
+from gp.trees.vocabulary import Vocabulary
 
 _JUDGED_ROWS = 4096
 _NOVELTY = 1e-4  # the least share of a feature that those before it may leave unexplained
@@ -59,19 +62,27 @@ def _unit(values: Floats, data: Dataset) -> Floats:
 
 def _terms(program: Program) -> Iterator[Program]:
     """What the formula adds up, without the numbers that scale it."""
-    row, vocabulary = program.row, program.vocabulary
-    waiting = [0]
+    vocabulary, waiting = program.vocabulary, [program.row]
     while waiting:
-        at = waiting.pop()
-        function = vocabulary.symbols[row[at]["op"]].built_in
-        if function in ("+", "-", "*", "/"):
-            children = [at + 1 + int(row[at + 1]["span"]), at + 1]
-            right, left = (row[child]["op"] == vocabulary.constant for child in children)
-            if function in "+-" or right or (left and function == "*"):
-                waiting += children
-                continue
-        if row[at]["op"] != vocabulary.constant:
-            yield Program.from_row(vocabulary, row[at : at + row[at]["span"]])
+        row = _unscaled(waiting.pop(), vocabulary)
+        if vocabulary.symbols[row[0]["op"]].built_in in ("+", "-"):
+            waiting += children(row)[::-1]
+        elif row[0]["op"] != vocabulary.constant:
+            yield Program.from_row(vocabulary, row)
+
+
+def _unscaled(row: Nodes, vocabulary: Vocabulary) -> Nodes:
+    """Without the number that a product starts with, or that it is last multiplied or divided by."""
+    at, parents = 0, []
+    while (function := vocabulary.symbols[row[at]["op"]].built_in) in ("*", "/"):
+        left, right = at + 1, at + 1 + int(row[at + 1]["span"])
+        leading = function == "*" and row[left]["op"] == vocabulary.constant
+        if leading or row[right]["op"] == vocabulary.constant:
+            shorter = np.delete(row, [at, left if leading else right])
+            shorter["span"][parents] -= 2
+            return shorter
+        at, parents = left, [*parents, at]
+    return row
 
 
 def _inputs(like: Program) -> list[Program]:

@@ -1,10 +1,8 @@
 """Running formulas on a user's table."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gp.engine.pareto import Floats
 from gp.engine.threads import run_slices, thread_count
@@ -22,15 +20,17 @@ def outputs(
     columns, machine = inputs.read(table), programs[0].vocabulary.machine()
     trees = [program.row for program in programs]
     used = {op for tree in trees for op in tree["op"].tolist() if op < len(inputs.names)}
-    by_row = isinstance(table, np.ndarray) and table.flags.c_contiguous
+    # scikit-learn wants all of an array checked. A DataFrame's other columns are never touched.
+    whole = isinstance(table, np.ndarray)
+    checked = range(len(columns)) if whole else sorted({inputs.sources[op][0] for op in used})
+    parts = [table] if whole else [columns[index] for index in checked]
     results = np.empty((len(trees), len(table)))
 
     def work(rows: slice) -> None:
         block = [np.empty(0)] * len(inputs.names)
-        if not all(_surely_finite(each[rows]) for each in ([table] if by_row else columns)):
-            for column, values in zip(inputs.columns, columns, strict=True):
-                if not np.isfinite(values[rows]).all():
-                    require_finite(values, f"column {column.name!r}")
+        if not all(np.isfinite(part[rows]).all() for part in parts):
+            for index in checked:
+                require_finite(columns[index], f"column {inputs.columns[index].name!r}")
         for op in used:
             source, label = inputs.sources[op]
             values = columns[source][rows]
@@ -41,7 +41,3 @@ def outputs(
     blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, len(table), _BLOCK_ROWS)]
     run_slices(work, blocks, thread_count(n_jobs) if machine.compiled else 1)
     return results
-
-
-def _surely_finite(values: NDArray[Any]) -> bool:
-    return values.dtype.kind != "f" or bool(np.isfinite(values).all())

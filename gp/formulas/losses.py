@@ -16,7 +16,6 @@ from primitives.primitive_set import signature_of
 from primitives.routine import Routine
 
 _PAIR = (float, float)
-_SUREST = 30.0  # log-odds past which the curvature is held, so that it never vanishes
 
 
 @dataclass(frozen=True)
@@ -112,15 +111,24 @@ def _log_loss(log_odds: float, target: float) -> float:
     return 0.5 * (abs(margin) - margin) + math.log(1 + math.exp(-abs(margin)))
 
 
-def _log_stiffness(log_odds: float, target: float) -> float:
-    root = math.exp(-0.5 * min(abs(log_odds), _SUREST))
+def _log_information(log_odds: float, target: float) -> float:
+    """The stiffness of the true curvature."""
+    root = math.exp(-0.5 * abs(log_odds))
     return math.sqrt(0.5) * root / (1 + root * root)
 
 
+def _log_stiffness(log_odds: float, target: float) -> float:
+    """On the wrong side it is Jaakkola and Jordan's bound, as Newton's step there is far too long."""
+    size = abs(log_odds) + 1e-6
+    odds = math.exp(-size)
+    right = (2 * target - 1) * log_odds >= 0
+    return math.sqrt((odds / (1 + odds) if right else (1 - odds) / (2 * size)) / (2 + 2 * odds))
+
+
 def _log_pull(log_odds: float, target: float) -> float:
-    """Newton's step, for the curvature that `_log_stiffness` states."""
-    sign, odds = 2 * target - 1, math.exp(-min(abs(log_odds), _SUREST))
-    return sign * (1 + odds) * (1 + odds) / (odds * (1 + math.exp(min(sign * log_odds, 700.0))))
+    sign, size = 2 * target - 1, abs(log_odds) + 1e-6
+    odds = math.exp(-size)
+    return sign * (1 + odds if sign * log_odds >= 0 else 2 * size / (1 - odds))
 
 
 SQUARED_ERROR = Loss("squared_error", *map(_built_in, (_squared_miss, _unit, _miss)))
@@ -129,6 +137,8 @@ ABSOLUTE_ERROR = Loss(
 )
 LOG_LOSS = Loss("log_loss", *map(_built_in, (_log_loss, _log_stiffness, _log_pull)), degree=0)
 """Of log-odds, for a target of 0 or 1."""
+LOG_INFORMATION = replace(LOG_LOSS, stiffness=_built_in(_log_information))
+"""Its normal equations are Fisher's information. It is for standard errors, not for fitting."""
 
 
 @lru_cache(maxsize=16)  # each one is compiled

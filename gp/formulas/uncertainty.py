@@ -8,7 +8,7 @@ import numpy as np
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.formulas.dataset import Dataset
-from gp.formulas.losses import SQUARED_ERROR
+from gp.formulas.losses import LOG_INFORMATION, SQUARED_ERROR
 from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.space import Formulas
@@ -30,8 +30,9 @@ class Uncertainty:
 
     def __init__(self, formulas: Formulas, data: Dataset, probes: Probes) -> None:
         self._formulas, self._data = formulas, data
-        if formulas.loss.degree and formulas.loss.value is not SQUARED_ERROR.value:
-            formulas = Formulas(formulas, SQUARED_ERROR, formulas.limits)
+        if formulas.loss.value is not SQUARED_ERROR.value:
+            twin = SQUARED_ERROR if formulas.loss.degree else LOG_INFORMATION
+            formulas = Formulas(formulas, twin, formulas.limits)
         self._refiner = Refiner(FittedLoss(formulas, data, probes))
 
     def constants(self, candidate: Candidate, rows: int) -> tuple[Constant, ...]:

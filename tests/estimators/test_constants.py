@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from scipy.optimize import curve_fit
+from sklearn.linear_model import LogisticRegression
+
+import gp
+
+X = np.linspace(1, 3, 80)[:, None]
+T = X[:, 0]
+
+
+def refit(formula, y, loss="auto", **options):
+    return gp.SymbolicRegressor(initial=formula, generations=0, loss=loss).fit(X, y, **options)
+
+
+def decay(t, a, b):
+    return a * np.exp(b * t)
+
+
+@pytest.mark.parametrize("stated", [0.5, 1.5])
+def test_errors_and_chi_squared_are_those_of_scipy(stated):
+    y = decay(T, 7.3, -0.6) + np.random.default_rng(0).normal(0, 0.02 * T)
+    bars = stated * 0.02 * T
+    model = refit("5*exp(-1*x0)", y, sigma=bars)
+    values, covariance = curve_fit(decay, T, y, [5, -1], bars, absolute_sigma=stated > 1)
+    np.testing.assert_allclose(model.constants_.value, values, rtol=1e-4)
+    np.testing.assert_allclose(model.constants_.error, np.sqrt(np.diag(covariance)), rtol=1e-3)
+    chi_squared = np.sum(((y - model.predict(X)) / bars) ** 2)
+    assert model.reduced_chi_squared_ == pytest.approx(chi_squared / 78)
+    assert not hasattr(model.fit(X, y), "reduced_chi_squared_")
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error", "huber"])
+def test_intervals_cover_the_truth(loss):
+    rng, misses = np.random.default_rng(0), []
+    model = gp.SymbolicRegressor(["*", "exp"], initial="5*exp(-1*x0)", generations=0, loss=loss)
+    for _ in range(120):
+        model.set_params(huber_delta=0.05).fit(
+            X, decay(T, 7.3, -0.6) + 0.05 * rng.standard_t(4, 80)
+        )
+        misses += list(abs(model.constants_.value - [7.3, -0.6]) / model.constants_.error)
+    assert 0.58 < np.mean(np.array(misses) < 1) < 0.8
+    assert np.mean(np.array(misses) < 1.96) > 0.89
+
+
+def test_a_snap_makes_no_constant_look_surer():
+    y = 2.02 * T + 1.3137 + np.random.default_rng(0).normal(0, 0.1, 80)
+    found = gp.SymbolicRegressor(["+", "*"], max_size=5, generations=5, random_state=0).fit(X, y)
+    assert found.constants_.snapped.any()
+    free = refit("1*x0 + 0", y).constants_
+    np.testing.assert_allclose(sorted(found.constants_.error), sorted(free.error), rtol=0.1)
+
+
+def test_redundant_constants_are_merged_or_have_no_bound():
+    y = decay(T, 7.3, -0.6)
+    assert refit("2*3*x0 + 1 + 4", 5 * T + 2).constants_.value.tolist() == pytest.approx([5, 2])
+    errors = refit("2*abs(3*exp(-1*x0))", y).constants_.error
+    assert np.isinf(errors).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("start", ["1*x0 - 1", "-20*x0 - 9"])
+def test_a_classifier_has_the_errors_of_logistic_regression(start):
+    y = np.random.default_rng(0).random(80) < 1 / (1 + np.exp(4 - 2 * T))
+    found = gp.SymbolicClassifier(initial=start, generations=0).fit(X, y).constants_
+    peer = LogisticRegression(C=1e12, tol=1e-10).fit(X, y)
+    design, spread = np.column_stack([T, T**0]), peer.predict_proba(X).prod(axis=1)
+    errors = np.sqrt(np.diag(np.linalg.inv(design.T * spread @ design)))
+    np.testing.assert_allclose(found.value.abs(), [peer.coef_[0, 0], -peer.intercept_[0]], 0.02)
+    np.testing.assert_allclose(found.error, errors, rtol=0.01)
