@@ -2,9 +2,9 @@
 
 from gp.encodings.cartesian import Cartesian, active_mutation
 from gp.encodings.grammar import Grammar, derivation_crossover, derivation_mutation
-from gp.encodings.instructions import constant_mutation, fittest, instruction_mutation
-from gp.encodings.linear import Linear
-from gp.encodings.stack import Stack
+from gp.encodings.instructions import constant_mutation, fittest
+from gp.encodings.linear import Linear, instruction_mutation
+from gp.encodings.stack import Stack, postfix_mutation
 
 __all__ = [
     "Cartesian",
@@ -17,4 +17,5 @@ __all__ = [
     "derivation_mutation",
     "fittest",
     "instruction_mutation",
+    "postfix_mutation",
 ]

@@ -10,7 +10,9 @@ from gp.encodings.graph import alphabet_of
 from gp.engine import checks
 from gp.trees import printing
 from gp.trees.genome import Trees
-from gp.trees.symbols import fits
+from gp.trees.interpreter import fold
+from gp.trees.program import Program
+from gp.trees.symbols import Symbol, fits
 from primitives.constants import Interval
 
 _NAME = r"<\w(?:[\w -]*\w)?>"
@@ -137,17 +139,36 @@ def implied_bnf(trees: Trees) -> str:
     names = {kind: f"<type{index}>" for index, kind in enumerate(kinds)}
     offers = [
         (symbols[op].gives, printing.leaf_text(symbols[op], value, vocabulary))
-        for op, value in zip(alphabet.given[:, 0], alphabet.values, strict=False)
+        for op, value in zip(alphabet.given[:, 0], alphabet.values.tolist(), strict=False)
     ]
     for symbol in (symbols[op] for op in alphabet.functions):
-        label = symbol.label.replace("`", "``")
-        offers.append((symbol.gives, f"`{label}`({','.join(names[t] for t in symbol.takes)})"))
+        offers.append((symbol.gives, _call(symbol, [names[kind] for kind in symbol.takes])))
     lines = []
     if isinstance(interval := symbols[vocabulary.constant].meaning, Interval):
         numbers = np.linspace(interval.low, interval.high, _WRITTEN_NUMBERS).tolist()
-        lines.append(f"<number> ::= {' | '.join(repr(float(f'{n:.12g}')) for n in numbers)}")
+        lines.append(f"<number> ::= {' | '.join(printing.number_text(n, 12) for n in numbers)}")
         offers.append((symbols[vocabulary.constant].gives, "<number>"))
     for kind in reversed(kinds):
         texts = [text for gives, text in offers if fits(gives, kind)]
         lines.append(f"{names[kind]} ::= {' | '.join(texts)}")
     return "\n".join(reversed(lines))
+
+
+def _call(symbol: Symbol, arguments: list[str]) -> str:
+    return f"`{symbol.label.replace('`', '``')}`({','.join(arguments)})"
+
+
+def spellings(program: Program) -> list[str]:
+    """Its text with each operator in brackets, and as an implied grammar derives it."""
+
+    def bracketed(_: int, symbol: Symbol, value: float, arguments: list[str]) -> str:
+        if not arguments:
+            return printing.leaf_text(symbol, value, program.vocabulary)
+        if symbol.label in printing.OPERATORS:
+            return f"({symbol.label.join(arguments)})"
+        return f"{printing.name_text(symbol)}({','.join(arguments)})"
+
+    def implied(op: int, symbol: Symbol, value: float, arguments: list[str]) -> str:
+        return _call(symbol, arguments) if arguments else bracketed(op, symbol, value, [])
+
+    return [fold(program.row, program.vocabulary, visit) for visit in (bracketed, implied)]

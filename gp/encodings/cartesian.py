@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gp.encodings.graph import Alphabet, Graph, flatten, load_constants, new_graph, store, widened
 from gp.encodings.instructions import Instructions, Steps, fittest, require_room
+from gp.encodings.nursery import with_nursery
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.operators import Mutation
@@ -48,11 +49,10 @@ class Cartesian(Instructions):
 
     def defaults(self) -> Settings:
         return {
-            "population": 201,
-            "generations": 5000,
-            "select": fittest(),
+            "population": 302,
+            "generations": 3000,
             "crossover": None,
-            "mutate": self._mutations({active_mutation(): 1}),
+            **with_nursery(fittest(), self._with_constants(active_mutation()), 20),
         }
 
     def _decoded(self, genes: Genes) -> Nodes:
@@ -91,7 +91,7 @@ def _op(genes: Floats, alphabet: Alphabet, vertex: int) -> int:
 @inner
 def _source(genes: Floats, alphabet: Alphabet, gene: int, kind: int) -> int:
     vertex = int(genes[gene])
-    while not alphabet.fits[kind, _op(genes, alphabet, vertex)]:
+    while not (alphabet.uniform or alphabet.fits[kind, _op(genes, alphabet, vertex)]):
         vertex = vertex - 1 if vertex else len(alphabet.given) - 1
     return vertex
 

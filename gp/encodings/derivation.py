@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gp.encodings.bnf import Name, Productions, grammar_error
 from gp.engine.genome import Genes, Indices
@@ -95,7 +96,7 @@ def _fewest_steps(grammar: Productions) -> dict[str, float]:
 
 @kernel
 def new_derivation(tables: Tables) -> Derivation:
-    room = np.empty((4, tables.max_size * max(1, tables.longest) + 1), np.int64)
+    room = np.empty((4, (tables.max_size + _SPROUT_SIZE) * max(1, tables.longest)), np.int64)
     return Derivation(room[0], room[1], room[2], room[3])
 
 
@@ -148,6 +149,24 @@ def words_of(genes: Genes, tables: Tables) -> tuple[Integers, Integers]:
         for index in range(count):
             words[ends[row] - count + index] = out.words[index]
     return words, ends
+
+
+@kernel
+def diverge(children: Genes, genes: Genes, parents: Indices, tables: Tables) -> NDArray[np.bool_]:
+    """Which children make some choice that their parent's codons would not."""
+    out, diverged = new_derivation(tables), np.zeros(len(children), np.bool_)
+    for row in range(len(children)):
+        child, parent = children[row], genes[parents[row]]
+        # A wrapped codon is read by several rules, so each reading is compared.
+        for choice in range(min(tables.readings, derive_whole(child, tables, out)[1])):
+            place = choice if choice < len(child) else choice % len(child)
+            if child[place] != parent[place]:
+                rule = out.rules[choice]
+                count = tables.productions[rule + 1] - tables.productions[rule]
+                if (child[place] - parent[place]) % count:
+                    diverged[row] = True
+                    break
+    return diverged
 
 
 @inner

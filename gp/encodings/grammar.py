@@ -11,14 +11,17 @@ from deap import gp as deap_gp
 from numpy.typing import NDArray
 
 from gp.encodings import derivation
-from gp.encodings.bnf import grammar_error, implied_bnf, read_bnf, samples
+from gp.encodings.bnf import grammar_error, implied_bnf, read_bnf, samples, spellings
 from gp.encodings.encoding import Coded, Encoding, is_gene_list
 from gp.encodings.graph import alphabet_of, widened
+from gp.encodings.instructions import require_room
+from gp.encodings.nursery import with_nursery
 from gp.encodings.reading import lexicon_of, read_programs, split_words
+from gp.encodings.recognition import choices_for, without_spaces
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
-from gp.engine.genome import Genes, Genome, Indices
+from gp.engine.genome import Genes, Genome, Indices, LimitError
 from gp.engine.operators import Crossover, Mutation
 from gp.engine.selection import tournament
 from gp.engine.settings import Settings
@@ -80,13 +83,11 @@ class Grammar(Coded):
 
     def defaults(self) -> Settings:
         return {
-            "population": 500,
-            "generations": 100 if self.pset is None else 2000,
-            "select": tournament(3),
+            "population": 200 if self.pset is None else 1000,
+            "generations": 100 if self.pset is None else 1000,
             "crossover": derivation_crossover(),
             "crossover_rate": 0.5,
-            "mutate": derivation_mutation(),
-            "mutation_rate": 0.7,
+            **with_nursery(tournament(7), derivation_mutation(), 20),
         }
 
     def create(self, count: int, context: Context) -> Genes:
@@ -109,10 +110,25 @@ class Grammar(Coded):
         return sentences
 
     def encode(self, individual: Any) -> Genes:
-        raise TypeError(
-            "a grammar's individual must be one that it made, or a list of "
-            f"{self.length} codons, not {reprlib.repr(individual)}"
-        )
+        [text] = self.pack_to_score([individual])
+        return self._codons_for([text])
+
+    def _codons_for(self, texts: list[str]) -> Genes:
+        """Codons that derive one of these texts."""
+        longest = self.max_size * self.tables.longest * max(map(len, self._words), default=0)
+        for text in texts:
+            if len(without_spaces(text)) > longest:
+                raise LimitError(f"{reprlib.repr(text)} needs more than max_size={self.max_size}")
+            if (choices := choices_for(text, self._rules, spaced=self.pset is None)) is not None:
+                genes = Coded.create(self, 1, Context(self, seed=0))
+                require_room("codons", len(choices), "codons", self.length)
+                genes[0, : len(choices)] = choices
+                if without_spaces(self.texts(genes)[0]) != without_spaces(text):
+                    raise LimitError(
+                        f"{reprlib.repr(text)} needs more than max_size={self.max_size}"
+                    )
+                return genes[0]
+        raise LimitError(f"the grammar does not derive {reprlib.repr(texts[0])}")
 
     def pack_to_score(self, individuals: Sequence[Any]) -> Genes:
         """Any text can be scored, whether or not the grammar derives it."""
@@ -123,9 +139,7 @@ class Grammar(Coded):
         return np.array(texts, object)
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
-        return (
-            np.array(self.texts(children), object) != np.array(self.texts(genes), object)[parents]
-        )
+        return derivation.diverge(children, genes, parents, self.tables)
 
     def keys(self, genes: Genes) -> list[Hashable]:
         return [text.encode(errors="surrogatepass") for text in self.unpack(genes)]
@@ -150,6 +164,15 @@ class ProgramGrammar(Encoding, Grammar):
         self._alphabet = alphabet_of(self._trees, 0)
         self._lexicon = lexicon_of(self._words, self.vocabulary)
         self._check_productions()
+
+    changed = Grammar.changed  # which need not build the programs
+
+    def encode(self, individual: Any) -> Genes:
+        """The grammar must derive its text as given, or in one of the usual ways to write it."""
+        [program] = self.unpack(self.pack_to_score([individual]))
+        given = [individual] if isinstance(individual, str) else []
+        written = [program.infix(), program.prefix(), *spellings(program)]
+        return self._codons_for(given + written)
 
     def _decoded(self, genes: Genes) -> Nodes:
         rows = read_programs(genes, self.tables, self._lexicon, self._alphabet)

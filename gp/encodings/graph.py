@@ -41,6 +41,8 @@ class Alphabet(NamedTuple):
     """How many leaves, the last ones, take their values from the chromosome's first genes."""
     outputs: int
     bundle: int
+    uniform: bool
+    """Whether any value will do for any argument."""
 
 
 class Graph(NamedTuple):
@@ -81,6 +83,7 @@ def alphabet_of(trees: Trees, constants: int) -> Alphabet:
         constants,
         outputs,
         vocabulary.op_for(Kind.BUNDLE, 0, outputs) if outputs > 1 else -1,
+        bool(rules.fits[:, [*functions, *(op for op, _ in leaves)]].all()),
     )
 
 

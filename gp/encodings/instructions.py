@@ -15,13 +15,11 @@ from gp.engine.genome import Genes, Indices, LimitError
 from gp.engine.operators import Mutation, Selection, one_of
 from gp.engine.pareto import Floats
 from gp.engine.population import Population
-from gp.engine.streams import Stream, below, new_stream, restart, uniform
 from gp.trees.interpreter import fold
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, Nodes
 from gp.trees.structure import Structure
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
-from primitives.jit import inner, kernel
 
 
 class Steps(NamedTuple):
@@ -65,10 +63,10 @@ class Instructions(Encoding):
         extras += f", constants={self.alphabet.constants}" * bool(self.alphabet.constants)
         return f"{type(self).__name__}({self.pset!r}, {sizes}{extras})"
 
-    def _mutations(self, shares: dict[Mutation, float]) -> Mutation:
-        if self.alphabet.constants:
-            shares = shares | {constant_mutation(): sum(shares.values()) / 4}
-        return one_of(shares) if len(shares) > 1 else next(iter(shares))
+    def _with_constants(self, mutation: Mutation) -> Mutation:
+        return (
+            one_of({mutation: 4, constant_mutation(): 1}) if self.alphabet.constants else mutation
+        )
 
     @abstractmethod
     def _write(self, steps: Steps, genes: Floats) -> None:
@@ -141,65 +139,3 @@ class constant_mutation(Mutation):
             steps = rng.standard_normal(len(rows)) * 10 ** rng.uniform(-4, 0, len(rows))
             moved = genome.moved(genes[rows, columns], columns, steps)
             genes[rows, columns] = genome.confined(moved, columns)
-
-
-class Sequential(Instructions):
-    """Instructions that run one after another, and mean the same wherever they stand."""
-
-
-@dataclass(frozen=True)
-class instruction_mutation(Mutation):
-    """Changes a gene, inserts an instruction or deletes one; then again, with chance `again`.
-
-    The length is kept by dropping or adding the first instruction. Later ones, which are more
-    often alive, are more often chosen.
-    """
-
-    genomes = (Sequential,)
-    again: float = 0.7
-
-    def __post_init__(self) -> None:
-        checks.real_number("again", self.again, 0, 0.99)
-
-    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        genome = cast(Sequential, context.genome)
-        first = genome.alphabet.constants
-        choices = genome.high[first : first + genome.width].astype(np.int64) + 1
-        _edit(genes, rows, first, choices, float(self.again), context.key())
-
-
-@inner
-def _draw_instruction(genes: Floats, at: int, choices: Indices, stream: Stream) -> None:
-    for field in range(len(choices)):
-        genes[at + field] = below(stream, choices[field])
-
-
-@inner
-def _edit_once(genes: Floats, first: int, choices: Indices, stream: Stream) -> None:
-    width, kind = len(choices), below(stream, 4)
-    count = (len(genes) - first) // width
-    at = first + width * max(below(stream, count), below(stream, count))
-    if kind == 0:
-        for index in range(first, at):
-            genes[index] = genes[index + width]
-        _draw_instruction(genes, at, choices, stream)
-    elif kind == 1:
-        for index in range(at - 1, first - 1, -1):
-            genes[index + width] = genes[index]
-        _draw_instruction(genes, first, choices, stream)
-    else:
-        field = below(stream, width)
-        genes[at + field] = below(stream, choices[field])
-
-
-@kernel
-def _edit(
-    genes: Genes, rows: Indices, first: int, choices: Indices, again: float, key: int
-) -> None:
-    stream = new_stream()
-    for row in rows:
-        restart(stream, key, row)
-        while True:
-            _edit_once(genes[row], first, choices, stream)
-            if uniform(stream) >= again:
-                break

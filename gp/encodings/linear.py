@@ -5,8 +5,9 @@ register or a leaf of the set; one of the wrong type goes on to the next that fi
 start as copies of the leaves, and the first ones end as the outputs.
 """
 
+from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,11 +22,16 @@ from gp.encodings.graph import (
     store,
     widened,
 )
-from gp.encodings.instructions import Sequential, Steps, instruction_mutation, require_room
+from gp.encodings.instructions import Instructions, Steps, require_room
+from gp.encodings.nursery import with_nursery
 from gp.engine import checks
-from gp.engine.genome import Genes, LimitError
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Indices, LimitError
+from gp.engine.operators import Mutation
 from gp.engine.pareto import Floats
+from gp.engine.selection import tournament
 from gp.engine.settings import Settings
+from gp.engine.streams import Stream, below, new_stream, restart
 from gp.trees import printing
 from gp.trees.nodes import NODE, Integers, Nodes
 from gp.trees.program import Program
@@ -42,7 +48,7 @@ class Listing(Program):
     __repr__ = __str__
 
 
-class Linear(Sequential):
+class Linear(Instructions):
     """Programs as register instructions. Those whose results are never used are not run.
 
     Args:
@@ -77,11 +83,11 @@ class Linear(Sequential):
 
     def defaults(self) -> Settings:
         return {
-            "population": 500,
-            "generations": 2000,
+            "population": 1000,
+            "generations": 1000,
             "crossover": two_point(),
-            "crossover_rate": 0.3,
-            "mutate": self._mutations({instruction_mutation(): 1}),
+            "crossover_rate": 0.7,
+            **with_nursery(tournament(7), self._with_constants(instruction_mutation()), 25),
         }
 
     def _decoded(self, genes: Genes) -> Nodes:
@@ -106,9 +112,25 @@ class Linear(Sequential):
             genes[at : at + 2 + len(operands)] = [target, function, *operands]
 
 
+@dataclass(frozen=True)
+class instruction_mutation(Mutation):
+    """Changes a gene of a live instruction, deletes one, or inserts one whose result is read.
+
+    Each edit is followed by another with chance one half. The length is kept at the start, where
+    instructions are seldom alive.
+    """
+
+    genomes = (Linear,)
+
+    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
+        genome = cast(Linear, context.genome)
+        choices = genome.high[-genome.width :].astype(np.int64) + 1
+        _mutate(genes, rows, genome.alphabet, choices, context.key())
+
+
 @inner
 def _read(graph: Graph, alphabet: Alphabet, holders: Integers, operand: int, kind: int) -> int:
-    while not gives(graph, alphabet, holders[operand], kind):
+    while not (alphabet.uniform or gives(graph, alphabet, holders[operand], kind)):
         operand = operand + 1 if operand + 1 < len(holders) else 0
     return holders[operand]
 
@@ -144,3 +166,60 @@ def _decode(genes: Genes, alphabet: Alphabet, instructions: int, registers: int)
             rows = widened(rows, row, size)
         store(graph, size, rows[row])
     return rows
+
+
+@inner
+def _find_live(code: Floats, width: int, alphabet: Alphabet, read: Integers, live: Integers) -> int:
+    """List where the live instructions start, as if all values were of one type."""
+    for operand in range(len(read)):
+        read[operand] = operand < alphabet.outputs
+    found = 0
+    for at in range(len(code) - width, -1, -width):
+        if read[int(code[at])]:
+            read[int(code[at])], live[found], found = 0, at, found + 1
+            for place in range(alphabet.arities[alphabet.functions[int(code[at + 1])]]):
+                read[int(code[at + 2 + place])] = 1
+    return found
+
+
+@inner
+def _draw(code: Floats, at: int, choices: Integers, stream: Stream) -> None:
+    for field in range(len(choices)):
+        code[at + field] = below(stream, choices[field])
+
+
+@inner
+def _edit(code: Floats, at: int, arity: int, choices: Integers, stream: Stream) -> None:
+    width, kind = len(choices), below(stream, 6)
+    if kind == 0:
+        for index in range(at - 1, -1, -1):
+            code[index + width] = code[index]
+        _draw(code, np.int64(0), choices, stream)
+    elif kind <= 2:  # a new instruction goes on from this one's result
+        target = code[at]
+        for index in range(at):
+            code[index] = code[index + width]
+        _draw(code, at, choices, stream)
+        code[at] = code[at + 2 + below(stream, arity)] = target
+    else:
+        field = below(stream, 2 + arity)
+        code[at + field] = (code[at + field] + 1 + below(stream, choices[field] - 1)) % choices[
+            field
+        ]
+
+
+@kernel
+def _mutate(genes: Genes, rows: Indices, alphabet: Alphabet, choices: Integers, key: int) -> None:
+    stream, width = new_stream(), len(choices)
+    read, live = np.empty(choices[-1], np.int64), np.empty(genes.shape[1], np.int64)
+    for row in rows:
+        restart(stream, key, row)
+        code = genes[row][alphabet.constants :]
+        while True:
+            found = _find_live(code, width, alphabet, read, live)
+            at = live[below(stream, found)] if found else len(code) - width
+            _edit(
+                code, at, alphabet.arities[alphabet.functions[int(code[at + 1])]], choices, stream
+            )
+            if below(stream, 2):
+                break

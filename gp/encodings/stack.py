@@ -4,7 +4,8 @@ A leaf pushes its value. A function takes the topmost values of the types that i
 nothing if they are not there. The outputs are what ends on top.
 """
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,16 +20,24 @@ from gp.encodings.graph import (
     store,
     widened,
 )
-from gp.encodings.instructions import Sequential, Steps, instruction_mutation, require_room
-from gp.engine.genome import Genes
+from gp.encodings.instructions import Instructions, Steps, require_room
+from gp.encodings.nursery import with_nursery
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Indices
+from gp.engine.operators import Mutation
 from gp.engine.pareto import Floats
+from gp.engine.selection import tournament
 from gp.engine.settings import Settings
+from gp.engine.streams import Stream, below, new_stream, restart
 from gp.trees.nodes import NODE, Integers, Nodes
 from gp.trees.structure import Structure
 from primitives.jit import inner, kernel
 
+_LONGEST_RUN = 3
+_TRIES = 6
 
-class Stack(Sequential):
+
+class Stack(Instructions):
     """Programs as postfix instructions. One that lacks its arguments does nothing.
 
     Args:
@@ -40,21 +49,24 @@ class Stack(Sequential):
     Attributes:
         meanings: By a gene's value, the leaf that it pushes, or the complement of the op that it
             calls. Some are repeated, so that random genes push about as much as they pop.
+        pushes: By a gene's value, how much higher it leaves the stack.
     """
 
     width = 1
 
     def __init__(
-        self, pset: Any, instructions: int = 64, *, outputs: int = 1, constants: int = 4
+        self, pset: Any, instructions: int = 40, *, outputs: int = 1, constants: int = 4
     ) -> None:
         self._take_set(pset, Structure(outputs), constants)
         self.instructions = self._checked_count("instructions", instructions)
         leaves, functions = np.arange(self.alphabet.leaves), self.alphabet.functions
-        pops = max(1, (self.alphabet.arities[functions] - 1).sum())
+        arities = self.alphabet.arities
+        pops = max(1, (arities[functions] - 1).sum())
         self.meanings = np.append(
             np.tile(leaves, max(1, pops // len(leaves))),
             np.tile(~functions, -(-len(leaves) // pops)),
         )
+        self.pushes = np.array([1 - arities[~each] if each < 0 else 1 for each in self.meanings])
         self._lay_out([len(self.meanings)] * instructions)
 
     def __repr__(self) -> str:
@@ -62,15 +74,15 @@ class Stack(Sequential):
 
     def defaults(self) -> Settings:
         return {
-            "population": 500,
-            "generations": 2000,
+            "population": 1000,
+            "generations": 1000,
             "crossover": two_point(),
-            "crossover_rate": 0.3,
-            "mutate": self._mutations({instruction_mutation(): 1}),
+            "crossover_rate": 0.7,
+            **with_nursery(tournament(7), self._with_constants(postfix_mutation()), 25),
         }
 
     def _decoded(self, genes: Genes) -> Nodes:
-        return _decode(genes, self.alphabet, self.instructions, self.meanings)
+        return _decode(genes, self.alphabet, self.meanings, self.pushes)
 
     def _write(self, steps: Steps, genes: Floats) -> None:
         """The program takes the last instructions, which bury what the others pushed."""
@@ -84,6 +96,30 @@ class Stack(Sequential):
             backwards.append(meanings.index(meaning))
         require_room("instructions", len(backwards), "instructions", self.instructions)
         genes[-len(backwards) :] = backwards[::-1]
+
+
+@dataclass(frozen=True)
+class postfix_mutation(Mutation):
+    """Puts up to three random instructions in place of a few live ones, or of a subexpression.
+
+    It prefers those that leave the stack as high as it was. The length is kept at the start.
+    """
+
+    genomes = (Stack,)
+
+    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
+        genome = cast(Stack, context.genome)
+        _mutate(genes, rows, genome.alphabet, genome.pushes, context.key())
+
+
+@inner
+def _first_live(code: Floats, pushes: Integers, outputs: int) -> int:
+    """Where the shortest ending that makes the outputs starts, if all values are of one type."""
+    for index in range(len(code) - 1, 0, -1):
+        outputs -= pushes[int(code[index])]
+        if outputs == 0:
+            return index
+    return 0
 
 
 @inner
@@ -101,6 +137,11 @@ def _call(
 ) -> int:
     """Put a call in place of its arguments, the last of which is highest. Returns the height."""
     arguments, arity, place = graph.vertices[vertex], alphabet.arities[op], height
+    if alphabet.uniform and arity <= height:  # the usual case, which needs no search
+        for argument in range(arity):
+            arguments[1 + argument] = stack[height - arity + argument]
+        arguments[0], stack[height - arity] = op, vertex
+        return height - arity + 1
     for argument in range(arity, 0, -1):
         place = _topmost(graph, alphabet, stack, place, alphabet.takes[op, argument - 1])
         if place < 0:
@@ -119,11 +160,11 @@ def _call(
 
 @inner
 def _run(
-    genes: Floats, alphabet: Alphabet, meanings: Integers, graph: Graph, stack: Integers
+    code: Floats, alphabet: Alphabet, meanings: Integers, graph: Graph, stack: Integers
 ) -> None:
     given, height = len(alphabet.given), 0
-    for index in range(len(stack)):
-        meaning = meanings[int(genes[alphabet.constants + index])]
+    for index in range(len(code)):
+        meaning = meanings[int(code[index])]
         if meaning >= 0:
             stack[height], height = meaning, height + 1
         else:
@@ -137,14 +178,58 @@ def _run(
 
 
 @kernel
-def _decode(genes: Genes, alphabet: Alphabet, instructions: int, meanings: Integers) -> Nodes:
-    graph, rows = new_graph(alphabet, instructions), np.zeros((len(genes), 1), NODE)
-    stack = np.empty(instructions, np.int64)
+def _decode(genes: Genes, alphabet: Alphabet, meanings: Integers, pushes: Integers) -> Nodes:
+    graph, rows = new_graph(alphabet, genes.shape[1]), np.zeros((len(genes), 1), NODE)
+    stack = np.empty(genes.shape[1], np.int64)
     for row in range(len(genes)):
         load_constants(graph, alphabet, genes[row])
-        _run(genes[row], alphabet, meanings, graph, stack)
+        code = genes[row][alphabet.constants :]
+        first = _first_live(code, pushes, alphabet.outputs) if alphabet.uniform else 0
+        _run(code[first:], alphabet, meanings, graph, stack)
         size = flatten(graph, alphabet, len(graph.vertices))
         if size > rows.shape[1]:
             rows = widened(rows, row, size)
         store(graph, size, rows[row])
     return rows
+
+
+@inner
+def _draw_run(run: Integers, wanted: int, pushes: Integers, stream: Stream) -> int:
+    """Random instructions, if possible ones that push so much in all. Returns their number."""
+    for _ in range(_TRIES):
+        count, pushed = 1 + below(stream, _LONGEST_RUN), 0
+        for index in range(count):
+            run[index] = below(stream, len(pushes))
+            pushed += pushes[run[index]]
+        if pushed == wanted:
+            break
+    return count
+
+
+@inner
+def _splice(code: Floats, start: int, end: int, run: Integers) -> None:
+    shift = end - start - len(run)
+    if shift > 0:
+        for index in range(start - 1, -1, -1):
+            code[index + shift] = code[index]
+    else:
+        for index in range(-shift, start):
+            code[index + shift] = code[index]
+    for index in range(min(len(run), end)):
+        code[end - 1 - index] = run[len(run) - 1 - index]
+
+
+@kernel
+def _mutate(genes: Genes, rows: Indices, alphabet: Alphabet, pushes: Integers, key: int) -> None:
+    stream, run = new_stream(), np.empty(_LONGEST_RUN, np.int64)
+    for row in rows:
+        restart(stream, key, row)
+        code = genes[row][alphabet.constants :]
+        first = _first_live(code, pushes, alphabet.outputs) if alphabet.uniform else 0
+        end = len(code) - below(stream, len(code) - first)
+        start, pushed = max(0, end - below(stream, _LONGEST_RUN + 1)), 0
+        if below(stream, 3) == 0:
+            start = _first_live(code[:end], pushes, np.int64(1))
+        for index in range(start, end):
+            pushed += pushes[int(code[index])]
+        _splice(code, start, end, run[: _draw_run(run, pushed, pushes, stream)])

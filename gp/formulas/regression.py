@@ -24,6 +24,18 @@ from primitives.routine import as_kind
 _BLOCK_BYTES = 2**18  # of data that all the trees visit before moving on, so it stays in the cache
 
 
+def as_table(X: Any, names: list[str]) -> NDArray[Any]:
+    """A column for each input, picked by name if X has those names."""
+    table = np.asarray(X[names] if set(getattr(X, "columns", ())) >= set(names) else X)
+    table = table.reshape(-1, 1) if table.ndim == 1 else table
+    if table.ndim != 2 or table.shape[1] != len(names) or len(table) == 0:
+        raise ValueError(
+            f"X must have rows, and a column for each of the inputs {names}, "
+            f"not the shape {table.shape}"
+        )
+    return table
+
+
 class MeanSquaredError(ProgramFitness):
     """Scores trees on a table. A tree with any result that is not finite scores infinity."""
 
@@ -34,16 +46,8 @@ class MeanSquaredError(ProgramFitness):
         vocabulary, names = genome.vocabulary, genome.vocabulary.inputs
         if vocabulary.structure.outputs > 1:
             raise ValueError("regression needs programs with one output")
-        if set(getattr(X, "columns", ())) >= set(names):
-            X = X[names]  # type: ignore[index, call-overload]
-        table, target = np.asarray(X), np.asarray(y)
-        table = table.reshape(-1, 1) if table.ndim == 1 else table
+        table, target = as_table(X, names), np.asarray(y)
         target = target[:, 0] if target.shape[1:] == (1,) else target
-        if table.ndim != 2 or table.shape[1] != len(names) or len(table) == 0:
-            raise ValueError(
-                f"X must have rows, and a column for each of the inputs {names}, "
-                f"not the shape {table.shape}"
-            )
         if target.shape != (len(table),):
             raise ValueError(
                 f"y must have a value for each of {len(table)} rows, not the shape {target.shape}"

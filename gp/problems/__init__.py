@@ -6,6 +6,7 @@ from gp.problems.block_stacking import block_stacking
 from gp.problems.boolean import multiplexer, multiplier, parity, truth_table
 from gp.problems.chessboard import queens
 from gp.problems.continuous import ackley, rastrigin, rosenbrock, sphere, zdt1, zdt2, zdt3
+from gp.problems.improvement import improvement
 from gp.problems.instances import read_knapsack, read_tsplib
 from gp.problems.landscapes import nk, onemax, royal_road, trap
 from gp.problems.matching import match_text
@@ -17,6 +18,7 @@ __all__ = [
     "ackley",
     "ant",
     "block_stacking",
+    "improvement",
     "knapsack",
     "learn_rules",
     "match_text",

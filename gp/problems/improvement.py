@@ -1,0 +1,168 @@
+"""Improving a given program: the front of error against running cost."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gp.engine import Problem, checks
+from gp.engine.context import Context
+from gp.engine.genome import Genes, Indices
+from gp.engine.operators import Mutation
+from gp.engine.pareto import Floats
+from gp.engine.population import Population
+from gp.engine.settings import Settings
+from gp.engine.survival import nsga2
+from gp.formulas.dataset import Dataset
+from gp.formulas.losses import SQUARED_ERROR
+from gp.formulas.regression import MeanSquaredError, as_table
+from gp.formulas.scoring import FittedLoss
+from gp.formulas.space import Formulas
+from gp.formulas.stability import probes_for
+from gp.trees.base import Programs, Representation, genome_over
+from gp.trees.genome import Trees
+from gp.trees.nodes import MOST_DEPTH, MOST_NODES, Nodes
+from gp.trees.program import Program
+from gp.trees.scoring import ProgramFitness
+from gp.trees.symbols import Kind, Symbol
+
+# Roughly what each takes on arrays, counted in additions. Other built-ins cost 1.
+_COSTS = {
+    **dict.fromkeys(("/", "protected_div"), 4),
+    **dict.fromkeys(("sqrt", "protected_sqrt"), 5),
+    **dict.fromkeys(("exp", "log", "protected_log", "sin", "cos"), 10),
+    **dict.fromkeys(("tanh", "tan"), 20),
+    **dict.fromkeys(("pow", "asin", "acos", "atan"), 50),
+}
+_OWN_COST = 10
+_NEARLY = 1.001
+
+
+class ErrorAndCost(ProgramFitness):
+    """A program's root mean squared error on a table, and the sum of its calls' costs."""
+
+    __name__ = "error_and_cost"
+
+    def __init__(self, error: MeanSquaredError, costs: Floats) -> None:
+        super().__init__(error.genome)
+        self._error, self._costs = error, costs
+
+    @property
+    def thread_safe(self) -> bool:  # type: ignore[override]
+        return self._error.thread_safe
+
+    def score_rows(self, rows: Nodes) -> Floats:
+        costs = self._costs[rows["op"]].sum(axis=1, where=rows["span"] > 0)
+        return np.column_stack((np.sqrt(self._error.score_rows(rows)), costs))
+
+
+class fitted_constants(Mutation):
+    """A few steps of least squares on each tree's numbers."""
+
+    genomes = (Trees,)
+
+    def __init__(self, trees: Trees, table: Floats, target: Floats) -> None:
+        self._arguments = trees, table, target
+        formulas = Formulas(trees, SQUARED_ERROR)
+        data = Dataset(table.T, target, np.ones(len(target)))[np.arange(len(target))]
+        probes = probes_for(data, 1, formulas.ops, np.random.default_rng(0))
+        self._loss = FittedLoss(formulas, data, probes)
+
+    def __repr__(self) -> str:
+        return "fitted_constants()"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return fitted_constants, self._arguments
+
+    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
+        drafts = self._loss.formulas.widened(genes[rows])
+        fitted = np.isfinite(self._loss.fit(drafts, self._loss.effort)[:, 0])
+        genes[rows[fitted]] = drafts[fitted, : genes.shape[1]]
+
+
+@dataclass(frozen=True)
+class nsga2_without_twins(nsga2):
+    """Of programs with one cost and nearly one error, which would crowd out others, one stays."""
+
+    def survive(
+        self, parents: Population, children: Population, size: int, context: Context
+    ) -> Population:
+        pool = children + parents
+        order = np.lexsort(pool.costs.T)
+        error, cost = pool.costs[order].T
+        twins = np.append(False, (cost[1:] == cost[:-1]) & (error[1:] <= error[:-1] * _NEARLY))
+        pool = pool[order[~twins]]
+        return pool[pool.best(size)]
+
+
+def improvement(
+    pset: Any,
+    program: str | Program,
+    X: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    costs: Mapping[str, float] | None = None,
+    genome: Representation = Trees,
+) -> Problem:
+    """Start from a program, and find those that trade its accuracy against its running cost.
+
+    The objectives are the root mean squared error on the rows of X, and the cost. So the front
+    holds the program itself, unless something is both as accurate and as cheap.
+
+    Args:
+        pset: The functions that the program uses, and those that may replace them.
+        program: A program or its text.
+        X: The inputs on which it has to be right, a column for each.
+        y: What it should give there; by default, what it does give.
+        costs: The cost of a call by the function's name, counted in additions. Built-ins have
+            rough figures already, and your own functions cost 10.
+        genome: A genome of programs, or what makes one from `pset`.
+    """
+    if genome is Trees:
+        [start] = Trees(pset).unpack(Trees(pset).pack_to_score([program]))
+        genome = Trees(
+            pset, min(max(32, 2 * len(start)), MOST_NODES), min(start.height + 17, MOST_DEPTH)
+        )
+    made = genome_over(pset, genome)
+    [start] = made.unpack(made.pack([program]))
+    table = as_table(X, made.vocabulary.inputs)
+    if y is None:
+        y = start(*table.T)
+        if not np.isfinite(y).all():
+            row = np.isfinite(y).argmin()
+            raise ValueError(f"program must be finite on all of X, but is not on row {row}")
+    fitness = ErrorAndCost(MeanSquaredError(made, table, y), _costs_by_op(made, costs or {}))
+    search: Settings = {"population": 200, "generations": 200, "initial": [start]}
+    search["survive"] = nsga2_without_twins()
+    fitting = None
+    if type(made) is Trees and made.vocabulary.types == {float} and _draws_constants(made):
+        with suppress(ValueError):  # past what the fitter takes, mutation alone tunes them
+            fitting = fitted_constants(made, table.astype(float), np.asarray(y, float).ravel())
+    return Problem(
+        made, fitness, ("min", "min"), local_search=fitting, name="Improvement", defaults=search
+    )
+
+
+def _draws_constants(trees: Trees) -> bool:
+    return trees.vocabulary.symbols[trees.vocabulary.constant].meaning is not None
+
+
+def _costs_by_op(genome: Programs, costs: Mapping[str, float]) -> Floats:
+    symbols = genome.vocabulary.symbols
+    if genome.vocabulary.structure.subroutines:
+        raise TypeError("genome must be one without subroutines, whose calls have no fixed cost")
+    labels = [symbol.label for symbol in symbols if symbol.kind is Kind.FUNCTION]
+    for name, cost in costs.items():
+        if name not in labels:
+            hint = checks.suggestion(str(name), labels)
+            raise ValueError(f"costs has {name!r}, which is no function of the set. {hint}")
+        checks.real_number(f"the cost of {name}", cost, 0, 1e300)
+
+    def cost_of(symbol: Symbol) -> float:
+        usual = _COSTS.get(symbol.built_in, 1) if symbol.built_in else _OWN_COST
+        return costs.get(symbol.label, usual) if symbol.kind is Kind.FUNCTION else 0
+
+    return np.array(list(map(cost_of, symbols)), np.float64)
