@@ -75,7 +75,8 @@ def search_classes(estimator: SymbolicEstimator, training: Training) -> Outcome:
         )
     if len(classes) > MOST_CLASSES:
         raise ValueError(
-            f"y may have {MOST_CLASSES} classes, not {len(classes):,}; SymbolicRegressor takes amounts"
+            f"y may have {MOST_CLASSES} classes, not {len(classes):,}; "
+            "SymbolicRegressor takes amounts"
         )
     if (earlier := estimator._earlier) and earlier.classes.tolist() != classes.tolist():
         raise ValueError(

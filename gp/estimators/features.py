@@ -72,8 +72,8 @@ def _terms(program: Program) -> Iterator[Program]:
 
 
 def _unscaled(row: Nodes, vocabulary: Vocabulary) -> Nodes:
-    """Without the number that a product starts with, or that it is last multiplied or divided by."""
-    at, parents = 0, []
+    """Without a number that the whole is multiplied or divided by."""
+    at, parents = 0, list[int]()
     while (function := vocabulary.symbols[row[at]["op"]].built_in) in ("*", "/"):
         left, right = at + 1, at + 1 + int(row[at + 1]["span"])
         leading = function == "*" and row[left]["op"] == vocabulary.constant

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from gp.trees.tape import aligned_rows
 
 MOST_LABELS = 100
 
-Table = pd.DataFrame | NDArray[Any]
+Table: TypeAlias = pd.DataFrame | NDArray[Any]
 
 
 class Column(NamedTuple):

@@ -81,7 +81,7 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
     def score_formula(
         self, formula: str, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
-        """The R² that `score` would give a hand-written formula. It needs no fit, and makes none."""
+        """The R² that `score` would give a hand-written formula. No fit is needed."""
         inputs, columns, target, weights, _ = training_rows(X, y, sample_weight)
         functions = starting.functions_for([formula], inputs.names, self.functions)
         predictions = Trees(PrimitiveSet(inputs.names, functions)).parse(formula)(*columns)

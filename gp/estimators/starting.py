@@ -44,7 +44,7 @@ def functions_for(texts: Sequence[str], names: Sequence[str], functions: Any) ->
 
 
 def seeds_for(formulas: Formulas, texts: Sequence[str], earlier: Findings | None) -> Genes | None:
-    """A hand-written formula has to keep to the limits. An earlier one that does not is left out."""
+    """A hand-written formula must keep to the limits. An earlier one that does not is dropped."""
     rows = []
     old = [str(formula.program) for formula in earlier.front] if earlier else []
     for index, text in enumerate([*texts, *old]):

@@ -57,7 +57,7 @@ def _encoded(inputs: Inputs, table: Table, used: Table, kept: NDArray[np.bool_])
     try:
         return inputs.encoded(used)
     except ValueError:
-        # Again with a kept row in place of each dropped one, so that the error counts rows as X does.
+        # Again with a kept row in place of each dropped one, so the error counts rows as X does.
         rows = np.where(kept, np.arange(len(kept)), len(kept) - 1 - kept[::-1].argmax())
         inputs.encoded(table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows])
         raise

@@ -66,7 +66,8 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
             names = list(map(str, np.asarray(input_features)))
             if len(names) != len(inputs.columns):
                 raise ValueError(
-                    f"input_features should have length equal to number of features ({len(inputs.columns)}), got {len(names)}"
+                    f"input_features should have length equal to number of features "
+                    f"({len(inputs.columns)}), got {len(names)}"
                 )
             if inputs.named and names != self.feature_names_in_.tolist():
                 raise ValueError("input_features is not equal to feature_names_in_")

@@ -10,7 +10,7 @@ import numpy as np
 from gp.engine import checks
 from gp.engine.pareto import Floats
 from primitives.addresses import call_loop
-from primitives.jit import kernel
+from primitives.jit import kernel, source_stamp
 from primitives.loops import raise_failure
 from primitives.primitive_set import signature_of
 from primitives.routine import Routine
@@ -20,7 +20,7 @@ _PAIR = (float, float)
 
 @dataclass(frozen=True)
 class Loss:
-    """Near a prediction p, the loss is taken as `(stiffness * (q - p - pull)) ** 2` plus a constant.
+    """Near a prediction p, the loss is taken as `(stiffness * (q - p - pull)) ** 2` + a constant.
 
     Each routine takes `(prediction, target)`. Fitting constants is then least squares, whatever
     the loss.
@@ -82,7 +82,8 @@ def _apply(loop: int, out: Floats, predictions: Floats, target: Floats) -> None:
 
 
 def _built_in(function: Callable[[float, float], float]) -> Routine:
-    return Routine(function, _PAIR, f"loss{function.__name__}")
+    """Its loop on disk is named for this file's contents, so an edit never meets a stale one."""
+    return Routine(function, _PAIR, f"loss{function.__name__}_{source_stamp(__name__):08x}")
 
 
 def _squared_miss(prediction: float, target: float) -> float:
@@ -117,25 +118,28 @@ def _log_information(log_odds: float, target: float) -> float:
     return math.sqrt(0.5) * root / (1 + root * root)
 
 
-def _log_stiffness(log_odds: float, target: float) -> float:
-    """On the wrong side it is Jaakkola and Jordan's bound, as Newton's step there is far too long."""
-    size = abs(log_odds) + 1e-6
-    odds = math.exp(-size)
-    right = (2 * target - 1) * log_odds >= 0
-    return math.sqrt((odds / (1 + odds) if right else (1 - odds) / (2 * size)) / (2 + 2 * odds))
-
-
 def _log_pull(log_odds: float, target: float) -> float:
-    sign, size = 2 * target - 1, abs(log_odds) + 1e-6
-    odds = math.exp(-size)
-    return sign * (1 + odds if sign * log_odds >= 0 else 2 * size / (1 - odds))
+    """Newton's step is 1 + exp(-margin). On the wrong side that is far too long, so its tangent."""
+    sign = 2 * target - 1
+    margin = sign * log_odds
+    return sign * (1 + math.exp(-max(margin, 0.0)) + max(-margin, 0.0))
 
 
-SQUARED_ERROR = Loss("squared_error", *map(_built_in, (_squared_miss, _unit, _miss)))
+def _log_stiffness(log_odds: float, target: float) -> float:
+    """What gives the parabola with that pull the loss's slope."""
+    slope = 1 / (1 + math.exp(min((2 * target - 1) * log_odds, 700.0)))
+    return math.sqrt(0.5 * slope / abs(_log_pull(log_odds, target)))
+
+
+_MISS = _built_in(_miss)
+
+SQUARED_ERROR = Loss("squared_error", _built_in(_squared_miss), _built_in(_unit), _MISS)
 ABSOLUTE_ERROR = Loss(
-    "absolute_error", *map(_built_in, (_absolute_miss, _absolute_stiffness)), SQUARED_ERROR.pull, 1
+    "absolute_error", _built_in(_absolute_miss), _built_in(_absolute_stiffness), _MISS, degree=1
 )
-LOG_LOSS = Loss("log_loss", *map(_built_in, (_log_loss, _log_stiffness, _log_pull)), degree=0)
+LOG_LOSS = Loss(
+    "log_loss", _built_in(_log_loss), _built_in(_log_stiffness), _built_in(_log_pull), degree=0
+)
 """Of log-odds, for a target of 0 or 1."""
 LOG_INFORMATION = replace(LOG_LOSS, stiffness=_built_in(_log_information))
 """Its normal equations are Fisher's information. It is for standard errors, not for fitting."""
@@ -152,7 +156,7 @@ def huber(delta: float) -> Loss:
     def stiffness(prediction: float, target: float) -> float:
         return math.sqrt(0.5 * delta / max(abs(target - prediction), delta))
 
-    return Loss("huber", Routine(value, _PAIR), Routine(stiffness, _PAIR), SQUARED_ERROR.pull)
+    return Loss("huber", Routine(value, _PAIR), Routine(stiffness, _PAIR), _MISS)
 
 
 def own_loss(function: Callable[[float, float], float], target: Floats) -> Loss:
@@ -167,7 +171,7 @@ def own_loss(function: Callable[[float, float], float], target: Floats) -> Loss:
         fall = function(prediction - step, target) - function(prediction + step, target)
         return math.sqrt(abs(fall) * 0.25e-4 / (step * step)) if step * step > 0 else 0.0
 
-    routines = Routine(function, _PAIR), Routine(stiffness, _PAIR), SQUARED_ERROR.pull
+    routines = Routine(function, _PAIR), Routine(stiffness, _PAIR), _MISS
     loss, sample = Loss(name, *routines), target[:: max(1, len(target) // 1000)]
     misses = (sample.mean() - sample) if np.ptp(sample) else 0.1 * sample + 0.1
     hit, near, far = (loss.each(sample + share * misses, sample) for share in (0, 0.25, 0.5))

@@ -55,7 +55,7 @@ def rebuilt(description: Mapping[str, Any], own: Mapping[str, Any], lenient: boo
     count = sum(len(description[part]) for part in ("inputs", "functions", "terminals"))
     if count > MOST_SYMBOLS:
         raise ValueError(f"a set may have {MOST_SYMBOLS:,} names, not {count:,}")
-    types = dict(_TYPES)
+    types: dict[str, type] = dict(_TYPES)
 
     def kind(name: str) -> type:
         return types.get(name) or types.setdefault(name, type(name, (), {}))
@@ -73,7 +73,7 @@ def rebuilt(description: Mapping[str, Any], own: Mapping[str, Any], lenient: boo
 
     for each in description["functions"]:
         name, takes = each["name"], each["takes"]
-        function = BUILT_INS[each["built_in"]] if each["built_in"] else own.get(name)
+        function: Any = BUILT_INS[each["built_in"]] if each["built_in"] else own.get(name)
         if function is None and not lenient:
             raise MissingFunctionError(name)
         if (each["built_in"] or not lenient) and len(signature_of(function)[0]) != len(takes):

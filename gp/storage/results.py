@@ -17,7 +17,7 @@ _COUNTS = ("generation", "evaluations", "improved_at", "evaluated_at")
 
 
 class Saved(Genome):
-    """Stands for the genome of a loaded result. A gene is a position among the saved individuals."""
+    """Stands for a loaded result's genome. A gene is a position among the saved individuals."""
 
     def __init__(self, text: str) -> None:
         self.individuals: list[Any] = []
@@ -29,7 +29,7 @@ class Saved(Genome):
     def unpack(self, genes: Genes) -> list[Any]:
         return [self.individuals[position] for position in genes]
 
-    def _refuse(self, *_: Any) -> NoReturn:
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise TypeError("a loaded result cannot evolve; pass its front as initial= to your problem")
 
     create = pack = defaults = _refuse

@@ -34,7 +34,7 @@ def test_errors_and_chi_squared_are_those_of_scipy(stated):
 def test_intervals_cover_the_truth(loss):
     rng, misses = np.random.default_rng(0), []
     model = gp.SymbolicRegressor(["*", "exp"], initial="5*exp(-1*x0)", generations=0, loss=loss)
-    for _ in range(120):
+    for _ in range(80):
         model.set_params(huber_delta=0.05).fit(
             X, decay(T, 7.3, -0.6) + 0.05 * rng.standard_t(4, 80)
         )

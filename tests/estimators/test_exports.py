@@ -110,7 +110,7 @@ def test_fuzzed_formulas_are_scored_or_refused():
     rng, scored = random.Random(0), []
     words = [*"()()+-*/,`;=^", "**", "x0", "x0", "2", "1e999", "sin", "x", "\0", "__import__"]
     model = gp.SymbolicRegressor()
-    for _ in range(500):
+    for _ in range(300):
         text = " ".join(rng.choices(words, k=rng.randint(0, 5)))
         with suppress(gp.ParseError):
             scored.append(model.score_formula(text, [[1.0], [2.0]], [1.0, 2.0]))

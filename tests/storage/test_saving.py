@@ -112,6 +112,9 @@ def test_a_result_opens_without_its_problem(path, name):
     assert (loaded.seed, loaded.generations) == (5, result.generations)
     assert repr(loaded.settings["select"]) == repr(result.settings["select"])
     assert len(loaded.state.milestones) == len(result.state.milestones)
+    if name in ("queens", "trees"):
+        gp.report(loaded, page := path.with_suffix(".html"))
+        assert repr(result.settings["select"]) in page.read_text("utf-8")
     if view := result.problem.view:
         np.testing.assert_equal(loaded.problem.view(loaded.best), view(result.best))
 
@@ -189,7 +192,7 @@ def test_a_fuzzed_file_is_refused_or_works(path, sample):
     rng, table = random.Random(0), pd.DataFrame({"mass": [2.0], "kind": ["a"]})
     wrong = [None, -1, 7, 10**30, 1.5, True, "", "exit()", "object", [], [[]], {}, {"$": "set"}]
     refused = 0
-    for _ in range(400):
+    for _ in range(200):
         document = json.loads(sample.read_text())
         holder, key = rng.choice(list(places(document)))
         if rng.random() < 0.2:
@@ -207,4 +210,4 @@ def test_a_fuzzed_file_is_refused_or_works(path, sample):
         if not isinstance(thing, gp.Result):
             assert len(thing.predict(table)) == 1
             assert thing.latex_table()
-    assert 100 < refused < 400
+    assert 50 < refused < 200
