@@ -55,10 +55,12 @@ def islands(length: float = 1, **settings: Any) -> tuple[str, list[Any]]:
 
 def regressor(length: float = 1, **settings: Any) -> tuple[str, list[Any]]:
     model = gp.SymbolicRegressor(generations=int(400 * length), random_state=1, **settings)
-    return str(model.fit(X, y).program_), list(model.history_)
+    [findings] = model.fit(X, y).outcome_.findings
+    return str(model.program_), list(findings.history)
 
 
-SEARCHES = (chromosomes, trees, islands, regressor)
+RESUMABLE = (chromosomes, trees, islands)
+SEARCHES = (*RESUMABLE, regressor)
 
 
 @contextmanager
@@ -91,7 +93,7 @@ def saving_often(search: Callable[..., Any], settings: dict[str, Any]) -> None:
 def kills(full: bool) -> Rows:
     """Each child is forked with its code compiled, so that the kills fall inside the search."""
     wanted, moments, fork = 50 if full else 5, random.Random(0), multiprocessing.get_context("fork")
-    for search in SEARCHES:
+    for search in RESUMABLE:
         expected, seconds = search(), timed(search)
         killed, same = 0, True
         while killed < wanted:
@@ -191,7 +193,7 @@ def saving(full: bool) -> Rows:
             spent.clear()
             problem = gp.Problem(genome, gp.batch(lambda table: table.sum(axis=1)), "max")
             with tempfile.TemporaryDirectory() as folder:
-                settings = {"max_time": 20 if full else 5, "checkpoint": Path(folder, "run.ckpt")}
+                settings = {"max_time": 30 if full else 8, "checkpoint": Path(folder, "run.ckpt")}
                 seconds = timed(gp.evolve, problem, population=size, **settings)
             share = f"{sum(spent) / seconds:.1%} of {seconds:.0f} s, in {len(spent)} saves"
             yield f"checkpoints of {size} of `{genome!r}`", share

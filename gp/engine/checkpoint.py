@@ -19,7 +19,7 @@ from gp.engine.signals import before_termination
 VERSION = 1
 
 _HEADER = "gp-checkpoint"
-_WORK_PER_SAVE = 100  # times as long as the last save took
+_WORK_PER_SAVE = 200  # times as long as the last save took; the next has more history to write
 _LONGEST_PAUSE = 30.0  # seconds; an old run saves less often than it could, to spare the disk
 
 Arrays = dict[str, NDArray[Any]]
@@ -65,7 +65,7 @@ class Checkpoint:
     """A search's hold on its file, from creation until `close` or the end of a `with` block.
 
     The search calls `offer` wherever it could go on from. The latest offer is written when that
-    takes about 1% of the time, on SIGTERM, and on closing, which covers Ctrl-C and errors.
+    takes about 1% of the time at most, on SIGTERM, and on closing, which covers Ctrl-C and errors.
 
     Args:
         path: The file.

@@ -107,7 +107,8 @@ class RunFile:
     ) -> None:
         if self._recorded[0] is position.state and self._recorded[1] == stopped_by:
             return
-        self._whole = position if whole else self._whole
+        if whole and not (self._whole and self._whole.state is position.state):
+            self._whole = position  # only at first sight: the cache may since have run ahead
         self._recorded = position.state, stopped_by
         self.hold().offer(partial(self._snapshot, self._whole, position.state, history, stopped_by))
 

@@ -263,7 +263,7 @@ def test_python_objects_are_refused_at_the_start(path):
     assert not path.exists()
 
 
-def test_saving_takes_about_a_hundredth_of_the_time(path, monkeypatch):
+def test_saving_takes_under_two_percent_of_the_time(path, monkeypatch):
     now, saves = [0.0], []
     monkeypatch.setattr(checkpoint.time, "monotonic", lambda: now[0])
 
@@ -276,7 +276,7 @@ def test_saving_takes_about_a_hundredth_of_the_time(path, monkeypatch):
         while now[0] < 1000:
             now[0] += 0.1
             file.offer(slow_snapshot)
-    assert 0.005 < 0.5 * len(saves) / now[0] < 0.02
+    assert 0.003 < 0.5 * len(saves) / now[0] < 0.02
 
 
 @posix_only
