@@ -68,7 +68,7 @@ def _hear_of_abandoned_tasks(backend: Any) -> None:
         return
     original = backend.submit
 
-    def submit(function: Any, callback: Callable[[Any], None]) -> Any:
+    def submit(function: Any, callback: Callable[[Any], Any]) -> Any:
         future = original(function, callback)
         future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
         return future
