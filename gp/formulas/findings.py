@@ -52,7 +52,7 @@ def conclude(search: Search) -> Findings:
     relative = archive is not search.archives[0]
     if relative:
         data = data.weighted(relative_weights(data.target))
-    best = archive.best
+    best, refiner = archive.best, archive.refiner
     if len(data) > len(archive.data):
         refiner = Refiner(FittedLoss(formulas, data, search.probes))
         refitted = refiner.polished(formulas.freed(best.row[None]), Effort(3, 0.01 / len(data), 0.0))
@@ -75,7 +75,7 @@ def conclude(search: Search) -> Findings:
                 formulas.program(each.row),
                 losses[each.size],
                 uncertainty.constants(
-                    each, len(data if each.size == archive.best.size else archive.data)
+                    each, refiner if each.size == archive.best.size else archive.refiner
                 ),
             )
             for each in front

@@ -22,7 +22,7 @@ class Constant(NamedTuple):
     error: float
     """The standard error given the formula. It is infinite if others can make up for any change."""
     snapped: bool
-    """Whether it was set to a simple number, which lies within about its error of the best fit."""
+    """Whether it was set to a simple number that the data cannot tell from the best fit."""
 
 
 class Uncertainty:
@@ -35,19 +35,21 @@ class Uncertainty:
             formulas = Formulas(formulas, twin, formulas.limits)
         self._refiner = Refiner(FittedLoss(formulas, data, probes))
 
-    def constants(self, candidate: Candidate, rows: int) -> tuple[Constant, ...]:
-        """Those of a formula that was fitted to this many rows like the data's."""
+    def constants(self, candidate: Candidate, fitted_by: Refiner) -> tuple[Constant, ...]:
+        """The data may be a sample of the rows that the formula was fitted to."""
         ops, row = self._formulas.ops, candidate.row.copy()
         nodes = np.flatnonzero(np.isin(row["op"][: candidate.size], (ops.constant, ops.fixed)))
         snapped = row["op"][nodes] == ops.fixed
         noise = self._noise(row, len(nodes))
-        # A snap may be wrong, so it must make neither itself nor the others look any surer.
+        # A snap may be wrong. So all count as free, and how far it moved them adds to the errors.
         row["op"][nodes] = ops.constant
         errors = self._errors(row, noise)[nodes]
         if (settled := snapped & np.isinf(errors)).any():  # part of the form, as a whole exponent
             row["op"][nodes[settled]] = ops.fixed
             errors = np.where(settled, 0.0, self._errors(row, noise)[nodes])
-        errors *= math.sqrt(len(self._data) / rows)
+        errors *= math.sqrt(len(self._data) / len(fitted_by.fitness.data))
+        for free in fitted_by.polished(row[None].copy()) if snapped.any() else ():
+            errors = np.hypot(errors, (free.row["value"] - row["value"])[nodes])
         return tuple(map(Constant, row["value"][nodes].tolist(), errors.tolist(), snapped.tolist()))
 
     def _noise(self, row: Genes, count: int) -> float:

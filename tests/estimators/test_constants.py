@@ -48,7 +48,9 @@ def test_a_snap_makes_no_constant_look_surer():
     found = gp.SymbolicRegressor(["+", "*"], max_size=5, generations=5, random_state=0).fit(X, y)
     assert found.constants_.snapped.any()
     free = refit("1*x0 + 0", y).constants_
-    np.testing.assert_allclose(sorted(found.constants_.error), sorted(free.error), rtol=0.1)
+    snapped = found.constants_.sort_values("value", ascending=False).reset_index()
+    expected = np.hypot(free.error, snapped.value - free.value)
+    np.testing.assert_allclose(snapped.error, expected, rtol=0.1)
 
 
 def test_redundant_constants_are_merged_or_have_no_bound():
