@@ -1,6 +1,5 @@
 """A function of a state array and of numbers, in Python and as code that kernels call."""
 
-import copy
 import inspect
 import math
 import operator
@@ -8,7 +7,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
-from types import CellType, FunctionType
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -19,7 +18,7 @@ from numpy.typing import NDArray
 
 from primitives.addresses import LOOP_SIGNATURE, pointer
 from primitives.dialects import compiled_dialect, numpy_dialect, translate
-from primitives.purity import analyse, look_up, outside_names
+from primitives.purity import analyse
 
 STATE, LENGTH, VALUES, FAILED = range(4)
 """The words of a frame. `code(frame, slot)` finds its arguments in the values from `slot` on,
@@ -34,7 +33,6 @@ def code(frame, slot):
     except Exception:
         frame[FAILED] |= 1
 """
-_SAFE_BUILTINS = (int, round, divmod, enumerate, zip, sum, any, all)
 _NUMBERS = (np.bool_, np.integer, float, int, np.floating)
 _PROBES = (0.0, 1.0, 2.0, -1.0, 3.0, 23.0, 70.5)
 _building = threading.RLock()
@@ -71,8 +69,7 @@ class Action:
         self._takes_state = takes_state
         self._conversions = self._read_signature()
         self.arity = len(self._conversions)
-        self._readings: list[tuple[FunctionType, str, Any]] = []
-        analysis = analyse(self._without_tables(function, ()))
+        self._analysis = analysis = analyse(function, tables=True)
         self._obstacle = analysis.obstacle or ("catches exceptions" if analysis.catches else None)
         self._python = function if self._obstacle else translate(function, _lenient_dialect)
         self._compiled: dict[Any, Any] = {}
@@ -80,9 +77,8 @@ class Action:
     @property
     def obstacle(self) -> str | None:
         """Why it must run in Python, as the rest of a sentence that begins with "it"."""
-        for reader, name, value in self._readings if self._obstacle is None else ():
-            if not _same(look_up(reader, name), value):
-                self._obstacle, self._python = f"reads {name}, which has changed", self.function
+        if self._obstacle is None and (name := self._analysis.changed()):
+            self._obstacle, self._python = f"reads {name}, which has changed", self.function
         return self._obstacle
 
     def __call__(self, state: NDArray[Any], *values: float) -> float:
@@ -127,26 +123,6 @@ class Action:
             conversions.append(_CONVERSIONS[kind])
         return conversions
 
-    def _without_tables(self, function: Any, callers: tuple[Any, ...]) -> Any:
-        """A copy to analyse, with a number in place of what only a world's functions may read.
-
-        Everything that the function reads is noted, so that a change is seen.
-        """
-        function = getattr(function, "py_func", function)
-        if not isinstance(function, FunctionType) or function in callers:
-            return function
-        names = {}
-        for name in outside_names(function):
-            value = look_up(function, name)
-            kept = copy.deepcopy(value) if _is_table(value) else value
-            self._readings.append((function, name, kept))
-            harmless = _is_table(value) or any(value is each for each in _SAFE_BUILTINS)
-            names[name] = 0 if harmless else self._without_tables(value, (*callers, function))
-        cells = tuple(CellType(names[name]) for name in function.__code__.co_freevars)
-        twin = FunctionType(function.__code__, names, None, function.__defaults__, cells)
-        twin.__kwdefaults__ = function.__kwdefaults__
-        return twin
-
     def _compile(self, dtype: type) -> Any:
         inline = register_jitable(forceinline=True, error_model="numpy", boundscheck=True)
         arguments = [f"convert{i}(values[slot + {i}])" for i in range(self.arity)]
@@ -158,7 +134,7 @@ class Action:
         scope["function"] = translate(self.function, _exact_dialect, inline)
         exec(compile(source, __file__, "exec"), scope)
         with warnings.catch_warnings(action="ignore"):
-            return numba.cfunc(LOOP_SIGNATURE, error_model="numpy")(scope["code"])
+            return numba.cfunc(LOOP_SIGNATURE, error_model="numpy", forceinline=True)(scope["code"])
 
     def _agrees(self, code: Any, seed: int, sample: NDArray[Any]) -> bool:
         """A spot check, which catches integers that wrap inside the function."""
@@ -176,22 +152,6 @@ class Action:
 
 def frame_for(state: NDArray[Any], values: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.array([state.ctypes.data, len(state), values.ctypes.data, 0], np.int64)
-
-
-def _is_table(value: Any) -> bool:
-    if isinstance(value, tuple):
-        return all(isinstance(each, float | int) or _is_table(each) for each in value)
-    return type(value) is np.ndarray and value.dtype.kind in "biuf"
-
-
-def _same(now: Any, then: Any) -> bool:
-    if now is then or type(now) is not type(then):
-        return now is then
-    if isinstance(then, np.ndarray):
-        return np.array_equal(now, then, equal_nan=True)
-    if isinstance(then, tuple):
-        return len(now) == len(then) and all(map(_same, now, then))
-    return bool(now == then)
 
 
 def _exact_dialect(function: Any) -> Any:

@@ -6,6 +6,7 @@ and of `math` and NumPy are compiled.
 """
 
 import builtins
+import copy
 import dis
 import math
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ DIVISION_ERRORS = (ZeroDivisionError, ArithmeticError)
 
 _MISSING = object()
 _BUILTINS = (abs, min, max, pow, float, bool, range, len)
+_WHOLE_NUMBER_BUILTINS = (int, round, divmod, enumerate, zip, sum, any, all)
 _NUMPY_FUNCTIONS = (np.where, np.clip, np.sinc, np.float64)
 _WRAPPING = {"factorial", "comb", "perm", "lcm", "prod"}
 _WRITES = {"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "IMPORT_NAME"}
@@ -58,12 +60,30 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, float | int | np.floating | np.integer)
 
 
+def _is_table(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(isinstance(each, float | int) or _is_table(each) for each in value)
+    return type(value) is np.ndarray and value.dtype.kind in "biuf"
+
+
+def _same(now: Any, then: Any) -> bool:
+    if now is then or type(now) is not type(then):
+        return now is then
+    if isinstance(then, np.ndarray):
+        return np.array_equal(now, then, equal_nan=True)
+    if isinstance(then, tuple):
+        return len(now) == len(then) and all(map(_same, now, then))
+    return bool(now == then)
+
+
 @dataclass
 class Analysis:
+    tables: bool = False
+    """Whether it may read tuples and arrays of numbers, and use built-ins such as `int`."""
     obstacle: str | None = None
     """Why the function must run in Python, as the rest of a sentence that begins with "it"."""
     readings: list[tuple[FunctionType, str, Any]] = field(default_factory=list)
-    """The outside numbers and functions that compiling would freeze, with their values."""
+    """The outside numbers, tables and functions that compiling would freeze, with their values."""
     branches: bool = False
     powers: bool = False
     """Whether it raises to a power, which in Python can turn a float into a complex number."""
@@ -75,8 +95,7 @@ class Analysis:
     def changed(self) -> str | None:
         """A name whose value is no longer the one that was read."""
         for function, name, value in self.readings:
-            now = look_up(function, name)
-            if now is not value and not (type(now) is type(value) and now == value):
+            if not _same(look_up(function, name), value):
                 return name
         return None
 
@@ -85,8 +104,9 @@ class Analysis:
         return any(_is_number(value) for _, _, value in self.readings)
 
 
-def analyse(function: Any) -> Analysis:
-    analysis = Analysis()
+def analyse(function: Any, tables: bool = False) -> Analysis:
+    """Allow `tables` only for code that is compiled with checks on its indices."""
+    analysis = Analysis(tables)
     analysis.obstacle = _obstacle(function, analysis, ())
     # Compiled code can raise for a zero divisor, but not for an overflow or a domain error.
     if analysis.catches and (analysis.powers or analysis.calls_library):
@@ -123,6 +143,10 @@ def _obstacle(function: Any, analysis: Analysis, callers: tuple[Any, ...]) -> st
                 return f"calls {name}, which {obstacle}"
         elif _is_number(value):
             analysis.readings.append((function, name, value))
+        elif analysis.tables and _is_table(value):
+            analysis.readings.append((function, name, copy.deepcopy(value)))
+        elif analysis.tables and any(value is each for each in _WHOLE_NUMBER_BUILTINS):
+            continue
         elif not (is_maths(value) or _is_exception(value)):
             return f"uses {name}"
     return _obstacle_in_body(function.__code__, modules, analysis)
