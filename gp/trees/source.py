@@ -6,8 +6,10 @@ The source is made of op codes and numbers alone: no name or text of a user's ge
 import math
 import operator
 import weakref
+from collections import deque
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import repeat
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -33,6 +35,7 @@ _SHORT_CUTS = {
     "protected_div": "({0}/t{n} if (t{n}:={1}) else 1.0)",
     **dict.fromkeys(("if", "if_then_else"), "({1} if {0} else {2})"),
 }
+_EAGER_DIVISION = "(u{n}/t{n} if (u{n}:={0}) is None or (t{n}:={1}) else 1.0)"
 _QUICK_ON_FLOATS = {
     **{name: getattr(math, name) for name in ("sqrt", "pow", "exp", "log", "sin", "cos", "tanh")},
     "abs": operator.abs,
@@ -45,7 +48,12 @@ _WHOLE = frozenset(
 )
 _REAL = _WHOLE | {float, np.float64, np.float32}
 
-_UNWRITTEN = eval("lambda *inputs: write(itself(), source())(*inputs)").__code__
+_CALLS_BEFORE_COMPILING = 64  # about where Python's compiler has paid for itself
+_LINKED_AT_ONCE = 8
+_COMPILED_IN_A_ROW = 30  # programs compiled at once, after one was called that often
+
+_UNWRITTEN = eval("lambda *inputs: writer.start(itself())(*inputs)").__code__
+_LINKED = "lambda {0}: (next(calls_left, 0) and linked() or writer.promote(itself()))({0})"
 _CALLER = """
 def bind(body, gives, general, rescue, stamp):
     def program({names}):
@@ -72,6 +80,10 @@ class Writer:
         self._forms = [self._form(op, vocabulary) for op in range(len(vocabulary.symbols))]
         self._arities = vocabulary.arities.tolist()
         self._inputs = "".join(f"a{op}, " for op in range(len(vocabulary.inputs)))
+        self._linked = eval(_LINKED.format(self._inputs)).__code__
+        self._makers: dict[int, Callable[..., Any]] = {}
+        self._latest: deque[Callable[..., Any]] = deque(maxlen=_LINKED_AT_ONCE)
+        self._to_compile = 0
         self.bind = self._caller(vocabulary)
         """`bind(body, gives, general, rescue, stamp)` is the body behind a check of its inputs.
 
@@ -84,13 +96,56 @@ class Writer:
     ) -> Callable[..., Any]:
         """The bare function. If the vocabulary is repeatable, it raises where Python would.
 
-        It is written at its first call, which for a program that runs on arrays never comes.
+        Nothing is made until its first call, which for a program that runs on arrays never comes.
+        It then starts as linked closures, and is compiled only if it is called often.
         """
-        source = partial(self._source, main, definitions, vocabulary)
-        scope = {**self._scope, "write": _write, "source": source}
+        scope = {**self._scope, "writer": self, "parts": (main, definitions, vocabulary)}
         body = FunctionType(_UNWRITTEN, scope)
         scope["itself"] = weakref.ref(body)  # a cycle would leave every program to the collector
         return body
+
+    def start(self, body: FunctionType) -> Callable[..., Any]:
+        """What serves a body's first call."""
+        scope = body.__globals__
+        main, definitions, _ = scope["parts"]
+        if self._to_compile > 0 or definitions or not self._nests(main):
+            self._to_compile -= 1
+            return _write(body, self._source(*scope["parts"]))
+        # A population's closures would keep the collector busy, so only the latest are kept.
+        self._latest.append(linked := self._link(main))
+        scope.update(linked=weakref.ref(linked), calls_left=repeat(True, _CALLS_BEFORE_COMPILING))
+        body.__code__ = self._linked
+        return linked
+
+    def promote(self, body: FunctionType) -> FunctionType:
+        """Compile a body that has outlasted its closures."""
+        self._to_compile = _COMPILED_IN_A_ROW
+        return _write(body, self._source(*body.__globals__["parts"]))
+
+    def _nests(self, row: Nodes) -> bool:
+        return len(row) <= _MOST_NESTED and not self._shared
+
+    def _link(self, row: Nodes) -> Callable[..., Any]:
+        """A closure for each node, which calls those of its arguments."""
+        makers, arities = self._makers, self._arities
+        stack: list[Callable[..., Any]] = []
+        for op, _, value in reversed(row.tolist()):
+            make = makers.get(op) or self._maker(op)
+            if arity := arities[op]:
+                stack[-arity:] = [make(*stack[: -arity - 1 : -1])]
+            else:
+                stack.append(make(value))
+        return stack[0]
+
+    def _maker(self, op: int) -> Callable[..., Any]:
+        """From a node's arguments, or a leaf's value, to its closure."""
+        names = [f"c{index}" for index in range(self._arities[op])]
+        text = self._forms[op].format(*(f"{name}({self._inputs})" for name in names), n="")
+        head = ",".join(names) or "value"
+        source = f"lambda {head}: lambda {self._inputs}: {text or 'value'}"
+        make, convert = eval(source, self._scope), self._symbols[op].value_of
+        self._makers[op] = make if text else lambda number: make(convert(number))
+        return self._makers[op]
 
     def _source(
         self, main: Nodes, definitions: list[tuple[Symbol, Nodes]], vocabulary: Vocabulary
@@ -103,7 +158,7 @@ class Writer:
         return "\n".join(lines)
 
     def _definition(self, head: str, row: Nodes, vocabulary: Vocabulary) -> list[str]:
-        if len(row) <= _MOST_NESTED and not self._shared:
+        if self._nests(row):
             return [f"def {head}: return {self._expression(row)}"]
         lines = [f"def {head}:"]
 
@@ -151,6 +206,8 @@ class Writer:
                 return _SIGNS[name]
             if name in _SHORT_CUTS and vocabulary.repeatable and not _may_raise(vocabulary):
                 return _SHORT_CUTS[name]
+            if name == "protected_div" and vocabulary.numeric:
+                return _EAGER_DIVISION
         self._scope[f"f{op}"] = _quickest_call(op, vocabulary)
         return f"f{op}({places})"
 
