@@ -8,6 +8,14 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 import gp
+from gp.formulas.budget import Budget
+from gp.formulas.dataset import Dataset
+from gp.formulas.findings import find_formulas
+from gp.formulas.limits import limits_for
+from gp.formulas.losses import SQUARED_ERROR
+from gp.formulas.resuming import open_checkpoint
+from gp.formulas.search import Search
+from gp.formulas.space import Formulas
 
 
 @pytest.fixture
@@ -45,6 +53,27 @@ def test_from_a_checkpoint(page, tmp_path):
     result = gp.evolve(onemax(40), generations=5, seed=3, checkpoint=tmp_path / "run.ckpt")
     assert f"fitness (max) {result.fitness:g}" in page(tmp_path / "run.ckpt")
     assert gp.history_frame(tmp_path / "run.ckpt").equals(gp.history_frame(result))
+
+
+def test_from_a_checkpoint_of_a_formula_search(page, model, table, tmp_path):
+    trees = gp.Trees(model.program_.vocabulary, 20)
+    formulas = Formulas(trees, SQUARED_ERROR, limits_for(trees.vocabulary, 20, None, None))
+    data = Dataset(model.outcome_.inputs.encoded(table[0]), table[1], np.ones(120))
+    search = Search(formulas, data, None, Budget(generations=2), 5, 1, False)
+    with open_checkpoint(tmp_path / "fit.ckpt", False, formulas, data, None, 5, False) as file:
+        findings = find_formulas(search, False, file)
+    text = page(tmp_path / "fit.ckpt")
+    assert " ".join(findings.history[-1]["formula"].split()) in text
+    assert "random_state 5" in text
+
+
+def test_a_saved_file_gives_the_same_page(page, model, table, tmp_path):
+    trees = gp.Trees(gp.PrimitiveSet(["x"], ["+", "-"]), max_size=9)
+    results = [gp.problems.queens(6), gp.Problem(trees, len, "max")]
+    saved = [(gp.evolve(problem, generations=2, seed=1), None) for problem in results]
+    for thing, held_out in [*saved, (model, table)]:
+        gp.save(thing, tmp_path / "saved.json")
+        assert page(tmp_path / "saved.json", held_out=held_out) == page(thing, held_out=held_out)
 
 
 def test_bad_arguments_are_named(page, model, table, tmp_path):
