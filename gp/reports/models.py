@@ -107,8 +107,8 @@ def _confusions(model: Any, X: Any, y: Any) -> dict[str, Confusion]:
         actual = _positions(classes, y)
         if (actual == len(classes)).all():
             raise ValueError(f"held_out's y has none of the model's classes, {classes}")
-        rows = [*classes, *["any other"] * (len(classes) in actual)]
-        confusions["held-out"] = _confusion(rows, actual, _positions(classes, model.predict(X)))
+        named = [*classes, *["any other"] * (len(classes) in actual)]
+        confusions["held-out"] = _confusion(named, actual, _positions(classes, model.predict(X)))
     return confusions
 
 
