@@ -8,9 +8,17 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gp.encodings.graph import Alphabet, Graph, flatten, load_constants, new_graph, store, widened
+from gp.encodings.graph import (
+    Alphabet,
+    Flags,
+    Graph,
+    flatten,
+    load_constants,
+    new_graph,
+    store,
+    widened,
+)
 from gp.encodings.instructions import Instructions, Steps, fittest, require_room
 from gp.encodings.nursery import with_nursery
 from gp.engine.context import Context
@@ -22,8 +30,6 @@ from gp.engine.streams import below, new_stream, restart, uniform
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import Structure
 from primitives.jit import inner, kernel
-
-Flags = NDArray[np.bool_]
 
 
 class Cartesian(Instructions):

@@ -1,7 +1,7 @@
 """From codons to text: the leftmost derivation, and edits that keep the rest of it in step."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ CODONS = 2**16
 _STARTING_SIZE = 40  # the most steps beyond the fewest, in a starting individual
 _SPROUT_SIZE = 12  # and in a part that mutation grows
 _TRIES = 8
+_START: Any = np.int64(0)  # Numba would compile a function anew for a plain number
 
 
 class Tables(NamedTuple):
@@ -58,7 +59,9 @@ def tables_of(
     numbers, fewest = {name: index for index, name in enumerate(grammar)}, _fewest_steps(grammar)
     words: dict[str, int] = {}
     symbols: list[int] = []
-    starts, surplus, shortest = [0], [], []
+    surplus: list[float] = []
+    shortest: list[int] = []
+    starts = [0]
     for name, productions in grammar.items():
         if fewest[name] > max_size or len(productions) > CODONS:
             limits = f"max_size={max_size} steps and {CODONS:,} alternatives"
@@ -67,7 +70,8 @@ def tables_of(
                 problem = f"{name} never ends; give it an alternative that does not lead back to it"
             raise grammar_error(productions[0].line, problem)
         extra = [_steps(pieces, fewest) - fewest[name] for _, pieces in productions]
-        surplus, shortest = surplus + extra, [*shortest, extra.index(0)]
+        surplus += extra
+        shortest.append(extra.index(0))
         for _, pieces in productions:
             for piece in pieces:
                 if isinstance(piece, Name):
@@ -134,7 +138,7 @@ def derive(
 
 @inner
 def derive_whole(codons: Integers, tables: Tables, out: Derivation) -> tuple[int, int]:
-    return derive(codons, tables.readings, np.int64(0), tables.spare, tables, out)
+    return derive(codons, tables.readings, _START, tables.spare, tables, out)
 
 
 @kernel
@@ -202,7 +206,7 @@ def sow(genes: Genes, tables: Tables, key: int) -> None:
         restart(stream, key, row)
         spare = below(stream, min(_STARTING_SIZE, tables.spare, genes.shape[1] // 2) + 1)
         for _ in range(_TRIES):  # most random derivations end at once
-            count = _sprout(np.int64(0), spare, tables, out, stream)
+            count = _sprout(_START, spare, tables, out, stream)
             if 2 * count > spare:
                 break
         _splice(genes[row], out.codons[:count], out.codons[:0], out.codons[:0])

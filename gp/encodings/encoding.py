@@ -82,7 +82,7 @@ class Encoding(Coded, Programs):
         programs = self.program_class.from_rows(self.vocabulary, self.rows(genes))
         if genes.dtype != NODE:
             for program, own in zip(programs, genes.copy(), strict=True):
-                vars(program)["genes"] = own
+                program.genes = own
         return programs
 
     def parse(self, text: str) -> Program:

@@ -75,6 +75,8 @@ class Grammar(Coded):
         split = (lambda text: [text]) if pset is None else split_words
         readings = length * (1 + self.wraps)
         self.tables, self._words = derivation.tables_of(self._rules, split, max_size, readings)
+        self.skeleton, _ = derivation.tables_of(self._rules, lambda _: [], max_size, readings)
+        """The tables without their words, which operators have no use for."""
 
     def __repr__(self) -> str:
         pset = "" if self.pset is None else f", {self.pset!r}"
@@ -92,7 +94,7 @@ class Grammar(Coded):
 
     def create(self, count: int, context: Context) -> Genes:
         genes = super().create(count, context)
-        derivation.sow(genes, self.tables, context.key())
+        derivation.sow(genes, self.skeleton, context.key())
         return genes
 
     def texts(self, genes: Genes) -> list[str]:
@@ -139,7 +141,7 @@ class Grammar(Coded):
         return np.array(texts, object)
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
-        return derivation.diverge(children, genes, parents, self.tables)
+        return derivation.diverge(children, genes, parents, self.skeleton)
 
     def keys(self, genes: Genes) -> list[Hashable]:
         return [text.encode(errors="surrogatepass") for text in self.unpack(genes)]
@@ -211,7 +213,7 @@ class derivation_mutation(Mutation):
     genomes = (Grammar,)
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        derivation.regrow(genes, rows, cast(Grammar, context.genome).tables, context.key())
+        derivation.regrow(genes, rows, cast(Grammar, context.genome).skeleton, context.key())
 
 
 @dataclass(frozen=True)
@@ -221,4 +223,4 @@ class derivation_crossover(Crossover):
     genomes = (Grammar,)
 
     def cross(self, genes: Genes, families: Indices, context: Context) -> None:
-        derivation.exchange(genes, families, cast(Grammar, context.genome).tables, context.key())
+        derivation.exchange(genes, families, cast(Grammar, context.genome).skeleton, context.key())

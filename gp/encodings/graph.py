@@ -4,7 +4,7 @@ The first vertices are the same for all individuals: the set's leaves and, for e
 no leaf, the first call that gives it. So an argument of any type can always be found.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ from gp.trees.symbols import Kind
 from primitives.constants import Interval
 from primitives.jit import inner, kernel
 
+Flags = NDArray[np.bool_]
+
 _EPHEMERAL_LEAVES = 16  # a kernel cannot call DEAP's ephemerals, so some are drawn beforehand
 
 
@@ -27,9 +29,9 @@ class Alphabet(NamedTuple):
     arities: Integers
     takes: Integers
     """By op and argument, the type wanted."""
-    fits: NDArray[np.bool_]
+    fits: Flags
     """By type and op, whether the op's result will do."""
-    recalled: NDArray[np.bool_]
+    recalled: Flags
     """By op, whether a second use of its result is packed as a recall."""
     functions: Integers
     """The ops that take arguments."""
@@ -63,9 +65,9 @@ def alphabet_of(trees: Trees, constants: int) -> Alphabet:
     leaves = _fixed_leaves(trees) + [(vocabulary.constant, 0.0)] * constants
     functions = np.flatnonzero((vocabulary.kinds == Kind.FUNCTION) & (rules.arities > 0))
     takes = rules.takes[:, : max(rules.arities[functions], default=1)].copy()
-    given = [[op] for op, _ in leaves]
+    given: list[list[Any]] = [[op] for op, _ in leaves]
     while not (have := rules.fits[:, [op for op, *_ in given]]).any(axis=1).all():
-        missing = ~have.any(axis=1)
+        missing = have.sum(axis=1) == 0
         for op in functions:
             wanted = takes[op, : rules.arities[op]]
             if rules.fits[missing, op].any() and not missing[wanted].any():

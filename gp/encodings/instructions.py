@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from gp.encodings.encoding import Encoding
-from gp.encodings.graph import alphabet_of
+from gp.encodings.graph import Flags, alphabet_of
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices, LimitError
@@ -68,6 +68,19 @@ class Instructions(Encoding):
             one_of({mutation: 4, constant_mutation(): 1}) if self.alphabet.constants else mutation
         )
 
+    def changed(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
+        """Most children are settled by a look at their live genes. The rest are decoded."""
+        if not self.alphabet.uniform:  # liveness then takes decoding to tell
+            return super().changed(children, genes, parents)
+        changed = self._live_genes_differ(children, genes, parents)
+        doubtful = np.flatnonzero(~changed)
+        changed[doubtful] = super().changed(children[doubtful], genes, parents[doubtful])
+        return changed
+
+    def _live_genes_differ(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
+        """True only where the instructions in use are not the parent's. It may miss some."""
+        return np.zeros(len(children), np.bool_)
+
     @abstractmethod
     def _write(self, steps: Steps, genes: Floats) -> None:
         """Make the genes after the constants, which are random, hold a program."""
@@ -106,7 +119,7 @@ class Instructions(Encoding):
             genes[index] = value
             return fixed + index
 
-        outputs = fold(row, self.vocabulary, visit)
+        outputs: Any = fold(row, self.vocabulary, visit)
         return Steps(calls, outputs if self.outputs > 1 else [outputs])
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from gp.chromosomes.crossover import two_point
 from gp.encodings.graph import (
     Alphabet,
+    Flags,
     Graph,
     flatten,
     gives,
@@ -92,6 +93,9 @@ class Linear(Instructions):
 
     def _decoded(self, genes: Genes) -> Nodes:
         return _decode(genes, self.alphabet, self.instructions, self.registers)
+
+    def _live_genes_differ(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
+        return _differ(children, genes, parents, self.alphabet, self.registers)
 
     def _write(self, steps: Steps, genes: Floats) -> None:
         """The program takes the last instructions, which leaves all before them dead."""
@@ -182,8 +186,27 @@ def _find_live(code: Floats, width: int, alphabet: Alphabet, read: Integers, liv
     return found
 
 
+@kernel
+def _differ(
+    children: Genes, genes: Genes, parents: Indices, alphabet: Alphabet, registers: int
+) -> Flags:
+    width, differ = 1 + alphabet.given.shape[1], np.empty(len(children), np.bool_)
+    read = np.empty(registers + len(alphabet.given), np.int64)
+    live = np.empty((2, genes.shape[1]), np.int64)
+    for row in range(len(children)):
+        child = children[row][alphabet.constants :]
+        parent = genes[parents[row]][alphabet.constants :]
+        found = _find_live(child, width, alphabet, read, live[0])
+        differ[row] = found != _find_live(parent, width, alphabet, read, live[1])
+        for index in range(0 if differ[row] else found):
+            mine, its = live[0, index], live[1, index]
+            for field in range(1, 2 + alphabet.arities[alphabet.functions[int(child[mine + 1])]]):
+                differ[row] |= child[mine + field] != parent[its + field]
+    return differ
+
+
 @inner
-def _draw(code: Floats, at: int, choices: Integers, stream: Stream) -> None:
+def _draw(code: Floats, at: Any, choices: Integers, stream: Stream) -> None:
     for field in range(len(choices)):
         code[at + field] = below(stream, choices[field])
 

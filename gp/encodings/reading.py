@@ -1,4 +1,4 @@
-"""Reads derived words as programs in a kernel, which `gp.trees.parsing` would do 100 times slower.
+"""Reads derived words as programs in a kernel, far faster than `gp.trees.parsing` could.
 
 It knows names, decimal numbers, calls, brackets and binary operators, in infix or prefix form. It
 leaves all else, and every mistake, to that parser.
@@ -28,6 +28,8 @@ _UNKNOWN, _SPACE, _OPEN, _CLOSE, _COMMA, _LEAF, _FUNCTION, _OPERATOR, _MINUS, _P
 _PUNCTUATION = {"(": _OPEN, ")": _CLOSE, ",": _COMMA}
 _EXACT_DIGITS = 15  # up to here, one division gives the nearest float
 _FAILED = -1
+# Numba would compile a function anew for each plain number that it is passed.
+_NO_OP, _OUTPUT_TYPE, _BRACKET, _LOOSEST = np.array([-1, 0, 0, 1])
 # The entries of `Reader.state`.
 _VERTICES, _OPERANDS, _PENDING = range(3)
 
@@ -161,7 +163,7 @@ def _read_infix(reader: Reader, words: Integers) -> bool:
         if role == _SPACE:
             continue
         if after_operand:
-            if not _reduce(reader, max(1, lexicon.bindings[word])):
+            if not _reduce(reader, max(_LOOSEST, lexicon.bindings[word])):
                 return False
             if role in (_OPERATOR, _MINUS):
                 _open(
@@ -171,13 +173,13 @@ def _read_infix(reader: Reader, words: Integers) -> bool:
                 return False
             after_operand = role == _CLOSE
         elif role == _OPEN:
-            _open(reader, np.int64(-1), np.int64(0), height)
+            _open(reader, _NO_OP, _BRACKET, height)
         elif role == _FUNCTION and _role(reader, words, at) == _OPEN:
-            _open(reader, lexicon.ops[word], np.int64(0), height)
+            _open(reader, lexicon.ops[word], _BRACKET, height)
             at += 1
         else:
             at, after_operand = _read_leaf(reader, words, at - 1), True
-    return at != _FAILED and after_operand and _reduce(reader, np.int64(1))
+    return at != _FAILED and after_operand and _reduce(reader, _LOOSEST)
 
 
 @inner
@@ -189,7 +191,7 @@ def _read_prefix(reader: Reader, words: Integers) -> bool:
             head, gap = _role(reader, words, at + 1), _role(reader, words, at + 2)
             if not _FUNCTION <= head <= _MINUS or gap != _SPACE:
                 return False
-            _open(reader, reader.lexicon.ops[words[at + 1]], np.int64(0), reader.state[_OPERANDS])
+            _open(reader, reader.lexicon.ops[words[at + 1]], _BRACKET, reader.state[_OPERANDS])
             at += 2
         elif role == _SPACE or (role == _CLOSE and _close(reader)):
             at += 1
@@ -208,7 +210,7 @@ def _read(reader: Reader, words: Integers) -> bool:
         read = _read_prefix(reader, words) if prefix else _read_infix(reader, words)
         if read and state[_OPERANDS] == 1 and state[_PENDING] == 0:
             reader.graph.outputs[0] = reader.operands[0]
-            return gives(reader.graph, reader.alphabet, reader.operands[0], np.int64(0))
+            return gives(reader.graph, reader.alphabet, reader.operands[0], _OUTPUT_TYPE)
     return False
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from gp.chromosomes.crossover import two_point
 from gp.encodings.graph import (
     Alphabet,
+    Flags,
     Graph,
     flatten,
     gives,
@@ -35,6 +36,7 @@ from primitives.jit import inner, kernel
 
 _LONGEST_RUN = 3
 _TRIES = 6
+_ONE_VALUE: Any = np.int64(1)  # Numba would compile a function anew for a plain number
 
 
 class Stack(Instructions):
@@ -84,6 +86,9 @@ class Stack(Instructions):
     def _decoded(self, genes: Genes) -> Nodes:
         return _decode(genes, self.alphabet, self.meanings, self.pushes)
 
+    def _live_genes_differ(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
+        return _differ(children, genes, parents, self.alphabet, self.meanings, self.pushes)
+
     def _write(self, steps: Steps, genes: Floats) -> None:
         """The program takes the last instructions, which bury what the others pushed."""
         given, meanings = len(self.alphabet.given), self.meanings.tolist()
@@ -120,6 +125,16 @@ def _first_live(code: Floats, pushes: Integers, outputs: int) -> int:
         if outputs == 0:
             return index
     return 0
+
+
+@inner
+def _find_live(code: Floats, pushes: Integers, outputs: int, live: Floats) -> tuple[int, int]:
+    """Copy the instructions that have their arguments. Returns the range of the live ones."""
+    count = height = 0
+    for gene in code:
+        acts = height + pushes[int(gene)] > 0
+        live[count], count, height = gene, count + acts, height + acts * pushes[int(gene)]
+    return _first_live(live[:count], pushes, outputs), count
 
 
 @inner
@@ -180,17 +195,42 @@ def _run(
 @kernel
 def _decode(genes: Genes, alphabet: Alphabet, meanings: Integers, pushes: Integers) -> Nodes:
     graph, rows = new_graph(alphabet, genes.shape[1]), np.zeros((len(genes), 1), NODE)
-    stack = np.empty(genes.shape[1], np.int64)
+    stack, live = np.empty(genes.shape[1], np.int64), np.empty(genes.shape[1])
     for row in range(len(genes)):
         load_constants(graph, alphabet, genes[row])
         code = genes[row][alphabet.constants :]
-        first = _first_live(code, pushes, alphabet.outputs) if alphabet.uniform else 0
-        _run(code[first:], alphabet, meanings, graph, stack)
+        if alphabet.uniform:
+            start, end = _find_live(code, pushes, alphabet.outputs, live)
+            code = live[start:end]
+        _run(code, alphabet, meanings, graph, stack)
         size = flatten(graph, alphabet, len(graph.vertices))
         if size > rows.shape[1]:
             rows = widened(rows, row, size)
         store(graph, size, rows[row])
     return rows
+
+
+@kernel
+def _differ(
+    children: Genes,
+    genes: Genes,
+    parents: Indices,
+    alphabet: Alphabet,
+    meanings: Integers,
+    pushes: Integers,
+) -> Flags:
+    differ, live = np.empty(len(children), np.bool_), np.empty((2, genes.shape[1]))
+    for row in range(len(children)):
+        child = children[row][alphabet.constants :]
+        parent = genes[parents[row]][alphabet.constants :]
+        mine, end = _find_live(child, pushes, alphabet.outputs, live[0])
+        its, its_end = _find_live(parent, pushes, alphabet.outputs, live[1])
+        differ[row] = end - mine != its_end - its
+        for index in range(0 if differ[row] else end - mine):
+            differ[row] |= (
+                meanings[int(live[0, mine + index])] != meanings[int(live[1, its + index])]
+            )
+    return differ
 
 
 @inner
@@ -229,7 +269,7 @@ def _mutate(genes: Genes, rows: Indices, alphabet: Alphabet, pushes: Integers, k
         end = len(code) - below(stream, len(code) - first)
         start, pushed = max(0, end - below(stream, _LONGEST_RUN + 1)), 0
         if below(stream, 3) == 0:
-            start = _first_live(code[:end], pushes, np.int64(1))
+            start = _first_live(code[:end], pushes, _ONE_VALUE)
         for index in range(start, end):
             pushed += pushes[int(code[index])]
         _splice(code, start, end, run[: _draw_run(run, pushed, pushes, stream)])

@@ -6,7 +6,6 @@ The source is made of op codes and numbers alone: no name or text of a user's ge
 import math
 import operator
 import weakref
-from collections import deque
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import repeat
@@ -15,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from gp.trees.closures import Linker
 from gp.trees.interpreter import fold
 from gp.trees.nodes import Nodes
 from gp.trees.structure import unused
@@ -49,7 +49,6 @@ _WHOLE = frozenset(
 _REAL = _WHOLE | {float, np.float64, np.float32}
 
 _CALLS_BEFORE_COMPILING = 64  # about where Python's compiler has paid for itself
-_LINKED_AT_ONCE = 8
 _COMPILED_IN_A_ROW = 30  # programs compiled at once, after one was called that often
 
 _UNWRITTEN = eval("lambda *inputs: writer.start(itself())(*inputs)").__code__
@@ -81,8 +80,7 @@ class Writer:
         self._arities = vocabulary.arities.tolist()
         self._inputs = "".join(f"a{op}, " for op in range(len(vocabulary.inputs)))
         self._linked = eval(_LINKED.format(self._inputs)).__code__
-        self._makers: dict[int, Callable[..., Any]] = {}
-        self._latest: deque[Callable[..., Any]] = deque(maxlen=_LINKED_AT_ONCE)
+        self._linker = Linker(self._symbols, self._forms, self._inputs, self._scope)
         self._to_compile = 0
         self.bind = self._caller(vocabulary)
         """`bind(body, gives, general, rescue, stamp)` is the body behind a check of its inputs.
@@ -111,8 +109,7 @@ class Writer:
         if self._to_compile > 0 or definitions or not self._nests(main):
             self._to_compile -= 1
             return _write(body, self._source(*scope["parts"]))
-        # A population's closures would keep the collector busy, so only the latest are kept.
-        self._latest.append(linked := self._link(main))
+        linked = self._linker.link(main)
         scope.update(linked=weakref.ref(linked), calls_left=repeat(True, _CALLS_BEFORE_COMPILING))
         body.__code__ = self._linked
         return linked
@@ -124,28 +121,6 @@ class Writer:
 
     def _nests(self, row: Nodes) -> bool:
         return len(row) <= _MOST_NESTED and not self._shared
-
-    def _link(self, row: Nodes) -> Callable[..., Any]:
-        """A closure for each node, which calls those of its arguments."""
-        makers, arities = self._makers, self._arities
-        stack: list[Callable[..., Any]] = []
-        for op, _, value in reversed(row.tolist()):
-            make = makers.get(op) or self._maker(op)
-            if arity := arities[op]:
-                stack[-arity:] = [make(*stack[: -arity - 1 : -1])]
-            else:
-                stack.append(make(value))
-        return stack[0]
-
-    def _maker(self, op: int) -> Callable[..., Any]:
-        """From a node's arguments, or a leaf's value, to its closure."""
-        names = [f"c{index}" for index in range(self._arities[op])]
-        text = self._forms[op].format(*(f"{name}({self._inputs})" for name in names), n="")
-        head = ",".join(names) or "value"
-        source = f"lambda {head}: lambda {self._inputs}: {text or 'value'}"
-        make, convert = eval(source, self._scope), self._symbols[op].value_of
-        self._makers[op] = make if text else lambda number: make(convert(number))
-        return self._makers[op]
 
     def _source(
         self, main: Nodes, definitions: list[tuple[Symbol, Nodes]], vocabulary: Vocabulary
