@@ -63,7 +63,7 @@ def test_from_a_checkpoint_of_a_formula_search(page, model, table, tmp_path):
     with open_checkpoint(tmp_path / "fit.ckpt", False, formulas, data, None, 5, False) as file:
         findings = find_formulas(search, False, file)
     text = page(tmp_path / "fit.ckpt")
-    assert " ".join(findings.history[-1]["formula"].split()) in text
+    assert findings.history[0]["formula"] in text  # the file leaves out an episode cut short
     assert "random_state 5" in text
 
 
