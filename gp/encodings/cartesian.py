@@ -58,7 +58,7 @@ class Cartesian(Instructions):
             "population": 302,
             "generations": 3000,
             "crossover": None,
-            **with_nursery(fittest(), self._with_constants(active_mutation()), 20),
+            **with_nursery(fittest(), self._with_constants(active_mutation()), 10),
         }
 
     def _decoded(self, genes: Genes) -> Nodes:
