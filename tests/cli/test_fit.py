@@ -88,6 +88,13 @@ def test_ctrl_c_prints_and_writes_the_best_so_far(command, pipes, monkeypatch):
     assert gp.load("m.json").score(pipes, pipes["drop"]) > 0.9
 
 
+def test_a_finished_fit_resumes_without_searching_again(command, pipes, monkeypatch):
+    line = "fit pipes.csv --target drop --generations 5 --json --checkpoint fit.ckpt"
+    first = command(line).json
+    monkeypatch.setattr(Progress, "update", lambda *_: pytest.fail("the search began"))
+    assert command(f"{line} --resume").json["front"] == first["front"]
+
+
 def test_a_formula_is_printed_with_the_digits_that_it_needs():
     trees, x = gp.Trees(gp.PrimitiveSet(["x"], ["+", "*"], constants=(0, 1))), np.arange(9.0)[None]
     assert rounded(trees.parse("1.23456789*x"), x) == "1.235*x"
