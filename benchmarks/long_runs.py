@@ -59,8 +59,7 @@ def regressor(length: float = 1, **settings: Any) -> tuple[str, list[Any]]:
     return str(model.program_), list(findings.history)
 
 
-RESUMABLE = (chromosomes, trees, islands)
-SEARCHES = (*RESUMABLE, regressor)
+SEARCHES = (chromosomes, trees, islands, regressor)
 
 
 @contextmanager
@@ -93,7 +92,7 @@ def saving_often(search: Callable[..., Any], settings: dict[str, Any]) -> None:
 def kills(full: bool) -> Rows:
     """Each child is forked with its code compiled, so that the kills fall inside the search."""
     wanted, moments, fork = 50 if full else 5, random.Random(0), multiprocessing.get_context("fork")
-    for search in RESUMABLE:
+    for search in SEARCHES:
         expected, seconds = search(), timed(search)
         killed, same = 0, True
         while killed < wanted:

@@ -9,12 +9,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _compiled_modules: set[str] = set()
+
+int64: Callable[[Any], Any] = np.int64
+"""Widens an integer inside a kernel, so that what it is passed to is compiled only once."""
 
 
 def kernel(function: Function) -> Function:

@@ -131,10 +131,9 @@ def compiled_loop(
 
 
 def _stamp() -> int:
-    """Changes with any file that a built-in's loop is made from."""
+    """Changes with any of the files that a loop takes code from, besides its function's."""
     used = [name for name in sys.modules if name.startswith(elementary.__name__)]
-    used += ["primitives.arithmetic", "primitives.dialects", "primitives.calculus"]
-    used += ["primitives.logic"]
+    used.append("primitives.dialects")
     return sum(map(source_stamp, used)) % 2**32
 
 

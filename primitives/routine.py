@@ -13,6 +13,7 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from primitives import calculus
 from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
 from primitives.dialects import numpy_dialect, translate
+from primitives.jit import source_stamp
 from primitives.loops import (
     address_of,
     compiled_loop,
@@ -51,7 +52,8 @@ class Routine:
         self.whole = whole
         self.function = function
         self.takes = takes
-        self._cache_name = cache_name
+        # With its file's checksum, so that an edit never meets a stale loop.
+        self._cache_name = cache_name and f"{cache_name}_{source_stamp(function.__module__):08x}"
         self._analysis = analyse(function)
         if cache_name:
             self._analysis = Analysis(branches=self._analysis.branches)

@@ -1,7 +1,9 @@
 """What the three estimators share: their arguments, and the way to and from the search."""
 
+import os
 import pickle
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
@@ -13,17 +15,20 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gp.engine import checks
 from gp.engine.display import for_notebook
+from gp.engine.files import FilePath
 from gp.engine.pareto import Floats
 from gp.estimators import starting
 from gp.estimators.inputs import Table, as_table
 from gp.estimators.outcome import Outcome, fit_sample
 from gp.estimators.prediction import outputs
 from gp.estimators.training import Training, training_rows
+from gp.formulas.budget import Budget
 from gp.formulas.dataset import Dataset
 from gp.formulas.findings import Findings, find_formulas
 from gp.formulas.limits import limits_for
 from gp.formulas.losses import Loss
-from gp.formulas.search import Budget, Search
+from gp.formulas.resuming import open_checkpoint, seed_in
+from gp.formulas.search import Search
 from gp.formulas.space import Formulas
 from gp.trees import ParseError, PrimitiveSet, Program, Trees
 from gp.trees.nodes import MOST_DEPTH
@@ -47,6 +52,8 @@ class SymbolicEstimator(BaseEstimator):
         forbid_nesting: `{"sin": ["sin", "cos"]}` bars those anywhere inside a sine.
         constant_arguments: `{"pow": 1}` allows only a number as the exponent.
         warm_start: Whether `fit` goes on from the formulas of the last fit.
+        checkpoint: A file that the search is saved to as it goes. An existing one is refused.
+        resume: Go on from `checkpoint`, or start if there is none.
         random_state: The seed. One seed gives one result, whatever `n_jobs` is.
         n_jobs: How many cores to use; all by default.
         progress: Whether to show a bar; by default, on a terminal or in a notebook.
@@ -62,6 +69,8 @@ class SymbolicEstimator(BaseEstimator):
     forbid_nesting: Mapping[str, Sequence[str]] | None = None
     constant_arguments: Mapping[str, Sequence[int] | int] | None = None
     warm_start: bool = False
+    checkpoint: FilePath | None = None
+    resume: bool = False
     random_state: Any = None
     n_jobs: int | None = None
     progress: bool | None = None
@@ -128,6 +137,11 @@ class SymbolicEstimator(BaseEstimator):
             raise ValueError("n_jobs must be a number of cores, or -1 for all, not 0")
         progress = False if self.progress is None else self.progress
         flags = {"constants": self.constants, "warm_start": self.warm_start, "progress": progress}
+        flags["resume"] = self.resume
+        if self.checkpoint is not None and not isinstance(self.checkpoint, str | os.PathLike):
+            raise TypeError(f"checkpoint must be a file's path, not {self.checkpoint!r}")
+        if self.resume and self.checkpoint is None:
+            raise ValueError("resume=True needs checkpoint=, the file to go on from")
         for name, value in flags.items():
             if not isinstance(value, bool | np.bool_):
                 raise TypeError(f"{name} must be True or False, not {value!r}")
@@ -161,31 +175,30 @@ class SymbolicEstimator(BaseEstimator):
         may_reweight: bool = False,
     ) -> Outcome:
         """One search for each of the targets, which share the time."""
-        texts, seed, earlier = (
-            starting.initial_texts(self.initial),
-            _seed(self.random_state),
-            self._earlier,
-        )
+        texts, seed = starting.initial_texts(self.initial), _seed(self.random_state)
         formulas = self._formulas(training.inputs.names, loss, texts)
         time = None if self.max_time is None else self.max_time / len(targets)
         budget, found = Budget(self.generations, time), list[Findings]()
         for index, target in enumerate(targets):
-            before = earlier.findings[index] if earlier else None
+            before = self._earlier.findings[index] if self._earlier else None
             seeds = starting.seeds_for(formulas, texts, before)
-            # Else a warm start would explore just what the last fit did.
-            own_seed = (
-                int(np.random.default_rng([seed, before.seed]).integers(2**31)) if before else seed
-            )
-            refit = seeds is not None and self.generations == 0
             rows = replace(data, target=np.asarray(target, float))
-            search = Search(
-                formulas, rows, seeds, budget, own_seed, self.n_jobs, may_reweight and not refit
-            )
-            found.append(
-                starting.refitted(search, seeds)
-                if refit and seeds is not None
-                else find_formulas(search, self.progress)
-            )
+            if seeds is not None and self.generations == 0:
+                search = Search(formulas, rows, seeds, budget, seed, self.n_jobs, False)
+                found.append(starting.refitted(search, seeds))
+                continue
+            with ExitStack() as held:
+                checkpoint = None
+                if self.checkpoint is not None:
+                    path = os.fspath(self.checkpoint) + (f".{index}" if index else "")
+                    wanted = None if self.random_state is None and index == 0 else seed
+                    job = (formulas, rows, seeds, wanted, may_reweight)
+                    checkpoint = held.enter_context(open_checkpoint(path, self.resume, *job))
+                    seed = seed_in(checkpoint, seed)
+                # Else a warm start would explore just what the last fit did.
+                own = _seed(np.random.default_rng([seed, before.seed])) if before else seed
+                search = Search(formulas, rows, seeds, budget, own, self.n_jobs, may_reweight)
+                found.append(find_formulas(search, self.progress, checkpoint))
             if found[-1].stopped_by == "interrupt":
                 budget = Budget(generations=0)
         findings, chosen = tuple(found), tuple(each.chosen for each in found)

@@ -1,10 +1,8 @@
 """Reading a formula as sums of products, and editing it in place."""
 
-import numpy as np
-
 from gp.formulas.language import Ops
 from gp.trees.nodes import Integers, Nodes, copy_subtree, put
-from primitives.jit import inner
+from primitives.jit import inner, int64
 
 NO_PARENT = -2
 
@@ -76,7 +74,7 @@ def enclose(tree: Nodes, at: int, op: int) -> None:
 def append(tree: Nodes, at: int, piece: Nodes, start: int) -> int:
     """Give the node at `at` a further argument from another row. Returns where it begins."""
     end = at + tree[at]["span"]
-    _open_gap(tree, at, end, np.int64(piece[start]["span"]))
+    _open_gap(tree, at, end, int64(piece[start]["span"]))
     copy_subtree(piece, start, tree, end)
     return end
 

@@ -47,14 +47,16 @@ class Archive:
 
     def seeds(self) -> Genes:
         """The members, with all their constants free again."""
-        return self._freed(np.stack([self.members[size].row for size in sorted(self.members)]))
+        return self.formulas.freed(
+            np.stack([self.members[size].row for size in sorted(self.members)])
+        )
 
     def offer(self, genes: Genes) -> None:
         """Fit these formulas to the archive's rows, finish the most promising, keep the best."""
         before = self.best if self.members else None
         self._judge(genes.copy())
         if self.formulas.algebraic and self.best is not before and not (self.noisy or self.exact):
-            drafts = with_other_powers(self._freed(self.best.row.copy()), self.formulas.ops)
+            drafts = with_other_powers(self.formulas.freed(self.best.row), self.formulas.ops)
             self.formulas.simplify(drafts, np.arange(len(drafts)), scaled=True)
             self._judge(drafts)
 
@@ -82,10 +84,5 @@ class Archive:
         if member is None or not member.finished or member.nats > candidate.nats + 1:
             return False
         return np.array_equal(
-            self._freed(member.row[:size].copy())["op"], candidate.row["op"][:size]
+            self.formulas.freed(member.row[:size])["op"], candidate.row["op"][:size]
         )
-
-    def _freed(self, genes: Genes) -> Genes:
-        ops = self.formulas.ops
-        genes["op"][genes["op"] == ops.fixed] = ops.constant
-        return genes

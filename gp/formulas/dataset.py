@@ -14,7 +14,7 @@ from gp.trees.tape import aligned_rows
 
 
 def _aligned(table: Floats) -> Floats:
-    copy = aligned_rows(*table.shape, np.empty(0))[:, : table.shape[1]]
+    copy = aligned_rows(len(table), table.shape[1], np.empty(0))[:, : table.shape[1]]
     copy[:] = table
     return copy
 

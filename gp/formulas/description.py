@@ -44,9 +44,7 @@ def yardstick_for(data: Dataset, loss: Loss, node_nats: Floats) -> Yardstick:
     return Yardstick(float(len(data)), max(baseline, floor), floor, loss.degree, node_nats)
 
 
-import os
-
-KAPPA = float(os.environ.get("KAPPA", 0.4))
+_NATS_PER_POINT = 0.4  # under 1, since many spellings give nearly the same function
 _PLAIN = ("+", "-", "*", "/", "neg", "square", "sqrt")
 
 
@@ -58,17 +56,23 @@ def node_nats_for(vocabulary: Vocabulary) -> Floats:
             nats[op] = 1 + math.log(len(vocabulary.inputs))
         elif symbol.takes and symbol.built_in not in _PLAIN:
             nats[op] = 4.0
-    return KAPPA * nats
+    return _NATS_PER_POINT * nats
 
 
 @inner
 def misfit_nats(loss: float, constants: int, yardstick: Yardstick) -> float:
-    """Nats for the misses, less those of the plain target. A constant uses up one row's evidence."""
+    """Nats for the misses, less the plain target's. A constant uses up one row's evidence."""
     rows, loss = yardstick.rows, max(loss, yardstick.floor)
     if not yardstick.degree:
         return rows * (loss - yardstick.baseline)
     evidence = max(rows - constants, 0.0) if loss < yardstick.baseline else rows
     return evidence / yardstick.degree * math.log(loss / yardstick.baseline)
+
+
+def constant_nats(loss: float, yardstick: Yardstick) -> float:
+    """What one fitted constant adds to the description of a formula with this loss."""
+    evidence = misfit_nats(loss, 1, yardstick) - misfit_nats(loss, 0, yardstick)
+    return 0.5 * math.log(yardstick.rows) + evidence
 
 
 @kernel

@@ -17,15 +17,12 @@ from gp.formulas.niches import leading, size_niches
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.space import Formulas
 from gp.formulas.stability import Probes
-from gp.formulas.variation import rewriting
+from gp.formulas.variation import Mix, rewriting
 
-import os
-
-E = lambda k, d: type(d)(os.environ.get(k, d))
-_POPULATION = E("POP", 128)
-_PATIENCE = E("PAT", 12)
+_POPULATION = 128
+_PATIENCE = 12
 _PATIENCE_WHEN_EXACT = 5
-_CROSSOVER_RATE = E("XO", 0.1)
+_CROSSOVER_RATE = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,8 +33,7 @@ class Plan:
     max_size: int
     evidence: float
     """How many rows the sample counts as when size is weighed against loss."""
-    power_share: float
-    """The share of children whose exponents are fitted."""
+    mix: Mix
     gain: float
     """The share of the loss that must go for a generation to count as progress."""
     generations: int
@@ -73,7 +69,7 @@ class Episode:
             "progress": False,
         }
         if formulas.algebraic:  # else the plain operators of trees serve
-            mutation = rewriting(self._fitness, plan.power_share)
+            mutation = rewriting(self._fitness, plan.mix)
             settings |= {
                 "crossover_rate": _CROSSOVER_RATE,
                 "mutate": mutation,

@@ -55,7 +55,9 @@ def conclude(search: Search) -> Findings:
     best, refiner = archive.best, archive.refiner
     if len(data) > len(archive.data):
         refiner = Refiner(FittedLoss(formulas, data, search.probes))
-        refitted = refiner.polished(formulas.freed(best.row[None]), Effort(3, 0.01 / len(data), 0.0))
+        refitted = refiner.polished(
+            formulas.freed(best.row[None]), Effort(3, 0.01 / len(data), 0.0)
+        )
         best = refiner.snapped(refitted[0]) if refitted else best
     members = [
         each._replace(row=formulas.with_plain_signs(each.row))
@@ -64,9 +66,10 @@ def conclude(search: Search) -> Findings:
     ranked = sorted(members, key=lambda each: (each.size != archive.best.size, each.nats))
     losses = {each.size: _loss_on(data, search, each) for each in members}
     # A sample can miss the rows where a formula fails.
-    best = next((each for each in ranked if losses[each.size] < math.inf), None)
-    if best is None:
+    finite = [each for each in ranked if losses[each.size] < math.inf]
+    if not finite:
         raise ValueError("no formula of these functions is finite on every row")
+    best = finite[0]
     front = _falling(members, losses, best, archive.yardstick.floor)
     uncertainty = Uncertainty(formulas, archive.data, search.probes)
     return Findings(

@@ -64,7 +64,7 @@ def _rate(
         tiles.wanted[index] = 1
     clear(normal, count + 1, count)
     clear(products, len(products), count + 2)
-    effect = equations.jacobian[count + 1] = tile_at(tiles.memory, np.int64(3))
+    effect = equations.jacobian[count + 1] = tile_at(tiles.memory, 3)
     for start in range(0, len(rows.target), SWEEP_ROWS):
         length = min(SWEEP_ROWS, len(rows.target) - start)
         forward(tree, rows.columns, calculus, tiles, start, length)
@@ -74,9 +74,7 @@ def _rate(
             at = max(sites[index], ~sites[index])
             lever = tiles.adjoints[at]
             if sites[index] < 0:
-                lever = _multiply(
-                    lever, tiles.values[at], tile_at(tiles.memory, np.int64(2)), length
-                )
+                lever = _multiply(lever, tiles.values[at], tile_at(tiles.memory, 2), length)
             for term in range(len(terms)):
                 _multiply(lever, tile_at(terms, term) + 8 * start, effect, length)
                 add_dots(
@@ -116,7 +114,7 @@ def _attach(
     """Make n + c*t or, to the same first order as each other, n*(1 + c*t)**k or n*exp(c*t)."""
     at = max(site, ~site)
     enclose(tree, at, ops.add if site >= 0 else ops.mul)
-    new = append(tree, at, term, np.int64(0))
+    new = append(tree, at, term, 0)
     form = uniform(stream)
     power = -1.0 if site < 0 and form < 0.35 and ops.div != ABSENT else 1.0
     combine(tree, new, ops.mul, ops.constant, coefficient * power)

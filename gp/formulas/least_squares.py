@@ -29,7 +29,7 @@ class Equations(NamedTuple):
     jacobian: Integers
     """The address of each one's tile of derivatives, and then that of the residuals."""
     normal: Floats
-    """Two lower triangles of dot products, the accepted and the trial. Row `count` is the gradient."""
+    """Two lower triangles of dot products, accepted and on trial. Row `count` is the gradient."""
     factor: Floats
     scales: Floats
     """What brings each constant's derivatives to unit length; 0 for one that is held still."""
@@ -115,7 +115,7 @@ def set_scales(normal: Floats, count: int, scales: Floats) -> None:
 
 @inner
 def project(products: Floats, count: int, factor: Floats, scales: Floats, out: Floats) -> float:
-    """From a vector's dot products with the derivatives, its coordinates in their orthonormal basis.
+    """From a vector's dot products with the derivatives, its orthonormal coordinates among them.
 
     Returns the squared length of that projection.
     """
@@ -165,10 +165,16 @@ def _plan_step(normal: Floats, count: int, damping: float, equations: Equations)
 
 
 @inner
+def _move(tree: Nodes, count: int, equations: Equations, share: float) -> None:
+    for index in range(count):
+        node = tree[equations.nodes[index]]
+        node["value"] += share * equations.step[index] * equations.scales[index]
+
+
+@inner
 def _take_step(tree: Nodes, count: int, equations: Equations) -> None:
     back_substitute(count, equations.factor, equations.step)
-    for index in range(count):
-        tree[equations.nodes[index]]["value"] += equations.step[index] * equations.scales[index]
+    _move(tree, count, equations, 1.0)
 
 
 @inner
@@ -186,20 +192,22 @@ def _try(
 
     Without that, a step along a curved valley would leave it and be refused.
     """
-    trial, loss = equations.normal[1], math.inf
-    for solved in range(2):
-        loss = _linearise(
-            tree, rows, calculus, tiles, equations, count, bar * (1 if solved else _DETOUR), trial
-        )
-        if solved or loss == math.inf:
+    trial, unsolved = equations.normal[1], math.inf
+    for turn in range(3):  # as it is, solved, and as it was if solving did harm
+        limit = bar * _DETOUR if turn == 0 else bar
+        loss = _linearise(tree, rows, calculus, tiles, equations, count, limit, trial)
+        if turn == 0 and loss < math.inf:
+            set_scales(trial, count, equations.scales)
+            for index in range(count):
+                equations.scales[index] *= linear[equations.nodes[index]]
+            gain, unsolved = _plan_step(trial, count, LEAST_DAMPING, equations), loss
+            if not (gain > 0.1 * loss and loss - gain < bar):
+                break
+            _take_step(tree, count, equations)
+        elif turn == 1 and unsolved < min(loss, bar):  # the solve is exact only for squared error
+            _move(tree, count, equations, -1.0)
+        else:
             break
-        set_scales(trial, count, equations.scales)
-        for index in range(count):
-            equations.scales[index] *= linear[equations.nodes[index]]
-        gain = _plan_step(trial, count, LEAST_DAMPING, equations)
-        if not (gain > 0.1 * loss and loss - gain < bar):
-            break
-        _take_step(tree, count, equations)
     return loss
 
 

@@ -3,8 +3,6 @@
 It unmasks a term that only serves one or two rows: without them, nothing pins it down.
 """
 
-import numpy as np
-
 from gp.engine.pareto import Floats
 from gp.formulas.language import Calculus
 from gp.formulas.least_squares import Equations, factorise, find_constants, set_scales
@@ -25,7 +23,7 @@ def _tile_optimism(
 ) -> float:
     length = len(roots)
     factor, basis = equations.factor, equations.basis
-    support = pointer(tile_at(tiles.memory, np.int64(2)), 0.0)
+    support = pointer(tile_at(tiles.memory, 2), 0.0)
     for row in range(length):
         support[row] = 1.0
     for index in range(count):  # make the derivatives orthonormal

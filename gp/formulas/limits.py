@@ -54,15 +54,16 @@ def limits_for(
         for position in np.atleast_1d(positions).tolist():
             what = f"the position in constant_arguments[{name!r}]"
             numbers_only[op, checks.whole_number(what, position, 0, arities[op] - 1)] = True
-    return Limits(max_size, nested, numbers_only, nested.any(axis=1) | numbers_only.any(axis=1))
+    restricted = np.hstack((nested, numbers_only)).sum(axis=1) > 0
+    return Limits(max_size, nested, numbers_only, restricted)
 
 
 @inner
 def is_allowed(tree: Nodes, limits: Limits, ops: Ops) -> bool:
-    """Whether the formula keeps to the limits, and holds only the set's own functions."""
+    """Whether it keeps to the limits, and holds only the set's functions and finite numbers."""
     size = tree[0]["span"]
     for index in range(size):
-        if tree[index]["op"] > ops.fixed:
+        if tree[index]["op"] > ops.fixed or not abs(tree[index]["value"]) < np.inf:
             return False
     for index in range(size):
         op, child, argument = tree[index]["op"], index + 1, 0

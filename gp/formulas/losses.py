@@ -10,7 +10,7 @@ import numpy as np
 from gp.engine import checks
 from gp.engine.pareto import Floats
 from primitives.addresses import call_loop
-from primitives.jit import kernel, source_stamp
+from primitives.jit import kernel
 from primitives.loops import raise_failure
 from primitives.primitive_set import signature_of
 from primitives.routine import Routine
@@ -82,8 +82,7 @@ def _apply(loop: int, out: Floats, predictions: Floats, target: Floats) -> None:
 
 
 def _built_in(function: Callable[[float, float], float]) -> Routine:
-    """Its loop on disk is named for this file's contents, so an edit never meets a stale one."""
-    return Routine(function, _PAIR, f"loss{function.__name__}_{source_stamp(__name__):08x}")
+    return Routine(function, _PAIR, f"loss{function.__name__}")
 
 
 def _squared_miss(prediction: float, target: float) -> float:

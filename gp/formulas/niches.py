@@ -17,10 +17,7 @@ from gp.formulas.language import Ops
 from gp.trees.nodes import Nodes
 from primitives.jit import kernel
 
-import os
-
-_KIN_WEIGHT = int(os.environ.get("KIN", 6))
-_PRESSURE = float(os.environ.get("PRESS", 2))
+_KIN_WEIGHT = 6
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class leading(Selection):
     """Draws parents from a population that is sorted best first, the earlier more often."""
 
     def select(self, population: Population, count: int, context: Context) -> Indices:
-        return (context.rng.random(count) ** _PRESSURE * len(population)).astype(np.int64)
+        return (context.rng.random(count) ** 2 * len(population)).astype(np.int64)
 
 
 @kernel

@@ -7,9 +7,9 @@ is the first free place, and its op is 1 after a failure.
 import numpy as np
 
 from gp.trees.nodes import Nodes, copy_subtree, put
-from primitives.jit import inner
+from primitives.jit import inner, int64
 
-NONE = np.int64(-1)
+NONE = -1
 """The piece that is not there: an empty product or sum."""
 
 ITEM = np.dtype([("piece", np.int64), ("amount", np.float64)], align=True)
@@ -18,12 +18,12 @@ ITEM = np.dtype([("piece", np.int64), ("amount", np.float64)], align=True)
 
 @inner
 def new_leaf(pool: Nodes, op: int, value: float) -> int:
-    return _reserve(pool, op, np.int64(1), value)
+    return _reserve(pool, op, 1, value)
 
 
 @inner
 def _reserve(pool: Nodes, op: int, span: int, value: float) -> int:
-    at = np.int64(pool[0]["span"])
+    at = int64(pool[0]["span"])
     if op < 0 or at + span > len(pool):
         pool[0]["op"] = 1
         return NONE
@@ -65,7 +65,7 @@ def _compare(pool: Nodes, first: int, second: int) -> int:
         if order == 0:
             order = pool[first + offset]["op"] - pool[second + offset]["op"]
         numbers_differ |= pool[first + offset]["value"] != pool[second + offset]["value"]
-    return order if order else np.int64(numbers_differ)
+    return order if order else int64(numbers_differ)
 
 
 @inner

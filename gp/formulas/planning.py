@@ -9,12 +9,15 @@ import numpy as np
 
 from gp.formulas.archive import Archive
 from gp.formulas.budget import Tally
-from gp.formulas.episodes import Plan, E
+from gp.formulas.episodes import Plan
+from gp.formulas.variation import Mix
 
-_FEW_ROWS, _SOME_ROWS, _MANY_ROWS = E("FEW", 128), 512, 4096
-_SMALL_SIZES = eval(E("CAPS", "(18, 24, 30, 40)"))
-_SCANT_EVIDENCE = E("EFF", 24.0)  # rows; so an explorer pays dearly for each constant
-_GENERATIONS = E("LONG", 60)
+_FEW_ROWS, _SOME_ROWS, _MANY_ROWS = 128, 512, 4096
+_SMALL_SIZES = (14, 17, 20, 24, 29, 38)  # a low cap leaves no room for a series in place of a law
+_SCANT_EVIDENCE = 24.0  # rows; so an explorer pays dearly for each constant
+_GENERATIONS = 60
+_FOR_LAWS = Mix(graft=0.18, reshape=0.66, rearrange=0.1, powers=0.4)
+_FOR_TABLES = Mix(graft=0.35, reshape=0.45, rearrange=0.12, powers=0.05)
 
 
 def next_plan(
@@ -39,8 +42,8 @@ def _exploring(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
         seeds=None,
         max_size=min(archive.formulas.max_size, int(rng.choice(_SMALL_SIZES))),
         evidence=float(min(_SCANT_EVIDENCE, len(sample))),
-        power_share=E("PSHARE", 0.3),
-        gain=E("GAIN", 0.05),
+        mix=_FOR_LAWS,
+        gain=0.05,
         generations=_GENERATIONS if number else 8,  # the first only finds out what the data is like
     )
 
@@ -56,7 +59,7 @@ def _deepening(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
         seeds=archive.seeds(),
         max_size=archive.formulas.max_size,
         evidence=float(len(sample)),
-        power_share=0.05 if archive.noisy else 0.3,
+        mix=_FOR_TABLES if archive.noisy else _FOR_LAWS,
         gain=min(0.05, 4 / len(sample)),
         generations=min(_GENERATIONS, 12 * (number + 1)),
     )

@@ -131,14 +131,13 @@ def _round_exponents(
 @inner
 def _tighten(tree: Nodes, centres: Floats, ops: Ops, piece: Nodes) -> bool:
     """Write the exponents as plain powers. False if one has run away."""
-    root = np.int64(0)
     for index in range(tree[0]["span"] - 1, -1, -1):
         op = tree[index]["op"]
         if op != ops.scaled and op != ops.stretched:
             continue
         logarithm = 0.0
         for at in range(
-            index + 1 + copy_subtree(tree, index + 1, piece, root), index + tree[index]["span"]
+            index + 1 + copy_subtree(tree, index + 1, piece, 0), index + tree[index]["span"]
         ):
             value = tree[at]["value"]
             if tree[at]["op"] != ops.constant or value == 0:
@@ -148,15 +147,13 @@ def _tighten(tree: Nodes, centres: Floats, ops: Ops, piece: Nodes) -> bool:
             elif not abs(value) < _LARGEST_EXPONENT:
                 return False
             elif op == ops.stretched:
-                combine(piece, root, ops.raised, ops.fixed, 1 + value)
+                combine(piece, 0, ops.raised, ops.fixed, 1 + value)
                 logarithm -= value * math.log(tree[at + 1]["value"])
             else:
                 base = tree[at + 1]["op"] - ops.first_log
-                combine(
-                    piece, combine(piece, root, ops.mul, base, 0.0), ops.raised, ops.fixed, value
-                )
+                combine(piece, combine(piece, 0, ops.mul, base, 0.0), ops.raised, ops.fixed, value)
                 logarithm -= value * math.log(centres[base])
-        combine(piece, root, ops.mul, ops.constant, math.exp(logarithm))
+        combine(piece, 0, ops.mul, ops.constant, math.exp(logarithm))
         if tree[0]["span"] + piece[0]["span"] - tree[index]["span"] > len(tree):
             return False
         replace_subtree(tree, index, piece)
@@ -178,16 +175,16 @@ def fit_powers(
     key: int,
 ) -> None:
     stream, drafts = new_stream(), np.empty((2, genes.shape[1]), NODE)
-    draft, root, inputs = drafts[0], np.int64(0), np.empty_like(bases.inputs)
+    draft, inputs = drafts[0], np.empty_like(bases.inputs)
     glance = min(len(rows.target), 32)
     for row in chosen:
         restart(stream, key, row)
         for index in range(len(inputs)):
             other = below(stream, index + 1)
             inputs[index], inputs[other] = inputs[other], bases.inputs[index]
-        if copy_subtree(genes[row], root, draft, root) + 4 * _MOST_EXPONENTS + 60 > len(draft):
+        if copy_subtree(genes[row], 0, draft, 0) + 4 * _MOST_EXPONENTS + 60 > len(draft):
             continue
-        forward(draft, rows.columns, calculus, tiles, root, glance)
+        forward(draft, rows.columns, calculus, tiles, 0, glance)
         _loosen(draft, inputs[:_MOST_INPUTS], ops, tiles, marks, glance, stream)
         mark_linear(draft, ops, marks, effort.steps > 0)
         loss = fit_constants(draft, rows, calculus, tiles, equations, marks, effort, math.inf)
@@ -200,4 +197,4 @@ def fit_powers(
                 draft, count, budget, 1.0 if uniform(stream) < 0.5 else 0.5, ops, equations
             )
             if _tighten(draft, bases.centres, ops, drafts[1]):
-                copy_subtree(draft, root, genes[row], root)
+                copy_subtree(draft, 0, genes[row], 0)

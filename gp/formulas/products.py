@@ -1,7 +1,5 @@
 """A product as a coefficient and powers of distinct factors, and its shortest spelling."""
 
-import numpy as np
-
 from gp.formulas.language import ABSENT, Ops
 from gp.formulas.pieces import NONE, chain, gather, join, new_leaf, push
 from gp.trees.nodes import Nodes
@@ -22,9 +20,9 @@ def _as_power(pool: Nodes, at: int, ops: Ops) -> tuple[int, float]:
             return at + 1, exponent["value"]
     if op == ops.exp and pool[at + 1]["op"] == ops.log:
         return at + 2, 1.0
-    if op == ops.exp and pool[at + 1]["op"] == ops.mul:
-        if (pool[at + 2]["op"] == ops.constant) & (pool[at + 3]["op"] == ops.log):
-            return at + 4, pool[at + 2]["value"]
+    of_product = op == ops.exp and pool[at + 1]["op"] == ops.mul
+    if of_product and (pool[at + 2]["op"] == ops.constant) & (pool[at + 3]["op"] == ops.log):
+        return at + 4, pool[at + 2]["value"]
     return NONE, 1.0
 
 
@@ -33,7 +31,7 @@ def collect_factors(
     pool: Nodes, piece: int, ops: Ops, factors: Nodes, stack: Nodes
 ) -> tuple[int, float]:
     """List a product's factors with their exponents. Returns their count and the coefficient."""
-    count, coefficient = np.int64(0), 1.0
+    count, coefficient = 0, 1.0
     depth = push(stack, count, piece, 1.0)
     while depth:
         depth -= 1
@@ -106,7 +104,7 @@ def spell_product(pool: Nodes, coefficient: float, factors: Nodes, ops: Ops) -> 
                 piece = join(pool, ops.mul, number, join(pool, ops.log, piece, NONE))
                 piece = join(pool, ops.exp, piece, NONE)
             factors[index]["piece"], factors[index]["amount"] = piece, 1.0
-    top, bottom = _take_in(pool, factors, np.int64(2), top, NONE, ops)
+    top, bottom = _take_in(pool, factors, 2, top, NONE, ops)
     over, under = NONE, NONE
     for bit in (16, 8, 4, 1):  # three nested squares, then the root
         over, under = _take_in(pool, factors, bit, over, under, ops)

@@ -48,22 +48,22 @@ def _move_factor(tree: Nodes, at: int, ops: Ops, factor: Nodes, stream: Stream) 
         source = (
             second if second < source + tree[source]["span"] and uniform(stream) < 0.5 else first
         )
-    root, power = np.int64(0), 1.0 if uniform(stream) < 0.6 else -1.0
-    extra = copy_subtree(tree, source, factor, root) + 3
+    power = 1.0 if uniform(stream) < 0.6 else -1.0
+    extra = copy_subtree(tree, source, factor, 0) + 3
     if tree[0]["span"] + extra * (tree[at]["span"] // 2 + 2) > len(tree):
         return
-    combine(factor, root, ops.raised, ops.fixed, -power)
+    combine(factor, 0, ops.raised, ops.fixed, -power)
     term = at
     while term < at + tree[at]["span"]:
         if is_sum(tree[term]["op"], ops):
             term += 1
         else:
             enclose(tree, term, ops.mul)
-            append(tree, term, factor, root)
+            append(tree, term, factor, 0)
             term += tree[term]["span"]
     factor[factor[0]["span"] - 1]["value"] = power
     enclose(tree, at, ops.mul)
-    append(tree, at, factor, root)
+    append(tree, at, factor, 0)
 
 
 @kernel

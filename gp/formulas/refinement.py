@@ -1,4 +1,4 @@
-"""Finishing the best formulas: polish, drop what earns nothing, snap constants to simple numbers."""
+"""Finishing the best formulas: polish them, drop what earns nothing, snap their constants."""
 
 import math
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
-from gp.formulas.description import description_lengths, misfit_nats
+from gp.formulas.description import constant_nats, description_lengths, misfit_nats
 from gp.formulas.language import Ops
 from gp.formulas.least_squares import MOST_CONSTANTS, Effort
 from gp.formulas.scoring import FittedLoss
@@ -53,7 +53,7 @@ class Refiner:
 
     def finished(self, candidate: Candidate) -> Candidate:
         [candidate] = self.polished(candidate.row[None].copy())
-        return self._snapped(self._shortened(candidate))._replace(finished=True)
+        return self.snapped(self._shortened(candidate))._replace(finished=True)
 
     def _shortened(self, candidate: Candidate) -> Candidate:
         """Round away constants while that shortens the description."""
@@ -80,17 +80,19 @@ class Refiner:
             candidate = best
         return candidate
 
-    def _snapped(self, candidate: Candidate) -> Candidate:
+    def snapped(self, candidate: Candidate) -> Candidate:
         """Fix constants at simple numbers, surest first, where that shortens the description."""
         refused: set[int] = set()
         yardstick = self.fitness.yardstick
         while True:
             offers = []
+            # No more can be saved than the description holds for one constant.
+            charged = constant_nats(candidate.loss, yardstick)
             for node, error in zip(*self.standard_errors(candidate), strict=True):
                 value = float(candidate.row["value"][node])
                 if node not in refused and 0 < error < _SNAPPING_PRECISION * abs(value):
                     simple, naming, misfit = simplest_near(value, error)
-                    saving = free_nats(value, error) - naming
+                    saving = min(free_nats(value, error), charged) - naming
                     offers.append((saving - misfit, saving, int(node), simple))
             expected, saving, node, simple = max(offers, default=(0.0, 0.0, 0, 0.0))
             if expected <= 0:

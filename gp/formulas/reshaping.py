@@ -1,4 +1,4 @@
-"""Blind changes of form that keep the changed part at its old scale, so that a fit can take hold."""
+"""Blind changes of form that keep the changed part at its old scale, so a fit can take hold."""
 
 import math
 
@@ -8,11 +8,12 @@ from gp.engine.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.anatomy import append, combine, enclose
 from gp.formulas.language import ABSENT, Calculus, Ops
 from gp.formulas.sweeps import Rows, Tiles, forward, magnitude
-from gp.formulas.terms import GLANCE_ROWS, Library, apply_function, signed_spread
+from gp.formulas.terms import GLANCE_ROWS, TERM_NODES, Library, apply_function, signed_spread
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put, replace_subtree
 from primitives.addresses import pointer
 from primitives.jit import inner, kernel
 
+_REUSED_NODES = 13  # of the formula's own, in place of a term from the library
 _POWERS = (-1.0, -1.0, -1.0, 0.5, 0.5, -0.5, -0.5, 2.0, 2.0, -2.0)
 
 
@@ -20,13 +21,13 @@ _POWERS = (-1.0, -1.0, -1.0, 0.5, 0.5, -0.5, -0.5, 2.0, 2.0, -2.0)
 def _scale_at(tree: Nodes, at: int, rows: Rows, calculus: Calculus, tiles: Tiles) -> float:
     """The typical size of a subtree's values, with the sign of the first."""
     count = min(len(rows.target), GLANCE_ROWS)
-    forward(tree[at:], rows.columns, calculus, tiles, np.int64(0), count)
+    forward(tree[at:], rows.columns, calculus, tiles, 0, count)
     return math.copysign(magnitude(tiles.values[0], count), pointer(tiles.values[0], 0.0)[0])
 
 
 @inner
 def _some_power(stream: Stream) -> float:
-    return _POWERS[below(stream, np.int64(len(_POWERS)))]
+    return _POWERS[below(stream, len(_POWERS))]
 
 
 @inner
@@ -34,11 +35,11 @@ def _remove(tree: Nodes, at: int, scale: float, ops: Ops, piece: Nodes, stream: 
     """Put one of the node's arguments, or a number, in its place."""
     child = at + 1
     if tree[at]["span"] == 1 or uniform(stream) < 0.2:
-        put(piece, np.int64(0), ops.constant, np.int64(1), scale)
+        put(piece, 0, ops.constant, 1, scale)
     else:
         if child + tree[child]["span"] < at + tree[at]["span"] and uniform(stream) < 0.5:
             child += tree[child]["span"]
-        copy_subtree(tree, child, piece, np.int64(0))
+        copy_subtree(tree, child, piece, 0)
     replace_subtree(tree, at, piece)
 
 
@@ -49,7 +50,7 @@ def _extend(
     """Make n*t, n/t, n*(1 + c*t)**k or n + c*t of the node n and a term t."""
     form = uniform(stream)
     enclose(tree, at, ops.mul if form < 0.7 else ops.add)
-    new = append(tree, at, term, np.int64(0))
+    new = append(tree, at, term, 0)
     if form < 0.1 and ops.div != ABSENT:
         combine(tree, new, ops.raised, ops.fixed, -1.0)
     elif 0.3 < form < 0.7:
@@ -73,6 +74,22 @@ def _bend(tree: Nodes, at: int, op: int, scale: float, ops: Ops, stream: Stream)
     level = combine(tree, at, ops.add, ops.constant, anchor)
     enclose(tree, level, op)
     combine(tree, level, ops.mul, ops.constant, -1.0)
+
+
+@inner
+def _correct(
+    tree: Nodes, at: int, op: int, term: Nodes, term_scale: float, ops: Ops, stream: Stream
+) -> None:
+    """Bring in bend(t)/t or its inverse, which is a constant for a small t, as sin(t)/t is."""
+    if uniform(stream) < 0.5:
+        enclose(tree, at, ops.mul)
+        at = append(tree, at, term, 0)
+    else:
+        replace_subtree(tree, at, term)
+    _bend(tree, at, op, term_scale, ops, stream)
+    enclose(tree, at, ops.mul)
+    combine(tree, append(tree, at, term, 0), ops.raised, ops.fixed, -1.0)
+    combine(tree, at, ops.raised, ops.fixed, 1.0 if uniform(stream) < 0.5 else -1.0)
 
 
 @inner
@@ -106,13 +123,25 @@ def reshape(
     key: int,
 ) -> None:
     stream, piece, arities = new_stream(), np.empty(genes.shape[1], NODE), calculus.arities
+    reused = np.empty(_REUSED_NODES, NODE)
     for row in chosen:
         restart(stream, key, row)
         tree = genes[row]
         for _ in range(1 if uniform(stream) < 0.7 else 2):
+            if tree[0]["span"] + 2 * TERM_NODES + 20 > len(tree):
+                break
             at = 0 if uniform(stream) < 0.1 else below(stream, tree[0]["span"])
             scale = _scale_at(tree, at, rows, calculus, tiles)
             term, choice = library.trees[below(stream, len(library.values))], uniform(stream)
+            own = (
+                at + below(stream, tree[at]["span"])
+                if choice > 0.9
+                else below(stream, tree[0]["span"])
+            )
+            if 1 < tree[own]["span"] <= _REUSED_NODES and uniform(stream) < 0.5:
+                term = reused
+                copy_subtree(tree, own, term, 0)
+            term_scale = _scale_at(term, 0, rows, calculus, tiles)
             op = nonlinear[below(stream, len(nonlinear))] if len(nonlinear) else ops.add
             if choice < 0.25:
                 _remove(tree, at, scale, ops, piece, stream)
@@ -122,12 +151,13 @@ def reshape(
                 _swap_function(tree, at, op, ops, stream)
             elif choice < 0.45 and len(nonlinear):
                 apply_function(tree, at, op, abs(scale), ops, arities, stream)
-            elif choice < 0.6 and arities[op] == 1:
+            elif choice < 0.58 and arities[op] == 1:
                 _bend(tree, at, op, scale, ops, stream)
-            elif choice < 0.72:
+            elif choice < 0.68:
                 _shift_and_raise(tree, at, scale, ops, stream)
+            elif choice > 0.9 and arities[op] == 1:
+                _correct(tree, at, op, term, term_scale, ops, stream)
             else:
-                term_scale = _scale_at(term, np.int64(0), rows, calculus, tiles)
                 _extend(tree, at, scale, term, term_scale, ops, stream)
             ratio = scale / _scale_at(tree, at, rows, calculus, tiles)
             if not 0.2 < ratio < 5 or uniform(stream) < 0.3:

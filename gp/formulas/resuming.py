@@ -43,6 +43,12 @@ def open_checkpoint(
     return Checkpoint(path, identity, resume)
 
 
+def seed_in(checkpoint: Checkpoint, fresh: int) -> int:
+    """The file's seed, which becomes `fresh` if it has none yet."""
+    seed = checkpoint.identity["random_state"] = checkpoint.identity["random_state"] or str(fresh)
+    return int(seed)
+
+
 def snapshot_of(search: Search) -> Snapshot:
     members = [list(archive.members.values()) for archive in search.archives]
     facts: dict[str, Any] = {

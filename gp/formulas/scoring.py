@@ -21,9 +21,7 @@ from gp.formulas.sweeps import Rows, Tiles
 from gp.trees.nodes import Integers, Nodes, put
 from primitives.jit import kernel
 
-import os
-
-_SEARCH_STEPS = int(os.environ.get("STEPS", 8))
+_SEARCH_STEPS = 8
 
 
 class FittedLoss(Compiled):
@@ -43,7 +41,7 @@ class FittedLoss(Compiled):
         self._bars = np.full(formulas.max_size + 1, math.inf)
 
     def expect(self, population: Population) -> None:
-        """From now on, give up on formulas that are worse than all of these of their size or more."""
+        """From now on, give up on a formula that is worse than all these of its size or more."""
         sizes = population.genes["span"][:, 0]
         worst = np.zeros(len(self._bars))
         np.fmax.at(worst, sizes, population.costs[:, 0])
@@ -59,7 +57,7 @@ class FittedLoss(Compiled):
         return self.fit(genes.copy(), Effort(0, 0.0, 0.0))[:, 0]
 
     def fit(self, genes: Genes, effort: Effort) -> Floats:
-        """Each formula's loss, plain and with its risk. NaN for one that fails or is not allowed."""
+        """Each formula's loss, plain and with its risk. NaN for one that fails or is barred."""
         formulas = self.formulas
         tables = (self.rows, self._probes, formulas.calculus, formulas.ops, self.limits, self._bars)
         return formulas.machine.run(
@@ -95,6 +93,6 @@ def _fit_rows(
                 risky += optimism(tree, rows, calculus, tiles, equations, loss)
                 risky = with_risk(risky, tree, probes, calculus, tiles, yardstick)
         else:  # so that no operator ever meets a tree past its limits
-            put(tree, np.int64(0), np.int64(0), np.int64(1), 0.0)
+            put(tree, 0, 0, 1, 0.0)
         losses[row, 0], losses[row, 1] = plain, risky
     return losses

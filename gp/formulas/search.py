@@ -129,16 +129,5 @@ class Search:
             evaluations=self.tally.evaluations,
             best=best.loss,
             size=best.size,
-            formula=self.formulas.program(best.row).infix(4),
+            formula=self.formulas.program(self.formulas.with_plain_signs(best.row)).infix(4),
         )
-        import os
-
-        if os.environ.get("DEBUG"):
-            print(
-                f"{self.seconds:.2f} {best.nats:.1f}",
-                len(self.archives),
-                self.favoured is self.archives[0],
-                self.history[-1],
-                "\n     ",
-                self.formulas.program(state.population.genes[0]).infix(3),
-            )

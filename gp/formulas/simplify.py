@@ -14,7 +14,7 @@ from gp.formulas.pieces import ITEM, NONE, chain, gather, join, new_leaf, push
 from gp.formulas.products import collect_factors, spell_product
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put
 from primitives.addresses import call_loop
-from primitives.jit import inner, kernel
+from primitives.jit import inner, int64, kernel
 
 _ALMOST_ONE = 1 + 2.0**-50
 
@@ -43,7 +43,7 @@ def _bare_terms(pool: Nodes, at: int, ops: Ops) -> int:
 def _collect_terms(pool: Nodes, piece: int, ops: Ops, lists: _Lists) -> tuple[int, float]:
     """List a sum's terms with their coefficients. Returns their count and the constant term."""
     factors, stack = lists.factors, lists.term_stack
-    count, constant = np.int64(0), 0.0
+    count, constant = 0, 0.0
     depth = push(stack, count, piece, 1.0)
     while depth and not pool[0]["op"]:
         depth -= 1
@@ -106,21 +106,21 @@ def _tidy_sum(
 def _call(
     pool: Nodes, op: int, arguments: Integers, loop: int, ops: Ops, operands: Integers
 ) -> int:
-    """The piece for a function of other pieces, the last of them first. Folded if all are numbers."""
+    """The piece for a function of pieces, given last first. Folded if all are numbers."""
     at, numbers = join(pool, op, arguments[len(arguments) - 1], NONE), True
     for index in range(len(arguments)):
         argument = arguments[len(arguments) - 1 - index]
         numbers &= (pool[argument]["op"] == ops.constant) | (pool[argument]["op"] == ops.fixed)
-        operands[1 + index] = np.int64(pool.ctypes.data) + argument * pool.itemsize + 8
+        operands[1 + index] = int64(pool.ctypes.data) + argument * pool.itemsize + 8
         if index and pool[0]["span"] + pool[argument]["span"] > len(pool):
             pool[0]["op"] = 1
         elif index and not pool[0]["op"]:
-            pool[0]["span"] = copy_subtree(pool, argument, pool, np.int64(pool[0]["span"]))
+            pool[0]["span"] = copy_subtree(pool, argument, pool, int64(pool[0]["span"]))
             pool[at]["span"] += pool[argument]["span"]
     if numbers and not pool[0]["op"]:
-        put(pool, at, ops.constant, np.int64(1), 0.0)
-        operands[0] = np.int64(pool.ctypes.data) + at * pool.itemsize + 8
-        call_loop(loop, np.int64(operands.ctypes.data), 1)
+        put(pool, at, ops.constant, 1, 0.0)
+        operands[0] = int64(pool.ctypes.data) + at * pool.itemsize + 8
+        call_loop(loop, int64(operands.ctypes.data), 1)
     return at
 
 
@@ -139,9 +139,9 @@ def _simplified(
     parents, done, operands = words[0], words[1], words[2]
     find_parent_ops(tree, parents)
     pool[0]["op"], pool[0]["span"] = 0, 1
-    depth, piece = np.int64(0), NONE
+    depth, piece = 0, NONE
     for index in range(tree[0]["span"] - 1, -1, -1):
-        op, parent = np.int64(tree[index]["op"]), parents[index]
+        op, parent = int64(tree[index]["op"]), parents[index]
         arity = arities[op]
         if arity:
             arguments = done[depth - arity : depth]
@@ -150,9 +150,10 @@ def _simplified(
         else:
             piece = new_leaf(pool, op, tree[index]["value"])
         in_product, is_root = is_product(parent, ops), parent == NO_PARENT
-        ends_chain = not is_sum(parent, ops) and (
-            is_sum(op, ops) or (is_product(op, ops) and not in_product)
-        )
+        # Under a root, x*x must become a square before the root is shared out among the factors.
+        goes_on = in_product and parent != ops.sqrt and parent != ops.raised
+        ends_chain = is_sum(op, ops) or (is_product(op, ops) and not goes_on)
+        ends_chain &= not is_sum(parent, ops)
         if (ends_chain or is_root) and not pool[0]["op"]:
             piece = _tidy_sum(pool, piece, ops, lists, in_product, scaled and is_root)
         if pool[0]["op"] or pool[piece]["span"] > len(tree):
@@ -185,8 +186,8 @@ def _simplify_rows(
                 break
         if piece != NONE:
             size = tree[0]["span"]
-            for index in range(copy_subtree(pool, piece, tree, np.int64(0)), size):
-                put(tree, index, np.int64(0), np.int64(0), 0.0)
+            for index in range(copy_subtree(pool, piece, tree, 0), size):
+                put(tree, index, 0, 0, 0.0)
 
 
 def simplify(

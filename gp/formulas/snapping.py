@@ -8,15 +8,11 @@ import numpy as np
 
 from gp.engine.pareto import Floats
 
-# Powers of pi, and the nats that each costs.
-_UNITS = {1.0: 0.0, math.pi: 1.2, 1 / math.pi: 1.2, math.pi**2: 2.5, math.pi**-2: 2.5}
-_UNITS |= {
-    math.sqrt(math.pi): 3.0,
-    1 / math.sqrt(math.pi): 3.0,
-    math.sqrt(2): 2.5,
-    1 / math.sqrt(2 * math.pi): 3.0,
-}
+# What a fraction may be multiplied by, and the nats that each costs.
+_UNITS = {1.0: 0.0, math.pi: 1.5, 1 / math.pi: 1.5, math.pi**2: 3.5, math.pi**-2: 3.5}
+_UNITS |= dict.fromkeys((math.sqrt(2), (2 * math.pi) ** 0.5, (2 * math.pi) ** -0.5), 4.5)
 _LARGEST_PART = 32
+_MAGNITUDE_NATS = 1.7  # for a constant that may lie anywhere within six decades
 
 
 @cache
@@ -47,7 +43,7 @@ def _naming(whole: int) -> float:
 
 def free_nats(value: float, error: float) -> float:
     """What it takes to write a constant to the precision that the data gives it."""
-    return 2.5 + math.log(1 + abs(value) / error)
+    return _MAGNITUDE_NATS + math.log(1 + abs(value) / error)
 
 
 def simplest_near(value: float, error: float) -> tuple[float, float, float]:

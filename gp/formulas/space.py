@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.threads import Pacer, thread_count
+from gp.formulas.anatomy import coefficient_of
 from gp.formulas.description import node_nats_for
 from gp.formulas.language import ABSENT, calculus_of, ops_of
 from gp.formulas.least_squares import Equations, new_equations
@@ -25,6 +27,9 @@ from gp.trees.vocabulary import Kind
 SLACK = 192
 """Nodes that a formula may have over its limit between a mutation and `simplify`."""
 
+_LARGEST_FORMULA = 500
+_MOST_ARGUMENTS = 8
+
 
 class Room(NamedTuple):
     tiles: Tiles
@@ -38,6 +43,13 @@ class Formulas(Trees):
 
     def __init__(self, trees: Trees, loss: Loss, limits: Limits | None = None) -> None:
         super().__init__(trees.vocabulary, trees.max_size, trees.max_depth)
+        checks.whole_number("max_size", self.max_size, 1, _LARGEST_FORMULA)
+        checks.whole_number(
+            "the number of a function's arguments",
+            self.vocabulary.arities.max(),
+            0,
+            _MOST_ARGUMENTS,
+        )
         self.loss = loss
         self.machine = self.vocabulary.machine()
         self.ops = ops_of(self.vocabulary)
@@ -90,11 +102,25 @@ class Formulas(Trees):
         """All of them: the fitness then works on the children themselves, and tunes them."""
         return np.ones(len(children), np.bool_)
 
+    def freed(self, genes: Genes) -> Genes:
+        """A copy in which fixed numbers are constants like any other."""
+        copy = genes.copy()
+        copy["op"][copy["op"] == self.ops.fixed] = self.ops.constant
+        return copy
+
     def program(self, row: Genes) -> Program:
-        """The program for a row, in which fixed numbers are numbers like any other."""
-        nodes = row[: row[0]["span"]].copy()
-        nodes["op"][nodes["op"] == self.ops.fixed] = self.ops.constant
-        return Program.from_row(self.vocabulary, nodes)
+        return Program.from_row(self.vocabulary, self.freed(row[: row[0]["span"]]))
+
+    def with_plain_signs(self, row: Genes) -> Genes:
+        """A copy in which a + (-2)*b, as a fit may leave it, is written a - 2*b."""
+        nodes, copy, ops = self.freed(row[: row[0]["span"]]), row.copy(), self.ops
+        sums = np.isin(nodes["op"], (ops.add, ops.sub)) & (ABSENT not in (ops.add, ops.sub))
+        for at in np.flatnonzero(sums):
+            coefficient = coefficient_of(nodes, at + 1 + nodes[at + 1]["span"], ops)
+            if coefficient >= 0 and nodes[coefficient]["value"] < 0:
+                copy["value"][coefficient] *= -1
+                copy["op"][at] = ops.add + ops.sub - nodes["op"][at]
+        return copy
 
     def is_sound(self, genes: Genes) -> bool:
         """Whether rows from a file are trees that the kernels, which check nothing, can take."""

@@ -30,7 +30,7 @@ class Probes(NamedTuple):
 
     table: Floats
     columns: Integers
-    count: int
+    rows: int
     low: float
     high: float
     variance: float
@@ -78,8 +78,8 @@ def _wildness_and_ripple(
 ) -> tuple[float, float]:
     """The mean squares of the excess over sane predictions and of second differences."""
     wild, ripple, most = 0.0, 0.0, _WILDEST * probes.variance
-    for start in range(0, probes.count, SWEEP_ROWS):
-        forward(tree, probes.columns, calculus, tiles, start, np.int64(SWEEP_ROWS))
+    for start in range(0, probes.rows, SWEEP_ROWS):
+        forward(tree, probes.columns, calculus, tiles, start, SWEEP_ROWS)
         values = pointer(tiles.values[0], 0.0)
         for row in range(3 * _TRIPLES, SWEEP_ROWS):
             excess = max(probes.low - values[row], values[row] - probes.high, 0.0) * bounded
@@ -87,7 +87,7 @@ def _wildness_and_ripple(
         for row in range(_TRIPLES):
             bend = values[row] - 2 * values[row + _TRIPLES] + values[row + 2 * _TRIPLES]
             ripple += bend * bend if bend * bend < probes.variance else probes.variance
-    share = SWEEP_ROWS / probes.count / probes.variance
+    share = SWEEP_ROWS / probes.rows / probes.variance
     return wild * share / (SWEEP_ROWS - 3 * _TRIPLES), ripple * share / _TRIPLES
 
 

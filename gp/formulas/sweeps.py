@@ -10,7 +10,7 @@ from gp.formulas.language import Calculus
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.tape import aligned_rows
 from primitives.addresses import call_loop, pointer
-from primitives.jit import inner
+from primitives.jit import inner, int64
 
 SWEEP_ROWS = 128
 SPARE_TILES = 4
@@ -50,7 +50,7 @@ def new_tiles(width: int, calculus: Calculus) -> Tiles:
 
 @inner
 def tile_at(memory: Floats, index: int) -> int:
-    return np.int64(memory.ctypes.data) + index * memory.strides[0]
+    return int64(memory.ctypes.data) + index * memory.strides[0]
 
 
 @inner
@@ -70,7 +70,7 @@ def forward(
             for argument in range(calculus.arities[op]):
                 operands[1 + argument] = values[child]
                 child += tree[child]["span"]
-            call_loop(calculus.loops[op], np.int64(operands.ctypes.data), count)
+            call_loop(calculus.loops[op], int64(operands.ctypes.data), count)
         elif start == 0:  # a number's tile lasts through the later rows
             out, number = pointer(values[index], 0.0), tree[index]["value"]
             for row in range(count):
@@ -93,7 +93,7 @@ def _backward(tree: Nodes, calculus: Calculus, tiles: Tiles, count: int) -> None
             adjoints[child] = adjoints[index]
             if tiles.wanted[child] and calculus.slopes[op, argument]:
                 adjoints[child] = operands[0] = tile_at(tiles.memory, SPARE_TILES + 2 * child + 1)
-                call_loop(calculus.slopes[op, argument], np.int64(operands.ctypes.data), count)
+                call_loop(calculus.slopes[op, argument], int64(operands.ctypes.data), count)
             child += tree[child]["span"]
 
 
@@ -102,15 +102,15 @@ def _of_prediction(loop: int, spare: int, rows: Rows, tiles: Tiles, start: int, 
     """Run one of the loss's loops into a spare tile, and return that tile's address."""
     operands = tiles.operands
     operands[0], operands[1] = tile_at(tiles.memory, spare), tiles.values[0]
-    operands[2] = np.int64(rows.target.ctypes.data) + 8 * start
-    call_loop(loop, np.int64(operands.ctypes.data), count)
+    operands[2] = int64(rows.target.ctypes.data) + 8 * start
+    call_loop(loop, int64(operands.ctypes.data), count)
     return operands[0]
 
 
 @summing
 def tile_loss(rows: Rows, calculus: Calculus, tiles: Tiles, start: int, count: int) -> float:
     """These rows' share of the loss, after `forward`."""
-    losses = pointer(_of_prediction(calculus.loss[0], np.int64(0), rows, tiles, start, count), 0.0)
+    losses = pointer(_of_prediction(calculus.loss[0], 0, rows, tiles, start, count), 0.0)
     roots, total = rows.roots[start:], 0.0
     for row in range(count):
         total += roots[row] * roots[row] * losses[row]
@@ -122,8 +122,8 @@ def differentiate(
     tree: Nodes, rows: Rows, calculus: Calculus, tiles: Tiles, start: int, count: int
 ) -> int:
     """Fill the wanted adjoints after `forward`. Returns the address of the weighted residuals."""
-    tiles.adjoints[0] = _of_prediction(calculus.loss[1], np.int64(0), rows, tiles, start, count)
-    residuals = _of_prediction(calculus.loss[2], np.int64(1), rows, tiles, start, count)
+    tiles.adjoints[0] = _of_prediction(calculus.loss[1], 0, rows, tiles, start, count)
+    residuals = _of_prediction(calculus.loss[2], 1, rows, tiles, start, count)
     stiffness, pull, roots = (
         pointer(tiles.adjoints[0], 0.0),
         pointer(residuals, 0.0),

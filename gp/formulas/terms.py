@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from gp.engine.pareto import Floats
 from gp.engine.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.anatomy import append, append_leaf, combine, enclose
@@ -59,12 +57,12 @@ def apply_function(
 @inner
 def _draw_atom(atom: Nodes, donors: Nodes, ops: Ops, stream: Stream) -> None:
     """An input, or a small part of some formula in the population."""
-    put(atom, np.int64(0), below(stream, ops.constant), np.int64(1), 0.0)
+    put(atom, 0, below(stream, ops.constant), 1, 0.0)
     if uniform(stream) < 0.35:
         donor = donors[below(stream, len(donors))]
         at = below(stream, donor[0]["span"])
         if donor[at]["span"] <= _BORROWED_NODES and donor[at]["op"] != ops.constant:
-            copy_subtree(donor, at, atom, np.int64(0))
+            copy_subtree(donor, at, atom, 0)
 
 
 @kernel
@@ -78,7 +76,7 @@ def fill_library(
     tiles: Tiles,
     key: int,
 ) -> None:
-    stream, count, root = new_stream(), len(rows.target), np.int64(0)
+    stream, count = new_stream(), len(rows.target)
     atom = library.trees[len(library.values)]
     for slot in range(len(library.values)):
         restart(stream, key, slot)
@@ -97,14 +95,14 @@ def fill_library(
                 if choice < 0.92
                 else ops.add
             )
-            enclose(term, root, ops.mul if op == ABSENT else op)
-            append(term, root, atom, root)
+            enclose(term, 0, ops.mul if op == ABSENT else op)
+            append(term, 0, atom, 0)
         if bent:
-            forward(term, rows.columns, calculus, tiles, root, min(count, GLANCE_ROWS))
+            forward(term, rows.columns, calculus, tiles, 0, min(count, GLANCE_ROWS))
             scale = magnitude(tiles.values[0], min(count, GLANCE_ROWS))
             apply_function(
                 term,
-                root,
+                0,
                 nonlinear[below(stream, len(nonlinear))],
                 scale,
                 ops,
@@ -112,11 +110,11 @@ def fill_library(
                 stream,
             )
             if uniform(stream) < 0.15 and ops.square != ABSENT:
-                enclose(term, root, ops.square)
+                enclose(term, 0, ops.square)
         elif uniform(stream) < 0.2 and ops.div != ABSENT:
-            combine(term, root, ops.raised, ops.fixed, -1.0)
+            combine(term, 0, ops.raised, ops.fixed, -1.0)
         elif uniform(stream) < 0.1:
-            put(term, root, ops.constant, np.int64(1), 1.0)
+            put(term, 0, ops.constant, 1, 1.0)
         for start in range(0, count, SWEEP_ROWS):
             length = min(SWEEP_ROWS, count - start)
             forward(term, rows.columns, calculus, tiles, start, length)

@@ -1,5 +1,7 @@
 """The formula search's mutation, which shares children out among its ways of changing them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gp.engine.context import Context
@@ -16,26 +18,30 @@ from gp.formulas.terms import TERM_NODES, Library, fill_library
 from gp.trees.nodes import NODE
 from gp.trees.tape import aligned_rows
 
-import os
-
 _LIBRARY_TERMS = 192
-_GRAFT, _RESHAPE, _REARRANGE = eval(
-    os.environ.get("MIX", "0.3, 0.5, 0.12")
-)  # the rest stay as crossover left them
-_POWER_STEPS = int(os.environ.get("PSTEPS", 20))
+_POWER_STEPS = 20
+
+
+class Mix(NamedTuple):
+    """Shares of the children. Those that the first three leave stay as crossover made them."""
+
+    graft: float
+    reshape: float
+    rearrange: float
+    powers: float
+    """Of those that are not rearranged, the share whose exponents are fitted afterwards."""
 
 
 class rewriting(Mutation):
-    """Grafts, reshapes or rearranges each child, and fits the exponents of `power_share` of them."""
-
-    def __init__(self, fitness: FittedLoss, power_share: float) -> None:
-        self._fitness, self._power_share = fitness, power_share
+    def __init__(self, fitness: FittedLoss, mix: Mix) -> None:
+        self._fitness, self._mix = fitness, mix
         data = fitness.data
         trees = np.zeros((_LIBRARY_TERMS + 1, TERM_NODES), NODE)
         self._library = Library(trees, aligned_rows(_LIBRARY_TERMS, len(data), np.empty(0)))
         logarithms, centres = data.logarithms
         self._rows = data.rows(fitness.formulas.ops, logarithms)
-        one_sided = (data.columns.min(axis=1) > 0) | (data.columns.max(axis=1) < 0)
+        lows, highs = data.extremes
+        one_sided = ((lows > 0) | (highs < 0)).ravel()
         self._bases = Bases(np.flatnonzero((centres > 0) & one_sided), centres)
         self._pacer: Pacer[None] = Pacer()
 
@@ -53,8 +59,8 @@ class rewriting(Mutation):
             context.key(),
         )
         way, lot = context.rng.random((2, len(genes)))
-        way = np.searchsorted(np.cumsum([_GRAFT, _RESHAPE, _REARRANGE]), way)
-        loosened = (lot < self._power_share) & (way != 2) & (len(self._bases.inputs) > 0)
+        way = np.searchsorted(np.cumsum(self._mix[:3]), way)
+        loosened = (lot < self._mix.powers) & (way != 2) & (len(self._bases.inputs) > 0)
         effort = Effort(_POWER_STEPS, 0.003, fitness.effort.floor)
 
         def change(part: Indices) -> None:

@@ -1,0 +1,179 @@
+"""The formula search's kernels, each against NumPy, SciPy or brute force."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.optimize import least_squares
+
+import gp
+from gp.engine.context import Context
+from gp.formulas.dataset import Dataset
+from gp.formulas.least_squares import Effort
+from gp.formulas.losses import SQUARED_ERROR
+from gp.formulas.refinement import Refiner
+from gp.formulas.scoring import FittedLoss
+from gp.formulas.snapping import free_nats, simplest_near
+from gp.formulas.space import Formulas
+from gp.formulas.stability import probes_for
+from gp.formulas.table import as_columns
+from gp.formulas.variation import Mix, rewriting
+
+ALL = ["+", "-", "*", "/", "sqrt", "square", "exp", "log", "sin", "cos"]
+X = np.random.default_rng(0).uniform(0.5, 3, (300, 3))
+THOROUGH = Effort(100, 1e-14, 0.0)
+
+
+def space(functions=ALL, max_size=60):
+    pset = gp.PrimitiveSet(["a", "b", "c"], functions, constants=(0.5, 2))
+    return Formulas(gp.Trees(pset, max_size, 100), SQUARED_ERROR)
+
+
+def fitness_for(formulas, y, weights=None, table=X):
+    weights = np.ones(len(y)) if weights is None else weights
+    data = Dataset(as_columns(table, "abc"), y, weights)
+    return FittedLoss(formulas, data, probes_for(data, 8, formulas.ops, np.random.default_rng(0)))
+
+
+def simplified(formulas, programs):
+    genes = formulas.pack(programs)
+    formulas.simplify(genes, np.arange(len(genes)))
+    return [formulas.program(row) for row in genes]
+
+
+@pytest.mark.parametrize(
+    "functions", [ALL, ["+", "*"], ["+", "*", "/", "pow", "neg"], ["+", "-", "*", "cube", "max"]]
+)
+def test_simplifying_keeps_the_values_of_random_formulas(functions):
+    formulas = space(functions, max_size=25)
+    programs = gp.Trees(formulas.pset, 25).random(1500, seed=1)
+    compared = 0
+    for before, after in zip(programs, simplified(formulas, programs), strict=True):
+        wanted, nudged = before(*X[:8].T), before(*(X[:8] * (1 + 1e-13)).T)
+        with np.errstate(all="ignore"):  # rounding may be magnified without bound
+            tame = (np.abs(wanted - nudged) < 1e-9) & (np.abs(wanted) < 1e6)
+        got = after(*X[:8].T)
+        if np.isfinite(got).all():
+            np.testing.assert_allclose(
+                got[tame], wanted[tame], rtol=1e-6, atol=1e-6, err_msg=str(before)
+            )
+            compared += tame.all()
+    assert compared > 700
+
+
+@pytest.mark.parametrize(
+    ("written", "canonical"),
+    [
+        ("b*a*b/c/b", "a*b/c"),
+        ("a + 2*a - b + b", "3*a"),
+        ("a*a*b*b", "(a*b)**2"),
+        ("exp(1.5*log(a))", "a*sqrt(a)"),
+        ("exp(0.7*log(a))*a", "exp(1.7*log(a))"),
+        ("sqrt(a**2)", "sqrt(a**2)"),
+        ("c/(4*a + 2)", "0.25*c/(a + 0.5)"),
+        ("2.5*(a + b)", "2.5*(a + b)"),
+        ("cos(0)*a + 0*b", "a"),
+    ],
+)
+def test_a_formula_has_one_spelling(written, canonical):
+    assert str(simplified(space(), [written])[0]) == canonical
+
+
+def test_fitted_constants_and_their_errors_are_scipys():
+    rng, formulas = np.random.default_rng(1), space()
+    a, b, _ = X.T
+    weights = rng.uniform(0.2, 5, len(X))
+    y = 3 * np.exp(-0.7 * a) / (b + 0.4) + rng.normal(0, 0.01, len(X)) / np.sqrt(weights)
+    refiner = Refiner(fitness_for(formulas, y, weights))
+    [fitted] = refiner.polished(formulas.pack(["1.5*exp(-0.3*a)/(b + 1.1)"]), THOROUGH)
+    nodes, errors = refiner.standard_errors(fitted)
+
+    oracle = least_squares(
+        lambda p: np.sqrt(weights) * (p[0] * np.exp(p[1] * a) / (b + p[2]) - y), [3, -0.7, 0.4]
+    )
+    covariance = np.linalg.inv(oracle.jac.T @ oracle.jac) * 2 * oracle.cost / (len(y) - 3)
+    np.testing.assert_allclose(fitted.row["value"][nodes], oracle.x, rtol=1e-6)
+    np.testing.assert_allclose(errors, np.sqrt(np.diag(covariance)), rtol=1e-4)
+    assert fitted.loss == pytest.approx(2 * oracle.cost / weights.sum())
+
+
+def test_linear_coefficients_are_solved_in_the_first_step_whatever_their_scale():
+    formulas = space()
+    y = 1e12 * X[:, 0] * X[:, 1] - 3e11 * np.sin(X[:, 2])
+    genes = formulas.pack(["2*a*b + 2*sin(c)"])
+    loss = fitness_for(formulas, y).fit(genes, Effort(1, 0.0, 0.0))[0, 0]
+    assert loss < 1e-20 * y.var()
+
+
+def test_the_judged_loss_of_a_line_is_its_leave_one_out_loss():
+    formulas, table = space(), X[:40]
+    y = table[:, 0] + np.random.default_rng(2).normal(0, 0.5, 40)
+    judged = fitness_for(formulas, y, table=table).fit(formulas.pack(["2*a + 1"]), THOROUGH)[0, 1]
+    misses = [
+        y[row]
+        - np.polyval(np.polyfit(np.delete(table[:, 0], row), np.delete(y, row), 1), table[row, 0])
+        for row in range(40)
+    ]
+    assert judged == pytest.approx(np.mean(np.square(misses)))
+
+
+@pytest.mark.parametrize("reckless", ["2*a + 1e-3/(b - 1.7)**2", "2*a + 0.4*sin(90*b)"])
+def test_a_pole_or_a_ripple_is_judged_worse_than_its_loss(reckless):
+    formulas, table = space(), X[:60]
+    wanted = formulas.parse(reckless)(*table.T) + np.random.default_rng(3).normal(0, 0.5, 60)
+    losses = fitness_for(formulas, wanted, table=table).fit(
+        formulas.pack(["2*a", reckless]), THOROUGH
+    )
+    plain, risky = losses[:, 1] / losses[:, 0]
+    assert plain < 1.1
+    assert risky > 1.2
+
+
+@pytest.mark.parametrize("functions", [ALL, ["+", "*", "sin"], ["+", "-", "*", "/", "pow", "min"]])
+@pytest.mark.parametrize("max_size", [5, 40])
+def test_mutated_and_fitted_formulas_are_sound_and_have_their_stated_loss(functions, max_size):
+    formulas, y = space(functions, max_size), np.exp(X[:, 0] / X[:, 1]) * X[:, 2]
+    fitness = fitness_for(formulas, y)
+    mutation, genes = (
+        rewriting(fitness, Mix(0.3, 0.5, 0.2, 0.5)),
+        formulas.create(100, Context(formulas, 0)),
+    )
+    for generation in range(8):
+        mutation.mutate(genes, np.arange(len(genes)), Context(formulas, 0, generation))
+        fitness.score(genes)
+        assert formulas.is_sound(genes)
+    losses = fitness.losses(genes)
+    assert np.isfinite(losses).sum() > 20
+    for row, loss in zip(genes[np.isfinite(losses)], losses[np.isfinite(losses)], strict=True):
+        assert loss == pytest.approx(np.mean((formulas.program(row)(*X.T) - y) ** 2))
+
+
+def test_a_weighted_sample_stands_for_the_whole_and_holds_the_extremes():
+    rng = np.random.default_rng(4)
+    table = rng.lognormal(0, 2, (5000, 3))
+    data = Dataset(as_columns(table, "abc"), np.log(table[:, 0]) ** 2, np.ones(5000))
+    samples = [data.sample(128, rng) for _ in range(300)]
+    assert all((sample.columns.max(axis=1) == table.max(axis=0)).all() for sample in samples)
+    means = [sample.shares @ sample.target for sample in samples]
+    assert np.mean(means) == pytest.approx(data.target.mean(), rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "simple"),
+    [
+        (0.3341, 1e-3, 1 / 3),
+        (-6.2829, 4e-4, -2 * math.pi),
+        (249.99, 0.02, 250),
+        (0.07958, 1e-5, 0.25 / math.pi),
+    ],
+)
+def test_a_constant_near_a_simple_number_is_named(value, error, simple):
+    found, naming, misfit = simplest_near(value, error)
+    assert found == pytest.approx(simple, rel=1e-15)
+    assert naming + misfit < free_nats(value, error)
+
+
+def test_few_arbitrary_constants_pass_for_simple_ones():
+    values = np.random.default_rng(5).lognormal(0, 1.5, 1000)
+    passed = [sum(simplest_near(v, 1e-3 * v)[1:]) < free_nats(v, 1e-3 * v) for v in values]
+    assert np.mean(passed) < 0.25
