@@ -88,11 +88,12 @@ def test_ctrl_c_prints_and_writes_the_best_so_far(command, pipes, monkeypatch):
     assert gp.load("m.json").score(pipes, pipes["drop"]) > 0.9
 
 
-def test_a_finished_fit_resumes_without_searching_again(command, pipes, monkeypatch):
-    line = "fit pipes.csv --target drop --generations 5 --json --checkpoint fit.ckpt"
-    first = command(line).json
-    monkeypatch.setattr(Progress, "update", lambda *_: pytest.fail("the search began"))
-    assert command(f"{line} --resume").json["front"] == first["front"]
+def test_a_resumed_fit_ends_as_an_unbroken_one(command, pipes):
+    line = "fit pipes.csv --target drop --json --generations"
+    command(f"{line} 60 --checkpoint fit.ckpt")
+    assert Path("fit.ckpt").exists()
+    resumed = command(f"{line} 90 --checkpoint fit.ckpt --resume").json
+    assert resumed["front"] == command(f"{line} 90").json["front"]
 
 
 def test_a_formula_is_printed_with_the_digits_that_it_needs():
