@@ -56,7 +56,8 @@ class _Adapter:
         with seeded_globals(context):
             for start in range(0, len(parents), size):
                 born = self.function(*parents[start : start + size])
-                if not isinstance(born, tuple) or len(born) != size:
+                # `staticLimit` returns a plain list, which no individual here is.
+                if type(born) not in (tuple, list) or len(born) != size:
                     raise TypeError(
                         f"{self!r} must return a tuple of {size}, as DEAP's operators do, "
                         f"not {str(born)[:200]}"

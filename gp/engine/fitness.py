@@ -171,6 +171,8 @@ class Compiled(Evaluator):
         for outcomes in self._pacer.rounds(attempt, len(genes), threads):
             for part, values in outcomes:
                 if isinstance(values, Exception):
+                    if not (self.thread_safe or scores.forgiving):
+                        raise values  # a second try would repeat its Python functions' effects
                     _one_by_one(self.score, genes[part], scores, context)
                     if not scores.forgiving:  # it did not happen again
                         raise values

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gp.encodings.cartesian import Cartesian
 from gp.engine import Problem, checks
 from gp.engine.settings import Settings
-from gp.encodings.cartesian import Cartesian
 from gp.trees.base import Branched, Programs, Representation, genome_over
 from gp.trees.genome import Trees
 from gp.trees.truth_table import TruthTable

@@ -144,15 +144,14 @@ class ToolboxIndividuals(Objects):
 
 
 class _Registered:
-    """An operator under its own name. `staticLimit` makes one return a list, not a tuple."""
+    """An operator under the name that it was registered with."""
 
     def __init__(self, varied: Operator, registered: Operator) -> None:
         self._varied = varied
         self.func, self.keywords = _function_of(registered), getattr(registered, "keywords", {})
 
     def __call__(self, *parents: Any) -> Any:
-        children = self._varied(*parents)
-        return tuple(children) if type(children) is list else children
+        return self._varied(*parents)
 
 
 class _SeededFitness(Evaluator):

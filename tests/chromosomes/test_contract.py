@@ -108,7 +108,10 @@ def test_same_seed_same_child_and_parents_untouched(operator, genome, valid):
     twin = cloudpickle.loads(cloudpickle.dumps(operator))
     assert operator(*parents, genome=genome, seed=3) == twin(*parents, genome=genome, seed=3)
     assert parents == before
-    assert eval(repr(operator), vars(gp)) == operator
+    assert (
+        eval(repr(operator), {name: getattr(gp, name) for name in gp.chromosomes.__all__})
+        == operator
+    )
 
 
 @pytest.mark.parametrize(("genome", "valid"), GENOMES, ids=lambda each: type(each).__name__)
