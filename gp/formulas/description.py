@@ -18,6 +18,9 @@ from primitives.jit import inner, kernel
 
 _ROUNDING = 4 * np.finfo(np.float64).eps
 _NEGLIGIBLE = 1e-13  # of the target's spread: what rounding inside a formula can add up to
+_NODE_PRICE = 0.4  # of a node's nats, since many spellings give nearly the same function
+_SMALL_TABLE_PRICE = 10.0  # over the number of rows: among few, some term always fits by luck
+_PLAIN = ("+", "-", "*", "/", "neg", "square", "sqrt")
 
 
 class Yardstick(NamedTuple):
@@ -41,11 +44,9 @@ def yardstick_for(data: Dataset, loss: Loss, node_nats: Floats) -> Yardstick:
     if loss.degree:
         blur = _ROUNDING * np.abs(target) + _NEGLIGIBLE * np.abs(target - centre)
         floor = max(float(shares @ loss.each(target + blur, target)), 1e-300)
-    return Yardstick(float(len(data)), max(baseline, floor), floor, loss.degree, node_nats)
-
-
-_NATS_PER_POINT = 0.4  # under 1, since many spellings give nearly the same function
-_PLAIN = ("+", "-", "*", "/", "neg", "square", "sqrt")
+    price = _NODE_PRICE + _SMALL_TABLE_PRICE / len(data)
+    baseline = max(baseline, floor)
+    return Yardstick(float(len(data)), baseline, floor, loss.degree, price * node_nats)
 
 
 def node_nats_for(vocabulary: Vocabulary) -> Floats:
@@ -56,7 +57,7 @@ def node_nats_for(vocabulary: Vocabulary) -> Floats:
             nats[op] = 1 + math.log(len(vocabulary.inputs))
         elif symbol.takes and symbol.built_in not in _PLAIN:
             nats[op] = 4.0
-    return _NATS_PER_POINT * nats
+    return nats
 
 
 @inner

@@ -11,6 +11,7 @@ from deap.tools import Logbook
 from gp.engine.checkpoint import Checkpoint
 from gp.engine.progress import Progress
 from gp.engine.signals import announce_interrupt
+from gp.formulas.choice import choose
 from gp.formulas.dataset import Dataset
 from gp.formulas.least_squares import Effort
 from gp.formulas.refinement import Candidate, Refiner
@@ -36,7 +37,7 @@ class Findings:
     front: tuple[Formula, ...]
     """By rising size and falling loss."""
     chosen: int
-    """The member of `front` with the shortest description."""
+    """The member of `front` that the search would choose."""
     loss: str
     """The name of the loss: the one asked for, or "relative_error"."""
     history: Logbook
@@ -52,18 +53,21 @@ def conclude(search: Search) -> Findings:
     relative = archive is not search.archives[0]
     if relative:
         data = data.weighted(relative_weights(data.target))
-    best, refiner = archive.best, archive.refiner
+    best, refiner = choose(archive, search.probes), archive.refiner
+    size, may_snap = best.size, best.finished
+    [best] = refiner.polished(best.row[None].copy(), Effort(40, 1e-13, 0.0)) or [best]
     if len(data) > len(archive.data):
         refiner = Refiner(FittedLoss(formulas, data, search.probes))
         refitted = refiner.polished(
             formulas.freed(best.row[None]), Effort(3, 0.01 / len(data), 0.0)
         )
-        best = refiner.snapped(refitted[0]) if refitted else best
+        for each in refitted:
+            best = refiner.snapped(each) if may_snap else each
     members = [
         each._replace(row=formulas.with_plain_signs(each.row))
         for _, each in sorted((archive.members | {best.size: best}).items())
     ]
-    ranked = sorted(members, key=lambda each: (each.size != archive.best.size, each.nats))
+    ranked = sorted(members, key=lambda each: (each.size != size, each.nats))
     losses = {each.size: _loss_on(data, search, each) for each in members}
     # A sample can miss the rows where a formula fails.
     finite = [each for each in ranked if losses[each.size] < math.inf]
@@ -77,9 +81,7 @@ def conclude(search: Search) -> Findings:
             Formula(
                 formulas.program(each.row),
                 losses[each.size],
-                uncertainty.constants(
-                    each, refiner if each.size == archive.best.size else archive.refiner
-                ),
+                uncertainty.constants(each, refiner if each.size == size else archive.refiner),
             )
             for each in front
         ),
@@ -128,6 +130,7 @@ def find_formulas(
 
     if checkpoint is not None:
         restore(search, checkpoint)
+        save()
     try:
         with closing(Progress(progress)) as bar:
             search.run(bar, save)

@@ -10,13 +10,13 @@ from gp.engine.pareto import Floats
 from gp.formulas.description import constant_nats, description_lengths, misfit_nats
 from gp.formulas.language import Ops
 from gp.formulas.least_squares import MOST_CONSTANTS, Effort
+from gp.formulas.neighbours import with_other_signs, with_rounded_constant
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.snapping import free_nats, simplest_near
 from gp.trees.nodes import Integers
 
 _POLISH_STEPS = 40
 _SNAPPING_PRECISION = 0.05  # a constant known less well than this is near some simple number
-_TRIES = 4  # of the constants that look most like 0, 1 or a half, in each round of shortening
 
 
 class Candidate(NamedTuple):
@@ -56,25 +56,17 @@ class Refiner:
         return self.snapped(self._shortened(candidate))._replace(finished=True)
 
     def _shortened(self, candidate: Candidate) -> Candidate:
-        """Round away constants while that shortens the description."""
+        """Do without constants while that shortens the description."""
         while self._formulas.algebraic:
             nodes, errors = self.standard_errors(candidate)
-            values = candidate.row["value"][nodes]
-            wholes = np.stack([np.zeros_like(values), np.sign(values), np.rint(2 * values) / 2])
-            with np.errstate(all="ignore"):
-                distance = np.nan_to_num(np.abs(wholes - values) / errors, nan=np.inf)
-                # A constant that the data does not pin down is one that another makes up for.
-                distance[2, (wholes[2] == wholes[0]) | (wholes[2] == wholes[1])] = np.inf
-            likely = np.argsort(distance, axis=None, kind="stable")[: 3 * _TRIES]
-            kinds, which = np.unravel_index(likely[distance.flat[likely] < 6], distance.shape)
-            drafts = np.repeat(candidate.row[None], len(which), axis=0)
-            drafts["value"][np.arange(len(which)), nodes[which]] = wholes[kinds, which]
+            drafts = with_rounded_constant(candidate.row, nodes, errors)
+            if candidate.loss <= self.fitness.yardstick.floor:
+                drafts = np.concatenate((drafts, with_other_signs(candidate.row, nodes)))
             self._formulas.simplify(drafts, np.arange(len(drafts)))
             within = np.arange(drafts.shape[1]) < drafts["span"][:, :1]
-            shorter = drafts[
-                ((drafts["op"] == self._ops.constant) & within).sum(axis=1) < len(nodes)
-            ]
-            best = min(self.polished(shorter), key=lambda each: each.nats, default=candidate)
+            constants = ((drafts["op"] == self._ops.constant) & within).sum(axis=1)
+            shorter = self.polished(drafts[constants < len(nodes)])
+            best = min(shorter, key=lambda each: each.nats, default=candidate)
             if best.nats > candidate.nats - 0.1:
                 break
             candidate = best

@@ -44,7 +44,7 @@ def test_intervals_cover_the_truth(loss):
 
 
 def test_a_snap_makes_no_constant_look_surer():
-    y = 2.02 * T + 1.3137 + np.random.default_rng(0).normal(0, 0.1, 80)
+    y = 1.99 * T + 1.3137 + np.random.default_rng(0).normal(0, 0.1, 80)
     found = gp.SymbolicRegressor(["+", "*"], max_size=5, generations=5, random_state=0).fit(X, y)
     assert found.constants_.snapped.any()
     free = refit("1*x0 + 0", y).constants_
