@@ -1,5 +1,6 @@
 """All that a fitted estimator knows. It holds no inputs of the training rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.pareto import Floats
+from gp.engine.versions import installed_versions
 from gp.estimators.inputs import Inputs
 from gp.formulas.dataset import Dataset
 from gp.formulas.findings import Findings, Formula
@@ -38,6 +40,8 @@ class Outcome:
     reduced_chi_squared: tuple[float, ...] = ()
     """Of each member of the front, if there were error bars."""
     features: tuple[Program, ...] = ()
+    versions: Mapping[str, str] = field(default_factory=installed_versions)
+    """Of the packages that made the fit."""
 
     @property
     def formulas(self) -> list[Formula]:

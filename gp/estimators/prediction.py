@@ -1,16 +1,24 @@
 """Running formulas on a user's table."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gp.engine.pareto import Floats
 from gp.engine.threads import run_slices, thread_count
 from gp.estimators.inputs import Inputs, Table
 from gp.formulas.table import require_finite
+from gp.trees.machine import addresses_of
+from gp.trees.nodes import Integers, Nodes
 from gp.trees.program import Program
+from gp.trees.tape import TILE_ROWS, Instructions, aligned_rows, entry, execute, new_tape, record
+from primitives.addresses import pointer
+from primitives.jit import inner, kernel
 
-_BLOCK_ROWS = 32_768  # checked, gathered and computed while they are in the cache
+_BLOCK_CELLS = 2**19  # converted, checked and computed while they are in the cache
+_LEAST_BLOCK_ROWS = 4096
 
 
 def outputs(
@@ -18,26 +26,75 @@ def outputs(
 ) -> Floats:
     """A row of results for each program. Only the inputs that they read are converted."""
     columns, machine = inputs.read(table), programs[0].vocabulary.machine()
-    trees = [program.row for program in programs]
-    used = {op for tree in trees for op in tree["op"].tolist() if op < len(inputs.names)}
+    trees = [np.array(program.row) for program in programs]
+    reads = [np.unique(tree["op"][tree["op"] < len(inputs.names)]).tolist() for tree in trees]
+    used = set().union(*reads)
     # scikit-learn wants all of an array checked. A DataFrame's other columns are never touched.
     whole = isinstance(table, np.ndarray)
     checked = range(len(columns)) if whole else sorted({inputs.sources[op][0] for op in used})
-    parts = [table] if whole else [columns[index] for index in checked]
     results = np.empty((len(trees), len(table)))
 
+    def cells(op: int, rows: slice) -> Floats:
+        source, label = inputs.sources[op]
+        values = columns[source][rows]
+        return np.require(values if label is None else values == label, float, "A")
+
     def work(rows: slice) -> None:
-        block = [np.empty(0)] * len(inputs.names)
-        if not all(np.isfinite(part[rows]).all() for part in parts):
+        finite = not whole or len(used) == len(columns) or np.isfinite(table[rows]).all()
+        block = {op: cells(op, rows) for op in used}
+        for tree, ops, out in zip(trees, reads, results[:, rows], strict=True):
+            places = _places(ops, [block[op] for op in ops])
+            job = (tree, machine.instructions, len(inputs.names), places, out)
+            finite = finite and machine.run(_compute, *job)
+        if not finite:
             for index in checked:
                 require_finite(columns[index], f"column {inputs.columns[index].name!r}")
-        for op in used:
-            source, label = inputs.sources[op]
-            values = columns[source][rows]
-            block[op] = np.ascontiguousarray(values if label is None else values == label, float)
-        for result, tree in zip(results[:, rows], trees, strict=True):
-            result[:] = machine.outputs(tree, block, len(result), 1)
 
-    blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, len(table), _BLOCK_ROWS)]
+    size = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(checked), len(used)))
+    blocks = [slice(start, start + size) for start in range(0, len(table), size)]
     run_slices(work, blocks, thread_count(n_jobs) if machine.compiled else 1)
     return results
+
+
+def _places(ops: list[int], columns: list[Floats]) -> Integers:
+    """Three rows: the inputs' ops, their addresses, and the steps from one number to the next."""
+    steps = [column.strides[0] // column.itemsize for column in columns]
+    return np.array([ops, addresses_of(columns), steps], np.int64)
+
+
+@kernel
+def _compute(
+    tree: Nodes, instructions: Instructions, inputs: int, places: Integers, out: NDArray[Any]
+) -> bool:
+    """Fill `out`, reading the inputs where they lie. False if one of them is not finite."""
+    tiles, addresses = aligned_rows(places.shape[1], TILE_ROWS, out), np.zeros(inputs, np.int64)
+    for index in range(len(tiles)):
+        addresses[places[0, index]] = tiles[index].ctypes.data
+    tape = new_tape(np.int64(tree[0]["span"]), len(out), out)
+    record(tape, tree, instructions, addresses, np.int64(0))
+    for start in range(0, len(out), TILE_ROWS):
+        part = out[start : start + TILE_ROWS]
+        for index in range(len(tiles)):
+            address, step = places[1, index], places[2, index]
+            if not _gather(address + start * step * out.itemsize, step, tiles[index], len(part)):
+                return False
+        at = execute(np.int64(tape.code.ctypes.data), entry(tape), len(part), np.float64(0))
+        results = pointer(at, np.float64(0))
+        for row in range(len(part)):
+            part[row] = results[row]
+    return True
+
+
+@inner
+def _gather(address: int, step: int, tile: Floats, rows: int) -> bool:
+    """Copy a column's next rows to a tile, and say whether all are finite."""
+    column, spoilt = pointer(address, np.float64(0)), 0
+    if step == 1:  # a loop of its own, which is vectorised
+        for row in range(rows):
+            tile[row] = column[row]
+    else:
+        for row in range(rows):
+            tile[row] = column[row * step]
+    for row in range(rows):
+        spoilt |= not abs(tile[row]) < np.inf
+    return spoilt == 0

@@ -52,6 +52,7 @@ def run_of_model(model: Any, held_out: Any) -> Run:
         fits=fits,
         confusions=confusions,
         features=outcome.features,
+        versions=outcome.versions,
     )
 
 

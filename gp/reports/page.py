@@ -1,14 +1,14 @@
 """The page: what each template is given."""
 
-import platform
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.metadata import version
+from itertools import chain
 from typing import Any
 
 import jinja2
 from matplotlib.figure import Figure
 
+from gp.engine.versions import installed_versions
 from gp.reports import palette, views, wording
 from gp.reports.axes import as_svg, page_style
 from gp.reports.charts import front_charts, objective_names, progress_charts
@@ -23,7 +23,6 @@ from gp.trees.exports import latex, python_source
 
 Groups = Mapping[str, Sequence[Run]]
 
-_PACKAGES = ("gp-evolve", "deap", "numpy", "numba")
 _MOST_TYPESET = 200  # nodes; a longer formula reads no better typeset
 
 
@@ -36,7 +35,15 @@ def page_for(subject: Run | Groups, title: str | None) -> str:
         else:
             template, content = "run.html", _run(subject)
     content["title"] = title or content["title"]
-    return _templates().get_template(template).render(content)
+    return _templates().get_template(template).render(content, versions=_versions(subject))
+
+
+def _versions(subject: Run | Groups) -> list[str]:
+    """A line for each set of packages that made a run, and one for this page's if they differ."""
+    runs = [subject] if isinstance(subject, Run) else chain(*subject.values())
+    made = dict.fromkeys(wording.listed(run.versions) for run in runs if run.versions)
+    lines, installed = [f"Run with {each}" for each in made], wording.listed(installed_versions())
+    return lines if installed in made else [*lines, f"This page was written with {installed}"]
 
 
 def card_for(run: Run) -> str:
@@ -164,7 +171,5 @@ def _templates() -> jinja2.Environment:
     filters = (wording.number, wording.counted, wording.clipped, wording.brief, wording.ending)
     templates.filters |= {each.__name__: each for each in (*filters, wording.share, thinned)}
     templates.globals |= {"colours": palette.VARIABLES, "most_rows": views.MOST_ROWS}
-    versions = {name: version(name) for name in _PACKAGES} | {"Python": platform.python_version()}
-    templates.globals["versions"] = versions
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates

@@ -92,6 +92,8 @@ class Run:
     confusions: Mapping[str, Confusion] = field(default_factory=dict)
     features: Sequence[Any] = ()
     """A transformer's programs."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """Of the packages that made the run. A checkpoint does not record them."""
 
     @property
     def cut_short(self) -> bool:

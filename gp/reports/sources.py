@@ -12,6 +12,7 @@ from gp.reports.checkpoints import is_checkpoint, run_of_checkpoint, run_of_save
 from gp.reports.run import Member, Run, Step
 from gp.reports.wording import as_typed
 from gp.storage import load
+from gp.storage.results import versions_of
 
 _SEEDS = ("seed", "random_state")
 
@@ -104,4 +105,5 @@ def _run_of_result(result: Result) -> Run:
             if len(problem.weights) > 1
         ],
         view=lambda: problem.view(result.best) if problem.view else None,
+        versions=versions_of(result),
     )

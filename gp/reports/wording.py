@@ -58,6 +58,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def listed(versions: Mapping[str, str]) -> str:
+    return " · ".join(f"{name} {version}" for name, version in versions.items())
+
+
 def in_full(individual: Any) -> str:
     """As `print` shows it, but with bits in one word, which `Bits` reads back."""
     is_list = isinstance(individual, list) and len(individual) > 8

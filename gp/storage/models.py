@@ -17,7 +17,7 @@ from gp.formulas.findings import Findings, Formula
 from gp.formulas.uncertainty import Constant
 from gp.storage.functions import Named, name_of
 from gp.storage.results import logbook
-from gp.storage.values import checked
+from gp.storage.values import checked, checked_texts
 from gp.trees import Program
 from gp.trees.structure import TREE
 from primitives.catalogue import built_in_name
@@ -48,6 +48,7 @@ def described(model: Any) -> tuple[str, dict[str, Any]]:
         "searches": list(map(_search, outcome.findings)),
         "parameters": _plain(parameters, outcome.seed),
         "seed": outcome.seed,
+        "versions": outcome.versions,
         "base_rates": list(outcome.base_rates),
         "reduced_chi_squared": list(outcome.reduced_chi_squared),
         "sample": outcome.sample._asdict(),
@@ -70,6 +71,7 @@ def rebuilt(kind: str, content: Mapping[str, Any]) -> SymbolicEstimator:
         tuple(map(float, content["base_rates"])),
         tuple(map(float, content["reduced_chi_squared"])),
         tuple(checked(each, Program) for each in content["features"]),
+        checked_texts(content["versions"]),
     )
     _check(kind, outcome)
     model = _KINDS[kind](**content["parameters"])

@@ -1,6 +1,7 @@
 """A run's result as plain values. Loaded, it has its individuals but not its fitness function."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NoReturn, cast
 
 import numpy as np
@@ -11,7 +12,8 @@ from gp.engine.genome import Genes, Genome
 from gp.engine.population import Population
 from gp.engine.settings import Settings
 from gp.engine.state import Milestone, State
-from gp.storage.values import Text, checked
+from gp.engine.versions import installed_versions
+from gp.storage.values import Text, checked, checked_texts
 
 _COUNTS = ("generation", "evaluations", "improved_at", "evaluated_at")
 
@@ -42,6 +44,16 @@ class SavedProblem(Problem):
         return self.text
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class SavedResult(Result):
+    versions: Mapping[str, str]
+
+
+def versions_of(result: Result) -> Mapping[str, str]:
+    """Of the packages that made the run."""
+    return result.versions if isinstance(result, SavedResult) else installed_versions()
+
+
 def described(result: Result) -> dict[str, Any]:
     problem, state = result.problem, result.state
 
@@ -57,6 +69,7 @@ def described(result: Result) -> dict[str, Any]:
         "direction": problem.direction,
         "target": problem.target,
         "settings": {name: _setting(value) for name, value in result.settings.items()},
+        "versions": versions_of(result),
         "stopped_by": result.stopped_by,
         **{name: getattr(state, name) for name in _COUNTS},
         "seconds": float(state.seconds),
@@ -106,7 +119,8 @@ def rebuilt(content: Mapping[str, Any]) -> Result:
         **counts,
     )
     settings = cast(Settings, {"seed": None} | content["settings"])
-    return Result(problem, state, logbook(content["history"]), content["stopped_by"], settings)
+    history, versions = logbook(content["history"]), checked_texts(content["versions"])
+    return SavedResult(problem, state, history, content["stopped_by"], settings, versions)
 
 
 def logbook(rows: Sequence[Any]) -> Logbook:

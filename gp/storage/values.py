@@ -37,6 +37,10 @@ def checked(value: Any, kind: type[Checked]) -> Checked:
     return value
 
 
+def checked_texts(value: Any) -> dict[str, str]:
+    return {checked(name, str): checked(text, str) for name, text in value.items()}
+
+
 class Writer:
     def __init__(self, content: Any) -> None:
         groups: dict[Vocabulary, list[Program]] = {}

@@ -47,6 +47,30 @@ def test_a_zero_weight_is_a_dropped_row_and_scale_is_nothing():
         quick().fit(spoilt.mask(X.index.to_series() == 30), Y, weights)
 
 
+LAYOUTS = {
+    "rows": np.ascontiguousarray,
+    "columns": np.asfortranarray,
+    "backwards": lambda table: table[::-1, ::-1],
+    "sliced": lambda table: table.repeat(2, axis=1)[::2, ::2],
+    "single": lambda table: table.astype(np.float32),
+    "big-endian": lambda table: table.astype(">f8"),
+    "packed": lambda table: np.rec.fromarrays([table[:, 0] > 0, table], "?,3f8").f1,
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("formula", ["2*x0*x1 + x2", "x1", "3.0"])
+def test_predict_reads_every_block_of_any_layout(layout, formula):
+    table = LAYOUTS[layout](np.random.default_rng(0).uniform(1, 2, (400_001, 3)))
+    columns = dict(zip(["x0", "x1", "x2"], table.astype(float).T, strict=True))
+    y = np.broadcast_to(eval(formula, columns), len(table))
+    model = gp.SymbolicRegressor(initial=formula, generations=0).fit(table[:30], y[:30])
+    np.testing.assert_allclose(model.predict(table), y, 1e-9)
+    table[-1, 2] = np.inf
+    with pytest.raises(ValueError, match=f"'x2' has infinity in row {len(table) - 1}"):
+        model.predict(table)
+
+
 @pytest.mark.parametrize("form", [pd.DataFrame, np.ascontiguousarray])
 @pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinity")])
 def test_what_is_not_finite_is_refused_by_column_and_row(form, value, word):

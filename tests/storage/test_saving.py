@@ -153,6 +153,17 @@ def test_a_damaged_or_newer_file_is_named(path, damage, message):
         gp.load(path)
 
 
+@pytest.mark.parametrize("sample", ["regressor-1.json", "result-1.json"])
+def test_a_report_has_the_versions_of_the_run_however_often_it_was_saved(path, sample):
+    document = json.loads((SAMPLES / sample).read_text())
+    document["content"]["versions"] = {"numpy": "0.<1>"}
+    write_signed(document, path)
+    gp.save(gp.load(path), path)
+    gp.report(path, page := path.with_suffix(".html"))
+    assert "Run with numpy 0.&lt;1&gt;<" in (text := page.read_text())
+    assert f"numpy {np.__version__}" in text.partition("This page was written with")[2]
+
+
 def test_files_past_the_limits_are_refused(path):
     with path.open("wb") as file:
         file.truncate(files.MOST_BYTES + 1)

@@ -1,0 +1,14 @@
+"""The releases that a run depends on."""
+
+import platform
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import version
+
+_PACKAGES = ("gp-evolve", "deap", "numpy", "numba")
+
+
+@cache
+def installed_versions() -> Mapping[str, str]:
+    """By package, with Python's own last."""
+    return {name: version(name) for name in _PACKAGES} | {"Python": platform.python_version()}
