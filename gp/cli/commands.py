@@ -1,6 +1,7 @@
 """The commands' arguments and help. Each imports its work only when run, so help is instant."""
 
 from enum import StrEnum
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +9,9 @@ import typer
 
 from gp.cli import options
 from gp.cli.options import file_option, option
-from gp.cli.output import Outputs, check_ending, check_outputs
+from gp.cli.output import Outputs, check_ending, check_outputs, show
 
 app = typer.Typer(
-    help="Genetic programming: find a formula for a table, or solve a classic problem.",
     epilog="Try: python -m gp fit planets --target period --report kepler.html",
     add_completion=False,
     rich_markup_mode=None,
@@ -24,6 +24,21 @@ _TABLE = "A CSV, TSV, gzip, xlsx or Parquet file, or the built-in table: planets
 class Task(StrEnum):
     REGRESSION = "regression"
     CLASSIFICATION = "classification"
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        show(f"gp-evolve {version('gp-evolve')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    _: Annotated[
+        bool, option("Print the version.", None, "--version", callback=_show_version)
+    ] = False,
+) -> None:
+    """Genetic programming: find a formula for a table, or solve a classic problem."""
 
 
 def _names(text: str, *flags: str) -> object:
@@ -52,7 +67,7 @@ def fit(
     functions: Annotated[
         str | None, option('What formulas are made of, such as "+ - * / sqrt".', "NAMES")
     ] = None,
-    max_size: Annotated[int | None, option("The most nodes in a formula.", "N")] = None,
+    max_size: Annotated[int | None, option("The most nodes in a formula.", "N", min=1)] = None,
     generations: options.Generations = None,
     time: options.Time = None,
     seed: Annotated[int, option("The same seed gives the same formula.", "N", min=0)] = 0,

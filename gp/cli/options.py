@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +16,12 @@ def file_option(text: str, *names: str) -> Any:
     return option(text, "FILE", *names, callback=lambda path: path and path.expanduser())
 
 
+def _seconds(value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise typer.BadParameter(f"{value} is not a number of seconds above 0.")
+    return value
+
+
 Encoding = Annotated[str, option("The text file's encoding, such as cp1252 or utf-16.", "NAME")]
 Decimal = Annotated[str | None, option("The decimal mark, where the table leaves it open.", ".|,")]
 Sheet = Annotated[
@@ -24,7 +31,7 @@ Sheet = Annotated[
 Generations = Annotated[int | None, option("Stop after this many generations.", "N", min=0)]
 Time = Annotated[
     float | None,
-    option("Stop after this many seconds, not counting compilation.", "SECONDS", min=0),
+    option("Stop after this many seconds, not counting compilation.", "SECONDS", callback=_seconds),
 ]
 Jobs = Annotated[int | None, option("Cores to use; the result is the same.", "N")]
 Checkpoint = Annotated[Path | None, file_option("Keep the search's state in this file.")]

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import gp
 from gp.cli.output import say, show_json
 from gp.cli.tables import Dialect, Table, read_table
 from gp.cli.tables.column import Column
-from gp.cli.tables.names import tidy
+from gp.cli.tables.names import key, tidy
 from gp.cli.tables.table import listed
 from gp.engine.files import atomic_write
 from gp.reports.wording import counted
@@ -37,7 +38,7 @@ def predictions(
     labels = {column.name: column.labels for column in model.outcome_.inputs.columns}
     table = read_table(path, [*labels, *keep], dialect, [*filter(labels.get, labels), *keep])
     kept = {each.name: each.text().to_numpy() for each in table.pick(keep)}
-    inputs = _inputs(table, labels)
+    inputs = _inputs(table, labels, _needed(model))
     complete = inputs.dropna()
     answers = _answers(model, complete, probabilities).reindex(inputs.index)
     unanswered = inputs.index[answers.iloc[:, 0].isna()]
@@ -70,15 +71,30 @@ def write_predictions(frame: pd.DataFrame, path: Path | None, as_json: bool) -> 
         _inert(frame).to_csv(sys.stdout, index=False, lineterminator="\n")
 
 
-def _inputs(table: Table, labels: dict[str, tuple[str, ...]]) -> pd.DataFrame:
-    columns = {name: table[name] for name in labels}
-    if len(set(columns.values())) < len(columns):  # such as `M` and `m`, in a table with one
-        found = {column.name for column in columns.values()}
-        raise ValueError(f"there is no column {next(n for n in columns if n not in found)!r}")
-    values = {
-        name: _known_labels(column, labels[name]) if labels[name] else column.numbers()
-        for name, column in columns.items()
-    }
+def _needed(model: Any) -> set[str]:
+    """The columns that its formulas read."""
+    inputs, programs = model.outcome_.inputs, model.outcome_.programs
+    sources = (inputs.sources[op][0] for program in programs for op in inputs.read_by(program))
+    return {inputs.columns[source].name for source in sources}
+
+
+def _inputs(table: Table, labels: dict[str, tuple[str, ...]], needed: set[str]) -> pd.DataFrame:
+    """Every column of the model. One that is not needed holds a filler."""
+    values: dict[str, Any] = {}
+    spellings = Counter(map(key, labels))
+    for name, known in labels.items():
+        if name in needed:
+            column = table[name]
+            rivals = spellings[key(name)]  # such as `M` and `m`, which must be spelt exactly
+            if column.name != tidy(name) and rivals > 1:
+                raise ValueError(f"there is no column {name!r}")
+            values[name] = _known_labels(column, known) if known else column.numbers()
+        elif known:
+            if name in table:  # a new label is refused, since the formula may not hold for it
+                _known_labels(table[name], known)
+            values[name] = pd.Categorical.from_codes(np.zeros(len(table.rows), np.int8), known)
+        else:
+            values[name] = np.zeros(len(table.rows), np.int8)
     return pd.DataFrame(values, table.rows, copy=False)
 
 

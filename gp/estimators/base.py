@@ -179,28 +179,32 @@ class SymbolicEstimator(BaseEstimator):
         formulas = self._formulas(training.inputs.names, loss, texts)
         time = None if self.max_time is None else self.max_time / len(targets)
         budget, found = Budget(self.generations, time), list[Findings]()
-        for index, target in enumerate(targets):
-            before = self._earlier.findings[index] if self._earlier else None
-            seeds = starting.seeds_for(formulas, texts, before)
-            rows = replace(data, target=np.asarray(target, float))
-            if seeds is not None and self.generations == 0:
-                search = Search(formulas, rows, seeds, budget, seed, self.n_jobs, False)
-                found.append(starting.refitted(search, seeds))
-                continue
-            with ExitStack() as held:
-                checkpoint = None
+        earlier = self._earlier.findings if self._earlier else [None] * len(targets)
+        with ExitStack() as held:
+            jobs = []  # all are checked, with their files, before any is run
+            for index, (target, before) in enumerate(zip(targets, earlier, strict=True)):
+                seeds, checkpoint = starting.seeds_for(formulas, texts, before), None
                 if self.checkpoint is not None:
                     path = os.fspath(self.checkpoint) + (f".{index}" if index else "")
                     wanted = None if self.random_state is None and index == 0 else seed
-                    job = (formulas, rows, seeds, wanted, may_reweight)
+                    job = (formulas, _aimed_at(data, target), seeds, wanted, may_reweight)
                     checkpoint = held.enter_context(open_checkpoint(path, self.resume, *job))
                     seed = seed_in(checkpoint, seed)
+                jobs.append((target, before, seeds, checkpoint))
+            for target, before, seeds, checkpoint in jobs:
+                rows = _aimed_at(data, target)
+                if seeds is not None and self.generations == 0:
+                    search = Search(formulas, rows, seeds, budget, seed, self.n_jobs, False)
+                    found.append(starting.refitted(search, seeds))
+                    continue
                 # Else a warm start would explore just what the last fit did.
                 own = _seed(np.random.default_rng([seed, before.seed])) if before else seed
                 search = Search(formulas, rows, seeds, budget, own, self.n_jobs, may_reweight)
                 found.append(find_formulas(search, self.progress, checkpoint))
-            if found[-1].stopped_by == "interrupt":
-                budget = Budget(generations=0)
+                if checkpoint is not None:
+                    checkpoint.save()
+                if found[-1].stopped_by == "interrupt":
+                    budget = Budget(generations=0)
         findings, chosen = tuple(found), tuple(each.chosen for each in found)
         return Outcome(training.inputs, findings, chosen, seed, fit_sample(data, findings, seed))
 
@@ -212,6 +216,10 @@ class SymbolicEstimator(BaseEstimator):
 
     def _outputs(self, programs: Sequence[Program], X: Any) -> Floats:
         return outputs(programs, self._fitted.inputs, self._table(X), self.n_jobs)
+
+
+def _aimed_at(data: Dataset, target: NDArray[Any]) -> Dataset:
+    return replace(data, target=np.asarray(target, float))
 
 
 def _seed(random_state: Any) -> int:

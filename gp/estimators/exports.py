@@ -70,7 +70,7 @@ def _function(
     """A function of a table X, and whether it has to be handed any function of the user's."""
     writer = SourceWriter(programs[0].vocabulary)
     results = [writer.expressions(program)[0] for program in programs]
-    reads = [{op for op in p.row["op"].tolist() if op < len(inputs.names)} for p in programs]
+    reads = list(map(inputs.read_by, programs))
     setup = [] if inputs.named else ["X = np.asarray(X)"]
     cells = [
         f"X[{c.name!r}]" if inputs.named else f"X[:, {i}]" for i, c in enumerate(inputs.columns)

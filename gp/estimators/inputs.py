@@ -14,6 +14,7 @@ from sklearn.utils import check_array
 
 from gp.engine.pareto import Floats
 from gp.formulas.table import as_columns, require_finite
+from gp.trees.program import Program
 from gp.trees.tape import aligned_rows
 
 MOST_LABELS = 100
@@ -76,6 +77,10 @@ class Inputs:
             for index, column in enumerate(self.columns)
             for label in range(len(column.inputs))
         ]
+
+    def read_by(self, program: Program) -> list[int]:
+        """Which of `names` a formula uses."""
+        return sorted({op for op in program.row["op"].tolist() if op < len(self.names)})
 
     def aligned(self, X: Any) -> Any:
         """A DataFrame that has all the columns, as just those and in order. Else X as it is."""

@@ -27,7 +27,7 @@ def outputs(
     """A row of results for each program. Only the inputs that they read are converted."""
     columns, machine = inputs.read(table), programs[0].vocabulary.machine()
     trees = [np.array(program.row) for program in programs]
-    reads = [np.unique(tree["op"][tree["op"] < len(inputs.names)]).tolist() for tree in trees]
+    reads = list(map(inputs.read_by, programs))
     used = set().union(*reads)
     # scikit-learn wants all of an array checked. A DataFrame's other columns are never touched.
     whole = isinstance(table, np.ndarray)
@@ -91,10 +91,11 @@ def _gather(address: int, step: int, tile: Floats, rows: int) -> bool:
     column, spoilt = pointer(address, np.float64(0)), 0
     if step == 1:  # a loop of its own, which is vectorised
         for row in range(rows):
-            tile[row] = column[row]
+            tile[row] = value = column[row]
+            spoilt += value - value != 0
     else:
         for row in range(rows):
             tile[row] = column[row * step]
-    for row in range(rows):
-        spoilt |= not abs(tile[row]) < np.inf
+        for row in range(rows):
+            spoilt += tile[row] - tile[row] != 0
     return spoilt == 0

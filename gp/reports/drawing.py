@@ -171,7 +171,11 @@ class _Canvas:
 
 
 def _graph_of(program: Any) -> graphviz.Digraph:
-    canvas, roots = _Canvas(), outline(program)
+    canvas = _Canvas()
+    if isinstance(program, dict):  # a classifier's, by class
+        roots = {f"log-odds of {label}": outline(each)["main"] for label, each in program.items()}
+    else:
+        roots = outline(program)
     for heading, root in roots.items():
         canvas.add(root, heading if len(roots) > 1 else "")
     return canvas.graph
@@ -181,6 +185,8 @@ def _held_by(thing: Any) -> Any:
     for attribute in ("best", "programs_", "program_"):
         if not is_drawable(thing) and hasattr(thing, attribute):
             thing = getattr(thing, attribute)
+            if attribute == "program_" and isinstance(thing, dict):
+                return thing
     if not is_drawable(thing):
         raise TypeError(
             "program must be a program, such as trees.parse('x + 1'), or a result or fitted "

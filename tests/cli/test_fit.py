@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -135,3 +136,23 @@ def test_python_m_gp_exits_with_the_commands_status():
     line = [sys.executable, "-m", "gp", "fit", "none.csv", "--target", "y", "--save", "a/b.json"]
     finished = subprocess.run(line, capture_output=True, text=True)
     assert (finished.returncode, finished.stdout, finished.stderr.count("\n")) == (2, "", 1)
+
+
+def test_each_class_has_a_checkpoint_and_a_tree(command, refusal):
+    Path("t.csv").write_text("x,y\n" + "".join(f"{x},{'abc'[x // 10]}\n" for x in range(30)))
+    line = "fit t.csv --target y --json --generations 2 --checkpoint fit.ckpt"
+    command(f"{line} --save m.json")
+    dot = command("draw m.json --json").json["dot"]
+    assert all(f"log-odds of {label}" in dot for label in "abc")
+    Path("fit.ckpt").unlink()
+    assert "fit.ckpt.1 exists" in refusal(line)
+    assert not Path("fit.ckpt").exists()  # so no search had begun
+
+
+@pytest.mark.parametrize("option", ["--time 0", "--time nan", "--max-size 0"])
+def test_a_wrong_limit_is_refused_by_the_name_that_was_typed(refusal, option):
+    assert option.split()[0] in refusal(f"fit planets --target period {option}")
+
+
+def test_the_version_is_printed(command):
+    assert command("--version")[:2] == (0, f"gp-evolve {version('gp-evolve')}\n")

@@ -56,9 +56,20 @@ def test_a_table_that_does_not_suit_the_model_is_refused(refusal, model, text, m
     assert message in refusal("predict m.json t.csv")
 
 
-def test_one_column_does_not_stand_for_two_that_differ_in_case(refusal):
+def test_only_the_columns_in_the_formula_are_needed(command, refusal):
+    X = pd.DataFrame({"id": [1, 2, 3, 4], "x": [2.0, 7, 1, 8], "metal": ["steel", "brass"] * 2})
+    save_model("x*x", X, X.x**2)
+    for text in ("x\n3\n", "id,x,metal\nA7,3,\n"):
+        Path("t.csv").write_text(text)
+        assert rows_of(command("predict m.json t.csv")) == [["prediction"], ["9.0"]]
+    Path("t.csv").write_text("x,metal\n3,gold\n")
+    assert "'gold' is no label" in refusal("predict m.json t.csv")
+
+
+@pytest.mark.parametrize("formula", ["M*m", "m"])
+def test_one_column_does_not_stand_for_two_that_differ_in_case(refusal, formula):
     X = pd.DataFrame({"M": [1.0, 2, 3, 4], "m": [2.0, 7, 1, 8]})
-    save_model("M*m", X, X.M * X.m)
+    save_model(formula, X, X.eval(formula))
     Path("t.csv").write_text("M,r\n1,2\n")
     assert "no column 'm'" in refusal("predict m.json t.csv")
 

@@ -64,6 +64,9 @@ class Table:
             f"there is no column {name!r}. {names.hint(name, [c.name for c in self.columns])}"
         )
 
+    def __contains__(self, name: str) -> bool:
+        return names.key(name) in self._places
+
     @cached_property
     def _places(self) -> dict[str, list[int]]:
         places = defaultdict(list)
@@ -74,7 +77,7 @@ class Table:
 
     def pick(self, lists: Sequence[str]) -> list[Column]:
         """The columns named in an option's values, each one name or several with commas."""
-        parts = ([each] if names.key(each) in self._places else each.split(",") for each in lists)
+        parts = ([each] if each in self else each.split(",") for each in lists)
         return list(dict.fromkeys(self[name] for part in parts for name in part))
 
     def without_last_row(self, note: str) -> Self:
