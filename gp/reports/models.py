@@ -31,7 +31,8 @@ def run_of_model(model: Any, held_out: Any) -> Run:
             samples["held-out"] = _sample(numeric_target(y), _predictions(model, X))
     labels = [f"Log-odds of {each}" for each in outcome.searched_classes] or [""]
     fits = [
-        Fit(*each, samples) for each in zip(labels, outcome.findings, outcome.selected, strict=True)
+        Fit(*each, samples, outcome.reduced_chi_squared)
+        for each in zip(labels, outcome.findings, outcome.selected, strict=True)
     ]
     first, endings = fits[0], [each.stopped_by for each in outcome.findings]
     settings = {"estimator": type(model), **model.get_params(), "random_state": outcome.seed}

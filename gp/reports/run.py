@@ -60,6 +60,8 @@ class Fit(NamedTuple):
     findings: "Findings"
     selected: int
     samples: Mapping[str, Sample]
+    reduced_chi_squared: Sequence[float] = ()
+    """Of each formula on the front, if there were error bars."""
 
     @property
     def formula(self) -> "Formula":

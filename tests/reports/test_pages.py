@@ -170,3 +170,11 @@ def test_results_and_estimators_show_themselves(model):
     assert "<svg" in card
     assert "<math" in model._repr_mimebundle_()["text/html"]
     assert "SymbolicRegressor" in gp.SymbolicRegressor()._repr_html_()
+
+
+def test_a_fit_with_error_bars_shows_chi_squared(tmp_path):
+    x = np.arange(1.0, 9)
+    y = x + 0.25 * (-1) ** x
+    model = gp.SymbolicRegressor(initial="x0", generations=0).fit(x[:, None], y, sigma=0.125)
+    gp.report(model, tmp_path / "page.html")
+    assert "<dt>χ² per degree of freedom</dt><dd>4</dd>" in (tmp_path / "page.html").read_text()
