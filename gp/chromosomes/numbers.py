@@ -20,6 +20,7 @@ LARGEST_REAL = 1e300  # so that no step overflows
 class Bounded(Chromosome):
     """Each gene has inclusive bounds. Methods that take `columns` work on scattered genes."""
 
+    known_as = "Text or Integers or Reals or Mixed"
     dtype: ClassVar[type] = np.int64
 
     def __init__(self, low: Genes, high: Genes) -> None:

@@ -1,13 +1,16 @@
 """Making one generation's children, and working out which of them need the fitness."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from gp.engine import checks
 from gp.engine.cache import Cache
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Indices
+from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.pareto import Floats
 from gp.engine.population import Population
 from gp.engine.problem import Problem
@@ -30,8 +33,13 @@ def first_offspring(problem: Problem, settings: Settings, context: Context) -> O
     genome, initial = problem.genome, settings["initial"]
     genes = genome.create(settings["population"], context)
     if initial is not None and len(initial):
-        genes[: len(initial)] = genome.pack(initial)
+        genes[: len(initial)] = pack_initial(genome, initial)
     return Offspring(genes, np.arange(0), np.arange(len(genes)))
+
+
+def pack_initial(genome: Genome, initial: Sequence[Any]) -> Genes:
+    with checks.blaming("initial"):
+        return genome.pack(initial)
 
 
 def breed(population: Population, settings: Settings, context: Context, noisy: bool) -> Offspring:

@@ -1,9 +1,11 @@
 """Argument checks whose messages name the argument, the value and what would do."""
 
 import difflib
+import inspect
 import math
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
 
@@ -34,9 +36,45 @@ def truth(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def function(name: str, value: Any) -> None:
+def function(name: str, value: Any, *arguments: str) -> None:
+    """If `arguments` describes what it will be called with, it must take just those."""
     if not callable(value):
         raise TypeError(f"{name} must be a function, not {reprlib.repr(value)}")
+    if not arguments:
+        return
+    try:
+        signature = inspect.signature(value, follow_wrapped=False)
+    except (TypeError, ValueError):  # some built-ins have no signature
+        return
+    try:
+        signature.bind(*arguments)
+    except TypeError as error:
+        too_few = len(signature.parameters) > len(arguments)
+        hint = ". Give it the others with functools.partial" if too_few else ""
+        raise TypeError(
+            f"{name} is called with ({', '.join(arguments)}), "
+            f"which {name_of(value)} cannot take: {error}{hint}"
+        ) from None
+
+
+def individuals(name: str, value: Any) -> None:
+    """One text or one program would otherwise pass for a list of its letters or nodes."""
+    listed = isinstance(value, Sequence) or hasattr(value, "__array__")
+    if isinstance(value, str) or callable(value) or not listed:
+        raise TypeError(f"{name} must be a list of individuals, not {reprlib.repr(value)}")
+
+
+@contextmanager
+def blaming(source: str) -> Iterator[None]:
+    """Add to a genome's complaint where the individuals came from."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        if len(error.args) == 1:
+            error.args = (f"{source}: {error}",)
+        else:  # it makes its message from its arguments
+            error.add_note(f"in {source}")
+        raise
 
 
 def choice(name: str, value: Any, choices: Iterable[str]) -> str:

@@ -28,6 +28,8 @@ class Context:
     """For a noisy fitness, what each individual that is being scored is to meet."""
     pool: Pool | None = None
     """The run's workers. Outside a run, each call finds its own."""
+    first_slot: int = 0
+    """In a worker, where its share begins among all the individuals that are being scored."""
 
     @cached_property
     def rng(self) -> np.random.Generator:

@@ -25,12 +25,22 @@ _global_generators = threading.RLock()
 
 @contextmanager
 def seeded_globals(context: Context) -> Iterator[None]:
+    """Lend the global generators, seeded from the run."""
+    with lent_globals():
+        seed_globals(context.key())
+        yield
+
+
+def seed_globals(key: int) -> None:
+    random.seed(key)
+    np.random.seed(key % 2**32)
+
+
+@contextmanager
+def lent_globals() -> Iterator[None]:
     """Lend the global generators, which DEAP draws from, and put them back as they were."""
     with _global_generators:
         python_state, numpy_state = random.getstate(), np.random.get_state()
-        key = context.key()
-        random.seed(key)
-        np.random.seed(key % 2**32)
         try:
             yield
         finally:

@@ -9,6 +9,7 @@ import numpy as np
 from deap.tools import Logbook
 
 from gp.engine import checks
+from gp.engine.breeding import pack_initial
 from gp.engine.deme import Deme
 from gp.engine.generation import Generation
 from gp.engine.history import logbook
@@ -128,7 +129,7 @@ class Evolution:
         elif isinstance(self._world, Deme):
             self._world.breed()  # a bad `initial` is refused here
         elif settings["initial"] is not None:
-            problem.genome.pack(settings["initial"])
+            pack_initial(problem.genome, settings["initial"])
 
     def _conclude(self, generation: Generation) -> Generation:
         self.stopped_by = reason_to_stop(generation.state, self.settings, self._target)

@@ -3,7 +3,7 @@
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby, repeat
 from typing import Any
 
@@ -13,7 +13,7 @@ from numba.extending import is_jitted
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome
-from gp.engine.noise import meeting
+from gp.engine.noise import meeting, noise_parameters
 from gp.engine.pareto import Floats
 from gp.engine.pool import worker_count
 from gp.engine.scores import Scores
@@ -62,8 +62,15 @@ class Plain(Evaluator):
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
         if len(genes) and (workers := worker_count(context.n_jobs)) > 1:
             self._sharer.score(self, genes, scores, context, workers)
-            return
-        function = meeting(self.function, context.instances) if context.instances else self.function
+        else:
+            function = self.function
+            met = meeting(function, context.instances) if context.instances else function
+            self.run_here(met, genes, scores, context)
+
+    def run_here(
+        self, function: Callable[[Any], Any], genes: Genes, scores: Scores, context: Context
+    ) -> None:
+        """Call `function` once for each individual, in order, in this process."""
         # The very first value goes alone, so that a wrong kind of value fails at once.
         first = 1 if context.generation == 0 else 0
         for chunk in [genes[:first]] * first + _chunks(genes[first:]):
@@ -188,5 +195,6 @@ def evaluator_for(name: str, function: Any, genome: Genome) -> Evaluator:
         return function
     if is_jitted(function):
         return genome.compiled_fitness(function)
-    checks.function(name, function)
+    noise = dict.fromkeys(noise_parameters(function))
+    checks.function(name, partial(function, **noise) if noise else function, "individual")
     return Plain(function)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,9 @@ class LimitError(ValueError):
 
 class Genome(ABC):
     """Creates individuals, packs them into an array, and names the operators that suit them."""
+
+    known_as: ClassVar[str]
+    """For a base class that users never see, what a message calls it."""
 
     @abstractmethod
     def create(self, count: int, context: "Context") -> Genes:

@@ -8,6 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from gp.engine.breeding import pack_initial
 from gp.engine.context import Context
 from gp.engine.fitness import Compiled
 from gp.engine.genome import Genes, Genome
@@ -49,7 +50,7 @@ def identity_of(problem: Problem, settings: Settings) -> dict[str, str | None]:
         **{name: text_of(getattr(problem, name)) for name in _PROBLEM_OPTIONS},
         "validation": str(problem.validation_calls),
         **{name: text_of(chosen[name]) for name in _SEARCH_SETTINGS},
-        "initial": "None" if initial is None else _summary(genome.pack(initial), genome),
+        "initial": "None" if initial is None else _summary(pack_initial(genome, initial), genome),
     }
 
 

@@ -27,7 +27,7 @@ class Operator:
 
     def check_genome(self, genome: Genome) -> None:
         if not isinstance(genome, self.genomes):
-            kinds = " or ".join(kind.__name__ for kind in self.genomes)
+            kinds = " or ".join(vars(kind).get("known_as", kind.__name__) for kind in self.genomes)
             raise TypeError(f"{self!r} works on {kinds}, not on {type(genome).__name__}")
 
 
@@ -201,4 +201,5 @@ class EachIndividual(Mutation):
             if context.out_of_time():
                 break
         if improved:
-            genes[rows[: len(improved)]] = context.genome.pack(improved)
+            with checks.blaming(f"what {self!r} returned"):
+                genes[rows[: len(improved)]] = context.genome.pack(improved)

@@ -71,7 +71,9 @@ class Problem:
         defaults: "Settings | None" = None,
     ) -> None:
         if not isinstance(genome, Genome):
-            raise TypeError(f"genome must be one such as gp.Bits(10), not {genome!r}")
+            raise TypeError(
+                f"genome must be one such as gp.Bits(10) or gp.Trees(pset), not {genome!r}"
+            )
         self.genome = genome
         self.fitness = fitness
         self.direction = direction
@@ -83,7 +85,7 @@ class Problem:
         self.repair = self._as_mutation("repair", repair)
         self.local_search = self._as_mutation("local_search", local_search)
         self.learning = checks.choice("learning", learning, ("lamarckian", "baldwinian"))
-        self.cache = cache
+        self.cache = checks.truth("cache", cache)
         self.noisy = checks.truth("noisy", noisy)
         self._validator = (
             evaluator_for("validation", validation, genome) if callable(validation) else None
@@ -93,6 +95,8 @@ class Problem:
         )
         self.on_error = checks.choice("on_error", on_error, ("raise", "last"))
         self.name = name
+        if view is not None:  # else a mistake would show only after the run
+            checks.function("view", view, "individual")
         self.view = view
         self.defaults: Settings = defaults or {}
         self.evaluator = None if fitness is None else evaluator_for("fitness", fitness, genome)
@@ -127,6 +131,7 @@ class Problem:
 
         For a noisy problem, this is their validated fitness.
         """
+        checks.individuals("individuals", individuals)
         values = self.new_scores().table()
         if len(individuals):
             genes = self.genome.pack_to_score(individuals)
@@ -175,7 +180,7 @@ class Problem:
         """The costs at or below which the target is reached."""
         if self.target is None:
             return None
-        goals = self.target if isinstance(self.target, Sequence) else [self.target]
+        goals = np.array(self.target, object).ravel()
         if len(goals) != len(self.weights):
             raise ValueError(f"target must have a value for each direction, not {self.target!r}")
         return np.array(
@@ -222,5 +227,5 @@ class Problem:
             return improver
         if improver is None:
             return None
-        checks.function(name, improver)
+        checks.function(name, improver, "individual")
         return EachIndividual(improver)

@@ -1,11 +1,10 @@
 """How a run searches: its settings, their defaults and their checks."""
 
+import inspect
 import os
 import secrets
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, cast
-
-import numpy as np
 
 from gp.engine import checks
 from gp.engine.deap_operators import DeapCrossover, DeapMutation, DeapSelection, DeapSurvival
@@ -52,15 +51,21 @@ _SLOTS: dict[str, tuple[type[Operator], Callable[[Any], Operator], str]] = {
     "mutate": (Mutation, DeapMutation, "gp.bit_flip()"),
     "survive": (Survival, DeapSurvival, "gp.elitist(2)"),
 }
+_DEAP_ARGUMENTS = {"crossover": ("first", "second"), "mutate": ("individual",)}
 
 
 def resolve(problem: Problem, given: Settings) -> Settings:
     """Every setting, checked: the user's, else the problem's, else the genome's, else ours."""
     if not isinstance(problem, Problem):
-        raise TypeError(f"problem must be a gp.Problem, not {problem!r}")
+        uncalled = f"{checks.name_of(problem)} without its brackets"
+        raise TypeError(
+            f"problem must be a gp.Problem, not {uncalled if callable(problem) else repr(problem)}"
+        )
     chosen: dict[str, Any] = dict(given)
     for name in (chosen.keys() | problem.defaults.keys()) - Settings.__annotations__.keys():
         hint = checks.suggestion(name, Settings.__annotations__)
+        if name in inspect.signature(Problem).parameters:
+            hint = f"It belongs to the problem: gp.Problem(..., {name}=...)"
         raise TypeError(f"{name!r} is not a setting. {hint}")
     settings: dict[str, Any] = dict.fromkeys(Settings.__annotations__)
     settings |= {"population": 100, "generations": 100, "select": tournament(3)}
@@ -73,10 +78,10 @@ def resolve(problem: Problem, given: Settings) -> Settings:
         if "generations" in layer or any(layer.get(budget) is not None for budget in _BUDGETS):
             settings |= dict.fromkeys(_BUDGETS)
         settings |= {k: v for k, v in layer.items() if v is not None or k not in _BUDGETS}
-    if not isinstance(settings["initial"], Sequence | np.ndarray | None):
-        raise TypeError(f"initial must be a list of individuals, not {settings['initial']!r}")
-    if "population" not in chosen and settings["initial"] is not None:
-        settings["population"] = max(settings["population"], len(settings["initial"]))
+    if settings["initial"] is not None:
+        checks.individuals("initial", settings["initial"])
+        if "population" not in chosen:
+            settings["population"] = max(settings["population"], len(settings["initial"]))
     if settings["seed"] is None:
         settings["seed"] = secrets.randbits(32)
     _check_numbers(settings)
@@ -100,7 +105,7 @@ def _check_numbers(settings: dict[str, Any]) -> None:
     if settings["n_jobs"] == 0:
         raise ValueError("n_jobs must be a number of cores, or -1 for all, not 0")
     if settings["callback"] is not None:
-        checks.function("callback", settings["callback"])
+        checks.function("callback", settings["callback"], "generation")
     if settings["initial"] is not None and len(settings["initial"]) > settings["population"]:
         raise ValueError(
             f"initial has {len(settings['initial'])} individuals, so population must be at least "
@@ -130,6 +135,7 @@ def _operator(slot: str, value: Any, problem: Problem) -> Operator | None:
     if value is None and slot in ("crossover", "mutate"):
         return None
     if callable(value) and not isinstance(value, Operator | type):
+        checks.function(slot, value, *_DEAP_ARGUMENTS.get(slot, ("individuals", "count")))
         value = adapter(value)
     if not isinstance(value, kind):
         shown = f"{value.__name__} without its brackets" if isinstance(value, type) else repr(value)

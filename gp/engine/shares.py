@@ -63,6 +63,7 @@ class Sharer:
         shares: list[_Share] = []
         for part in self._parts(len(genes), workers):
             own = replace(context, genome=None, n_jobs=1, pool=None)  # type: ignore[arg-type]
+            own.first_slot = part.start
             own.instances = context.instances and context.instances[part]
             shares.append(_Share(genes[part], scores.blank(), own, ends_at, not shares))
         with nullcontext(context.pool) if context.pool else closing(Pool(context.n_jobs)) as pool:

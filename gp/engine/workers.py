@@ -83,15 +83,9 @@ class WorkerTraceback(Exception):
 
 
 def _pickled(value: Any) -> bytes:
-    import cloudpickle
+    from gp.engine.pickling import pickled  # a run without workers needs no cloudpickle
 
-    try:
-        return bytes(cloudpickle.dumps(value))
-    except (TypeError, pickle.PicklingError) as error:
-        raise TypeError(
-            f"with n_jobs, the problem is sent to other processes, but this one cannot be: {error}."
-            " Open files and connections inside the fitness, or leave n_jobs out"
-        ) from error
+    return pickled(value)
 
 
 def _serve(

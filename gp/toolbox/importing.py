@@ -13,7 +13,6 @@ from deap.gp import PrimitiveTree
 
 from gp.engine import (
     Problem,
-    batch,
     cases,
     epsilon_lexicase,
     lexicase,
@@ -23,9 +22,9 @@ from gp.engine import (
 )
 from gp.engine.context import Context
 from gp.engine.deap_operators import DeapSelection, seeded_globals
-from gp.engine.fitness import Evaluator, Scores, evaluator_for
 from gp.engine.genome import Genes
 from gp.engine.settings import Settings
+from gp.toolbox.evaluating import MappedCalls, SeededCalls
 from gp.toolbox.objects import Objects
 
 Operator = Callable[..., Any]
@@ -50,7 +49,8 @@ def from_toolbox(
     genome = ToolboxIndividuals(toolbox)
     directions = tuple("max" if weight > 0 else "min" for weight in genome.weights)
     selection = _our_selection(getattr(toolbox, "select", None), len(directions))
-    fitness: Any = _SeededFitness(toolbox, genome)
+    has_own_map = _function_of(toolbox.map) is not map
+    fitness: Any = MappedCalls(toolbox) if has_own_map else SeededCalls(toolbox.evaluate)
     if isinstance(selection, lexicase) and len(set(directions)) == 1:
         fitness, directions = cases(fitness), directions[:1]
     direction = directions[0] if len(directions) == 1 else directions
@@ -152,26 +152,6 @@ class _Registered:
 
     def __call__(self, *parents: Any) -> Any:
         return self._varied(*parents)
-
-
-class _SeededFitness(Evaluator):
-    """`toolbox.evaluate`, through `toolbox.map` if one was registered."""
-
-    def __init__(self, toolbox: base.Toolbox, genome: Objects) -> None:
-        self._toolbox = toolbox
-        self.__name__ = getattr(_function_of(toolbox.evaluate), "__name__", "evaluate")
-        form = toolbox.evaluate if _function_of(toolbox.map) is map else batch(self._mapped)
-        self._evaluator = evaluator_for("toolbox.evaluate", form, genome)
-
-    def __call__(self, individual: Any) -> Any:
-        return self._toolbox.evaluate(individual)
-
-    def run(self, genes: Genes, scores: Scores, context: Context) -> None:
-        with seeded_globals(context):
-            self._evaluator.run(genes, scores, context)
-
-    def _mapped(self, individuals: list[Any]) -> list[Any]:
-        return list(self._toolbox.map(self._toolbox.evaluate, individuals))
 
 
 def _function_of(registered: Any) -> Any:

@@ -39,10 +39,12 @@ class Objects(Genome):
         mutate: Callable[[Any, random.Random], Any] | None = None,
         key: Callable[[Any], Hashable] = pickle.dumps,
     ) -> None:
-        checks.function("create", create)
-        for name, function in (("crossover", crossover), ("mutate", mutate), ("key", key)):
-            if function is not None:
-                checks.function(name, function)
+        checks.function("create", create, "rng")
+        if crossover is not None:
+            checks.function("crossover", crossover, "first", "second", "rng")
+        if mutate is not None:
+            checks.function("mutate", mutate, "individual", "rng")
+        checks.function("key", key, "individual")
         self._create, self._crossover, self._mutate, self._key = create, crossover, mutate, key
 
     def __repr__(self) -> str:

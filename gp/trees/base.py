@@ -48,6 +48,8 @@ class Programs(Genome):
 class Branched(Genome):
     """A genome of one tree or of several, to which the tree operators apply."""
 
+    known_as = "Trees or Subroutines or Forest or World"
+
     @abstractmethod
     def pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
         """One pair of trees from each family. Vary each lot in place before taking the next."""

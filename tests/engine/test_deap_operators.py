@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from deap import tools
+from deap.gp import cxOnePoint, mutInsert, staticLimit
 
 import gp
 
@@ -84,3 +85,18 @@ def test_a_selection_without_pressure_is_sent_to_survive():
 def test_an_operator_must_return_a_tuple():
     with pytest.raises(TypeError, match="tuple of 1"):
         gp.evolve(onemax(), mutate=lambda bits: bits, seed=1)
+
+
+def test_a_static_limit_holds_for_operators_that_are_passed_straight_in():
+    pset = gp.PrimitiveSet(["x"], ["+", "neg"])
+    limited = staticLimit(len, 9)
+    result = gp.evolve(
+        gp.Problem(gp.Trees(pset, max_size=50), len, "max"),
+        crossover=limited(cxOnePoint),
+        mutate=limited(partial(mutInsert, pset=pset)),
+        initial=["x + x"] * 20,
+        population=20,
+        generations=15,
+        seed=1,
+    )
+    assert result.fitness == 9

@@ -143,7 +143,14 @@ def test_a_wrong_tell_loses_nothing():
         ({"mutate": gp.swap()}, "works on Permutation, not on Bits"),
         ({"crossover": gp.one_point(cut=9)}, "a cut must be from 0 to 4"),
         ({"callback": 3}, "callback must be a function"),
-        ({"initial": [[0, 1, 2, 1]]}, "gene 2 .* is 2"),
+        ({"callback": lambda: None}, r"callback is called with \(generation\)"),
+        ({"mutate": tools.mutFlipBit}, "mutate .* 'indpb'.* functools.partial"),
+        ({"crossover": tools.cxUniform}, "crossover .* 'indpb'"),
+        ({"survive": tools.selTournament}, "survive .* 'tournsize'"),
+        ({"mutate": gp.uniform_reset()}, "works on Text or Integers or Reals or Mixed, not"),
+        ({"target": 4}, "belongs to the problem"),
+        ({"initial": "0101"}, "initial must be a list"),
+        ({"initial": [[0, 1, 2, 1]]}, "initial: gene 2 .* is 2"),
         ({"initial": [[0, 1]]}, "4 genes"),
         ({"initial": [0, 1, 0, 1]}, "4 genes"),
         ({"initial": iter([[0, 1, 0, 1]])}, "initial must be a list"),
@@ -160,6 +167,7 @@ def test_bad_settings_are_refused_before_any_evaluation(settings, message):
     [
         ((10, sum, "max"), "genome must be"),
         ((gp.Bits(2), 3, "max"), "fitness must be a function"),
+        ((gp.Bits(2), lambda first, second: 0, "max"), r"fitness is called with \(individual\)"),
         ((gp.Bits(2), sum, "maximise"), "direction must be 'min' or 'max'"),
         ((gp.Bits(2), sum, ("min", "max"), 1), "target must have a value for each"),
     ],
@@ -167,3 +175,31 @@ def test_bad_settings_are_refused_before_any_evaluation(settings, message):
 def test_bad_problems_are_refused(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         gp.Problem(*arguments)
+
+
+def test_one_individual_is_not_taken_for_a_list_of_them():
+    trees = gp.Trees(gp.PrimitiveSet(["x"], ["+"]))
+    for genome, individual in [(gp.Text(1, "ab"), "ab"), (trees, trees.parse("x + x"))]:
+        with pytest.raises(TypeError, match="individuals must be a list"):
+            gp.Problem(genome, len, "max").evaluate(individual)
+
+
+@pytest.mark.parametrize("slot", ["repair", "local_search"])
+def test_an_improver_that_leaves_the_bounds_is_named(slot):
+    def doubled(genes):
+        return [2 * gene for gene in genes]
+
+    with pytest.raises(ValueError, match="what doubled returned: gene 0"):
+        gp.evolve(gp.Problem(gp.Integers(1, 2, 3), sum, "max", **{slot: doubled}))
+
+
+def test_a_seed_that_does_not_parse_keeps_its_position():
+    problem = gp.Problem(gp.Trees(gp.PrimitiveSet(["x"], ["+"])), len, "max")
+    with pytest.raises(ValueError, match=r"(?s)position 4 .*in initial"):
+        gp.evolve(problem, initial=["x + y"], islands=2)
+
+
+def test_a_target_may_be_an_array():
+    problem = gp.Problem(gp.Bits(2), tuple, ("max", "min"), target=np.array([1, 0]))
+    result = gp.evolve(problem, seed=1)
+    assert (result.best, result.stopped_by) == ([1, 0], "target")

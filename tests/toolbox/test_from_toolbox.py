@@ -2,6 +2,7 @@ import array
 import operator
 import random
 
+import joblib
 import numpy as np
 import pytest
 from deap import base, creator, tools
@@ -48,6 +49,27 @@ def test_a_seed_covers_a_noisy_fitness_and_the_global_generators_are_put_back():
     assert random.getstate() == before
     random.random(), np.random.random()
     assert evolve(toolbox, generations=3).history == first.history
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.parametrize("noisy", [False, True])
+def test_a_fitness_that_draws_gives_one_result_on_any_workers(backend, noisy):
+    toolbox = bits_toolbox(evaluate=lambda bits: (sum(bits) + random.random() * np.random.rand(),))
+    problem, settings = gp.from_toolbox(toolbox, noisy=noisy), {"population": 9, "generations": 2}
+    alone = gp.evolve(problem, seed=0, **settings)
+    with joblib.parallel_config(backend=backend):
+        assert gp.evolve(problem, seed=0, n_jobs=2, **settings).history == alone.history
+    draws = problem.evaluate([[0] * 16] * 5)
+    assert len(set(draws)) == (1 if noisy else 5)
+
+
+def test_created_classes_come_back_from_islands_on_workers_as_themselves():
+    toolbox = bits_toolbox()
+    settings = {"islands": 2, "population": 6, "generations": 3, "migration": gp.ring(1, 1)}
+    alone, shared = (evolve(toolbox, n_jobs=n_jobs, **settings) for n_jobs in (1, 2))
+    kind = type(toolbox.individual())
+    assert shared.history == alone.history
+    assert isinstance(shared.best, kind) and getattr(creator, kind.__name__) is kind
 
 
 @pytest.mark.parametrize("select", [tools.selNSGA2, tools.selSPEA2])

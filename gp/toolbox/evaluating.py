@@ -1,0 +1,70 @@
+"""`toolbox.evaluate` as a fitness. Like all DEAP code, it may draw from the global generators."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from deap import base
+
+from gp.engine import checks
+from gp.engine.context import Context
+from gp.engine.deap_operators import lent_globals, seed_globals, seeded_globals
+from gp.engine.fitness import Plain, batch
+from gp.engine.genome import Genes
+from gp.engine.scores import Scores
+
+
+class SeededCalls(Plain):
+    """Seeds each call by itself, so that it draws the same on whichever worker it runs."""
+
+    def __init__(self, evaluate: Callable[[Any], Any]) -> None:
+        super().__init__(evaluate)
+        self.__name__ = checks.name_of(evaluate)
+
+    def __call__(self, individual: Any) -> Any:
+        return self.function(individual)
+
+    def run_here(
+        self, function: Callable[[Any], Any], genes: Genes, scores: Scores, context: Context
+    ) -> None:
+        keys = _keys(context)
+
+        def seeded(individual: Any) -> Any:
+            seed_globals(next(keys))
+            return function(individual)
+
+        with lent_globals():
+            super().run_here(seeded, genes, scores, context)
+
+
+class MappedCalls(batch):
+    """Goes through the `map` that the toolbox registered, which decides where calls run."""
+
+    def __init__(self, toolbox: base.Toolbox) -> None:
+        super().__init__(self._mapped)
+        self._toolbox = toolbox
+        self.__name__ = checks.name_of(toolbox.evaluate)
+
+    def __call__(self, individual: Any) -> Any:
+        return self._toolbox.evaluate(individual)
+
+    def run(self, genes: Genes, scores: Scores, context: Context) -> None:
+        with seeded_globals(context):
+            super().run(genes, scores, context)
+
+    def _mapped(self, individuals: list[Any]) -> list[Any]:
+        return list(self._toolbox.map(self._toolbox.evaluate, individuals))
+
+
+def _keys(context: Context) -> Iterator[int]:
+    """A key for each call. In a noisy problem, those that meet one instance share theirs."""
+    if context.instances:
+        keys = {each: _key(*each) for each in set(context.instances)}
+        return map(keys.__getitem__, context.instances)
+    return itertools.count(_key(context.seed, context.generation) + context.first_slot)
+
+
+def _key(seed: int | None, generation: int, validating: bool = False) -> int:
+    entropy = np.random.SeedSequence(seed, spawn_key=(generation, validating))
+    return int(entropy.generate_state(1, np.uint64)[0])
