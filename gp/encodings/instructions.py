@@ -7,14 +7,18 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from gp.chromosomes.crossover import two_point
 from gp.encodings.encoding import Encoding
 from gp.encodings.graph import Flags, alphabet_of
+from gp.encodings.nursery import with_nursery
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices, LimitError
 from gp.engine.operators import Mutation, Selection, one_of
 from gp.engine.pareto import Floats
 from gp.engine.population import Population
+from gp.engine.selection import tournament
+from gp.engine.settings import Settings
 from gp.trees.interpreter import fold
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, Nodes
 from gp.trees.structure import Structure
@@ -33,6 +37,7 @@ class Steps(NamedTuple):
 class Instructions(Encoding):
     """The genes are the constants' values, and then instructions of `width` whole numbers."""
 
+    known_as = "Cartesian or Linear or Stack"
     dtype = np.float64
     width: int
 
@@ -67,6 +72,16 @@ class Instructions(Encoding):
         return (
             one_of({mutation: 4, constant_mutation(): 1}) if self.alphabet.constants else mutation
         )
+
+    def _listing_defaults(self, mutation: Mutation) -> Settings:
+        """For instructions that run one after another, so that a run of them is worth swapping."""
+        return {
+            "population": 1000,
+            "generations": 1000,
+            "crossover": two_point(),
+            "crossover_rate": 0.7,
+            **with_nursery(tournament(7), self._with_constants(mutation), 25),
+        }
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
         """Most children are settled by a look at their live genes. The rest are decoded."""

@@ -11,7 +11,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from gp.chromosomes.crossover import two_point
 from gp.encodings.graph import (
     Alphabet,
     Flags,
@@ -24,13 +23,11 @@ from gp.encodings.graph import (
     widened,
 )
 from gp.encodings.instructions import Instructions, Steps, require_room
-from gp.encodings.nursery import with_nursery
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices, LimitError
 from gp.engine.operators import Mutation
 from gp.engine.pareto import Floats
-from gp.engine.selection import tournament
 from gp.engine.settings import Settings
 from gp.engine.streams import Stream, below, new_stream, restart
 from gp.trees import printing
@@ -83,13 +80,7 @@ class Linear(Instructions):
         return self._text(f"instructions={self.instructions}, registers={self.registers}")
 
     def defaults(self) -> Settings:
-        return {
-            "population": 1000,
-            "generations": 1000,
-            "crossover": two_point(),
-            "crossover_rate": 0.7,
-            **with_nursery(tournament(7), self._with_constants(instruction_mutation()), 25),
-        }
+        return self._listing_defaults(instruction_mutation())
 
     def _decoded(self, genes: Genes) -> Nodes:
         return _decode(genes, self.alphabet, self.instructions, self.registers)

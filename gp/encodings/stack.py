@@ -9,7 +9,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from gp.chromosomes.crossover import two_point
 from gp.encodings.graph import (
     Alphabet,
     Flags,
@@ -22,12 +21,10 @@ from gp.encodings.graph import (
     widened,
 )
 from gp.encodings.instructions import Instructions, Steps, require_room
-from gp.encodings.nursery import with_nursery
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.operators import Mutation
 from gp.engine.pareto import Floats
-from gp.engine.selection import tournament
 from gp.engine.settings import Settings
 from gp.engine.streams import Stream, below, new_stream, restart
 from gp.trees.nodes import NODE, Integers, Nodes
@@ -75,13 +72,7 @@ class Stack(Instructions):
         return self._text(f"instructions={self.instructions}")
 
     def defaults(self) -> Settings:
-        return {
-            "population": 1000,
-            "generations": 1000,
-            "crossover": two_point(),
-            "crossover_rate": 0.7,
-            **with_nursery(tournament(7), self._with_constants(postfix_mutation()), 25),
-        }
+        return self._listing_defaults(postfix_mutation())
 
     def _decoded(self, genes: Genes) -> Nodes:
         return _decode(genes, self.alphabet, self.meanings, self.pushes)

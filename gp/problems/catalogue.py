@@ -9,9 +9,9 @@ import numpy as np
 
 from gp.engine import Problem, checks
 from gp.problems import continuous, landscapes
-from gp.problems.boolean import multiplexer, parity
 from gp.problems.ant import ant
 from gp.problems.block_stacking import block_stacking
+from gp.problems.boolean import multiplexer, multiplier, parity
 from gp.problems.chessboard import queens
 from gp.problems.instances import MOST_CITIES, read_knapsack, read_tsplib
 from gp.problems.matching import match_text
@@ -93,6 +93,7 @@ CATALOGUE: dict[str, Entry] = {
     "rules": Entry("Learn if-then rules for the first MONK problem", _monk),
     "multiplexer": Entry("Evolve a Boolean multiplexer; size: address bits", multiplexer, 3),
     "parity": Entry("Evolve even parity, with subroutines; size: bits", _parity, 6),
+    "multiplier": Entry("Evolve a circuit that multiplies; size: bits a factor", multiplier, 2),
     "blocks": Entry("Evolve a program that stacks blocks to spell a word", block_stacking),
     "ant": Entry("Evolve an ant that follows a trail of food; or a trail file", ant, read=ant),
     "sphere": Entry("Minimise a sum of squares; size: variables", continuous.sphere, 10),

@@ -31,6 +31,7 @@ def test_the_catalogue_runs_pickles_and_draws(name):
 
 def test_catalogue_sizes_and_files():
     assert CATALOGUE["queens"].build(size=5).genome.length == 5
+    assert CATALOGUE["multiplier"].build(size=1).target == 4 * 2  # cases times outputs
     assert CATALOGUE["nk"].build(size=2).genome.length == 2
     for name, arguments in [("queens", {"file": "x"}), ("rules", {"size": 3})]:
         with pytest.raises(ValueError, match="was given"):
