@@ -4,11 +4,13 @@ import numpy as np
 
 from gp.engine.pareto import Floats
 from gp.formulas.archive import Archive
+from gp.formulas.description import misfit_nats
 from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.stability import Probes
 
 _HANDFUL = 4
+_SHARE_TO_EARN = 0.4
 _ROWS_PER_SUSPECT = 12  # in a smaller table, no row can be spared
 
 
@@ -37,7 +39,12 @@ def _lead_holds(challenger: Candidate, chosen: Candidate, archive: Archive, prob
     refiner = Refiner(FittedLoss(formulas, data[ordinary], probes))
     pair = formulas.freed(np.stack([challenger.row, chosen.row]))
     refitted = refiner.polished(pair)
-    return len(refitted) < 2 or refitted[0].nats < refitted[1].nats
+    if len(refitted) < 2:
+        return True
+    # The rows left out were picked against the challenger, so it need earn only part of its cost.
+    misfits = [misfit_nats(each.loss, 0, refiner.fitness.yardstick) for each in refitted]
+    gain = misfits[1] - misfits[0]
+    return gain > _SHARE_TO_EARN * max(refitted[0].nats - refitted[1].nats + gain, 0.0)
 
 
 def _row_losses(candidate: Candidate, archive: Archive) -> Floats:

@@ -1,5 +1,6 @@
 """A product as a coefficient and powers of distinct factors, and its shortest spelling."""
 
+from gp.formulas.anatomy import coefficient_of
 from gp.formulas.language import ABSENT, Ops
 from gp.formulas.pieces import NONE, chain, gather, join, new_leaf, push
 from gp.trees.nodes import Nodes
@@ -49,6 +50,11 @@ def collect_factors(
                 depth = push(stack, depth, at + 1, exponent)
         elif base != NONE and (power != 2 or exponent % 1 == 0):  # the root of x**2 is not x
             depth = push(stack, depth, base, exponent * power)
+        elif op == ops.exp and exponent != 1 and coefficient_of(pool, at + 1, ops) >= 0:
+            merged = join(pool, ops.exp, at + 1, NONE)  # exp(c*u)**k is exp(k*c*u)
+            if not pool[0]["op"]:
+                pool[coefficient_of(pool, merged + 1, ops)]["value"] *= exponent
+            count = gather(pool, factors, count, merged, 1.0)
         else:
             count = gather(pool, factors, count, at, exponent)
     return count, coefficient

@@ -91,7 +91,7 @@ def _fit_rows(
                 plain = risky = loss
             if yardstick.floor < loss < bar:
                 risky += optimism(tree, rows, calculus, tiles, equations, loss)
-                risky = with_risk(risky, tree, probes, calculus, tiles, yardstick)
+                risky = with_risk(risky, tree, probes, calculus, ops, tiles, yardstick)
         else:  # so that no operator ever meets a tree past its limits
             put(tree, 0, 0, 1, 0.0)
         losses[row, 0], losses[row, 1] = plain, risky

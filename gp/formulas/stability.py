@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gp.engine.pareto import Floats
+from gp.formulas.anatomy import is_product
 from gp.formulas.dataset import Dataset, column_addresses
 from gp.formulas.description import Yardstick
 from gp.formulas.language import Calculus, Ops
@@ -64,7 +65,7 @@ def probes_for(data: Dataset, tiles: int, ops: Ops, rng: np.random.Generator) ->
 def _reach(data: Dataset) -> tuple[Floats, Floats]:
     """How far each input may go in the next sample: the further, the fewer rows have been seen."""
     lows, highs = data.extremes
-    beyond = (highs - lows) * min(0.25, 1.5 / math.sqrt(len(data)))
+    beyond = (highs - lows) * min(0.25, 3 / math.sqrt(len(data)))
     # An input of one sign keeps it, but a small count may well come to 0.
     floors = np.where(lows >= 0, np.maximum(lows - beyond, lows / 2), lows - beyond)
     ceilings = np.where(highs <= 0, np.minimum(highs + beyond, highs / 2), highs + beyond)
@@ -73,14 +74,34 @@ def _reach(data: Dataset) -> tuple[Floats, Floats]:
 
 
 @inner
+def _has_pole(tree: Nodes, ops: Ops, tiles: Tiles) -> bool:
+    """Whether a factor of some divisor changes sign in the tile that `forward` has just seen."""
+    for index in range(tree[0]["span"]):
+        end = index + tree[index]["span"]
+        at = index + 1 + tree[index + 1]["span"] if tree[index]["op"] == ops.div else end
+        while at < end:
+            if is_product(tree[at]["op"], ops):
+                at += 1
+                continue
+            values, above, below = pointer(tiles.values[at], 0.0), False, False
+            for row in range(SWEEP_ROWS):
+                above, below = above | (values[row] > 0), below | (values[row] < 0)
+            if above and below:
+                return True
+            at += tree[at]["span"]
+    return False
+
+
+@inner
 def _wildness_and_ripple(
-    tree: Nodes, probes: Probes, calculus: Calculus, tiles: Tiles, bounded: bool
+    tree: Nodes, probes: Probes, calculus: Calculus, ops: Ops, tiles: Tiles, bounded: bool
 ) -> tuple[float, float]:
     """The mean squares of the excess over sane predictions and of second differences."""
     wild, ripple, most = 0.0, 0.0, _WILDEST * probes.variance
     for start in range(0, probes.rows, SWEEP_ROWS):
         forward(tree, probes.columns, calculus, tiles, start, SWEEP_ROWS)
         values = pointer(tiles.values[0], 0.0)
+        wild += most * _has_pole(tree, ops, tiles)
         for row in range(3 * _TRIPLES, SWEEP_ROWS):
             excess = max(probes.low - values[row], values[row] - probes.high, 0.0) * bounded
             wild += min(excess * excess, most) if abs(values[row]) < math.inf else most
@@ -93,14 +114,20 @@ def _wildness_and_ripple(
 
 @inner
 def with_risk(
-    loss: float, tree: Nodes, probes: Probes, calculus: Calculus, tiles: Tiles, yardstick: Yardstick
+    loss: float,
+    tree: Nodes,
+    probes: Probes,
+    calculus: Calculus,
+    ops: Ops,
+    tiles: Tiles,
+    yardstick: Yardstick,
 ) -> float:
     """The loss, raised for a formula that is wild or that ripples.
 
     Ripples such as sin(40*x) can mimic any noise. Their price grows ever more slowly, so that an
     oscillation that is really there still pays it.
     """
-    wild, ripple = _wildness_and_ripple(tree, probes, calculus, tiles, yardstick.degree > 0)
+    wild, ripple = _wildness_and_ripple(tree, probes, calculus, ops, tiles, yardstick.degree > 0)
     unexplained, half = loss / yardstick.baseline, yardstick.rows / 2
     doubt = min(1.0, unexplained / _DOUBTFUL)
     evidence = half * math.log(1 + doubt * ripple / (unexplained + 0.1 * _DOUBTFUL))

@@ -69,6 +69,7 @@ def test_simplifying_keeps_the_values_of_random_formulas(functions):
         ("a*a*b*b", "(a*b)**2"),
         ("exp(1.5*log(a))", "a*sqrt(a)"),
         ("exp(0.7*log(a))*a", "exp(1.7*log(a))"),
+        ("b/sqrt(exp(3*a))", "b*exp(-1.5*a)"),
         ("sqrt(a**2)", "sqrt(a**2)"),
         ("c/(4*a + 2)", "0.25*c/(a + 0.5)"),
         ("2.5*(a + b)", "2.5*(a + b)"),
@@ -117,7 +118,9 @@ def test_the_judged_loss_of_a_line_is_its_leave_one_out_loss():
     assert judged == pytest.approx(np.mean(np.square(misses)))
 
 
-@pytest.mark.parametrize("reckless", ["2*a + 1e-3/(b - 1.7)**2", "2*a + 0.4*sin(90*b)"])
+@pytest.mark.parametrize(
+    "reckless", ["2*a + 1e-3/(b - 1.7)**2", "2*a + 2/(b - 3.3)", "2*a + 0.4*sin(90*b)"]
+)
 def test_a_pole_or_a_ripple_is_judged_worse_than_its_loss(reckless):
     formulas, table = space(), X[:60]
     wanted = formulas.parse(reckless)(*table.T) + np.random.default_rng(3).normal(0, 0.5, 60)
