@@ -22,7 +22,11 @@ PEER = """
 import numba
 from deap import algorithms, base, creator, tools
 
-numba.njit(cache=True)(lambda x: x + 1)(1)
+@numba.njit(cache=True)
+def successor(x):
+    return x + 1
+
+successor(1)
 """
 ONEMAX = """
 import gp
