@@ -55,6 +55,7 @@ def probes_for(data: Dataset, tiles: int, ops: Ops, rng: np.random.Generator) ->
     tiled[..., : 3 * _TRIPLES] = np.concatenate(
         [(rows + side * steps)[..., :_TRIPLES] for side in (-1, 0, 1)], axis=2
     )
+    tiled[..., -1] = floors  # a row of zeros, where there can be one, is no rarity
     table = aligned_rows(inputs, count, np.empty(0))
     table[:, :count] = tiled.reshape(inputs, count)
     low, high = float(data.target.min()), float(data.target.max())

@@ -118,3 +118,12 @@ def test_fuzzed_formulas_are_scored_or_refused():
     for text in ("x0+" * 400_000 + "1", "sin(" * 2000 + "x0" + ")" * 2000):
         with pytest.raises(ValueError, match="a program may have"):
             model.score_formula(text, [[1.0], [2.0]], [1.0, 2.0])
+
+
+@pytest.mark.parametrize(
+    ("label", "written"),
+    [("Δp", r"{\Delta}\text{p}"), ("CO₂", r"\text{CO}{}_{2}"), ("λ max", r"{\lambda}\text{ max}")],
+)
+def test_greek_letters_and_subscripts_in_names_become_commands(label, written):
+    program = gp.Trees(gp.PrimitiveSet([label], ["+"])).parse(f"`{label}`")
+    assert program.latex() == written

@@ -1,6 +1,7 @@
 """Programs as LaTeX, written from the tree so that terms and constants keep their order."""
 
 import re
+import unicodedata
 from typing import TYPE_CHECKING
 
 from gp.engine import checks
@@ -20,6 +21,17 @@ _GREEK = re.compile(
 _SPECIAL = {character: f"\\{character}" for character in "_%&#${}"}
 _SPECIAL |= {"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "<": "{<}", ">": "{>}"}
 _SPECIAL |= {"|": "{|}"}
+# pdfLaTeX stops at these characters, which are common in the names of quantities.
+_SPECIAL |= {
+    unicodedata.lookup(
+        f"GREEK {'SMALL' if word.islower() else 'CAPITAL'} LETTER {word}".replace("mbda", "mda")
+    ): f"{{\\{word}}}"
+    for word in _GREEK.pattern.split("|")
+}
+_SPECIAL |= {sign: f"{{}}_{{{digit}}}" for digit, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")}
+_SPECIAL |= {sign: f"{{}}^{{{digit}}}" for digit, sign in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
+_SPECIAL |= {"⁻": "{}^{-}", "⁺": "{}^{+}", "\N{MINUS SIGN}": "{-}", "≤": r"{\leq}", "≥": r"{\geq}"}
+_SPECIAL |= {"ϵ": r"{\epsilon}", "ϕ": r"{\phi}", "\N{INCREMENT}": r"{\Delta}", "∞": r"{\infty}"}
 _SPECIAL_CHARACTER = re.compile(f"([{re.escape(''.join(_SPECIAL))}])")
 
 _RELATIONS = {"<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq", "==": "="}
@@ -71,7 +83,8 @@ def name(label: str) -> str:
 def text(label: str) -> str:
     """Any text, for math mode, with nothing in it read as a command."""
     runs = _SPECIAL_CHARACTER.split(re.sub(r"[\s\x00-\x1f\x7f]", " ", label))
-    return "".join(_SPECIAL.get(run) or f"\\text{{{run}}}" for run in runs if run)
+    written = "".join(_SPECIAL.get(run) or f"\\text{{{run}}}" for run in runs if run)
+    return f"{{{written}}}" if "{}^" in written else written  # a power of it may follow
 
 
 def number(value: float, digits: int | None) -> str:
