@@ -19,7 +19,7 @@ from primitives.jit import inner, kernel
 _ROUNDING = 4 * np.finfo(np.float64).eps
 _NEGLIGIBLE = 1e-13  # of the target's spread: what rounding inside a formula can add up to
 _NODE_PRICE = 0.4  # of a node's nats, since many spellings give nearly the same function
-_SMALL_TABLE_PRICE = 10.0  # over the number of rows: among few, some term always fits by luck
+_SMALL_TABLE_PRICE = 3.0  # over the number of rows: among few, some term always fits by luck
 _PLAIN = ("+", "-", "*", "/", "neg", "square", "sqrt")
 
 
