@@ -22,6 +22,7 @@ from primitives.jit import clock
 
 _JUDGED_ROWS = 16_384
 _JUDGING_PROBE_TILES = 16
+_CONCLUDING_SECONDS = 0.03
 _OFFERED = 32  # of an episode's last population, best first
 _LARGEST_RELATIVE_MISS = 0.15  # past this, weighting would cost the large values too much
 
@@ -63,6 +64,11 @@ class Search:
         return clock() - self.started
 
     @property
+    def _committed(self) -> float:
+        """The seconds spent, with those that judging one more episode and concluding will take."""
+        return self.seconds + 2 * self._judging_seconds + _CONCLUDING_SECONDS
+
+    @property
     def favoured(self) -> Archive:
         """The archive whose way of counting misses explains the data clearly best."""
         plain, other = self.archives[0], self.archives[-1]
@@ -88,7 +94,7 @@ class Search:
         constants = best.constants(self.formulas.ops)
         if self.favoured.exact and self.tally.stalled >= 1 + constants**2 // 2 + best.size // 12:
             return "target"
-        return self.budget.reason_to_stop(self.tally, self.seconds + 2 * self._judging_seconds)
+        return self.budget.reason_to_stop(self.tally, self._committed + 0.5 * self._judging_seconds)
 
     def _run_episode(self, plan: Plan, rng: np.random.Generator, progress: Progress) -> bool:
         """Returns whether it ran as it would have with no budget."""
@@ -96,9 +102,7 @@ class Search:
         generations = (
             None if budget.generations is None else budget.generations - before.generations
         )
-        seconds = budget.max_time and max(
-            0, budget.max_time - self.seconds - 1.5 * self._judging_seconds
-        )
+        seconds = budget.max_time and max(0, budget.max_time - self._committed)
         probes = probes_for(self.archives[0].data, 1, self.formulas.ops, rng)
         episode = Episode(
             self.formulas, plan, probes, rng, Budget(generations, seconds), self.n_jobs
