@@ -5,7 +5,7 @@
 
 The tables are DATA_FOLDER/regression/*.tsv.gz, with the label in `target`. The score is the mean
 test R² over three random 75/25 splits of each, a negative one counted as 0. With --other they
-come from scikit-learn: nothing is tuned to those, so they show whether a gain carries over.
+come from scikit-learn, and show whether a gain carries over.
 """
 
 from collections.abc import Callable

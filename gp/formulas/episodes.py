@@ -21,7 +21,6 @@ from gp.formulas.variation import Mix, rewriting
 
 _POPULATION = 128
 _PATIENCE = 12
-_PATIENCE_WHEN_EXACT = 5
 _CROSSOVER_RATE = 0.1
 
 
@@ -95,7 +94,6 @@ class Episode:
             record, stalled = (
                 (loss, 0) if loss < record * (1 - self._plan.gain) else (record, stalled + 1)
             )
-            patience = _PATIENCE if loss > floor else _PATIENCE_WHEN_EXACT
-            if stalled >= patience or generation.number >= self._plan.generations:
+            if stalled >= _PATIENCE or generation.number >= self._plan.generations:
                 self.whole = self._evolution.stopped_by != "time"
                 return

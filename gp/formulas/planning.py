@@ -17,6 +17,7 @@ _SMALL_SIZES = (14, 17, 20, 24, 29, 38)  # a low cap leaves no room for a series
 _SCANT_EVIDENCE = 24.0  # rows; so an explorer pays dearly for each constant
 _GENERATIONS = 60
 _FOR_LAWS = Mix(graft=0.18, reshape=0.66, rearrange=0.1, powers=0.4)
+_FOR_SHORTENING = Mix(graft=0.0, reshape=0.35, rearrange=0.6, powers=0.5)
 _FOR_TABLES = Mix(graft=0.35, reshape=0.45, rearrange=0.12, powers=0.05)
 
 
@@ -50,16 +51,16 @@ def _exploring(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
 
 def _deepening(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
     """Samples and episodes grow as the search goes on, so that a short one is well spent too."""
-    rows = _FEW_ROWS if archive.exact else _SOME_ROWS
+    rows, mix = (_FEW_ROWS, _FOR_SHORTENING) if archive.exact else (_SOME_ROWS, _FOR_LAWS)
     if archive.noisy:
-        rows = min(_MANY_ROWS, 256 * 2 ** min(number, 8))
+        rows, mix = min(_MANY_ROWS, 256 * 2 ** min(number, 8)), _FOR_TABLES
     sample = archive.data.sample(rows, rng)
     return Plan(
         sample,
         seeds=archive.seeds(),
         max_size=archive.formulas.max_size,
         evidence=float(len(sample)),
-        mix=_FOR_TABLES if archive.noisy else _FOR_LAWS,
+        mix=mix,
         gain=min(0.05, 4 / len(sample)),
         generations=min(_GENERATIONS, 12 * (number + 1)),
     )
