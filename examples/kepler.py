@@ -1,7 +1,7 @@
 """Kepler's third law from the eight planets, as in `python -m gp fit planets --target period`.
 
-Distances are semi-major axes in astronomical units and periods are in years, after NASA's
-planetary fact sheets.
+Distances are semi-major axes in astronomical units and periods are in years, as commonly
+published.
 """
 
 from importlib.resources import files

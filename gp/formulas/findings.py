@@ -41,7 +41,7 @@ class Findings:
     loss: str
     """The name of the loss: the one asked for, or "relative_error"."""
     history: Logbook
-    """A row for each episode, about the formula that would have been chosen then."""
+    """A row for each episode, about the formula with the shortest description then."""
     stopped_by: str
     evaluations: int
     seconds: float
