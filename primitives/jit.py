@@ -1,4 +1,4 @@
-"""How this project calls Numba: two decorators, and a clock that leaves out compile time."""
+"""How this project calls Numba: its decorators, and a clock that leaves out compile time."""
 
 import sys
 import time
@@ -41,6 +41,13 @@ def inner(function: Function) -> Function:
     """
     _compiled_modules.add(function.__module__)
     return register_jitable(_nrt=False, error_model="numpy")(function)
+
+
+def summing(function: Function) -> Function:
+    """Like `inner`, but sums may be reordered to vectorise. NaN and infinity keep their meaning."""
+    _compiled_modules.add(function.__module__)
+    reordering = {"reassoc", "contract"}
+    return register_jitable(_nrt=False, error_model="numpy", fastmath=reordering)(function)
 
 
 @cache

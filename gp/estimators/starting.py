@@ -60,7 +60,7 @@ def _packed(formulas: Formulas, text: str) -> Genes:
     [row] = formulas.pack([text])
     if not is_allowed(row, formulas.limits, formulas.ops):
         raise LimitError("forbid_nesting or constant_arguments rules that out")
-    if not formulas.has_constants and _constants(row, formulas):
+    if not formulas.has_constants and formulas.constants_in(row):
         raise LimitError("constants=False rules out numbers")
     return row
 
@@ -81,10 +81,6 @@ def _merged(candidate: Candidate, refiner: Refiner) -> Candidate:
     """As it was written, unless some of its constants do one job."""
     formulas, draft = refiner.fitness.formulas, candidate.row[None].copy()
     formulas.simplify(draft, np.arange(1))
-    if _constants(draft[0], formulas) < _constants(candidate.row, formulas):
+    if formulas.constants_in(draft[0]) < formulas.constants_in(candidate.row):
         return next(iter(refiner.polished(draft)), candidate)
     return candidate
-
-
-def _constants(row: Genes, formulas: Formulas) -> int:
-    return int(np.count_nonzero(row["op"][: row[0]["span"]] == formulas.ops.constant))

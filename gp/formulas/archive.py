@@ -76,7 +76,9 @@ class Archive:
             self.keep(candidate)
 
     def _hope(self, candidate: Candidate) -> float:
-        return candidate.nats - _HOPE_PER_CONSTANT * min(candidate.constants(self.formulas.ops), 3)
+        return candidate.nats - _HOPE_PER_CONSTANT * min(
+            self.formulas.constants_in(candidate.row), 3
+        )
 
     def _has(self, candidate: Candidate) -> bool:
         """Whether the same formula is here already, finished."""

@@ -6,10 +6,10 @@ It unmasks a term that only serves one or two rows: without them, nothing pins i
 from gp.engine.pareto import Floats
 from gp.formulas.language import Calculus
 from gp.formulas.least_squares import Equations, factorise, find_constants, set_scales
-from gp.formulas.sweeps import SWEEP_ROWS, Rows, Tiles, differentiate, forward, summing, tile_at
+from gp.formulas.sweeps import SWEEP_ROWS, Rows, Tiles, differentiate, forward, tile_at
 from gp.trees.nodes import Nodes
 from primitives.addresses import pointer
-from primitives.jit import inner
+from primitives.jit import inner, summing
 
 _DAMPING = 1e-10
 # A row's support is 1 less its leverage.

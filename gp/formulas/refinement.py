@@ -8,7 +8,6 @@ import numpy as np
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.formulas.description import constant_nats, description_lengths, misfit_nats
-from gp.formulas.language import Ops
 from gp.formulas.least_squares import MOST_CONSTANTS, Effort
 from gp.formulas.neighbours import with_other_signs, with_rounded_constant
 from gp.formulas.scoring import FittedLoss
@@ -30,10 +29,6 @@ class Candidate(NamedTuple):
     @property
     def size(self) -> int:
         return int(self.row[0]["span"])
-
-    def constants(self, ops: Ops) -> int:
-        """How many are fitted."""
-        return int(np.count_nonzero(self.row["op"][: self.size] == ops.constant))
 
 
 class Refiner:
@@ -63,9 +58,8 @@ class Refiner:
             if candidate.loss <= self.fitness.yardstick.floor:
                 drafts = np.concatenate((drafts, with_other_signs(candidate.row, nodes)))
             self._formulas.simplify(drafts, np.arange(len(drafts)))
-            within = np.arange(drafts.shape[1]) < drafts["span"][:, :1]
-            constants = ((drafts["op"] == self._ops.constant) & within).sum(axis=1)
-            shorter = self.polished(drafts[constants < len(nodes)])
+            fewer = [self._formulas.constants_in(draft) < len(nodes) for draft in drafts]
+            shorter = self.polished(drafts[np.array(fewer, bool)])
             best = min(shorter, key=lambda each: each.nats, default=candidate)
             if best.nats > candidate.nats - 0.1:
                 break

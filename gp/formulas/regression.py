@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -17,7 +16,7 @@ from gp.trees.nodes import Integers, Nodes
 from gp.trees.scoring import ProgramFitness
 from gp.trees.tape import TILE_ROWS, Instructions, new_tape, record, run_tile
 from primitives.addresses import pointer
-from primitives.jit import kernel
+from primitives.jit import kernel, summing
 from primitives.loops import InexactInteger
 from primitives.routine import as_kind
 
@@ -120,8 +119,7 @@ def regression(
     return Problem(made, MeanSquaredError(made, X, y), "min", target, name="Symbolic regression")
 
 
-# The sum may be reordered to vectorise; NaN and infinity keep their meaning.
-@numba.extending.register_jitable(_nrt=False, fastmath={"reassoc", "contract"})
+@summing
 def _squared_error(address: int, target: NDArray[Any]) -> float:
     total = target.dtype.type(0)
     results = pointer(address, total)

@@ -91,7 +91,7 @@ class Search:
     def _reason_to_stop(self) -> str | None:
         best = self.favoured.best
         # An exact formula is left in peace sooner the simpler it is: a long one may be a series.
-        constants = best.constants(self.formulas.ops)
+        constants = self.formulas.constants_in(best.row)
         if self.favoured.exact and self.tally.stalled >= 1 + constants**2 // 2 + best.size // 12:
             return "target"
         return self.budget.reason_to_stop(self.tally, self._committed + 0.5 * self._judging_seconds)

@@ -102,6 +102,10 @@ class Formulas(Trees):
         """All of them: the fitness then works on the children themselves, and tunes them."""
         return np.ones(len(children), np.bool_)
 
+    def constants_in(self, row: Genes) -> int:
+        """How many are fitted."""
+        return int(np.count_nonzero(row["op"][: row[0]["span"]] == self.ops.constant))
+
     def freed(self, genes: Genes) -> Genes:
         """A copy in which fixed numbers are constants like any other."""
         copy = genes.copy()

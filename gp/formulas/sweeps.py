@@ -3,20 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from gp.engine.pareto import Floats
 from gp.formulas.language import Calculus
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.tape import aligned_rows
 from primitives.addresses import call_loop, pointer
-from primitives.jit import inner, int64
+from primitives.jit import inner, int64, summing
 
 SWEEP_ROWS = 128
 SPARE_TILES = 4
-
-# Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
-summing = register_jitable(_nrt=False, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 class Rows(NamedTuple):
