@@ -1,35 +1,40 @@
 """Bit strings, 64 genes to a word."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from gp.chromosomes.chromosome import Chromosome, Words
+from gp.chromosomes.chromosome import Chromosome, Words, pair_spacing
+from gp.chromosomes.compiled import RowFitness
+from gp.chromosomes.tables import as_table, require
 from gp.engine.context import Context
-from gp.engine.genome import Genes
-from primitives.jit import inner
+from gp.engine.fitness import Evaluator
+from gp.engine.genome import Genes, Indices
+from primitives.jit import inner, kernel
 
-_WATCHED_BYTES = 16
+_ZERO = ord("0")
+_WATCHED_GENES = 128
 _WATCHED_INDIVIDUALS = 18
 
 
 class Bits(Chromosome):
     """Individuals are lists of `n` zeros and ones. One may also be given as a string: "0110"."""
 
-    gene_bits = 1
+    genes_per_element = 64
 
     def __init__(self, n: int) -> None:
         super().__init__(n)
-        self.ones = to_words(np.ones((1, self.length), np.uint8))[0]
-        """The individual of all ones. The bits that pad the last word are always 0."""
+        self._watched = np.arange(self.length)
+        if (every := -(-self.length // _WATCHED_GENES)) > 1:  # runs of 8, so that blocks show
+            self._watched = np.arange(self.length // 8 * 8).reshape(-1, 8)[::every].flatten()
 
     def __repr__(self) -> str:
         return f"Bits({self.length})"
 
     def create(self, count: int, context: Context) -> Words:
-        return context.rng.bit_generator.random_raw((count, len(self.ones))) & self.ones
+        ones = all_ones(self.length)
+        return context.rng.bit_generator.random_raw((count, len(ones))) & ones
 
     def pack(self, individuals: Sequence[Any]) -> Words:
         return self.from_deap(
@@ -40,35 +45,29 @@ class Bits(Chromosome):
         return self.to_deap(genes)
 
     def batch(self, genes: Words) -> Genes:
-        return self.bytes(genes).astype(np.int64)
+        return self._bytes(genes).astype(np.int64)
 
     def to_deap(self, genes: Words) -> list[Any]:
         # Python makes a list from bytes faster than NumPy makes one from an array.
-        return list(map(list, self.bytes(genes).view(f"V{self.length}").ravel().tolist()))
+        return list(map(list, self._bytes(genes).view(f"V{self.length}").ravel().tolist()))
 
     def from_deap(self, individuals: Sequence[Any]) -> Words:
-        table = self.table(individuals, self.length)
-        self.require(table, (table == 0) | (table == 1))
+        table = as_table(self, individuals)
+        require(self, table, (table == 0) | (table == 1))
         return to_words(table == 1)
-
-    def bytes(self, genes: Words) -> Genes:
-        """A table with one byte for each gene."""
-        return np.unpackbits(genes.view(np.uint8), axis=1, count=self.length, bitorder="little")
-
-    def distance(self, first: Words, second: Words) -> float:
-        return int(np.bitwise_count(first ^ second).sum()) / (len(first) * self.length)
 
     def statistics(self, genes: Words) -> dict[str, Any]:
         """`ones` has a digit for each of up to 128 genes: how many ninths of a sample have a 1."""
-        every = -(-self.length // (8 * _WATCHED_BYTES))
-        watched = slice(None) if every == 1 else slice(0, self.length // 8, every)
-        sample = genes.view(np.uint8)[:: -(-len(genes) // _WATCHED_INDIVIDUALS), watched]
-        bits = np.unpackbits(sample, 1, self.length if every == 1 else None, "little")
-        counts = np.add.reduce(bits, axis=0, dtype=np.uint8).tobytes()
-        return {**super().statistics(genes), "ones": counts.translate(_ninths(len(bits))).decode()}
+        digits = np.empty(len(self._watched), np.uint8)
+        differing = _survey(genes, *pair_spacing(genes), self._watched, digits)
+        return {"diversity": differing / self.length, "ones": digits.tobytes().decode()}
 
-    def rows_for_kernel(self, genes: Words) -> tuple[Genes, Genes, Callable[..., None]]:
-        return np.ascontiguousarray(genes), np.empty(self.length, np.int64), _expand
+    def compiled_fitness(self, function: Any) -> Evaluator:
+        return RowFitness(function, np.ascontiguousarray, (_expand, self.length))
+
+    def _bytes(self, genes: Words) -> Genes:
+        """A table with one byte for each gene."""
+        return np.unpackbits(genes.view(np.uint8), axis=1, count=self.length, bitorder="little")
 
     def _parse(self, text: str) -> list[int]:
         if not set(text) <= set("01 "):
@@ -84,19 +83,39 @@ def to_words(table: Genes) -> Words:
     return padded.view(np.uint64)
 
 
-@cache
-def _ninths(total: int) -> bytes:
-    """A table from a count out of `total` to its digit."""
-    return bytes(ord("0") + round(9 * min(count / total, 1)) for count in range(256))
+def all_ones(length: int) -> Words:
+    """The bits that pad the last word are 0, as in every individual."""
+    return to_words(np.ones((1, length), np.uint8))[0]
 
 
 @inner
-def _expand(words: Words, row: Genes) -> None:
-    whole = len(row) >> 6
-    for index in range(whole):
+def count_ones(word: np.uint64) -> int:
+    count = 0
+    while word:  # the compiler knows this loop, and makes it one instruction
+        word &= word - np.uint64(1)
+        count += 1
+    return count
+
+
+@inner
+def _expand(words: Words, space: Genes) -> None:
+    for index in range(len(words)):
         word, start = words[index], np.uint64(index << 6)
         for bit in range(64):  # a fixed count and unsigned indices let this vectorise
-            row[start + np.uint64(bit)] = (word >> np.uint64(bit)) & np.uint64(1)
-    last, start = words[len(words) - 1], np.uint64(whole << 6)
-    for bit in range(len(row) & 63):
-        row[start + np.uint64(bit)] = (last >> np.uint64(bit)) & np.uint64(1)
+            space[start + np.uint64(bit)] = (word >> np.uint64(bit)) & np.uint64(1)
+
+
+@kernel
+def _survey(words: Words, half: int, step: int, watched: Indices, digits: Genes) -> float:
+    """Write the watched genes' digits, and return in how many bits the sampled pairs differ."""
+    sample = range(0, len(words), -(-len(words) // _WATCHED_INDIVIDUALS))
+    for place, gene in enumerate(watched):
+        ones = np.uint64(0)
+        for row in sample:
+            ones += words[row, gene >> 6] >> np.uint64(gene & 63) & np.uint64(1)
+        digits[place] = _ZERO + round(9 * ones / len(sample))
+    differing, pairs = 0, range(0, max(half, 1), step)
+    for row in pairs:
+        for word in range(words.shape[1]):
+            differing += count_ones(words[row, word] ^ words[row + half, word])
+    return differing / len(pairs)

@@ -1,16 +1,15 @@
 """What all genomes of a fixed number of genes share."""
 
-import reprlib
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.chromosomes.compiled import RowFitness, copy_row
+from gp.chromosomes.compiled import RowFitness
 from gp.engine import checks
 from gp.engine.fitness import Evaluator
-from gp.engine.genome import Genes, Genome, Indices, LimitError
+from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.settings import Settings
 from primitives.jit import kernel
 
@@ -22,8 +21,6 @@ _DIVERSITY_PAIRS = 64
 class Chromosome(Genome):
     """`length` genes in a row of 64-bit words."""
 
-    gene_bits: ClassVar[int] = 64
-
     def __init__(self, length: int) -> None:
         self.length = checks.whole_number("n", length, 1)
 
@@ -32,12 +29,8 @@ class Chromosome(Genome):
 
         return defaults_for(self)
 
-    def distance(self, first: Genes, second: Genes) -> float:
-        """The mean difference between the genes of paired individuals, from 0 to 1."""
-        return np.count_nonzero(first != second) / first.size
-
     def statistics(self, genes: Genes) -> dict[str, float]:
-        return {"diversity": diversity(genes, self.distance)}
+        return {"diversity": diversity(genes, self._distance)}
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
         changed = np.empty(len(children), np.bool_)
@@ -54,45 +47,22 @@ class Chromosome(Genome):
         return genes.tolist()
 
     def compiled_fitness(self, function: Any) -> Evaluator:
-        return RowFitness(function, self.rows_for_kernel)
+        return RowFitness(function, self.batch)
 
-    def rows_for_kernel(self, genes: Genes) -> tuple[Genes, Genes, Callable[..., None]]:
-        """A table, a spare row, and the compiled function that fills the row from the table."""
-        table = self.batch(genes)
-        return table, np.empty(table.shape[1], table.dtype), copy_row
+    def _distance(self, first: Genes, second: Genes) -> float:
+        """The mean difference between the genes of paired individuals, from 0 to 1."""
+        return np.count_nonzero(first != second) / first.size
 
-    def check_lengths(self, individuals: Sequence[Any], length: int) -> None:
-        for individual in individuals:
-            if not hasattr(individual, "__len__"):
-                raise TypeError(f"{self!r} takes individuals of {length} genes, not {individual!r}")
-            if len(individual) != length:
-                raise LimitError(
-                    f"{self!r} takes individuals of {length} genes, "
-                    f"but {reprlib.repr(individual)} has {len(individual)}"
-                )
 
-    def table(self, individuals: Sequence[Any], length: int) -> Genes:
-        """Individuals that are sequences of numbers, as an array."""
-        self.check_lengths(individuals, length)
-        table = np.asarray(individuals) if len(individuals) else np.empty((0, length))
-        if table.dtype.kind not in "biuf" or table.ndim != 2:
-            raise TypeError(f"the genes of {self!r} are numbers, not {reprlib.repr(individuals)}")
-        return table
-
-    def require(self, table: Genes, allowed: NDArray[np.bool_]) -> None:
-        """Raise `LimitError` for the first gene that is not allowed."""
-        if not allowed.all():
-            row, column = np.argwhere(~allowed)[0]
-            raise LimitError(
-                f"gene {column} of {reprlib.repr(table[row].tolist())} is {table[row, column]}, "
-                f"which {self!r} does not allow"
-            )
+def pair_spacing(genes: Genes) -> tuple[int, int]:
+    """Diversity is estimated on pairs that stand `half` apart, of which every `step`-th counts."""
+    half = len(genes) // 2
+    return half, max(1, -(-half // _DIVERSITY_PAIRS))
 
 
 def diversity(genes: Genes, distance: Callable[[Genes, Genes], float]) -> float:
     """The mean distance between individuals, estimated on a fixed sample of pairs."""
-    half = len(genes) // 2
-    step = -(-half // _DIVERSITY_PAIRS)
+    half, step = pair_spacing(genes)
     return distance(genes[:half:step], genes[half : 2 * half : step]) if half else 0.0
 
 

@@ -14,43 +14,60 @@ from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from primitives.jit import inner
 
+Load = Callable[[Genes, Genes], None]
+"""A compiled function that writes the genes of a table's row to the start of an array."""
+
+_LINE = 8  # 64-bit numbers in a cache line
+_SLACK = 64  # so that a `Load` of bits may write out the whole of the last word
+
+
+@inner
+def _copy_row(source: Genes, space: Genes) -> None:
+    for gene in range(len(source)):
+        space[gene] = source[gene]
+
 
 class RowFitness(Compiled):
     """The function sees a copy of each individual, so it cannot harm the population."""
 
-    def __init__(self, function: Any, rows: Callable[[Genes], tuple[Genes, Genes, Any]]) -> None:
-        self.function, self._rows = function, rows
+    def __init__(
+        self,
+        function: Any,
+        table_of: Callable[[Genes], Genes],
+        expansion: tuple[Load, int] | None = None,
+    ) -> None:
+        """`table_of` gives the rows or, with an `expansion`, what it makes so many int64 of."""
+        self.function, self._table_of, self._expansion = function, table_of, expansion
 
     def score(self, genes: Genes) -> Floats:
-        table, row, load = self._rows(genes)
-        return _loop(self.function, load, row.dtype)(table, row)
-
-
-@inner
-def copy_row(source: Genes, row: Genes) -> None:
-    for gene in range(len(row)):
-        row[gene] = source[gene]
+        table = self._table_of(genes)
+        load, length = self._expansion or (_copy_row, table.shape[1])
+        space = np.empty(length + _LINE + _SLACK, np.int64 if self._expansion else table.dtype)
+        return _loop(self.function, load, space.dtype)(table, space, length)
 
 
 @lru_cache(maxsize=64)
-def _loop(function: Any, load: Any, dtype: np.dtype[Any]) -> Any:
+def _loop(function: Any, load: Load, dtype: np.dtype[Any]) -> Any:
     """The loop is compiled around the function, so that its exceptions pass through."""
     returned = _return_type(function, dtype)
     value_type = np.bool_ if isinstance(returned, numba.types.Boolean) else np.float64
 
-    def numbers(table: Genes, row: Genes) -> Genes:
+    def numbers(table: Genes, space: Genes, length: int) -> Genes:
+        # Vectors that straddle cache lines would cost a quick fitness a third of its speed.
+        space = space[-(np.int64(space.ctypes.data) >> 3) % _LINE :]
+        row = space[:length]
         values: Genes = np.empty(len(table), value_type)
         for index in range(len(table)):
-            load(table[index], row)
+            load(table[index], space)
             values[index] = function(row)
         return values
 
-    def anything(table: Genes, row: Genes) -> list[Any]:
+    def anything(table: Genes, space: Genes, length: int) -> list[Any]:
         values = []
         for index in range(len(table)):
-            own_row = np.empty_like(row)  # the value may be a view of it
-            load(table[index], own_row)
-            values.append(function(own_row))
+            own_space = np.empty_like(space)  # the value may be a view of it
+            load(table[index], own_space)
+            values.append(function(own_space[:length]))
         return values
 
     single = isinstance(returned, numba.types.Boolean | numba.types.Integer | numba.types.Float)

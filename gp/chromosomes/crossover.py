@@ -54,7 +54,7 @@ class _AtCuts(_Positional):
         else:
             # An even number may also cut after the last gene, or it could never leave the first.
             cuts = distinct_places(len(families), wanted, genome.length - wanted % 2, context) + 1
-        _swap_segments(genes.view(np.uint64), families, cuts, genome.gene_bits)
+        _swap_segments(genes.view(np.uint64), families, cuts, 64 // genome.genes_per_element)
 
 
 @dataclass(frozen=True)

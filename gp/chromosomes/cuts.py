@@ -6,8 +6,7 @@ import numpy as np
 
 from gp.engine.context import Context
 from gp.engine.genome import Indices
-from gp.engine.pareto import Floats
-from gp.engine.streams import below, new_stream, restart
+from gp.engine.streams import below, new_stream, restart, uniform
 from primitives.jit import kernel
 
 
@@ -27,38 +26,40 @@ def sites(rows: Indices, length: int, rate: float | None, context: Context) -> t
     if rate == 0:
         return rows[:0], rows[:0]
     # The gap to the next gene that mutates is an exponential variate, scaled and rounded down.
-    scale = -1 / math.log1p(-rate) if rate < 1 else 0.0
-    expected = len(rows) * length * rate
-    gaps = np.empty(0)
+    scale = 1 / math.log1p(-rate) if rate < 1 else 0.0
+    expected, key = len(rows) * length * rate, context.key()
+    room = int(expected + 4 * expected**0.5) + 4
     while True:
-        more = context.rng.standard_exponential(int(expected + 3 * expected**0.5) + 4)
-        gaps = np.append(gaps, more) if len(gaps) else more
-        found = np.empty((2, len(gaps)), np.int64)
-        if (count := _walk(gaps, scale, rows, length, found)) < len(gaps):
+        found = np.empty((2, room), np.int64)
+        if (count := _walk(rows, length, scale, key, found)) < room:
             return found[0, :count], found[1, :count]
+        room *= 2  # the same key gives the same walk, which now goes further
 
 
 @kernel
-def _walk(gaps: Floats, scale: float, rows: Indices, length: int, found: Indices) -> int:
-    place, total = -1, len(rows) * length
-    for count in range(len(gaps)):
-        place += 1 + int(min(total, gaps[count] * scale))
+def _walk(rows: Indices, length: int, scale: float, key: int, found: Indices) -> int:
+    stream, place, total = new_stream(), -1, len(rows) * length
+    restart(stream, key, 0)
+    for count in range(found.shape[1]):
+        gap = math.log(1 - uniform(stream)) * scale
+        place += 1 + (int(gap) if gap < total else total)
         if place >= total:
             return count
         which = int((place + 0.5) / length)  # faster than dividing whole numbers
         found[0, count], found[1, count] = rows[which], place - which * length
-    return len(gaps)
+    return found.shape[1]
 
 
 @kernel
 def _draw(drawn: Indices, places: int, key: int) -> None:
     stream = new_stream()
+    restart(stream, key, 0)
     for row in range(len(drawn)):
-        restart(stream, key, row)
         for taken in range(drawn.shape[1]):
-            place, slot = below(stream, places - taken), 0
-            while slot < taken and drawn[row, slot] <= place:  # step over the places taken
-                place, slot = place + 1, slot + 1
-            for later in range(taken, slot, -1):
-                drawn[row, later] = drawn[row, later - 1]
-            drawn[row, slot] = place
+            place = below(stream, places - taken)
+            for slot in range(taken):  # step over the places taken
+                place += drawn[row, slot] <= place
+            for slot in range(taken):  # sort it in; a branch here would be a coin toss
+                earlier = drawn[row, slot]
+                drawn[row, slot], place = min(earlier, place), max(earlier, place)
+            drawn[row, taken] = place

@@ -1,16 +1,17 @@
 """Named genes of different kinds, for tuning settings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gp.chromosomes.bits import Bits
-from gp.chromosomes.chromosome import Chromosome
+from gp.chromosomes.compiled import RowFitness
 from gp.chromosomes.labels import Labels
 from gp.chromosomes.numbers import Bounded, Integers, Reals
 from gp.engine.context import Context
+from gp.engine.fitness import Evaluator
 from gp.engine.genome import Genes, Indices, LimitError
 from gp.engine.pareto import Floats
 
@@ -91,8 +92,8 @@ class Mixed(Bounded):
                 column[:] = kind.choices.numbers[column.astype(np.int64)]
         return table
 
-    def rows_for_kernel(self, genes: Genes) -> tuple[Genes, Genes, Callable[..., None]]:
-        return Chromosome.rows_for_kernel(self, genes)
+    def compiled_fitness(self, function: Any) -> Evaluator:
+        return RowFitness(function, self.batch)
 
     def _scaled(self, values: Genes, columns: Indices, shares: Floats) -> Floats:
         with np.errstate(over="ignore"):  # infinity is brought back to the bound

@@ -7,7 +7,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from gp.chromosomes.bits import Bits
+from gp.chromosomes.bits import Bits, all_ones
+from gp.chromosomes.chromosome import Words
 from gp.chromosomes.cuts import sites
 from gp.chromosomes.mixed import Mixed
 from gp.chromosomes.numbers import LARGEST_REAL, Bounded, Integers, Reals
@@ -16,6 +17,7 @@ from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Mutation
 from gp.engine.pareto import Floats
+from primitives.jit import kernel
 
 
 class _OnBits(Mutation):
@@ -41,8 +43,13 @@ class bit_flip(_OnBits, _PerGene):
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         rows, bits = sites(rows, cast(Bits, context.genome).length, self.per_gene, context)
-        masks = (1 << (bits & 63)).view(np.uint64)
-        np.bitwise_xor.at(genes.reshape(-1), rows * genes.shape[1] + (bits >> 6), masks)
+        _flip(genes, rows, bits)
+
+
+@kernel
+def _flip(words: Words, rows: Indices, bits: Indices) -> None:
+    for site in range(len(rows)):
+        words[rows[site], bits[site] >> 6] ^= np.uint64(1) << np.uint64(bits[site] & 63)
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ class invert_bits(_OnBits):
     """Flips all bits."""
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        genes[rows] ^= cast(Bits, context.genome).ones
+        genes[rows] ^= all_ones(cast(Bits, context.genome).length)
 
 
 @dataclass(frozen=True)

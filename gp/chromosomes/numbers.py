@@ -7,9 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gp.chromosomes.chromosome import Chromosome
-from gp.chromosomes.compiled import copy_row
+from gp.chromosomes.compiled import RowFitness
+from gp.chromosomes.tables import as_table, require
 from gp.engine import checks
 from gp.engine.context import Context
+from gp.engine.fitness import Evaluator
 from gp.engine.genome import Genes, Indices
 from gp.engine.pareto import Floats
 
@@ -62,25 +64,25 @@ class Bounded(Chromosome):
         return values.astype(self.dtype, copy=False)
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
-        return self._checked(self.table(individuals, self.length))
+        return self._checked(as_table(self, individuals))
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
-        table = self.table(individuals, self.length)
-        self.require(table, ~np.isnan(table))
+        table = as_table(self, individuals)
+        require(self, table, ~np.isnan(table))
         return self.confined(table)
 
-    def distance(self, first: Genes, second: Genes) -> float:
+    def _distance(self, first: Genes, second: Genes) -> float:
         apart = abs(first - second) / self.scale
         if self.unordered.any():
             apart = np.where(self.unordered, first != second, apart)
         return float(apart.sum()) / apart.size
 
-    def rows_for_kernel(self, genes: Genes) -> tuple[Genes, Genes, Callable[..., None]]:
-        return np.ascontiguousarray(genes), np.empty(self.length, self.dtype), copy_row
+    def compiled_fitness(self, function: Any) -> Evaluator:
+        return RowFitness(function, np.ascontiguousarray)
 
     def _checked(self, table: Genes) -> Genes:
         inside = (table >= self.low) & (table <= self.high)
-        self.require(table, inside & (~self.whole | (table == np.floor(table))))
+        require(self, table, inside & (~self.whole | (table == np.floor(table))))
         return table.astype(self.dtype, order="C")
 
     def __repr__(self) -> str:

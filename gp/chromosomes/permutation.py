@@ -10,6 +10,7 @@ import numpy as np
 
 from gp.chromosomes.chromosome import Chromosome
 from gp.chromosomes.labels import Labels
+from gp.chromosomes.tables import as_table, check_lengths
 from gp.engine.context import Context
 from gp.engine.genome import Genes, LimitError
 
@@ -34,7 +35,7 @@ class Permutation(Chromosome):
         return context.rng.permuted(genes, axis=1, out=genes)
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
-        self.check_lengths(individuals, self.length)
+        check_lengths(self, individuals)
         rows = [self._positions(individual) for individual in individuals]
         return np.array(rows, np.int64).reshape(-1, self.length)
 
@@ -45,7 +46,7 @@ class Permutation(Chromosome):
         return self._labels.numbers.take(genes)
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
-        table = self.table(individuals, self.length)
+        table = as_table(self, individuals)
         if (np.sort(table, axis=1) != np.arange(self.length)).any():
             raise ValueError(
                 "an operator made a child that is no permutation. Use one made for them, such as "

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gp.chromosomes.numbers import Bounded
+from gp.chromosomes.tables import check_lengths
 from gp.engine import checks
 from gp.engine.genome import Genes, LimitError
 
@@ -31,7 +32,7 @@ class Text(Bounded):
         return f"Text({self.length}, {self.alphabet!r})"
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
-        self.check_lengths(individuals, self.length)
+        check_lengths(self, individuals)
         try:
             rows = [[self._positions[letter] for letter in each] for each in individuals]
         except KeyError as error:
@@ -42,5 +43,5 @@ class Text(Bounded):
         joined = self._code_points.take(genes).tobytes().decode("utf-32-le", "surrogatepass")
         return [joined[start : start + self.length] for start in range(0, len(joined), self.length)]
 
-    def distance(self, first: Genes, second: Genes) -> float:
+    def _distance(self, first: Genes, second: Genes) -> float:
         return np.count_nonzero(first != second) / first.size

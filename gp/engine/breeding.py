@@ -15,6 +15,8 @@ from gp.engine.pareto import Floats
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Settings
+from gp.engine.streams import new_stream, restart, uniform
+from primitives.jit import kernel
 
 
 @dataclass
@@ -65,7 +67,19 @@ def breed(population: Population, settings: Settings, context: Context, noisy: b
 
 
 def _drawn(count: int, rate: float, context: Context) -> Indices:
-    return np.arange(count) if rate == 1 else (context.rng.random(count) < rate).nonzero()[0]
+    """Those of the numbers below `count` that come up, each with chance `rate`."""
+    numbers = np.arange(count)
+    return numbers if rate == 1 else numbers[: _keep_by_chance(numbers, rate, context.key())]
+
+
+@kernel
+def _keep_by_chance(numbers: Indices, rate: float, key: int) -> int:
+    stream, kept = new_stream(), 0
+    restart(stream, key, 0)
+    for number in numbers:
+        numbers[kept] = number  # overwritten unless it is kept: a branch would be a coin toss
+        kept += uniform(stream) < rate
+    return kept
 
 
 class Brood:
@@ -104,24 +118,25 @@ class Brood:
             reached = self._unknown[len(values)] if len(values) < len(self._unknown) else None
             rows = [known[key] for key in self._keys[:reached]]
             values = np.array(rows) if rows else values
-        return self._problem.population(self._new[: len(values)], values, self.context)
+        return self._problem.judge.population(self._new[: len(values)], values, self.context)
 
     def children(self, newcomers: Population, old: Population | None) -> Population:
         """All children that have a score: their own or, if unchanged, their parent's."""
-        genes, parents, changed = (
-            self.offspring.genes,
-            self.offspring.parents,
-            self.offspring.changed,
-        )
-        scores = [newcomers.costs, newcomers.violations, newcomers.cases]
-        if old is None or len(newcomers) < len(changed):
-            genes = genes[changed[: len(newcomers)]]
+        genes, changed, weights = self.offspring.genes, self.offspring.changed, newcomers.weights
+        costs, violations, cases = newcomers.costs, newcomers.violations, newcomers.cases
+        if old is None or len(costs) < len(changed):
+            genes = genes[changed[: len(costs)]]
         elif len(changed) < len(genes):
-            sources = parents.copy()
-            sources[changed] = np.arange(len(old), len(old) + len(changed))
-            inherited = old.costs, old.violations, old.cases
-            scores = [
-                (np.concatenate((kept, new)) if len(new) else kept).take(sources, axis=0)
-                for kept, new in zip(inherited, scores, strict=True)
-            ]
-        return Population(genes, scores[0], scores[1], scores[2], newcomers.weights)
+            costs = self._inherited(old.costs, costs)
+            constrained = self._problem.constraints is not None
+            violations = (
+                self._inherited(old.violations, violations) if constrained else np.zeros(len(genes))
+            )
+            cases = self._inherited(old.cases, cases) if old.cases.size else costs[:, :0]
+        return Population(genes, costs, violations, cases, weights)
+
+    def _inherited(self, old: Floats, new: Floats) -> Floats:
+        scores = old.take(self.offspring.parents, 0)
+        if len(new):
+            scores[self.offspring.changed] = new
+        return scores

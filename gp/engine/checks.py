@@ -30,6 +30,10 @@ def probability(name: str, value: Any) -> float:
     return real_number(name, value, 0, 1)
 
 
+def seed(value: Any) -> int | None:
+    return None if value is None else whole_number("seed", value)
+
+
 def truth(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {reprlib.repr(value)}")

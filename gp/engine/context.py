@@ -1,9 +1,11 @@
 """What operators and evaluators may know about the run."""
 
 import math
+import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import blake2b
 
 import numpy as np
 
@@ -30,6 +32,7 @@ class Context:
     """The run's workers. Outside a run, each call finds its own."""
     first_slot: int = 0
     """In a worker, where its share begins among all the individuals that are being scored."""
+    _keys_drawn: int = field(default=0, init=False)
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -37,8 +40,12 @@ class Context:
         return np.random.Generator(np.random.PCG64(entropy))
 
     def key(self) -> int:
-        """A fresh key for the streams of one kernel call."""
-        return int(self.rng.bit_generator.random_raw()) >> 1
+        """A fresh key for the streams of one kernel call. It is far cheaper than making `rng`."""
+        if self.seed is None:
+            return secrets.randbits(63)
+        self._keys_drawn += 1
+        place = b"%d %d %d" % (self.seed, self.generation, self._keys_drawn)
+        return int.from_bytes(blake2b(place, digest_size=8).digest()) >> 1
 
     def untimed(self) -> "Context":
         """For work that must be finished, however long it takes."""

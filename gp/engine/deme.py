@@ -45,11 +45,11 @@ class Deme:
 
     def step(self, calls_left: int | None) -> Generation:
         """Breed, score, and let the children compete."""
-        brood, scores = self.breed(), self.problem.new_scores()
+        brood, scores = self.breed(), self.problem.judge.new_scores()
         if self.state is not None:
             scores.width = self.state.population.cases.shape[1] or scores.width
         try:
-            self.problem.score(brood.unscored[:calls_left], scores, brood.context)
+            self.problem.judge.score(brood.unscored[:calls_left], scores, brood.context)
         except BaseException:
             if scores.count and scores.width:  # the best so far may be among them
                 self.accept(scores.table(), calls_left=0)
@@ -91,7 +91,7 @@ class Deme:
             size = settings["population"]
             population = settings["survive"].survive(rivals, children, size, brood.context)
         state = advance(state, population, newcomers, calls, clock() - self._started)
-        if self.problem.noisy and self.problem.evaluator is None and len(newcomers):
+        if self.problem.noisy and self.problem.judge.fitness is None and len(newcomers):
             state = replace(state, front=newcomers)  # nothing can be validated, so the latest
         row = history_row(state, self.problem.genome)
         self.whole, self.state, self.brood = whole, state, None
@@ -104,15 +104,19 @@ class Deme:
     ) -> tuple[Population, int, bool]:
         """A noisy generation's leaders with their validated fitness, the calls that this took,
         and whether there were enough calls to spare for it."""
-        problem, each = self.problem, self.problem.validation_calls
+        problem, each = self.problem, self.problem.judge.validation_calls
         if spare:
             leaders = scored.front(max(2, len(scored) // each)).without_cases()
-            if problem.evaluator is None:
+            if problem.judge.fitness is None:
                 return leaders, 0, True
             if self.state is not None:
                 known = set(problem.genome.keys(self.state.front.genes))
                 leaders = leaders[[key not in known for key in problem.genome.keys(leaders.genes)]]
             if len(leaders) * each <= spare:
-                return problem.judged(leaders.genes, context), len(leaders) * each, True
+                return (
+                    problem.judge.final_population(leaders.genes, context),
+                    len(leaders) * each,
+                    True,
+                )
         unproven = scored if self.state is None else scored[:0]  # better than no result at all
         return unproven.without_cases(), 0, False

@@ -15,7 +15,7 @@ from gp.engine.generation import Generation
 from gp.engine.history import logbook
 from gp.engine.islands import Archipelago
 from gp.engine.pareto import Floats
-from gp.engine.problem import Problem
+from gp.engine.problem import Problem, target_costs
 from gp.engine.progress import Progress
 from gp.engine.result import Result
 from gp.engine.run_file import Resumption, RunFile
@@ -38,7 +38,7 @@ class Evolution:
         self.problem = problem
         self.settings = resolve(problem, settings)
         self.stopped_by: str | None = None
-        self._target = problem.target_costs()
+        self._target = target_costs(problem)
         self._file: RunFile | None = None
         if (path := self.settings["checkpoint"]) is None:
             self._begin(Resumption(None, []))
@@ -97,7 +97,7 @@ class Evolution:
         asked = len(deme.brood.unscored[: self._calls_left()])
         if len(fitnesses) != asked:
             raise ValueError(f"fitnesses must have {asked} values, not {len(fitnesses)}")
-        scores = self.problem.new_scores()
+        scores = self.problem.judge.new_scores()
         scores.add(fitnesses)
         generation = self._conclude(deme.accept(scores.table(), self._calls_left()))
         if self.done:

@@ -34,8 +34,8 @@ class Evaluator(ABC):
         """Add the individuals' values to `scores` in order, stopping early when out of time."""
 
 
-def _chunks(genes: Genes) -> list[Genes]:
-    size = max(1, _UNPACKED_GENES * len(genes) // max(1, genes.size))
+def _chunks(genes: Genes, genome: Genome) -> list[Genes]:
+    size = max(1, _UNPACKED_GENES * len(genes) // max(1, genes.size * genome.genes_per_element))
     return [genes[start : start + size] for start in range(0, len(genes), size)]
 
 
@@ -73,7 +73,7 @@ class Plain(Evaluator):
         """Call `function` once for each individual, in order, in this process."""
         # The very first value goes alone, so that a wrong kind of value fails at once.
         first = 1 if context.generation == 0 else 0
-        for chunk in [genes[:first]] * first + _chunks(genes[first:]):
+        for chunk in [genes[:first]] * first + _chunks(genes[first:], context.genome):
             self._score(function, chunk, scores, context)
             if context.out_of_time():
                 return
@@ -129,7 +129,7 @@ class batch(Evaluator):
         def score(some: Genes) -> Any:
             return function(context.genome.batch(some))
 
-        for chunk in _chunks(genes):
+        for chunk in _chunks(genes, context.genome):
             try:
                 values = score(chunk)
             except Exception:

@@ -30,12 +30,12 @@ class Generation(Standing):
         """Those selected from the generation before. Neighbours were mated."""
         if self._previous is None:
             return []
-        return self.problem.individuals(self._previous[self._parents])
+        return self._individuals(self._previous[self._parents])
 
     @cached_property
     def children(self) -> list[Any]:
         """What crossover and mutation made of `parents`, in the same order."""
-        return [] if self._previous is None else self.problem.individuals(self._children)
+        return [] if self._previous is None else self._individuals(self._children)
 
     @cached_property
     def chances(self) -> Floats:

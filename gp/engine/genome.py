@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from gp.engine import checks
+
 if TYPE_CHECKING:
     from gp.engine.context import Context
     from gp.engine.fitness import Evaluator
@@ -23,14 +25,28 @@ class LimitError(ValueError):
 
 
 class Genome(ABC):
-    """Creates individuals, packs them into an array, and names the operators that suit them."""
+    """Creates individuals, packs them into an array, and names the operators that suit them.
+
+    Users call `random`. The other methods work on packed arrays, and are what the engine calls: a
+    new genome needs `create`, `pack`, `unpack` and `defaults`, and may override the rest.
+    """
 
     known_as: ClassVar[str]
     """For a base class that users never see, what a message calls it."""
 
+    genes_per_element: ClassVar[int] = 1
+    """How many genes share one element of the packed array, as 64 bits share a word."""
+
+    def random(self, count: int, seed: int | None = None) -> list[Any]:
+        """`count` individuals like those that a run starts from."""
+        from gp.engine.context import Context  # it names this class
+
+        context = Context(self, checks.seed(seed))
+        return self.unpack(self.create(checks.whole_number("count", count), context))
+
     @abstractmethod
     def create(self, count: int, context: "Context") -> Genes:
-        """`count` random individuals."""
+        """`count` random individuals, packed."""
 
     @abstractmethod
     def pack(self, individuals: Sequence[Any]) -> Genes:

@@ -48,7 +48,7 @@ def identity_of(problem: Problem, settings: Settings) -> dict[str, str | None]:
         "direction": ", ".join("max" if weight > 0 else "min" for weight in problem.weights),
         "constraints": "None" if problem.constraints is None else "given",
         **{name: text_of(getattr(problem, name)) for name in _PROBLEM_OPTIONS},
-        "validation": str(problem.validation_calls),
+        "validation": str(problem.judge.validation_calls),
         **{name: text_of(chosen[name]) for name in _SEARCH_SETTINGS},
         "initial": "None" if initial is None else _summary(pack_initial(genome, initial), genome),
     }
@@ -59,16 +59,16 @@ def edit_in(problem: Problem, state: State, same_machine: bool, n_jobs: int | No
 
     A compiled fitness is cheap and exact, so it is tried on the milestones too.
     """
-    if problem.evaluator is None or (problem.noisy and not noise_parameters(problem.fitness)):
+    if problem.judge.fitness is None or (problem.noisy and not noise_parameters(problem.fitness)):
         return None
     stored, exact = state.front[:1], False
-    if isinstance(problem.evaluator, Compiled):
+    if isinstance(problem.judge.fitness, Compiled):
         stored, exact = sum((each.best for each in state.milestones), stored), same_machine
     first_seen = np.nan_to_num(_figures(state.milestones[0].best), posinf=0, neginf=0)
     relative, absolute = (0, 0) if exact else (1e-6, 1e-12 * abs(first_seen))
 
     def score() -> Population:
-        return problem.judged(stored.genes, Context(problem.genome, n_jobs=n_jobs))
+        return problem.judge.final_population(stored.genes, Context(problem.genome, n_jobs=n_jobs))
 
     def differing(first: Population, second: Population) -> list[int]:
         close = np.isclose(_figures(first), _figures(second), relative, absolute, equal_nan=True)

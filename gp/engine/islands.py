@@ -15,7 +15,7 @@ from gp.engine.history import Row, pooled_row
 from gp.engine.migration import ring
 from gp.engine.pool import Pool, worker_count
 from gp.engine.population import Population
-from gp.engine.problem import Problem
+from gp.engine.problem import Problem, target_costs
 from gp.engine.settings import Settings
 from gp.engine.state import Position, advance
 from gp.engine.stopping import reached
@@ -137,7 +137,7 @@ class Archipelago:
             size = settings["population"]
             most = max(size, settings["survive"].brood_size(size))
             if self.problem.noisy:
-                most = 2 * (most + size + self.problem.validation_calls)
+                most = 2 * (most + size + self.problem.judge.validation_calls)
             lengths.append(calls_left // (most * len(self._islands)))
         return min(lengths)
 
@@ -163,7 +163,7 @@ class Archipelago:
 def _travel(common: tuple[Problem, Settings], leg: _Leg) -> _Report:
     """Evolve one island. The outcome depends on nothing else, so a lost leg can be run again."""
     problem, settings = common
-    started, target = clock() - (time.time() - leg.began_at), problem.target_costs()
+    started, target = clock() - (time.time() - leg.began_at), target_costs(problem)
     deme = Deme(problem, settings | {"seed": leg.seed}, started, leg.start)
     entries: list[_Entry] = []
     failure = None

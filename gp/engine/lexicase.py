@@ -52,7 +52,7 @@ class lexicase(Selection):
     """
 
     def check(self, problem: "Problem") -> None:
-        if not problem.per_case and len(problem.weights) == 1:
+        if not problem.judge.per_case and len(problem.weights) == 1:
             raise ValueError(
                 f"select={self!r} needs a value for each test case: use gp.cases(fitness)"
             )

@@ -41,7 +41,7 @@ class Variation(Operator):
     ) -> tuple[Genes, Context]:
         genome = genome or self.genome_for(individuals)
         self.check_genome(genome)
-        return genome.pack(individuals), Context(genome, seed)
+        return genome.pack(individuals), Context(genome, checks.seed(seed))
 
 
 class Crossover(Variation, ABC):
@@ -144,9 +144,8 @@ def _bare(fitnesses: Sequence[Any], direction: Any, seed: int | None) -> tuple[P
     if costs.shape[1] > len(weights):
         costs, cases = costs.sum(axis=1, keepdims=True), costs
     no_genome: Any = None
-    return Population(np.arange(count), costs, np.zeros(count), cases, weights), Context(
-        no_genome, seed
-    )
+    population = Population(np.arange(count), costs, np.zeros(count), cases, weights)
+    return population, Context(no_genome, checks.seed(seed))
 
 
 class one_of(Mutation):

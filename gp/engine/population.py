@@ -1,7 +1,6 @@
 """Packed individuals with their scores, and the one order in which they rank."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,10 @@ from gp.engine.pareto import Floats
 _LARGEST = np.finfo(np.float64).max
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Population:
+    """It is never changed once made, so states and checkpoints can share one."""
+
     genes: Genes
     costs: Floats
     """A row for each individual and a column for each objective, signed so that less is better."""
@@ -24,17 +25,20 @@ class Population:
     """Signed like `costs`, with a column for each fitness case; no columns if there are none."""
     weights: tuple[float, ...]
     """DEAP's signs: 1 for an objective that is maximised, -1 for one that is minimised."""
+    _ranking: Floats | None = field(default=None, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.costs)
 
     def __getitem__(self, index: Any) -> "Population":
-        columns = (self.genes, self.costs, self.violations, self.cases)
-        if isinstance(index, np.ndarray) and index.dtype.kind == "i":  # `take` is the faster
-            genes, costs, violations, cases = (each.take(index, axis=0) for each in columns)
-        else:
-            genes, costs, violations, cases = (each[index] for each in columns)
-        return Population(genes, costs, violations, cases, self.weights)
+        genes, costs, violations, cases = self.genes, self.costs, self.violations, self.cases
+        if not (isinstance(index, np.ndarray) and index.dtype.kind == "i"):
+            return Population(
+                genes[index], costs[index], violations[index], cases[index], self.weights
+            )
+        costs = costs.take(index, 0)  # several times as fast as indexing
+        cases = cases.take(index, 0) if cases.size else costs[:, :0]
+        return Population(genes.take(index, 0), costs, violations.take(index), cases, self.weights)
 
     def __add__(self, other: "Population") -> "Population":
         return Population(
@@ -53,25 +57,15 @@ class Population:
         """The objectives in the user's signs."""
         return self.costs * np.negative(self.weights)
 
-    @cached_property
+    @property
     def ranking(self) -> Floats:
         """A number for each individual, of which only the order counts: less is better.
 
         Feasible beats infeasible, a smaller violation beats a larger, and NaN is last.
         """
-        if self.costs.shape[1] == 1 and not np.count_nonzero(self.violations):
-            return np.fmin(np.minimum(self.costs[:, 0], _LARGEST), np.inf)  # fmin drops NaN
-        if not self.violations.any() and np.isfinite(self.costs).all():
-            return pareto.crowded_ranks(self.costs)
-        failed = np.isnan(self.costs).any(axis=1)
-        feasible = ~failed & (self.violations == 0)
-        ranking = len(self) + np.unique(self.violations, return_inverse=True)[1].astype(np.float64)
-        if self.costs.shape[1] == 1:
-            ranking[feasible] = np.unique(self.costs[feasible, 0], return_inverse=True)[1]
-        elif feasible.any():
-            ranking[feasible] = pareto.crowded_ranks(self._bounded_costs(feasible))
-        ranking[failed] = np.inf
-        return ranking
+        if self._ranking is None:
+            self._ranking = self._rank()
+        return self._ranking
 
     def best(self, count: int) -> Indices:
         """The `count` best, best first; among equals, the earlier."""
@@ -86,6 +80,21 @@ class Population:
             if len(feasible):
                 return self[feasible[pareto.front(self._bounded_costs(feasible), most)]]
         return self[self.best(1)]
+
+    def _rank(self) -> Floats:
+        if self.costs.shape[1] == 1 and not np.count_nonzero(self.violations):
+            return np.fmin(np.minimum(self.costs[:, 0], _LARGEST), np.inf)  # fmin drops NaN
+        if not self.violations.any() and np.isfinite(self.costs).all():
+            return pareto.crowded_ranks(self.costs)
+        failed = np.isnan(self.costs).any(axis=1)
+        feasible = ~failed & (self.violations == 0)
+        ranking = len(self) + np.unique(self.violations, return_inverse=True)[1].astype(np.float64)
+        if self.costs.shape[1] == 1:
+            ranking[feasible] = np.unique(self.costs[feasible, 0], return_inverse=True)[1]
+        elif feasible.any():
+            ranking[feasible] = pareto.crowded_ranks(self._bounded_costs(feasible))
+        ranking[failed] = np.inf
+        return ranking
 
     def _bounded_costs(self, index: Any) -> Floats:
         return self.costs[index].clip(-_LARGEST, _LARGEST)

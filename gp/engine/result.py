@@ -1,5 +1,6 @@
 """What a run hands back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,8 +9,9 @@ from deap.tools import Logbook
 
 from gp.engine.display import for_notebook
 from gp.engine.history import plain
+from gp.engine.individuals import Fitness, with_fitness
+from gp.engine.population import Population
 from gp.engine.problem import Problem
-from gp.engine.settings import Settings
 from gp.engine.state import State
 
 
@@ -19,11 +21,12 @@ class Standing:
 
     problem: Problem
     state: State
+    """The run in packed form, as the engine keeps it."""
 
     @cached_property
     def front(self) -> list[Any]:
         """The individuals that none ever dominated; for one objective, just the best."""
-        return self.problem.individuals(self.state.front)
+        return self._individuals(self.state.front)
 
     @property
     def best(self) -> Any:
@@ -47,7 +50,8 @@ class Standing:
 
     @cached_property
     def population(self) -> list[Any]:
-        return self.problem.individuals(self.state.population)
+        """The latest generation. Each individual has a DEAP `fitness`."""
+        return self._individuals(self.state.population)
 
     @property
     def evaluations(self) -> int:
@@ -59,19 +63,30 @@ class Standing:
         """The time taken, without compilation."""
         return self.state.seconds
 
+    def _individuals(self, population: Population) -> list[Any]:
+        """Plain individuals, each with its `fitness`."""
+        individuals = self.problem.genome.unpack(population.genes)
+        return [
+            with_fitness(individual, Fitness(population.weights, values))
+            for individual, values in zip(individuals, population.values.tolist(), strict=True)
+        ]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Standing):
     """The outcome of a run."""
 
     history: Logbook
+    """A row for each generation: `gen`, `evaluations`, `best`, `mean` and the genome's own."""
     stopped_by: str | None
     """One of "target", "generations", "evaluations", "time", "patience", "converged",
     "callback" and "interrupt"; `None` while a run stepped by hand is still going."""
-    settings: Settings
+    settings: Mapping[str, Any]
+    """Every setting of `evolve` as it was used, defaults included."""
 
     @property
     def generations(self) -> int:
+        """How many followed the starting one."""
         return self.state.generation
 
     @property

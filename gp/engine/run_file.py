@@ -14,7 +14,7 @@ from gp.engine.context import Context
 from gp.engine.files import FilePath
 from gp.engine.history import Row, logbook, plain
 from gp.engine.population import Population
-from gp.engine.problem import Problem
+from gp.engine.problem import Problem, target_costs
 from gp.engine.settings import Settings
 from gp.engine.state import Position, State
 from gp.engine.stopping import reason_to_stop
@@ -89,7 +89,7 @@ class RunFile:
             if edit:
                 raise checkpoint.refusal(edit)
         self._whole, history = whole, snapshots.load_history(facts["history"], arrays)
-        ended, target = facts["summary"]["stopped_by"], self._problem.target_costs()
+        ended, target = facts["summary"]["stopped_by"], target_costs(self._problem)
         if cut and ended and reason_to_stop(cut.state, self._settings, target) == ended:
             self._recorded = cut.state, ended
             return Resumption(cut, history, whole=False)

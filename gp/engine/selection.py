@@ -38,8 +38,8 @@ class tournament(Selection):
 @kernel
 def _hold_tournaments(ranking: Floats, size: int, key: int, winners: Indices) -> None:
     stream = new_stream()
+    restart(stream, key, 0)
     for slot in range(len(winners)):
-        restart(stream, key, slot)
         winner = below(stream, len(ranking))
         best = ranking[winner]
         for _ in range(size - 1):

@@ -41,8 +41,7 @@ class nsga2(Survival):
     def survive(
         self, parents: Population, children: Population, size: int, context: Context
     ) -> Population:
-        pool = children + parents
-        return pool[pool.best(size)]
+        return _best_of_both(parents, children, size)
 
 
 @dataclass(frozen=True)
@@ -54,14 +53,14 @@ class mu_plus_lambda(Survival):
     def survive(
         self, parents: Population, children: Population, size: int, context: Context
     ) -> Population:
+        if not self.distinct:
+            return _best_of_both(parents, children, size)
         pool = children + parents
         order = pool.best(len(pool))
-        if self.distinct:
-            scores = np.column_stack((pool.costs, pool.violations))[order]
-            repeated = np.append(False, (scores[1:] == scores[:-1]).all(axis=1))
-            repeated |= pool.ranking[order] == np.inf  # NaN stays behind even those
-            order = order[np.argsort(repeated, kind="stable")]
-        return pool[order[:size]]
+        scores = np.column_stack((pool.costs, pool.violations))[order]
+        repeated = np.append(False, (scores[1:] == scores[:-1]).all(axis=1))
+        repeated |= pool.ranking[order] == np.inf  # NaN stays behind even those
+        return pool[order[np.argsort(repeated, kind="stable")[:size]]]
 
 
 @dataclass(frozen=True)
@@ -83,4 +82,9 @@ class steady_state(Survival):
     def survive(
         self, parents: Population, children: Population, size: int, context: Context
     ) -> Population:
-        return mu_plus_lambda().survive(parents, children, size, context)
+        return _best_of_both(parents, children, size)
+
+
+def _best_of_both(parents: Population, children: Population, size: int) -> Population:
+    pool = children + parents
+    return pool[pool.best(size)]

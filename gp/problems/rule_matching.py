@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.chromosomes.bits import to_words
+from gp.chromosomes.bits import count_ones, to_words
 from gp.chromosomes.chromosome import Words
 from gp.chromosomes.rules import COUNT, HEADER, Rules
 from gp.engine.fitness import Compiled
@@ -103,17 +103,8 @@ def _cost(row: Genes, examples: Examples, spare: Words) -> float:
             undecided[word] &= refused[word]
     for word in range(len(refused)):
         mistakes = wrong[word] | undecided[word] & ~examples.of_class[examples.otherwise, word]
-        errors += _count_ones(mistakes)
+        errors += count_ones(mistakes)
     return errors - examples.padding + examples.parsimony * size
-
-
-@inner
-def _count_ones(word: np.uint64) -> int:
-    count = 0
-    while word:  # the compiler knows this loop, and makes it one instruction
-        word &= word - np.uint64(1)
-        count += 1
-    return count
 
 
 @kernel

@@ -59,7 +59,7 @@ class _Tools:
     def select(self, individuals: Sequence[Any], k: int) -> list[Any]:
         weights, count = self._problem.weights, len(individuals)
         costs = np.array([each.fitness.values for each in individuals]) * np.negative(weights)
-        cases = self._cases(individuals) if self._problem.per_case else costs[:, :0]
+        cases = self._cases(individuals) if self._problem.judge.per_case else costs[:, :0]
         genes = self._genome.pack_to_score(individuals)
         population = Population(genes, costs, np.zeros(count), cases, weights)
         chosen = self._settings["select"].select(population, k, self._context())
@@ -94,17 +94,17 @@ class _Tools:
 
     def _score(self, individuals: Sequence[Any]) -> Population:
         problem, context = self._problem, self._context()
-        genes, scores = self._genome.pack_to_score(individuals), problem.new_scores()
+        genes, scores = self._genome.pack_to_score(individuals), problem.judge.new_scores()
         if problem.local_search and problem.learning == "baldwinian":
             problem.local_search.mutate(genes, np.arange(len(genes)), context)
-        problem.score(genes, scores, context)
-        return problem.population(genes, scores.table(), context)
+        problem.judge.score(genes, scores, context)
+        return problem.judge.population(genes, scores.table(), context)
 
     def _evaluate_all(self, individuals: Sequence[Any]) -> list[tuple[float, ...]]:
         if not individuals:
             return []
         scored = self._score(individuals)
-        if self._problem.per_case:
+        if self._problem.judge.per_case:
             for individual, cases in zip(individuals, scored.cases, strict=True):
                 vars(individual)["cases"] = cases  # DEAP's loops hand on only the sum
         violations = scored.violations[:, None].clip(max=_INFEASIBLE)

@@ -1,0 +1,44 @@
+"""Checking the individuals that a user hands to a chromosome."""
+
+import reprlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp.engine.genome import Genes, LimitError
+
+if TYPE_CHECKING:
+    from gp.chromosomes.chromosome import Chromosome
+
+
+def check_lengths(genome: "Chromosome", individuals: Sequence[Any]) -> None:
+    length = genome.length
+    for individual in individuals:
+        if not hasattr(individual, "__len__"):
+            raise TypeError(f"{genome!r} takes individuals of {length} genes, not {individual!r}")
+        if len(individual) != length:
+            raise LimitError(
+                f"{genome!r} takes individuals of {length} genes, "
+                f"but {reprlib.repr(individual)} has {len(individual)}"
+            )
+
+
+def as_table(genome: "Chromosome", individuals: Sequence[Any]) -> Genes:
+    """Individuals that are sequences of numbers, as an array."""
+    check_lengths(genome, individuals)
+    table = np.asarray(individuals) if len(individuals) else np.empty((0, genome.length))
+    if table.dtype.kind not in "biuf" or table.ndim != 2:
+        raise TypeError(f"the genes of {genome!r} are numbers, not {reprlib.repr(individuals)}")
+    return table
+
+
+def require(genome: "Chromosome", table: Genes, allowed: NDArray[np.bool_]) -> None:
+    """Raise `LimitError` for the first gene that is not allowed."""
+    if not allowed.all():
+        row, column = np.argwhere(~allowed)[0]
+        raise LimitError(
+            f"gene {column} of {reprlib.repr(table[row].tolist())} is {table[row, column]}, "
+            f"which {genome!r} does not allow"
+        )
