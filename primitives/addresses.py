@@ -26,9 +26,13 @@ def call_loop(_: Any, loop: Any, operands: Any, count: Any) -> Any:
     """Run the loop at one address on the operands at another."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        word = ir.IntType(64)
-        kind = ir.FunctionType(ir.VoidType(), [word, word])
-        builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+        emit_call(builder, *arguments)
         return context.get_dummy_value()
 
     return types.void(types.int64, types.int64, types.int64), generate
+
+
+def emit_call(builder: Any, loop: Any, operands: Any, count: Any) -> None:
+    """Write the instruction behind `call_loop`."""
+    kind = ir.FunctionType(ir.VoidType(), [ir.IntType(64)] * 2)
+    builder.call(builder.inttoptr(loop, kind.as_pointer()), [operands, count])

@@ -1,48 +1,19 @@
-"""Turns a scalar function into a loop over a tile of rows, which kernels call by its address.
+"""Loops over a tile of rows that run in Python, and what becomes of their exceptions.
 
-A compiled loop and a Python one look the same from a kernel. So an interpreter knows no
-primitive, and a function that cannot be compiled slows down only itself.
+Kernels call a loop by its address, so a Python one looks the same as a compiled one. A function
+that cannot be compiled therefore slows down only itself.
 """
 
 import ctypes
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import register_jitable
-
-from primitives import elementary
-from primitives.addresses import LOOP_SIGNATURE, pointer
-from primitives.dialects import compiled_dialect, translate
-from primitives.jit import source_stamp
-from primitives.purity import DIVISION_ERRORS
-
-LARGEST_COMPILED_INTEGER = 2**16
-"""A tile holds whole numbers as floats. Up to this size, a product of three is still exact."""
-
 
 _CALLBACK = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_int64), ctypes.c_int64)
-
-# Written out for each arity: only pointers held in locals let the loop vectorise.
-_TEMPLATE = """
-def loop(operands, count):
-    out = pointer(operands[0], zero)
-    {columns}
-    exact = True
-    try:
-        for row in range(count):
-            out[row] = scalar({cells})
-            exact &= {exact}
-    except Exception:
-        exact = False
-    if not exact:
-        {on_error}
-"""
 
 
 class InexactInteger(ArithmeticError):
@@ -88,53 +59,6 @@ def _as_cell(value: Any) -> float:
     if type(value) is int and abs(value) > 2**53:
         raise InexactInteger("a whole number is too large for a table of floats")
     return float(value)
-
-
-def compiled_scalar(function: Callable[..., Any], catches: bool = False) -> Any:
-    """A copy that compiled code can call, and that is inlined there."""
-    inline = register_jitable(forceinline=True, error_model="python" if catches else "numpy")
-    # `Exception` is the only class that Numba can match.
-    handled: Any = dict.fromkeys(DIVISION_ERRORS if catches else (), Exception)
-    return translate(function, compiled_dialect, inline, handled)
-
-
-def compiled_loop(
-    function: Callable[..., Any],
-    takes: Sequence[type],
-    dtype: Any,
-    *,
-    replay: Any = None,
-    whole: bool = False,
-    catches: bool = False,
-    cache_name: str | None = None,
-) -> Any:
-    """A vectorised loop. If the function raises, the Python loop `replay` gets the same tile.
-
-    So it does if a whole number among the arguments, or the result if that is `whole`, is large.
-    A function that `catches` a division by zero gets one to catch.
-    """
-    limits = {f"a{i}": LARGEST_COMPILED_INTEGER for i, kind in enumerate(takes) if kind is int}
-    limits |= {"out": 2**52} if whole else {}
-    source = _TEMPLATE.format(
-        columns="; ".join(f"a{i} = pointer(operands[{i + 1}], zero)" for i in range(len(takes))),
-        cells=", ".join(f"a{i}[row]{' != 0' * (kind is bool)}" for i, kind in enumerate(takes)),
-        exact=" & ".join(f"(abs({name}[row]) <= {most})" for name, most in limits.items()) or True,
-        on_error="replay(operands, count)" if replay else "pass",
-    )
-    scope = {"__name__": __name__, "pointer": pointer, "zero": dtype(0), "replay": replay}
-    scope["scalar"] = compiled_scalar(function, catches)
-    exec(compile(source, __file__, "exec"), scope)
-    loop = scope["loop"]
-    if cache_name:
-        loop.__qualname__ = f"{cache_name}_{dtype.__name__}_{_stamp():08x}"
-    return numba.cfunc(LOOP_SIGNATURE, cache=bool(cache_name), error_model="numpy")(loop)
-
-
-def _stamp() -> int:
-    """Changes with any of the files that a loop takes code from, besides its function's."""
-    used = [name for name in sys.modules if name.startswith(elementary.__name__)]
-    used.append("primitives.dialects")
-    return sum(map(source_stamp, used)) % 2**32
 
 
 def address_of(loop: Any) -> int:

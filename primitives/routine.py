@@ -14,13 +14,10 @@ from primitives import calculus
 from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
 from primitives.dialects import numpy_dialect, translate
 from primitives.jit import source_stamp
-from primitives.loops import (
-    address_of,
-    compiled_loop,
-    python_loop,
-)
+from primitives.loops import address_of, python_loop
 from primitives.purity import Analysis, analyse, is_maths
 from primitives.spot_check import agree
+from primitives.vectorising import Tile, compiled_loop, compiled_scalar
 
 _building = threading.RLock()
 
@@ -50,14 +47,15 @@ class Routine:
         `whole` says that it gives an int.
         """
         self.whole = whole
-        self.function = function
+        self._function = function
         self.takes = takes
         # With its file's checksum, so that an edit never meets a stale loop.
         self._cache_name = cache_name and f"{cache_name}_{source_stamp(function.__module__):08x}"
-        self._analysis = analyse(function)
-        if cache_name:
-            self._analysis = Analysis(branches=self._analysis.branches)
         self._loops: dict[tuple[Any, bool], Any] = {}
+
+    @cached_property
+    def function(self) -> Callable[..., Any]:
+        return self._function
 
     @property
     def obstacle(self) -> str | None:
@@ -146,17 +144,7 @@ class Routine:
     @cached_property
     def slopes(self) -> list["Routine"]:
         """For each argument, `slope(adjoint, result, *arguments)`: one step of the chain rule."""
-        slopes = []
-        for index in range(len(self.takes)):
-            exact = None
-            if self._traced and self.pure:
-                symbols, expression = self._traced
-                exact = calculus.exact_slope(symbols, expression, index)
-            source = self if self.obstacle else self.function
-            slope = exact or calculus.estimated_slope(source, len(self.takes), index)
-            cache_name = self._cache_name and f"{self._cache_name}_slope{index}"
-            slopes.append(Routine(slope, (float, float, *self.takes), cache_name))
-        return slopes
+        return [_Slope(self, index) for index in range(len(self.takes))]
 
     def symbolic(self, name: str, arguments: list[Any]) -> Any:
         """The SymPy expression for a call with these arguments."""
@@ -166,13 +154,17 @@ class Routine:
         return calculus.opaque(name, self)(*arguments)
 
     @cached_property
+    def _analysis(self) -> Analysis:
+        return Analysis() if self._cache_name else analyse(self.function)
+
+    @cached_property
     def _lenient(self) -> Callable[..., Any]:
         return translate(self.function, numpy_dialect)
 
     @cached_property
     def _traced(self) -> Any:
         # A comparison of symbols can pass in silence and take the wrong branch.
-        if self.obstacle or self._analysis.branches:
+        if self.obstacle or analyse(self.function).branches:
             return None
         return calculus.trace(self.function, len(self.takes))
 
@@ -182,20 +174,17 @@ class Routine:
         return self._loops[dtype, False]
 
     def _compile(self, dtype: Any) -> None:
+        tile = Tile(self.takes, dtype, self.whole)
+
+        def scalar() -> Any:
+            return compiled_scalar(self.function, self._analysis.catches)
+
         if self._cache_name:
-            loop = compiled_loop(self.function, self.takes, dtype, cache_name=self._cache_name)
-            self._loops[dtype, True] = loop
+            self._loops[dtype, True] = compiled_loop(scalar, tile, cache_name=self._cache_name)
             return
         try:
             with warnings.catch_warnings(action="ignore"):
-                loop = compiled_loop(
-                    self.function,
-                    self.takes,
-                    dtype,
-                    replay=self._python_loop(dtype),
-                    whole=self.whole,
-                    catches=self._analysis.catches,
-                )
+                loop = compiled_loop(scalar, tile, replay=address_of(self._python_loop(dtype)))
         except (NumbaError, UnsupportedBytecodeError):
             self._analysis.obstacle = "uses something that Numba cannot compile"
             return
@@ -204,6 +193,24 @@ class Routine:
             self.loop(np.float64)  # only that one can be held to Python's answers
         elif not agree(loop.ctypes, self._python_loop(dtype), self.takes, whole=self.whole):
             self._analysis.obstacle = "gives other answers when compiled"
+
+
+class _Slope(Routine):
+    """Its function is derived only when needed: a loop that is on disk spares importing SymPy."""
+
+    def __init__(self, of: Routine, index: int) -> None:
+        cache_name = of._cache_name and f"{of._cache_name}_slope{index}"
+        super().__init__(of.function, (float, float, *of.takes), cache_name)
+        self._of, self._index = of, index
+
+    @cached_property
+    def function(self) -> Callable[..., float]:
+        of, exact = self._of, None
+        if of.pure and of._traced:
+            symbols, expression = of._traced
+            exact = calculus.exact_slope(symbols, expression, self._index)
+        source = of if of.obstacle else of.function
+        return exact or calculus.estimated_slope(source, len(of.takes), self._index)
 
 
 def as_kind(kind: type, value: Any) -> Any:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from primitives.loops import LARGEST_COMPILED_INTEGER, raise_failure
+from primitives.loops import raise_failure
+from primitives.vectorising import LARGEST_COMPILED_INTEGER
 
 _TRIALS = 64
 _PROBES = (0.0, 1.0, -1.0, 0.37, 2.0, -2.6, 23.0, 70.5)

@@ -16,7 +16,7 @@ from gp.trees.tape import execute
 from gp.trees.vocabulary import Kind, Vocabulary
 from primitives.addresses import pointer
 from primitives.jit import inner
-from primitives.loops import compiled_scalar
+from primitives.vectorising import compiled_scalar
 
 ROWS = 64
 """In a tile. Callers have few at a time, and each constant has to fill one."""

@@ -3,6 +3,8 @@
 import functools
 import math
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -70,6 +72,16 @@ def test_slopes_match_finite_differences(function):
         for step, slope in zip(1e-6 * np.eye(arity), routine.slopes, strict=True):
             wanted = (function(*(at + step)) - function(*(at - step))) / 2e-6
             assert slope(3.0, function(*at), *at.tolist()) == pytest.approx(3 * wanted, 1e-5, 1e-7)
+
+
+def test_the_slopes_of_a_built_in_load_without_sympy():
+    script = (
+        "import sys, numpy; from primitives import arithmetic, routine; "
+        "routine.routine_for(arithmetic.exp, (float,)).slopes[0].loop(numpy.float64); "
+        "sys.exit('sympy' in sys.modules)"
+    )
+    routine_for(arithmetic.exp, (float,)).slopes[0].loop(np.float64)
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 def test_types_come_from_annotations():

@@ -131,3 +131,12 @@ def test_a_library_function_is_compiled():
     np.testing.assert_allclose(program(X), np.arcsinh(X))
     assert program.vocabulary.machine().compiled
     assert str(program.sympy()) == "asinh(x)"
+
+
+def test_arguments_with_defaults_keep_them_when_compiled():
+    def line(a, slope=3.0, *, offset=1):
+        return slope * a + offset
+
+    program = program_of(line, "line(x)")
+    assert program(X).tolist() == (3 * X + 1).tolist()
+    assert program.vocabulary.machine().compiled
