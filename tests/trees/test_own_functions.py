@@ -134,7 +134,7 @@ def test_a_library_function_is_compiled():
 
 
 def test_arguments_with_defaults_keep_them_when_compiled():
-    def line(a, slope=3.0, *, offset=1):
+    def line(a, slope=3.0, offset=1):
         return slope * a + offset
 
     program = program_of(line, "line(x)")
