@@ -1,0 +1,88 @@
+"""The commands as whole processes, and each table format without the start-up."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import gp
+from benchmarks.survey.case import Case, Peer, Work
+from benchmarks.survey.estimators import regressor
+from benchmarks.survey.inputs import formula, frame
+from gp.cli import main
+
+
+def _process(*arguments: object) -> Work:
+    environment = os.environ | {"PYTHONPATH": str(Path(gp.__file__).parents[1])}
+    command = [sys.executable, "-m", "gp", *map(str, arguments)]
+    return partial(subprocess.run, command, env=environment, capture_output=True, check=True)
+
+
+def _here(*arguments: object) -> Work:
+    def work() -> None:
+        with redirect_stdout(StringIO()), redirect_stderr(StringIO()) as errors:
+            if main(list(map(str, arguments))):
+                raise RuntimeError(errors.getvalue())
+
+    return work
+
+
+def _table(rows: int, name: str = "table.csv", write: Any = pd.DataFrame.to_csv) -> Path:
+    path = Path(f"{rows}-{name}")
+    if not path.exists():
+        write(frame(rows), path, index=False)
+    return path
+
+
+def _predict(start: Callable[..., Work], table: Path) -> Work:
+    gp.save(regressor(), "model.json")
+    return start("predict", "model.json", table, "--output", "predictions.csv")
+
+
+def _fit(rows: int) -> Work:
+    outputs = ("--save", "model.json", "--report", "fit.html")
+    return _process("fit", _table(rows), "--target", "y", "--generations", 5, *outputs)
+
+
+def _format(name: str, usual: int, read: Any, write: Any, **dialect: str) -> Case:
+    """`predict` on a file, beside pandas reading it for the same model and writing its results."""
+    table = partial(_table, name=name.replace(" ", "-"), write=partial(write, **dialect))
+
+    def with_pandas(path: Path) -> None:
+        pd.Series(regressor().predict(read(path, **dialect))).to_csv("theirs.csv", index=False)
+
+    return Case(
+        f"read {name}",
+        "rows",
+        usual,
+        lambda rows: _predict(_here, table(rows)),
+        Peer("pandas", lambda rows: partial(with_pandas, table(rows))),
+        "command, once started",
+    )
+
+
+_command = partial(Case, interface="command")
+
+CASES = [
+    _format("commas.csv", 30_000, pd.read_csv, pd.DataFrame.to_csv),
+    _format("semicolons.csv", 30_000, pd.read_csv, pd.DataFrame.to_csv, sep=";", decimal=","),
+    _format("packed.csv.gz", 30_000, pd.read_csv, pd.DataFrame.to_csv),
+    _format("columns.parquet", 30_000, pd.read_parquet, pd.DataFrame.to_parquet),
+    _format("workbook.xlsx", 2000, pd.read_excel, pd.DataFrame.to_excel),
+    _command("fit", "rows", 1000, _fit),
+    _command("predict", "rows", 10_000, lambda n: _predict(_process, _table(n))),
+    _command(
+        "run",
+        "bits",
+        100,
+        lambda n: _process("run", "nk", "--size", n, "--generations", 50, "--seed", 1),
+    ),
+    _command("draw", "nodes", 30, lambda n: _process("draw", formula(n), "--output", "tree.svg")),
+]

@@ -1,0 +1,145 @@
+"""The three estimators: fitting as the table grows, and using a fitted model."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+import gp
+from benchmarks.survey.case import Case, Job, Peer, Work
+from benchmarks.survey.inputs import classes, formula, frame, programs, table
+
+_SEARCH = {"generations": 5, "random_state": 0, "progress": False}
+_ROWS = 500
+
+
+def _regression(rows: int = _ROWS, columns: int = 5, **settings: Any) -> Work:
+    return partial(gp.SymbolicRegressor(**_SEARCH | settings).fit, *table(rows, columns))
+
+
+def _classification(estimator: Any, rows: int = _ROWS, count: int = 2, columns: int = 5) -> Work:
+    X, y = table(rows, columns)
+    return partial(estimator.fit, X, classes(y, count))
+
+
+def _weighted(rows: int) -> Work:
+    return partial(_regression(rows), sample_weight=np.random.default_rng(1).uniform(0.1, 1, rows))
+
+
+def _with_categories(labels: int) -> Work:
+    X, y = table(_ROWS)
+    codes = np.random.default_rng(1).integers(labels, size=_ROWS)
+    X = pd.DataFrame(X).add_prefix("c").assign(site=[f"site {code}" for code in codes])
+    return partial(gp.SymbolicRegressor(**_SEARCH).fit, X, y + codes % 2)
+
+
+def _pinball(prediction: float, target: float) -> float:
+    return max(0.9 * (target - prediction), 0.1 * (prediction - target))
+
+
+def _features(rows: int = _ROWS, columns: int = 5) -> Work:
+    return partial(gp.SymbolicTransformer(**_SEARCH).fit, *table(rows, columns))
+
+
+@cache
+def regressor() -> Any:
+    data = frame(_ROWS)
+    return gp.SymbolicRegressor(**_SEARCH).fit(data.drop(columns="y"), data.y)
+
+
+def of_size(nodes: int) -> Any:
+    """A model that is new each time, with one formula of about this size."""
+    X, _ = table(_ROWS, 3)
+    y = programs(nodes, 1)[0](*X.T) * np.random.default_rng(1).normal(1, 0.001, _ROWS)
+    settings = _SEARCH | {"generations": 0, "initial": formula(nodes), "max_size": 2 * nodes}
+    return gp.SymbolicRegressor(**settings).fit(pd.DataFrame(X, columns=list("xyz")), y)
+
+
+def _exported(export: Callable[[Any], object]) -> Job:
+    return lambda nodes: partial(export, of_size(nodes))
+
+
+def _applied(fit: Callable[[], Work], method: str) -> Job:
+    fitted = cache(lambda: fit()())
+    return lambda rows: partial(getattr(fitted(), method), table(rows)[0])
+
+
+def _numpy_export(rows: int) -> Work:
+    namespace: dict[str, Any] = {}
+    exec(regressor().python(), namespace)
+    return partial(namespace["predict"], frame(rows).drop(columns="y"))
+
+
+_case = partial(Case, interface="estimator")
+_classifier = partial(gp.SymbolicClassifier, **_SEARCH)
+_FOREST = Peer("forest", lambda n: partial(RandomForestRegressor(random_state=0).fit, *table(n)))
+_CLASS_FOREST = Peer("forest", lambda n: _classification(RandomForestClassifier(random_state=0), n))
+
+CASES = [
+    _case("SymbolicRegressor", "rows", 1000, _regression, _FOREST),
+    _case(
+        "SymbolicRegressor, default budget",
+        "rows",
+        1000,
+        partial(_regression, generations=None),
+        _FOREST,
+    ),
+    _case("SymbolicRegressor, a long table", "rows", 20_000, _regression),
+    _case("SymbolicRegressor", "columns", 10, lambda n: _regression(columns=n), least=3),
+    _case("SymbolicRegressor", "generations", 5, lambda n: _regression(generations=n)),
+    _case("SymbolicRegressor, weights", "rows", 1000, _weighted),
+    _case(
+        "SymbolicRegressor, absolute error",
+        "rows",
+        1000,
+        partial(_regression, loss="absolute_error"),
+    ),
+    _case("SymbolicRegressor, own loss", "rows", 1000, partial(_regression, loss=_pinball)),
+    _case("SymbolicRegressor, categories", "labels", 8, _with_categories, least=2),
+    _case("SymbolicRegressor, refit", "nodes", 20, lambda n: partial(of_size, n), least=5),
+    _case(
+        "SymbolicClassifier",
+        "rows",
+        1000,
+        lambda n: _classification(_classifier(), n),
+        _CLASS_FOREST,
+    ),
+    _case(
+        "SymbolicClassifier",
+        "columns",
+        10,
+        lambda n: _classification(_classifier(), columns=n),
+        least=3,
+    ),
+    _case(
+        "SymbolicClassifier",
+        "classes",
+        3,
+        lambda n: _classification(_classifier(generations=1), count=n),
+        least=2,
+    ),
+    _case("SymbolicTransformer", "rows", 1000, _features),
+    _case("SymbolicTransformer", "columns", 10, lambda n: _features(columns=n), least=3),
+    _case(
+        "predict",
+        "rows",
+        100_000,
+        lambda n: partial(regressor().predict, frame(n).drop(columns="y")),
+        Peer("NumPy", _numpy_export),
+    ),
+    _case(
+        "predict_proba",
+        "rows",
+        100_000,
+        _applied(lambda: _classification(_classifier(), count=3), "predict_proba"),
+    ),
+    _case("transform", "rows", 100_000, _applied(_features, "transform")),
+    _case("front_", "nodes", 20, _exported(lambda model: model.front_), least=5),
+    _case("constants_", "nodes", 20, _exported(lambda model: model.constants_), least=5),
+    _case("SymPy", "nodes", 20, _exported(lambda model: model.sympy()), least=5),
+    _case("LaTeX", "nodes", 20, _exported(lambda model: model.latex()), least=5),
+    _case("Python source", "nodes", 20, _exported(lambda model: model.python()), least=5),
+]
