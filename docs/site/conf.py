@@ -1,4 +1,4 @@
-"""The manual as a site. `docs/architecture.md` has the command that builds it.
+"""The manual as a site. `docs/index.md` has the command that builds it.
 
 Its source is the whole repository, so that a link means the same there and on the site.
 """
@@ -16,6 +16,7 @@ project = html_title = "gp"
 extensions = ["myst_parser"]
 root_doc = "docs/index"
 include_patterns = ["docs/*.md", "examples/README.md", "CHANGELOG.md"]
+exclude_patterns = [".*", "site"]
 templates_path = ["."]
 
 myst_heading_anchors = 3
@@ -30,6 +31,7 @@ html_css_files = ["manual.css"]
 html_static_path = ["manual.css"]
 html_additional_pages = {"index": "redirect.html"}
 html_copy_source = html_show_copyright = html_show_sphinx = False
+html_show_search_summary = False  # it fetches pages, which fails for a site opened as files
 
 
 def navigation(index: str) -> str:
@@ -38,8 +40,8 @@ def navigation(index: str) -> str:
     for section in index.split("\n## ")[1:]:
         caption = section.partition("\n")[0]
         pages = re.findall(r"^\| \[(.+?)\]\((.+?)\.md\)", section, re.MULTILINE)
-        entries = "\n".join(f"{title} <{page}>" for title, page in pages)
-        groups.append(f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}\n```\n")
+        if entries := "\n".join(f"{title} <{page}>" for title, page in pages):
+            groups.append(f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}\n```\n")
     return "".join(groups)
 
 

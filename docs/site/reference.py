@@ -30,6 +30,7 @@ TOPICS = {
 
 # What users call on a genome. Its other methods are for the engine and for operators.
 GENOME_METHODS = {"random", "parse", "encode", "decode", "distance", "run", "play"}
+FOR_THE_ENGINE = {"state", "judge"}
 SPECIAL_METHODS = {"__call__", "__iter__"}
 # Users are handed these, and never construct one.
 HANDED_OUT = {"Generation", "Program", "Result", "RuleSet"}
@@ -85,6 +86,7 @@ def _entry(name: str, thing: Object, fence: str = _OUTER, kind: str = "function"
         head += f"\n:type: {_spelt_out(thing.annotation)}" if thing.annotation else ""
     else:
         head = f"{{py:{kind}}} {name}{'' if thing.name in HANDED_OUT else _signature(thing)}"
+    head += "\n:no-contents-entry:" if fence == _INNER else ""
     return _block(head, [_description(thing), *members], fence)
 
 
@@ -98,15 +100,18 @@ def _members(owner: Class) -> list[Object]:
     lineage = _lineage(owner)
     if owner.name[0].islower():
         return []
-    is_genome = any(base.name == "Genome" for base in lineage[1:])
+    is_genome = any(base.name == "Genome" for base in lineage)
     found: dict[str, Object] = {}
     for base in lineage:
         for name, member in base.members.items():
-            is_public = name in SPECIAL_METHODS or not name.startswith("_")
-            wanted = name in GENOME_METHODS if is_genome else is_public
-            if not wanted or member.is_alias:
+            if member.is_alias or name in FOR_THE_ENGINE:
                 continue
-            if member.docstring or member.is_function or "property" in member.labels:
+            if is_genome:
+                to_write = base is owner and "abstractmethod" in member.labels
+                wanted = to_write or name in GENOME_METHODS
+            else:
+                wanted = name in SPECIAL_METHODS or not name.startswith("_")
+            if wanted and (member.docstring or member.is_function or "property" in member.labels):
                 found.setdefault(name, member)
     return list(found.values())
 
@@ -146,20 +151,20 @@ def _spelt_out(annotation: str | griffe.Expr) -> str:
 
 def _description(thing: Object) -> str:
     """Its docstring. An argument that a class inherits is described by its base class."""
-    texts, arguments = [], {}
+    texts, lists, arguments = [], [], {}
     for source in _lineage(thing) or [thing]:
         for section in source.docstring.parse("google", warnings=False) if source.docstring else ():
             if isinstance(section, griffe.DocstringSectionParameters):
                 arguments = {each.name.lstrip("*"): each for each in section.value} | arguments
             elif source is thing:
-                texts.append(_prose(section))
+                (lists if isinstance(section.value, list) else texts).append(_prose(section))
     taken = [] if isinstance(thing, Attribute) else [each.name for each in _parameters(thing)]
     fields = [
         f":param {name}: {' '.join(arguments[name].description.split())}"
         for name in taken
         if name in arguments
     ]
-    return "\n\n".join([*texts, "\n".join(fields)])
+    return "\n\n".join([*texts, "\n".join(fields), *lists])
 
 
 def _prose(section: griffe.DocstringSection) -> str:
@@ -171,5 +176,7 @@ def _prose(section: griffe.DocstringSection) -> str:
     items = []
     for each in section.value:
         name = getattr(each, "name", None) or each.annotation
-        items.append(f"- {f'`{name}`: ' if name else ''}{' '.join(each.description.split())}")
+        if str(name) not in FOR_THE_ENGINE:
+            label = f"`{name}`: " if name else ""
+            items.append(f"- {label}{' '.join(each.description.split())}")
     return f"**{section.kind.value.capitalize()}**\n\n" + "\n".join(items)
