@@ -1,5 +1,6 @@
 """How this project calls Numba: its decorators, and a clock that leaves out compile time."""
 
+import gc
 import sys
 import time
 import zlib
@@ -62,22 +63,29 @@ def source_stamp(module_name: str) -> int:
 
 
 class _Stopwatch(event.Listener):
-    """Adds up the time spent compiling, or loading compiled code."""
+    """Adds up the time spent compiling, or loading compiled code.
+
+    Garbage collection is held back meanwhile, as it would take a tenth of that time.
+    """
 
     def __init__(self) -> None:
         self.seconds = 0.0
         self._depth = 0
         self._started = 0.0
+        self._collecting = False
 
     def on_start(self, _: event.Event) -> None:
         if self._depth == 0:
-            self._started = time.perf_counter()
+            self._started, self._collecting = time.perf_counter(), gc.isenabled()
+            gc.disable()
         self._depth += 1
 
     def on_end(self, _: event.Event) -> None:
         self._depth -= 1
         if self._depth == 0:
             self.seconds += time.perf_counter() - self._started
+            if self._collecting:
+                gc.enable()
 
 
 class _Announcer(event.Listener):

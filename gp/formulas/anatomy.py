@@ -71,11 +71,11 @@ def enclose(tree: Nodes, at: int, op: int) -> None:
 
 
 @inner
-def append(tree: Nodes, at: int, piece: Nodes, start: int) -> int:
+def append(tree: Nodes, at: int, piece: Nodes) -> int:
     """Give the node at `at` a further argument from another row. Returns where it begins."""
     end = at + tree[at]["span"]
-    _open_gap(tree, at, end, int64(piece[start]["span"]))
-    copy_subtree(piece, start, tree, end)
+    _open_gap(tree, at, end, int64(piece[0]["span"]))
+    copy_subtree(piece, 0, tree, end)
     return end
 
 

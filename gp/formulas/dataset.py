@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from gp.engine.pareto import Floats
-from gp.formulas.language import Ops
-from gp.formulas.sweeps import Rows
 from gp.trees.nodes import Integers
 from gp.trees.tape import aligned_rows
 
@@ -17,17 +15,6 @@ def _aligned(table: Floats) -> Floats:
     copy = aligned_rows(len(table), table.shape[1], np.empty(0))[:, : table.shape[1]]
     copy[:] = table
     return copy
-
-
-def column_addresses(ops: Ops, columns: Floats, logarithms: Floats | None = None) -> Integers:
-    """By op, where its column starts. The caller keeps the columns alive."""
-    addresses = np.zeros(ops.first_log + len(columns), np.int64)
-    for first, table in ((0, columns), (ops.first_log, logarithms)):
-        if table is not None:
-            addresses[first : first + len(table)] = table.ctypes.data + table.strides[
-                0
-            ] * np.arange(len(table))
-    return addresses
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +65,6 @@ class Dataset:
     def extremes(self) -> tuple[Floats, Floats]:
         """Each input's least and greatest value, as columns."""
         return self.columns.min(axis=1, keepdims=True), self.columns.max(axis=1, keepdims=True)
-
-    def rows(self, ops: Ops, logarithms: Floats | None = None) -> Rows:
-        return Rows(
-            column_addresses(ops, self.columns, logarithms), self.target, np.sqrt(self.shares)
-        )
 
     @cached_property
     def logarithms(self) -> tuple[Floats, Floats]:

@@ -12,9 +12,7 @@ import numpy as np
 from gp.engine.pareto import Floats
 from gp.engine.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.anatomy import append, combine, enclose
-from gp.formulas.language import ABSENT, Calculus, Ops
-from gp.formulas.least_squares import (
-    Equations,
+from gp.formulas.equations import (
     add_products,
     clear,
     factorise,
@@ -22,11 +20,13 @@ from gp.formulas.least_squares import (
     project,
     set_scales,
 )
-from gp.formulas.sweeps import SWEEP_ROWS, Rows, Tiles, add_dots, differentiate, forward, tile_at
+from gp.formulas.language import ABSENT, Ops
+from gp.formulas.room import Equations, Room
+from gp.formulas.sweeps import SWEEP_ROWS, Rows, add_dots, differentiate, forward, tile_at
 from gp.formulas.terms import Library
 from gp.trees.nodes import Integers, Nodes
 from primitives.addresses import pointer
-from primitives.jit import inner, kernel
+from primitives.jit import inner, int64, kernel
 
 _SITES = 3
 _TERMS = 32
@@ -43,61 +43,47 @@ def _multiply(first: int, second: int, out: int, count: int) -> int:
 
 @inner
 def _rate(
-    tree: Nodes,
-    sites: Integers,
-    terms: Floats,
-    rows: Rows,
-    calculus: Calculus,
-    tiles: Tiles,
-    equations: Equations,
-    products: Floats,
-) -> int:
+    tree: Nodes, sites: Integers, terms: Floats, rows: Rows, room: Room, products: Floats
+) -> None:
     """Each graft's dot products with the derivatives, the residuals and itself.
 
-    A site is a node to add to, or the complement of one to multiply. Returns the constants' count.
+    A site is a node to add to, or the complement of one to multiply.
     """
-    count, normal = (
-        find_constants(tree, calculus.constant, tiles, equations.nodes),
-        equations.normal[0],
-    )
+    find_constants(tree, room)
+    tiles, equations = room.tiles, room.equations
+    count, normal = equations.count, equations.normal[0]
     for index in range(tree[0]["span"]):
         tiles.wanted[index] = 1
     clear(normal, count + 1, count)
     clear(products, len(products), count + 2)
-    effect = equations.jacobian[count + 1] = tile_at(tiles.memory, 3)
+    effect = equations.jacobian[count + 1] = tile_at(tiles, 3)
     for start in range(0, len(rows.target), SWEEP_ROWS):
         length = min(SWEEP_ROWS, len(rows.target) - start)
-        forward(tree, rows.columns, calculus, tiles, start, length)
-        residuals = differentiate(tree, rows, calculus, tiles, start, length)
-        add_products(tiles, equations, count, residuals, length, normal)
+        forward(tree, rows.calculus, tiles, start, length)
+        residuals = differentiate(tree, rows, tiles, start, length)
+        add_products(room, residuals, length, normal)
         for index in range(len(sites)):
             at = max(sites[index], ~sites[index])
             lever = tiles.adjoints[at]
             if sites[index] < 0:
-                lever = _multiply(lever, tiles.values[at], tile_at(tiles.memory, 2), length)
+                lever = _multiply(lever, tiles.values[at], tile_at(tiles, 2), length)
             for term in range(len(terms)):
-                _multiply(lever, tile_at(terms, term) + 8 * start, effect, length)
-                add_dots(
-                    effect,
-                    equations.jacobian,
-                    count + 2,
-                    length,
-                    products[index * len(terms) + term],
-                )
-    return count
+                _multiply(lever, int64(terms[term].ctypes.data) + 8 * start, effect, length)
+                sums = products[index * len(terms) + term]
+                add_dots(effect, equations.jacobian, count + 2, length, sums)
 
 
 @inner
-def _best(count: int, equations: Equations, products: Floats) -> tuple[int, float]:
+def _best(equations: Equations, products: Floats) -> tuple[int, float]:
     """The graft that gains most, and its coefficient; -1 if none gains."""
-    normal, factor, scales = equations.normal[0], equations.factor, equations.scales
-    set_scales(normal, count, scales)
-    factorise(normal, count, _DAMPING, factor, scales)
-    project(normal[count], count, factor, scales, equations.before)
+    count, normal = equations.count, equations.normal[0]
+    set_scales(equations, normal)
+    factorise(equations, normal, _DAMPING)
+    project(equations, normal[count], count, equations.before)
     best, best_gain, coefficient = -1, 0.0, 0.0
     for graft in range(len(products)):
         agreement, length = products[graft, count], products[graft, count + 1]
-        novelty = length - project(products[graft], count, factor, scales, equations.step)
+        novelty = length - project(equations, products[graft], count, equations.step)
         for index in range(count):
             agreement -= equations.step[index] * equations.before[index]
         if novelty > 1e-7 * length and best_gain < agreement * agreement / novelty < math.inf:
@@ -114,7 +100,7 @@ def _attach(
     """Make n + c*t or, to the same first order as each other, n*(1 + c*t)**k or n*exp(c*t)."""
     at = max(site, ~site)
     enclose(tree, at, ops.add if site >= 0 else ops.mul)
-    new = append(tree, at, term, 0)
+    new = append(tree, at, term)
     form = uniform(stream)
     power = -1.0 if site < 0 and form < 0.35 and ops.div != ABSENT else 1.0
     combine(tree, new, ops.mul, ops.constant, coefficient * power)
@@ -127,18 +113,10 @@ def _attach(
 
 @kernel
 def graft(
-    genes: Nodes,
-    chosen: Integers,
-    library: Library,
-    rows: Rows,
-    calculus: Calculus,
-    ops: Ops,
-    tiles: Tiles,
-    equations: Equations,
-    key: int,
+    genes: Nodes, chosen: Integers, library: Library, rows: Rows, room: Room, key: int
 ) -> None:
     stream, sites = new_stream(), np.empty(_SITES, np.int64)
-    products = np.empty((_SITES * _TERMS, len(equations.step)))
+    products = np.empty((_SITES * _TERMS, len(room.equations.step)))
     for row in chosen:
         restart(stream, key, row)
         tree, first = genes[row], below(stream, len(library.values) - _TERMS + 1)
@@ -146,14 +124,8 @@ def graft(
             at = 0 if uniform(stream) < 0.2 else below(stream, tree[0]["span"])
             sites[index] = at if uniform(stream) < 0.5 else ~at
         terms = library.values[first : first + _TERMS]
-        count = _rate(tree, sites, terms, rows, calculus, tiles, equations, products)
-        best, coefficient = _best(count, equations, products)
+        _rate(tree, sites, terms, rows, room, products)
+        best, coefficient = _best(room.equations, products)
         if best >= 0:
-            _attach(
-                tree,
-                sites[best // _TERMS],
-                library.trees[first + best % _TERMS],
-                coefficient,
-                ops,
-                stream,
-            )
+            term = library.trees[first + best % _TERMS]
+            _attach(tree, sites[best // _TERMS], term, coefficient, room.ops, stream)

@@ -1,20 +1,22 @@
 """A primitive set as the formula kernels see it: which op is which, and each one's loops."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 
-from gp.formulas.losses import Loss
+from gp.engine.pareto import Floats
+from gp.formulas.records import Record
 from gp.trees.nodes import Integers
 from gp.trees.vocabulary import Kind, Vocabulary
 from primitives import arithmetic
 from primitives.routine import Routine, routine_for
 
 ABSENT = -1
+MOST_ARGUMENTS = 8
 
 
-class Ops(NamedTuple):
+class Ops(Record):
     """The op of each function whose algebra the search knows; `ABSENT` if the set lacks it.
 
     Ops below `constant` are inputs. Those from `fixed` on are the search's own, and never stand
@@ -43,14 +45,18 @@ class Ops(NamedTuple):
     """From here on, the centred logarithm of each input."""
 
 
-class Calculus(NamedTuple):
-    arities: Integers
-    loops: Integers
-    """By op, the address of its loop; 0 for inputs and numbers."""
-    slopes: Integers
-    """By op and argument, the address of the chain rule's loop; 0 where the slope is 1."""
-    loss: tuple[int, int, int]
-    constant: int
+class Op(Record):
+    """How to compute one op. Each address is 0 where it does not apply."""
+
+    arity: int
+    column: int
+    loop: int
+    slopes: Annotated[Integers, MOST_ARGUMENTS]
+    """By argument, the chain rule's loop; 0 where the slope is 1."""
+
+
+Calculus = np.ndarray[Any, Any]
+"""An `Op` for each op."""
 
 
 def _scaled(value: float, logarithm: float) -> float:
@@ -66,24 +72,31 @@ _OWN = [Routine(_scaled, (float,) * 2, "scaled"), Routine(_stretched, (float,) *
 
 
 def ops_of(vocabulary: Vocabulary) -> Ops:
-    names = ("+", "-", "*", "/", "neg", "square", "cube", "sqrt", "pow", "exp", "log")
-    known = [vocabulary.ops.get(name, ABSENT) for name in names]
-    return Ops(
-        vocabulary.constant, *known, *range(len(vocabulary.symbols), len(vocabulary.symbols) + 5)
-    )
+    spellings = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
+    spellings |= {name: name for name in ("neg", "square", "cube", "sqrt", "pow", "exp", "log")}
+    known = {name: vocabulary.ops.get(spelling, ABSENT) for name, spelling in spellings.items()}
+    own = ("fixed", "raised", "scaled", "stretched", "first_log")
+    known |= {name: op for op, name in enumerate(own, len(vocabulary.symbols))}
+    return Ops.new(constant=vocabulary.constant, **known)
 
 
-def calculus_of(vocabulary: Vocabulary, loss: Loss) -> Calculus:
-    ops = ops_of(vocabulary)
+def calculus_of(vocabulary: Vocabulary, ops: Ops) -> Calculus:
+    """Without any columns."""
     routines = {op: s.routine for op, s in enumerate(vocabulary.symbols) if s.kind is Kind.FUNCTION}
     routines |= {ops.scaled: _OWN[0], ops.stretched: _OWN[1]}
-    arities, loops = np.zeros((2, ops.first_log + ops.constant), np.int64)
-    slopes = np.zeros((len(arities), max(len(each.takes) for each in routines.values())), np.int64)
+    calculus = np.zeros(ops.first_log + ops.constant, Op.layout)
     for op, routine in routines.items():
-        arities[op], loops[op] = len(routine.takes), routine.loop(np.float64)
+        calculus[op].arity, calculus[op].loop = len(routine.takes), routine.loop(np.float64)
         for argument, slope in enumerate(routine.slopes):
             if op != ops.add and (op, argument) not in ((ops.sub, 0), (ops.stretched, 2)):
-                slopes[op, argument] = slope.loop(np.float64)
-    arities[ops.raised] = 2
-    loops[ops.raised] = routine_for(arithmetic.power, (float, float)).loop(np.float64)
-    return Calculus(arities, loops, slopes, loss.loops(), ops.constant)
+                calculus[op].slopes[argument] = slope.loop(np.float64)
+    power = routine_for(arithmetic.power, (float, float))
+    calculus[ops.raised].arity, calculus[ops.raised].loop = 2, power.loop(np.float64)
+    return calculus
+
+
+def with_columns(calculus: Calculus, columns: Floats, first: int = 0) -> Calculus:
+    """A copy in which the ops from `first` on read these columns. The caller keeps them alive."""
+    copy, count = calculus.copy(), len(columns)
+    copy["column"][first:][:count] = columns.ctypes.data + columns.strides[0] * np.arange(count)
+    return copy

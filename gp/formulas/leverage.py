@@ -4,9 +4,9 @@ It unmasks a term that only serves one or two rows: without them, nothing pins i
 """
 
 from gp.engine.pareto import Floats
-from gp.formulas.language import Calculus
-from gp.formulas.least_squares import Equations, factorise, find_constants, set_scales
-from gp.formulas.sweeps import SWEEP_ROWS, Rows, Tiles, differentiate, forward, tile_at
+from gp.formulas.equations import factorise, set_scales
+from gp.formulas.room import Room
+from gp.formulas.sweeps import SPARE_TILES, SWEEP_ROWS, Rows, differentiate, forward, tile_at
 from gp.trees.nodes import Nodes
 from primitives.addresses import pointer
 from primitives.jit import inner, summing
@@ -18,24 +18,22 @@ _LEAST_SUPPORT = 1e-3
 
 
 @summing
-def _tile_optimism(
-    count: int, tiles: Tiles, equations: Equations, residuals: int, roots: Floats, loss: float
-) -> float:
-    length = len(roots)
-    factor, basis = equations.factor, equations.basis
-    support = pointer(tile_at(tiles.memory, 2), 0.0)
+def _tile_optimism(room: Room, residuals: int, roots: Floats, loss: float) -> float:
+    length, tiles, equations = len(roots), room.tiles, room.equations
+    support = pointer(tile_at(tiles, 2), 0.0)
     for row in range(length):
         support[row] = 1.0
-    for index in range(count):  # make the derivatives orthonormal
-        scale, unit = equations.scales[index], basis[index]
+    for index in range(equations.count):  # make the derivatives orthonormal
+        scale, unit = equations.scales[index], pointer(tile_at(tiles, SPARE_TILES + index), 0.0)
         derivatives = pointer(tiles.adjoints[equations.nodes[index]], 0.0)
         for row in range(length):
             unit[row] = derivatives[row] * scale if scale else 0.0
         for earlier in range(index):
-            overlap, other = factor[index, earlier], basis[earlier]
+            overlap = equations.factor[index, earlier]
+            other = pointer(tile_at(tiles, SPARE_TILES + earlier), 0.0)
             for row in range(length):
                 unit[row] -= overlap * other[row]
-        inverse = factor[index, index]
+        inverse = equations.factor[index, index]
         for row in range(length):
             unit[row] *= inverse
             support[row] -= unit[row] * unit[row]
@@ -50,18 +48,14 @@ def _tile_optimism(
 
 
 @inner
-def optimism(
-    tree: Nodes, rows: Rows, calculus: Calculus, tiles: Tiles, equations: Equations, loss: float
-) -> float:
+def optimism(tree: Nodes, rows: Rows, room: Room, loss: float) -> float:
     """By how much the left-out loss exceeds the plain one, straight after `fit_constants`."""
-    count, total = find_constants(tree, calculus.constant, tiles, equations.nodes), 0.0
-    set_scales(equations.normal[0], count, equations.scales)
-    factorise(equations.normal[0], count, _DAMPING, equations.factor, equations.scales)
-    for start in range(0, len(rows.target) if count else 0, SWEEP_ROWS):
+    equations, total = room.equations, 0.0
+    set_scales(equations, equations.normal[0])
+    factorise(equations, equations.normal[0], _DAMPING)
+    for start in range(0, len(rows.target) if equations.count else 0, SWEEP_ROWS):
         length = min(SWEEP_ROWS, len(rows.target) - start)
-        forward(tree, rows.columns, calculus, tiles, start, length)
-        residuals = differentiate(tree, rows, calculus, tiles, start, length)
-        total += _tile_optimism(
-            count, tiles, equations, residuals, rows.roots[start : start + length], loss
-        )
+        forward(tree, rows.calculus, room.tiles, start, length)
+        residuals = differentiate(tree, rows, room.tiles, start, length)
+        total += _tile_optimism(room, residuals, rows.roots[start : start + length], loss)
     return total

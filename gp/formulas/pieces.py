@@ -4,16 +4,12 @@ A piece is the place of a subtree in a pool of nodes. The pool's node 0 keeps th
 is the first free place, and its op is 1 after a failure.
 """
 
-import numpy as np
-
+from gp.formulas.room import Items
 from gp.trees.nodes import Nodes, copy_subtree, put
 from primitives.jit import inner, int64
 
 NONE = -1
 """The piece that is not there: an empty product or sum."""
-
-ITEM = np.dtype([("piece", np.int64), ("amount", np.float64)], align=True)
-"""A factor with its exponent, or a term with its coefficient."""
 
 
 @inner
@@ -69,7 +65,7 @@ def _compare(pool: Nodes, first: int, second: int) -> int:
 
 
 @inner
-def gather(pool: Nodes, items: Nodes, count: int, piece: int, amount: float) -> int:
+def gather(pool: Nodes, items: Items, count: int, piece: int, amount: float) -> int:
     """Add a piece to a sorted list, or its amount to its like there. Returns the new count."""
     place = count
     for index in range(count):
@@ -86,6 +82,6 @@ def gather(pool: Nodes, items: Nodes, count: int, piece: int, amount: float) -> 
 
 
 @inner
-def push(stack: Nodes, depth: int, piece: int, amount: float) -> int:
+def push(stack: Items, depth: int, piece: int, amount: float) -> int:
     stack[depth]["piece"], stack[depth]["amount"] = piece, amount
     return depth + 1

@@ -12,32 +12,20 @@ import numpy as np
 
 from gp.engine.pareto import Floats
 from gp.engine.streams import Stream, below, new_stream, restart, uniform
-from gp.formulas.anatomy import (
-    append_leaf,
-    combine,
-    find_parent_ops,
-    is_product,
-    is_sum,
-    mark_linear,
-)
-from gp.formulas.language import Calculus, Ops
-from gp.formulas.least_squares import (
-    Effort,
-    Equations,
-    back_substitute,
-    factorise,
-    find_constants,
-    fit_constants,
-    project,
-    set_scales,
-)
-from gp.formulas.sweeps import Rows, Tiles, forward, magnitude
+from gp.formulas.anatomy import append_leaf, combine, find_parent_ops, is_product, is_sum
+from gp.formulas.equations import back_substitute, factorise, project, set_scales
+from gp.formulas.language import Ops
+from gp.formulas.least_squares import Effort, fit_constants
+from gp.formulas.room import Equations, Room
+from gp.formulas.sweeps import Rows, forward, magnitude
+from gp.formulas.terms import GLANCE_ROWS
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, replace_subtree
-from primitives.jit import inner, kernel
+from primitives.jit import inner, int64, kernel
 
 _MOST_INPUTS = 9
 _MOST_EXPONENTS = 30
 _LARGEST_EXPONENT = 15.0
+_GROWTH = 4 * _MOST_EXPONENTS + 60  # the most nodes that exponents add
 
 
 class Bases(NamedTuple):
@@ -49,33 +37,27 @@ class Bases(NamedTuple):
 
 
 @inner
-def _loosen(
-    tree: Nodes,
-    inputs: Integers,
-    ops: Ops,
-    tiles: Tiles,
-    parents: Integers,
-    count: int,
-    stream: Stream,
-) -> None:
-    """Add free exponents, all 0, to a formula that `forward` has just seen `count` rows of."""
+def _loosen(tree: Nodes, inputs: Integers, rows: Rows, room: Room, stream: Stream) -> None:
+    """Add free exponents, all 0."""
+    ops, parents, count = room.ops, room.marks, min(len(rows.target), GLANCE_ROWS)
+    forward(tree, rows.calculus, room.tiles, int64(0), count)
     find_parent_ops(tree, parents)
     sites = 0
     for index in range(tree[0]["span"]):
         sites += not (is_sum(tree[index]["op"], ops) or is_product(parents[index], ops))
-    room = _MOST_EXPONENTS // len(inputs)
+    places = _MOST_EXPONENTS // len(inputs)
     for index in range(tree[0]["span"] - 1, -1, -1):
         op, in_product = tree[index]["op"], is_product(parents[index], ops)
         if in_product and tree[index]["span"] > 1 and not is_product(op, ops):
-            if uniform(stream) < 0.5 and tree[0]["span"] + 4 * _MOST_EXPONENTS + 60 < len(tree):
+            if uniform(stream) < 0.5 and tree[0]["span"] + _GROWTH < len(tree):
                 combine(tree, index, ops.stretched, ops.constant, 0.0)
-                append_leaf(tree, index, ops.fixed, magnitude(tiles.values[index], count))
+                append_leaf(tree, index, ops.fixed, magnitude(room.tiles.values[index], count))
         elif not (in_product or is_sum(op, ops)):
             sites -= 1
-            if below(stream, sites + 1) < room and uniform(stream) < (
+            if below(stream, sites + 1) < places and uniform(stream) < (
                 0.5 if op == ops.constant else 0.9
             ):
-                room -= 1 if len(inputs) > 2 else 2
+                places -= 1 if len(inputs) > 2 else 2
                 logarithm = combine(tree, index, ops.scaled, ops.constant, 0.0)
                 for base in inputs:
                     term = combine(tree, logarithm, ops.add, ops.constant, 0.0)
@@ -91,21 +73,26 @@ def _is_exponent(tree: Nodes, at: int, ops: Ops) -> bool:
 
 
 @inner
-def _round_exponents(
-    tree: Nodes, count: int, budget: float, grid: float, ops: Ops, equations: Equations
-) -> None:
-    """Round those that cost least first, while the loss is expected to rise by under `budget`."""
-    nodes, scales, covariance = equations.nodes, equations.scales, equations.normal[1]
-    set_scales(equations.normal[0], count, scales)
-    factorise(equations.normal[0], count, 1e-9, equations.factor, scales)
+def _invert(equations: Equations, covariance: Floats) -> None:
+    count = equations.count
+    set_scales(equations, equations.normal[0])
+    factorise(equations, equations.normal[0], 1e-9)
     for index in range(count):
         column = covariance[index]
         for other in range(count):
             column[other] = other == index
-        project(column, count, equations.factor, scales, column)
-        back_substitute(count, equations.factor, column)
+        project(equations, column, count, column)
+        back_substitute(equations, column)
         for other in range(count):
-            column[other] *= scales[other]
+            column[other] *= equations.scales[other]
+
+
+@inner
+def _round_exponents(tree: Nodes, budget: float, grid: float, room: Room) -> None:
+    """Round those that cost least first, while the loss is expected to rise by under `budget`."""
+    ops, equations = room.ops, room.equations
+    count, nodes, covariance = equations.count, equations.nodes, equations.normal[1]
+    _invert(equations, covariance)
     while True:
         chosen, least = -1, math.inf
         for index in range(count):
@@ -162,39 +149,23 @@ def _tighten(tree: Nodes, centres: Floats, ops: Ops, piece: Nodes) -> bool:
 
 @kernel
 def fit_powers(
-    genes: Nodes,
-    chosen: Integers,
-    bases: Bases,
-    rows: Rows,
-    calculus: Calculus,
-    ops: Ops,
-    tiles: Tiles,
-    equations: Equations,
-    marks: Integers,
-    effort: Effort,
-    key: int,
+    genes: Nodes, chosen: Integers, bases: Bases, rows: Rows, room: Room, effort: Effort, key: int
 ) -> None:
+    """`rows` must hold the inputs' logarithms too."""
     stream, drafts = new_stream(), np.empty((2, genes.shape[1]), NODE)
-    draft, inputs = drafts[0], np.empty_like(bases.inputs)
-    glance = min(len(rows.target), 32)
+    draft, inputs = drafts[0], np.empty(len(bases.inputs), np.int64)
     for row in chosen:
         restart(stream, key, row)
         for index in range(len(inputs)):
             other = below(stream, index + 1)
             inputs[index], inputs[other] = inputs[other], bases.inputs[index]
-        if copy_subtree(genes[row], 0, draft, 0) + 4 * _MOST_EXPONENTS + 60 > len(draft):
+        if copy_subtree(genes[row], 0, draft, 0) + _GROWTH > len(draft):
             continue
-        forward(draft, rows.columns, calculus, tiles, 0, glance)
-        _loosen(draft, inputs[:_MOST_INPUTS], ops, tiles, marks, glance, stream)
-        mark_linear(draft, ops, marks, effort.steps > 0)
-        loss = fit_constants(draft, rows, calculus, tiles, equations, marks, effort, math.inf)
+        _loosen(draft, inputs[:_MOST_INPUTS], rows, room, stream)
+        loss = fit_constants(draft, rows, room, effort, math.inf)
         if loss < math.inf:
-            count = find_constants(draft, ops.constant, tiles, equations.nodes)
-            budget = (
-                math.inf if uniform(stream) < 0.75 else max(loss, effort.floor) * uniform(stream)
-            )
-            _round_exponents(
-                draft, count, budget, 1.0 if uniform(stream) < 0.5 else 0.5, ops, equations
-            )
-            if _tighten(draft, bases.centres, ops, drafts[1]):
+            all_of_them = uniform(stream) < 0.75
+            budget = math.inf if all_of_them else max(loss, effort.floor) * uniform(stream)
+            _round_exponents(draft, budget, 1.0 if uniform(stream) < 0.5 else 0.5, room)
+            if _tighten(draft, bases.centres, room.ops, drafts[1]):
                 copy_subtree(draft, 0, genes[row], 0)

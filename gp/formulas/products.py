@@ -3,6 +3,7 @@
 from gp.formulas.anatomy import coefficient_of
 from gp.formulas.language import ABSENT, Ops
 from gp.formulas.pieces import NONE, chain, gather, join, new_leaf, push
+from gp.formulas.room import Items, Room
 from gp.trees.nodes import Nodes
 from primitives.jit import inner
 
@@ -28,10 +29,9 @@ def _as_power(pool: Nodes, at: int, ops: Ops) -> tuple[int, float]:
 
 
 @inner
-def collect_factors(
-    pool: Nodes, piece: int, ops: Ops, factors: Nodes, stack: Nodes
-) -> tuple[int, float]:
+def collect_factors(pool: Nodes, piece: int, room: Room) -> tuple[int, float]:
     """List a product's factors with their exponents. Returns their count and the coefficient."""
+    ops, factors, stack = room.ops, room.lists.factors, room.lists.factor_stack
     count, coefficient = 0, 1.0
     depth = push(stack, count, piece, 1.0)
     while depth:
@@ -69,7 +69,7 @@ def _halves(exponent: float) -> int:
 
 @inner
 def _take_in(
-    pool: Nodes, factors: Nodes, bit: int, top: int, bottom: int, ops: Ops
+    pool: Nodes, factors: Items, bit: int, top: int, bottom: int, ops: Ops
 ) -> tuple[int, int]:
     """Multiply a fraction by each factor whose doubled exponent has this bit."""
     for index in range(len(factors)):
@@ -90,7 +90,7 @@ def _applied(pool: Nodes, op: int, top: int, bottom: int, ops: Ops) -> tuple[int
 
 
 @inner
-def spell_product(pool: Nodes, coefficient: float, factors: Nodes, ops: Ops) -> int:
+def spell_product(pool: Nodes, coefficient: float, factors: Items, ops: Ops) -> int:
     """The product in the set's functions. A coefficient of exactly 1 is left out."""
     top = NONE if coefficient == 1 else new_leaf(pool, ops.constant, coefficient)
     if coefficient == 0:

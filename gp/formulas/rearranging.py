@@ -59,11 +59,11 @@ def _move_factor(tree: Nodes, at: int, ops: Ops, factor: Nodes, stream: Stream) 
             term += 1
         else:
             enclose(tree, term, ops.mul)
-            append(tree, term, factor, 0)
+            append(tree, term, factor)
             term += tree[term]["span"]
     factor[factor[0]["span"] - 1]["value"] = power
     enclose(tree, at, ops.mul)
-    append(tree, at, factor, 0)
+    append(tree, at, factor)
 
 
 @kernel

@@ -8,8 +8,9 @@ import numpy as np
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.formulas.description import constant_nats, description_lengths, misfit_nats
-from gp.formulas.least_squares import MOST_CONSTANTS, Effort
+from gp.formulas.least_squares import Effort
 from gp.formulas.neighbours import with_other_signs, with_rounded_constant
+from gp.formulas.room import MOST_CONSTANTS
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.snapping import free_nats, simplest_near
 from gp.trees.nodes import Integers
@@ -99,7 +100,7 @@ class Refiner:
             :MOST_CONSTANTS
         ]
         self.fitness.losses(candidate.row[None])  # which leaves its normal equations in the room
-        lower = np.tril(self._formulas.room().equations.normal[0, : len(nodes), : len(nodes)])
+        lower = np.tril(self._formulas.room.equations.normal[0, : len(nodes), : len(nodes)])
         yardstick = self.fitness.yardstick
         variance = 0.5 / yardstick.rows
         if yardstick.degree:

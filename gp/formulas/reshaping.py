@@ -6,23 +6,15 @@ import numpy as np
 
 from gp.engine.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.anatomy import append, combine, enclose
-from gp.formulas.language import ABSENT, Calculus, Ops
-from gp.formulas.sweeps import Rows, Tiles, forward, magnitude
-from gp.formulas.terms import GLANCE_ROWS, TERM_NODES, Library, apply_function, signed_spread
+from gp.formulas.language import ABSENT, Ops
+from gp.formulas.room import Room
+from gp.formulas.sweeps import Rows
+from gp.formulas.terms import TERM_NODES, Library, apply_function, scale_of, signed_spread
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put, replace_subtree
-from primitives.addresses import pointer
 from primitives.jit import inner, kernel
 
 _REUSED_NODES = 13  # of the formula's own, in place of a term from the library
 _POWERS = (-1.0, -1.0, -1.0, 0.5, 0.5, -0.5, -0.5, 2.0, 2.0, -2.0)
-
-
-@inner
-def _scale_at(tree: Nodes, at: int, rows: Rows, calculus: Calculus, tiles: Tiles) -> float:
-    """The typical size of a subtree's values, with the sign of the first."""
-    count = min(len(rows.target), GLANCE_ROWS)
-    forward(tree[at:], rows.columns, calculus, tiles, 0, count)
-    return math.copysign(magnitude(tiles.values[0], count), pointer(tiles.values[0], 0.0)[0])
 
 
 @inner
@@ -50,7 +42,7 @@ def _extend(
     """Make n*t, n/t, n*(1 + c*t)**k or n + c*t of the node n and a term t."""
     form = uniform(stream)
     enclose(tree, at, ops.mul if form < 0.7 else ops.add)
-    new = append(tree, at, term, 0)
+    new = append(tree, at, term)
     if form < 0.1 and ops.div != ABSENT:
         combine(tree, new, ops.raised, ops.fixed, -1.0)
     elif 0.3 < form < 0.7:
@@ -83,12 +75,12 @@ def _correct(
     """Bring in bend(t)/t or its inverse, which is a constant for a small t, as sin(t)/t is."""
     if uniform(stream) < 0.5:
         enclose(tree, at, ops.mul)
-        at = append(tree, at, term, 0)
+        at = append(tree, at, term)
     else:
         replace_subtree(tree, at, term)
     _bend(tree, at, op, term_scale, ops, stream)
     enclose(tree, at, ops.mul)
-    combine(tree, append(tree, at, term, 0), ops.raised, ops.fixed, -1.0)
+    combine(tree, append(tree, at, term), ops.raised, ops.fixed, -1.0)
     combine(tree, at, ops.raised, ops.fixed, 1.0 if uniform(stream) < 0.5 else -1.0)
 
 
@@ -112,17 +104,10 @@ def _swap_function(tree: Nodes, at: int, op: int, ops: Ops, stream: Stream) -> N
 
 @kernel
 def reshape(
-    genes: Nodes,
-    chosen: Integers,
-    library: Library,
-    nonlinear: Integers,
-    rows: Rows,
-    calculus: Calculus,
-    ops: Ops,
-    tiles: Tiles,
-    key: int,
+    genes: Nodes, chosen: Integers, library: Library, rows: Rows, room: Room, key: int
 ) -> None:
-    stream, piece, arities = new_stream(), np.empty(genes.shape[1], NODE), calculus.arities
+    stream, piece = new_stream(), np.empty(genes.shape[1], NODE)
+    ops, calculus, nonlinear = room.ops, rows.calculus, library.functions
     reused = np.empty(_REUSED_NODES, NODE)
     for row in chosen:
         restart(stream, key, row)
@@ -131,7 +116,7 @@ def reshape(
             if tree[0]["span"] + 2 * TERM_NODES + 20 > len(tree):
                 break
             at = 0 if uniform(stream) < 0.1 else below(stream, tree[0]["span"])
-            scale = _scale_at(tree, at, rows, calculus, tiles)
+            scale = scale_of(tree[at:], rows, room)
             term, choice = library.trees[below(stream, len(library.values))], uniform(stream)
             own = (
                 at + below(stream, tree[at]["span"])
@@ -141,24 +126,25 @@ def reshape(
             if 1 < tree[own]["span"] <= _REUSED_NODES and uniform(stream) < 0.5:
                 term = reused
                 copy_subtree(tree, own, term, 0)
-            term_scale = _scale_at(term, 0, rows, calculus, tiles)
+            term_scale = scale_of(term, rows, room)
             op = nonlinear[below(stream, len(nonlinear))] if len(nonlinear) else ops.add
+            arity = calculus[op].arity
             if choice < 0.25:
                 _remove(tree, at, scale, ops, piece, stream)
             elif choice < 0.33:
                 replace_subtree(tree, at, term)
-            elif choice < 0.6 and arities[op] == 1 == arities[tree[at]["op"]]:
+            elif choice < 0.6 and arity == 1 == calculus[tree[at]["op"]].arity:
                 _swap_function(tree, at, op, ops, stream)
             elif choice < 0.45 and len(nonlinear):
-                apply_function(tree, at, op, abs(scale), ops, arities, stream)
-            elif choice < 0.58 and arities[op] == 1:
+                apply_function(tree, at, op, arity, abs(scale), ops, stream)
+            elif choice < 0.58 and arity == 1:
                 _bend(tree, at, op, scale, ops, stream)
             elif choice < 0.68:
                 _shift_and_raise(tree, at, scale, ops, stream)
-            elif choice > 0.9 and arities[op] == 1:
+            elif choice > 0.9 and arity == 1:
                 _correct(tree, at, op, term, term_scale, ops, stream)
             else:
                 _extend(tree, at, scale, term, term_scale, ops, stream)
-            ratio = scale / _scale_at(tree, at, rows, calculus, tiles)
+            ratio = scale / scale_of(tree[at:], rows, room)
             if not 0.2 < ratio < 5 or uniform(stream) < 0.3:
                 combine(tree, at, ops.mul, ops.constant, ratio)

@@ -1,6 +1,7 @@
 """The search's fitness: the loss that a formula has once it is simplified and fitted."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,20 +9,29 @@ from gp.engine.fitness import Compiled
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.engine.population import Population
-from gp.formulas.anatomy import mark_linear
 from gp.formulas.dataset import Dataset
 from gp.formulas.description import Yardstick, yardstick_for
-from gp.formulas.language import Calculus, Ops
-from gp.formulas.least_squares import Effort, Equations, fit_constants
+from gp.formulas.least_squares import Effort, fit_constants
 from gp.formulas.leverage import optimism
 from gp.formulas.limits import Limits, is_allowed
+from gp.formulas.room import Room
 from gp.formulas.space import Formulas
 from gp.formulas.stability import Probes, with_risk
-from gp.formulas.sweeps import Rows, Tiles
-from gp.trees.nodes import Integers, Nodes, put
+from gp.formulas.sweeps import Rows
+from gp.trees.nodes import Nodes, put
 from primitives.jit import kernel
 
 _SEARCH_STEPS = 8
+
+
+class _Standard(NamedTuple):
+    """What a formula is held to."""
+
+    limits: Limits
+    bars: Floats
+    """By size, the loss at which to give up."""
+    probes: Probes
+    yardstick: Yardstick
 
 
 class FittedLoss(Compiled):
@@ -33,7 +43,7 @@ class FittedLoss(Compiled):
         self, formulas: Formulas, data: Dataset, probes: Probes, max_size: int | None = None
     ) -> None:
         self.formulas, self.data, self._probes = formulas, data, probes
-        self.rows = data.rows(formulas.ops)
+        self.rows = formulas.rows_of(data)
         self.yardstick = yardstick_for(data, formulas.loss, formulas.node_nats)
         self.effort = Effort(_SEARCH_STEPS, 0.3 / len(data), self.yardstick.floor / 16)
         self.limits = formulas.limits._replace(max_size=max_size or formulas.max_size)
@@ -58,40 +68,24 @@ class FittedLoss(Compiled):
 
     def fit(self, genes: Genes, effort: Effort) -> Floats:
         """Each formula's loss, plain and with its risk. NaN for one that fails or is barred."""
+        standard = _Standard(self.limits, self._bars, self._probes, self.yardstick)
         formulas = self.formulas
-        tables = (self.rows, self._probes, formulas.calculus, formulas.ops, self.limits, self._bars)
-        return formulas.machine.run(
-            _fit_rows, genes, *tables, *formulas.room(), effort, self.yardstick
-        )
+        return formulas.machine.run(_fit_rows, genes, self.rows, formulas.room, effort, standard)
 
 
 @kernel
-def _fit_rows(
-    genes: Nodes,
-    rows: Rows,
-    probes: Probes,
-    calculus: Calculus,
-    ops: Ops,
-    limits: Limits,
-    bars: Floats,
-    tiles: Tiles,
-    equations: Equations,
-    marks: Integers,
-    effort: Effort,
-    yardstick: Yardstick,
-) -> Floats:
+def _fit_rows(genes: Nodes, rows: Rows, room: Room, effort: Effort, standard: _Standard) -> Floats:
     losses = np.empty((len(genes), 2))
     for row in range(len(genes)):
         tree, plain, risky = genes[row], math.nan, math.nan
-        if is_allowed(tree, limits, ops):
-            mark_linear(tree, ops, marks, effort.steps > 0)
-            bar = bars[tree[0]["span"]]
-            loss = fit_constants(tree, rows, calculus, tiles, equations, marks, effort, bar)
+        if is_allowed(tree, standard.limits, room.ops):
+            bar = standard.bars[tree[0]["span"]]
+            loss = fit_constants(tree, rows, room, effort, bar)
             if loss < bar:
                 plain = risky = loss
-            if yardstick.floor < loss < bar:
-                risky += optimism(tree, rows, calculus, tiles, equations, loss)
-                risky = with_risk(risky, tree, probes, calculus, ops, tiles, yardstick)
+            if standard.yardstick.floor < loss < bar:
+                risky += optimism(tree, rows, room, loss)
+                risky = with_risk(risky, tree, standard.probes, room, standard.yardstick)
         else:  # so that no operator ever meets a tree past its limits
             put(tree, 0, 0, 1, 0.0)
         losses[row, 0], losses[row, 1] = plain, risky

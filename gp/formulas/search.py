@@ -49,7 +49,7 @@ class Search:
         self._judging_seconds = 0.0
         rng = np.random.default_rng(seed)
         judged = data.sample(_JUDGED_ROWS, rng)
-        self.probes = probes_for(judged, _JUDGING_PROBE_TILES, formulas.ops, rng)
+        self.probes = probes_for(judged, _JUDGING_PROBE_TILES, formulas.calculus, rng)
         self.archives = [Archive(formulas, judged, self.probes)]
         if may_reweight and spans_decades(judged.target):
             relative = judged.weighted(judged.weights * relative_weights(judged.target))
@@ -103,7 +103,7 @@ class Search:
             None if budget.generations is None else budget.generations - before.generations
         )
         seconds = budget.max_time and max(0, budget.max_time - self._committed)
-        probes = probes_for(self.archives[0].data, 1, self.formulas.ops, rng)
+        probes = probes_for(self.archives[0].data, 1, self.formulas.calculus, rng)
         episode = Episode(
             self.formulas, plan, probes, rng, Budget(generations, seconds), self.n_jobs
         )

@@ -4,26 +4,19 @@ Mutations can so be careless, and a formula has no constant that another makes r
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from gp.formulas.anatomy import NO_PARENT, coefficient_of, find_parent_ops, is_product, is_sum
-from gp.formulas.language import ABSENT, Ops
-from gp.formulas.pieces import ITEM, NONE, chain, gather, join, new_leaf, push
+from gp.formulas.language import ABSENT, Calculus, Ops
+from gp.formulas.pieces import NONE, chain, gather, join, new_leaf, push
 from gp.formulas.products import collect_factors, spell_product
+from gp.formulas.room import Room
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put
 from primitives.addresses import call_loop
 from primitives.jit import inner, int64, kernel
 
 _ALMOST_ONE = 1 + 2.0**-50
-
-
-class _Lists(NamedTuple):
-    factors: Nodes
-    terms: Nodes
-    factor_stack: Nodes
-    term_stack: Nodes
 
 
 @inner
@@ -40,9 +33,9 @@ def _bare_terms(pool: Nodes, at: int, ops: Ops) -> int:
 
 
 @inner
-def _collect_terms(pool: Nodes, piece: int, ops: Ops, lists: _Lists) -> tuple[int, float]:
+def _collect_terms(pool: Nodes, piece: int, room: Room) -> tuple[int, float]:
     """List a sum's terms with their coefficients. Returns their count and the constant term."""
-    factors, stack = lists.factors, lists.term_stack
+    ops, factors, stack = room.ops, room.lists.factors, room.lists.term_stack
     count, constant = 0, 0.0
     depth = push(stack, count, piece, 1.0)
     while depth and not pool[0]["op"]:
@@ -53,7 +46,7 @@ def _collect_terms(pool: Nodes, piece: int, ops: Ops, lists: _Lists) -> tuple[in
             depth = push(stack, depth, second, multiple if pool[at]["op"] == ops.add else -multiple)
             depth = push(stack, depth, at + 1, multiple)
             continue
-        length, coefficient = collect_factors(pool, at, ops, factors, lists.factor_stack)
+        length, coefficient = collect_factors(pool, at, room)
         multiple *= coefficient
         term = spell_product(pool, 1.0, factors[:length], ops)
         if pool[0]["op"] or pool[term]["op"] == ops.constant:
@@ -63,17 +56,15 @@ def _collect_terms(pool: Nodes, piece: int, ops: Ops, lists: _Lists) -> tuple[in
         ):
             depth = push(stack, depth, term, multiple)  # multiplying out takes no more constants
         else:
-            count = gather(pool, lists.terms, count, term, multiple)
+            count = gather(pool, room.lists.terms, count, term, multiple)
     return count, constant
 
 
 @inner
-def _tidy_sum(
-    pool: Nodes, piece: int, ops: Ops, lists: _Lists, is_factor: bool, scaled: bool
-) -> int:
+def _tidy_sum(pool: Nodes, piece: int, room: Room, is_factor: bool, scaled: bool) -> int:
     """Respell a sum or a product. With `scaled`, every term gets a coefficient."""
-    count, constant = _collect_terms(pool, piece, ops, lists)
-    terms, common = lists.terms, 0.0
+    count, constant = _collect_terms(pool, piece, room)
+    ops, terms, common = room.ops, room.lists.terms, 0.0
     for index in range(count if is_factor and count + (constant != 0) > 1 else 0):
         size = abs(terms[index]["amount"])  # the product around the sum can hold one coefficient
         common = size if common == 0 or size == 1 else common
@@ -86,14 +77,9 @@ def _tidy_sum(
             continue
         subtracted = taken and total != NONE and ops.sub != ABSENT
         amount = -amount if subtracted else amount
-        length = 0
-        if index < count:
-            length, _ = collect_factors(
-                pool, terms[index]["piece"], ops, lists.factors, lists.factor_stack
-            )
-        term = spell_product(
-            pool, _ALMOST_ONE if scaled and amount == 1 else amount, lists.factors[:length], ops
-        )
+        length = collect_factors(pool, terms[index]["piece"], room)[0] if index < count else 0
+        amount = _ALMOST_ONE if scaled and amount == 1 else amount
+        term = spell_product(pool, amount, room.lists.factors[:length], ops)
         total = chain(pool, ops.sub if subtracted else ops.add, total, term)
     if total == NONE:
         return new_leaf(pool, ops.constant, 0.0)
@@ -103,10 +89,9 @@ def _tidy_sum(
 
 
 @inner
-def _call(
-    pool: Nodes, op: int, arguments: Integers, loop: int, ops: Ops, operands: Integers
-) -> int:
+def _call(pool: Nodes, op: int, arguments: Integers, loop: int, room: Room) -> int:
     """The piece for a function of pieces, given last first. Folded if all are numbers."""
+    ops, operands = room.ops, room.tiles.operands
     at, numbers = join(pool, op, arguments[len(arguments) - 1], NONE), True
     for index in range(len(arguments)):
         argument = arguments[len(arguments) - 1 - index]
@@ -125,28 +110,19 @@ def _call(
 
 
 @inner
-def _simplified(
-    tree: Nodes,
-    pool: Nodes,
-    ops: Ops,
-    arities: Integers,
-    loops: Integers,
-    lists: _Lists,
-    words: Integers,
-    scaled: bool,
-) -> int:
+def _simplified(tree: Nodes, pool: Nodes, calculus: Calculus, room: Room, scaled: bool) -> int:
     """The tree's canonical piece, built from the leaves up; `NONE` if the set cannot spell it."""
-    parents, done, operands = words[0], words[1], words[2]
+    ops, parents, done = room.ops, room.marks, room.lists.done
     find_parent_ops(tree, parents)
     pool[0]["op"], pool[0]["span"] = 0, 1
     depth, piece = 0, NONE
     for index in range(tree[0]["span"] - 1, -1, -1):
         op, parent = int64(tree[index]["op"]), parents[index]
-        arity = arities[op]
+        arity = calculus[op].arity
         if arity:
             arguments = done[depth - arity : depth]
             depth = depth - arity
-            piece = _call(pool, op, arguments, loops[op], ops, operands)
+            piece = _call(pool, op, arguments, calculus[op].loop, room)
         else:
             piece = new_leaf(pool, op, tree[index]["value"])
         in_product, is_root = is_product(parent, ops), parent == NO_PARENT
@@ -155,7 +131,7 @@ def _simplified(
         ends_chain = is_sum(op, ops) or (is_product(op, ops) and not goes_on)
         ends_chain &= not is_sum(parent, ops)
         if (ends_chain or is_root) and not pool[0]["op"]:
-            piece = _tidy_sum(pool, piece, ops, lists, in_product, scaled and is_root)
+            piece = _tidy_sum(pool, piece, room, in_product, scaled and is_root)
         if pool[0]["op"] or pool[piece]["span"] > len(tree):
             return NONE
         done[depth] = piece
@@ -166,38 +142,25 @@ def _simplified(
     return piece
 
 
+def new_pool(width: int) -> Nodes:
+    return np.empty(width * (width + 16), NODE)
+
+
 @kernel
-def _simplify_rows(
-    genes: Nodes,
-    rows: Integers,
-    ops: Ops,
-    arities: Integers,
-    loops: Integers,
-    scaled_size: int,
-    pool: Nodes,
-    lists: _Lists,
-    words: Integers,
+def simplify(
+    genes: Nodes, rows: Integers, calculus: Calculus, room: Room, pool: Nodes, scaled_size: int
 ) -> None:
+    """Respell these rows in place. One that the set cannot respell stays as it is.
+
+    Each top-level term gets a coefficient, if the formula then has at most `scaled_size` nodes.
+    """
     for row in rows:
         tree, piece = genes[row], NONE
         for attempt in range(0 if scaled_size else 1, 2):
-            piece = _simplified(tree, pool, ops, arities, loops, lists, words, attempt == 0)
+            piece = _simplified(tree, pool, calculus, room, attempt == 0)
             if piece == NONE or pool[piece]["span"] <= scaled_size:
                 break
         if piece != NONE:
             size = tree[0]["span"]
             for index in range(copy_subtree(pool, piece, tree, 0), size):
                 put(tree, index, 0, 0, 0.0)
-
-
-def simplify(
-    genes: Nodes, rows: Integers, ops: Ops, arities: Integers, loops: Integers, scaled_size: int = 0
-) -> None:
-    """Respell these rows in place. One that the set cannot respell stays as it is.
-
-    Each top-level term gets a coefficient, if the formula then has at most `scaled_size` nodes.
-    """
-    width = genes.shape[1]
-    lists = _Lists(*np.empty((4, 4 * width), ITEM))
-    pool, words = np.empty(width * (width + 16), NODE), np.empty((3, width + 1), np.int64)
-    _simplify_rows(genes, rows, ops, arities, loops, scaled_size, pool, lists, words)

@@ -1,8 +1,8 @@
-"""What a search may build, and the rooms in which its kernels work."""
+"""The genome of a formula search: what it may build, and what its kernels need to know."""
 
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,30 +12,27 @@ from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.threads import Pacer, thread_count
 from gp.formulas.anatomy import coefficient_of
+from gp.formulas.dataset import Dataset
 from gp.formulas.description import node_nats_for
-from gp.formulas.language import ABSENT, calculus_of, ops_of
-from gp.formulas.least_squares import Equations, new_equations
+from gp.formulas.language import ABSENT, MOST_ARGUMENTS, Ops, calculus_of, ops_of, with_columns
 from gp.formulas.limits import Limits, limits_for
 from gp.formulas.losses import Loss
-from gp.formulas.simplify import simplify
-from gp.formulas.sweeps import Tiles, new_tiles
+from gp.formulas.room import LARGEST_FORMULA, SLACK, Room
+from gp.formulas.simplify import new_pool, simplify
+from gp.formulas.sweeps import Rows, tile_memory
 from gp.trees.genome import Trees
-from gp.trees.nodes import NODE, Integers
+from gp.trees.nodes import NODE
 from gp.trees.program import Program
 from gp.trees.vocabulary import Kind
 
-SLACK = 192
-"""Nodes that a formula may have over its limit between a mutation and `simplify`."""
 
-_LARGEST_FORMULA = 500
-_MOST_ARGUMENTS = 8
+class _Memory(threading.local):
+    """Each thread has its own."""
 
-
-class Room(NamedTuple):
-    tiles: Tiles
-    equations: Equations
-    marks: Integers
-    """A word for each node."""
+    def __init__(self, ops: Ops, width: int) -> None:
+        self.tiles, self.pool = tile_memory(width), new_pool(width)
+        self.room = Room.new(ops=ops)
+        self.room.tiles.memory = self.tiles.ctypes.data
 
 
 class Formulas(Trees):
@@ -43,17 +40,13 @@ class Formulas(Trees):
 
     def __init__(self, trees: Trees, loss: Loss, limits: Limits | None = None) -> None:
         super().__init__(trees.vocabulary, trees.max_size, trees.max_depth)
-        checks.whole_number("max_size", self.max_size, 1, _LARGEST_FORMULA)
-        checks.whole_number(
-            "the number of a function's arguments",
-            self.vocabulary.arities.max(),
-            0,
-            _MOST_ARGUMENTS,
-        )
+        checks.whole_number("max_size", self.max_size, 1, LARGEST_FORMULA)
+        most = self.vocabulary.arities.max()
+        checks.whole_number("the number of a function's arguments", most, 0, MOST_ARGUMENTS)
         self.loss = loss
         self.machine = self.vocabulary.machine()
         self.ops = ops_of(self.vocabulary)
-        self.calculus = calculus_of(self.vocabulary, loss)
+        self.calculus = calculus_of(self.vocabulary, self.ops)
         self.limits = limits or limits_for(self.vocabulary, self.max_size)
         self.node_nats = node_nats_for(self.vocabulary)
         self.width = 2 * self.max_size + SLACK
@@ -66,14 +59,16 @@ class Formulas(Trees):
             op for op, symbol in enumerate(symbols) if symbol.kind is Kind.FUNCTION and symbol.takes
         ]
         self.nonlinear = np.array([op for op in functions if op not in plain], np.int64)
-        self._local = threading.local()
+        self._memory = _Memory(self.ops, self.width)
 
+    @property
     def room(self) -> Room:
         """The calling thread's own."""
-        if not hasattr(self._local, "room"):
-            tiles = new_tiles(self.width, self.calculus)
-            self._local.room = Room(tiles, new_equations(), np.zeros(self.width, np.int64))
-        return self._local.room
+        return self._memory.room
+
+    def rows_of(self, data: Dataset) -> Rows:
+        calculus = with_columns(self.calculus, data.columns)
+        return Rows(calculus, data.target, np.sqrt(data.shares), self.loss.loops())
 
     def widened(self, genes: Genes) -> Genes:
         wide = np.zeros((len(genes), self.width), NODE)
@@ -142,8 +137,8 @@ class Formulas(Trees):
 
     def simplify(self, genes: Genes, rows: Indices, scaled: bool = False) -> None:
         if self.algebraic:
-            tables = (self.ops, self.calculus.arities, self.calculus.loops)
-            self.machine.run(simplify, genes, rows, *tables, self.max_size if scaled else 0)
+            size, memory = self.max_size if scaled else 0, self._memory
+            self.machine.run(simplify, genes, rows, self.calculus, memory.room, memory.pool, size)
 
     def threads(self, n_jobs: int | None) -> int:
         return thread_count(n_jobs) if self.machine.compiled and not self.loss.value.obstacle else 1

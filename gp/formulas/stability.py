@@ -7,11 +7,12 @@ import numpy as np
 
 from gp.engine.pareto import Floats
 from gp.formulas.anatomy import is_product
-from gp.formulas.dataset import Dataset, column_addresses
+from gp.formulas.dataset import Dataset
 from gp.formulas.description import Yardstick
-from gp.formulas.language import Calculus, Ops
-from gp.formulas.sweeps import SWEEP_ROWS, Tiles, forward
-from gp.trees.nodes import Integers, Nodes
+from gp.formulas.language import Calculus, with_columns
+from gp.formulas.room import Room
+from gp.formulas.sweeps import SWEEP_ROWS, forward
+from gp.trees.nodes import Nodes
 from gp.trees.tape import aligned_rows
 from primitives.addresses import pointer
 from primitives.jit import inner
@@ -30,14 +31,15 @@ class Probes(NamedTuple):
     """Made-up rows like those that the next sample may bring, and the predictions that are sane."""
 
     table: Floats
-    columns: Integers
+    calculus: Calculus
+    """With the addresses of the table's columns."""
     rows: int
     low: float
     high: float
     variance: float
 
 
-def probes_for(data: Dataset, tiles: int, ops: Ops, rng: np.random.Generator) -> Probes:
+def probes_for(data: Dataset, tiles: int, calculus: Calculus, rng: np.random.Generator) -> Probes:
     inputs, count = len(data.columns), tiles * SWEEP_ROWS
     rows, others = (data.columns[:, rng.integers(len(data), size=count)] for _ in range(2))
     edges = data.columns[:, rng.choice(data.edge_rows, count)]
@@ -60,7 +62,9 @@ def probes_for(data: Dataset, tiles: int, ops: Ops, rng: np.random.Generator) ->
     table[:, :count] = tiled.reshape(inputs, count)
     low, high = float(data.target.min()), float(data.target.max())
     margin, variance = (high - low) / 2, float(data.target.var()) or 1.0
-    return Probes(table, column_addresses(ops, table), count, low - margin, high + margin, variance)
+    return Probes(
+        table, with_columns(calculus, table), count, low - margin, high + margin, variance
+    )
 
 
 def _reach(data: Dataset) -> tuple[Floats, Floats]:
@@ -75,8 +79,9 @@ def _reach(data: Dataset) -> tuple[Floats, Floats]:
 
 
 @inner
-def _has_pole(tree: Nodes, ops: Ops, tiles: Tiles) -> bool:
+def _has_pole(tree: Nodes, room: Room) -> bool:
     """Whether a factor of some divisor changes sign in the tile that `forward` has just seen."""
+    ops, tiles = room.ops, room.tiles
     for index in range(tree[0]["span"]):
         end = index + tree[index]["span"]
         at = index + 1 + tree[index + 1]["span"] if tree[index]["op"] == ops.div else end
@@ -95,14 +100,14 @@ def _has_pole(tree: Nodes, ops: Ops, tiles: Tiles) -> bool:
 
 @inner
 def _wildness_and_ripple(
-    tree: Nodes, probes: Probes, calculus: Calculus, ops: Ops, tiles: Tiles, bounded: bool
+    tree: Nodes, probes: Probes, room: Room, bounded: bool
 ) -> tuple[float, float]:
     """The mean squares of the excess over sane predictions and of second differences."""
     wild, ripple, most = 0.0, 0.0, _WILDEST * probes.variance
     for start in range(0, probes.rows, SWEEP_ROWS):
-        forward(tree, probes.columns, calculus, tiles, start, SWEEP_ROWS)
-        values = pointer(tiles.values[0], 0.0)
-        wild += most * _has_pole(tree, ops, tiles)
+        forward(tree, probes.calculus, room.tiles, start, SWEEP_ROWS)
+        values = pointer(room.tiles.values[0], 0.0)
+        wild += most * _has_pole(tree, room)
         for row in range(3 * _TRIPLES, SWEEP_ROWS):
             excess = max(probes.low - values[row], values[row] - probes.high, 0.0) * bounded
             wild += min(excess * excess, most) if abs(values[row]) < math.inf else most
@@ -114,21 +119,13 @@ def _wildness_and_ripple(
 
 
 @inner
-def with_risk(
-    loss: float,
-    tree: Nodes,
-    probes: Probes,
-    calculus: Calculus,
-    ops: Ops,
-    tiles: Tiles,
-    yardstick: Yardstick,
-) -> float:
+def with_risk(loss: float, tree: Nodes, probes: Probes, room: Room, yardstick: Yardstick) -> float:
     """The loss, raised for a formula that is wild or that ripples.
 
     Ripples such as sin(40*x) can mimic any noise. Their price grows ever more slowly, so that an
     oscillation that is really there still pays it.
     """
-    wild, ripple = _wildness_and_ripple(tree, probes, calculus, ops, tiles, yardstick.degree > 0)
+    wild, ripple = _wildness_and_ripple(tree, probes, room, yardstick.degree > 0)
     unexplained, half = loss / yardstick.baseline, yardstick.rows / 2
     doubt = min(1.0, unexplained / _DOUBTFUL)
     evidence = half * math.log(1 + doubt * ripple / (unexplained + 0.1 * _DOUBTFUL))

@@ -6,6 +6,7 @@ import numpy as np
 
 from gp.engine.pareto import Floats
 from gp.formulas.language import Calculus
+from gp.formulas.room import MOST_CONSTANTS, Tiles
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.tape import aligned_rows
 from primitives.addresses import call_loop, pointer
@@ -13,60 +14,49 @@ from primitives.jit import inner, int64, summing
 
 SWEEP_ROWS = 128
 SPARE_TILES = 4
+"""A thread's tiles are these, then one for each constant, then two for each node."""
+
+_FIRST_NODE_TILE = SPARE_TILES + MOST_CONSTANTS
 
 
 class Rows(NamedTuple):
     """The data that a kernel works on."""
 
-    columns: Integers
-    """By op, the address of its column; 0 if it has none."""
+    calculus: Calculus
+    """With the addresses of this data's columns."""
     target: Floats
     roots: Floats
     """Square roots of the rows' weights. The weights sum to 1."""
+    loss: tuple[int, int, int]
+    """The addresses of the loss's loops."""
 
 
-class Tiles(NamedTuple):
-    """One thread's room for sweeps. The first tiles are spare; then each node has two."""
-
-    memory: Floats
-    values: Integers
-    """By node, the address of its values."""
-    adjoints: Integers
-    """By node, the address of the weighted derivative of the formula by it."""
-    wanted: Integers
-    """By node, whether the sweep down has to reach it."""
-    operands: Integers
-
-
-def new_tiles(width: int, calculus: Calculus) -> Tiles:
-    memory = aligned_rows(SPARE_TILES + 2 * width, SWEEP_ROWS, np.empty(0))
-    values, adjoints, wanted = np.zeros((3, width), np.int64)
-    return Tiles(memory, values, adjoints, wanted, np.zeros(calculus.slopes.shape[1] + 3, np.int64))
+def tile_memory(width: int) -> Floats:
+    """For trees of up to `width` nodes."""
+    return aligned_rows(_FIRST_NODE_TILE + 2 * width, SWEEP_ROWS, np.empty(0))
 
 
 @inner
-def tile_at(memory: Floats, index: int) -> int:
-    return int64(memory.ctypes.data) + index * memory.strides[0]
+def tile_at(tiles: Tiles, index: int) -> int:
+    return tiles.memory + index * (8 * SWEEP_ROWS)
 
 
 @inner
-def forward(
-    tree: Nodes, columns: Integers, calculus: Calculus, tiles: Tiles, start: int, count: int
-) -> None:
+def forward(tree: Nodes, calculus: Calculus, tiles: Tiles, start: int, count: int) -> None:
     """Compute every node on `count` rows from `start`."""
     values, operands = tiles.values, tiles.operands
     for index in range(tree[0]["span"] - 1, -1, -1):
-        op = tree[index]["op"]
-        if columns[op]:
-            values[index] = columns[op] + 8 * start
+        op = calculus[tree[index]["op"]]
+        if op.column:
+            values[index] = op.column + 8 * start
             continue
-        values[index] = operands[0] = tile_at(tiles.memory, SPARE_TILES + 2 * index)
-        if calculus.loops[op]:
+        values[index] = operands[0] = tile_at(tiles, _FIRST_NODE_TILE + 2 * index)
+        if op.loop:
             child = index + 1
-            for argument in range(calculus.arities[op]):
+            for argument in range(op.arity):
                 operands[1 + argument] = values[child]
                 child += tree[child]["span"]
-            call_loop(calculus.loops[op], int64(operands.ctypes.data), count)
+            call_loop(op.loop, int64(operands.ctypes.data), count)
         elif start == 0:  # a number's tile lasts through the later rows
             out, number = pointer(values[index], 0.0), tree[index]["value"]
             for row in range(count):
@@ -75,60 +65,54 @@ def forward(
 
 @inner
 def _backward(tree: Nodes, calculus: Calculus, tiles: Tiles, count: int) -> None:
-    values, adjoints, operands = tiles.values, tiles.adjoints, tiles.operands
+    values, adjoints, operands, wanted = tiles.values, tiles.adjoints, tiles.operands, tiles.wanted
     for index in range(tree[0]["span"]):
-        op = tree[index]["op"]
-        if not tiles.wanted[index]:
+        op = calculus[tree[index]["op"]]
+        if not wanted[index]:
             continue
         operands[1], operands[2], child = adjoints[index], values[index], index + 1
-        for argument in range(calculus.arities[op]):
+        for argument in range(op.arity):
             operands[3 + argument] = values[child]
             child += tree[child]["span"]
         child = index + 1
-        for argument in range(calculus.arities[op]):
-            adjoints[child] = adjoints[index]
-            if tiles.wanted[child] and calculus.slopes[op, argument]:
-                adjoints[child] = operands[0] = tile_at(tiles.memory, SPARE_TILES + 2 * child + 1)
-                call_loop(calculus.slopes[op, argument], int64(operands.ctypes.data), count)
+        for argument in range(op.arity):
+            adjoints[child], slope = adjoints[index], op.slopes[argument]
+            if wanted[child] and slope:
+                adjoints[child] = operands[0] = tile_at(tiles, _FIRST_NODE_TILE + 2 * child + 1)
+                call_loop(slope, int64(operands.ctypes.data), count)
             child += tree[child]["span"]
 
 
 @inner
-def _of_prediction(loop: int, spare: int, rows: Rows, tiles: Tiles, start: int, count: int) -> int:
-    """Run one of the loss's loops into a spare tile, and return that tile's address."""
+def _of_prediction(loop: int, out: int, target: Floats, tiles: Tiles, count: int) -> int:
+    """Run one of the loss's loops into the tile at `out`, and return that."""
     operands = tiles.operands
-    operands[0], operands[1] = tile_at(tiles.memory, spare), tiles.values[0]
-    operands[2] = int64(rows.target.ctypes.data) + 8 * start
+    operands[0], operands[1], operands[2] = out, tiles.values[0], int64(target.ctypes.data)
     call_loop(loop, int64(operands.ctypes.data), count)
-    return operands[0]
+    return out
 
 
 @summing
-def tile_loss(rows: Rows, calculus: Calculus, tiles: Tiles, start: int, count: int) -> float:
+def tile_loss(rows: Rows, tiles: Tiles, start: int, count: int) -> float:
     """These rows' share of the loss, after `forward`."""
-    losses = pointer(_of_prediction(calculus.loss[0], 0, rows, tiles, start, count), 0.0)
-    roots, total = rows.roots[start:], 0.0
+    losses = _of_prediction(rows.loss[0], tile_at(tiles, 0), rows.target[start:], tiles, count)
+    each, roots, total = pointer(losses, 0.0), rows.roots[start:], 0.0
     for row in range(count):
-        total += roots[row] * roots[row] * losses[row]
+        total += roots[row] * roots[row] * each[row]
     return total
 
 
 @inner
-def differentiate(
-    tree: Nodes, rows: Rows, calculus: Calculus, tiles: Tiles, start: int, count: int
-) -> int:
+def differentiate(tree: Nodes, rows: Rows, tiles: Tiles, start: int, count: int) -> int:
     """Fill the wanted adjoints after `forward`. Returns the address of the weighted residuals."""
-    tiles.adjoints[0] = _of_prediction(calculus.loss[1], 0, rows, tiles, start, count)
-    residuals = _of_prediction(calculus.loss[2], 1, rows, tiles, start, count)
-    stiffness, pull, roots = (
-        pointer(tiles.adjoints[0], 0.0),
-        pointer(residuals, 0.0),
-        rows.roots[start:],
-    )
+    target, roots = rows.target[start:], rows.roots[start:]
+    tiles.adjoints[0] = root = _of_prediction(rows.loss[1], tile_at(tiles, 0), target, tiles, count)
+    residuals = _of_prediction(rows.loss[2], tile_at(tiles, 1), target, tiles, count)
+    stiffness, pull = pointer(root, 0.0), pointer(residuals, 0.0)
     for row in range(count):
         stiffness[row] *= roots[row]
         pull[row] *= stiffness[row]
-    _backward(tree, calculus, tiles, count)
+    _backward(tree, rows.calculus, tiles, count)
     return residuals
 
 
@@ -138,13 +122,10 @@ def add_dots(address: int, others: Integers, length: int, count: int, sums: Floa
 
     They go four at a time, which spares most loads. So `sums` needs three spare places.
     """
-    left = pointer(address, 0.0)
+    left, last = pointer(address, 0.0), length - 1
     for at in range(0, length, 4):
-        a, b = pointer(others[at], 0.0), pointer(others[min(at + 1, length - 1)], 0.0)
-        c, d = (
-            pointer(others[min(at + 2, length - 1)], 0.0),
-            pointer(others[min(at + 3, length - 1)], 0.0),
-        )
+        a, b = pointer(others[at], 0.0), pointer(others[min(at + 1, last)], 0.0)
+        c, d = pointer(others[min(at + 2, last)], 0.0), pointer(others[min(at + 3, last)], 0.0)
         with_a = with_b = with_c = with_d = 0.0
         for row in range(count):
             with_a += left[row] * a[row]

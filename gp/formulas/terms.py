@@ -6,11 +6,12 @@ from typing import NamedTuple
 from gp.engine.pareto import Floats
 from gp.engine.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.anatomy import append, append_leaf, combine, enclose
-from gp.formulas.language import ABSENT, Calculus, Ops
-from gp.formulas.sweeps import SWEEP_ROWS, Rows, Tiles, forward, magnitude
+from gp.formulas.language import ABSENT, Ops
+from gp.formulas.room import Room
+from gp.formulas.sweeps import SWEEP_ROWS, Rows, forward, magnitude
 from gp.trees.nodes import Integers, Nodes, copy_subtree, put
 from primitives.addresses import pointer
-from primitives.jit import inner, kernel
+from primitives.jit import inner, int64, kernel
 
 TERM_NODES = 48
 GLANCE_ROWS = 32
@@ -21,7 +22,10 @@ _BORROWED_NODES = 9
 
 class Library(NamedTuple):
     trees: Nodes
+    """With a spare row at the end."""
     values: Floats
+    functions: Integers
+    """The ops other than + - * /."""
 
 
 @inner
@@ -33,7 +37,7 @@ def signed_spread(stream: Stream, low: float, high: float) -> float:
 
 @inner
 def apply_function(
-    tree: Nodes, at: int, op: int, scale: float, ops: Ops, arities: Integers, stream: Stream
+    tree: Nodes, at: int, op: int, arity: int, scale: float, ops: Ops, stream: Stream
 ) -> None:
     """Put the subtree at `at`, whose values are about `scale` in size, through a function.
 
@@ -47,7 +51,7 @@ def apply_function(
     if uniform(stream) < 0.25 or op == ops.square:
         combine(tree, at, ops.add, ops.constant, signed_spread(stream, 0.3, 3.0) * min(scale, 3.0))
     enclose(tree, at, op)
-    for _ in range(arities[op] - 1):
+    for _ in range(arity - 1):
         if uniform(stream) < 0.5:
             append_leaf(tree, at, ops.constant, signed_spread(stream, 0.3, 3.0))
         else:
@@ -65,59 +69,54 @@ def _draw_atom(atom: Nodes, donors: Nodes, ops: Ops, stream: Stream) -> None:
             copy_subtree(donor, at, atom, 0)
 
 
+@inner
+def _draw_operator(bent: bool, ops: Ops, stream: Stream) -> int:
+    """Sums only go inside a function, since a graft adds terms anyway."""
+    choice = uniform(stream)
+    op = ops.mul if choice < 0.45 else ops.div
+    if bent and choice >= 0.75:
+        op = ops.sub if choice < 0.92 else ops.add
+    return ops.mul if op == ABSENT else op
+
+
+@inner
+def scale_of(tree: Nodes, rows: Rows, room: Room) -> float:
+    """The typical size of a tree's values, with the sign of the first."""
+    count, tiles = min(len(rows.target), GLANCE_ROWS), room.tiles
+    forward(tree, rows.calculus, tiles, int64(0), count)
+    return math.copysign(magnitude(tiles.values[0], count), pointer(tiles.values[0], 0.0)[0])
+
+
+@inner
+def _compute(term: Nodes, rows: Rows, room: Room, out: Floats) -> None:
+    for start in range(0, len(rows.target), SWEEP_ROWS):
+        length = min(SWEEP_ROWS, len(rows.target) - start)
+        forward(term, rows.calculus, room.tiles, start, length)
+        values, part = pointer(room.tiles.values[0], 0.0), out[start:]
+        for row in range(length):
+            part[row] = values[row]
+
+
 @kernel
-def fill_library(
-    library: Library,
-    donors: Nodes,
-    nonlinear: Integers,
-    rows: Rows,
-    calculus: Calculus,
-    ops: Ops,
-    tiles: Tiles,
-    key: int,
-) -> None:
-    stream, count = new_stream(), len(rows.target)
+def fill_library(library: Library, donors: Nodes, rows: Rows, room: Room, key: int) -> None:
+    stream, ops, functions = new_stream(), room.ops, library.functions
     atom = library.trees[len(library.values)]
     for slot in range(len(library.values)):
         restart(stream, key, slot)
-        term = library.trees[slot]
+        term, root = library.trees[slot], int64(0)
         _draw_atom(term, donors, ops, stream)
-        bent = len(nonlinear) > 0 and uniform(stream) < 0.5
+        bent = len(functions) > 0 and uniform(stream) < 0.5
         for _ in range(int(uniform(stream) ** 1.5 * 2.4)):
             _draw_atom(atom, donors, ops, stream)
-            choice = uniform(stream)
-            op = (
-                ops.mul
-                if choice < 0.45
-                else ops.div
-                if choice < 0.75 or not bent
-                else ops.sub
-                if choice < 0.92
-                else ops.add
-            )
-            enclose(term, 0, ops.mul if op == ABSENT else op)
-            append(term, 0, atom, 0)
+            enclose(term, root, _draw_operator(bent, ops, stream))
+            append(term, root, atom)
         if bent:
-            forward(term, rows.columns, calculus, tiles, 0, min(count, GLANCE_ROWS))
-            scale = magnitude(tiles.values[0], min(count, GLANCE_ROWS))
-            apply_function(
-                term,
-                0,
-                nonlinear[below(stream, len(nonlinear))],
-                scale,
-                ops,
-                calculus.arities,
-                stream,
-            )
+            op, scale = functions[below(stream, len(functions))], abs(scale_of(term, rows, room))
+            apply_function(term, root, op, rows.calculus[op].arity, scale, ops, stream)
             if uniform(stream) < 0.15 and ops.square != ABSENT:
-                enclose(term, 0, ops.square)
+                enclose(term, root, ops.square)
         elif uniform(stream) < 0.2 and ops.div != ABSENT:
-            combine(term, 0, ops.raised, ops.fixed, -1.0)
+            combine(term, root, ops.raised, ops.fixed, -1.0)
         elif uniform(stream) < 0.1:
             put(term, 0, ops.constant, 1, 1.0)
-        for start in range(0, count, SWEEP_ROWS):
-            length = min(SWEEP_ROWS, count - start)
-            forward(term, rows.columns, calculus, tiles, start, length)
-            values, out = pointer(tiles.values[0], 0.0), library.values[slot, start:]
-            for row in range(length):
-                out[row] = values[row]
+        _compute(term, rows, room, library.values[slot])

@@ -64,7 +64,7 @@ class Uncertainty:
         """By node; NaN for what is no fitted constant."""
         nodes, errors = self._refiner.standard_errors(Candidate(row, noise, 0.0))
         fitness = self._refiner.fitness
-        stiffness = np.diag(fitness.formulas.room().equations.normal[0])[: len(nodes)]
+        stiffness = np.diag(fitness.formulas.room.equations.normal[0])[: len(nodes)]
         with np.errstate(all="ignore"):
             variance = max(noise, fitness.yardstick.floor) if fitness.yardstick.degree else 0.5
             alone = np.sqrt(variance / fitness.yardstick.rows / stiffness)

@@ -68,7 +68,7 @@ class fitted_constants(Mutation):
         self._arguments = trees, table, target
         formulas = Formulas(trees, SQUARED_ERROR)
         data = Dataset(table.T, target, np.ones(len(target)))[np.arange(len(target))]
-        probes = probes_for(data, 1, formulas.ops, np.random.default_rng(0))
+        probes = probes_for(data, 1, formulas.calculus, np.random.default_rng(0))
         self._loss = FittedLoss(formulas, data, probes)
 
     def __repr__(self) -> str:

@@ -32,7 +32,9 @@ def space(functions=ALL, max_size=60):
 def fitness_for(formulas, y, weights=None, table=X):
     weights = np.ones(len(y)) if weights is None else weights
     data = Dataset(as_columns(table, "abc"), y, weights)
-    return FittedLoss(formulas, data, probes_for(data, 8, formulas.ops, np.random.default_rng(0)))
+    return FittedLoss(
+        formulas, data, probes_for(data, 8, formulas.calculus, np.random.default_rng(0))
+    )
 
 
 def simplified(formulas, programs):
