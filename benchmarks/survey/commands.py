@@ -21,6 +21,7 @@ from gp.cli import main
 
 def _process(*arguments: object) -> Work:
     environment = os.environ | {"PYTHONPATH": str(Path(gp.__file__).parents[1])}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     command = [sys.executable, "-m", "gp", *map(str, arguments)]
     return partial(subprocess.run, command, env=environment, capture_output=True, check=True)
 

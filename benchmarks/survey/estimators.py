@@ -1,4 +1,7 @@
-"""The three estimators: fitting as the table grows, and using a fitted model."""
+"""The three estimators: fitting as the table grows, and using a fitted model.
+
+A fit has five generations unless its case says otherwise. The forest is a yardstick of time only.
+"""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -89,6 +92,7 @@ CASES = [
     ),
     _case("SymbolicRegressor, a long table", "rows", 20_000, _regression),
     _case("SymbolicRegressor", "columns", 10, lambda n: _regression(columns=n), least=3),
+    _case("SymbolicRegressor, a wide table", "columns", 400, lambda n: _regression(columns=n)),
     _case("SymbolicRegressor", "generations", 5, lambda n: _regression(generations=n)),
     _case("SymbolicRegressor, weights", "rows", 1000, _weighted),
     _case(

@@ -79,10 +79,11 @@ def gates(inputs: int) -> deap_gp.PrimitiveSet:
 
 
 def trees(pset: deap_gp.PrimitiveSet, cost: Callable[[Any], float], max_size: int) -> base.Toolbox:
+    """With depths that give trees of about the size of ours under a plain fitness."""
     limit = deap_gp.staticLimit(len, max_size)
-    grow = partial(deap_gp.genGrow, min_=1, max_=3)
+    grow = partial(deap_gp.genGrow, min_=1, max_=2)
     return toolbox(
-        individual=lambda: creator.Expression(deap_gp.genHalfAndHalf(pset, 2, 5)),
+        individual=lambda: creator.Expression(deap_gp.genHalfAndHalf(pset, 1, 4)),
         evaluate=lambda tree: (cost(deap_gp.compile(tree, pset)),),
         mate=limit(deap_gp.cxOnePoint),
         mutate=limit(partial(deap_gp.mutUniform, expr=grow, pset=pset)),
