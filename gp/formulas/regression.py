@@ -8,19 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 from gp.engine.pareto import Floats
 from gp.engine.problem import Problem
 from gp.formulas.table import as_columns, require_finite
-from gp.trees.arrays import case_by_case
 from gp.trees.base import Programs, Representation, genome_over
+from gp.trees.calling.arrays import case_by_case
+from gp.trees.fitness.squared_errors import mean_squared_errors
 from gp.trees.genome import Trees
 from gp.trees.machine import addresses_of
-from gp.trees.nodes import Integers, Nodes
+from gp.trees.nodes import Nodes
 from gp.trees.scoring import ProgramFitness
-from gp.trees.tape import TILE_ROWS, Instructions, new_tape, record, run_tile
-from primitives.addresses import pointer
-from primitives.jit import kernel, summing
 from primitives.loops import InexactInteger
 from primitives.routine import as_kind
-
-_BLOCK_BYTES = 2**18  # of data that all the trees visit before moving on, so it stays in the cache
 
 
 def as_table(X: Any, names: list[str]) -> NDArray[Any]:
@@ -76,10 +72,8 @@ class MeanSquaredError(ProgramFitness):
     def score_rows(self, rows: Nodes) -> Floats:
         if self._machine is None:
             return np.array(list(map(self._score_in_python, rows)))
-        tiles = _BLOCK_BYTES // ((len(self._columns) + 1) * self._target.itemsize * TILE_ROWS)
-        table = self._machine.instructions, self._addresses, self._target, max(8, tiles) * TILE_ROWS
         try:
-            return self._machine.run(_mean_squared_errors, rows, *table)
+            return mean_squared_errors(self._machine, rows, self._addresses, self._target)
         except InexactInteger:
             if len(rows) == 1:
                 return np.array([self._score_in_python(rows[0])])
@@ -117,33 +111,3 @@ def regression(
         genome = pset if isinstance(pset, Programs) else Trees(pset, max_size, max_depth)
     made = genome_over(pset, genome)
     return Problem(made, MeanSquaredError(made, X, y), "min", target, name="Symbolic regression")
-
-
-@summing
-def _squared_error(address: int, target: NDArray[Any]) -> float:
-    total = target.dtype.type(0)
-    results = pointer(address, total)
-    for row in range(len(target)):
-        miss = results[row] - target[row]
-        total += miss * miss
-    return total
-
-
-@kernel
-def _mean_squared_errors(
-    genes: Nodes, instructions: Instructions, columns: Integers, target: NDArray[Any], block: int
-) -> Floats:
-    tape = new_tape(genes.shape[1], len(target), target)
-    totals = np.zeros(len(genes))
-    for first_row in range(0, len(target), block):
-        for index in range(len(genes)):
-            if totals[index] == np.inf:
-                continue
-            record(tape, genes[index], instructions, columns, first_row)
-            for start in range(first_row, min(first_row + block, len(target)), TILE_ROWS):
-                part = target[start : start + TILE_ROWS]
-                totals[index] += _squared_error(run_tile(tape, len(part)), part) / len(target)
-                if not totals[index] < np.inf:
-                    totals[index] = np.inf
-                    break
-    return totals

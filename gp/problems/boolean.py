@@ -10,8 +10,8 @@ from gp.encodings.cartesian import Cartesian
 from gp.engine import Problem, checks
 from gp.engine.settings import Settings
 from gp.trees.base import Branched, Programs, Representation, genome_over
+from gp.trees.fitness.truth_table import TruthTable
 from gp.trees.genome import Trees
-from gp.trees.truth_table import TruthTable
 from primitives import PrimitiveSet
 
 MOST_INPUTS = 20

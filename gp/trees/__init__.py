@@ -1,21 +1,26 @@
 """Programs as trees: making, varying, parsing, printing and running them."""
 
-from gp.trees.architecture import (
+from gp.trees.fitness.simulation import NonFiniteWarning
+from gp.trees.forest import Forest
+from gp.trees.genome import Trees
+from gp.trees.machine import SlowPrimitiveWarning
+from gp.trees.operators.architecture import (
     delete_argument,
     delete_subroutine,
     duplicate_argument,
     duplicate_subroutine,
 )
-from gp.trees.forest import Forest
-from gp.trees.genome import Trees
-from gp.trees.machine import SlowPrimitiveWarning
-from gp.trees.parsimony import double_tournament
+from gp.trees.operators.parsimony import double_tournament
+from gp.trees.operators.variation import (
+    hoist_mutation,
+    point_mutation,
+    subtree_crossover,
+    subtree_mutation,
+)
 from gp.trees.program import Program
 from gp.trees.pruning import prune
-from gp.trees.simulation import NonFiniteWarning
 from gp.trees.subroutines import Subroutines
 from gp.trees.syntax import ParseError
-from gp.trees.variation import hoist_mutation, point_mutation, subtree_crossover, subtree_mutation
 from gp.trees.worlds import World, do_until, if_then_else, sequence
 from primitives import PrimitiveSet
 

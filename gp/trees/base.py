@@ -40,7 +40,7 @@ class Programs(Genome):
         return Program.from_row(self.vocabulary, parse(text, self.vocabulary))
 
     def compiled_fitness(self, function: Any) -> Evaluator:
-        from gp.trees.simulation import Simulation  # it names this class
+        from gp.trees.fitness.simulation import Simulation  # it names this class
 
         return Simulation(self, function)
 
@@ -67,7 +67,7 @@ class Branched(Genome):
         return self.unpack(self.create(checks.whole_number("count", count), Context(self, seed)))
 
     def defaults(self) -> Settings:
-        from gp.trees import parsimony, variation  # the operators name this class
+        from gp.trees.operators import parsimony, variation  # the operators name this class
 
         mutations = {
             variation.subtree_mutation(): 2,

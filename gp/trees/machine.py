@@ -43,6 +43,13 @@ class Machine:
         self._watched: list[int] = []
         for op in self._functions:
             self._link(op)
+        routines = [symbol.routine for symbol in self._functions.values()]
+        self._plain = not vocabulary.structure.subroutines and all(r.inlinable for r in routines)
+
+    def can_share(self) -> bool:
+        """Whether equal subtrees are sure to have equal results, and no other effect."""
+        self.refresh()
+        return self._plain and self.compiled
 
     def refresh(self) -> None:
         """Move to Python any function whose compiled form holds a value that has changed."""

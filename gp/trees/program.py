@@ -11,10 +11,10 @@ import numpy as np
 from deap import gp as deap_gp
 
 from gp.engine.display import for_notebook
-from gp.trees import exports, printing, symbolic
-from gp.trees.calls import Caller
+from gp.trees import exports, printing
+from gp.trees.calling.general import Caller
+from gp.trees.calling.source import writer_for
 from gp.trees.nodes import NODE, Nodes
-from gp.trees.source import writer_for
 from gp.trees.structure import parts
 from gp.trees.vocabulary import Kind, Vocabulary
 from primitives.constants import edits
@@ -122,7 +122,7 @@ class Program(deap_gp.PrimitiveTree):
 
     def sympy(self) -> Any:
         """The same function as a SymPy expression, in symbols named after the inputs."""
-        return symbolic.to_sympy(self.row, self.vocabulary)
+        return exports.to_sympy(self.row, self.vocabulary)
 
     def latex(self, digits: int | None = 4) -> str:
         """For LaTeX's math mode, with numbers rounded to `digits`."""

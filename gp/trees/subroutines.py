@@ -120,7 +120,7 @@ class Subroutines(Grove, Programs):
         return altered | super().changed(children, genes, parents)
 
     def defaults(self) -> Settings:
-        from gp.trees import architecture  # its operators name this class
+        from gp.trees.operators import architecture  # its operators name this class
 
         settings = super().defaults()
         mutations = dict(zip(settings["mutate"].mutations, settings["mutate"].shares, strict=True))

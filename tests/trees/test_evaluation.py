@@ -90,6 +90,20 @@ def test_regression_is_numpys_mean_squared_error(dtype, tolerance):
     assert problem.fitness(programs[0]) == alone[0]
 
 
+@pytest.mark.parametrize("genome", [gp.Trees, gp.Cartesian])
+def test_common_subtrees_give_each_program_the_error_that_it_has_alone(genome):
+    X = np.random.default_rng(0).uniform(0.1, 2, (5000, 2))
+    X[[2500, 4999], [0, 1]] = -1  # some programs fail midway, and some in the last row
+    problem = regression(PSET, X, X[:, 0] ** 3, genome=genome)
+    programs = problem.genome.random(150, seed=0) * 2
+    with np.errstate(all="ignore"):
+        wanted = np.array([np.mean((each(*X.T) - X[:, 0] ** 3) ** 2) for each in programs])
+    errors = problem.evaluate(programs)
+    np.testing.assert_allclose(errors, np.where(np.isnan(wanted), np.inf, wanted), rtol=1e-12)
+    assert errors.tolist() == list(map(problem.fitness, programs))
+    assert 20 < np.isinf(errors).sum() < 280
+
+
 def test_one_bad_row_makes_the_error_infinite():
     X = np.ones((2000, 2))
     X[-1, 0] = 0

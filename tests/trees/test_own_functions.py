@@ -52,6 +52,15 @@ def test_random_numbers_are_pythons_own():
         assert program_of(noisy, "noisy(x)")(X).tolist() == wanted
 
 
+def test_equal_subtrees_draw_their_own_random_numbers():
+    def noisy(a):
+        return a + random.random()
+
+    with pytest.warns(gp.SlowPrimitiveWarning):
+        problem = regression(gp.PrimitiveSet(["x"], ["-", noisy]), np.ones(2000), np.zeros(2000))
+    assert problem.evaluate(["noisy(x) - noisy(x)"])[0] == pytest.approx(1 / 6, rel=0.25)
+
+
 def test_a_function_with_effects_runs_once_even_beside_a_division_by_zero():
     seen = []
 

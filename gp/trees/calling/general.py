@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from gp.trees.arrays import run_on_arrays
+from gp.trees.calling.arrays import run_on_arrays
 from gp.trees.interpreter import interpret
 from gp.trees.nodes import Nodes
 from gp.trees.printing import text

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gp.engine.pareto import Floats
 from gp.trees.base import Programs
-from gp.trees.bitwise import NOT_BOOLEAN, Gates, as_cases, count_hits
+from gp.trees.fitness.bitwise import NOT_BOOLEAN, Gates, as_cases, count_hits
 from gp.trees.machine import SlowPrimitiveWarning
 from gp.trees.nodes import Nodes
 from gp.trees.program import Program

@@ -18,7 +18,16 @@ from gp.engine.fitness import Scores
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.trees.base import Programs
-from gp.trees.handle import CODE, ENTRY, INPUTS, NOT_FINITE, ROWS, Handle, handle_maker, handle_type
+from gp.trees.fitness.handle import (
+    CODE,
+    ENTRY,
+    INPUTS,
+    NOT_FINITE,
+    ROWS,
+    Handle,
+    handle_maker,
+    handle_type,
+)
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.program import Branch, Program
 from gp.trees.scoring import ProgramFitness

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from gp.trees.closures import Linker
+from gp.trees.calling.closures import Linker
 from gp.trees.interpreter import fold
 from gp.trees.nodes import Nodes
 from gp.trees.structure import unused

@@ -1,0 +1,1 @@
+"""Calling a program from Python, with single values or with arrays."""

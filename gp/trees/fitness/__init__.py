@@ -1,0 +1,1 @@
+"""Compiled ways to score a whole population of programs."""
