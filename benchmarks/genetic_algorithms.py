@@ -105,6 +105,23 @@ def pymoo(bits: int, size: int, generations: int) -> int:
     return int(result.algorithm.evaluator.n_eval)
 
 
+def radiate(bits: int, size: int, generations: int) -> int:
+    import radiate as rd
+
+    evaluations = 0
+    engine = (
+        rd.Engine.bit(bits)
+        .fitness(sum)
+        .size(size)
+        .select(rd.Select.tournament(3), rd.Select.elite(), frac=1 - 1 / size)
+        .alter(rd.Cross.multipoint(CROSSOVER_RATE, 2), rd.Mutate.bit_flip(1 / bits))
+        .age(max_phenotype_age=generations + 2)
+        .limit(rd.Limit.generations(generations))
+    )
+
+    return int(engine.run().metrics()["count.evaluation"].sum())
+
+
 def numpy_loop(bits: int, size: int, generations: int) -> int:
     rng = np.random.default_rng(0)
     genes, places = rng.integers(2, size=(size, bits), dtype=np.uint8), np.arange(bits, dtype="i2")
