@@ -4,7 +4,8 @@
 
 OneMax uses tournaments of 3, two-point crossover and a flip rate of 1/length. A figure is the
 fitness evaluations of a whole run over its CPU time, after a warm-up. gp and DEAP do not score
-a child that equals its parent, and gp's figure does not count those.
+a child that equals its parent, and gp's figure does not count those. radiate is timed where it
+is installed, which takes Python 3.12 or later.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numba
@@ -108,7 +110,6 @@ def pymoo(bits: int, size: int, generations: int) -> int:
 def radiate(bits: int, size: int, generations: int) -> int:
     import radiate as rd
 
-    evaluations = 0
     engine = (
         rd.Engine.bit(bits)
         .fitness(sum)
@@ -156,14 +157,19 @@ def compare_on_onemax(seconds: float) -> None:
         "DEAP `eaSimple`": deap,
         "PyGAD, batched": pygad,
         "pymoo, batched": pymoo,
+        "radiate, plain Python fitness": radiate,
         "a NumPy loop for this one problem": numpy_loop,
         "gp, plain Python fitness": partial(ours, sum),
         "gp, batched fitness": partial(ours, gp.batch(lambda table: table.sum(axis=1))),
         "gp, compiled fitness": partial(ours, compiled_sum),
     }
+    missing = [peer for peer in (pygad, pymoo, radiate) if find_spec(peer.__name__) is None]
     print("| evaluations a second | 100 bits, population 300 | 1,000 bits, population 1,000 |")
     print("|---|---|---|")
     for name, method in methods.items():
+        if method in missing:
+            print(f"| {name} | not installed | |")
+            continue
         small, large = (
             rate(partial(method, *each), seconds) for each in [(100, 300), (1000, 1000)]
         )

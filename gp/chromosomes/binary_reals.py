@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gp.chromosomes.bits import Bits, to_words
-from gp.chromosomes.chromosome import Words
+from gp.chromosomes.bits import Bits
 from gp.chromosomes.compiled import RowFitness
 from gp.chromosomes.numbers import Reals, shown
 from gp.engine import checks
 from gp.engine.fitness import Evaluator
 from gp.engine.genome import Genes
+from gp.engine.words import Words, to_words
 
 
 class BinaryReals(Bits):
@@ -19,11 +19,25 @@ class BinaryReals(Bits):
 
     Operators see the bits, most significant first. In Gray code, neighbouring values differ in
     one bit; `gray=False` gives plain binary. A given individual moves to the nearest grid point.
+
+    Args:
+        n: How many numbers.
+        low: The least value: one number, or one for each.
+        high: The greatest value, likewise.
+        bits: The bits of each number, up to 52.
+        gray: Whether to use Gray code.
     """
 
-    def __init__(self, n: int, low: Any, high: Any, bits: int = 16, gray: bool = True) -> None:
+    def __init__(
+        self,
+        n: int,
+        low: float | Sequence[float],
+        high: float | Sequence[float],
+        bits: int = 16,
+        gray: bool = True,
+    ) -> None:
         self._reals = Reals(n, low, high)
-        self.bits, self.gray = checks.whole_number("bits", bits, 1, 52), bool(gray)
+        self.bits, self.gray = checks.whole_number("bits", bits, 1, 52), checks.truth("gray", gray)
         self._places = np.arange(self.bits)[::-1]
         super().__init__(n * self.bits)
 
@@ -35,7 +49,7 @@ class BinaryReals(Bits):
         )
 
     def pack(self, individuals: Sequence[Any]) -> Words:
-        positions = self._reals.position(self._reals.pack(individuals), slice(None))
+        positions = self._reals._position(self._reals.pack(individuals), slice(None))
         levels = np.rint(positions * (2**self.bits - 1)).astype(np.int64)
         codes = levels ^ (levels >> 1) if self.gray else levels
         return to_words(((codes[:, :, None] >> self._places) & 1).reshape(-1, self.length))

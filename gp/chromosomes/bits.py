@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gp.chromosomes.chromosome import Chromosome, Words, pair_spacing
+from gp.chromosomes.chromosome import Chromosome, pair_spacing
 from gp.chromosomes.compiled import RowFitness
 from gp.chromosomes.tables import as_table, require
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
 from gp.engine.genome import Genes, Indices
+from gp.engine.words import Words, count_ones, to_words
 from primitives.jit import inner, kernel
 
 _ZERO = ord("0")
@@ -75,26 +76,9 @@ class Bits(Chromosome):
         return [int(bit) for bit in text.replace(" ", "")]
 
 
-def to_words(table: Genes) -> Words:
-    """Rows of zeros and ones as rows of words: gene `i` is bit `i % 64` of word `i // 64`."""
-    count, length = table.shape
-    padded = np.zeros((count, -(-length // 64) * 8), np.uint8)
-    padded[:, : -(-length // 8)] = np.packbits(table, axis=1, bitorder="little")
-    return padded.view(np.uint64)
-
-
 def all_ones(length: int) -> Words:
     """The bits that pad the last word are 0, as in every individual."""
     return to_words(np.ones((1, length), np.uint8))[0]
-
-
-@inner
-def count_ones(word: np.uint64) -> int:
-    count = 0
-    while word:  # the compiler knows this loop, and makes it one instruction
-        word &= word - np.uint64(1)
-        count += 1
-    return count
 
 
 @inner

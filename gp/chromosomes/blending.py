@@ -1,18 +1,30 @@
 """Crossovers that make new numbers near the parents' own."""
 
-from abc import abstractmethod
+import math
 from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gp.chromosomes.mixed import Mixed
-from gp.chromosomes.numbers import Bounded, Integers, Reals
+from gp.chromosomes.numbers import Bounded, Integers, Reals, confine
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.operators import Crossover
 from gp.engine.pareto import Floats
+from gp.engine.streams import Stream, new_stream, random_bits, restart, uniform
+from primitives.jit import inner, kernel
+
+_BLX, _SBX = range(2)
+
+
+class _Limits(NamedTuple):
+    low: Genes
+    high: Genes
+    whole: NDArray[np.bool_]
+    unordered: NDArray[np.bool_]
 
 
 class _Blending(Crossover):
@@ -20,19 +32,13 @@ class _Blending(Crossover):
 
     genomes = (Reals, Integers, Mixed)
 
-    @abstractmethod
-    def _shares(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-        """How far each gene moves towards the other parent's: 0 is not at all, 1 is a swap."""
-
-    def cross(self, genes: Genes, families: Indices, context: Context) -> None:
+    @staticmethod
+    def _cross(
+        genes: Genes, families: Indices, context: Context, method: int, setting: float
+    ) -> None:
         genome = cast(Bounded, context.genome)
-        first, second = genes[families[:, 0]], genes[families[:, 1]]
-        shares = self._shares(first.shape, context.rng)
-        if genome.unordered.any():
-            shares = np.where(genome.unordered, shares > 0.5, shares)
-        step = shares * (second - first)
-        genes[families[:, 0]] = genome.confined(first + step)
-        genes[families[:, 1]] = genome.confined(second - step)
+        limits = _Limits(genome.low, genome.high, genome.whole, genome.unordered)
+        _blend(genes, families, limits, method, float(setting), context.key())
 
 
 @dataclass(frozen=True)
@@ -44,8 +50,8 @@ class blend(_Blending):
     def __post_init__(self) -> None:
         checks.real_number("alpha", self.alpha, 0, 1000)
 
-    def _shares(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-        return rng.uniform(-self.alpha, 1 + self.alpha, shape)
+    def cross(self, genes: Genes, families: Indices, context: Context) -> None:
+        self._cross(genes, families, context, _BLX, self.alpha)
 
 
 @dataclass(frozen=True)
@@ -57,8 +63,52 @@ class simulated_binary(_Blending):
     def __post_init__(self) -> None:
         checks.real_number("eta", self.eta, 0, 1e6)
 
-    def _shares(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-        draws = rng.random(shape)
-        spread = (2 * np.minimum(draws, 1 - draws)) ** (np.sign(0.5 - draws) / (self.eta + 1))
-        side = rng.integers(4, size=shape, dtype=np.uint8)  # 0 and 1: one parent's; else unmoved
-        return (side < 2) * (0.5 + (side - 0.5) * spread)
+    def cross(self, genes: Genes, families: Indices, context: Context) -> None:
+        self._cross(genes, families, context, _SBX, 1 / (self.eta + 1))
+
+
+@inner
+def _blx_shares(shares: Floats, alpha: float, stream: Stream) -> None:
+    for gene in range(len(shares)):
+        shares[gene] = uniform(stream) * (1 + 2 * alpha) - alpha
+
+
+@inner
+def _sbx_shares(shares: Floats, power: float, stream: Stream, picked: Indices) -> None:
+    count, coins = 0, np.uint64(0)
+    for gene in range(len(shares)):
+        coins = coins >> np.uint64(1) if gene & 63 else random_bits(stream)
+        shares[gene], picked[count] = 0, gene  # overwritten unless picked, to spare a branch
+        count += np.int64(coins & np.uint64(1))
+    for gene in picked[:count]:
+        draw = 2 * uniform(stream)
+        side = math.floor(draw)  # which parent the child stays near
+        base = min(draw - side, 0.5) / min(1 - (draw - side), 0.5)
+        spread = math.sqrt(base) if power == 0.5 else base**power
+        shares[gene] = 0.5 + (side - 0.5) * spread
+
+
+@inner
+def _approach(first: Genes, second: Genes, shares: Floats, limits: _Limits) -> None:
+    """Move each gene by its share towards the other parent's: 0 is not at all, 1 is a swap."""
+    for gene in range(len(shares)):
+        low, high, whole = limits.low[gene], limits.high[gene], limits.whole[gene]
+        one, other, share = first[gene], second[gene], shares[gene]
+        step = (1.0 * (share > 0.5) if limits.unordered[gene] else share) * (other - one)
+        first[gene] = confine(one + step, low, high, whole)
+        second[gene] = confine(other - step, low, high, whole)
+
+
+@kernel
+def _blend(
+    genes: Genes, families: Indices, limits: _Limits, method: int, setting: float, key: int
+) -> None:
+    stream, length = new_stream(), genes.shape[1]
+    shares, picked = np.empty(length), np.empty(length, np.int64)
+    for pair in range(len(families)):
+        restart(stream, key, pair)
+        if method == _BLX:
+            _blx_shares(shares, setting, stream)
+        else:
+            _sbx_shares(shares, setting, stream, picked)
+        _approach(genes[families[pair, 0]], genes[families[pair, 1]], shares, limits)

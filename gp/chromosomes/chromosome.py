@@ -11,9 +11,8 @@ from gp.engine import checks
 from gp.engine.fitness import Evaluator
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.settings import Settings
+from gp.engine.words import Words
 from primitives.jit import kernel
-
-Words = NDArray[np.uint64]
 
 _DIVERSITY_PAIRS = 64
 

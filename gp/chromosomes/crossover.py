@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from gp.chromosomes.bits import Bits
-from gp.chromosomes.chromosome import Chromosome, Words
+from gp.chromosomes.chromosome import Chromosome
 from gp.chromosomes.cuts import distinct_places
 from gp.chromosomes.numbers import Bounded, Integers, Reals
 from gp.chromosomes.text import Text
@@ -17,6 +17,7 @@ from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Crossover
 from gp.engine.streams import Stream, new_stream, random_bits, restart, uniform
+from gp.engine.words import Words
 from primitives.jit import inner, kernel
 
 _ALL = np.uint64(2**64 - 1)
@@ -109,8 +110,8 @@ class uniform_crossover(_Positional):
         checks.probability("per_gene", self.per_gene)
 
     def cross(self, genes: Genes, families: Indices, context: Context) -> None:
-        are_bits = isinstance(context.genome, Bits)
-        _swap_genes(genes.view(np.uint64), families, are_bits, float(self.per_gene), context.key())
+        length = cast(Chromosome, context.genome).length
+        _swap_genes(genes.view(np.uint64), families, length, float(self.per_gene), context.key())
 
 
 @dataclass(frozen=True)
@@ -163,22 +164,35 @@ def _swap_segments(words: Words, families: Indices, cuts: Indices, gene_bits: in
 
 
 @inner
-def _random_mask(stream: Stream, are_bits: bool, chance: float) -> np.uint64:
-    if not are_bits:
-        return np.uint64(uniform(stream) < chance) * _ALL
+def _random_mask(stream: Stream, chance: float, count: int) -> np.uint64:
+    """Each of the lowest `count` bits is set with this chance."""
     if chance == 0.5:
         return random_bits(stream)
     mask = np.uint64(0)
-    for bit in range(64):
+    for bit in range(count):
         mask |= np.uint64(uniform(stream) < chance) << np.uint64(bit)
     return mask
 
 
+@inner
+def _swap_words(first: Words, second: Words, mask: np.uint64) -> None:
+    """Swap the words, 64 at most, whose bits in `mask` are set."""
+    for word in range(len(first)):
+        difference = (first[word] ^ second[word]) * (mask >> np.uint64(word) & np.uint64(1))
+        first[word] ^= difference
+        second[word] ^= difference
+
+
 @kernel
-def _swap_genes(words: Words, families: Indices, are_bits: bool, chance: float, key: int) -> None:
+def _swap_genes(words: Words, families: Indices, length: int, chance: float, key: int) -> None:
     stream = new_stream()
     for pair in range(len(families)):
         first, second = families[pair, 0], families[pair, 1]
         restart(stream, key, first)
-        for word in range(words.shape[1]):
-            _swap(words, first, second, word, _random_mask(stream, are_bits, chance))
+        for start in range(0, length, 64):
+            stop = min(start + 64, length)
+            mask = _random_mask(stream, chance, stop - start)
+            if length > words.shape[1]:  # the genes are bits
+                _swap(words, first, second, start >> 6, mask)
+            else:
+                _swap_words(words[first, start:stop], words[second, start:stop], mask)

@@ -1,12 +1,13 @@
 """Users' own values, numbered so that arrays can hold them."""
 
 from collections.abc import Hashable, Iterable
+from itertools import repeat
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from gp.engine.genome import Genes
+from gp.engine.genome import Genes, Indices
 
 
 class Labels:
@@ -23,9 +24,9 @@ class Labels:
         numbers = np.array(self.values) if numeric else np.arange(len(self.values))
         self.numbers = numbers.astype(np.int64 if numbers.dtype.kind in "biu" else np.float64)
         """What a batch or compiled fitness sees: the values if all are numbers, else positions."""
-        self._positions: dict[Hashable, list[int]] = {}
+        self._positions: dict[Hashable, int] = {}
         for position, value in enumerate(self.values):
-            self._positions.setdefault(_key(value), []).append(position)
+            self._positions.setdefault(_key(value), position)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -33,9 +34,12 @@ class Labels:
     def at(self, positions: Genes) -> list[Any]:
         return self._objects.take(positions).tolist()
 
-    def find(self, value: Any) -> list[int]:
-        """The positions of the values that equal this one."""
-        return self._positions.get(_key(value), [])
+    def positions(self, values: list[Any]) -> Indices:
+        """Where the first that equals each of these stands; -1 if none does."""
+        try:
+            return np.fromiter(map(self._positions.get, values, repeat(-1)), np.int64, len(values))
+        except TypeError:  # one is not hashable
+            return self.positions(list(map(_key, values)))
 
 
 def _key(value: Any) -> Hashable:

@@ -14,6 +14,7 @@ from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
 from gp.engine.genome import Genes, Indices, LimitError
 from gp.engine.pareto import Floats
+from primitives.jit import kernel
 
 
 class _Gene(NamedTuple):
@@ -50,23 +51,15 @@ class Mixed(Bounded):
         self.unordered = np.array([each is not None for each in choices])
         self._log_low, log_high = np.log(np.where(logarithmic, [self.low, self.high], 1))
         self._log_span = log_high - self._log_low
+        numbers = [each.numbers if each else np.empty(0) for each in choices]
+        self._choice_numbers = np.concatenate(numbers, dtype=np.float64)
+        self._starts = np.cumsum([0, *map(len, numbers)])
 
     def __repr__(self) -> str:
         return f"Mixed({self.genes!r})"
 
-    def draw(self, columns: Indices, context: Context) -> Genes:
-        shares = context.rng.random(columns.shape)
-        spread = self.confined(self._scaled(self.low[columns], columns, shares), columns)
-        return np.where(self._logarithmic[columns], spread, super().draw(columns, context))
-
-    def position(self, values: Genes, columns: Any) -> Floats:
-        with np.errstate(all="ignore"):  # the logarithms of the other genes are not used
-            shares = (np.log(values) - self._log_low[columns]) / self._log_span[columns]
-        linear = super().position(values, columns)
-        return np.where(self._log_span[columns] > 0, shares.clip(0, 1), linear)
-
     def moved(self, values: Genes, columns: Indices, shares: Floats) -> Floats:
-        stretch = (self._scaled(values, columns, shares) - values) / self.scale[columns]
+        stretch = (self._scaled(values, columns, shares) - values) / self._scale[columns]
         return super().moved(values, columns, np.where(self._logarithmic[columns], stretch, shares))
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
@@ -75,8 +68,8 @@ class Mixed(Bounded):
                 raise ValueError(
                     f"an individual must be a dict of {list(self.genes)}, not {individual!r}"
                 )
-        rows = [[self._number(name, each[name]) for name in self.genes] for each in individuals]
-        return np.array(rows, np.float64).reshape(-1, self.length)
+        columns = [self._numbers(name, [each[name] for each in individuals]) for name in self.genes]
+        return np.column_stack(columns).astype(np.float64)
 
     def unpack(self, genes: Genes) -> list[Any]:
         columns = []
@@ -87,28 +80,52 @@ class Mixed(Bounded):
 
     def batch(self, genes: Genes) -> Genes:
         table = genes.copy()
-        for kind, column in zip(self._kinds.values(), table.T, strict=True):
-            if kind.choices:
-                column[:] = kind.choices.numbers[column.astype(np.int64)]
+        _relabel(table, self._starts, self._choice_numbers)
         return table
 
     def compiled_fitness(self, function: Any) -> Evaluator:
         return RowFitness(function, self.batch)
 
+    def _draw(self, columns: Any, shape: tuple[int, ...], context: Context) -> Genes:
+        values = super()._draw(columns, shape, context)
+        if self._logarithmic.any():
+            spread = self._scaled(self.low[columns], columns, context.rng.random(shape))
+            values = np.where(self._logarithmic[columns], self.confined(spread, columns), values)
+        return values
+
+    def _position(self, values: Genes, columns: Any) -> Floats:
+        with np.errstate(all="ignore"):  # the logarithms of the other genes are not used
+            shares = (np.log(values) - self._log_low[columns]) / self._log_span[columns]
+        linear = super()._position(values, columns)
+        return np.where(self._log_span[columns] > 0, shares.clip(0, 1), linear)
+
     def _scaled(self, values: Genes, columns: Indices, shares: Floats) -> Floats:
         with np.errstate(over="ignore"):  # infinity is brought back to the bound
             return values * np.exp(shares * self._log_span[columns])
 
-    def _number(self, name: str, value: Any) -> float:
+    def _numbers(self, name: str, values: list[Any]) -> Genes:
+        """One gene of many individuals, as it is packed."""
         kind = self._kinds[name]
         if kind.choices:
-            if found := kind.choices.find(value):
-                return found[0]
-        elif isinstance(value, Real):
-            number = float(value)
-            if kind.low <= number <= kind.high and (number.is_integer() or not kind.whole):
-                return number
-        raise LimitError(f"the gene {name!r} must be within {self.genes[name]!r}, not {value!r}")
+            numbers = kind.choices.positions(values)
+        else:
+            real = {each for each in set(map(type, values)) if issubclass(each, Real)}
+            numbers = np.array([each if type(each) in real else np.nan for each in values], float)
+        allowed = (kind.low <= numbers) & (numbers <= kind.high)
+        for row in np.flatnonzero(~allowed | kind.whole & (numbers != np.floor(numbers))):
+            raise LimitError(
+                f"the gene {name!r} must be within {self.genes[name]!r}, not {values[row]!r}"
+            )
+        return numbers
+
+
+@kernel
+def _relabel(table: Floats, starts: Indices, numbers: Floats) -> None:
+    """Replace choices' positions by `numbers`, which `starts` divides among the genes."""
+    for row in range(len(table)):
+        for gene in range(table.shape[1]):
+            if starts[gene] < starts[gene + 1]:
+                table[row, gene] = numbers[starts[gene] + int(table[row, gene])]
 
 
 def _read(name: str, gene: Any) -> _Gene:

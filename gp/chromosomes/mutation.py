@@ -8,7 +8,6 @@ from typing import Any, cast
 import numpy as np
 
 from gp.chromosomes.bits import Bits, all_ones
-from gp.chromosomes.chromosome import Words
 from gp.chromosomes.cuts import sites
 from gp.chromosomes.mixed import Mixed
 from gp.chromosomes.numbers import LARGEST_REAL, Bounded, Integers, Reals
@@ -17,6 +16,7 @@ from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Mutation
 from gp.engine.pareto import Floats
+from gp.engine.words import Words
 from primitives.jit import kernel
 
 
@@ -70,7 +70,7 @@ class uniform_reset(_PerGene):
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         genome = cast(Bounded, context.genome)
         rows, columns = sites(rows, genome.length, self.per_gene, context)
-        genes[rows, columns] = genome.draw(columns, context)
+        genes[rows, columns] = genome._draw(columns, columns.shape, context)
 
 
 class _Stepping(_PerGene):
@@ -86,10 +86,10 @@ class _Stepping(_PerGene):
         genome = cast(Bounded, context.genome)
         rows, columns = sites(rows, genome.length, self.per_gene, context)
         values = genes[rows, columns]
-        steps = self._steps(genome.position(values, columns), genome.scale[columns], context)
+        steps = self._steps(genome._position(values, columns), genome._scale[columns], context)
         values = genome.confined(genome.moved(values, columns, steps), columns)
         if (choices := genome.unordered[columns]).any():
-            values[choices] = genome.draw(columns[choices], context)
+            values[choices] = genome._draw(columns[choices], (choices.sum(),), context)
         genes[rows, columns] = values
 
 

@@ -14,6 +14,7 @@ from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
 from gp.engine.genome import Genes, Indices
 from gp.engine.pareto import Floats
+from primitives.jit import inner
 
 LARGEST_INTEGER = 2**53  # operators compute in float64, which holds these exactly
 LARGEST_REAL = 1e300  # so that no step overflows
@@ -29,38 +30,24 @@ class Bounded(Chromosome):
         super().__init__(len(low))
         self.low: Genes = low.astype(self.dtype)
         self.high: Genes = high.astype(self.dtype)
-        self.span = (self.high - self.low).astype(np.float64)
-        self.scale = np.where(self.span > 0, self.span, 1.0)
+        self._span = (self.high - self.low).astype(np.float64)
+        self._scale = np.where(self._span > 0, self._span, 1.0)
         """The span, made safe to divide by."""
         self.whole = np.full(self.length, self.dtype is np.int64)
         self.unordered = np.zeros(self.length, np.bool_)
         """Genes that number choices, so that no value is nearer than another."""
 
     def create(self, count: int, context: Context) -> Genes:
-        return self.draw(np.broadcast_to(np.arange(self.length), (count, self.length)), context)
-
-    def draw(self, columns: Indices, context: Context) -> Genes:
-        """A uniformly random value for each of these genes."""
-        low, high = self.low[columns], self.high[columns]
-        if self.dtype is np.int64:
-            return context.rng.integers(low, high, endpoint=True)
-        steps = context.rng.random(columns.shape) * (high - low + self.whole[columns])
-        return np.minimum(low + np.where(self.whole[columns], np.floor(steps), steps), high)
-
-    def position(self, values: Genes, columns: Any) -> Floats:
-        """Where values lie between their bounds, from 0 to 1."""
-        return (values - self.low[columns]) / self.scale[columns]
+        return self._draw(slice(None), (count, self.length), context)
 
     def moved(self, values: Genes, columns: Indices, shares: Floats) -> Floats:
         """Values moved by shares of their range; a whole number by at least 1."""
-        steps = shares * self.span[columns]
+        steps = shares * self._span[columns]
         return values + np.where(self.whole[columns] & (abs(steps) < 1), np.sign(steps), steps)
 
     def confined(self, values: Genes, columns: Any = slice(None)) -> Genes:
         """The nearest values that the genes allow."""
-        values = np.minimum(np.maximum(values, self.low[columns]), self.high[columns])
-        if self.whole.any():
-            values = np.where(self.whole[columns], np.rint(values), values)
+        values = confine(values, self.low[columns], self.high[columns], self.whole[columns])
         return values.astype(self.dtype, copy=False)
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
@@ -72,13 +59,28 @@ class Bounded(Chromosome):
         return self.confined(table)
 
     def _distance(self, first: Genes, second: Genes) -> float:
-        apart = abs(first - second) / self.scale
+        apart = abs(first - second) / self._scale
         if self.unordered.any():
             apart = np.where(self.unordered, first != second, apart)
         return float(apart.sum()) / apart.size
 
     def compiled_fitness(self, function: Any) -> Evaluator:
         return RowFitness(function, np.ascontiguousarray)
+
+    def _draw(self, columns: Any, shape: tuple[int, ...], context: Context) -> Genes:
+        """Uniformly random values, whose last axis runs over these genes."""
+        low, high, whole = self.low[columns], self.high[columns], self.whole[columns]
+        if self.dtype is np.int64:
+            return context.rng.integers(low, high, shape, endpoint=True)
+        values = context.rng.random(shape)
+        values *= high - low + whole
+        np.floor(values, out=values, where=whole)
+        values += low
+        return np.minimum(values, high, out=values)
+
+    def _position(self, values: Genes, columns: Any) -> Floats:
+        """Where values lie between their bounds, from 0 to 1."""
+        return (values - self.low[columns]) / self._scale[columns]
 
     def _checked(self, table: Genes) -> Genes:
         inside = (table >= self.low) & (table <= self.high)
@@ -87,6 +89,13 @@ class Bounded(Chromosome):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.length}, {shown(self.low)}, {shown(self.high)})"
+
+
+@inner
+def confine(value: Any, low: Any, high: Any, whole: Any) -> Any:
+    """The nearest value that a gene allows: of numbers in a kernel, or of arrays outside one."""
+    value = np.minimum(np.maximum(value, low), high)
+    return value + whole * (np.rint(value) - value)
 
 
 class Integers(Bounded):

@@ -3,6 +3,7 @@
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -36,8 +37,20 @@ class Permutation(Chromosome):
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
         check_lengths(self, individuals)
-        rows = [self._positions(individual) for individual in individuals]
-        return np.array(rows, np.int64).reshape(-1, self.length)
+        items = list(chain.from_iterable(individuals))
+        kinds = self._labels.positions(items).reshape(-1, self.length)
+        # Equal items are of one kind. An individual's first of a kind gets the first's position.
+        own_kinds = self._labels.positions(self.items)
+        order, own_order = kinds.argsort(axis=1, kind="stable"), own_kinds.argsort(kind="stable")
+        wrong = np.take_along_axis(kinds, order, axis=1) != own_kinds[own_order]
+        for row in np.flatnonzero(wrong.any(axis=1)):
+            surplus = Counter(kinds[row].tolist()) - Counter(own_kinds.tolist())
+            item = items[row * self.length + kinds[row].tolist().index(next(iter(surplus)))]
+            raise LimitError(
+                f"{reprlib.repr(individuals[row])} is not a {self!r}: it has one {item!r} too many"
+            )
+        np.put_along_axis(kinds, order, own_order, axis=1)
+        return kinds
 
     def unpack(self, genes: Genes) -> list[Any]:
         return self._labels.at(genes)
@@ -53,16 +66,3 @@ class Permutation(Chromosome):
                 "gp.order_crossover(), gp.inversion() or DEAP's cxPartialyMatched"
             )
         return table.astype(np.int64)
-
-    def _positions(self, individual: Any) -> list[int]:
-        used: Counter[int] = Counter()
-        positions = []
-        for item in individual:
-            equals = self._labels.find(item)
-            if not equals or used[equals[0]] == len(equals):
-                raise LimitError(
-                    f"{reprlib.repr(individual)} is not a {self!r}: it has one {item!r} too many"
-                )
-            positions.append(equals[used[equals[0]]])
-            used[equals[0]] += 1
-        return positions

@@ -7,7 +7,7 @@ import numpy as np
 
 from gp.chromosomes.crossover import given_cuts
 from gp.chromosomes.cuts import sites
-from gp.chromosomes.rules import COUNT, HEADER, MAY_ADD, MAY_DROP, Rules
+from gp.chromosomes.rules import COUNT, HEADER, MAY_ADD, MAY_DROP, Rules, by_rule, random_rules
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
@@ -91,10 +91,13 @@ class add_rule(Mutation):
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         genome = cast(Rules, context.genome)
         rows = rows[genes[rows, COUNT] < genome.max_rules]
-        places, bits = context.rng.integers(genes[rows, COUNT], endpoint=True), genome.bits(genes)
+        places, bits = (
+            context.rng.integers(genes[rows, COUNT], endpoint=True),
+            by_rule(genome, genes),
+        )
         slots = np.arange(genome.max_rules)
         bits[rows] = bits[rows[:, None], slots - (slots > places[:, None])]
-        bits[rows, places] = genome.random_rules(len(rows), context)
+        bits[rows, places] = random_rules(genome, len(rows), context)
         genes[rows, COUNT] += 1
 
 

@@ -45,18 +45,27 @@ class Rule(NamedTuple):
         ]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, init=False)
 class RuleSet:
     """Rules of which the first that matches decides. Call it on a row; print it to read it."""
 
     genome: "Rules"
     bits: str
     """GABIL's bit string, such as "10 01 1  11 10 0"."""
-    may_add: bool = True
-    may_drop: bool = True
+    may_add: bool
+    may_drop: bool
+
+    def __init__(
+        self, genome: "Rules", bits: str, may_add: bool = True, may_drop: bool = True
+    ) -> None:
+        # One is made for each call of a fitness, and a frozen dataclass's own way is slow.
+        own = self.__dict__
+        own["genome"], own["bits"] = genome, bits
+        own["may_add"], own["may_drop"] = may_add, may_drop
 
     @cached_property
     def rules(self) -> list[Rule]:
+        """Each rule's conditions and outcome, in order."""
         rules = []
         for rule in self.bits.split("  "):
             *fields, outcome = rule.split()

@@ -59,7 +59,7 @@ class Rules(Genome):
         if self.otherwise not in self.classes:
             raise ValueError(f"otherwise must be one of {self.classes}, not {otherwise!r}")
         self.max_rules = checks.whole_number("max_rules", max_rules, 1, 255)
-        self.adaptive = bool(adaptive)
+        self.adaptive = checks.truth("adaptive", adaptive)
         self.sizes = np.array([len(values) for values in self.attributes.values()])
         self.edges = np.append(0, np.cumsum(self.sizes))
         """Where each attribute's bits start in a rule, and then where the class's do."""
@@ -76,10 +76,6 @@ class Rules(Genome):
 
         return defaults_for(self)
 
-    def bits(self, genes: Genes) -> Genes:
-        """A view with an axis each for individuals, rules and bits."""
-        return genes[:, HEADER:].reshape(len(genes), self.max_rules, self.rule_bits)
-
     def create(self, count: int, context: Context) -> Genes:
         rng, genes = context.rng, self._empty(count)
         genes[:, COUNT] = rng.integers(
@@ -87,21 +83,8 @@ class Rules(Genome):
         )
         genes[:, MAY_ADD:HEADER] = rng.integers(2, size=(count, 2)) if self.adaptive else 1
         used = np.arange(self.max_rules) < genes[:, COUNT, None]
-        self.bits(genes)[used] = self.random_rules(int(used.sum()), context)
+        by_rule(self, genes)[used] = random_rules(self, int(used.sum()), context)
         return genes
-
-    def random_rules(self, count: int, context: Context) -> Genes:
-        """Rules of a few conditions. Evenly random bits would match almost no row."""
-        rng, shape = context.rng, (count, len(self.sizes))
-        rules = rng.integers(2, size=(count, self.rule_bits), dtype=np.uint8)
-        free = rng.random(shape) >= min(0.5, _STARTING_CONDITIONS / len(self.sizes))
-        narrow = rng.random(shape) < 0.5
-        values = rules[:, : self.edges[-1]]
-        values &= ~narrow.repeat(self.sizes, axis=1)
-        values |= free.repeat(self.sizes, axis=1)
-        sure = self.edges[:-1] + (rng.random(shape) * self.sizes).astype(np.int64)
-        np.put_along_axis(values, sure, 1, axis=1)
-        return rules
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
         genes = self._empty(len(individuals))
@@ -121,7 +104,7 @@ class Rules(Genome):
     def unpack(self, genes: Genes) -> list[Any]:
         fields = list(pairwise([*self.edges.tolist(), self.rule_bits]))
         layout = [index for start, stop in fields for index in (*range(start, stop), -1)] + [-1]
-        letters = self.bits(genes)[:, :, layout] + np.uint8(ord("0"))
+        letters = by_rule(self, genes)[:, :, layout] + np.uint8(ord("0"))
         letters[:, :, np.array(layout) < 0] = ord(" ")
         text, width = letters.tobytes().decode(), len(layout)
         starts = range(0, len(text), self.max_rules * width)
@@ -143,3 +126,22 @@ class Rules(Genome):
 
     def _empty(self, count: int) -> Genes:
         return np.zeros((count, HEADER + self.max_rules * self.rule_bits), np.uint8)
+
+
+def by_rule(genome: Rules, genes: Genes) -> Genes:
+    """A view with an axis each for individuals, rules and bits."""
+    return genes[:, HEADER:].reshape(len(genes), genome.max_rules, genome.rule_bits)
+
+
+def random_rules(genome: Rules, count: int, context: Context) -> Genes:
+    """Rules of a few conditions. Evenly random bits would match almost no row."""
+    rng, shape = context.rng, (count, len(genome.sizes))
+    rules = rng.integers(2, size=(count, genome.rule_bits), dtype=np.uint8)
+    free = rng.random(shape) >= min(0.5, _STARTING_CONDITIONS / len(genome.sizes))
+    narrow = rng.random(shape) < 0.5
+    values = rules[:, : genome.edges[-1]]
+    values &= ~narrow.repeat(genome.sizes, axis=1)
+    values |= free.repeat(genome.sizes, axis=1)
+    sure = genome.edges[:-1] + (rng.random(shape) * genome.sizes).astype(np.int64)
+    np.put_along_axis(values, sure, 1, axis=1)
+    return rules

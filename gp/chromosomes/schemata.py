@@ -3,10 +3,11 @@
 import numpy as np
 from deap.tools import Logbook
 
-from gp.chromosomes.bits import Bits, to_words
+from gp.chromosomes.bits import Bits
 from gp.chromosomes.crossover import one_point
 from gp.chromosomes.mutation import bit_flip
 from gp.engine import Evolution, Problem, elitist, roulette
+from gp.engine.words import to_words
 
 
 def track_schema(

@@ -14,7 +14,7 @@ from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.pareto import Floats
 from gp.engine.population import Population
 from gp.engine.problem import Problem
-from gp.engine.settings import Settings
+from gp.engine.settings import Resolved
 from gp.engine.streams import new_stream, restart, uniform
 from primitives.jit import kernel
 
@@ -31,7 +31,7 @@ class Offspring:
     """How many rows at the end are no children, but old members that must be scored again."""
 
 
-def first_offspring(problem: Problem, settings: Settings, context: Context) -> Offspring:
+def first_offspring(problem: Problem, settings: Resolved, context: Context) -> Offspring:
     genome, initial = problem.genome, settings["initial"]
     genes = genome.create(settings["population"], context)
     if initial is not None and len(initial):
@@ -44,7 +44,7 @@ def pack_initial(genome: Genome, initial: Sequence[Any]) -> Genes:
         return genome.pack(initial)
 
 
-def breed(population: Population, settings: Settings, context: Context, noisy: bool) -> Offspring:
+def breed(population: Population, settings: Resolved, context: Context, noisy: bool) -> Offspring:
     """Select, cross neighbours, mutate. If the fitness is `noisy`, no old score is trusted."""
     crossover, mutation = settings["crossover"], settings["mutate"]
     count = settings["survive"].brood_size(settings["population"])

@@ -12,7 +12,7 @@ from gp.engine.pareto import Floats
 from gp.engine.pool import Pool
 from gp.engine.population import Population
 from gp.engine.problem import Problem
-from gp.engine.settings import Settings
+from gp.engine.settings import Resolved
 from gp.engine.state import Position, advance
 from gp.engine.stopping import share_spent
 from primitives.jit import clock
@@ -28,7 +28,7 @@ class Deme:
     """
 
     def __init__(
-        self, problem: Problem, settings: Settings, started: float, start: Position | None = None
+        self, problem: Problem, settings: Resolved, started: float, start: Position | None = None
     ) -> None:
         """`started` is when the run began, on `clock`."""
         self.problem, self.settings, self._started = problem, settings, started

@@ -19,7 +19,7 @@ from gp.engine.problem import Problem, target_costs
 from gp.engine.progress import Progress
 from gp.engine.result import Result
 from gp.engine.run_file import Resumption, RunFile
-from gp.engine.settings import Settings, resolve
+from gp.engine.settings import Settings, listing_settings, resolve
 from gp.engine.signals import announce_interrupt
 from gp.engine.state import State
 from gp.engine.stopping import reason_to_stop, share_spent
@@ -34,6 +34,7 @@ class Evolution:
     iteration is a migration interval.
     """
 
+    @listing_settings
     def __init__(self, problem: Problem, **settings: Unpack[Settings]) -> None:
         self.problem = problem
         self.settings = resolve(problem, settings)
@@ -54,18 +55,22 @@ class Evolution:
 
     @property
     def state(self) -> State | None:
+        """The run in packed form, as the engine keeps it; `None` before the first scores."""
         return self._world.state
 
     @property
     def history(self) -> Logbook:
+        """A row for each generation so far."""
         return logbook(self._world.history)
 
     @property
     def done(self) -> bool:
+        """Whether the run has ended. `stopped_by` then says why."""
         return self.stopped_by is not None
 
     @property
     def result(self) -> Result:
+        """Where the run stands now."""
         if self.state is None:
             raise RuntimeError("no individual has been scored yet")
         if np.isnan(self.state.front.costs).any():
@@ -154,10 +159,12 @@ class Evolution:
         return self._world
 
 
+@listing_settings
 def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
     """Evolve a solution to `problem`. Settings left out come from the problem and its genome.
 
     Args:
+        problem: What to solve.
         population: How many individuals live at once.
         generations: How many follow the starting one; `None` for no limit.
         max_evaluations: The most individuals that the fitness may score.

@@ -14,6 +14,8 @@ from gp.engine.result import Standing
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Generation(Standing):
+    """One generation, as a callback or a loop over an `Evolution` gets it."""
+
     _previous: Population | None
     _parents: Indices
     _children: Population

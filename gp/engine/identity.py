@@ -15,9 +15,9 @@ from gp.engine.genome import Genes, Genome
 from gp.engine.history import plain
 from gp.engine.noise import noise_parameters
 from gp.engine.pareto import Floats
-from gp.engine.population import Population
+from gp.engine.population import Population, joined
 from gp.engine.problem import Problem
-from gp.engine.settings import Settings
+from gp.engine.settings import Resolved
 from gp.engine.state import State
 
 _SEARCH_SETTINGS = (
@@ -38,10 +38,9 @@ def machine() -> str:
     return f"{platform.node()}, Numba {numba.__version__}"
 
 
-def identity_of(problem: Problem, settings: Settings) -> dict[str, str | None]:
+def identity_of(problem: Problem, settings: Resolved) -> dict[str, str | None]:
     """What shapes the search. Budgets, the target, `n_jobs` and what only watches may change."""
     genome, initial = problem.genome, settings["initial"]
-    chosen: dict[str, Any] = dict(settings)
     return {
         "the kind of search": "evolve",
         "the genome": _genome_text(genome),
@@ -49,7 +48,7 @@ def identity_of(problem: Problem, settings: Settings) -> dict[str, str | None]:
         "constraints": "None" if problem.constraints is None else "given",
         **{name: text_of(getattr(problem, name)) for name in _PROBLEM_OPTIONS},
         "validation": str(problem.judge.validation_calls),
-        **{name: text_of(chosen[name]) for name in _SEARCH_SETTINGS},
+        **{name: text_of(settings[name]) for name in _SEARCH_SETTINGS},
         "initial": "None" if initial is None else _summary(pack_initial(genome, initial), genome),
     }
 
@@ -63,7 +62,8 @@ def edit_in(problem: Problem, state: State, same_machine: bool, n_jobs: int | No
         return None
     stored, exact = state.front[:1], False
     if isinstance(problem.judge.fitness, Compiled):
-        stored, exact = sum((each.best for each in state.milestones), stored), same_machine
+        stored = joined([stored, *(each.best for each in state.milestones)])
+        exact = same_machine
     first_seen = np.nan_to_num(_figures(state.milestones[0].best), posinf=0, neginf=0)
     relative, absolute = (0, 0) if exact else (1e-6, 1e-12 * abs(first_seen))
 

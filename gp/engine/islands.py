@@ -1,9 +1,7 @@
 """Several populations that evolve apart, and meet only to exchange migrants."""
 
-import operator
 import time
 from dataclasses import replace
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +12,9 @@ from gp.engine.generation import Generation
 from gp.engine.history import Row, pooled_row
 from gp.engine.migration import ring
 from gp.engine.pool import Pool, worker_count
-from gp.engine.population import Population
+from gp.engine.population import Population, joined
 from gp.engine.problem import Problem, target_costs
-from gp.engine.settings import Settings
+from gp.engine.settings import Resolved
 from gp.engine.state import Position, advance
 from gp.engine.stopping import reached
 from gp.engine.workers import Caught, spread
@@ -54,7 +52,7 @@ class Archipelago:
     """Takes the place of one `Deme`. Its step is a migration interval, not a generation."""
 
     def __init__(
-        self, problem: Problem, settings: Settings, started: float, start: Position | None = None
+        self, problem: Problem, settings: Resolved, started: float, start: Position | None = None
     ) -> None:
         self.problem, self.settings, self._started = problem, settings, started
         count = settings["islands"] or 1
@@ -65,8 +63,7 @@ class Archipelago:
         self.history: list[Row] = []
         self.whole = True
         self.pool = Pool(settings["n_jobs"])
-        self._local = settings.copy()
-        self._local.update({"callback": None, "checkpoint": None})
+        self._local = settings | {"callback": None, "checkpoint": None}
         if limit := settings["max_evaluations"]:  # for operators that go by the budget spent
             self._local["max_evaluations"] = -(-limit // count)
 
@@ -147,12 +144,12 @@ class Archipelago:
         if not longest:
             return
         islands = [report.end for report in reports] + self._islands[len(reports) :]
-        population = _joined([island.state.population for island in islands if island])
+        population = joined([island.state.population for island in islands if island])
         state, rows = self.state, []
         for number in range(longest):
             entries = [each.entries[number] for each in reports if number < len(each.entries)]
             fronts = [entry.front for entry in entries if entry.front is not None]
-            newcomers, calls = _joined(fronts or [population[:0]]), sum(e.calls for e in entries)
+            newcomers, calls = joined(fronts or [population[:0]]), sum(e.calls for e in entries)
             state = advance(state, population, newcomers, calls, clock() - self._started)
             rows.append(pooled_row(state, [entry.row for entry in entries]))
         self.whole = len(reports) == len(islands) and all(report.whole for report in reports)
@@ -160,7 +157,7 @@ class Archipelago:
         self.history += rows
 
 
-def _travel(common: tuple[Problem, Settings], leg: _Leg) -> _Report:
+def _travel(common: tuple[Problem, Resolved], leg: _Leg) -> _Report:
     """Evolve one island. The outcome depends on nothing else, so a lost leg can be run again."""
     problem, settings = common
     started, target = clock() - (time.time() - leg.began_at), target_costs(problem)
@@ -184,7 +181,3 @@ def _travel(common: tuple[Problem, Settings], leg: _Leg) -> _Report:
     if end is not None:  # the archipelago keeps the milestones, so they need not travel
         end = end._replace(state=replace(end.state, milestones=()))
     return _Report(end, entries, deme.whole and len(entries) == leg.generations, failure)
-
-
-def _joined(populations: list[Population]) -> Population:
-    return reduce(operator.add, populations)

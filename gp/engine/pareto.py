@@ -22,9 +22,11 @@ def front(costs: Floats, most: int) -> Indices:
     if (surplus := len(members) - most) > 0:
         crowding, dropped = _Crowding(costs[members]), np.zeros(len(members), np.int64)
         while surplus:
-            count = max(1, surplus // 4)  # dropping all at once would empty the crowded stretches
+            # Dropping all at once would empty the crowded stretches.
+            count = min(surplus, max(1, surplus // 4, most // 100))
             distances = np.where(dropped, np.nan, crowding.within(dropped))
-            dropped[distances.argsort(kind="stable")[:count]] = 1
+            nearest = np.flatnonzero(distances <= np.partition(distances, count - 1)[count - 1])
+            dropped[nearest[distances[nearest].argsort(kind="stable")[:count]]] = 1
             surplus -= count
         members = members[dropped == 0]
     return members[np.lexsort(costs[members].T[::-1])]

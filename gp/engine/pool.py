@@ -36,13 +36,14 @@ class Pool:
     ) -> Iterator[Iterator[Any]]:
         """The results of the calls as they come. An error in the block cancels the rest."""
         from joblib import Parallel, delayed
+        from joblib.parallel import get_active_backend
 
         if self._parallel is None or self._owner != os.getpid():
             self._owner = os.getpid()
             _close_pool_at_exit(self._owner)
             parallel = Parallel(self._n_jobs, return_as="generator_unordered", batch_size=1)
             self._parallel = parallel.__enter__()
-            _hear_of_abandoned_tasks(parallel._backend)
+            _hear_of_abandoned_tasks(get_active_backend()[0])
         results = None
         try:
             results = self._parallel([delayed(function)(*arguments) for arguments in calls])

@@ -1,5 +1,6 @@
 """Packed individuals with their scores, and the one order in which they rank."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,13 +42,7 @@ class Population:
         return Population(genes.take(index, 0), costs, violations.take(index), cases, self.weights)
 
     def __add__(self, other: "Population") -> "Population":
-        return Population(
-            _joined(self.genes, other.genes),
-            np.concatenate((self.costs, other.costs)),
-            np.concatenate((self.violations, other.violations)),
-            np.concatenate((self.cases, other.cases)),
-            self.weights,
-        )
+        return joined([self, other])
 
     def without_cases(self) -> "Population":
         return Population(self.genes, self.costs, self.violations, self.cases[:, :0], self.weights)
@@ -100,9 +95,19 @@ class Population:
         return self.costs[index].clip(-_LARGEST, _LARGEST)
 
 
-def _joined(first: Genes, second: Genes) -> Genes:
-    kind = first.dtype
-    if kind.names is None or kind.hasobject or kind != second.dtype:
-        return np.concatenate((first, second))
+def joined(parts: Sequence[Population]) -> Population:
+    return Population(
+        _joined_genes([part.genes for part in parts]),
+        np.concatenate([part.costs for part in parts]),
+        np.concatenate([part.violations for part in parts]),
+        np.concatenate([part.cases for part in parts]),
+        parts[0].weights,
+    )
+
+
+def _joined_genes(parts: list[Genes]) -> Genes:
+    kind = parts[0].dtype
+    if kind.names is None or kind.hasobject or any(part.dtype != kind for part in parts):
+        return np.concatenate(parts)
     whole = np.dtype((np.void, kind.itemsize))  # NumPy would copy records field by field
-    return np.concatenate((first.view(whole), second.view(whole))).view(kind)
+    return np.concatenate([part.view(whole) for part in parts]).view(kind)

@@ -15,7 +15,7 @@ from gp.engine.files import FilePath
 from gp.engine.history import Row, logbook, plain
 from gp.engine.population import Population
 from gp.engine.problem import Problem, target_costs
-from gp.engine.settings import Settings
+from gp.engine.settings import Resolved
 from gp.engine.state import Position, State
 from gp.engine.stopping import reason_to_stop
 
@@ -60,7 +60,7 @@ class Resumption(NamedTuple):
 class RunFile:
     """Holds the last whole generation to go on from, and any later one that was cut short."""
 
-    def __init__(self, path: FilePath, problem: Problem, settings: Settings, seeded: bool) -> None:
+    def __init__(self, path: FilePath, problem: Problem, settings: Resolved, seeded: bool) -> None:
         """Unless the user has `seeded` the run, the seed in `settings` becomes the file's."""
         self._path, self._problem, self._settings = path, problem, settings
         self._like = _storable_sample(problem)

@@ -4,16 +4,23 @@ import inspect
 import os
 import secrets
 from collections.abc import Callable, Sequence
-from typing import Any, TypedDict, cast
+from typing import Any, TypedDict, TypeVar
 
 from gp.engine import checks
 from gp.engine.deap_operators import DeapCrossover, DeapMutation, DeapSelection, DeapSurvival
 from gp.engine.files import FilePath
+from gp.engine.generation import Generation
 from gp.engine.migration import ring
 from gp.engine.operators import Crossover, Mutation, Operator, Selection, Survival
 from gp.engine.problem import Problem
 from gp.engine.selection import tournament
 from gp.engine.survival import elitist, nsga2
+
+DeapOperator = Callable[..., Any]
+Resolved = dict[str, Any]
+"""Every one of the `Settings`, checked, with DEAP's operators wrapped as ours."""
+
+Taker = TypeVar("Taker", bound=Callable[..., Any])
 
 
 class Settings(TypedDict, total=False):
@@ -25,16 +32,16 @@ class Settings(TypedDict, total=False):
     max_time: float | None
     patience: int | None
     convergence: float | None
-    select: Any
-    crossover: Any
+    select: Selection | DeapOperator
+    crossover: Crossover | DeapOperator | None
     crossover_rate: float
-    mutate: Any
+    mutate: Mutation | DeapOperator | None
     mutation_rate: float
-    survive: Any
+    survive: Survival | DeapOperator
     initial: Sequence[Any] | None
     islands: int | None
     migration: ring | None
-    callback: Callable[[Any], Any] | None
+    callback: Callable[[Generation], object] | None
     checkpoint: FilePath | None
     resume: bool
     seed: int | None
@@ -54,7 +61,19 @@ _SLOTS: dict[str, tuple[type[Operator], Callable[[Any], Operator], str]] = {
 _DEAP_ARGUMENTS = {"crossover": ("first", "second"), "mutate": ("individual",)}
 
 
-def resolve(problem: Problem, given: Settings) -> Settings:
+def listing_settings(function: Taker) -> Taker:
+    """Make `help` and notebooks show each setting in place of `**settings`, as editors do."""
+    signature = inspect.signature(function)
+    *others, _ = signature.parameters.values()
+    settings = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=..., annotation=kind)
+        for name, kind in Settings.__annotations__.items()
+    ]
+    vars(function)["__signature__"] = signature.replace(parameters=others + settings)
+    return function
+
+
+def resolve(problem: Problem, given: Settings) -> Resolved:
     """Every setting, checked: the user's, else the problem's, else the genome's, else ours."""
     if not isinstance(problem, Problem):
         uncalled = f"{checks.name_of(problem)} without its brackets"
@@ -89,7 +108,7 @@ def resolve(problem: Problem, given: Settings) -> Settings:
     _check_checkpoint(settings)
     for slot in _SLOTS:
         settings[slot] = _operator(slot, settings[slot], problem)
-    return cast(Settings, settings)
+    return settings
 
 
 def _check_numbers(settings: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gp.engine.cache import Known
 from gp.engine.checkpoint import Arrays
 from gp.engine.history import Row
-from gp.engine.population import Population
+from gp.engine.population import Population, joined
 from gp.engine.state import Milestone, Position, State
 
 _COLUMNS = ("genes", "costs", "violations", "cases")
@@ -42,13 +42,13 @@ def store_position(position: Position, name: str, arrays: Arrays) -> dict[str, A
     """Add its arrays under `name`, and return the rest of it."""
     state = position.state
     groups = {
-        "population": [state.population],
-        "front": [state.front],
-        "milestones": [state.front[:0], *(milestone.best for milestone in state.milestones)],
+        "population": state.population,
+        "front": state.front,
+        "milestones": joined([state.front[:0], *(each.best for each in state.milestones)]),
     }
-    for group, parts in groups.items():
+    for group, members in groups.items():
         for column in _COLUMNS:
-            arrays[f"{name}/{group}/{column}"] = np.concatenate([getattr(p, column) for p in parts])
+            arrays[f"{name}/{group}/{column}"] = getattr(members, column)
     if position.known and position.known.size:
         keys, values = zip(*position.known.items(), strict=True)
         arrays[f"{name}/cache/keys"] = np.frombuffer(b"".join(keys), np.uint8)

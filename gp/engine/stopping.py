@@ -3,7 +3,7 @@
 import numpy as np
 
 from gp.engine.pareto import Floats
-from gp.engine.settings import Settings
+from gp.engine.settings import Resolved
 from gp.engine.state import State
 
 # With no new individual for this long, a budget of evaluations would never be spent.
@@ -17,7 +17,7 @@ def reached(state: State, target: Floats | None) -> bool:
     return bool(((front.costs <= target).all(axis=1) & (front.violations == 0)).any())
 
 
-def reason_to_stop(state: State, settings: Settings, target: Floats | None) -> str | None:
+def reason_to_stop(state: State, settings: Resolved, target: Floats | None) -> str | None:
     if reached(state, target):
         return "target"
     spent = {
@@ -32,7 +32,7 @@ def reason_to_stop(state: State, settings: Settings, target: Floats | None) -> s
     return "converged" if _converged(state, settings) else None
 
 
-def _converged(state: State, settings: Settings) -> bool:
+def _converged(state: State, settings: Resolved) -> bool:
     if (
         settings["generations"] is None
         and state.generation - state.evaluated_at >= _IDLE_GENERATIONS
@@ -49,7 +49,7 @@ def _converged(state: State, settings: Settings) -> bool:
         return bool((np.median(costs, axis=0) - costs.min(axis=0) <= settings["convergence"]).all())
 
 
-def share_spent(state: State, settings: Settings) -> float:
+def share_spent(state: State, settings: Resolved) -> float:
     """How much of the budget that is nearest its end is spent, from 0 to 1."""
     share = 0.0
     for used, limit in (

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from gp.chromosomes import Bits, bit_flip
-from gp.chromosomes.chromosome import Words
 from gp.engine import Problem, batch, checks, mu_plus_lambda, tournament
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.operators import Mutation
 from gp.engine.pareto import Floats
+from gp.engine.words import Words
 from gp.problems.amounts import amounts
 from primitives.jit import kernel
 

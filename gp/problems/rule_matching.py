@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.chromosomes.bits import count_ones, to_words
-from gp.chromosomes.chromosome import Words
 from gp.chromosomes.rules import COUNT, HEADER, Rules
 from gp.engine.fitness import Compiled
 from gp.engine.genome import Genes, Indices
 from gp.engine.pareto import Floats
+from gp.engine.words import Words, count_ones, to_words
 from gp.problems.compiled_search import CompiledSearch
 from primitives.jit import inner, kernel
 

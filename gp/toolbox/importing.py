@@ -83,14 +83,14 @@ class ToolboxIndividuals(Objects):
     def __repr__(self) -> str:
         return f"ToolboxIndividuals({type(self._sample).__name__})"
 
-    def copy(self, individual: Any) -> Any:
-        return self._own_clone(individual) if self._own_clone else super().copy(individual)
+    def _copy(self, individual: Any) -> Any:
+        return self._own_clone(individual) if self._own_clone else super()._copy(individual)
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
         """Plain lists will do in place of the toolbox's class."""
         kind = type(self._sample)
         return self.from_deap(
-            [self.copy(each if hasattr(each, "fitness") else kind(each)) for each in individuals]
+            [self._copy(each if hasattr(each, "fitness") else kind(each)) for each in individuals]
         )
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:

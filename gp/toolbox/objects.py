@@ -50,7 +50,7 @@ class Objects(Genome):
     def __repr__(self) -> str:
         return f"Objects({checks.name_of(self._create)})"
 
-    def copy(self, individual: Any) -> Any:
+    def _copy(self, individual: Any) -> Any:
         return clone(individual)
 
     def create(self, count: int, context: Context) -> Genes:
@@ -59,10 +59,10 @@ class Objects(Genome):
             return self.pack([_returned(self._create, rng) for _ in range(count)])
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
-        return _boxed([self.copy(individual) for individual in individuals])
+        return _boxed([self._copy(individual) for individual in individuals])
 
     def unpack(self, genes: Genes) -> list[Any]:
-        return [self.copy(individual) for individual in genes]
+        return [self._copy(individual) for individual in genes]
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
         return _boxed(individuals)  # they were copied on their way out

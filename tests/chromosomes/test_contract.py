@@ -122,3 +122,13 @@ def test_every_genome_runs_on_its_defaults(genome, valid):
     assert all(0 <= diversity <= 1 for diversity in result.history.select("diversity"))
     assert gp.evolve(problem, initial=[result.best], generations=0).population[0] == result.best
     assert genome.unpack(genome.pack([])) == []
+
+
+@pytest.mark.parametrize(("genome", "valid"), GENOMES, ids=lambda each: type(each).__name__)
+def test_random_individuals_are_those_that_a_run_starts_from(genome, valid):
+    run = gp.Evolution(gp.Problem(genome, None, "max"), population=7, seed=3)
+    assert genome.random(7, seed=3) == run.ask()
+    assert all(map(valid, genome.random(7)))
+    assert genome.random(0) == []
+    with pytest.raises(TypeError, match="seed must be a whole number"):
+        genome.random(1, seed=0.5)

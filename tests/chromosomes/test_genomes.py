@@ -120,3 +120,13 @@ def test_the_defaults_solve_easy_problems(genome, loss, target):
 def test_bad_input_is_refused(make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    ("individual", "surplus"), [(["a", [1], "a", "a"], "'a'"), (["a", [2], "a", "b"], r"\[2\]")]
+)
+def test_a_permutation_names_the_item_that_is_one_too_many(individual, surplus):
+    genome = gp.Permutation(["a", [1], "b", "a"])
+    assert genome.pack([["b", "a", [1], "a"]]).tolist() == [[2, 0, 1, 3]]
+    with pytest.raises(ValueError, match=f"one {surplus} too many"):
+        genome.pack([genome.items, individual])

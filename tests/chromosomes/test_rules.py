@@ -3,6 +3,7 @@ import pytest
 from deap import tools
 
 import gp
+from gp.chromosomes.rules import by_rule
 from gp.engine.context import Context
 
 ATTRIBUTES = {"a1": [True, False], "a2": [True, False]}
@@ -44,7 +45,7 @@ def test_crossover_keeps_every_bit_at_its_offset():
     genes = GENOME.create(2000, context)
     before = genes.copy()
     gp.rule_crossover().cross(genes, np.arange(2000).reshape(-1, 2), context)
-    old, new = (GENOME.bits(each).reshape(1000, -1, 5).sum(axis=1) for each in (before, genes))
+    old, new = (by_rule(GENOME, each).reshape(1000, -1, 5).sum(axis=1) for each in (before, genes))
     assert (old == new).all()
     assert {len(each) for each in GENOME.unpack(genes)} >= set(range(1, 7))
 

@@ -143,3 +143,11 @@ def test_the_cache_changes_nothing_but_the_count():
     )
     assert plain.population == cached.population
     assert cached.evaluations < plain.evaluations
+
+
+@pytest.mark.parametrize("genome", [gp.Bits(4096), gp.Reals(4096, 0, 1)], ids=["bits", "reals"])
+def test_a_batch_is_bounded_by_its_genes_however_they_are_packed(genome):
+    sizes = []
+    fitness = gp.batch(lambda table: sizes.append(table.nbytes) or table[:, 0])
+    gp.evolve(gp.Problem(genome, fitness, "max"), generations=0)
+    assert max(sizes) == 2**20

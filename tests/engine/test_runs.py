@@ -1,5 +1,7 @@
+import inspect
 import pickle
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import cloudpickle
@@ -203,3 +205,10 @@ def test_a_target_may_be_an_array():
     problem = gp.Problem(gp.Bits(2), tuple, ("max", "min"), target=np.array([1, 0]))
     result = gp.evolve(problem, seed=1)
     assert (result.best, result.stopped_by) == ([1, 0], "target")
+
+
+@pytest.mark.parametrize("taker", [gp.evolve, gp.Evolution])
+def test_help_lists_and_explains_every_setting(taker):
+    names = list(inspect.signature(taker).parameters)
+    assert names == ["problem", *gp.evolve(onemax(), generations=0).settings]
+    assert re.findall(r"^    (\w+):", inspect.getdoc(gp.evolve), re.M) == names
