@@ -15,7 +15,7 @@ from gp.engine.genome import Genes, Indices
 from gp.engine.operators import Crossover
 from gp.engine.pareto import Floats
 from gp.engine.streams import Stream, new_stream, random_bits, restart, uniform
-from primitives.jit import inner, kernel
+from primitives.jit import inner, int64, kernel
 
 _BLX, _SBX = range(2)
 
@@ -79,7 +79,7 @@ def _sbx_shares(shares: Floats, power: float, stream: Stream, picked: Indices) -
     for gene in range(len(shares)):
         coins = coins >> np.uint64(1) if gene & 63 else random_bits(stream)
         shares[gene], picked[count] = 0, gene  # overwritten unless picked, to spare a branch
-        count += np.int64(coins & np.uint64(1))
+        count += int64(coins & np.uint64(1))
     for gene in picked[:count]:
         draw = 2 * uniform(stream)
         side = math.floor(draw)  # which parent the child stays near

@@ -47,7 +47,7 @@ class Permutation(Chromosome):
             surplus = Counter(kinds[row].tolist()) - Counter(own_kinds.tolist())
             item = items[row * self.length + kinds[row].tolist().index(next(iter(surplus)))]
             raise LimitError(
-                f"{reprlib.repr(individuals[row])} is not a {self!r}: it has one {item!r} too many"
+                f"{reprlib.repr(individuals[int(row)])} is not a {self!r}: it has one {item!r} too many"
             )
         np.put_along_axis(kinds, order, own_order, axis=1)
         return kinds
