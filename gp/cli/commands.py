@@ -7,9 +7,11 @@ from typing import Annotated
 
 import typer
 
+import gp
 from gp.cli import options
 from gp.cli.options import file_option, option
-from gp.cli.output import Outputs, check_ending, check_outputs, show
+from gp.cli.output import Outputs, check_ending, check_outputs
+from gp.cli.terminal import say, show, show_json
 
 app = typer.Typer(
     epilog="Try: python -m gp fit planets --target period --report kepler.html",
@@ -18,7 +20,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-_TABLE = "A CSV, TSV, gzip, xlsx or Parquet file, or the built-in table: planets."
+_TABLE = "A CSV, TSV, gzip, Excel, ODS or Parquet file, or the built-in table: planets."
 
 
 class Task(StrEnum):
@@ -41,15 +43,15 @@ def _program(
     """Genetic programming: find a formula for a table, or solve a classic problem."""
 
 
-def _names(text: str, *flags: str) -> object:
-    return option(f"{text} Repeat it, or put commas between names.", "NAMES", *flags)
+def _names(text: str) -> object:
+    return option(f"{text} Repeat it, or put commas between names.", "NAMES")
 
 
 @app.command(epilog="Example: python -m gp fit pipes.csv --target drop --time 30 --save pipes.json")
 def fit(
     table: Annotated[Path, typer.Argument(metavar="TABLE", help=_TABLE)],
     target: Annotated[str, option("The column to explain.", "NAME")],
-    use: Annotated[list[str] | None, _names("The only inputs.", "--use", "--columns")] = None,
+    use: Annotated[list[str] | None, _names("The only inputs.")] = None,
     drop: Annotated[list[str] | None, _names("Columns to leave out.")] = None,
     categorical: Annotated[
         list[str] | None, _names("Columns whose cells are labels, whatever they look like.")
@@ -209,10 +211,12 @@ def draw(
     backticks, and -- before a formula that starts with a minus.
     """
     check_outputs({"--output": output}, {})
-
-    from gp.cli.drawing import draw_formula
-
-    draw_formula(formula, output, as_json)
+    graph = gp.draw(formula, output)
+    if as_json:
+        show_json({"dot": graph.source, "output": output})
+    elif output is None:
+        show(graph.source.expandtabs(2).rstrip())
+    say("For a picture, add --output tree.svg" if output is None else f"Wrote {output}")
 
 
 def _given(**settings: object) -> dict[str, object]:

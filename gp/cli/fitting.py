@@ -5,9 +5,10 @@ from typing import Any
 
 from gp.cli.fit_summary import Fitted
 from gp.cli.holding_out import held_out_rows
-from gp.cli.output import Outputs, show
+from gp.cli.output import Outputs
 from gp.cli.selection import Roles, select
 from gp.cli.tables import Dialect, read_table
+from gp.cli.terminal import show
 from gp.reports.wording import counted
 from primitives.jit import announce_compilation
 

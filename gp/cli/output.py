@@ -1,10 +1,6 @@
-"""Where a command's results go: the terminal, JSON and files."""
+"""The files that a command is asked to write, checked before it does any work."""
 
-import json
-import math
 import os
-import re
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -12,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import gp
+from gp.cli.terminal import say, show, show_json
 
 INTERRUPTED = 130
 """The exit status that tells a shell's loop to stop too."""
-
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True)
@@ -55,20 +50,6 @@ class Outputs:
         return INTERRUPTED if facts["stopped_by"] == "interrupt" else 0
 
 
-def show(*lines: str) -> None:
-    """Print a result."""
-    print(*map(_harmless, lines), sep="\n", flush=True)
-
-
-def say(line: str) -> None:
-    """Print a remark, apart from the result."""
-    print(_harmless(line), file=sys.stderr, flush=True)
-
-
-def show_json(document: Mapping[str, Any]) -> None:
-    print(json.dumps(_plain(document), allow_nan=False), flush=True)
-
-
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:
     """Refuse, before any work is done, a file that cannot be written or that holds an input."""
     taken = {_identity(path): role for role, path in inputs.items() if path is not None}
@@ -100,21 +81,3 @@ def _write(writer: str, thing: Any, path: Path, **more: Any) -> None:
 
 def _identity(path: Path) -> object:
     return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
-
-
-def _harmless(text: str) -> str:
-    """A terminal would obey the control characters in a table's text."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
-def _plain(value: Any) -> Any:
-    """JSON has no NaN or infinity, so they become null."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(name): _plain(each) for name, each in value.items()}
-    if isinstance(value, list | tuple) and not callable(value):  # a program is a list too
-        return list(map(_plain, value))
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if isinstance(value, int | str | None) else str(value)

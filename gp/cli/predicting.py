@@ -11,13 +11,12 @@ import numpy as np
 import pandas as pd
 
 import gp
-from gp.cli.output import say, show_json
 from gp.cli.tables import Dialect, Table, read_table
 from gp.cli.tables.column import Column
 from gp.cli.tables.names import key, tidy
-from gp.cli.tables.table import listed
+from gp.cli.terminal import say, show_json
 from gp.engine.files import atomic_write
-from gp.reports.wording import counted
+from gp.reports.wording import counted, listed
 from gp.trees.structure import unused
 from primitives.jit import announce_compilation
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from gp.cli.commands import app
-from gp.cli.output import say
+from gp.cli.terminal import say
 
 MISTAKE = 2
 

@@ -1,15 +1,19 @@
 """Rows that are no observations: totals, and rows with an empty cell."""
 
 import re
+from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gp.cli.tables import Table
-from gp.cli.tables.table import listed
-from gp.reports.wording import counted
+from gp.reports.wording import counted, listed
 
 _SUMMARY = re.compile(r"(grand )?(total|sum|average|mean)s?:?", re.IGNORECASE)
+
+Values: TypeAlias = NDArray[np.float64] | pd.Categorical
 
 
 def without_summaries(table: Table) -> Table:
@@ -23,30 +27,38 @@ def without_summaries(table: Table) -> Table:
     return table
 
 
-def without_sums(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Leave out a last row of totals, whatever it is called."""
-
-    def ends_in_its_sum(values: pd.Series) -> bool:
-        last = values.iloc[-1]
-        return bool(last and np.isclose(values.iloc[:-1].sum(), last, rtol=1e-6, atol=0))
-
-    numbers = [values for _, values in frame.items() if values.dtype == float]
-    if len(frame) <= 4 or len(numbers) <= 1 or not all(map(ends_in_its_sum, numbers)):
-        return frame
-    notes.append(f"Left out row {frame.index[-1]}, which sums the rows above.")
-    return frame.iloc[:-1]
-
-
-def complete_rows(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    gaps = frame.isna()
-    incomplete = gaps.any(axis=1)
-    rows = frame.index[incomplete]
-    where = listed([f"{count:,} in {name!r}" for name, count in gaps.sum().items() if count])
-    if (left := len(frame) - len(rows)) < 2:
-        cause = f"; cells are empty: {where}" if where else ""
+def observations(
+    columns: Mapping[str, Values], rows: NDArray[np.int64]
+) -> tuple[NDArray[np.bool_], list[str]]:
+    """Which of the rows to fit, and what to say about the others."""
+    kept, notes = np.ones(len(rows), bool), []
+    if _ends_in_sums(columns):
+        kept[-1] = False
+        notes.append(f"Left out row {rows[-1]}, which sums the rows above.")
+    incomplete, places = np.zeros_like(kept), []
+    for name, values in columns.items():
+        if (gaps := pd.isna(values) & kept).any():
+            incomplete |= gaps
+            places.append(f"{np.count_nonzero(gaps):,} in {name!r}")
+    kept &= ~incomplete
+    if (left := np.count_nonzero(kept)) < 2:
+        cause = f"; cells are empty: {listed(places)}" if places else ""
         raise ValueError(f"a fit needs at least 2 complete rows, not {left}{cause}")
-    if not len(rows):
-        return frame
-    count = counted(len(rows), "row")
-    notes.append(f"Left out {count} with an empty cell ({where}): {listed(rows)}.")
-    return frame[~incomplete]
+    if places:
+        count, which = counted(int(incomplete.sum()), "row"), listed(rows[incomplete])
+        notes.append(f"Left out {count} with an empty cell ({listed(places)}): {which}.")
+    return kept, notes
+
+
+def _ends_in_sums(columns: Mapping[str, Values]) -> bool:
+    """Whether the last row is one of totals, whatever it is called."""
+
+    def ends_in_its_sum(values: NDArray[np.float64]) -> bool:
+        if len(values) <= 4 or not values[-1]:
+            return False
+        above = values[:-1].sum()
+        above = np.nansum(values[:-1]) if np.isnan(above) else above
+        return bool(np.isclose(above, values[-1], rtol=1e-6, atol=0))
+
+    numbers = [values for values in columns.values() if isinstance(values, np.ndarray)]
+    return len(numbers) > 1 and all(map(ends_in_its_sum, numbers))

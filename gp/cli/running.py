@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from gp.cli.output import Outputs, show, show_json
+from gp.cli.output import Outputs
+from gp.cli.terminal import show, show_json
 from gp.engine import Result, checks, evolve
 from gp.problems.catalogue import CATALOGUE
 from gp.reports.wording import clipped, counted, ending, in_full, number

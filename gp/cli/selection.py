@@ -2,18 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gp.cli.rows import complete_rows, without_summaries, without_sums
+from gp.cli.rows import Values, observations, without_summaries
 from gp.cli.tables import Table
 from gp.cli.tables.column import MOST_LABELS, Column, Kind
-from gp.cli.tables.table import listed
+from gp.reports.wording import listed
 
 MOST_NAMED_LABELS = 100
 """In a column that the user has called categorical."""
@@ -25,8 +25,6 @@ _UNUSABLE = {
     Kind.NAMES: "holds names, not a few repeated labels",
     Kind.EMPTY: "is empty",
 }
-
-Values: TypeAlias = NDArray[np.float64] | pd.Categorical
 
 
 @dataclass(frozen=True)
@@ -69,30 +67,35 @@ def select(table: Table, roles: Roles) -> Selection:
     sigma = None if roles.sigma is None else table[roles.sigma]
     used, left_out = _inputs(table, roles, [target, *filter(None, [sigma])], named)
     answers = _answers(target, roles.task, target in named)
-    values = {
+    inputs = {
         each.name: _labels(each, named) if _is_labels(each, named) else each.numbers()
         for each in used
     }
-    values[target.name] = answers
+    values = inputs | {target.name: answers}
     if sigma is not None:
         values[sigma.name] = _error_bars(sigma, target)
-    frame = pd.DataFrame(values, index=table.rows, copy=False)
     notes = [*table.notes, *(f"Left out column {n!r}: it {why}." for n, why in left_out.items())]
-    notes += _remarks(frame[[each.name for each in used]])
-    frame = complete_rows(without_sums(frame, notes), notes)
-    classify = _is_classification(frame[target.name], roles.task)
+    kept, on_rows = observations(values, table.rows)
+    taken = slice(None) if kept.all() else kept  # a slice copies nothing
+    frame = pd.DataFrame(
+        {name: each[taken] for name, each in values.items()},
+        pd.Index(table.rows[taken], copy=False),
+        copy=False,
+    )
+    y, bars = frame.pop(target.name), None if sigma is None else frame.pop(sigma.name)
+    classify = _is_classification(y, roles.task)
     if classify and sigma is not None:
         raise ValueError(
             "--sigma is for regression; add --task regression if the target is numbers"
         )
     return Selection(
-        frame[[each.name for each in used]],
-        _as_classes(frame[target.name]) if classify else frame[target.name],
-        None if sigma is None else frame[sigma.name],
+        frame,
+        _as_classes(y) if classify else y,
+        bars,
         classify,
         left_out,
-        [] if len(frame) == len(rows) else rows[~np.isin(rows, frame.index, kind="table")].tolist(),
-        notes,
+        [*table.rows[~kept].tolist(), *rows[len(kept) :].tolist()],
+        [*notes, *_remarks(inputs), *on_rows],
     )
 
 
@@ -196,19 +199,13 @@ def _error_bars(sigma: Column, target: Column) -> NDArray[np.float64]:
     return bars
 
 
-def _remarks(inputs: pd.DataFrame) -> list[str]:
-    remarks = []
+def _remarks(inputs: Mapping[str, Values]) -> Iterator[str]:
     for name, values in inputs.items():
-        if values.dtype == "category":
-            remarks.append(
-                f"Column {name!r} is categorical: {listed(values.cat.categories, MOST_LABELS)}."
-            )
-        elif len(values) > 3 and values.iloc[0] % 1 == 0 and _counts(values):
-            remarks.append(
-                f"Column {name!r} only counts the rows; unless that matters, add --drop {name!r}."
-            )
-    return remarks
+        if isinstance(values, pd.Categorical):
+            yield f"Column {name!r} is categorical: {listed(values.categories, MOST_LABELS)}."
+        elif len(values) > 3 and values[0] % 1 == 0 and _counts(values):
+            yield f"Column {name!r} only counts the rows; unless that matters, add --drop {name!r}."
 
 
-def _counts(values: pd.Series) -> bool:
-    return values.iloc[-1] - values.iloc[0] == len(values) - 1 and (np.diff(values) == 1).all()
+def _counts(values: NDArray[np.float64]) -> bool:
+    return bool(values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all())

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from gp.reports.drawing import MOST_UNASKED, draw, rendered
+from gp.reports.drawing import MOST_UNASKED, draw
+from gp.reports.rendering import rendered
 from gp.reports.sources import run_of
 from gp.trees import Program
 

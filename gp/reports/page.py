@@ -40,9 +40,13 @@ def page_for(subject: Run | Groups, title: str | None) -> str:
 
 def _versions(subject: Run | Groups) -> list[str]:
     """A line for each set of packages that made a run, and one for this page's if they differ."""
+
+    def listed(versions: Mapping[str, str]) -> str:
+        return " · ".join(f"{name} {version}" for name, version in versions.items())
+
     runs = [subject] if isinstance(subject, Run) else chain(*subject.values())
-    made = dict.fromkeys(wording.listed(run.versions) for run in runs if run.versions)
-    lines, installed = [f"Run with {each}" for each in made], wording.listed(installed_versions())
+    made = dict.fromkeys(listed(run.versions) for run in runs if run.versions)
+    lines, installed = [f"Run with {each}" for each in made], listed(installed_versions())
     return lines if installed in made else [*lines, f"This page was written with {installed}"]
 
 

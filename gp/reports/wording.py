@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
+
+from numpy.typing import NDArray
 
 from gp.engine import checks
 from gp.trees import Program
@@ -58,8 +60,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def listed(versions: Mapping[str, str]) -> str:
-    return " · ".join(f"{name} {version}" for name, version in versions.items())
+def listed(items: Sequence[object] | NDArray[Any], most: int = 8) -> str:
+    return ", ".join([*map(str, items[:most]), *["..."] * (len(items) > most)])
 
 
 def in_full(individual: Any) -> str:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gp.cli.drawing import program_from
+from gp.reports.spelling import program_from
 
 
 @pytest.mark.parametrize(

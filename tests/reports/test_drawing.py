@@ -1,5 +1,6 @@
 import operator
 import re
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pygraphviz
@@ -138,3 +139,28 @@ def test_a_crossover_marks_the_parts_that_changed_places():
         assert_arguments_in_order(layout)
         crossed += bool(first)
     assert crossed > 10
+
+
+def test_a_large_tree_keeps_its_order_and_no_nodes_overlap(tmp_path, capsys):
+    terms = [str(each) for each in random_programs(150)]
+    while len(terms) > 1:
+        terms = [*terms[2:], f"({terms[0]}) - ({terms[1]})"]
+    program = TREES.parse(terms[0])
+    assert len(program) > 1000
+    layout = pygraphviz.AGraph(string=gp.draw(program, tmp_path / "t.svg").source)
+    assert_arguments_in_order(layout)
+    boxes = []
+    for node in ElementTree.parse(tmp_path / "t.svg").findall(".//{*}g[@class='node']"):
+        shape = next(each for each in node if "fill" in each.attrib).attrib
+        if "rx" in shape:
+            across = [float(shape["cx"]) + side * float(shape["rx"]) for side in (-1, 1)]
+        else:
+            across = list(map(float, re.findall(r"(-?[\d.]+),", shape.get("d") or shape["points"])))
+        boxes.append((float(node.find("{*}text").get("y")), min(across), max(across)))
+    assert len(boxes) == len(program)
+    assert all(a[0] < b[0] or a[2] < b[1] for a, b in pairwise(sorted(boxes)))
+    assert capsys.readouterr().err == ""
+
+
+def test_text_is_drawn_with_no_primitive_set():
+    assert labels(laid_out(gp.draw("y = f(a) + 2"))) == ["+", "f", "a", "2"]

@@ -20,12 +20,13 @@ _SAMPLE = 1000
 
 _TRUTHS = ["false", "true"]
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_NUMBER = re.compile("|".join(Notation(mark).pattern for mark in ".,"))
 _DATE = re.compile(
     rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}(?!\d)|\d{{4}}-\d\d$|\d\d?:\d\d"
     rf"|\d\d?[-. ]+{_MONTH}\b|{_MONTH}[-. ]+\d",
     re.IGNORECASE,
 )
-_QUANTITY = re.compile(r"(?:[A-Z]{3} )?[^\w\[{]{0,3}\d[\d.,\s']*(?:[eE][-+]?\d+)?(?:\D{1,12}\d?)?")
+_QUANTITY = re.compile(r"(?:[A-Z]{3} )?[^\w\[{]{0,3}\d[\d.,\s']*(?:[eE][-+]?\d+)?(?:\D{1,12}\d?)?$")
 """A number with something around it, such as "$5", "(5)" or "5 m/s2"."""
 
 
@@ -60,10 +61,10 @@ class Column:
         if not (sample := drawn.to_pylist()):
             return Kind.EMPTY
 
-        def mostly(pattern: str | re.Pattern[str]) -> bool:
-            return 2 * sum(bool(re.match(pattern, cell)) for cell in sample) >= len(sample)
+        def mostly(pattern: re.Pattern[str]) -> bool:
+            return 2 * len(list(filter(pattern.match, sample))) >= len(sample)
 
-        if mostly(f"{Notation('.').pattern}|{Notation(',').pattern}"):
+        if mostly(_NUMBER):
             return Kind.NUMBERS
         if {cell.lower() for cell in sample} <= set(_TRUTHS):
             return Kind.TRUTHS
@@ -73,34 +74,21 @@ class Column:
         if len(set(sample)) <= most and len(self._labels.categories) <= most:
             return Kind.LABELS
         # Leaving out "12 kg" as if it were a name would hide an input that the user meant to give.
-        return Kind.NUMBERS if mostly(f"{_QUANTITY.pattern}$") else Kind.NAMES
+        return Kind.NUMBERS if mostly(_QUANTITY) else Kind.NAMES
 
     @property
     def gaps(self) -> int:
         """How many cells have no value."""
         if self._plain_numbers is not None:
-            return int(
-                self.cells.null_count + (pc.sum(pc.is_nan(self._plain_numbers)).as_py() or 0)
-            )
+            return int(np.count_nonzero(np.isnan(self._values)))
         cells = self.cells if self.kind is Kind.LABELS else _without_placeholders(self.cells)
         return int(cells.null_count)
 
     def numbers(self) -> NDArray[np.float64]:
         """The values, with NaN for an empty cell. Any other cell that is no number is refused."""
-        numbers = self._plain_numbers
-        if numbers is None:
-            cells = _without_placeholders(self.cells)
-            if self.kind is Kind.TRUTHS:
-                numbers = pc.cast(pc.index_in(pc.utf8_lower(cells), pa.array(_TRUTHS)), "float64")
-            else:
-                numbers = self.notation.numbers(cells)
-            strays = pc.and_(cells.is_valid(), numbers.is_null()).to_numpy()
-            if strays.any():
-                raise self._not_a_number(strays)
-        values: NDArray[np.float64] = numbers.to_numpy()
-        if np.isinf(values).any():
-            raise self.error(int(np.isinf(values).argmax()), "is not a finite number")
-        return values
+        if np.isinf(self._values).any():
+            raise self.error(int(np.isinf(self._values).argmax()), "is not a finite number")
+        return self._values
 
     def labels(self) -> pd.Categorical:
         """The cells as text, with NaN for an empty one."""
@@ -129,11 +117,27 @@ class Column:
         return ValueError(f"row {self.rows[place]}, column {self.name!r}: {shown!r} {problem}")
 
     @cached_property
+    def _values(self) -> NDArray[np.float64]:
+        numbers = self._plain_numbers
+        if numbers is None:
+            cells = _without_placeholders(self.cells)
+            if self.kind is Kind.TRUTHS:
+                numbers = pc.cast(pc.index_in(pc.utf8_lower(cells), pa.array(_TRUTHS)), "float64")
+            else:
+                numbers = self.notation.numbers(cells)
+            strays = pc.and_(cells.is_valid(), numbers.is_null()).to_numpy()
+            if strays.any():
+                raise self._not_a_number(strays)
+        return np.asarray(numbers.to_numpy())
+
+    @cached_property
     def _labels(self) -> pd.Categorical:
         return _categorical(self.text())
 
     @cached_property
     def _plain_numbers(self) -> pa.ChunkedArray | None:
+        if self.cells.type == pa.float64():
+            return self.cells
         if not pa.types.is_string(self.cells.type):
             return pc.cast(self.cells, pa.float64(), safe=False)
         # A cast that fails is slow, so the first cells go ahead.
@@ -148,7 +152,7 @@ class Column:
             advice = "give the table's decimal mark with --decimal . or --decimal ,"
             return self.error(place, f"could have decimals or thousands; {advice}")
         problem = "is not a number"
-        if any(re.match(Notation(mark).pattern, cell) for mark in ".,"):
+        if _NUMBER.match(cell):
             problem += f" where the decimal mark is {self.notation.decimal!r} (see --decimal)"
         if count > 1:
             return self.error(
@@ -171,8 +175,9 @@ def _categorical(cells: pa.ChunkedArray) -> pd.Categorical:
     encoded = cells.dictionary_encode().combine_chunks()
     tidied = [tidy(spelling) for spelling in encoded.dictionary.to_pylist()]
     labels = pd.Index(sorted(set(tidied)))
-    codes = np.append(labels.get_indexer(tidied), -1).astype(np.int32)
-    return pd.Categorical.from_codes(codes[encoded.indices.fill_null(-1).to_numpy()], labels)
+    codes = np.append(labels.get_indexer(tidied), -1).astype(np.min_scalar_type(-len(labels) - 2))
+    places = codes.take(encoded.indices.fill_null(-1).to_numpy())
+    return pd.Categorical.from_codes(places, labels, validate=False)
 
 
 def _without_placeholders(cells: pa.ChunkedArray) -> pa.ChunkedArray:

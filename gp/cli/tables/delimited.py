@@ -1,5 +1,6 @@
 """CSV and its relatives, read by Arrow."""
 
+import codecs
 import csv
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -10,16 +11,17 @@ import pyarrow as pa
 import pyarrow.csv
 
 from gp.cli.tables import names
-from gp.cli.tables.layout import OPEN_QUOTE, Layout, layout_of
+from gp.cli.tables.layout import OPEN_QUOTE, Bytes, Layout, layout_of
 from gp.cli.tables.notation import NO_NUMBER, Notation, notation_of
-from gp.cli.tables.table import NO_ROWS, Table, listed
-from gp.reports.wording import counted
+from gp.cli.tables.table import NO_ROWS, Table
+from gp.reports.wording import counted, listed
 
-_BLOCK_BYTES = 2**22
+_LEAST_BLOCK_BYTES = 2**22
+_BLOCK_BYTES_PER_COLUMN = 2**12  # or a wide table would come in millions of scraps
 
 
 def read_delimited(
-    data: bytes, wanted: Collection[str], as_text: Collection[str], decimal: str | None
+    data: Bytes, wanted: Collection[str], as_text: Collection[str], decimal: str | None
 ) -> Table:
     """The table in these UTF-8 bytes. The columns named in `as_text` keep their spelling."""
     layout = layout_of(data, wanted)
@@ -33,7 +35,8 @@ def read_delimited(
     if cells is None:
         cells, notes = _read_untidy(data, layout)
     for cell in (column[-1].as_py() for column in cells.columns):
-        if isinstance(cell, str) and {"\n", "\r"} & set(cell) and data.endswith(cell[-9:].encode()):
+        has_break = isinstance(cell, str) and {"\n", "\r"} & set(cell)
+        if has_break and data[-40:].endswith(cell[-9:].encode()):
             raise ValueError(f"row {layout.header_row + cells.num_rows}: {OPEN_QUOTE}")
     for column in cells.columns[len(layout.header) :]:
         if (filled := np.flatnonzero(column.to_pandas().str.strip() != "")).size:
@@ -57,7 +60,7 @@ def _likely_numbers(layout: Layout, notation: Notation, as_text: Collection[str]
 
 
 def _read(
-    data: bytes,
+    data: Bytes,
     layout: Layout,
     numbers: Collection[int] = (),
     decimal: str = ".",
@@ -69,7 +72,7 @@ def _read(
         pa.py_buffer(data)[layout.start :],
         pyarrow.csv.ReadOptions(
             use_threads=on_ragged is None,  # threads do not number the rows
-            block_size=_BLOCK_BYTES,
+            block_size=max(_LEAST_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * layout.width),
             column_names=list(types),
         ),
         pyarrow.csv.ParseOptions(
@@ -82,13 +85,13 @@ def _read(
             column_types=types,
             decimal_point=decimal,
             null_values=["", *NO_NUMBER, *map(str.upper, NO_NUMBER)],
-            check_utf8=False,
         ),
     )
 
 
-def _read_untidy(data: bytes, layout: Layout) -> tuple[pa.Table, list[str]]:
+def _read_untidy(data: Bytes, layout: Layout) -> tuple[pa.Table, list[str]]:
     """Every cell as text, also in rows with fewer cells than the rest, or empty ones too many."""
+    codecs.decode(data)  # for its error, since Arrow's is the same as for any other fault
     ragged: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -98,7 +101,7 @@ def _read_untidy(data: bytes, layout: Layout) -> tuple[pa.Table, list[str]]:
     try:
         cells = _read(data, layout, on_ragged=set_aside)
     except pa.ArrowInvalid:
-        raise ValueError(f"{OPEN_QUOTE}, or a row is over {_BLOCK_BYTES:,} bytes") from None
+        raise ValueError(f"{OPEN_QUOTE}, or a row is over {_LEAST_BLOCK_BYTES:,} bytes") from None
     if not ragged:
         return cells, []
     rows = {place: _split(line, place, layout) for place, line in ragged.items()}

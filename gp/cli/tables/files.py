@@ -1,26 +1,30 @@
 """Opening a table, whatever its format."""
 
 import gzip
+import mmap
 import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
-from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
+from python_calamine import CalamineError
 
 from gp.cli.tables.delimited import read_delimited
+from gp.cli.tables.layout import Bytes
 from gp.cli.tables.notation import Notation
 from gp.cli.tables.table import Table, check_width
+from gp.cli.tables.workbook import read_workbook
 from gp.engine import checks
 
 MOST_BYTES = 2_000_000_000
 
 _BUILT_IN = {"planets": Path(__file__).with_name("planets.csv")}
-_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".json", ".pdf")
-_DAMAGE = (BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, SyntaxError, pa.ArrowException)
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_UNREAD = (".numbers", ".zip", ".bz2", ".xz", ".json", ".pdf")
+_DAMAGE = (gzip.BadGzipFile, zlib.error, EOFError, OSError, pa.ArrowException, CalamineError)
 
 
 @dataclass(frozen=True)
@@ -48,37 +52,41 @@ def read_table(
     suffix = path.suffix.lower()
     if suffix in _UNREAD:
         raise ValueError(f"cannot read {suffix} files; save {path} as CSV, xlsx or Parquet")
+    if dialect.sheet is not None and suffix not in _WORKBOOKS:
+        raise ValueError(f"--sheet is for workbooks, and {path} is none")
     with path.open("rb") as file:
         try:
-            if suffix in (".xlsx", ".xlsm"):
-                from gp.cli.tables.workbook import read_workbook
-
+            if suffix in _WORKBOOKS:
                 return read_workbook(file, wanted, dialect.sheet, dialect.decimal)
-            if dialect.sheet is not None:
-                raise ValueError(f"--sheet is for xlsx workbooks, and {path} is none")
             if suffix in (".parquet", ".pq"):
                 return _read_parquet(file, dialect.decimal)
-            data = _as_utf8(file, path, dialect.encoding)
+            data = _as_utf8(_content(file, path), dialect.encoding)
             return read_delimited(data, wanted, as_text, dialect.decimal)
-        except (*_DAMAGE, LookupError, OSError, TypeError) as error:
+        except UnicodeError:
+            raise ValueError(
+                f"{path} is not {dialect.encoding} text; name its encoding, "
+                "such as --encoding cp1252 (Excel on Windows) or --encoding utf-16"
+            ) from None
+        except _DAMAGE as error:
             raise ValueError(f"{path} is damaged, or is no {suffix} file: {error}") from None
 
 
-def _as_utf8(file: IO[bytes], path: Path, encoding: str) -> bytes:
-    too_large = ValueError(f"a text table may have {MOST_BYTES:,} bytes; save {path} as Parquet")
-    if path.stat().st_size > MOST_BYTES:
-        raise too_large
-    is_packed = path.suffix.lower() == ".gz"
-    data = gzip.GzipFile(fileobj=file).read(MOST_BYTES + 1) if is_packed else file.read()
+def _content(file: IO[bytes], path: Path) -> Bytes:
+    data: Bytes
+    if path.suffix.lower() == ".gz":
+        data = gzip.GzipFile(fileobj=file).read(MOST_BYTES + 1)
+    elif path.stat().st_size:  # mapped, since copying it would keep all cores but one waiting
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    else:  # empty, or a pipe
+        data = file.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
-        raise too_large
+        raise ValueError(f"a text table may have {MOST_BYTES:,} bytes; save {path} as Parquet")
+    return data
+
+
+def _as_utf8(data: Bytes, encoding: str) -> Bytes:
     try:
-        return data if encoding == "utf-8" and data.isascii() else data.decode(encoding).encode()
-    except UnicodeError:
-        raise ValueError(
-            f"{path} is not {encoding} text; name its encoding, "
-            "such as --encoding cp1252 (Excel on Windows) or --encoding utf-16"
-        ) from None
+        return data if encoding == "utf-8" else str(data, encoding).encode()
     except LookupError:
         raise ValueError(f"--encoding must be one such as cp1252, not {encoding!r}") from None
 

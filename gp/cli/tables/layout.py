@@ -1,10 +1,12 @@
 """What the top of a CSV file tells: its separator, its header and where its cells start."""
 
+import codecs
 import csv
-from codecs import BOM_UTF8, iterdecode
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import accumulate
+from mmap import mmap
 from typing import NamedTuple
 
 from gp.cli.tables import names
@@ -15,6 +17,8 @@ OPEN_QUOTE = "a quotation mark opens a cell and none closes it"
 _SEPARATORS = "\t;,|"
 _HEAD_BYTES = 2**20
 _SAMPLED_LINES = 1000
+
+Bytes = bytes | mmap
 
 
 class Layout(NamedTuple):
@@ -30,17 +34,21 @@ class Layout(NamedTuple):
     merit: tuple[int, bool, int]
 
 
-def layout_of(data: bytes, wanted: Collection[str]) -> Layout:
+def layout_of(data: Bytes, wanted: Collection[str]) -> Layout:
     """The separator is the one that shows the wanted names, and then gives rows of one length."""
     head = data[:_HEAD_BYTES].splitlines(keepends=True)[:_SAMPLED_LINES]
-    if not b"".join(head[: names.HEAD_ROWS]).removeprefix(BOM_UTF8).strip():
+    decoder = codecs.getincrementaldecoder("utf-8-sig")()  # the head may end inside a letter
+    lines = list(map(decoder.decode, head))
+    if not "".join(lines[: names.HEAD_ROWS]).strip():
         raise ValueError(f"the table's file is empty, at least in its first {names.HEAD_ROWS} rows")
-    if b"\0" in head[0]:
+    if "\0" in lines[0]:
         raise ValueError("the table is not plain text; if it is UTF-16, add --encoding utf-16-le")
+    text, starts = "".join(lines), [0, *accumulate(map(len, head))]
+    absent = [each for each in _SEPARATORS if each not in text]  # which all give one column
     layouts = []
-    for separator in _SEPARATORS:
+    for separator in (each for each in _SEPARATORS if each not in absent[1:]):
         with suppress(csv.Error):  # a long line is one huge cell to the wrong separator
-            layouts.append(_layout_with(separator, head, wanted))
+            layouts.append(_layout_with(separator, lines, starts, wanted))
     if not layouts:
         raise ValueError(f"{OPEN_QUOTE}, or a cell is over {csv.field_size_limit():,} characters")
     best = max(layouts, key=lambda layout: layout.merit)
@@ -48,8 +56,9 @@ def layout_of(data: bytes, wanted: Collection[str]) -> Layout:
     return best
 
 
-def _layout_with(separator: str, head: list[bytes], wanted: Collection[str]) -> Layout:
-    lines = iterdecode(head, "utf-8-sig", errors="ignore")  # the head may end inside a letter
+def _layout_with(
+    separator: str, lines: list[str], starts: list[int], wanted: Collection[str]
+) -> Layout:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     numbered = [(row, reader.line_num) for row in reader]  # a cell in quotes may span lines
     rows = [row for row, _ in numbered]
@@ -59,5 +68,5 @@ def _layout_with(separator: str, head: list[bytes], wanted: Collection[str]) -> 
     agreeing = widths[len(header)]
     splits = len(header) > 1 and 2 * agreeing >= widths.total()
     width = max([len(header), *(width for width, _ in widths.most_common(1))])
-    start = sum(map(len, head[:line]))
-    return Layout(separator, header, place + 1, start, sample, width, (matches, splits, agreeing))
+    merit = matches, splits, agreeing
+    return Layout(separator, header, place + 1, starts[line], sample, width, merit)

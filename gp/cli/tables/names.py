@@ -20,7 +20,7 @@ def tidy(text: str) -> str:
 
 def key(name: str) -> str:
     """What is left of a name when spaces and letter case do not matter."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", "").split())
 
 
 def hint(name: str, names: Sequence[str]) -> str:
@@ -43,16 +43,15 @@ def header_of(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> tuple[i
     with the most words. That passes over titles, export details and rows of group names.
     """
     keys = set(map(key, wanted)) - {""}
-    filled = {
-        place: cells for place, row in enumerate(rows) if (cells := set(map(key, row)) - {""})
-    }
+    keyed = (set(key("\0".join(row)).split("\0")) - {""} for row in rows)  # a row at a time
+    filled = {place: cells for place, cells in enumerate(keyed) if cells}
     if not filled:
         return 0, 0
-    numeric = [any(map(_NUMBER.fullmatch, cells)) for cells in filled.values()]
+    numbers = [len(list(filter(_NUMBER.fullmatch, cells))) for cells in filled.values()]
     merits = {
-        place: (len(keys & cells), below > own, sum(not _NUMBER.fullmatch(c) for c in cells))
+        place: (len(keys & cells), bool(below and not own), len(cells) - own)
         for (place, cells), own, below in zip(
-            filled.items(), numeric, [*numeric[1:], False], strict=True
+            filled.items(), numbers, [*numbers[1:], 0], strict=True
         )
     }
     best = max(merits, key=merits.__getitem__)

@@ -62,7 +62,8 @@ def notation_of(cells: Iterable[str], given: str | None, usual: str) -> Notation
     """The notation that reads most of the cells which only one of the two can read."""
     if given is not None:
         return Notation(given)
-    point, comma = (re.compile(Notation(mark).pattern) for mark in ".,")
     marked = (cell.strip() for cell in cells if "." in cell or "," in cell)
-    lead = sum(bool(point.match(c)) - bool(comma.match(c)) for c in islice(marked, _WITNESSES))
+    witnesses = pa.array(islice(marked, _WITNESSES), pa.string())
+    point, comma = (pc.match_substring_regex(witnesses, Notation(mark).pattern) for mark in ".,")
+    lead = point.true_count - comma.true_count
     return Notation("." if lead > 0 else ",") if lead else Notation(usual, settled=False)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Self
@@ -37,12 +38,14 @@ class Table:
         notes: Sequence[str] = (),
     ) -> Self:
         """The table without spaces around its cells, empty rows, or columns with nothing at all."""
-        cells = list(map(_trimmed, cells))
-        filled = reduce(pc.or_, (each.is_valid() for each in cells)).to_numpy()
-        if not filled.any():
-            raise ValueError(NO_ROWS)
-        if not filled.all():
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            texts = pool.map(_trimmed, (each for each in cells if each.type == pa.string()))
+            cells = [next(texts) if each.type == pa.string() else each for each in cells]
+        if all(each.null_count for each in cells):
+            filled = reduce(pc.or_, (each.is_valid() for each in cells)).to_numpy()
             cells, rows = [each.filter(filled) for each in cells], rows[filled]
+        if not len(rows):
+            raise ValueError(NO_ROWS)
         columns = [
             Column(name, each, rows, notation)
             for name, each in zip(map(names.tidy, header), cells, strict=True)
@@ -53,9 +56,8 @@ class Table:
     def __getitem__(self, name: str) -> Column:
         places = self._places.get(names.key(name), [])
         exact = [place for place in places if self.columns[place].name == names.tidy(name)]
-        if (
-            len(places := exact or places) == 1
-        ):  # the exact spelling wins: `M` and `m` may both exist
+        places = exact or places  # the exact spelling wins: `M` and `m` may both exist
+        if len(places) == 1:
             return self.columns[places[0]]
         if places:
             found = " and ".join(repr(self.columns[place].name) for place in places)
@@ -91,13 +93,7 @@ def check_width(columns: int) -> None:
         raise ValueError(f"a table may have {MOST_COLUMNS:,} columns, not {columns:,}")
 
 
-def listed(items: Sequence[object] | NDArray[np.int64], most: int = 8) -> str:
-    return ", ".join([*map(str, items[:most]), *["..."] * (len(items) > most)])
-
-
 def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not pa.types.is_string(cells.type):
-        return cells
     cells = pc.utf8_trim_whitespace(cells)
-    empty = pc.equal(cells, "")
-    return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
+    has_empty = pc.min(pc.binary_length(cells)).as_py() == 0
+    return pc.if_else(pc.equal(cells, ""), None, cells) if has_empty else cells

@@ -1,70 +1,82 @@
-"""Excel workbooks."""
+"""Spreadsheets' own files, read by Calamine."""
 
-import warnings
 from collections.abc import Collection, Sequence
-from itertools import islice, zip_longest
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
-import openpyxl
 import pyarrow as pa
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
 from gp.cli.tables import names
 from gp.cli.tables.notation import Notation, notation_of
-from gp.cli.tables.table import Table, check_width
+from gp.cli.tables.table import NO_ROWS, Table, check_width
 from gp.engine import checks
 
-Row = Sequence[Any]
+_NUMBERS = {float, int, type(None)}
+
+
+class _Candidate(NamedTuple):
+    sheet: CalamineSheet
+    header: list[str]
+    header_row: int
+    matches: int
+    """How many of the wanted names the header has."""
 
 
 def read_workbook(
-    file: IO[bytes], wanted: Collection[str], sheet: str | None, decimal: str | None
+    file: IO[bytes], wanted: Collection[str], title: str | None, decimal: str | None
 ) -> Table:
-    """The named sheet, or else the first of those that have the most of the wanted columns."""
-    with warnings.catch_warnings(action="ignore"):  # about styles and other parts that go unread
-        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        sheets = {each.title: each for each in book.worksheets}
-        if not sheets:
-            raise ValueError("the workbook has no sheet of cells")
-        if sheet is not None and sheet not in sheets:
-            raise ValueError(f"there is no sheet {sheet!r}. {checks.suggestion(sheet, sheets)}")
-        headers = {
-            title: _header(sheets[title], wanted) for title in ([sheet] if sheet else sheets)
-        }
-        title = max(headers, key=lambda title: headers[title][0])
-        (_, width), place = headers[title]
-        if not width:
-            raise ValueError("the sheet is empty")
-        check_width(width)
-        rows = list(sheets[title].iter_rows(min_row=place + 1, values_only=True))
-    columns = list(zip_longest(*rows))
-    words = (cell for column in columns for cell in column[1:] if isinstance(cell, str))
+    """The sheet of this title, or else the first of those with the most of the wanted columns."""
+    book = CalamineWorkbook.from_filelike(file)
+    titles = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    if not titles:
+        raise ValueError("the workbook has no sheet of cells")
+    if title is not None and title not in titles:
+        raise ValueError(f"there is no sheet {title!r}. {checks.suggestion(title, titles)}")
+    titles = [title] if title else titles
+    sheet, header, header_row, _ = max(
+        (_candidate(book, each, wanted) for each in titles),
+        key=lambda each: (each.matches, sum(map(bool, each.header))),
+    )
+    if not any(header):
+        raise ValueError("the sheet is empty")
+    check_width(len(header))
+    if not (rows := _rows(sheet)[header_row:]):
+        raise ValueError(NO_ROWS)
+    columns = list(zip(*rows, strict=True))
+    words = (cell for column in columns for cell in column if type(cell) is str)
     notation = notation_of(words, decimal, usual=".")
     return Table.from_cells(
-        [_text(column[0], Notation()) for column in columns],
-        [_cells(column[1:], notation) for column in columns],
-        np.arange(1, len(rows)) + place + 1,
+        header,
+        [_cells(column, notation) for column in columns],
+        np.arange(len(rows)) + header_row + 1,
         notation,
-        [f"Read the sheet {title!r}; --sheet picks another."] * (len(headers) > 1),
+        [f"Read the sheet {sheet.name!r}; --sheet picks another."] * (len(titles) > 1),
     )
 
 
-def _header(sheet: Any, wanted: Collection[str]) -> tuple[tuple[int, int], int]:
-    """How many wanted names and how many cells the sheet's header has, and its place."""
-    sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
-    head = islice(sheet.iter_rows(values_only=True), names.HEAD_ROWS)
-    rows = [[_text(cell, Notation()) for cell in row] for row in head] or [[]]
-    place, matches = names.header_of(rows, wanted)
-    return (matches, sum(map(bool, rows[place]))), place
+def _rows(sheet: CalamineSheet, most: int | None = None) -> Sequence[Sequence[Any]]:
+    return sheet.to_python(False, most, preserve_errors=True, empty_as_none=True)
 
 
-def _cells(column: Row, notation: Notation) -> pa.ChunkedArray:
-    if all(cell is None or type(cell) in (int, float) for cell in column):
-        return pa.chunked_array([[c if c is None else float(c) for c in column]], pa.float64())
-    return pa.chunked_array([[_text(cell, notation) for cell in column]], pa.string())
+def _candidate(book: CalamineWorkbook, title: str, wanted: Collection[str]) -> _Candidate:
+    sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+    head = [[_text(cell, ".") for cell in row] for row in _rows(sheet, names.HEAD_ROWS)] or [[]]
+    place, matches = names.header_of(head, wanted)
+    return _Candidate(sheet, head[place], place + 1, matches)
 
 
-def _text(cell: Any, notation: Notation) -> str:
+def _cells(column: Sequence[Any], notation: Notation) -> pa.ChunkedArray:
+    kinds = set(map(type, column))
+    if kinds <= _NUMBERS:
+        return pa.chunked_array([pa.array(np.array(column, float), from_pandas=True)])
+    texts = column if kinds == {str} else [_text(cell, notation.decimal) for cell in column]
+    return pa.chunked_array([texts], pa.string())
+
+
+def _text(cell: Any, decimal: str) -> str:
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", notation.decimal)
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    if isinstance(cell, CellError):
+        return cell.value
     return "" if cell is None else str(cell)

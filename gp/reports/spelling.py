@@ -1,14 +1,11 @@
-"""`draw`: a formula's tree, with no primitive set given."""
+"""A program from its text alone, to be drawn: the primitive set is inferred."""
 
 import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import gp
-from gp.cli.output import say, show, show_json
 from gp.trees import PrimitiveSet, Program, Trees
 from gp.trees.printing import NAME, NUMBER
 from gp.trees.syntax import unquoted
@@ -28,16 +25,6 @@ _DEFINED = re.compile(rf"(?:^|;)\s*({NAME})\s*=(?!=)")
 class _Bracket:
     function: str | None
     arguments: int = 0
-
-
-def draw_formula(formula: str, path: Path | None, as_json: bool) -> None:
-    thing = gp.load(formula) if formula.lower().endswith(".json") else program_from(formula)
-    graph = gp.draw(thing, path)
-    if as_json:
-        show_json({"dot": graph.source, "output": path})
-    elif path is None:
-        show(graph.source.expandtabs(2).rstrip())
-    say("For a picture, add --output tree.svg" if path is None else f"Wrote {path}")
 
 
 def program_from(text: str) -> Program:
