@@ -55,6 +55,7 @@ class PrimitiveSet(PrimitiveSetTyped):
         self.labels: dict[str, str] = {}
         self.constants = constants
         self._leaf_labels: set[str] = set()
+        self._function_labels: set[str] = set()
         for identifier, label in zip(self.arguments, inputs, strict=True):
             self._label_leaf("inputs", identifier, label)
         for name, function in _named(functions):
@@ -93,10 +94,9 @@ class PrimitiveSet(PrimitiveSetTyped):
         if not takes:
             self._add_terminal(label, function)
             return
-        if any(
-            self.labels.get(name) == label and node.arity for name, node in self.mapping.items()
-        ):
+        if label in self._function_labels:
             raise ValueError(f"functions has two named {label!r}; name them with a dict")
+        self._function_labels.add(label)
         plain = label.isidentifier() and not keyword.iskeyword(label)
         identifier = self._identifier(label if plain else _name_of(function))
         self.addPrimitive(function, list(takes), gives, identifier)

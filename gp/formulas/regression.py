@@ -9,7 +9,7 @@ from gp.engine.pareto import Floats
 from gp.engine.problem import Problem
 from gp.formulas.table import as_columns, require_finite
 from gp.trees.base import Programs, Representation, genome_over
-from gp.trees.calling.arrays import case_by_case
+from gp.trees.calling.general import case_by_case
 from gp.trees.fitness.squared_errors import mean_squared_errors
 from gp.trees.genome import Trees
 from gp.trees.machine import addresses_of

@@ -13,6 +13,7 @@ MOST_CHARACTERS = 1_000_000
 
 _QUOTED = r"`(?:[^`]|``)+`"
 _INFIX_TOKEN = re.compile(rf"{_QUOTED}|{NUMBER}|{NAME}|\*\*|[<>=]=|\S")
+_OPERAND = re.compile(rf"{_QUOTED}|{NUMBER}|{NAME}")
 _PREFIX_TOKEN = re.compile(rf"{_QUOTED}|[()]|[^\s()]+")
 _SEPARATOR = re.compile(rf"{_QUOTED}|;")
 _DEFINITION = re.compile(rf"\s*({NAME})\s*(?:\(([\w\s,]*)\)\s*)?=(?!=)")
@@ -99,7 +100,7 @@ def _read_operand(
             return
         if token.text in ("-", "("):
             pending.append(_Pending(token, Binding.SIGN if token.text == "-" else 0, len(operands)))
-        elif not re.fullmatch(rf"{_QUOTED}|{NUMBER}|{NAME}", token.text):
+        elif not _OPERAND.fullmatch(token.text):
             if token.text != "+":
                 raise builder.unexpected("a name, a number or '('", token)
         elif tokens[-1].text != "(":

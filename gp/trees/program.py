@@ -1,7 +1,6 @@
 """A tree as users hold it."""
 
 import copy
-import weakref
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from operator import attrgetter
@@ -12,11 +11,10 @@ from deap import gp as deap_gp
 
 from gp.engine.display import for_notebook
 from gp.trees import exports, printing
-from gp.trees.calling.general import Caller
-from gp.trees.calling.source import writer_for
+from gp.trees.calling.function import function_for
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import parts
-from gp.trees.vocabulary import Kind, Vocabulary
+from gp.trees.vocabulary import Vocabulary
 from primitives.constants import edits
 
 
@@ -85,13 +83,7 @@ class Program(deap_gp.PrimitiveTree):
     @cached_property
     def function(self) -> Callable[..., Any]:
         """The program as a plain Python function, which is a little quicker to call."""
-        vocabulary, row = self.vocabulary, self.row
-        main, definitions = parts(row, vocabulary.symbols)
-        writer, root = writer_for(vocabulary), vocabulary.symbols[main.item(0)[0]]
-        gives = tuple if root.kind is Kind.BUNDLE else root.gives
-        caller = Caller(vocabulary, row, weakref.ref(self))
-        body = writer.lazy_body(main, definitions, vocabulary)
-        return writer.bind(body, gives, caller.call, caller.rescue, edits.count)
+        return function_for(self)
 
     @property
     def branches(self) -> dict[str, "Program"]:

@@ -109,7 +109,8 @@ def symbols_of(pset: deap_gp.PrimitiveSetTyped) -> list[Symbol]:
     ]
     # Terminals that print alike, such as 1 of two types, hide each other in the mapping.
     listed = [*pset.mapping.values(), *(t for group in pset.terminals.values() for t in group)]
-    nodes = {id(node): node for node in listed if not any(node is each for each in arguments)}
+    known = set(map(id, arguments))
+    nodes = {id(node): node for node in listed if id(node) not in known}
     others = [_symbol(node, labels.get(node.name, node.name), pset) for node in nodes.values()]
     drawn = [s for s in others if s.kind is Kind.CONSTANT and isinstance(s.meaning, Interval)]
     number = drawn[0] if drawn else _written_number(CONSTANT_NAME, float)

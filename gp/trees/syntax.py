@@ -8,6 +8,8 @@ from gp.trees.nodes import MOST_DEPTH, MOST_NODES
 from gp.trees.printing import NUMBER, POWERS
 from gp.trees.vocabulary import Kind, Vocabulary, fits, mismatch
 
+_SIGNED_NUMBER = re.compile(rf"[-+]?{NUMBER}")
+
 
 class ParseError(ValueError):
     """Text that is no program. `position` counts characters from 0."""
@@ -39,28 +41,27 @@ class Branch(NamedTuple):
     bracketed: bool = False
 
 
+def _names(vocabulary: Vocabulary, _pooled: int) -> tuple[dict[str, Branch], dict[str, int]]:
+    """What the names of the leaves and of the functions stand for. A pool that grows adds some."""
+    symbols = list(enumerate(vocabulary.symbols))
+    named = [(op, s) for op, s in symbols if s.kind in (Kind.INPUT, Kind.VALUE, Kind.FUNCTION)]
+    leaves = {
+        repr(value): Branch(op, float(index), (), 1, 0, "")
+        for op, symbol in symbols
+        for index, value in enumerate((False, True) if symbol.holds is bool else symbol.pool)
+    }
+    leaves |= {s.label: Branch(op, s.number, (), 1, 0, "") for op, s in named if not s.takes}
+    functions = {symbol.node.name: op for op, symbol in named if symbol.takes} | vocabulary.ops
+    return leaves, functions | {symbol.label: op for op, symbol in named if symbol.takes}
+
+
 class Builder:
     """Makes branches from tokens, and checks names, arities, types and limits."""
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.text, self.vocabulary = text, vocabulary
-        symbols = list(enumerate(vocabulary.symbols))
-        named = [(op, s) for op, s in symbols if s.kind in (Kind.INPUT, Kind.VALUE, Kind.FUNCTION)]
-        self.leaves = {
-            **{
-                repr(value): Branch(op, float(index), (), 1, 0, "")
-                for op, symbol in symbols
-                for index, value in enumerate(
-                    (False, True) if symbol.holds is bool else symbol.pool
-                )
-            },
-            **{s.label: Branch(op, s.number, (), 1, 0, "") for op, s in named if not s.takes},
-        }
-        self.functions = {
-            **{symbol.node.name: op for op, symbol in named if symbol.takes},
-            **vocabulary.ops,
-            **{symbol.label: op for op, symbol in named if symbol.takes},
-        }
+        leaves, functions = vocabulary.derived(_names, vocabulary.pooled)
+        self.leaves, self.functions = dict(leaves), dict(functions)
         self.shared: set[str] = set()
         """The names that the text has defined."""
         self.nodes = 0
@@ -77,7 +78,7 @@ class Builder:
     def leaf(self, token: Token) -> Branch:
         name, symbols = unquoted(token.text), self.vocabulary.symbols
         known = self.leaves.get(name)
-        if re.fullmatch(rf"[-+]?{NUMBER}", token.text):
+        if _SIGNED_NUMBER.fullmatch(token.text):
             short = self.leaves.get(name.removesuffix(".0"))  # x**2.0 has the terminal 2
             known = known or (short if short and symbols[short.op].gives is float else None)
             if known is None or symbols[known.op].kind is not Kind.VALUE:

@@ -1,9 +1,9 @@
 """A DEAP primitive set, numbered so that trees can be packed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from deap import gp as deap_gp
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from gp.trees.machine import Machine
 
 __all__ = ["Kind", "Symbol", "Vocabulary", "fits", "mismatch"]
+
+Made = TypeVar("Made")
 
 _NUMBERS = {float, int, bool}
 _set_value = deap_gp.Terminal.value.__set__
@@ -44,8 +46,9 @@ class Vocabulary:
         )
         self._nodes = np.fromiter((symbol.node for symbol in symbols), object)
         self._by_name = {(s.node.name, s.node.ret): op for op, s in enumerate(symbols)}
+        self._constants = [(op, s) for op, s in enumerate(symbols) if s.kind is Kind.CONSTANT]
         self._has_value = np.isin(self.kinds, (Kind.CONSTANT, Kind.RECALL))
-        self._machines: dict[Any, Machine] = {}
+        self._derived: dict[Any, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (self.pset, self.structure), [symbol.pool for symbol in self.symbols]
@@ -81,13 +84,22 @@ class Vocabulary:
         """By op, how Python calls a function. One of numbers gives infinity or NaN, not errors."""
         return [self._call(s) if s.kind is Kind.FUNCTION else s.meaning for s in self.symbols]
 
+    @property
+    def pooled(self) -> int:
+        """How many values other than numbers its constants have had so far."""
+        return sum(len(symbol.pool) for _, symbol in self._constants)
+
     def machine(self, dtype: Any = np.float64) -> "Machine":
         """What runs this set's programs on columns of numbers."""
         from gp.trees.machine import Machine
 
-        if dtype not in self._machines:
-            self._machines[dtype] = Machine(self, dtype)
-        return self._machines[dtype]
+        return self.derived(Machine, dtype)
+
+    def derived(self, make: Callable[..., Made], *arguments: Hashable) -> Made:
+        """`make(vocabulary, *arguments)`, which is made once and kept as long as the vocabulary."""
+        if (made := self._derived.get((make, arguments))) is None:
+            made = self._derived.setdefault((make, arguments), make(self, *arguments))
+        return made
 
     def op_for(self, kind: Kind, index: int, arity: int) -> int:
         """The op of a bundle or parameter, or of a subroutine's call or definition."""
@@ -104,9 +116,8 @@ class Vocabulary:
         holders = (int, float) if whole and wanted is not float else (float,)
         found = [  # one that the set draws comes before one that is there only for text
             (holders.index(symbol.holds), symbol.meaning is None, op)
-            for op, symbol in enumerate(self.symbols)
-            if symbol.kind is Kind.CONSTANT and symbol.holds in holders
-            if fits(symbol.gives, wanted)
+            for op, symbol in self._constants
+            if symbol.holds in holders and fits(symbol.gives, wanted)
         ]
         return min(found)[-1] if found else None
 

@@ -4,43 +4,58 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from gp.trees.calling.forms import Forms
 from gp.trees.nodes import Nodes
-from gp.trees.symbols import Symbol
+from gp.trees.symbols import Kind, Symbol
+
+Closure = Callable[[tuple[Any, ...]], Any]
+"""Takes the program's inputs."""
 
 _KEPT = 8  # a whole population's closures would keep the garbage collector busy
 
-Closure = Callable[..., Any]
+# How a closure gets an argument. Leaves are half the nodes, and need no closures of their own.
+_INPUT, _VALUE, _CALL = "inputs[{}]", "{}", "{}(inputs)"
+_ROLES = {Kind.INPUT: _INPUT, Kind.CONSTANT: _VALUE, Kind.VALUE: _VALUE}
 
 
 class Linker:
-    """Makes closures from the same `forms`, by op, that a program's source is written with."""
+    """Makes closures from the same forms that a program's source is written with."""
 
-    def __init__(
-        self, symbols: list[Symbol], forms: list[str], inputs: str, scope: dict[str, Any]
-    ) -> None:
-        self._symbols, self._forms, self._inputs, self._scope = symbols, forms, inputs, dict(scope)
+    def __init__(self, symbols: list[Symbol], forms: Forms) -> None:
+        self._symbols, self._forms = symbols, forms
+        self._roles = [_ROLES.get(symbol.kind, _CALL) for symbol in symbols]
         self._arities = [len(symbol.takes) for symbol in symbols]
-        self._makers: dict[int, Callable[..., Closure]] = {}
+        self._makers: dict[tuple[Any, ...], Callable[..., Closure]] = {}
         self._latest: deque[Closure] = deque(maxlen=_KEPT)
 
     def link(self, row: Nodes) -> Closure:
         """The root's closure. Only the latest few are kept alive, so hold it weakly."""
-        makers, arities = self._makers, self._arities
-        stack: list[Closure] = []
-        for op, _, value in reversed(row.tolist()):
-            make = makers.get(op) or self._maker(op)
-            if arity := arities[op]:
-                stack[-arity:] = [make(*stack[: -arity - 1 : -1])]
+        stack: list[Any] = []
+        roles: list[str] = []
+        for op, _, number in reversed(row.tolist()):
+            role = self._roles[op]
+            if role is _INPUT:
+                stack.append(op)
+            elif role is _VALUE:
+                symbol = self._symbols[op]
+                is_named = symbol.kind is Kind.VALUE
+                stack.append(symbol.meaning if is_named else symbol.value_of(number))
             else:
-                stack.append(make(value))
-        self._latest.append(stack[0])
-        return stack[0]
+                first = len(stack) - self._arities[op]
+                shape = (self._forms.texts[op], *roles[first:])
+                stack[first:] = [(self._makers.get(shape) or self._maker(shape))(*stack[first:])]
+                del roles[first:]
+            roles.append(role)
+        root = stack[0] if roles[0] is _CALL else self._maker(("{}", roles[0]))(stack[0])
+        self._latest.append(root)
+        return root
 
-    def _maker(self, op: int) -> Callable[..., Closure]:
-        """From a node's arguments, or a leaf's value, to its closure."""
-        names = [f"c{index}" for index in range(self._arities[op])]
-        text = self._forms[op].format(*(f"{name}({self._inputs})" for name in names), n="")
-        source = f"lambda {','.join(names) or 'value'}: lambda {self._inputs}: {text or 'value'}"
-        make, convert = eval(source, self._scope), self._symbols[op].value_of
-        self._makers[op] = make if text else lambda number: make(convert(number))
-        return self._makers[op]
+    def _maker(self, shape: tuple[str, ...]) -> Callable[..., Closure]:
+        """For a node's text and its arguments' roles, last first: from those to its closure."""
+        if shape not in self._makers:
+            text, *roles = shape
+            names = [f"c{index}" for index in range(len(roles))]
+            body = text.format(*reversed(list(map(str.format, roles, names))), n="")
+            source = f"lambda {','.join(names)}: lambda inputs: {body}"
+            self._makers[shape] = eval(source, self._forms.scope)
+        return self._makers[shape]

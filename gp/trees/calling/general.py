@@ -1,56 +1,70 @@
-"""Calls of a program that its written function cannot serve."""
+"""Calls that a program's written body cannot serve: on arrays, and where arithmetic raises."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Real
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gp.trees.calling.arrays import run_on_arrays
 from gp.trees.interpreter import interpret
 from gp.trees.nodes import Nodes
-from gp.trees.printing import text
+from gp.trees.structure import parts
 from gp.trees.vocabulary import Vocabulary
+from primitives.loops import InexactInteger
 from primitives.routine import as_kind
 
 
-class Caller:
-    """The general way: for arrays, and for numbers on which Python's arithmetic raises."""
-
-    __slots__ = ("_owner", "_row", "_vocabulary")
-
-    def __init__(self, vocabulary: Vocabulary, row: Nodes, owner: Callable[[], Any]) -> None:
-        """`owner` is a weak reference to the program, so that the two make no cycle."""
-        self._vocabulary, self._row, self._owner = vocabulary, row, owner
-
-    def call(self, inputs: tuple[Any, ...]) -> Any:
-        vocabulary, program = self._vocabulary, self._owner()
-        row = self._row = self._row if program is None else program.row  # it may have been edited
-        try:
-            if vocabulary.numeric:
-                if not all(
-                    type(v) is not np.ndarray and isinstance(v, Real | np.bool_) for v in inputs
-                ):
-                    return run_on_arrays(row, vocabulary, inputs)
-                kinds = [symbol.gives for symbol in vocabulary.symbols[: len(inputs)]]
-                inputs = tuple(map(as_kind, kinds, inputs))
-            elif any(map(_is_column, inputs)) and vocabulary.elementwise:
-                return run_on_arrays(row, vocabulary, inputs)
-            return interpret(row, vocabulary, inputs)
-        except Exception as error:
-            _blame(error, row, vocabulary)
-
-    def rescue(self, error: Exception, inputs: tuple[Any, ...]) -> Any:
-        if not (self._vocabulary.repeatable and isinstance(error, ArithmeticError | ValueError)):
-            _blame(error, self._row, self._vocabulary)
-        return self.call(inputs)  # which gives infinity or NaN where it can
+def run_on_any(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
+    """The program's result for single values, or its results for arrays."""
+    if vocabulary.numeric:
+        if all(type(v) is not np.ndarray and isinstance(v, Real | np.bool_) for v in inputs):
+            return case_by_case(row, vocabulary, [inputs])[0]
+        return _run_on_arrays(row, vocabulary, inputs)
+    has_column = any(type(v) is np.ndarray and v.dtype.kind == "f" for v in inputs)
+    if has_column and vocabulary.elementwise:
+        return _run_on_arrays(row, vocabulary, inputs)
+    return interpret(row, vocabulary, inputs)
 
 
-def _blame(error: Exception, row: Nodes, vocabulary: Vocabulary) -> NoReturn:
-    """Raise the error with a note that shows the program."""
-    error.add_note(f"in the program {text(row, vocabulary)[:2000]}")
-    raise error
+def _run_on_arrays(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
+    """An array in the shape that the inputs broadcast to, or a tuple of one for each output."""
+    arrays = np.broadcast_arrays(*map(np.asarray, inputs))
+    gives = vocabulary.symbols[parts(row, vocabulary.symbols)[0][0]["op"]].gives
+    table = None
+    with suppress(InexactInteger):
+        used = set(row["op"].tolist())
+        # An input that the program never reads need not be converted.
+        columns = [
+            _as_column(array, vocabulary.symbols[op].gives) if op in used else array
+            for op, array in enumerate(arrays)
+        ]
+        table = vocabulary.machine().all_outputs(row, columns, arrays[0].size)
+    if table is None:
+        cases = zip(*(array.ravel().tolist() for array in arrays), strict=True)
+        table = np.array(case_by_case(row, vocabulary, cases), object).reshape(arrays[0].size, -1).T
+    outputs = [_as_result(each, gives).reshape(arrays[0].shape) for each in table]
+    return tuple(outputs) if len(outputs) > 1 else outputs[0]
 
 
-def _is_column(value: Any) -> bool:
-    return type(value) is np.ndarray and value.dtype.kind == "f"
+def case_by_case(row: Nodes, vocabulary: Vocabulary, cases: Any) -> list[Any]:
+    """The program's result for each tuple of inputs, in Python."""
+    kinds = [symbol.gives for symbol in vocabulary.symbols[: len(vocabulary.inputs)]]
+    return [interpret(row, vocabulary, list(map(as_kind, kinds, case))) for case in cases]
+
+
+def _as_column(array: NDArray[Any], kind: type) -> NDArray[np.float64]:
+    objects = array.dtype == object and all(isinstance(each, Real) for each in array.flat)
+    if array.dtype.kind not in "biuf" and not objects:
+        raise TypeError(f"the program takes numbers or arrays of them, not {array.dtype}")
+    column = np.ascontiguousarray(array.astype(bool) if kind is bool else array, np.float64)
+    if kind is int and (abs(column) >= 2**53).any():
+        raise InexactInteger
+    return column
+
+
+def _as_result(values: NDArray[Any], kind: type) -> NDArray[Any]:
+    if kind is int and not (abs(values) < 2**63).all():
+        return values  # infinities, or Python's own integers
+    return values.astype(kind if kind in (int, bool) else float, copy=False)

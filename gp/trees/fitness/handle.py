@@ -5,7 +5,6 @@ Its inputs are tiles of their own, so a call writes the arguments there and runs
 
 import itertools
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numba import literal_unroll, types
@@ -44,7 +43,6 @@ _STEP = """
             continue"""
 _RESULTS = {float: types.float64, bool: types.boolean}
 _serials = itertools.count()
-_types: "WeakKeyDictionary[Vocabulary, Handle]" = WeakKeyDictionary()
 
 
 class Handle(types.Callable):
@@ -90,9 +88,7 @@ def handle_type(vocabulary: Vocabulary) -> Handle:
             "a numba.njit function needs programs of numbers that give one float or bool; "
             "use a plain function"
         )
-    if vocabulary not in _types:
-        _types[vocabulary] = Handle(vocabulary, _RESULTS[gives])
-    return _types[vocabulary]
+    return vocabulary.derived(Handle, _RESULTS[gives])
 
 
 def handle_maker(kind: Handle) -> Any:

@@ -1,0 +1,139 @@
+"""A program as Python source, for callers that run it on one case at a time.
+
+The source is made of op codes and numbers alone: no name or text of a user's gets into it.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from gp.trees.interpreter import fold
+from gp.trees.nodes import NODE, Nodes
+from gp.trees.structure import parts
+from gp.trees.vocabulary import Kind, Symbol, Vocabulary
+from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
+
+_MOST_NESTED = 150  # Python's parser takes 200 brackets, so larger programs get a line a node
+_FUNCTIONS_KEPT = 1024  # a population holds many copies
+_SIGNS = {
+    **{sign: f"({{}}{sign}{{}})" for sign in ("+", "-", "*", "<", "<=", ">", ">=", "==")},
+    **{"and": "({}&{})", "or": "({}|{})", "xor": "({}^{})", "neg": "(-{})", "not": "(not {})"},
+    "square": "((t:={})*t)",
+}
+# These raise or skip an argument, so nothing in the program may have an effect.
+_SHORT_CUTS = {
+    "/": "({}/{})",
+    "protected_div": "({0}/t{n} if (t{n}:={1}) else 1.0)",
+    **dict.fromkeys(("if", "if_then_else"), "({1} if {0} else {2})"),
+}
+_EAGER_DIVISION = "(u{n}/t{n} if (u{n}:={0}) is None or (t{n}:={1}) else 1.0)"
+_QUICK_ON_FLOATS = {
+    **{name: getattr(math, name) for name in ("sqrt", "pow", "exp", "log", "sin", "cos", "tanh")},
+    "abs": operator.abs,
+    "min": lambda a, b: a if a < b or a != a else b,
+    "max": lambda a, b: a if a > b or a != a else b,
+}
+_NEVER_RAISE = {"protected_div", "if", "if_then_else", "abs", "min", "max", "nand", "nor"}
+
+
+class Forms:
+    """Writes and compiles one vocabulary's programs."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._arities = vocabulary, vocabulary.arities.tolist()
+        functions = [symbol for symbol in vocabulary.symbols if symbol.kind is Kind.FUNCTION]
+        self._effectless = vocabulary.repeatable and not any(s.routine.raises for s in functions)
+        self.scope: dict[str, Any] = {"inf": math.inf, "nan": math.nan}
+        self.texts = [self._text(op, symbol) for op, symbol in enumerate(vocabulary.symbols)]
+        """By op, the text of a node with a place for each argument; none for a constant."""
+        self.inputs = "".join(f"a{op}, " for op in range(len(vocabulary.inputs)))
+        self.compiled = lru_cache(_FUNCTIONS_KEPT)(self._compiled)
+        """A packed program's bare function, which raises where Python's arithmetic would."""
+
+    def nests(self, row: Nodes) -> bool:
+        """Whether a tree can be written as one expression."""
+        return len(row) <= _MOST_NESTED and not self._vocabulary.structure.shared
+
+    def _compiled(self, packed: bytes) -> Callable[..., Any]:
+        main, definitions = parts(np.frombuffer(packed, NODE), self._vocabulary.symbols)
+        lines = []
+        for definition, branch in definitions:
+            parameters = ", ".join(f"p{index}" for index in range(definition.meaning))
+            lines += self._definition(f"s{definition.index}({parameters})", branch)
+        lines += self._definition(f"main({self.inputs})", main)
+        scope = dict(self.scope)
+        exec(compile("\n".join(lines), "<program>", "exec"), scope)
+        return scope.pop("main")
+
+    def _definition(self, head: str, row: Nodes) -> list[str]:
+        if self.nests(row):
+            return [f"def {head}: return {self._expression(row)}"]
+        lines = [f"def {head}:"]
+
+        def visit(op: int, symbol: Symbol, value: float, arguments: list[str]) -> str:
+            text = self.texts[op].format(*arguments, n="") or self._constant(op, value)
+            if symbol.kind < Kind.FUNCTION:
+                return text
+            lines.append(f" v{len(lines)} = {text}")
+            return f"v{len(lines) - 1}"
+
+        result = fold(row, self._vocabulary, visit)
+        return [*lines, f" return {result}"]
+
+    def _expression(self, row: Nodes) -> str:
+        """What `fold` would give in five times as long, which every program would pay."""
+        forms, arities = self.texts, self._arities
+        stack: list[str] = []
+        for op, span, value in reversed(row.tolist()):
+            if arity := arities[op]:  # no node has the span of one inside it
+                stack[-arity:] = [forms[op].format(*stack[: -arity - 1 : -1], n=span)]
+            else:
+                stack.append(forms[op] or self._constant(op, value))
+        return stack[0]
+
+    def _constant(self, op: int, value: float) -> str:
+        holds = self._vocabulary.symbols[op].holds
+        return f"f{op}[{int(value)}]" if holds is object else f"({holds(value)!r})"
+
+    def _text(self, op: int, symbol: Symbol) -> str:
+        places = ",".join(["{}"] * len(symbol.takes))
+        if symbol.kind in (Kind.CONSTANT, Kind.VALUE):
+            self.scope[f"f{op}"] = symbol.pool if symbol.kind is Kind.CONSTANT else symbol.meaning
+        if symbol.kind is not Kind.FUNCTION:
+            return {
+                Kind.INPUT: f"a{op}",
+                Kind.CONSTANT: "",
+                Kind.PARAMETER: f"p{symbol.index}",
+                Kind.CALL: f"s{symbol.index}({places})",
+                Kind.BUNDLE: f"({places})",
+            }.get(symbol.kind, f"f{op}")
+        function, name = symbol.meaning, str(built_in_name(symbol.meaning))
+        if function is BUILT_INS.get(name) or (name in BUILT_INS and function in OPERATOR_TWINS):
+            if name in _SIGNS:
+                return _SIGNS[name]
+            if name in _SHORT_CUTS and self._effectless:
+                return _SHORT_CUTS[name]
+            if name == "protected_div" and self._vocabulary.numeric:
+                return _EAGER_DIVISION
+        self.scope[f"f{op}"] = _quickest_call(op, self._vocabulary)
+        return f"f{op}({places})"
+
+
+def _quickest_call(op: int, vocabulary: Vocabulary) -> Callable[..., Any]:
+    symbol = vocabulary.symbols[op]
+    if not vocabulary.numeric:
+        return (
+            symbol.meaning
+            if vocabulary.repeatable and symbol.routine.stays_real
+            else vocabulary.calls[op]
+        )
+    name = str(symbol.built_in)
+    # Others' truth values and whole numbers need converting: 2 for True would add up wrongly.
+    is_plain = symbol.routine.stays_real and (symbol.built_in or symbol.gives is float)
+    if name in _NEVER_RAISE or (is_plain and vocabulary.repeatable):
+        return _QUICK_ON_FLOATS.get(name, symbol.routine.function)
+    return vocabulary.calls[op]
