@@ -139,9 +139,8 @@ def predict(
     from gp.cli.tables import Dialect
 
     dialect = Dialect(encoding, decimal, sheet)
-    write_predictions(
-        predictions(model, table, dialect, keep or [], probabilities), output, as_json
-    )
+    rows, columns = predictions(model, table, dialect, keep or [], probabilities)
+    write_predictions(rows, columns, output, as_json)
 
 
 @app.command(epilog="Example: python -m gp run queens --size 50 --report queens.html")

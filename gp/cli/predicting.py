@@ -1,135 +1,116 @@
 """`predict`: a saved model on a table's rows."""
 
-import re
+import gzip
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
 
-import gp
 from gp.cli.tables import Dialect, Table, read_table
 from gp.cli.tables.column import Column
 from gp.cli.tables.names import key, tidy
+from gp.cli.tables.writing import Cells, csv_blocks
 from gp.cli.terminal import say, show_json
 from gp.engine.files import atomic_write
+from gp.formulas import deciding
 from gp.reports.wording import counted, listed
+from gp.storage.predictors import Predictor, load_predictor
 from gp.trees.structure import unused
 from primitives.jit import announce_compilation
-
-# A spreadsheet runs a cell that starts like this, unless it is a number or a bare sign.
-_FORMULA = re.compile(r"^(?![-+][\d.,]*(?:[eE][-+]?\d+)?$)(?=[-+=@\t\r])")
 
 
 def predictions(
     saved: Path, path: Path, dialect: Dialect, keep: Sequence[str], probabilities: bool
-) -> pd.DataFrame:
-    """A row for each of the table's, indexed by its number in the file."""
+) -> tuple[NDArray[np.int64], dict[str, Cells]]:
+    """The numbers that the table's rows have in its file, and the columns to write for them."""
     announce_compilation()
-    model = gp.load(saved)
-    if not hasattr(model, "predict"):
-        raise ValueError(f"{saved} holds nothing that predicts; save a model with fit --save")
-    if probabilities and not hasattr(model, "predict_proba"):
+    model = load_predictor(saved)
+    if probabilities and not len(model.classes):
         raise ValueError(f"--probabilities is for a classifier, and {saved} holds a regression")
-    labels = {column.name: column.labels for column in model.outcome_.inputs.columns}
-    table = read_table(path, [*labels, *keep], dialect, [*filter(labels.get, labels), *keep])
-    kept = {each.name: each.text().to_numpy() for each in table.pick(keep)}
-    inputs = _inputs(table, labels, _needed(model))
-    complete = inputs.dropna()
-    answers = _answers(model, complete, probabilities).reindex(inputs.index)
-    unanswered = inputs.index[answers.iloc[:, 0].isna()]
-    causes = {
-        "with an empty cell": inputs.index.difference(complete.index),
-        "where the formula is undefined": unanswered.intersection(complete.index),
-    }
+    labelled = filter(model.labels.get, model.labels)
+    table = read_table(path, [*model.labels, *keep], dialect, [*labelled, *keep])
+    kept = {each.name: each.text() for each in table.pick(keep)}
+    inputs, gaps = _inputs(table, model)
+    values = np.stack([formula(*inputs) for formula in model.formulas])
+    undefined = np.zeros_like(gaps) if len(model.classes) else np.isnan(values[0]) & ~gaps
     for note in table.notes:
         say(note)
     if skipped := int(table.rows[-1] - table.rows[0]) + 1 - len(table.rows):
         say(f"Skipped {counted(skipped, 'empty row')}; --keep shows which row is which.")
-    for cause, rows in causes.items():
-        if len(rows):
+    for cause, at in ("with an empty cell", gaps), ("where the formula is undefined", undefined):
+        if len(rows := table.rows[at]):
             say(f"No prediction for {counted(len(rows), 'row')} {cause}: {listed(rows)}.")
-    answers.columns = [unused(name, set(kept)) for name in answers]
-    return pd.concat([pd.DataFrame(kept, inputs.index), answers], axis=1)
+    answers = _answers(model, values, gaps | undefined, probabilities)
+    return table.rows, kept | {unused(name, set(kept)): each for name, each in answers.items()}
 
 
-def write_predictions(frame: pd.DataFrame, path: Path | None, as_json: bool) -> None:
+def write_predictions(
+    rows: NDArray[np.int64], columns: Mapping[str, Cells], path: Path | None, as_json: bool
+) -> None:
     if path is not None:
+        blocks = csv_blocks(columns, "\t" if ".tsv" in map(str.lower, path.suffixes) else ",")
+        if path.suffix.lower() == ".gz":  # whose members may follow each other
+            blocks = (gzip.compress(block, compresslevel=1) for block in blocks)
         with atomic_write(path) as file:
-            compression = "gzip" if path.suffix.lower() == ".gz" else None
-            separator = "\t" if ".tsv" in map(str.lower, path.suffixes) else ","
-            _inert(frame).to_csv(file, sep=separator, index=False, compression=compression)
-        say(f"Wrote {counted(len(frame), 'row')} to {path}")
+            file.writelines(blocks)
+        say(f"Wrote {counted(len(rows), 'row')} to {path}")
     if as_json:
-        columns = frame.astype(object).where(frame.notna(), None).to_dict("list")
-        show_json({unused("row", set(frame)): frame.index, **columns})
+        show_json({unused("row", set(columns)): rows, **pa.table(columns).to_pydict()})
     elif path is None:
-        _inert(frame).to_csv(sys.stdout, index=False, lineterminator="\n")
+        sys.stdout.writelines(map(bytes.decode, csv_blocks(columns)))
 
 
-def _needed(model: Any) -> set[str]:
-    """The columns that its formulas read."""
-    inputs, programs = model.outcome_.inputs, model.outcome_.programs
-    sources = (inputs.sources[op][0] for program in programs for op in inputs.read_by(program))
-    return {inputs.columns[source].name for source in sources}
-
-
-def _inputs(table: Table, labels: dict[str, tuple[str, ...]], needed: set[str]) -> pd.DataFrame:
-    """Every column of the model. One that is not needed holds a filler."""
-    values: dict[str, Any] = {}
-    spellings = Counter(map(key, labels))
-    for name, known in labels.items():
+def _inputs(table: Table, model: Predictor) -> tuple[list[NDArray[Any]], NDArray[np.bool_]]:
+    """A column for each input, and which rows lack a cell that the formulas read."""
+    ops = {op for formula in model.formulas for op in formula.row["op"].tolist()}
+    needed = {name for op, (name, _) in enumerate(model.sources) if op in ops}
+    spellings, cells = Counter(map(key, model.labels)), {}
+    gaps, filler = np.zeros(len(table.rows), bool), np.broadcast_to(0.0, len(table.rows))
+    for name, known in model.labels.items():
         if name in needed:
             column = table[name]
             rivals = spellings[key(name)]  # such as `M` and `m`, which must be spelt exactly
             if column.name != tidy(name) and rivals > 1:
                 raise ValueError(f"there is no column {name!r}")
-            values[name] = _known_labels(column, known) if known else column.numbers()
-        elif known:
-            if name in table:  # a new label is refused, since the formula may not hold for it
-                _known_labels(table[name], known)
-            values[name] = pd.Categorical.from_codes(np.zeros(len(table.rows), np.int8), known)
-        else:
-            values[name] = np.zeros(len(table.rows), np.int8)
-    return pd.DataFrame(values, table.rows, copy=False)
+            cells[name] = _label_places(column, known) if known else column.numbers()
+            gaps |= cells[name] < 0 if known else np.isnan(cells[name])
+        elif known and name in table:  # a new label is refused: the formula may not hold for it
+            _label_places(table[name], known)
+    inputs = [
+        filler if op not in ops else cells[name] if label is None else cells[name] == label
+        for op, (name, label) in enumerate(model.sources)
+    ]
+    return inputs, gaps
 
 
-def _known_labels(column: Column, known: Sequence[str]) -> pd.Categorical:
-    """The column in the spelling of a model, which may have been fitted in Python."""
-    spellings = {label.lower(): label for label in known if label in ("True", "False")}
-    spellings |= {f"{label}.0": label for label in known if label.isdigit()}
-    spellings |= {tidy(label): label for label in known} | {label: label for label in known}
+def _label_places(column: Column, known: Sequence[str]) -> NDArray[Any]:
+    """Each cell's place among a model's labels, which may be spelt as in Python; -1 if empty."""
+    places = dict(zip(known, range(len(known)), strict=True))
+    spellings = {label.lower(): places[label] for label in known if label in ("True", "False")}
+    spellings |= {f"{label}.0": places[label] for label in known if label.isdigit()}
+    spellings |= {tidy(label): places[label] for label in known} | places
     cells = column.labels()
-    places = pd.Index(known).get_indexer([spellings.get(each) for each in cells.categories])
-    codes = np.append(places, -1)[cells.codes]
+    codes = np.array([*(spellings.get(each, -1) for each in cells.categories), -1])[cells.codes]
     if (unknown := (codes < 0) & (cells.codes >= 0)).any():
         problem = f"is no label that the model was fitted on; it knows {listed(known, 20)}"
         raise column.error(int(unknown.argmax()), problem)
-    return pd.Categorical.from_codes(codes, known)
+    return codes
 
 
-def _answers(model: Any, inputs: pd.DataFrame, probabilities: bool) -> pd.DataFrame:
-    classes = getattr(model, "classes_", [])
-    names = [f"probability of {label}" for label in classes if probabilities]
-    if inputs.empty:
-        return pd.DataFrame(columns=["prediction", *names])
-    rows = inputs if model.outcome_.inputs.named else inputs.rename(columns=lambda x: int(x[1:]))
-    values = pd.Series(model.predict(rows), inputs.index, object if len(classes) else float)
-    chances = model.predict_proba(rows).T if probabilities else []
-    return pd.DataFrame({"prediction": values, **dict(zip(names, chances, strict=True))})
-
-
-def _inert(frame: pd.DataFrame) -> pd.DataFrame:
-    """With an apostrophe before any text that a spreadsheet would take for a formula."""
-
-    def guarded(cell: Any) -> Any:
-        return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
-
-    columns = [
-        cells if cells.dtype == float else pd.Series(list(map(guarded, cells)), cells.index, object)
-        for _, cells in frame.items()
-    ]
-    return pd.concat(columns, axis=1, keys=list(map(guarded, frame)))
+def _answers(
+    model: Predictor, values: NDArray[np.float64], empty: NDArray[np.bool_], probabilities: bool
+) -> dict[str, Cells]:
+    if not len(model.classes):
+        return {"prediction": pa.array(values[0], mask=empty)}
+    scores, classes = deciding.class_scores(values, model.base_rates), model.classes.tolist()
+    positions = pa.array(deciding.likeliest(scores), mask=empty)
+    answers = {"prediction": pa.array(classes).take(positions)}
+    if probabilities:
+        for label, chances in zip(classes, deciding.probabilities(scores).T, strict=True):
+            answers[f"probability of {label}"] = pa.array(chances, mask=empty)
+    return answers

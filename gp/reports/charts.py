@@ -27,7 +27,7 @@ _MEAN_IN_SIGHT = 1000  # times the largest best; one wild program would else fla
 def progress_charts(run: Run) -> dict[str, Figure]:
     """Fitness, size, diversity and bits by generation, as far as the history holds them."""
     rows = thinned(run.history, _MOST_POINTS)
-    names = objective_names(run)[:_MOST_OBJECTIVES]
+    names = run.objectives[:_MOST_OBJECTIVES]
     figures = {name: _fitness(rows, index, name) for index, name in enumerate(names)}
     if "size" in rows[0]:
         figures["size"] = _curve(rows, "size", "mean size" if "mean" in rows[0] else "size")
@@ -43,7 +43,7 @@ def front_charts(run: Run) -> dict[str, Figure]:
     if len(run.directions) == 1:
         return {}
     values = plottable(np.array([each.fitness for each in thinned(run.front, _MOST_POINTS)]))
-    names = objective_names(run)[:_MOST_OBJECTIVES]
+    names = run.objectives[:_MOST_OBJECTIVES]
     labels = [f"{name} ({way})" for name, way in zip(names, run.directions, strict=False)]
     figures = {}
     for first, second in combinations(range(len(names)), 2):
@@ -52,15 +52,9 @@ def front_charts(run: Run) -> dict[str, Figure]:
             if is_lopsided(along):
                 scale_to(axes, axis, along)
         axes.plot(*values.T[[first, second]], "o", color=palette.BLUE, markersize=4.5, alpha=0.8)
-        figures["front" if len(names) == 2 else f"front {first + 1}, {second + 1}"] = figure_of(
-            axes
-        )
+        name = "front" if len(names) == 2 else f"front {first + 1}, {second + 1}"
+        figures[name] = figure_of(axes)
     return figures
-
-
-def objective_names(run: Run) -> list[str]:
-    count = len(run.directions)
-    return [run.measure] if count == 1 else [f"objective {i + 1}" for i in range(count)]
 
 
 def _fitness(rows: Sequence[Row], objective: int, name: str) -> Figure:

@@ -1,12 +1,16 @@
-"""A checkpoint as a run. It holds the best as text only, so there is no tree and no view."""
+"""A checkpoint as a run. It holds the best as text only, so there is no view."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gp.engine.checkpoint import read_snapshot
 from gp.engine.run_file import SavedRun, read_checkpoint
 from gp.reports.run import Member, Run, formula_steps
+from gp.reports.spelling import program_from
 from gp.reports.wording import telling
+from gp.trees import Program
 
 
 def is_checkpoint(path: Path) -> bool:
@@ -17,10 +21,12 @@ def is_checkpoint(path: Path) -> bool:
 def run_of_checkpoint(path: Path) -> Run:
     identity, (facts, _) = read_snapshot(path)
     if identity.get("the kind of search") != "formulas":
-        return run_of_saved(read_checkpoint(path))
-    if not facts["history"]:
+        run = run_of_saved(read_checkpoint(path))
+    elif facts["history"]:
+        run = _run_of_formula_search(identity, facts)
+    else:
         raise ValueError(f"{path} is from a search that had found no formula yet")
-    return _run_of_formula_search(identity, facts)
+    return replace(run, versions=facts.get("versions", {}))
 
 
 def run_of_saved(saved: SavedRun) -> Run:
@@ -39,6 +45,7 @@ def run_of_saved(saved: SavedRun) -> Run:
         settings=telling({"problem": saved.problem, **saved.settings}),
         violation=saved.violation,
         front=[Member(each, "") for each in saved.front if len(saved.direction) > 1],
+        sketch=_sketch(saved.best) if "size" in saved.history[0] else None,
     )
 
 
@@ -58,4 +65,12 @@ def _run_of_formula_search(identity: dict[str, str], facts: dict[str, Any]) -> R
         steps=formula_steps(facts["history"]),
         settings=telling(identity),
         measure="loss",
+        sketch=_sketch(last["formula"]),
     )
+
+
+def _sketch(text: str) -> Program | None:
+    """Subroutines and rules cannot be read without their genome."""
+    with suppress(ValueError, TypeError):
+        return program_from(text)
+    return None

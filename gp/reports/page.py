@@ -1,6 +1,6 @@
 """The page: what each template is given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -11,17 +11,16 @@ from matplotlib.figure import Figure
 from gp.engine.versions import installed_versions
 from gp.reports import palette, views, wording
 from gp.reports.axes import as_svg, page_style
-from gp.reports.charts import front_charts, objective_names, progress_charts
+from gp.reports.charts import front_charts, progress_charts
 from gp.reports.drawing import inline_tree
 from gp.reports.fit_charts import fit_charts, spots
 from gp.reports.maths import typeset
 from gp.reports.outline import is_drawable, size_of
-from gp.reports.run import Fit, Run, thinned
+from gp.reports.run import Fit, Groups, Run, thinned
 from gp.reports.sources import own_settings, shared_settings
 from gp.trees import Program
-from gp.trees.exports import latex, python_source
-
-Groups = Mapping[str, Sequence[Run]]
+from gp.trees.exports import latex
+from gp.trees.exports.numpy_source import SourceWriter
 
 _MOST_TYPESET = 200  # nodes; a longer formula reads no better typeset
 
@@ -69,20 +68,8 @@ def card_for(run: Run) -> str:
     )
 
 
-def figures_for(subject: Run | Groups) -> dict[str, Figure]:
-    if not isinstance(subject, Run):
-        from gp.reports.comparison import comparison_charts
-
-        return comparison_charts(subject)
-    figures = progress_charts(subject) | front_charts(subject)
-    for fit in subject.fits:
-        suffix = f" of {fit.label}" if len(subject.fits) > 1 else ""
-        figures |= {name + suffix: figure for name, figure in fit_charts(fit).items()}
-    return figures
-
-
 def _run(run: Run) -> dict[str, Any]:
-    view = run.view()
+    view, tree = run.view(), run.sketch or run.best
     content = {
         "title": run.title,
         "run": run,
@@ -90,12 +77,10 @@ def _run(run: Run) -> dict[str, Any]:
         "view": None if view is None else views.laid_out(view),
         "progress": _progress(run),
         "front": _pictures(front_charts(run)),
-        "objectives": objective_names(run),
-        "tree": inline_tree(run.best) if is_drawable(run.best) else None,
         "copies": {"Copy": wording.in_full(run.best)},
     }
-    if is_drawable(run.best):
-        content["size"] = size_of(run.best)
+    if is_drawable(tree):
+        content |= {"tree": inline_tree(tree), "size": size_of(tree)}
     if _is_formula(run.best):
         content |= _formula(run.best)
     return content
@@ -112,8 +97,17 @@ def _is_formula(program: Any) -> bool:
 
 
 def _formula(program: Program) -> dict[str, Any]:
-    copies = {"Copy LaTeX": latex(program), "Copy Python": python_source(program)}
+    copies = {"Copy LaTeX": latex(program), "Copy Python": _python(program)}
     return {"maths": typeset(program), "copies": copies | {"Copy text": str(program)}}
+
+
+def _python(program: Program) -> str:
+    """A function of just the inputs that it reads, since a table may have thousands."""
+    writer = SourceWriter(program.vocabulary)
+    [result], ops = writer.expressions(program), set(program.row["op"].tolist())
+    names = [name for op, name in enumerate(writer.inputs) if op in ops]
+    setup = [f"{name} = np.asarray({name}, float)" for name in names]
+    return writer.module("formula", names, setup, result)
 
 
 def _model(run: Run) -> dict[str, Any]:
@@ -139,7 +133,8 @@ def _fit(fit: Fit, index: int) -> dict[str, Any]:
 
 
 def _comparison(groups: Groups) -> dict[str, Any]:
-    from gp.reports.comparison import comparison_charts, summaries
+    from gp.reports.comparison import summaries  # with pandas, which one run does not need
+    from gp.reports.comparison_charts import comparison_charts
 
     runs = [run for each in groups.values() for run in each]
     shared, titles = shared_settings(runs), {run.title for run in runs}
@@ -148,7 +143,7 @@ def _comparison(groups: Groups) -> dict[str, Any]:
         "title": f"{runs[0].title}: {count}" if len(titles) == 1 else count,
         "charts": _pictures(comparison_charts(groups)),
         "rows": summaries(groups),
-        "measure": objective_names(runs[0])[0],
+        "measure": runs[0].objectives[0],
         "direction": runs[0].directions[0],
         "interrupted": sum(run.cut_short for run in runs),
         "shared_settings": shared,

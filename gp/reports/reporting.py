@@ -3,19 +3,34 @@
 Matplotlib and pandas are imported only for what needs them.
 """
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from numpy.typing import ArrayLike
+
+from gp.engine import Result
 from gp.engine.files import FilePath, atomic_write
+from gp.reports.run import Groups, Run
 from gp.reports.sources import groups_of, is_several, run_of
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from gp.estimators.base import SymbolicEstimator
+
+OneRun: TypeAlias = "Result | SymbolicEstimator | FilePath"
+Runs: TypeAlias = "Iterable[OneRun] | Mapping[Any, Iterable[OneRun] | OneRun]"
+Examples: TypeAlias = tuple[ArrayLike, ArrayLike]
+
 
 def report(
-    thing: Any, path: FilePath, *, held_out: tuple[Any, Any] | None = None, title: str | None = None
+    thing: "OneRun | Runs",
+    path: FilePath,
+    *,
+    held_out: Examples | None = None,
+    title: str | None = None,
 ) -> None:
     """Write one HTML page that needs no other file and no network.
 
@@ -26,23 +41,38 @@ def report(
         held_out: For an estimator, `(X, y)` of rows that it was not fitted on.
         title: The page's heading.
     """
-    from gp.reports.page import page_for
-
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"path must end in .html, not {str(path)!r}")
+
+    from gp.reports.page import page_for
+
     page = page_for(_subject(thing, held_out), title)
     with atomic_write(path) as file:
         file.write(page.encode(errors="backslashreplace"))
 
 
-def figures(thing: Any, *, held_out: tuple[Any, Any] | None = None) -> dict[str, "Figure"]:
-    """The charts of `report` as Matplotlib figures, by name."""
-    from gp.reports.page import figures_for
+def figures(thing: "OneRun | Runs", *, held_out: Examples | None = None) -> dict[str, "Figure"]:
+    """The charts of `report` as Matplotlib figures, by name.
 
-    return figures_for(_subject(thing, held_out))
+    Args:
+        thing: Whatever `report` takes.
+        held_out: For an estimator, `(X, y)` of rows that it was not fitted on.
+    """
+    from gp.reports.charts import front_charts, progress_charts
+    from gp.reports.fit_charts import fit_charts
+
+    if not isinstance(subject := _subject(thing, held_out), Run):
+        from gp.reports.comparison_charts import comparison_charts
+
+        return comparison_charts(subject)
+    charts = progress_charts(subject) | front_charts(subject)
+    for fit in subject.fits:
+        suffix = f" of {fit.label}" if len(subject.fits) > 1 else ""
+        charts |= {name + suffix: figure for name, figure in fit_charts(fit).items()}
+    return charts
 
 
-def history_frame(thing: Any) -> "pd.DataFrame":
+def history_frame(thing: "OneRun | Runs") -> "pd.DataFrame":
     """A row for each generation of whatever `report` takes.
 
     Several runs have the further columns `setting`, `run`, `seed` and `interrupted`.
@@ -52,7 +82,7 @@ def history_frame(thing: Any) -> "pd.DataFrame":
     return histories(groups_of(thing)) if is_several(thing) else history_of(run_of(thing))
 
 
-def compare(runs: Any) -> "pd.DataFrame":
+def compare(runs: Runs) -> "pd.DataFrame":
     """The median and quartiles of the best fitness so far, by setting and evaluations.
 
     `runs` is a dict from each setting's name to its runs, or a list, which is grouped by the
@@ -65,7 +95,7 @@ def compare(runs: Any) -> "pd.DataFrame":
     return aligned(groups_of(runs if is_several(runs) else [runs]))
 
 
-def _subject(thing: Any, held_out: Any) -> Any:
+def _subject(thing: Any, held_out: Examples | None) -> Run | Groups:
     if held_out is not None and is_several(thing):
         raise ValueError("held_out goes with one fitted estimator, not with several runs")
     return groups_of(thing) if is_several(thing) else run_of(thing, held_out)

@@ -95,11 +95,22 @@ class Run:
     features: Sequence[Any] = ()
     """A transformer's programs."""
     versions: Mapping[str, str] = field(default_factory=dict)
-    """Of the packages that made the run. A checkpoint does not record them."""
+    """Of the packages that made the run."""
+    sketch: Any = None
+    """Where `best` is only a program's text, that text as a tree which can be drawn."""
+
+    @property
+    def objectives(self) -> list[str]:
+        count = len(self.directions)
+        return [self.measure] if count == 1 else [f"objective {i + 1}" for i in range(count)]
 
     @property
     def cut_short(self) -> bool:
         return self.stopped_by in ("interrupt", None)
+
+
+Groups = Mapping[str, Sequence[Run]]
+"""Runs to compare, by the name of their setting."""
 
 
 def formula_steps(history: Sequence[Row]) -> list[Step]:

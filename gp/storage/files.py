@@ -3,25 +3,33 @@
 import json
 import os
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gp.engine import Result
 from gp.engine.files import FilePath, atomic_write
 from gp.storage import results
 from gp.storage.functions import Functions, MissingFunctionError, by_name
-from gp.storage.values import MOST_NESTING, Reader, Writer, checked
+from gp.storage.values import MOST_NESTING, Reader, checked, written
+
+if TYPE_CHECKING:
+    from gp.estimators.base import SymbolicEstimator
 
 VERSION = 1
-MOST_BYTES = 64 * 2**20
+MOST_BYTES = 256 * 2**20
 
 _FORMAT = "gp-evolve"
 
 
-def save(thing: Any, path: FilePath) -> None:
-    """Write a fitted estimator or a `Result` as JSON. A failure leaves any earlier file intact.
+def save(thing: "Result | SymbolicEstimator", path: FilePath) -> None:
+    """Write a result or a fitted estimator as JSON. A failure leaves any earlier file intact.
 
-    Functions of your own are stored by name only.
+    Args:
+        thing: What `evolve` returned, or a fitted estimator. Functions of your own are stored by
+            name only.
+        path: The file.
     """
     if isinstance(thing, Result):
         kind, content = "result", results.described(thing)
@@ -29,10 +37,10 @@ def save(thing: Any, path: FilePath) -> None:
         from gp.storage import models  # a result is saved without scikit-learn
 
         kind, content = models.described(thing)
-    writer = Writer(content)
-    body = {"kind": kind, "content": writer.written(content), "sets": writer.sets}
+    content, sets = written(content)
+    body = {"kind": kind, "content": content, "sets": sets}
     document = {"format": _FORMAT, "version": VERSION, "checksum": checksum(body), **body}
-    text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
+    text = json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     data = f"{text}\n".encode(errors="backslashreplace")
     if len(data) > MOST_BYTES:
         raise ValueError(f"a saved file may have {MOST_BYTES:,} bytes, not {len(data):,}")
@@ -48,16 +56,22 @@ def load(path: FilePath, functions: Functions = ()) -> Any:
         functions: Your own functions that its formulas use, as a list or as `{name: function}`.
             A result opens without them, but its programs then cannot be called.
     """
+    with opened(path, functions) as (kind, content):
+        if kind == "result":
+            return results.rebuilt(content)
+        from gp.storage import models
+
+        return models.rebuilt(kind, content)
+
+
+@contextmanager
+def opened(path: FilePath, functions: Functions = ()) -> Iterator[tuple[str, Any]]:
+    """A file's kind and content. An error in the block is put down to damage."""
     own, name = by_name(functions), os.fspath(path)
     body = _read(name)
     try:
         reader = Reader(body["sets"], own, lenient=body["kind"] == "result")
-        content = reader.read(body["content"])
-        if body["kind"] == "result":
-            return results.rebuilt(content)
-        from gp.storage import models
-
-        return models.rebuilt(checked(body["kind"], str), content)
+        yield checked(body["kind"], str), reader.read(body["content"])
     except MissingFunctionError:
         raise
     except Exception as error:  # a wrong value shows as any of a dozen errors, by where it is
@@ -71,9 +85,9 @@ def checksum(body: dict[str, Any]) -> str:
 
 def _read(name: str) -> dict[str, Any]:
     with Path(name).expanduser().open("rb") as file:
-        data = file.read(MOST_BYTES + 1)
-    if len(data) > MOST_BYTES:
-        raise ValueError(f"{name} is too large: a saved file has at most {MOST_BYTES:,} bytes")
+        if os.fstat(file.fileno()).st_size > MOST_BYTES:
+            raise ValueError(f"{name} is too large: a saved file has at most {MOST_BYTES:,} bytes")
+        data = file.read(MOST_BYTES)
     try:
         document = json.loads(data)
         if isinstance(document, dict):

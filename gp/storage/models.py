@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from gp.engine import checks
+from gp.engine.history import logbook
 from gp.estimators import SymbolicClassifier, SymbolicRegressor, SymbolicTransformer
 from gp.estimators.base import SymbolicEstimator
 from gp.estimators.inputs import Column, Inputs
@@ -16,8 +17,7 @@ from gp.estimators.starting import initial_texts
 from gp.formulas.findings import Findings, Formula
 from gp.formulas.uncertainty import Constant
 from gp.storage.functions import Named, name_of
-from gp.storage.results import logbook
-from gp.storage.values import checked, checked_texts
+from gp.storage.values import checked, checked_rows, checked_texts
 from gp.trees import Program
 from gp.trees.structure import TREE
 from primitives.catalogue import built_in_name
@@ -119,9 +119,8 @@ def _findings(search: Mapping[str, Any]) -> Findings:
         for each in search["front"]
     )
     facts: dict[str, Any] = {name: checked(search[name], kind) for name, kind in _FACTS.items()}
-    return Findings(
-        front, history=logbook(search["history"]), seconds=float(search["seconds"]), **facts
-    )
+    history = logbook(checked_rows(search["history"]))
+    return Findings(front, history=history, seconds=float(search["seconds"]), **facts)
 
 
 def _check(kind: str, outcome: Outcome) -> None:

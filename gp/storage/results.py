@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn
 
 import numpy as np
-from deap.tools import Logbook
 
 from gp.engine import Problem, Result, checks
 from gp.engine.genome import Genes, Genome
+from gp.engine.history import logbook
 from gp.engine.population import Population
-from gp.engine.settings import Settings
 from gp.engine.state import Milestone, State
 from gp.engine.versions import installed_versions
-from gp.storage.values import Text, checked, checked_texts
+from gp.storage.values import Text, checked, checked_rows, checked_texts
 
 _COUNTS = ("generation", "evaluations", "improved_at", "evaluated_at")
 
@@ -118,15 +117,12 @@ def rebuilt(content: Mapping[str, Any]) -> Result:
         milestones=milestones,
         **counts,
     )
-    settings = cast(Settings, {"seed": None} | content["settings"])
-    history, versions = logbook(content["history"]), checked_texts(content["versions"])
+    settings = {"seed": None} | content["settings"]
+    history, versions = (
+        logbook(checked_rows(content["history"])),
+        checked_texts(content["versions"]),
+    )
     return SavedResult(problem, state, history, content["stopped_by"], settings, versions)
-
-
-def logbook(rows: Sequence[Any]) -> Logbook:
-    history = Logbook()
-    history.extend(checked(row, dict) for row in rows)
-    return history
 
 
 def _setting(value: Any) -> Any:

@@ -4,7 +4,8 @@ import array
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -19,10 +20,12 @@ from gp.trees.vocabulary import Vocabulary
 
 MOST_NESTING = 64
 
+_LEAST_TABLE_ROWS = 100
 _CONTAINERS = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _DTYPE = re.compile(r"bool|u?int\d+|float\d+|str|object|datetime64\[\w+\]")
 
 Checked = TypeVar("Checked")
+_Entry = tuple[Program, dict[str, Any]]
 
 
 class Text(str):
@@ -37,56 +40,67 @@ def checked(value: Any, kind: type[Checked]) -> Checked:
     return value
 
 
+def checked_rows(value: Any) -> list[dict[str, Any]]:
+    return [checked(row, dict) for row in value]
+
+
 def checked_texts(value: Any) -> dict[str, str]:
     return {checked(name, str): checked(text, str) for name, text in value.items()}
 
 
-class Writer:
-    def __init__(self, content: Any) -> None:
-        groups: dict[Vocabulary, list[Program]] = {}
-        for program in _programs_in(content, 0):
-            groups.setdefault(program.vocabulary, []).append(program)
-        self.sets: list[Any] = []
-        self._places: dict[Vocabulary, int] = {}
-        for vocabulary, members in groups.items():
-            description = self.written(programs.described(members, vocabulary))
-            if _parse_again(members, description):
-                self._places[vocabulary] = len(self.sets)
-                self.sets.append(description)
+def written(content: Any) -> tuple[Any, list[Any]]:
+    """The content as JSON can hold it, and a description of each of its programs' sets."""
+    found: dict[Vocabulary, list[_Entry]] = defaultdict(list)
+    plain, sets = _plain(content, 0, found), list[Any]()
+    for vocabulary, members in found.items():
+        description = programs.described((program for program, _ in members), vocabulary)
+        description = _plain(description, 0, defaultdict(list))
+        if _parse_again(members, description):
+            for _, entry in members:
+                entry |= {"$": "program", "set": len(sets)}
+            sets.append(description)
+    return plain, sets
 
-    def written(self, value: Any, depth: int = 0) -> Any:
-        _check_nesting(depth)
 
-        def each(items: Any) -> list[Any]:
-            return [self.written(item, depth + 1) for item in items]
+def _plain(value: Any, depth: int, found: Mapping[Vocabulary, list[_Entry]]) -> Any:
+    """A program becomes text, and is noted in `found` under its set."""
+    _check_nesting(depth)
 
-        if isinstance(value, np.bool_ | np.integer | np.floating):
-            value = value.item()
-        if isinstance(value, float) and not math.isfinite(value):
-            return _tagged("float", str(value))
-        if isinstance(value, Program) and value.vocabulary in self._places:
-            return _tagged("program", str(value)) | {"set": self._places[value.vocabulary]}
-        if isinstance(value, Text | PrimitiveTree):
-            return _tagged("text", str(value))
-        if value is None or isinstance(value, int | float | str):
-            return value
-        if isinstance(value, Named):
-            return _tagged("function", value.__name__)
-        if isinstance(value, np.ndarray) and value.ndim:
-            cells = value.astype(str) if value.dtype.kind == "M" else value
-            dtype = "str" if value.dtype.kind == "U" else value.dtype.name
-            if _DTYPE.fullmatch(dtype):
-                return _tagged("array", each(cells.tolist())) | {"dtype": dtype}
-        if isinstance(value, Mapping):
-            if "$" not in value and all(type(key) is str for key in value):
-                return dict(zip(value, each(value.values()), strict=True))
-            return _tagged("dict", each(map(list, value.items())))
-        if isinstance(value, list | range | array.array):
-            return each(value)
-        for name, kind in _CONTAINERS.items():
-            if isinstance(value, kind):
-                return _tagged(name, each(value))
-        return os.fspath(value) if isinstance(value, os.PathLike) else _tagged("text", str(value))
+    def each(items: Iterable[Any]) -> list[Any]:
+        items = list(items)
+        return items if _is_flat(items) else [_plain(item, depth + 1, found) for item in items]
+
+    if isinstance(value, np.bool_ | np.integer | np.floating):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return _tagged("float", str(value))
+    if isinstance(value, Text | PrimitiveTree):
+        entry = _tagged("text", str(value))
+        if isinstance(value, Program):
+            found[value.vocabulary].append((value, entry))
+        return entry
+    if value is None or isinstance(value, int | float | str):
+        return value
+    if isinstance(value, Named):
+        return _tagged("function", value.__name__)
+    if isinstance(value, np.ndarray) and value.ndim:
+        cells = value.astype(str) if value.dtype.kind == "M" else value
+        dtype = "str" if value.dtype.kind == "U" else value.dtype.name
+        if _DTYPE.fullmatch(dtype):
+            return _tagged("array", each(cells.tolist())) | {"dtype": dtype}
+    if isinstance(value, Mapping):
+        if "$" not in value and all(type(key) is str for key in value):
+            return dict(zip(value, each(value.values()), strict=True))
+        return _tagged("dict", each(map(list, value.items())))
+    if isinstance(value, list) and _is_long_table(value):
+        columns = ([row[name] for row in value] for name in value[0])
+        return _tagged("columns", each(columns)) | {"names": each(value[0])}
+    if isinstance(value, list | range | array.array):
+        return each(value)
+    for name, kind in _CONTAINERS.items():
+        if isinstance(value, kind):
+            return _tagged(name, each(value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else _tagged("text", str(value))
 
 
 class Reader:
@@ -97,7 +111,8 @@ class Reader:
     def read(self, value: Any, depth: int = 0) -> Any:
         _check_nesting(depth)
         if isinstance(value, list):
-            return [self.read(item, depth + 1) for item in value]
+            is_flat = {list, dict}.isdisjoint(map(type, value))
+            return value if is_flat else [self.read(item, depth + 1) for item in value]
         if not isinstance(value, dict):
             return value
         if "$" not in value:
@@ -110,6 +125,9 @@ class Reader:
         if tag in ("float", "text"):
             return float(inner) if tag == "float" else Text(inner)
         items = self.read(checked(inner, list), depth)
+        if tag == "columns":
+            names = self.read(value["names"], depth)
+            return [dict(zip(names, row, strict=True)) for row in zip(*items, strict=True)]
         if tag == "array" and _DTYPE.fullmatch(value["dtype"]):
             return np.array(items, value["dtype"])
         return dict(items) if tag == "dict" else _CONTAINERS[tag](items)
@@ -124,13 +142,17 @@ def _check_nesting(depth: int) -> None:
         raise ValueError(f"saved values may be nested {MOST_NESTING} deep, and no more")
 
 
-def _programs_in(value: Any, depth: int) -> Iterator[Program]:
-    _check_nesting(depth)
-    if isinstance(value, Program):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _programs_in(item, depth + 1)
+def _is_flat(items: list[Any]) -> bool:
+    """Whether JSON holds these as they are, which spares a call for each."""
+    kinds = set(map(type, items))
+    return kinds <= {int, str, bool} or (kinds == {float} and math.isfinite(sum(items)))
+
+
+def _is_long_table(rows: list[Any]) -> bool:
+    """Such as a history, which is kept by column and so names each just once."""
+    if len(rows) < _LEAST_TABLE_ROWS or set(map(type, rows)) != {dict} or not rows[0]:
+        return False
+    return len(set(map(tuple, rows))) == 1
 
 
 def _parsed(text: str, vocabulary: Vocabulary) -> Program:
@@ -139,9 +161,9 @@ def _parsed(text: str, vocabulary: Vocabulary) -> Program:
     return programs.PrefixProgram.from_row(vocabulary, row) if in_prefix else program
 
 
-def _parse_again(members: list[Program], description: Any) -> bool:
+def _parse_again(members: list[_Entry], description: Any) -> bool:
     """Those that do not, such as a subroutine's body, are kept as text."""
     with suppress(ValueError, TypeError):
         [vocabulary] = Reader([description], {}, lenient=True).vocabularies
-        return all(len(parse(str(each), vocabulary)) == len(each) for each in members)
+        return all(len(parse(text["value"], vocabulary)) == len(each) for each, text in members)
     return False

@@ -1,5 +1,7 @@
 import csv
 import io
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +30,7 @@ def test_columns_go_by_name_and_each_row_gets_a_row(command, model):
     lines = ["id;METAL;Flow_Rate", "007;steel;2,25", "008;;4", "", "009;brass;-1", "010;brass;9"]
     Path("t.csv").write_text("\n".join(lines))
     finished = command("predict m.json t.csv --keep id")
-    expected = [["007", "2.5"], ["008", ""], ["009", ""], ["010", "3.0"]]
+    expected = [["007", "2.5"], ["008", ""], ["009", ""], ["010", "3"]]
     assert rows_of(finished) == [["id", "prediction"], *expected]
     assert "1 row with an empty cell: 3." in finished.err
     assert "1 row where the formula is undefined: 5." in finished.err
@@ -61,7 +63,7 @@ def test_only_the_columns_in_the_formula_are_needed(command, refusal):
     save_model("x*x", X, X.x**2)
     for text in ("x\n3\n", "id,x,metal\nA7,3,\n"):
         Path("t.csv").write_text(text)
-        assert rows_of(command("predict m.json t.csv")) == [["prediction"], ["9.0"]]
+        assert rows_of(command("predict m.json t.csv")) == [["prediction"], ["9"]]
     Path("t.csv").write_text("x,metal\n3,gold\n")
     assert "'gold' is no label" in refusal("predict m.json t.csv")
 
@@ -79,7 +81,7 @@ def test_a_model_fitted_on_an_array_reads_x0_and_x1(command):
     save_model("x0 - x1", X, X[:, 0] - X[:, 1])
     Path("t.csv").write_text("x1,x0\n1,5\n")
     finished = command("predict m.json t.csv")
-    assert (rows_of(finished)[1], "warning" in finished.err) == (["4.0"], False)
+    assert (rows_of(finished)[1], "warning" in finished.err) == (["4"], False)
 
 
 def test_text_that_a_spreadsheet_would_run_stays_text(command):
@@ -102,3 +104,39 @@ def test_wrong_files_are_refused(command, refusal, model):
     assert "none.csv: No such file" in refusal("predict m.json none.csv")
     assert "would overwrite the table" in refusal("predict m.json t.csv -o ./t.csv")
     assert "is for a classifier" in refusal("predict m.json t.csv --probabilities")
+
+
+@pytest.mark.parametrize("labels", [[False, True], ["lo", "mid", "hi"], [3, 7, 11]])
+def test_classes_and_probabilities_are_the_estimators(command, labels):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.uniform(0.1, 9, 60), "metal": ["steel", "brass"] * 30})
+    y = np.array(labels)[pd.qcut(X.x + rng.normal(size=60), len(labels), labels=False)]
+    initial = "2*sqrt(x) + 3*`metal=steel` - 1"
+    gp.save(model := gp.SymbolicClassifier(initial=initial, generations=0).fit(X, y), "m.json")
+    (X := X.assign(x=X.x - 1)).to_csv("t.csv", index=False)  # so that some roots are undefined
+    _, classes, *chances = command("predict m.json t.csv --probabilities --json").json.values()
+    assert classes == model.predict(X).tolist()
+    assert chances == model.predict_proba(X).T.tolist()
+
+
+@pytest.mark.parametrize(("name", "separator"), [("o.csv", ","), ("o.tsv.gz", "\t")])
+def test_a_long_table_comes_back_cell_for_cell(command, model, name, separator):
+    rng = np.random.default_rng(0)
+    notes = rng.choice(["plain", "a,b", 'say "hi"', "two\nlines", "a\tb", "流量", ""], 70_000)
+    X = pd.DataFrame({"flow rate": rng.lognormal(0, 30, len(notes)), "metal": "brass"})
+    X.assign(note=notes).to_parquet("t.parquet")
+    assert command(f"predict m.json t.parquet --keep note -o {name}").status == 0
+    written = pd.read_csv(name, sep=separator, na_filter=False, dtype=str)
+    assert written["note"].tolist() == notes.tolist()
+    assert list(map(float, written["prediction"])) == gp.load("m.json").predict(X).tolist()
+
+
+def test_predicting_imports_no_library_that_it_does_not_use(model):
+    Path("t.csv").write_text("metal,flow rate\nsteel,4\n")
+    script = """
+import sys, gp.cli
+gp.cli.main(["predict", "m.json", "t.csv"])
+print(*{"sklearn", "sympy", "matplotlib", "joblib"} & set(sys.modules))
+"""
+    finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert finished.stdout.split() == ["prediction", "3"], finished.stderr

@@ -55,6 +55,30 @@ def test_from_a_checkpoint(page, tmp_path):
     assert gp.history_frame(tmp_path / "run.ckpt").equals(gp.history_frame(result))
 
 
+def test_a_checkpoint_of_programs_shows_the_tree_and_one_of_text_does_not(page, tmp_path):
+    trees = gp.Trees(gp.PrimitiveSet(["x"], ["+", "-"]))
+    for genome, best, shown in [
+        (trees, "x - (x + x)", "− x + x x"),
+        (gp.Text(3, "x-"), "x-x", None),
+    ]:
+        path = tmp_path / f"{len(best)}.ckpt"
+        options = {"initial": [best], "population": 1, "generations": 0, "checkpoint": path}
+        gp.evolve(gp.Problem(genome, len, "max"), **options)
+        assert (shown in page(path)) if shown else ("The tree" not in page(path))
+
+
+def test_a_wide_table_makes_no_larger_page(tmp_path):
+    X = np.random.default_rng(0).random((20, 300))
+    model = gp.SymbolicRegressor(initial="x7*x299", generations=0).fit(X, X[:, 7] * X[:, 299])
+    gp.report(model, tmp_path / "page.html")
+    source = html.unescape(
+        re.search('data-copy="(import[^"]*)', (tmp_path / "page.html").read_text("utf-8"))[1]
+    )
+    exec(source, scope := {})
+    assert scope["formula"](x7=2, x299=3) == 6
+    assert "x298" not in source
+
+
 def test_from_a_checkpoint_of_a_formula_search(page, model, table, tmp_path):
     trees = gp.Trees(model.program_.vocabulary, 20)
     formulas = Formulas(trees, SQUARED_ERROR, limits_for(trees.vocabulary, 20, None, None))
@@ -65,6 +89,7 @@ def test_from_a_checkpoint_of_a_formula_search(page, model, table, tmp_path):
     text = page(tmp_path / "fit.ckpt")
     assert findings.history[0]["formula"] in text  # the file leaves out an episode cut short
     assert "random_state 5" in text
+    assert "The tree" in text
 
 
 def test_a_saved_file_gives_the_same_page(page, model, table, tmp_path):

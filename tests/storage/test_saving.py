@@ -1,9 +1,11 @@
+import dataclasses
 import json
 import math
 import pickle
 import random
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import pytest
 
 import gp
 from gp.storage import files
+from gp.storage.predictors import load_predictor
 
 SAMPLES = Path(__file__).parent / "samples"
 RNG = np.random.default_rng(0)
@@ -211,6 +214,8 @@ def test_a_fuzzed_file_is_refused_or_works(path, sample):
         else:
             holder[key] = rng.choice(wrong)
         write_signed(document, path)
+        with suppress(ValueError):
+            assert load_predictor(path).formulas
         try:
             thing = gp.load(path)
         except ValueError as error:
@@ -222,3 +227,12 @@ def test_a_fuzzed_file_is_refused_or_works(path, sample):
             assert len(thing.predict(table)) == 1
             assert thing.latex_table()
     assert 50 < refused < 200
+
+
+@pytest.mark.parametrize("odd", [{}, {"mean": math.inf}, {"best": (1.0, 2.0)}, {"extra": None}])
+def test_a_long_history_comes_back_row_for_row(path, odd):
+    result = gp.evolve(gp.problems.onemax(9), generations=0, seed=1)
+    history = [{**result.history[0], "gen": gen, "mean": gen / 7} for gen in range(500)]
+    history[250] |= odd
+    loaded = again(dataclasses.replace(result, history=history), path)
+    assert list(map(repr, loaded.history)) == list(map(repr, history))

@@ -1,0 +1,30 @@
+"""From the formulas' log-odds to classes and their probabilities."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp.engine.pareto import Floats
+
+
+def class_scores(log_odds: Floats, base_rates: Sequence[float]) -> Floats:
+    """From a row for each formula to a column for each, or to one flat array for two classes.
+
+    Where a formula is not defined, its class's log-odds in training are put in its place.
+    """
+    np.copyto(log_odds, np.array(base_rates)[:, None], where=np.isnan(log_odds))
+    return log_odds[0] if len(log_odds) == 1 else log_odds.T
+
+
+def likeliest(scores: Floats) -> NDArray[np.intp]:
+    """Each row's class, by its position."""
+    return (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+
+
+def probabilities(scores: Floats) -> Floats:
+    """A column for each class."""
+    scores = scores.clip(-1e300, 1e300)
+    logs = -np.logaddexp(0, -(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores))
+    chances = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return chances / chances.sum(axis=1, keepdims=True)
