@@ -72,7 +72,7 @@ CASES = [
         "estimator",
         least=5,
     ),
-    Case("draw as SVG", "nodes", 30, lambda n: partial(gp.draw, programs(n, 1)[0], "tree.svg")),
+    Case("draw as SVG", "nodes", 90, lambda n: partial(gp.draw, programs(n, 1)[0], "tree.svg")),
     Case("draw as PNG", "nodes", 30, lambda n: partial(gp.draw, programs(n, 1)[0], "tree.png")),
     Case("report a run", "generations", 500, lambda n: partial(gp.report, _long(n), "run.html")),
     Case("report a front", "individuals", 200, lambda n: partial(gp.report, _wide(n), "run.html")),

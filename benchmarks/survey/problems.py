@@ -87,7 +87,7 @@ CASES = [
     _problem("nk", "bits", 100, problems.nk),
     _problem("knapsack", "items", 200, lambda items: problems.knapsack(*items), _items),
     _problem("queens", "queens", 50, problems.queens),
-    _problem("read_tsplib", "cities", 100, problems.read_tsplib, _tsplib),
+    _problem("read_tsplib", "cities", 100, problems.read_tsplib, _tsplib, growth=100),
     _problem("learn_rules", "rows", 500, lambda data: problems.learn_rules(*data), _labelled),
     Case("predict with rules", "rows", 2000, _rule_predictions),
     _problem("rastrigin", "variables", 30, problems.rastrigin),

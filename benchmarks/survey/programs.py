@@ -163,7 +163,7 @@ CASES = [
     Case(
         "Trees, regression",
         "nodes at most",
-        40,
+        400,
         lambda n: _fitted(gp.Trees(ARITHMETIC, max_size=n)),
     ),
     Case(

@@ -35,7 +35,11 @@ def _option(name: str, **options: Any) -> Case:
 
 def _cases(count: int, errors: Callable[[np.ndarray], np.ndarray]) -> gp.Problem:
     matrix = np.random.default_rng(0).normal(size=(50, count))
-    return gp.Problem(gp.Bits(50), gp.cases(gp.batch(lambda rows: errors(rows @ matrix))), "min")
+
+    def fitness(rows: np.ndarray) -> np.ndarray:
+        return errors(np.einsum("ig,gc->ic", rows, matrix))  # `@` leaves threads spinning
+
+    return gp.Problem(gp.Bits(50), gp.cases(gp.batch(fitness)), "min")
 
 
 def _lexicase(cases: int, population: int) -> Work:
