@@ -9,6 +9,7 @@ is installed, which takes Python 3.12 or later.
 """
 
 import argparse
+import gc
 import random
 import subprocess
 import sys
@@ -144,6 +145,7 @@ def rate(run: Run, seconds: float) -> float:
     run(1)
     generations = 2
     while True:
+        gc.collect()  # or one run would pay for the garbage of those before it
         started = time.process_time()
         evaluations = run(generations)
         spent = time.process_time() - started

@@ -17,15 +17,15 @@ from gp.engine.words import Words, to_words
 class BinaryReals(Bits):
     """Lists of `n` floats, each on a grid of `2**bits` values from `low` to `high`.
 
-    Operators see the bits, most significant first. In Gray code, neighbouring values differ in
-    one bit; `gray=False` gives plain binary. A given individual moves to the nearest grid point.
+    Operators see the bits, most significant first. A given individual moves to the nearest
+    grid point.
 
     Args:
         n: How many numbers.
         low: The least value: one number, or one for each.
         high: The greatest value, likewise.
         bits: The bits of each number, up to 52.
-        gray: Whether to use Gray code.
+        gray: Whether to use Gray code, in which neighbouring values differ in one bit.
     """
 
     def __init__(

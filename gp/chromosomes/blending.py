@@ -11,9 +11,8 @@ from gp.chromosomes.mixed import Mixed
 from gp.chromosomes.numbers import Bounded, Integers, Reals, confine
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Indices
+from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.operators import Crossover
-from gp.engine.pareto import Floats
 from gp.engine.streams import Stream, new_stream, random_bits, restart, uniform
 from primitives.jit import inner, int64, kernel
 

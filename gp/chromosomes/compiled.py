@@ -10,8 +10,7 @@ from numba.core.errors import TypingError
 
 from gp.engine import checks
 from gp.engine.fitness import Compiled
-from gp.engine.genome import Genes
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes
 from primitives.jit import inner
 
 Load = Callable[[Genes, Genes], None]

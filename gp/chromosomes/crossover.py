@@ -87,7 +87,12 @@ class two_point(_AtCuts):
 
 @dataclass(frozen=True)
 class k_point(_AtCuts):
-    """Swaps every other segment between `k` cuts: random ones, or `cuts`."""
+    """Swaps every other segment between cuts.
+
+    Args:
+        k: How many cuts.
+        cuts: The number of genes before each; by default they are random.
+    """
 
     k: int = 3
     cuts: tuple[int, ...] | None = None

@@ -12,8 +12,7 @@ from gp.chromosomes.labels import Labels
 from gp.chromosomes.numbers import Bounded, Integers, Reals
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
-from gp.engine.genome import Genes, Indices, LimitError
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes, Indices, LimitError
 from primitives.jit import kernel
 
 

@@ -13,9 +13,8 @@ from gp.chromosomes.mixed import Mixed
 from gp.chromosomes.numbers import LARGEST_REAL, Bounded, Integers, Reals
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Genome, Indices
+from gp.engine.genome import Floats, Genes, Genome, Indices
 from gp.engine.operators import Mutation
-from gp.engine.pareto import Floats
 from gp.engine.words import Words
 from primitives.jit import kernel
 
@@ -37,7 +36,7 @@ class _PerGene(Mutation):
 
 @dataclass(frozen=True)
 class bit_flip(_OnBits, _PerGene):
-    """Flips each bit with chance `per_gene`."""
+    """Flips each bit with chance `per_gene`; by default one over the length."""
 
     per_gene: float | None = None
 
@@ -95,7 +94,12 @@ class _Stepping(_PerGene):
 
 @dataclass(frozen=True)
 class gaussian(_Stepping):
-    """Adds normal noise of deviation `sigma`; by default a tenth of the gene's range."""
+    """Adds normal noise.
+
+    Args:
+        sigma: Its deviation, in the gene's units; by default a tenth of the gene's range.
+        per_gene: Each gene's chance to change; by default one over the length.
+    """
 
     sigma: float | None = None
     per_gene: float | None = None
@@ -114,7 +118,9 @@ class gaussian(_Stepping):
 class non_uniform(_Stepping):
     """Michalewicz's steps towards either bound, which shrink to 0 as the budget is spent.
 
-    The larger `decay`, the sooner they shrink.
+    Args:
+        decay: The larger it is, the sooner they shrink.
+        per_gene: Each gene's chance to change; by default one over the length.
     """
 
     decay: float = 5
@@ -131,7 +137,12 @@ class non_uniform(_Stepping):
 
 @dataclass(frozen=True)
 class polynomial(_Stepping):
-    """Deb's bounded polynomial mutation. The larger `eta`, the smaller the steps."""
+    """Deb's bounded polynomial mutation.
+
+    Args:
+        eta: The larger it is, the smaller the steps.
+        per_gene: Each gene's chance to change; by default one over the length.
+    """
 
     eta: float = 20
     per_gene: float | None = None

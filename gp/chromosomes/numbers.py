@@ -12,8 +12,7 @@ from gp.chromosomes.tables import as_table, require
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
-from gp.engine.genome import Genes, Indices
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes, Indices
 from primitives.jit import inner
 
 LARGEST_INTEGER = 2**53  # operators compute in float64, which holds these exactly
@@ -99,14 +98,26 @@ def confine(value: Any, low: Any, high: Any, whole: Any) -> Any:
 
 
 class Integers(Bounded):
-    """Lists of `n` whole numbers. Each bound is inclusive: one number, or one for each gene."""
+    """Lists of `n` whole numbers.
+
+    Args:
+        n: How many genes.
+        low: The least value allowed: one number, or one for each gene.
+        high: The greatest value allowed, likewise.
+    """
 
     def __init__(self, n: int, low: int | Sequence[int], high: int | Sequence[int]) -> None:
         super().__init__(*bounds(n, low, high, checks.whole_number, LARGEST_INTEGER))
 
 
 class Reals(Bounded):
-    """Lists of `n` floats. Each bound is inclusive: one number, or one for each gene."""
+    """Lists of `n` floats.
+
+    Args:
+        n: How many genes.
+        low: The least value allowed: one number, or one for each gene.
+        high: The greatest value allowed, likewise.
+    """
 
     dtype = np.float64
 

@@ -43,11 +43,11 @@ class Permutation(Chromosome):
         own_kinds = self._labels.positions(self.items)
         order, own_order = kinds.argsort(axis=1, kind="stable"), own_kinds.argsort(kind="stable")
         wrong = np.take_along_axis(kinds, order, axis=1) != own_kinds[own_order]
-        for row in np.flatnonzero(wrong.any(axis=1)):
+        for row in np.flatnonzero(wrong.any(axis=1)).tolist():
             surplus = Counter(kinds[row].tolist()) - Counter(own_kinds.tolist())
             item = items[row * self.length + kinds[row].tolist().index(next(iter(surplus)))]
             raise LimitError(
-                f"{reprlib.repr(individuals[int(row)])} is not a {self!r}: it has one {item!r} too many"
+                f"{reprlib.repr(individuals[row])} is not a {self!r}: it has one {item!r} too many"
             )
         np.put_along_axis(kinds, order, own_order, axis=1)
         return kinds

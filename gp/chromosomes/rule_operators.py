@@ -52,10 +52,12 @@ class rule_crossover(Crossover):
 
 @dataclass(frozen=True)
 class rule_mutation(Mutation):
-    """Flips each bit with chance `per_gene`; by default, one bit a child on average.
+    """Flips bits, then may add an alternative and drop a condition, at GABIL's rates.
 
-    Then, with chance `add`, one 0 of an attribute becomes 1 (add an alternative), and with
-    chance `drop`, all bits of one attribute become 1 (drop a condition). GABIL used 0.01 and 0.6.
+    Args:
+        per_gene: Each bit's chance to flip; by default, one bit a child flips on average.
+        add: The chance that one 0 of an attribute then becomes 1.
+        drop: The chance that all bits of one attribute then become 1.
     """
 
     genomes = (Rules,)

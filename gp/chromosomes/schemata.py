@@ -24,6 +24,15 @@ def track_schema(
 
     That is roulette, one-point crossover and bit flips, with no elites. Each generation has its
     `count`, and the `bound` on its expected count that the generation before gave.
+
+    Args:
+        problem: One on `Bits`, without repair or local search.
+        schema: A 0, 1 or * for each bit.
+        population: How many individuals live at once.
+        generations: How many follow the starting one.
+        crossover_rate: The chance that a pair is crossed.
+        per_gene: Each bit's chance to flip.
+        seed: The same seed gives the same run.
     """
     genome = problem.genome
     if not isinstance(genome, Bits):

@@ -13,7 +13,12 @@ from gp.engine.genome import Genes, LimitError
 
 
 class Text(Bounded):
-    """Strings of `n` letters. A batch or compiled fitness sees their positions in `alphabet`."""
+    """Strings of `n` letters. A batch or compiled fitness sees their positions in `alphabet`.
+
+    Args:
+        n: How many letters.
+        alphabet: The letters to choose from; by default a to z and the space.
+    """
 
     def __init__(self, n: int, alphabet: Iterable[str] = string.ascii_lowercase + " ") -> None:
         n = checks.whole_number("n", n, 1)

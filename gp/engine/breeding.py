@@ -10,8 +10,7 @@ import numpy as np
 from gp.engine import checks
 from gp.engine.cache import Cache
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Genome, Indices
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes, Genome, Indices
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved

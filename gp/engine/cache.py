@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gp.engine.genome import Indices
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Indices
 
 _CACHE_BYTES = 2**28
 

@@ -7,8 +7,8 @@ from gp.engine.breeding import Brood, breed, first_offspring
 from gp.engine.cache import Cache
 from gp.engine.context import Context
 from gp.engine.generation import Generation
+from gp.engine.genome import Floats
 from gp.engine.history import Row, history_row
-from gp.engine.pareto import Floats
 from gp.engine.pool import Pool
 from gp.engine.population import Population
 from gp.engine.problem import Problem

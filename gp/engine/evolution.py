@@ -12,9 +12,9 @@ from gp.engine import checks
 from gp.engine.breeding import pack_initial
 from gp.engine.deme import Deme
 from gp.engine.generation import Generation
+from gp.engine.genome import Floats
 from gp.engine.history import logbook
 from gp.engine.islands import Archipelago
-from gp.engine.pareto import Floats
 from gp.engine.problem import Problem, target_costs
 from gp.engine.progress import Progress
 from gp.engine.result import Result

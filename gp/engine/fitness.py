@@ -12,9 +12,8 @@ from numba.extending import is_jitted
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Genome
+from gp.engine.genome import Floats, Genes, Genome
 from gp.engine.noise import meeting, noise_parameters
-from gp.engine.pareto import Floats
 from gp.engine.pool import worker_count
 from gp.engine.scores import Scores
 from gp.engine.shares import Sharer

@@ -5,9 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from gp.engine.context import Context
-from gp.engine.genome import Indices
+from gp.engine.genome import Floats, Indices
 from gp.engine.operators import Selection
-from gp.engine.pareto import Floats
 from gp.engine.population import Population
 from gp.engine.result import Standing
 

@@ -18,6 +18,7 @@ Genes = NDArray[Any]
 """A packed population: one array whose first axis runs over the individuals."""
 
 Indices = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 
 class LimitError(ValueError):

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from deap.tools import Logbook
 
-from gp.engine.genome import Genome
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genome
 from gp.engine.state import State
 from primitives.jit import kernel
 

@@ -11,10 +11,9 @@ import numpy as np
 from gp.engine.breeding import pack_initial
 from gp.engine.context import Context
 from gp.engine.fitness import Compiled
-from gp.engine.genome import Genes, Genome
+from gp.engine.genome import Floats, Genes, Genome
 from gp.engine.history import plain
 from gp.engine.noise import noise_parameters
-from gp.engine.pareto import Floats
 from gp.engine.population import Population, joined
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved

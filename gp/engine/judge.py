@@ -7,9 +7,8 @@ import numpy as np
 
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
-from gp.engine.genome import Genes
+from gp.engine.genome import Floats, Genes
 from gp.engine.noise import Instance, validation_instances
-from gp.engine.pareto import Floats
 from gp.engine.population import Population
 from gp.engine.scores import Scores
 

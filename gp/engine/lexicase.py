@@ -9,9 +9,8 @@ import numpy as np
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator, Scores, evaluator_for
-from gp.engine.genome import Genes, Genome, Indices
+from gp.engine.genome import Floats, Genes, Genome, Indices
 from gp.engine.operators import Selection
-from gp.engine.pareto import Floats
 from gp.engine.population import Population
 from gp.engine.streams import Stream, below, new_stream, restart
 from gp.engine.words import Words, count_ones, to_words

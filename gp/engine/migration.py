@@ -9,7 +9,12 @@ from gp.engine.population import Population
 
 @dataclass(frozen=True)
 class ring:
-    """After `every` generations, copies of each island's best replace the next island's worst."""
+    """At intervals, copies of each island's best replace the next island's worst.
+
+    Args:
+        every: The generations between two migrations.
+        migrants: How many leave each island.
+    """
 
     every: int = 10
     migrants: int = 2

@@ -9,8 +9,7 @@ import numpy as np
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Genome, Indices
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes, Genome, Indices
 from gp.engine.population import Population
 
 if TYPE_CHECKING:

@@ -2,12 +2,9 @@
 
 import moocore
 import numpy as np
-from numpy.typing import NDArray
 
-from gp.engine.genome import Indices
+from gp.engine.genome import Floats, Indices
 from primitives.jit import kernel
-
-Floats = NDArray[np.float64]
 
 
 def crowded_ranks(costs: Floats) -> Floats:

@@ -1,4 +1,8 @@
-"""joblib's workers, and what it takes for them to outlast neither a fork nor their driver."""
+"""joblib's workers, and what it takes for them to outlast neither a fork nor their driver.
+
+joblib has no public way to drop its pool after a fork, or to hear that Dask has given up a task.
+The functions that reach past its interface for that are all in this file, each with a test.
+"""
 
 import os
 import signal

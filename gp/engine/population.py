@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from gp.engine import pareto
-from gp.engine.genome import Genes, Indices
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes, Indices
 
 _LARGEST = np.finfo(np.float64).max
 
@@ -77,9 +76,12 @@ class Population:
         return self[self.best(1)]
 
     def _rank(self) -> Floats:
-        if self.costs.shape[1] == 1 and not np.count_nonzero(self.violations):
+        all_feasible = _greatest(self.violations) == 0
+        if all_feasible and self.costs.shape[1] == 1:
+            if _greatest(self.costs) < np.inf:
+                return self.costs.ravel()
             return np.fmin(np.minimum(self.costs[:, 0], _LARGEST), np.inf)  # fmin drops NaN
-        if not self.violations.any() and np.isfinite(self.costs).all():
+        if all_feasible and np.isfinite(self.costs).all():
             return pareto.crowded_ranks(self.costs)
         failed = np.isnan(self.costs).any(axis=1)
         feasible = ~failed & (self.violations == 0)
@@ -95,12 +97,18 @@ class Population:
         return self.costs[index].clip(-_LARGEST, _LARGEST)
 
 
+def _greatest(values: Floats) -> float:
+    """NaN if any is. On a population's worth of numbers, `max` takes several times as long."""
+    return values.item(values.argmax()) if len(values) else 0
+
+
 def joined(parts: Sequence[Population]) -> Population:
+    costs, has_cases = np.concatenate([part.costs for part in parts]), parts[0].cases.shape[1]
     return Population(
         _joined_genes([part.genes for part in parts]),
-        np.concatenate([part.costs for part in parts]),
+        costs,
         np.concatenate([part.violations for part in parts]),
-        np.concatenate([part.cases for part in parts]),
+        np.concatenate([part.cases for part in parts]) if has_cases else costs[:, :0],
         parts[0].weights,
     )
 

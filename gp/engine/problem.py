@@ -8,11 +8,10 @@ import numpy as np
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator, evaluator_for
-from gp.engine.genome import Genome
+from gp.engine.genome import Floats, Genome
 from gp.engine.judge import Judge
 from gp.engine.noise import noise_parameters
 from gp.engine.operators import EachIndividual, Mutation, weights_of
-from gp.engine.pareto import Floats
 
 if TYPE_CHECKING:
     from gp.engine.settings import Settings

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gp.engine import checks
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 
 Scaling = Callable[[Floats, int], Floats]
 """From non-negative merits and the generation to the sizes of the wheel's slots."""
@@ -14,7 +14,7 @@ Scaling = Callable[[Floats, int], Floats]
 
 @dataclass(frozen=True)
 class linear_scaling:
-    """`a * F + b`, or 0 if that is less."""
+    """Scales a fitness `F` to `a * F + b`, or 0 if that is less."""
 
     a: float = 1.0
     b: float = 0.0
@@ -29,7 +29,7 @@ class linear_scaling:
 
 @dataclass(frozen=True)
 class power_scaling:
-    """`a * F**k`, where `k` is a number or a function of the generation.
+    """Scales a fitness `F` to `a * F**k`, where `k` is a number or a function of the generation.
 
     Chances do not depend on `a`, so it is chosen to make the best 1, and nothing overflows.
     """
@@ -47,7 +47,7 @@ class power_scaling:
 
 @dataclass(frozen=True)
 class sigma_scaling:
-    """`F` less the value `c` standard deviations below the mean, or 0 if that is less."""
+    """A fitness `F` less the value `c` standard deviations below the mean, or 0 if that is less."""
 
     c: float = 2.0
 

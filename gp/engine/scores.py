@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 
 _FAILED = np.empty((1, 0))
 

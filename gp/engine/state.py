@@ -1,6 +1,5 @@
 """All that a run carries from one generation to the next."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -67,8 +66,8 @@ def advance(
 def _merged(front: Population, newcomers: Population, most: int) -> Population:
     """The front with the newcomers taken in; the same object if they add nothing."""
     if len(front.weights) == 1:
-        better = newcomers.costs < front.costs
-        if not (front.violations[0] or np.count_nonzero(better) or math.isnan(front.costs.item())):
+        least = newcomers.costs.item(newcomers.costs.argmin())  # NaN if any is
+        if least >= front.costs.item() and not front.violations.item():
             return front  # the usual case, settled without copying
         newcomers = newcomers.front(1)
     merged = (front + newcomers).front(most)

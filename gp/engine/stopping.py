@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.engine.settings import Resolved
 from gp.engine.state import State
 

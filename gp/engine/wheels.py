@@ -7,9 +7,8 @@ import numpy as np
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.genome import Indices
+from gp.engine.genome import Floats, Indices
 from gp.engine.operators import Selection
-from gp.engine.pareto import Floats
 from gp.engine.population import Population
 from gp.engine.scaling import Scaling
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 
 
 def amounts(name: str, given: Any, dimensions: int, least: float = 0) -> Floats:

@@ -20,7 +20,10 @@ def queens(n: int = 8, *, local_search: bool = True) -> Problem:
     """Place `n` queens so that none attacks another. The fitness is the pairs that do.
 
     An individual gives each row's column, and is a permutation, so only diagonals can clash.
-    It uses the local search `swap_attacked` unless `local_search=False`.
+
+    Args:
+        n: How many queens, rows and columns.
+        local_search: Whether each new board goes through `swap_attacked`.
     """
     n = checks.whole_number("n", n, 1)
     return Problem(

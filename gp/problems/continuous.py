@@ -6,7 +6,7 @@ import numpy as np
 
 from gp.chromosomes import Reals
 from gp.engine import Problem, batch, checks
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 
 _CLOSE_ENOUGH = 1e-6
 

@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 
 from gp.engine import Problem, checks
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Indices
+from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.operators import Mutation
-from gp.engine.pareto import Floats
 from gp.engine.population import Population
 from gp.engine.settings import Settings
 from gp.engine.survival import nsga2

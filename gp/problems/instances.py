@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from gp.engine import Problem
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.problems.packing import knapsack
 from gp.problems.salesman import tsp
 
@@ -22,6 +22,10 @@ def read_knapsack(path: str | PathLike[str], *, repair: bool = True) -> Problem:
     """A file in Pisinger's form: a line `items capacity`, then `value weight` for each item.
 
     A last line of one 0 or 1 for each item, a known solution, is ignored.
+
+    Args:
+        path: The file.
+        repair: As in `knapsack`.
     """
     lines = _lines(path)
     count, capacity = _numbers(path, lines[0], 2, "the number of items and the capacity")
@@ -40,6 +44,10 @@ def read_tsplib(path: str | PathLike[str], *, local_search: bool = True) -> Prob
     """A TSPLIB file of type TSP or ATSP. Its city 1 is city 0 here.
 
     Distances are rounded as TSPLIB says, for EUC_2D, CEIL_2D, ATT and GEO, or are EXPLICIT.
+
+    Args:
+        path: The file, of up to 5,000 cities.
+        local_search: As in `tsp`.
     """
     header, sections = _parts(path)
     if (header.get("TYPE") or "TSP").split()[0].upper() not in ("TSP", "ATSP"):

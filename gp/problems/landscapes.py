@@ -20,7 +20,12 @@ def onemax(n: int = 100) -> Problem:
 
 
 def royal_road(blocks: int = 8, size: int = 8) -> Problem:
-    """Mitchell, Forrest and Holland's R1: a block of `size` bits scores only when all are 1."""
+    """Mitchell, Forrest and Holland's R1: a block of `size` bits scores only when all are 1.
+
+    Args:
+        blocks: How many blocks.
+        size: The bits in each.
+    """
     genome = _in_blocks(blocks, size)
 
     def whole_blocks(bits: Genes) -> Genes:
@@ -38,7 +43,12 @@ def royal_road(blocks: int = 8, size: int = 8) -> Problem:
 
 
 def trap(blocks: int = 10, size: int = 4) -> Problem:
-    """Deceptive traps: a block of all ones scores `size`, any other `size - 1` less its ones."""
+    """Deceptive traps: a block of all ones scores `size`, any other `size - 1` less its ones.
+
+    Args:
+        blocks: How many blocks.
+        size: The bits in each.
+    """
     genome = _in_blocks(blocks, size)
 
     def traps(bits: Genes) -> Genes:
@@ -57,7 +67,13 @@ def trap(blocks: int = 10, size: int = 4) -> Problem:
 
 
 def nk(n: int = 32, k: int = 3, seed: int = 0) -> Problem:
-    """Kauffman's NK: the mean of `n` random terms, each set by a bit and the next `k` in a ring."""
+    """Kauffman's NK: the mean of `n` random terms, each set by a bit and the next `k` in a ring.
+
+    Args:
+        n: How many bits.
+        k: How many further bits each term depends on, up to 16.
+        seed: Chooses the landscape.
+    """
     genome = Bits(n)
     k = checks.whole_number("k", k, 0, min(n - 1, 16))
     terms = np.random.default_rng(checks.whole_number("seed", seed)).random((n, 2 ** (k + 1)))

@@ -14,8 +14,10 @@ from gp.engine.genome import Genes
 def match_text(target: str, alphabet: Iterable[str] | None = None) -> Problem:
     """A point for each letter in its right place.
 
-    By default the alphabet is a to z, the space, A to Z if `target` has a capital, and whatever
-    else `target` holds.
+    Args:
+        target: The text to evolve.
+        alphabet: By default a to z, the space, A to Z if `target` has a capital, and whatever else
+            `target` holds.
     """
     if not isinstance(target, str) or not target:
         raise ValueError(f"target must be a text of at least one letter, not {target!r}")

@@ -8,9 +8,8 @@ import numpy as np
 from gp.chromosomes import Bits, bit_flip
 from gp.engine import Problem, batch, checks, mu_plus_lambda, tournament
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Indices
+from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.operators import Mutation
-from gp.engine.pareto import Floats
 from gp.engine.words import Words
 from gp.problems.amounts import amounts
 from primitives.jit import kernel
@@ -21,7 +20,12 @@ def knapsack(
 ) -> Problem:
     """Choose the items of most value that fit. A choice that is too heavy is worth 0.
 
-    It uses `greedy_repair`. With `repair=False` only the constraint on weight guides the search.
+    Args:
+        weights: Each item's weight.
+        values: Each item's value.
+        capacity: The most weight that fits.
+        repair: Whether each new choice goes through `greedy_repair`. Without it, only the
+            constraint on weight guides the search.
     """
     masses, prices = amounts("weights", weights, 1), amounts("values", values, 1)
     if len(masses) != len(prices):

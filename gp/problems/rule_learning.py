@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gp.chromosomes import Rules, RuleSet
 from gp.chromosomes.rule_set import Interval, is_missing
@@ -21,8 +22,8 @@ _MOST_VALUES = 100
 
 
 def learn_rules(
-    X: Any,
-    y: Any,
+    X: ArrayLike,
+    y: ArrayLike,
     *,
     names: Sequence[str] | None = None,
     max_rules: int = 12,
@@ -32,13 +33,18 @@ def learn_rules(
 ) -> Problem:
     """Rules that give each row of `X` its class in `y`. Print `result.best` to read them.
 
-    The fitness is the square of the share of rows classified correctly, where each rule and each
-    condition costs `parsimony` rows. A column of more than 10 different numbers is cut into 6
-    intervals, and a missing cell is a value of its own. Rows that no rule matches get the most
-    common class. It uses the local search `prune_rules` unless `local_search=False`.
+    The fitness is the square of the share of rows classified correctly, less a cost of size.
+    Rows that no rule matches get the most common class.
 
     Args:
+        X: A table or a data frame. A column of more than 10 different numbers is cut into 6
+            intervals, and a missing cell is a value of its own.
+        y: Each row's class.
         names: The columns' names; by default a data frame's own, or x0, x1, ...
+        max_rules: The most rules in a set.
+        parsimony: What each rule and each condition costs, in rows.
+        adaptive: As in `Rules`.
+        local_search: Whether each new set goes through `prune_rules`.
     """
     table, labels = np.asarray(X, object), np.asarray(y, object)
     if table.ndim != 2 or table.size == 0:

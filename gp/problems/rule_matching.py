@@ -7,8 +7,7 @@ import numpy as np
 
 from gp.chromosomes.rules import COUNT, HEADER, Rules
 from gp.engine.fitness import Compiled
-from gp.engine.genome import Genes, Indices
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.words import Words, count_ones, to_words
 from gp.problems.compiled_search import CompiledSearch
 from primitives.jit import inner, kernel

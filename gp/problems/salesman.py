@@ -3,17 +3,19 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gp.chromosomes import Permutation, insertion
 from gp.engine import Problem, batch, mu_plus_lambda, tournament
-from gp.engine.genome import Genes
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes
 from gp.engine.settings import Settings
 from gp.problems.amounts import amounts
 from gp.problems.tour_search import shorten_tour
 
 
-def tsp(distances: Any, *, coordinates: Any = None, local_search: bool = True) -> Problem:
+def tsp(
+    distances: ArrayLike, *, coordinates: ArrayLike | None = None, local_search: bool = True
+) -> Problem:
     """The shortest round trip through all cities, numbered from 0.
 
     Args:

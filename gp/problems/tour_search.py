@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gp.chromosomes import Permutation
-from gp.engine.genome import Genes, Indices
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes, Indices
 from gp.problems.compiled_search import CompiledSearch
 from primitives.jit import inner, kernel
 

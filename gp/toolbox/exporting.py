@@ -8,9 +8,8 @@ import numpy as np
 from deap import base
 
 from gp.engine.context import Context
-from gp.engine.genome import Genes
+from gp.engine.genome import Floats, Genes
 from gp.engine.individuals import Fitness, with_fitness
-from gp.engine.pareto import Floats
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import resolve

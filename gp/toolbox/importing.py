@@ -5,7 +5,7 @@ import functools
 import inspect
 import random
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from deap import base, tools
@@ -23,6 +23,7 @@ from gp.engine import (
 from gp.engine.context import Context
 from gp.engine.deap_operators import DeapSelection, seeded_globals
 from gp.engine.genome import Genes
+from gp.engine.problem import Function, Improver
 from gp.engine.settings import Settings
 from gp.toolbox.evaluating import MappedCalls, SeededCalls
 from gp.toolbox.objects import Objects
@@ -32,15 +33,35 @@ Operator = Callable[..., Any]
 _SWAPPING_SLICES = (tools.cxOnePoint, tools.cxTwoPoint)
 
 
-def from_toolbox(
-    toolbox: base.Toolbox, target: float | Sequence[float | None] | None = None, **options: Any
-) -> Problem:
-    """The problem that a DEAP toolbox describes. `options` are those of `Problem`.
+class _Options(TypedDict, total=False):
+    constraints: Function | None
+    repair: Improver | None
+    local_search: Improver | None
+    learning: Literal["lamarckian", "baldwinian"]
+    cache: bool
+    noisy: bool
+    validation: int | Function
+    on_error: Literal["raise", "last"]
+    name: str | None
+    view: Callable[[Any], dict[str, Any]] | None
+    defaults: Settings | None
 
-    It needs `evaluate`, and `individual` or `population`, whose fitness weights give the
-    directions. `mate`, `mutate`, `select`, `clone` and `map` are used if they are there. A
-    `select` that keeps the best, such as `selNSGA2`, chooses the survivors. Runs seed the global
-    generators for the toolbox's functions, and put them back afterwards.
+
+def from_toolbox(
+    toolbox: base.Toolbox,
+    target: float | Sequence[float | None] | None = None,
+    **options: Unpack[_Options],
+) -> Problem:
+    """The problem that a DEAP toolbox describes.
+
+    A `select` that keeps the best, such as `selNSGA2`, chooses the survivors. Runs seed the
+    global generators for the toolbox's functions, and put them back afterwards.
+
+    Args:
+        toolbox: It needs `evaluate`, and `individual` or `population`, whose fitness weights give
+            the directions. `mate`, `mutate`, `select`, `clone` and `map` are used if it has them.
+        target: A fitness that is good enough to stop at.
+        **options: The keywords of `Problem`.
     """
     if not isinstance(toolbox, base.Toolbox):
         raise TypeError(f"toolbox must be a deap.base.Toolbox, not {toolbox!r}")
