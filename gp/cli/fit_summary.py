@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import accuracy_score, r2_score
 
 from gp.cli.holding_out import FEWEST_TO_SPLIT
 from gp.cli.selection import Selection
@@ -99,10 +100,13 @@ class Fitted:
 
     def _score(self, rows: NDArray[np.bool_]) -> float:
         inputs, target = self.rows.examples(rows)
-        if not self.rows.classify and not np.isfinite(self.model.predict(inputs)).all():
+        predicted = self.model.predict(inputs)
+        if self.rows.classify:
+            return float(accuracy_score(target, predicted))
+        if not np.isfinite(predicted).all():
             return math.nan  # the formula is undefined on one of the rows
         with np.errstate(all="ignore"):
-            return float(self.model.score(inputs, target))
+            return float(r2_score(target, predicted))
 
 
 def rounded(program: Program, columns: NDArray[np.float64]) -> str:

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from gp.cli.fit_summary import Fitted
 from gp.cli.holding_out import held_out_rows
 from gp.cli.output import Outputs
 from gp.cli.selection import Roles, select
@@ -30,7 +29,9 @@ def fit_table(
     if not outputs.as_json:  # now, while there is time to press Ctrl-C
         show(f"{counted(len(held), 'row')} and {inputs}.", *rows.notes)
 
-    from gp.estimators import SymbolicClassifier, SymbolicRegressor  # after the quick refusals
+    # With scikit-learn, for which no refusal above should wait.
+    from gp.cli.fit_summary import Fitted
+    from gp.estimators import SymbolicClassifier, SymbolicRegressor
 
     announce_compilation()
     estimator = SymbolicClassifier if rows.classify else SymbolicRegressor

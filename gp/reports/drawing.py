@@ -82,7 +82,9 @@ def inline_tree(program: Any) -> Markup:
 def _graph_of(program: Any) -> graphviz.Digraph:
     canvas = Canvas()
     if isinstance(program, dict):  # a classifier's, by class
-        roots = {f"log-odds of {label}": outline(each)["main"] for label, each in program.items()}
+        roots = {
+            f"log-odds of class {label}": outline(each)["main"] for label, each in program.items()
+        }
     else:
         roots = outline(program)
     for heading, root in roots.items():

@@ -29,7 +29,7 @@ def run_of_model(model: Any, held_out: Any) -> Run:
         samples["training"] = _sample(*outcome.sample)
         if y is not None:
             samples["held-out"] = _sample(numeric_target(y), _predictions(model, X))
-    labels = [f"Log-odds of {each}" for each in outcome.searched_classes] or [""]
+    labels = [f"Log-odds of class {each}" for each in outcome.searched_classes] or [""]
     fits = [
         Fit(*each, samples, outcome.reduced_chi_squared)
         for each in zip(labels, outcome.findings, outcome.selected, strict=True)

@@ -143,7 +143,7 @@ def test_each_class_has_a_checkpoint_and_a_tree(command, refusal):
     line = "fit t.csv --target y --json --generations 2 --checkpoint fit.ckpt"
     command(f"{line} --save m.json")
     dot = command("draw m.json --json").json["dot"]
-    assert all(f"log-odds of {label}" in dot for label in "abc")
+    assert all(f"log-odds of class {label}" in dot for label in "abc")
     Path("fit.ckpt").unlink()
     assert "fit.ckpt.1 exists" in refusal(line)
     assert not Path("fit.ckpt").exists()  # so no search had begun
