@@ -34,6 +34,12 @@ def kernel(function: Function) -> Function:
     return numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
 
 
+def is_on_disk(compiled: Any) -> bool:
+    """Whether any process has compiled this kernel as it now stands."""
+    files = f"*.{compiled.__qualname__}-*.nbi"
+    return bool(compiled.signatures) or any(Path(compiled.stats.cache_path).glob(files))
+
+
 def inner(function: Function) -> Function:
     """Compile a function that kernels call.
 

@@ -1,10 +1,9 @@
-"""What the three estimators share: their arguments, and the way to and from the search."""
+"""What the three estimators share: their arguments, and scikit-learn's conventions."""
 
 import os
 import pickle
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -17,21 +16,11 @@ from gp.engine import checks
 from gp.engine.display import for_notebook
 from gp.engine.files import FilePath
 from gp.engine.pareto import Floats
-from gp.estimators import starting
 from gp.estimators.inputs import Table, as_table
-from gp.estimators.outcome import Outcome, fit_sample
+from gp.estimators.outcome import Outcome
 from gp.estimators.prediction import outputs
 from gp.estimators.training import Training, training_rows
-from gp.formulas.budget import Budget
-from gp.formulas.dataset import Dataset
-from gp.formulas.findings import Findings, find_formulas
-from gp.formulas.limits import limits_for
-from gp.formulas.losses import Loss
-from gp.formulas.resuming import open_checkpoint, seed_in
-from gp.formulas.search import Search
-from gp.formulas.space import Formulas
-from gp.trees import ParseError, PrimitiveSet, Program, Trees
-from gp.trees.nodes import MOST_DEPTH
+from gp.trees import Program
 
 DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "sqrt", "square", "exp", "log", "sin", "cos")
 
@@ -71,7 +60,7 @@ class SymbolicEstimator(BaseEstimator):
     warm_start: bool = False
     checkpoint: FilePath | None = None
     resume: bool = False
-    random_state: Any = None
+    random_state: int | np.random.Generator | np.random.RandomState | None = None
     n_jobs: int | None = None
     progress: bool | None = None
 
@@ -146,68 +135,6 @@ class SymbolicEstimator(BaseEstimator):
             if not isinstance(value, bool | np.bool_):
                 raise TypeError(f"{name} must be True or False, not {value!r}")
 
-    def _formulas(self, names: list[str], loss: Loss, texts: list[str]) -> Formulas:
-        functions = self.functions
-        if self.generations == 0 and texts:
-            try:
-                functions = starting.functions_for(texts, names, functions)
-            except ParseError as error:
-                raise ValueError(f"initial has a mistake {error}") from None
-        pset = PrimitiveSet(names, functions, constants=(-2, 2) if self.constants else None)
-        trees = Trees(pset, self.max_size, MOST_DEPTH)
-        vocabulary = trees.vocabulary
-        for symbol in vocabulary.symbols[len(names) + 1 :]:
-            if {symbol.gives, *symbol.takes} != {float} or not symbol.takes:
-                raise TypeError(
-                    f"functions must take floats and give one, which {symbol.label} does not"
-                )
-        if not vocabulary.arities.any():
-            raise ValueError("functions is empty; give at least one, such as '+'")
-        limits = limits_for(vocabulary, self.max_size, self.forbid_nesting, self.constant_arguments)
-        return Formulas(trees, loss, limits)
-
-    def _search(
-        self,
-        training: Training,
-        data: Dataset,
-        targets: Sequence[NDArray[Any]],
-        loss: Loss,
-        may_reweight: bool = False,
-    ) -> Outcome:
-        """One search for each of the targets, which share the time."""
-        texts, seed = starting.initial_texts(self.initial), _seed(self.random_state)
-        formulas = self._formulas(training.inputs.names, loss, texts)
-        time = None if self.max_time is None else self.max_time / len(targets)
-        budget, found = Budget(self.generations, time), list[Findings]()
-        earlier = self._earlier.findings if self._earlier else [None] * len(targets)
-        with ExitStack() as held:
-            jobs = []  # all are checked, with their files, before any is run
-            for index, (target, before) in enumerate(zip(targets, earlier, strict=True)):
-                seeds, checkpoint = starting.seeds_for(formulas, texts, before), None
-                if self.checkpoint is not None:
-                    path = os.fspath(self.checkpoint) + (f".{index}" if index else "")
-                    wanted = None if self.random_state is None and index == 0 else seed
-                    job = (formulas, _aimed_at(data, target), seeds, wanted, may_reweight)
-                    checkpoint = held.enter_context(open_checkpoint(path, self.resume, *job))
-                    seed = seed_in(checkpoint, seed)
-                jobs.append((target, before, seeds, checkpoint))
-            for target, before, seeds, checkpoint in jobs:
-                rows = _aimed_at(data, target)
-                if seeds is not None and self.generations == 0:
-                    search = Search(formulas, rows, seeds, budget, seed, self.n_jobs, False)
-                    found.append(starting.refitted(search, seeds))
-                    continue
-                # Else a warm start would explore just what the last fit did.
-                own = _seed(np.random.default_rng([seed, before.seed])) if before else seed
-                search = Search(formulas, rows, seeds, budget, own, self.n_jobs, may_reweight)
-                found.append(find_formulas(search, self.progress, checkpoint))
-                if checkpoint is not None:
-                    checkpoint.save()
-                if found[-1].stopped_by == "interrupt":
-                    budget = Budget(generations=0)
-        findings, chosen = tuple(found), tuple(each.chosen for each in found)
-        return Outcome(training.inputs, findings, chosen, seed, fit_sample(data, findings, seed))
-
     def _table(self, X: Any) -> Table:
         X = self._fitted.inputs.aligned(X)
         table = as_table(X)
@@ -216,17 +143,3 @@ class SymbolicEstimator(BaseEstimator):
 
     def _outputs(self, programs: Sequence[Program], X: Any) -> Floats:
         return outputs(programs, self._fitted.inputs, self._table(X), self.n_jobs)
-
-
-def _aimed_at(data: Dataset, target: NDArray[Any]) -> Dataset:
-    return replace(data, target=np.asarray(target, float))
-
-
-def _seed(random_state: Any) -> int:
-    if random_state is None:
-        return int(np.random.default_rng().integers(2**31))
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31))
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**31))
-    return checks.whole_number("random_state", random_state)

@@ -13,6 +13,7 @@ from gp.estimators import exports
 from gp.estimators.base import SymbolicEstimator
 from gp.estimators.model import FormulaModel
 from gp.estimators.outcome import Outcome
+from gp.estimators.searching import Searches
 from gp.estimators.training import Training
 from gp.formulas.dataset import Dataset
 from gp.formulas.findings import Findings
@@ -84,7 +85,8 @@ def search_classes(estimator: SymbolicEstimator, training: Training) -> Outcome:
         )
     sought = range(len(classes)) if len(classes) > 2 else [1]
     data = Dataset(training.columns, positions.astype(float), training.weights)
-    outcome = estimator._search(training, data, [positions == each for each in sought], LOG_LOSS)
+    targets = [positions == each for each in sought]
+    outcome = Searches(estimator, training.inputs, data, LOG_LOSS).run(targets)
     totals = np.bincount(positions, data.shares)
     rates = [float(np.log(totals[each] / np.delete(totals, each).sum())) for each in sought]
     return replace(outcome, classes=classes, base_rates=tuple(rates))

@@ -15,6 +15,7 @@ from gp.engine.pareto import Floats
 from gp.estimators import exports, starting
 from gp.estimators.model import FormulaModel
 from gp.estimators.outcome import Outcome
+from gp.estimators.searching import Searches
 from gp.estimators.training import numeric_target, per_row, relative, training_rows
 from gp.formulas import losses
 from gp.formulas.dataset import Dataset
@@ -61,7 +62,7 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
             data = data.weighted(data.weights * relative_weights(data.target))
             loss = replace(loss, name="relative_error")
         may_reweight = self.loss == "auto" and sigma is None and bool((data.weights == 1).all())
-        outcome = self._search(training, data, [data.target], loss, may_reweight)
+        outcome = Searches(self, training.inputs, data, loss).run([data.target], may_reweight)
         if sigma is not None:
             outcome = _with_chi_squared(outcome, loss.stated_noise, len(data))
         self.outcome_ = outcome

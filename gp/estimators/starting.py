@@ -79,8 +79,8 @@ def refitted(search: Search, seeds: Genes) -> Findings:
 
 def _merged(candidate: Candidate, refiner: Refiner) -> Candidate:
     """As it was written, unless some of its constants do one job."""
-    formulas, draft = refiner.fitness.formulas, candidate.row[None].copy()
-    formulas.simplify(draft, np.arange(1))
+    formulas = refiner.fitness.formulas
+    draft = formulas.simplified(candidate.row[None].copy())
     if formulas.constants_in(draft[0]) < formulas.constants_in(candidate.row):
         return next(iter(refiner.polished(draft)), candidate)
     return candidate

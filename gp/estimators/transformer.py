@@ -13,6 +13,7 @@ from gp.estimators import exports
 from gp.estimators.base import SymbolicEstimator
 from gp.estimators.classifier import search_classes
 from gp.estimators.features import pick_features
+from gp.estimators.searching import Searches
 from gp.estimators.training import numeric_target
 from gp.formulas.dataset import Dataset
 from gp.formulas.losses import SQUARED_ERROR
@@ -46,7 +47,7 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
         else:
             data = Dataset(training.columns, numeric_target(y), training.weights)
             targets = [data.target]
-            outcome = self._search(training, data, targets, SQUARED_ERROR)
+            outcome = Searches(self, training.inputs, data, SQUARED_ERROR).run(targets)
         features = pick_features(outcome.findings, data, targets, count, outcome.seed)
         self.outcome_ = replace(outcome, features=features)
         return self

@@ -6,7 +6,8 @@ import numpy as np
 
 from gp.engine.genome import Genes
 from gp.formulas.dataset import Dataset
-from gp.formulas.neighbours import with_other_powers
+from gp.formulas.description import constant_nats
+from gp.formulas.neighbours import rearranged, with_other_powers, without_a_function
 from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.space import Formulas
@@ -57,14 +58,25 @@ class Archive:
         self._judge(genes.copy())
         if self.formulas.algebraic and self.best is not before and not (self.noisy or self.exact):
             drafts = with_other_powers(self.formulas.freed(self.best.row), self.formulas.ops)
-            self.formulas.simplify(drafts, np.arange(len(drafts)), scaled=True)
-            self._judge(drafts)
+            self._judge(self.formulas.simplified(drafts, scaled=True))
+        while self.formulas.algebraic and self.best is not before and self.exact:
+            before = self.best
+            self._judge(self._shorter_spellings(before))
 
     def keep(self, candidate: Candidate) -> None:
         rival = self.members.get(candidate.size)
         # A finished formula is not displaced by itself fitted again.
         if rival is None or candidate.nats - candidate.finished < rival.nats - rival.finished:
             self.members[candidate.size] = candidate
+
+    def _shorter_spellings(self, exact: Candidate) -> Genes:
+        """Those of an exact formula's look-alikes that are smaller and, as they stand, as good."""
+        row = self.formulas.freed(exact.row)
+        drafts = np.concatenate((without_a_function(row), rearranged(row, self.formulas.ops)))
+        drafts = self.formulas.simplified(drafts)
+        smaller = {draft.tobytes(): draft for draft in drafts if draft[0]["span"] < exact.size}
+        drafts = np.array(list(smaller.values()), row.dtype).reshape(-1, len(row))
+        return drafts[self.refiner.fitness.losses(drafts) <= self.yardstick.floor]
 
     def _judge(self, genes: Genes) -> None:
         fitted = self.refiner.polished(genes, self.refiner.fitness.effort)
@@ -76,9 +88,11 @@ class Archive:
             self.keep(candidate)
 
     def _hope(self, candidate: Candidate) -> float:
-        return candidate.nats - _HOPE_PER_CONSTANT * min(
-            self.formulas.constants_in(candidate.row), 3
-        )
+        """Its nats if finishing goes well. In an exact formula, every constant may be simple."""
+        constants = self.formulas.constants_in(candidate.row)
+        if candidate.loss <= self.yardstick.floor:
+            return candidate.nats - constants * constant_nats(candidate.loss, self.yardstick)
+        return candidate.nats - _HOPE_PER_CONSTANT * min(constants, 3)
 
     def _has(self, candidate: Candidate) -> bool:
         """Whether the same formula is here already, finished."""

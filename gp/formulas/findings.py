@@ -18,6 +18,7 @@ from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.resuming import restore, snapshot_of
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.search import Search
+from gp.formulas.signs import with_plain_signs
 from gp.formulas.uncertainty import Constant, Uncertainty
 from gp.formulas.weighting import relative_weights
 from gp.trees.program import Program
@@ -64,7 +65,7 @@ def conclude(search: Search) -> Findings:
         for each in refitted:
             best = refiner.snapped(each) if may_snap else each
     members = [
-        each._replace(row=formulas.with_plain_signs(each.row))
+        each._replace(row=with_plain_signs(each.row, formulas))
         for _, each in sorted((archive.members | {best.size: best}).items())
     ]
     ranked = sorted(members, key=lambda each: (each.size != size, each.nats))
@@ -137,4 +138,6 @@ def find_formulas(
     except KeyboardInterrupt:
         search.stopped_by = "interrupt"
         announce_interrupt(search.tally.generations)
+    if checkpoint is not None:
+        checkpoint.save()
     return conclude(search)

@@ -35,6 +35,8 @@ class Ops(Record):
     pow: int
     exp: int
     log: int
+    sin: int
+    cos: int
     fixed: int
     """A number that is not fitted."""
     raised: int
@@ -73,7 +75,8 @@ _OWN = [Routine(_scaled, (float,) * 2, "scaled"), Routine(_stretched, (float,) *
 
 def ops_of(vocabulary: Vocabulary) -> Ops:
     spellings = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
-    spellings |= {name: name for name in ("neg", "square", "cube", "sqrt", "pow", "exp", "log")}
+    named = ("neg", "square", "cube", "sqrt", "pow", "exp", "log", "sin", "cos")
+    spellings |= {name: name for name in named}
     known = {name: vocabulary.ops.get(spelling, ABSENT) for name, spelling in spellings.items()}
     own = ("fixed", "raised", "scaled", "stretched", "first_log")
     known |= {name: op for op, name in enumerate(own, len(vocabulary.symbols))}

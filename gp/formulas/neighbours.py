@@ -1,18 +1,20 @@
 """A formula's look-alikes, which finishing tries one by one. None is simplified yet."""
 
-from itertools import permutations
+import math
 
 import numpy as np
 
 from gp.engine.pareto import Floats
 from gp.formulas.anatomy import combine, is_product, is_sum
-from gp.formulas.language import Ops
-from gp.trees.nodes import Integers, Nodes
+from gp.formulas.language import ABSENT, Ops
+from gp.formulas.rearranging import rearrange
+from gp.trees.nodes import Integers, Nodes, locate, replace_subtree
 
 _POWERS = (0.5, 2.0, -1.0, -0.5)
 _ROUNDINGS = 12
 _FURTHEST_ROUNDING = 6.0  # standard errors
-_MOST_SIGNS = 5
+
+_REARRANGEMENTS = 128
 
 
 def with_other_powers(row: Nodes, ops: Ops) -> Nodes:
@@ -49,11 +51,39 @@ def with_rounded_constant(row: Nodes, nodes: Integers, errors: Floats) -> Nodes:
     return drafts
 
 
-def with_other_signs(row: Nodes, nodes: Integers) -> Nodes:
-    """Copies with one constant dropped and another negated, as from sin(pi - 2*x) to sin(2*x)."""
-    pairs = list(permutations(nodes.tolist(), 2)) if len(nodes) <= _MOST_SIGNS else []
-    drafts = np.repeat(row[None], len(pairs), axis=0)
-    for values, (dropped, negated) in zip(drafts["value"], pairs, strict=True):
-        values[dropped] = np.isclose(values[dropped], -1)  # 1 for a factor of -1, else 0
-        values[negated] *= -1
+def without_a_phase(row: Nodes, nodes: Integers, errors: Floats, ops: Ops) -> Nodes:
+    """A copy for each phase that may be whole quarter turns, as from cos(x + 1.57) to -sin(x)."""
+    drafts = []
+    for at, error in zip(nodes.tolist(), errors.tolist(), strict=True):
+        wave, phase = at, float(row[at]["value"])
+        while wave and (wave == at or is_sum(row[wave]["op"], ops)):
+            _, wave, argument = locate(row, wave)
+            phase *= -1 if argument and row[wave]["op"] == ops.sub else 1
+        if row[wave]["op"] not in (ops.sin, ops.cos) or ABSENT in (ops.sin, ops.cos):
+            continue
+        turns = round(2 * phase / math.pi)
+        if turns and abs(phase - turns * math.pi / 2) < _FURTHEST_ROUNDING * error:
+            turns += row[wave]["op"] == ops.cos
+            drafts.append(row.copy())
+            drafts[-1]["value"][at], drafts[-1]["op"][wave] = 0, (ops.sin, ops.cos)[turns % 2]
+            combine(drafts[-1], wave, ops.mul, ops.constant, 1.0 if turns % 4 < 2 else -1.0)
+    return np.array(drafts, row.dtype).reshape(-1, len(row))
+
+
+def rearranged(row: Nodes, ops: Ops) -> Nodes:
+    """Copies with a factor moved into or out of a bracket, as from a*(b/a + 1) to b + a."""
+    drafts = np.repeat(row[None], _REARRANGEMENTS, axis=0)
+    rearrange(drafts, np.arange(len(drafts)), ops, 0)
     return drafts
+
+
+def without_a_function(row: Nodes) -> Nodes:
+    """A copy for each function of one argument, or two nested ones, with those left out."""
+    spans, drafts = row["span"], []
+    for at in range(spans[0]):
+        for inner in (at + 1, at + 2):
+            if spans[inner] == 0 or inner + spans[inner] != at + spans[at]:
+                break
+            drafts.append(row.copy())
+            replace_subtree(drafts[-1], at, row[inner:])
+    return np.array(drafts, row.dtype).reshape(-1, len(row))

@@ -9,9 +9,10 @@ from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.formulas.description import constant_nats, description_lengths, misfit_nats
 from gp.formulas.least_squares import Effort
-from gp.formulas.neighbours import with_other_signs, with_rounded_constant
+from gp.formulas.neighbours import with_rounded_constant, without_a_phase
 from gp.formulas.room import MOST_CONSTANTS
 from gp.formulas.scoring import FittedLoss
+from gp.formulas.signs import with_plain_signs
 from gp.formulas.snapping import free_nats, simplest_near
 from gp.trees.nodes import Integers
 
@@ -53,14 +54,15 @@ class Refiner:
 
     def _shortened(self, candidate: Candidate) -> Candidate:
         """Do without constants while that shortens the description."""
-        while self._formulas.algebraic:
+        formulas = self._formulas
+        while formulas.algebraic:
             nodes, errors = self.standard_errors(candidate)
-            drafts = with_rounded_constant(candidate.row, nodes, errors)
-            if candidate.loss <= self.fitness.yardstick.floor:
-                drafts = np.concatenate((drafts, with_other_signs(candidate.row, nodes)))
-            self._formulas.simplify(drafts, np.arange(len(drafts)))
-            fewer = [self._formulas.constants_in(draft) < len(nodes) for draft in drafts]
-            shorter = self.polished(drafts[np.array(fewer, bool)])
+            rounded = formulas.simplified(with_rounded_constant(candidate.row, nodes, errors))
+            fewer = np.array([formulas.constants_in(each) < len(nodes) for each in rounded], bool)
+            unphased = formulas.simplified(without_a_phase(candidate.row, nodes, errors, self._ops))
+            for draft in unphased:  # so that two minus signs cancel
+                draft[:] = with_plain_signs(draft, formulas)
+            shorter = self.polished(np.concatenate((rounded[fewer], formulas.simplified(unphased))))
             best = min(shorter, key=lambda each: each.nats, default=candidate)
             if best.nats > candidate.nats - 0.1:
                 break

@@ -59,8 +59,7 @@ class FittedLoss(Compiled):
         self._bars = np.maximum.accumulate(worst[::-1])[::-1] + 2 * self.yardstick.floor
 
     def score(self, genes: Genes) -> Floats:
-        self.formulas.simplify(genes, np.arange(len(genes)), scaled=True)
-        return self.fit(genes, self.effort)[:, 1]
+        return self.fit(self.formulas.simplified(genes, scaled=True), self.effort)[:, 1]
 
     def losses(self, genes: Genes) -> Floats:
         """The plain losses of formulas as they stand."""

@@ -15,6 +15,7 @@ from gp.formulas.budget import Budget, Tally
 from gp.formulas.dataset import Dataset
 from gp.formulas.episodes import Episode, Plan
 from gp.formulas.planning import next_plan
+from gp.formulas.signs import with_plain_signs
 from gp.formulas.space import Formulas
 from gp.formulas.stability import probes_for
 from gp.formulas.weighting import relative_weights, spans_decades
@@ -133,5 +134,5 @@ class Search:
             evaluations=self.tally.evaluations,
             best=best.loss,
             size=best.size,
-            formula=self.formulas.program(self.formulas.with_plain_signs(best.row)).infix(4),
+            formula=self.formulas.program(with_plain_signs(best.row, self.formulas)).infix(4),
         )

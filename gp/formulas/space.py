@@ -11,7 +11,6 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.threads import Pacer, thread_count
-from gp.formulas.anatomy import coefficient_of
 from gp.formulas.dataset import Dataset
 from gp.formulas.description import node_nats_for
 from gp.formulas.language import ABSENT, MOST_ARGUMENTS, Ops, calculus_of, ops_of, with_columns
@@ -110,17 +109,6 @@ class Formulas(Trees):
     def program(self, row: Genes) -> Program:
         return Program.from_row(self.vocabulary, self.freed(row[: row[0]["span"]]))
 
-    def with_plain_signs(self, row: Genes) -> Genes:
-        """A copy in which a + (-2)*b, as a fit may leave it, is written a - 2*b."""
-        nodes, copy, ops = self.freed(row[: row[0]["span"]]), row.copy(), self.ops
-        sums = np.isin(nodes["op"], (ops.add, ops.sub)) & (ABSENT not in (ops.add, ops.sub))
-        for at in np.flatnonzero(sums):
-            coefficient = coefficient_of(nodes, at + 1 + nodes[at + 1]["span"], ops)
-            if coefficient >= 0 and nodes[coefficient]["value"] < 0:
-                copy["value"][coefficient] *= -1
-                copy["op"][at] = ops.add + ops.sub - nodes["op"][at]
-        return copy
-
     def is_sound(self, genes: Genes) -> bool:
         """Whether rows from a file are trees that the kernels, which check nothing, can take."""
         if genes.dtype != NODE or genes.shape[1:] != (self.width,):
@@ -135,10 +123,13 @@ class Formulas(Trees):
                 return False
         return True
 
-    def simplify(self, genes: Genes, rows: Indices, scaled: bool = False) -> None:
+    def simplified(self, genes: Genes, rows: Indices | None = None, scaled: bool = False) -> Genes:
+        """The same array, with these rows or all respelled. `scaled` gives each term a factor."""
+        rows = np.arange(len(genes)) if rows is None else rows
         if self.algebraic:
             size, memory = self.max_size if scaled else 0, self._memory
             self.machine.run(simplify, genes, rows, self.calculus, memory.room, memory.pool, size)
+        return genes
 
     def threads(self, n_jobs: int | None) -> int:
         return thread_count(n_jobs) if self.machine.compiled and not self.loss.value.obstacle else 1

@@ -63,7 +63,7 @@ class rewriting(Mutation):
             reshape(genes, part[way[part] == 1], library, data, room, key)
             rearrange(genes, part[way[part] == 2], formulas.ops, key)
             part = part[loosened[part]]
-            formulas.simplify(genes, part)
+            formulas.simplified(genes, part)
             fit_powers(genes, part, self._bases, data, room, effort, powers_key)
 
         formulas.on_rows(change, rows, self._pacer, context)

@@ -8,11 +8,13 @@ from scipy.optimize import least_squares
 
 import gp
 from gp.engine.context import Context
+from gp.formulas.archive import Archive
 from gp.formulas.dataset import Dataset
 from gp.formulas.least_squares import Effort
 from gp.formulas.losses import SQUARED_ERROR
 from gp.formulas.refinement import Refiner
 from gp.formulas.scoring import FittedLoss
+from gp.formulas.signs import with_plain_signs
 from gp.formulas.snapping import free_nats, simplest_near
 from gp.formulas.space import Formulas
 from gp.formulas.stability import probes_for
@@ -38,9 +40,7 @@ def fitness_for(formulas, y, weights=None, table=X):
 
 
 def simplified(formulas, programs):
-    genes = formulas.pack(programs)
-    formulas.simplify(genes, np.arange(len(genes)))
-    return [formulas.program(row) for row in genes]
+    return [formulas.program(row) for row in formulas.simplified(formulas.pack(programs))]
 
 
 @pytest.mark.parametrize(
@@ -182,3 +182,47 @@ def test_few_arbitrary_constants_pass_for_simple_ones():
     values = np.random.default_rng(5).lognormal(0, 1.5, 1000)
     passed = [sum(simplest_near(v, 1e-3 * v)[1:]) < free_nats(v, 1e-3 * v) for v in values]
     assert np.mean(passed) < 0.25
+
+
+@pytest.mark.parametrize(
+    ("long", "short"),
+    [
+        ("a/(b*(b + c/b))", "a/(c + b**2)"),
+        ("a*b/sqrt((b + c)**2)", "a*b/(b + c)"),
+        ("a*(1 - exp(-0.2*b)) - cos(1.5707963267948966 - 3*c)", "a*(1 - exp(-0.2*b)) - sin(3*c)"),
+        ("b*sin(3.141592653589793 - 2*a)", "b*sin(2*a)"),
+    ],
+)
+def test_an_exact_formula_is_respelled_shorter(long, short):
+    formulas = space()
+    fitness = fitness_for(formulas, formulas.parse(long)(*X.T))
+    probes = probes_for(fitness.data, 1, formulas.calculus, np.random.default_rng(0))
+    archive = Archive(formulas, fitness.data, probes)
+    archive.offer(formulas.pack([long]))
+    assert formulas.program(with_plain_signs(archive.best.row, formulas)).infix(6) == short
+
+
+@pytest.mark.parametrize(
+    ("fitted", "plain"),
+    [
+        ("a + -2*b", "a - 2*b"),
+        ("-2*b + a", "a - 2*b"),
+        ("cos(-2*a)", "cos(2*a)"),
+        ("-3*b*sin(-2*a)", "3*b*sin(2*a)"),
+        ("sin(-2*a) + b", "b - sin(2*a)"),
+        ("exp(-2*a)", "exp(-2*a)"),
+    ],
+)
+def test_signs_are_written_as_a_person_would(fitted, plain):
+    formulas = space()
+    assert str(formulas.program(with_plain_signs(formulas.pack([fitted])[0], formulas))) == plain
+
+
+def test_plain_signs_keep_the_values_of_random_formulas():
+    pset = gp.PrimitiveSet(["a", "b", "c"], [*ALL, "tanh", "abs"], constants=(-2, 2))
+    formulas = Formulas(gp.Trees(pset, 25), SQUARED_ERROR)
+    programs = gp.Trees(pset, 25).random(300, seed=2)
+    after = [formulas.program(with_plain_signs(row, formulas)) for row in formulas.pack(programs)]
+    assert sum(str(old) != str(new) for old, new in zip(programs, after, strict=True)) > 30
+    for old, new in zip(programs, after, strict=True):
+        np.testing.assert_allclose(new(*X[:4].T), old(*X[:4].T), rtol=1e-12, err_msg=str(old))

@@ -1,0 +1,131 @@
+"""From an estimator's arguments and training rows to the findings of its searches."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp.engine import checks
+from gp.engine.checkpoint import Checkpoint
+from gp.engine.genome import Genes
+from gp.estimators import starting
+from gp.estimators.inputs import Inputs
+from gp.estimators.outcome import Outcome, fit_sample
+from gp.formulas.budget import Budget
+from gp.formulas.dataset import Dataset
+from gp.formulas.findings import Findings, find_formulas
+from gp.formulas.first_run import compiling_aside
+from gp.formulas.limits import limits_for
+from gp.formulas.losses import Loss
+from gp.formulas.resuming import open_checkpoint, seed_in
+from gp.formulas.search import Search
+from gp.formulas.space import Formulas
+from gp.trees import ParseError, PrimitiveSet, Trees
+from gp.trees.nodes import MOST_DEPTH
+
+if TYPE_CHECKING:
+    from gp.estimators.base import SymbolicEstimator
+
+
+class _Job(NamedTuple):
+    target: NDArray[Any]
+    earlier: Findings | None
+    seeds: Genes | None
+    checkpoint: Checkpoint | None
+
+
+class Searches:
+    """One search for each target. They share the time."""
+
+    def __init__(
+        self, estimator: "SymbolicEstimator", inputs: Inputs, data: Dataset, loss: Loss
+    ) -> None:
+        self._estimator, self._inputs, self._data, self._loss = estimator, inputs, data, loss
+        self._texts = starting.initial_texts(estimator.initial)
+        self._seed = _seed(estimator.random_state)
+
+    def run(self, targets: Sequence[NDArray[Any]], may_reweight: bool = False) -> Outcome:
+        estimator, found = self._estimator, list[Findings]()
+        time = None if estimator.max_time is None else estimator.max_time / len(targets)
+        budget = Budget(estimator.generations, time)
+        with ExitStack() as held:
+            held.enter_context(compiling_aside(estimator.n_jobs))
+            formulas = self._formulas()
+            for job in self._checked_jobs(formulas, targets, may_reweight, held):
+                found.append(self._run_job(formulas, job, budget, may_reweight))
+                if found[-1].stopped_by == "interrupt":
+                    budget = Budget(generations=0)
+        findings, chosen = tuple(found), tuple(each.chosen for each in found)
+        sample = fit_sample(self._data, findings, self._seed)
+        return Outcome(self._inputs, findings, chosen, self._seed, sample)
+
+    def _formulas(self) -> Formulas:
+        estimator, names = self._estimator, self._inputs.names
+        functions = estimator.functions
+        if estimator.generations == 0 and self._texts:
+            try:
+                functions = starting.functions_for(self._texts, names, functions)
+            except ParseError as error:
+                raise ValueError(f"initial has a mistake {error}") from None
+        pset = PrimitiveSet(names, functions, constants=(-2, 2) if estimator.constants else None)
+        trees = Trees(pset, estimator.max_size, MOST_DEPTH)
+        vocabulary = trees.vocabulary
+        for symbol in vocabulary.symbols[len(names) + 1 :]:
+            if {symbol.gives, *symbol.takes} != {float} or not symbol.takes:
+                raise TypeError(
+                    f"functions must take floats and give one, which {symbol.label} does not"
+                )
+        if not vocabulary.arities.any():
+            raise ValueError("functions is empty; give at least one, such as '+'")
+        limits = limits_for(
+            vocabulary, estimator.max_size, estimator.forbid_nesting, estimator.constant_arguments
+        )
+        return Formulas(trees, self._loss, limits)
+
+    def _checked_jobs(
+        self,
+        formulas: Formulas,
+        targets: Sequence[NDArray[Any]],
+        may_reweight: bool,
+        held: ExitStack,
+    ) -> list[_Job]:
+        """All of them, with their files, so that none is refused after another has run."""
+        estimator, jobs = self._estimator, []
+        earlier = estimator._earlier.findings if estimator._earlier else [None] * len(targets)
+        for index, (target, before) in enumerate(zip(targets, earlier, strict=True)):
+            seeds, checkpoint = starting.seeds_for(formulas, self._texts, before), None
+            if estimator.checkpoint is not None:
+                path = os.fspath(estimator.checkpoint) + (f".{index}" if index else "")
+                wanted = None if estimator.random_state is None and index == 0 else self._seed
+                search = (formulas, self._aimed_at(target), seeds, wanted, may_reweight)
+                checkpoint = held.enter_context(open_checkpoint(path, estimator.resume, *search))
+                self._seed = seed_in(checkpoint, self._seed)
+            jobs.append(_Job(target, before, seeds, checkpoint))
+        return jobs
+
+    def _run_job(
+        self, formulas: Formulas, job: _Job, budget: Budget, may_reweight: bool
+    ) -> Findings:
+        estimator, data, seed = self._estimator, self._aimed_at(job.target), self._seed
+        if job.seeds is not None and estimator.generations == 0:
+            search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, False)
+            return starting.refitted(search, job.seeds)
+        if job.earlier:  # else a warm start would explore just what the last fit did
+            seed = _seed(np.random.default_rng([seed, job.earlier.seed]))
+        search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, may_reweight)
+        return find_formulas(search, estimator.progress, job.checkpoint)
+
+    def _aimed_at(self, target: NDArray[Any]) -> Dataset:
+        return replace(self._data, target=np.asarray(target, float))
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    return checks.whole_number("random_state", random_state)

@@ -1,0 +1,51 @@
+"""Shortens the first fit after installing: a second process compiles the mutations meanwhile.
+
+Numba compiles one function at a time in a process. The two meet only in its cache on disk, so if
+the second is late or fails, the fit compiles what is missing itself.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from gp.engine.context import Context
+from gp.engine.threads import thread_count
+from gp.formulas.dataset import Dataset
+from gp.formulas.losses import SQUARED_ERROR
+from gp.formulas.powers import fit_powers
+from gp.formulas.scoring import FittedLoss
+from gp.formulas.space import Formulas
+from gp.formulas.stability import probes_for
+from gp.formulas.variation import Mix, rewriting
+from gp.trees import PrimitiveSet, Trees
+from primitives.jit import is_on_disk
+
+
+@contextmanager
+def compiling_aside(n_jobs: int | None) -> Iterator[None]:
+    if is_on_disk(fit_powers) or thread_count(n_jobs) == 1:
+        yield
+        return
+    command = [sys.executable, "-P", "-m", __name__]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+def _mutate_once() -> None:
+    trees = Trees(PrimitiveSet(["x"], ["+", "*"], constants=(0, 1)))
+    formulas, data = Formulas(trees, SQUARED_ERROR), Dataset(np.ones((1, 2)), *np.ones((2, 2)))
+    probes = probes_for(data, 1, formulas.calculus, np.random.default_rng(0))
+    mutation = rewriting(FittedLoss(formulas, data, probes), Mix(0.0, 0.0, 0.0, 0.0))
+    mutation.mutate(formulas.simplest(1.0), np.arange(1), Context(formulas, seed=0))
+
+
+if __name__ == "__main__":
+    _mutate_once()
