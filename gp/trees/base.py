@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
 from gp.engine.genome import Genes, Genome, Indices
@@ -51,20 +50,16 @@ class Branched(Genome):
     known_as = "Trees or Subroutines or Forest or World"
 
     @abstractmethod
-    def pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
+    def _pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
         """One pair of trees from each family. Vary each lot in place before taking the next."""
 
     @abstractmethod
-    def trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
+    def _trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
         """One tree of each individual. Vary each lot in place before taking the next."""
 
     @abstractmethod
     def sizes(self, genes: Genes) -> Indices:
         """Each individual's number of nodes."""
-
-    def random(self, count: int, seed: int | None = None) -> list[Any]:
-        """Individuals like those that a run starts from."""
-        return self.unpack(self.create(checks.whole_number("count", count), Context(self, seed)))
 
     def defaults(self) -> Settings:
         from gp.trees.operators import parsimony, variation  # the operators name this class

@@ -67,13 +67,13 @@ class Forest(Grove):
         columns = [trees.unpack(genes[:, index]) for index, trees in enumerate(self.trees)]
         return list(map(list, zip(*columns, strict=True)))
 
-    def pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
+    def _pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
         for trees, chosen in self._chosen(families, context):
-            yield from trees.pairs_to_cross(each_tree(genes), chosen, context)
+            yield from trees._pairs_to_cross(each_tree(genes), chosen, context)
 
-    def trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
+    def _trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
         for trees, chosen in self._chosen(rows, context):
-            yield from trees.trees_to_mutate(each_tree(genes), chosen, context)
+            yield from trees._trees_to_mutate(each_tree(genes), chosen, context)
 
     def _chosen(self, rows: Indices, context: Context) -> Iterator[tuple[Trees, Indices]]:
         drawn = context.rng.integers(len(self.trees), size=len(rows))

@@ -9,26 +9,25 @@ from numpy.typing import NDArray
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.deap_operators import seeded_globals
 from gp.engine.genome import Genes, Indices, LimitError
 from gp.engine.streams import scramble
 from gp.trees.base import Branched, Programs, Work
-from gp.trees.growth import ramped_half_and_half
+from gp.trees.growth import draw_constants, random_trees
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes, copy_subtree, height
 from gp.trees.parsing import parse
 from gp.trees.program import Program
-from gp.trees.rules import Rules, rules_for
+from gp.trees.rules import rules_for
 from gp.trees.vocabulary import Kind, Vocabulary, fits, mismatch
 from primitives.jit import inner, kernel
 
-_STARTING_DEPTHS = (2, 6)  # Koza's ramp
-
 
 class Trees(Branched, Programs):
-    """Programs as trees over a primitive set, ours or plain DEAP's.
+    """Programs as trees, which start by Koza's ramped half-and-half.
 
-    No tree in a run has more than `max_size` nodes, or more than `max_depth` levels below its
-    root.
+    Args:
+        pset: A primitive set, ours or plain DEAP's.
+        max_size: The most nodes of any tree in a run. Each individual takes 16 bytes for each.
+        max_depth: The most levels below the root of any tree in a run.
     """
 
     def __init__(
@@ -39,7 +38,6 @@ class Trees(Branched, Programs):
         self.max_size = checks.whole_number("max_size", max_size, 1, MOST_NODES)
         self.max_depth = checks.whole_number("max_depth", max_depth, 0, MOST_DEPTH)
         self.rules = rules_for(self.vocabulary, self.max_size, self.max_depth)
-        self._drawn_in_python = np.isnan(self.rules.lows) & (self.vocabulary.kinds == Kind.CONSTANT)
 
     def __repr__(self) -> str:
         return f"Trees({self.pset!r}, max_size={self.max_size}, max_depth={self.max_depth})"
@@ -47,34 +45,14 @@ class Trees(Branched, Programs):
     def create(self, count: int, context: Context) -> Genes:
         if self.vocabulary.structure.outputs > 1:
             raise ValueError("a tree has one output; gp.Forest evolves several trees together")
-        return self.grown(count, self.rules, context)
+        return random_trees(count, self.vocabulary, self.rules, context)
 
-    def grown(self, count: int, rules: Rules, context: Context) -> Genes:
-        """Random trees by Koza's ramped half-and-half."""
-        genes = np.zeros((count, self.max_size), NODE)
-        # Deeper full trees would all be cut off at max_size, and so be of one size.
-        deepest = min(_STARTING_DEPTHS[1], self.max_depth, max(1, self.max_size.bit_length() - 1))
-        shallowest = max(0, min(_STARTING_DEPTHS[0], deepest - 1))
-        ramped_half_and_half(genes, shallowest, deepest, rules, context.key())
-        self.draw_constants(genes, np.arange(count), context)
-        return genes
-
-    def draw_constants(self, genes: Nodes, rows: Indices, context: Context) -> None:
-        """Give a value to each constant that a kernel had to leave as NaN."""
-        if self._drawn_in_python.any():
-            waiting = np.isnan(genes["value"][rows]) & self._drawn_in_python[genes["op"][rows]]
-            found, places = waiting.nonzero()
-            ops = genes["op"][rows[found], places].tolist()
-            with seeded_globals(context):
-                values = [self.vocabulary.symbols[op].draw() for op in ops]
-            genes["value"][rows[found], places] = values
-
-    def pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
+    def _pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
         yield genes, families, self.rules
 
-    def trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
+    def _trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
         yield genes, rows, self.rules
-        self.draw_constants(genes, rows, context)
+        draw_constants(genes, rows, self.vocabulary, self.rules, context)
 
     def rows(self, genes: Genes) -> Nodes:
         return np.ascontiguousarray(genes)
@@ -91,13 +69,9 @@ class Trees(Branched, Programs):
         kinds = self.vocabulary.kinds
         if kinds[-1] > Kind.FUNCTION and (kinds[genes["op"]] > Kind.FUNCTION).any():
             raise LimitError("only a plain tree can be varied, not one with several parts")
-        self.check_depth(genes)
+        check_depth(genes, self.max_depth)
         self.check_output(genes)
         return genes
-
-    def check_depth(self, trees: Nodes) -> None:
-        if (tallest := _tallest(trees)) > self.max_depth:
-            raise LimitError(f"a program has depth {tallest}, but max_depth is {self.max_depth}")
 
     def check_output(self, trees: Nodes) -> None:
         for op in np.unique(trees["op"][:, 0]):
@@ -119,9 +93,10 @@ class Trees(Branched, Programs):
 
     def statistics(self, genes: Genes) -> dict[str, float]:
         """The mean number of nodes, and the share of programs that are unlike any before them."""
-        sample = genes[:: max(1, len(genes) // 128)]
+        sizes = self.sizes(genes)
+        sample = genes[:: max(1, len(genes) // 128), : sizes.max()]
         distinct = len(set(_hashes(np.ascontiguousarray(sample)).tolist()))
-        return {"size": float(genes["span"][:, 0].mean()), "diversity": distinct / len(sample)}
+        return {"size": float(sizes.mean()), "diversity": distinct / len(sample)}
 
     def keys(self, genes: Genes) -> list[Hashable]:
         return [row[: row[0]["span"]].tobytes() for row in genes]
@@ -137,6 +112,11 @@ class Trees(Branched, Programs):
         if not isinstance(individual, list):
             raise TypeError(f"a tree must be a program or its text, not {individual!r}")
         return self.vocabulary.to_row(individual).tobytes()
+
+
+def check_depth(trees: Nodes, max_depth: int) -> None:
+    if (tallest := _tallest(trees)) > max_depth:
+        raise LimitError(f"a program has depth {tallest}, but max_depth is {max_depth}")
 
 
 @kernel

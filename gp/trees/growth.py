@@ -4,11 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gp.engine.context import Context
+from gp.engine.deap_operators import seeded_globals
 from gp.engine.streams import Stream, new_stream, restart, uniform
-from gp.trees.nodes import Integers, Nodes, measure_spans, put
+from gp.trees.nodes import NODE, Integers, Nodes, measure_spans, put
 from gp.trees.rules import Rules
-from primitives.jit import inner, kernel
+from gp.trees.vocabulary import Kind, Vocabulary
+from primitives.jit import inner, int64, kernel
 
+_STARTING_DEPTHS = (2, 6)  # Koza's ramp
 _LEAF_CHANCE = 0.3  # in the grow method; Koza's share of terminals stunts sets with many inputs
 
 
@@ -20,6 +24,29 @@ class Plan(NamedTuple):
     most_depth: int
     depth: int
     full: bool
+
+
+def random_trees(count: int, vocabulary: Vocabulary, rules: Rules, context: Context) -> Nodes:
+    """A row for each, by Koza's ramped half-and-half."""
+    genes = np.zeros((count, rules.max_size), NODE)
+    # Deeper full trees would all be cut off at max_size, and so be of one size.
+    deepest = min(_STARTING_DEPTHS[1], rules.max_depth, max(1, rules.max_size.bit_length() - 1))
+    shallowest = max(0, min(_STARTING_DEPTHS[0], deepest - 1))
+    _ramped_half_and_half(genes, shallowest, deepest, rules, context.key())
+    draw_constants(genes, np.arange(count), vocabulary, rules, context)
+    return genes
+
+
+def draw_constants(
+    genes: Nodes, rows: Integers, vocabulary: Vocabulary, rules: Rules, context: Context
+) -> None:
+    """Give a value to each constant that a kernel had to leave as NaN."""
+    in_python = np.isnan(rules.lows) & (vocabulary.kinds == Kind.CONSTANT)
+    if in_python.any():
+        found, places = (np.isnan(genes["value"][rows]) & in_python[genes["op"][rows]]).nonzero()
+        ops = genes["op"][rows[found], places].tolist()
+        with seeded_globals(context):
+            genes["value"][rows[found], places] = [vocabulary.symbols[op].draw() for op in ops]
 
 
 @inner
@@ -34,13 +61,16 @@ def _draw_op(
 ) -> int:
     """An op of this type whose smallest tree has a size in the range; -1 if there is none."""
     total = 0.0
-    for op in range(len(least)):
+    for run in range(len(rules.runs)):
+        op, count = rules.runs[run, 0], rules.runs[run, 1]
         if rules.fits[kind, op] and smallest <= least[op] <= largest:
-            total += rules.weights[op]
+            total += count * rules.weights[op]
     left, chosen = total * uniform(stream), -1
-    for op in range(len(least)):
+    for run in range(len(rules.runs)):
+        op, count = rules.runs[run, 0], rules.runs[run, 1]
         if left >= 0 and rules.fits[kind, op] and smallest <= least[op] <= largest:
-            left, chosen = left - rules.weights[op], op
+            chosen = op + min(int64(left / rules.weights[op]), count - 1)
+            left -= count * rules.weights[op]
     return chosen
 
 
@@ -75,7 +105,7 @@ def grow(tree: Nodes, plan: Plan, rules: Rules, pending: Integers, stream: Strea
 
 
 @kernel
-def ramped_half_and_half(
+def _ramped_half_and_half(
     genes: Nodes, shallowest: int, deepest: int, rules: Rules, key: int
 ) -> None:
     """Fill empty rows with equal numbers of trees of each depth, half full and half grown."""

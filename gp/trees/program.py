@@ -56,7 +56,8 @@ class Program(deap_gp.PrimitiveTree):
     def from_rows(cls, vocabulary: Vocabulary, rows: Nodes) -> list["Program"]:
         """The same for the padded rows of a population."""
         sizes = rows["span"][:, 0]
-        packed = rows[np.arange(rows.shape[1]) < sizes[:, None]]
+        longest = sizes.max(initial=0)
+        packed = rows[:, :longest][np.arange(longest) < sizes[:, None]]
         nodes, data = vocabulary.to_nodes(packed), packed.tobytes()
         programs, start = [], 0
         for end in sizes.cumsum().tolist():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from gp.trees.structure import children
 from gp.trees.vocabulary import Kind, Vocabulary, fits
 
 _MOST_BOOLEAN_INPUTS = 16
+_MOST_OUTSIDE_LEAVES = 24  # tried at each node; a large program has as many numbers as nodes
 
 Outcome = Callable[[Program], Any]
 
@@ -28,7 +29,7 @@ def prune(program: Program, on: Problem | Sequence[Sequence[Any]] | None = None)
         on: Rows of inputs, on which the results stay exactly the same; or a problem, whose
             fitness does. A program of truth values needs neither, as all its cases are tried.
 
-    Each subtree gives way to the smallest of its own subtrees, or to any leaf, that will do.
+    Each subtree gives way to the smallest of its own subtrees, or to a leaf, that will do.
     """
     if not isinstance(program, Program) or program.vocabulary.structure.shared:
         raise TypeError(f"program must be a tree, such as result.best, not {program!r}")
@@ -100,7 +101,8 @@ def _pieces(row: Nodes, at: int, vocabulary: Vocabulary) -> list[Nodes]:
         if symbols[row[above]["op"]].kind is Kind.BUNDLE:
             branch = row[starts[position] : starts[position + 1]]
     pieces = [row[start : start + spans[start]] for start in range(at + 1, at + spans[at])]
-    pieces += list(branch[branch["span"] == 1].reshape(-1, 1))
+    leaves = dict.fromkeys(branch[branch["span"] == 1].tolist())
+    pieces += [np.array([leaf], row.dtype) for leaf in islice(leaves, _MOST_OUTSIDE_LEAVES)]
     pieces += [
         np.array([(op, 1, s.number)], row.dtype)
         for op, s in enumerate(symbols)

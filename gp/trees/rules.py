@@ -1,6 +1,7 @@
 """What kernels need to know to make only trees that are well typed and within the limits."""
 
 import math
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from primitives.constants import Interval
 from primitives.jit import inner
 
 IMPOSSIBLE = 10 * MOST_NODES
+
+_SHORTEST_RUN = 16  # fewer inputs are as quickly gone through one by one
 
 
 class Rules(NamedTuple):
@@ -30,6 +33,8 @@ class Rules(NamedTuple):
     lows: NDArray[np.float64]
     """By op, the range that a new node's `value` is drawn from; NaN if only Python can draw it."""
     highs: NDArray[np.float64]
+    runs: Integers
+    """The ops that may be drawn, as rows of a first op and how many like it stand together."""
     max_size: int
     max_depth: int
 
@@ -60,10 +65,23 @@ def rules_for(
             f"gives {types[0].__name__}, which takes {for_type[-1, 0]} nodes or more"
         )
     lows, highs = np.array([_value_range(symbol) for symbol in symbols]).T.copy()
-    arities = vocabulary.arities
+    arities, runs = vocabulary.arities, _runs(symbols, weights)
     return Rules(
-        arities, takes, fitting, for_op, for_type, weights, lows, highs, max_size, max_depth
+        arities, takes, fitting, for_op, for_type, weights, lows, highs, runs, max_size, max_depth
     )
+
+
+def _runs(symbols: list[Symbol], weights: NDArray[np.float64]) -> Integers:
+    """Inputs of one type are drawn as one, so that a thousand cost no more than a few."""
+
+    def likeness(op: int) -> object:
+        return symbols[op].gives if symbols[op].kind is Kind.INPUT else op
+
+    runs: list[tuple[int, int]] = []
+    for _, group in groupby(np.flatnonzero(weights).tolist(), likeness):
+        ops = list(group)
+        runs += [(ops[0], len(ops))] if len(ops) >= _SHORTEST_RUN else [(op, 1) for op in ops]
+    return np.array(runs, np.int64).reshape(-1, 2)
 
 
 def _weight(symbol: Symbol, leaves: int) -> float:

@@ -17,7 +17,8 @@ from gp.engine.operators import one_of
 from gp.engine.settings import Settings
 from gp.trees.base import Programs, Work
 from gp.trees.forest import Grove, each_tree
-from gp.trees.genome import Trees
+from gp.trees.genome import Trees, check_depth
+from gp.trees.growth import draw_constants, random_trees
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put
 from gp.trees.rules import Rules, rules_for
 from gp.trees.structure import MOST_ARGUMENTS, MOST_SUBROUTINES, Structure, can_see, parts
@@ -80,7 +81,7 @@ class Subroutines(Grove, Programs):
         for branch, arity in enumerate((0, *self.arities)):
             rules = self._rules_for(self.arities[: branch - 1] if branch else self.arities, arity)
             genes[:, branch, :-1] = context.rng.permutation(
-                self._trees.grown(count, rules, context)
+                random_trees(count, self.vocabulary, rules, context)
             )
             arities_of(genes)[:, branch] = arity
         return genes
@@ -89,7 +90,7 @@ class Subroutines(Grove, Programs):
         genes = self.pack_to_score(individuals)
         if (longest := genes.shape[2] - 1) > self.max_size:
             raise LimitError(f"a branch has {longest} nodes, but max_size is {self.max_size}")
-        self._trees.check_depth(each_tree(genes))
+        check_depth(each_tree(genes), self.max_depth)
         self._trees.check_output(genes[:, 0])
         return genes
 
@@ -129,7 +130,7 @@ class Subroutines(Grove, Programs):
             mutations[operator()] = rare
         return settings | {"mutate": one_of(mutations)}
 
-    def pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
+    def _pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
         """Like branches are crossed. A child that could not run keeps its parent's branch."""
         trees, arities = each_tree(genes), arities_of(genes)[families].astype(np.int64)
         branches = context.rng.integers(np.count_nonzero(arities, axis=2).min(axis=1) + 1)
@@ -142,7 +143,7 @@ class Subroutines(Grove, Programs):
         )
         trees[risky[broken]] = before[broken]
 
-    def trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
+    def _trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
         trees, arities = each_tree(genes), arities_of(genes)[rows, 1:].astype(np.int64)
         branches = context.rng.integers(np.count_nonzero(arities, axis=1) + 1)
         chosen, places = rows * genes.shape[1] + branches, np.arange(arities.shape[1])
@@ -156,7 +157,7 @@ class Subroutines(Grove, Programs):
                 else self._rules_for(digits, 0)
             )
             yield trees, chosen[scopes == scope], rules
-        self._trees.draw_constants(trees, chosen, context)
+        draw_constants(trees, chosen, self.vocabulary, self._trees.rules, context)
 
     def _rules_for(self, callable_arities: tuple[int, ...], parameters: int) -> Rules:
         if (callable_arities, parameters) not in self._rules:

@@ -157,3 +157,28 @@ def test_a_forest_evolves_trees_of_different_sets():
         trees.pack([list(pair[index]) for pair in result.population])
     with pytest.raises(TypeError, match="list of 2 programs"):
         forest.pack([["x"]])
+
+
+def test_each_of_many_inputs_is_drawn_equally_often():
+    inputs = {f"x{i}": float for i in range(40)} | {f"b{i}": bool for i in range(20)}
+    trees = gp.Trees(gp.PrimitiveSet(inputs, ["+", "if"]), max_size=31)
+    leaves = [trees.parse("x0")] * 4000
+    problem = gp.Problem(trees, len, "min")
+    mutants = []
+    gp.evolve(
+        problem,
+        population=len(leaves),
+        generations=1,
+        initial=leaves,
+        crossover=None,
+        mutate=gp.point_mutation(),
+        mutation_rate=1,
+        seed=0,
+        callback=lambda generation: mutants.append(generation.children),
+    )
+    grown = np.concatenate([program.row["op"] for program in trees.random(1500, seed=0)])
+    counts = np.bincount(grown)
+    for alike in (counts[:40], counts[40:60]):
+        assert alike == pytest.approx(alike.mean(), rel=0.35)
+    changed = np.bincount([program.row["op"][0] for program in mutants[-1]])
+    assert changed[1:].tolist() == pytest.approx([100] * 39, rel=0.4)

@@ -7,6 +7,7 @@ from typing import Any
 
 from gp.trees.interpreter import evaluate
 from gp.trees.nodes import Nodes
+from gp.trees.structure import TREE
 from gp.trees.vocabulary import Kind, Symbol, Vocabulary
 from primitives.calculus import opaque
 from primitives.routine import as_kind
@@ -18,16 +19,50 @@ def to_sympy(row: Nodes, vocabulary: Vocabulary) -> Any:
     """An expression, or a tuple of them for several outputs. Subroutines are written out."""
     import sympy
 
+    # A result that is used twice cannot be added to in place.
+    gathers = vocabulary.structure == TREE
+
     def visit(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
+        if gathers and symbol.built_in in ("+", "-") and not all(map(_is_number, arguments)):
+            return _gathered(symbol.built_in, *arguments)
         if symbol.kind is Kind.FUNCTION:
-            return _call(symbol, arguments, vocabulary)
+            return _call(symbol, list(map(_summed, arguments)), vocabulary)
         meaning = symbol.value_of(value) if symbol.kind is Kind.CONSTANT else symbol.meaning
         if symbol.kind is Kind.INPUT or not isinstance(meaning, Real):
             return sympy.Symbol(repr(meaning) if symbol.kind is Kind.CONSTANT else symbol.label)
         named = {math.pi: sympy.pi, math.e: sympy.E} if symbol.kind is Kind.VALUE else {}
         return named.get(value, _number(meaning))
 
-    return evaluate(row, vocabulary, visit)
+    return _summed(evaluate(row, vocabulary, visit))
+
+
+def _gathered(sign: str, first: Any, second: Any) -> list[Any]:
+    """The terms of a sum. SymPy would go through all of them again for each one that is added."""
+    if sign == "-":
+        second = -_as_number(_summed(second))
+    few, many = sorted(
+        (each if isinstance(each, list) else [_as_number(each)] for each in (first, second)),
+        key=len,
+    )
+    many += few
+    return many
+
+
+def _summed(term: Any) -> Any:
+    import sympy
+
+    return sympy.Add(*term) if isinstance(term, list) else term
+
+
+def _is_number(term: Any) -> bool:
+    return getattr(term, "is_Number", False)
+
+
+def _as_number(term: Any) -> Any:
+    import sympy
+
+    is_truth = isinstance(term, sympy.logic.boolalg.Boolean) and not term.is_Symbol
+    return sympy.Piecewise((1, term), (0, True)) if is_truth else term
 
 
 def _number(value: Any) -> Any:
@@ -40,14 +75,10 @@ def _number(value: Any) -> Any:
 
 def _call(symbol: Symbol, arguments: list[Any], vocabulary: Vocabulary) -> Any:
     import sympy
-    from sympy.logic.boolalg import Boolean, BooleanAtom
-
-    def as_number(term: Any) -> Any:
-        is_truth = isinstance(term, Boolean) and not term.is_Symbol
-        return sympy.Piecewise((1, term), (0, True)) if is_truth else term
+    from sympy.logic.boolalg import BooleanAtom
 
     if not (vocabulary.tiled or symbol.built_in):
-        return sympy.Function(symbol.label)(*map(as_number, arguments))
+        return sympy.Function(symbol.label)(*map(_as_number, arguments))
     if (
         arguments
         and symbol.routine.pure
@@ -61,8 +92,8 @@ def _call(symbol: Symbol, arguments: list[Any], vocabulary: Vocabulary) -> Any:
             return sympy.false  # SymPy refuses to compare it
         return logical(*arguments)
     if symbol.gives is bool:
-        return sympy.Ne(opaque(symbol.label, symbol.routine)(*map(as_number, arguments)), 0)
-    return symbol.routine.symbolic(symbol.label, list(map(as_number, arguments)))
+        return sympy.Ne(opaque(symbol.label, symbol.routine)(*map(_as_number, arguments)), 0)
+    return symbol.routine.symbolic(symbol.label, list(map(_as_number, arguments)))
 
 
 @cache

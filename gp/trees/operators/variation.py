@@ -49,7 +49,7 @@ class subtree_crossover(_OnTrees, Crossover):
         checks.probability("leaf_chance", self.leaf_chance)
 
     def cross(self, genes: Genes, families: Indices, context: Context) -> None:
-        for trees, pairs, rules in _branched(context).pairs_to_cross(genes, families, context):
+        for trees, pairs, rules in _branched(context)._pairs_to_cross(genes, families, context):
             _swap_subtrees(trees, pairs, float(self.leaf_chance), rules, context.key())
 
 
@@ -63,7 +63,7 @@ class subtree_mutation(_OnTrees, Mutation):
         checks.whole_number("depth", self.depth, 0, MOST_DEPTH)
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        for trees, chosen, rules in _branched(context).trees_to_mutate(genes, rows, context):
+        for trees, chosen, rules in _branched(context)._trees_to_mutate(genes, rows, context):
             _regrow_subtrees(trees, chosen, int(self.depth), rules, context.key())
 
 
@@ -72,7 +72,7 @@ class point_mutation(_OnTrees, Mutation):
     """One node becomes another that takes the same arguments. A constant may be nudged instead."""
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        for trees, chosen, rules in _branched(context).trees_to_mutate(genes, rows, context):
+        for trees, chosen, rules in _branched(context)._trees_to_mutate(genes, rows, context):
             _change_nodes(trees, chosen, rules, context.key())
 
 
@@ -81,7 +81,7 @@ class hoist_mutation(_OnTrees, Mutation):
     """A subtree gives way to one of its own subtrees, so the program shrinks."""
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        for trees, chosen, rules in _branched(context).trees_to_mutate(genes, rows, context):
+        for trees, chosen, rules in _branched(context)._trees_to_mutate(genes, rows, context):
             _hoist_subtrees(trees, chosen, rules, context.key())
 
 
@@ -162,10 +162,14 @@ def _change_nodes(genes: Nodes, rows: Indices, rules: Rules, key: int) -> None:
             continue
         kind, _ = slot_at(tree, at, rules)
         chosen, total = -1, 0.0
-        for op in range(len(rules.arities)):
-            if rules.weights[op] > 0 and _can_stand_in(op, tree, at, kind, rules):
-                total += rules.weights[op]
-                chosen = op if uniform(stream) * total < rules.weights[op] else chosen
+        for run in range(len(rules.runs)):
+            op, count = rules.runs[run, 0], rules.runs[run, 1]
+            if count > 1:
+                op += below(stream, count)
+            if _can_stand_in(op, tree, at, kind, rules):
+                weight = count * rules.weights[op]
+                total += weight
+                chosen = op if uniform(stream) * total < weight else chosen
         if chosen >= 0:
             node["op"], node["value"] = chosen, new_value(chosen, rules, stream)
 
