@@ -18,7 +18,7 @@ from gp.reports.wording import listed
 MOST_NAMED_LABELS = 100
 """In a column that the user has called categorical."""
 
-_DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(?<![a-z])(date|day)(?![a-z])", re.IGNORECASE)
 _SERIAL_DAYS = (18_000, 73_000)  # about 1950 to 2100
 _UNUSABLE = {
     Kind.DATES: "holds dates or times",

@@ -4,6 +4,7 @@ import gzip
 import io
 import random
 import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -106,6 +107,28 @@ def test_another_encoding_must_be_named(selected, encoding):
     assert_is_clean(selected(Path("t.csv"), dialect=Dialect(encoding)))
 
 
+@pytest.mark.parametrize("row", ["é,1", "a,é", "a,1,é"])
+def test_another_encoding_is_noticed_far_below_the_header(selected, row):
+    Path("t.csv").write_text("x,y\n" + "a,1\nb,2\n" * 1000 + row, "cp1252")
+    with pytest.raises(ValueError, match="--encoding"):
+        selected(Path("t.csv"))
+
+
+def test_an_open_document_spreadsheet(selected):
+    def cell(text):
+        number = f'"float" office:value="{text}"' if text[-1].isdigit() else '"string"'
+        words = f"<text:p>{text}</text:p>"
+        return f"<table:table-cell office:value-type={number}>{words}</table:table-cell>"
+
+    rows = ("".join(map(cell, line.split(","))) for line in CLEAN.splitlines())
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile("t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Pipes">{table}</table:table>')
+    assert_is_clean(selected(Path("t.ods")))
+
+
 @pytest.mark.parametrize(("separator", "mark"), [("\t", ","), (";", ".")])
 def test_a_number_that_reads_two_ways_is_not_guessed(selected, separator, mark):
     text = f"x{separator}y\n1{separator}900\n2{separator}1{mark}250\n"
@@ -171,13 +194,8 @@ def test_random_damage_gives_a_table_or_a_value_error(selected):
             place = rng.randrange(len(letters))
             letters[place : place + rng.choice([0, 1, 30])] = rng.choice(',;"\n\r\t\0 .-e1é')
         try:
-            outcomes.add(
-                bool(
-                    np.isfinite(selected("".join(letters)).inputs.select_dtypes(float)).all(
-                        axis=None
-                    )
-                )
-            )
+            numbers = selected("".join(letters)).inputs.select_dtypes(float)
+            outcomes.add(bool(np.isfinite(numbers).all(axis=None)))
         except ValueError as error:
             outcomes.add(type(error))
     assert outcomes == {True, ValueError}

@@ -22,6 +22,7 @@ def table(**columns):
         ("z", ["5 Jan 2024", "Feb 6, 2024"] * 3, "dates"),
         ("z", ["9:30", "14:05"] * 3, "dates or times"),
         ("Start date", range(45300, 45360, 10), "day numbers"),
+        ("day", range(45300, 45360, 10), "day numbers"),
         ("z", [""] * 6, "is empty"),
         ("z", [1.5, *["NA"] * 5], "mostly empty"),
         ("z", ["checked"] * 6, "one label"),

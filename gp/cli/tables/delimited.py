@@ -16,7 +16,7 @@ from gp.cli.tables.notation import NO_NUMBER, Notation, notation_of
 from gp.cli.tables.table import NO_ROWS, Table
 from gp.reports.wording import counted, listed
 
-_LEAST_BLOCK_BYTES = 2**22
+_LEAST_BLOCK_BYTES = 2**20
 _BLOCK_BYTES_PER_COLUMN = 2**12  # or a wide table would come in millions of scraps
 
 
