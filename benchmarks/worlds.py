@@ -10,6 +10,7 @@ import operator
 import random
 import statistics
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ from deap import algorithms, base, creator, tools
 from deap import gp as deap_gp
 
 import gp
+from benchmarks.fresh_worlds import TIME, Sketch, cart_pole, wall_follower
 from primitives import ant as body
 from primitives import blocks
 
@@ -126,6 +128,42 @@ class PlainBlocks:
         return solved
 
 
+class PlainSketch:
+    """The same functions as on our side, acting on a list."""
+
+    def __init__(self, sketch: Sketch, _: gp.World) -> None:
+        self.sketch, self.pset = sketch, deap_gp.PrimitiveSet("sketch", 0)
+        self.state: list[Any] = []
+        forms: dict[Any, tuple[Callable[..., Routine], int]] = {
+            "+": (lambda a, b: lambda: a() + b(), 2),
+            "-": (lambda a, b: lambda: a() - b(), 2),
+            "<": (lambda a, b: lambda: a() < b(), 2),
+            gp.if_then_else(): (lambda test, a, b: lambda: a() if test() else b(), 3),
+            gp.sequence(2): (in_order, 2),
+        }
+        for name, function in sketch.functions.items():
+            if function in forms:
+                self.pset.addPrimitive(*forms[function], name)
+            elif isinstance(function, gp.if_then_else):
+                self.pset.addPrimitive(partial(self.choice, function.sensor), 2, name)
+            else:
+                self.pset.addTerminal(partial(function, self.state), name)
+
+    def choice(self, sensor: Any, then: Routine, otherwise: Routine) -> Routine:
+        state = self.state
+        return lambda: then() if sensor(state) else otherwise()
+
+    def score(self, routine: Routine) -> float:
+        state, until, total = self.state, self.sketch.until, 0.0
+        for start in self.sketch.starts:
+            state[:], before = start, -1
+            while state[TIME] != before and not until(state):  # an idle program stays idle
+                before = state[TIME]
+                routine()
+            total += self.sketch.outcome(state)
+        return total
+
+
 def deap_run(plain: Any, problem: Any, generations: int, seed: int) -> tuple[int, list[float]]:
     """The programs scored, and each generation's mean size."""
     pset, toolbox = plain.pset, base.Toolbox()
@@ -207,7 +245,11 @@ def main() -> None:
         print("| whole runs | DEAP, programs/s | its mean size | gp, programs/s | its mean size "
               "| ratio |\n|---|---|---|---|---|---|")  # fmt: skip
         print(speed_row(stacking, PlainBlocks, generations=5, seeds=2))
-        print(speed_row(gp.problems.ant(arguments.trail, max_size=64), PlainAnt, 20, 2), "\n")
+        print(speed_row(gp.problems.ant(arguments.trail, max_size=64), PlainAnt, 20, 2))
+        warnings.simplefilter("ignore", gp.SlowPrimitiveWarning)
+        for sketch in (cart_pole(), wall_follower(), cart_pole(False), wall_follower(False)):
+            print(speed_row(sketch.problem(), partial(PlainSketch, sketch), 10, 2), flush=True)
+        print()
     if arguments.only != "speed":
         print("| defaults, one core | solved | median, s | slowest solved, s |\n|---|---|---|---|")
         print(success_row("Block stacking", stacking, 100))

@@ -1,63 +1,30 @@
-"""A function of a state array and of numbers, in Python and as code that kernels call."""
+"""A function of a state array and of numbers, in Python and as code that kernels jump to."""
 
 import inspect
 import math
-import operator
 import threading
-import warnings
-from collections.abc import Callable
-from functools import lru_cache
-from types import FunctionType
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache, partial
+from types import FunctionType, MethodType
 from typing import Any
 
-import numba
 import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from primitives.addresses import LOOP_SIGNATURE, pointer
-from primitives.dialects import compiled_dialect, numpy_dialect, translate
+from primitives.dialects import numpy_dialect, translate
+from primitives.indexing import only_indexes
+from primitives.lines import Code, code_calling, whole
 from primitives.purity import analyse
 
-STATE, LENGTH, VALUES, FAILED = range(4)
-"""The words of a frame. `code(frame, slot)` finds its arguments in the values from `slot` on,
-and leaves its result in the first."""
+State = NDArray[Any]
 
-_TEMPLATE = """
-def code(frame, slot):
-    state = carray(pointer(frame[STATE], zero), frame[LENGTH])
-    values = pointer(frame[VALUES], 0.0)
-    try:
-        values[slot] = number(function({arguments}))
-    except Exception:
-        frame[FAILED] |= 1
-"""
+SPOT_CHECKS = 16
+
 _NUMBERS = (np.bool_, np.integer, float, int, np.floating)
 _PROBES = (0.0, 1.0, 2.0, -1.0, 3.0, 23.0, 70.5)
+_CONVERSIONS = {float: "{}", int: "whole({})", bool: "{} != 0"}
 _building = threading.RLock()
-
-
-@register_jitable(forceinline=True)
-def _number(result: Any) -> float:
-    if result is None:
-        return 0.0
-    return result * 1.0
-
-
-@register_jitable(forceinline=True)
-def _whole(value: float) -> Any:
-    if not abs(value) <= 2.0**53:
-        raise ValueError("an argument annotated int was NaN, or past 2**53")
-    return np.int64(value)
-
-
-@register_jitable(forceinline=True)
-def _truth(value: float) -> bool:
-    return value != 0
-
-
-_CONVERSIONS: dict[Any, Any] = {float: np.float64, int: _whole, bool: _truth}
 
 
 class Action:
@@ -67,45 +34,73 @@ class Action:
         self.function = function
         self.name = getattr(getattr(function, "func", function), "__name__", "function").strip("<>")
         self._takes_state = takes_state
-        self._conversions = self._read_signature()
-        self.arity = len(self._conversions)
+        self._kinds = self._read_signature()
+        self.arity = len(self._kinds)
         self._analysis = analysis = analyse(function, tables=True)
         self._obstacle = analysis.obstacle or ("catches exceptions" if analysis.catches else None)
-        self._python = function if self._obstacle else translate(function, _lenient_dialect)
-        self._compiled: dict[Any, Any] = {}
+        self._lenient = function if self._obstacle else translate(function, _lenient_dialect)
+        self._compiled: dict[Any, Code] = {}
 
     @property
     def obstacle(self) -> str | None:
         """Why it must run in Python, as the rest of a sentence that begins with "it"."""
         if self._obstacle is None and (name := self._analysis.changed()):
-            self._obstacle, self._python = f"reads {name}, which has changed", self.function
+            self._obstacle = f"reads {name}, which has changed"
         return self._obstacle
 
-    def __call__(self, state: NDArray[Any], *values: float) -> float:
-        arguments = map(operator.call, self._conversions, values)
-        result = self._python(state, *arguments) if self._takes_state else self._python(*arguments)
+    def __call__(self, state: State, *values: float) -> float:
+        """Call it on NumPy's numbers, which give the infinity or NaN of compiled code."""
+        function = self.function if self._obstacle else self._lenient
+        result = self._converting(function, state, *map(np.float64, values))
         if result is None:
             return 0.0
         if not isinstance(result, _NUMBERS):
             raise TypeError(f"{self.name} returned {result!r}, but must return a number or None")
         return float(result)
 
-    def address(self, samples: NDArray[Any]) -> int:
-        """Where its code for states like these is. Meaningless if it then has an `obstacle`."""
+    def bound(self, state: State) -> Callable[..., Any]:
+        """The quickest way to call it in Python on this state, which may use Python's numbers.
+
+        If that raises something that `is_about_numbers`, the plain call has the last word.
+        """
+        if not self._obstacle:
+            return partial(self, state)
+        held = state.data if self._only_indexes else state
+        if self._takes_state and set(self._kinds) <= {float}:
+            return MethodType(self.function, held)
+        return partial(self._converting, self.function, held)
+
+    def address(self, samples: State) -> int:
+        """Where its code for states like these is; 0 if it has an `obstacle`."""
         with _building:
             if self.obstacle is None and samples.dtype not in self._compiled:
+                arguments = self._arguments(f"cells[{index}]" for index in range(self.arity))
                 try:
-                    self._compiled[samples.dtype] = code = self._compile(samples.dtype.type)
+                    code = code_calling(self.function, arguments, samples.dtype.type)
                 except (NumbaError, UnsupportedBytecodeError):
                     self._obstacle = "uses something that Numba cannot compile"
                 else:
-                    if not all(self._agrees(code, *pair) for pair in enumerate(samples)):
+                    self._compiled[samples.dtype] = code
+                    if not self._agrees(code, samples):
                         self._obstacle = "gives other answers when compiled"
-                if self._obstacle:
-                    self._python = self.function
             return 0 if self._obstacle else self._compiled[samples.dtype].address
 
-    def _read_signature(self) -> list[Any]:
+    @cached_property
+    def _only_indexes(self) -> bool:
+        return only_indexes(self.function)
+
+    @cached_property
+    def _converting(self) -> Callable[..., Any]:
+        """`(function, state, *values)`, written out, as Python passes on *values slowly."""
+        names = [f"value{index}" for index in range(self.arity)]
+        source = f"lambda function, state, {', '.join(names)}: function({self._arguments(names)})"
+        return eval(source, {"whole": whole})
+
+    def _arguments(self, values: Iterable[str]) -> str:
+        converted = map(str.format, map(_CONVERSIONS.__getitem__, self._kinds), values)
+        return ", ".join([*["state"] * self._takes_state, *converted])
+
+    def _read_signature(self) -> list[type]:
         try:
             signature = inspect.signature(getattr(self.function, "py_func", self.function))
         except (TypeError, ValueError):
@@ -115,48 +110,36 @@ class Action:
             raise TypeError(
                 f"{self.name}{signature} must take the state, and then a fixed number of arguments"
             )
-        conversions = []
+        kinds = []
         for each in needed[self._takes_state :]:
             named = {each.empty: float, "float": float, "int": int, "bool": bool}
             if (kind := named.get(each.annotation, each.annotation)) not in _CONVERSIONS:
                 raise TypeError(f"{self.name}'s {each.name} must be float, int or bool, not {kind}")
-            conversions.append(_CONVERSIONS[kind])
-        return conversions
+            kinds.append(kind)
+        return kinds
 
-    def _compile(self, dtype: type) -> Any:
-        inline = register_jitable(forceinline=True, error_model="numpy", boundscheck=True)
-        arguments = [f"convert{i}(values[slot + {i}])" for i in range(self.arity)]
-        source = _TEMPLATE.format(arguments=", ".join(["state"] * self._takes_state + arguments))
-        scope = {f"convert{i}": convert for i, convert in enumerate(self._conversions)}
-        scope |= {"STATE": STATE, "LENGTH": LENGTH, "VALUES": VALUES, "FAILED": FAILED}
-        scope |= {"__name__": __name__, "carray": numba.carray, "pointer": pointer}
-        scope |= {"zero": dtype(0), "number": _number}
-        scope["function"] = translate(self.function, _exact_dialect, inline)
-        exec(compile(source, __file__, "exec"), scope)
-        with warnings.catch_warnings(action="ignore"):
-            return numba.cfunc(LOOP_SIGNATURE, error_model="numpy", forceinline=True)(scope["code"])
-
-    def _agrees(self, code: Any, seed: int, sample: NDArray[Any]) -> bool:
+    def _agrees(self, code: Code, samples: State) -> bool:
         """A spot check, which catches integers that wrap inside the function."""
-        values = np.random.default_rng(seed).choice(_PROBES, self.arity + 1)
-        plain, state = sample.copy(), sample.copy()
-        try:
-            with np.errstate(all="ignore"):
-                expected = self(plain, *values[:-1])
-        except Exception:
-            return True  # the probe is outside its domain, so it tells nothing
-        frame = frame_for(state, values)
-        code.ctypes(np.ctypeslib.as_ctypes(frame), 0)
-        return np.allclose([values[0], *state], [expected, *plain], rtol=1e-9, equal_nan=True)
+        trials = SPOT_CHECKS if self.arity else len(samples)
+        probes = np.random.default_rng(0).choice(_PROBES, (trials, self.arity + 1))
+        for trial, cells in enumerate(probes):
+            plain, state = samples[[trial % len(samples)] * 2]
+            try:
+                with np.errstate(all="ignore"):
+                    expected = self(plain, *cells[:-1])
+                code(state, cells)
+            except Exception:
+                continue  # the probe is outside its domain, so it tells nothing
+            found, wanted = np.append(state, cells[0]), np.append(plain, expected)
+            if not np.allclose(found, wanted, rtol=1e-9, equal_nan=True):
+                return False
+        return True
 
 
-def frame_for(state: NDArray[Any], values: NDArray[np.float64]) -> NDArray[np.int64]:
-    return np.array([state.ctypes.data, len(state), values.ctypes.data, 0], np.int64)
-
-
-def _exact_dialect(function: Any) -> Any:
-    """`math` is left alone: a simulation would magnify a last digit that differs from Python's."""
-    return compiled_dialect(function) if function in (min, max) else function
+def is_about_numbers(error: Exception) -> bool:
+    """Whether NumPy's numbers might not have raised it where Python's did."""
+    is_unfit = isinstance(error, ValueError) and str(error).startswith("memoryview")
+    return is_unfit or isinstance(error, ArithmeticError | TypeError | AttributeError)
 
 
 def _lenient_dialect(function: Any) -> Any:

@@ -2,16 +2,36 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from gp.engine import checks
 from gp.trees.vocabulary import Vocabulary
-from gp.trees.worlds.interpreter import Meaning
 from primitives.actions import Action, action_for
 from primitives.catalogue import built_in
 from primitives.control import Control, if_then_else
 
 Function = str | Control | Callable[..., Any]
+
+
+class Meaning(NamedTuple):
+    """What an op does. With neither, it gives its node's value."""
+
+    control: Control | None = None
+    action: Action | None = None
+    """The function to call, or the sensor of an `if_then_else`."""
+
+
+class Laws(NamedTuple):
+    """How programs run in a world."""
+
+    vocabulary: Vocabulary
+    until: Action | None
+    max_steps: int
+
+    @property
+    def meanings(self) -> list[Meaning]:
+        held = [symbol.meaning for symbol in self.vocabulary.symbols]
+        return [each.meaning if isinstance(each, StandIn) else Meaning() for each in held]
 
 
 class StandIn:
@@ -49,11 +69,6 @@ def with_stand_ins(functions: Sequence[Function] | Mapping[str, Function]) -> An
     if isinstance(functions, Mapping):
         return {name: StandIn(function) for name, function in functions.items()}
     return [StandIn(function) for function in functions]
-
-
-def meanings_of(vocabulary: Vocabulary) -> list[Meaning]:
-    held = [symbol.meaning for symbol in vocabulary.symbols]
-    return [each.meaning if isinstance(each, StandIn) else Meaning() for each in held]
 
 
 def state_function(argument: str, function: Any) -> Action:

@@ -1,49 +1,44 @@
-"""Links a world's functions to the compiled interpreter."""
+"""Links a world's functions to the machine, and deals with those that raise."""
 
-import ctypes
+import reprlib
 import warnings
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
+from gp.trees import printing
 from gp.trees.machine import SlowPrimitiveWarning
-from gp.trees.nodes import Integers
-from gp.trees.worlds import bytecode
-from gp.trees.worlds.interpreter import Laws, Meaning, State
-from gp.trees.worlds.machine import Workspace, run_programs
-from primitives.actions import FAILED, Action, frame_for
+from gp.trees.nodes import Nodes
+from gp.trees.worlds import assembly
+from gp.trees.worlds.callbacks import PYTHON, raise_error
+from gp.trees.worlds.machine import Output, Table, run_programs
+from gp.trees.worlds.meanings import Laws, Meaning
+from gp.trees.worlds.memory import NO_MEMORY, Memory
+from primitives.actions import SPOT_CHECKS, Action, State, is_about_numbers
 from primitives.control import do_until, if_then_else, sequence
-from primitives.loops import address_of, interrupts_deferred, raise_failure
+from primitives.lines import code_for, halt, load
 
 _NO_LIMIT = 2**62
-_SPOT_CHECKS = 16
-_RAISED_IN_PYTHON = 2  # a bit of the FAILED word
-_FORMS = {if_then_else: bytecode.CONDITIONAL, sequence: bytecode.SEQUENCE, do_until: bytecode.LOOP}
-_CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
+_FORMS = {if_then_else: assembly.CONDITIONAL, sequence: assembly.SEQUENCE, do_until: assembly.LOOP}
 
-
-class Runs(NamedTuple):
-    values: Floats
-    """By program, start and outcome. The starts are summed unless asked for apart."""
-    failed: Integers
-    """By program, 0 unless a function raised."""
-    errors: dict[int, BaseException]
-    """What one raised that ran in Python, by program. Later programs are then not run in full."""
-    last_state: State
+Callees = dict[Action, Callable[..., Any]]
+"""What to call in Python, in place of an action's code."""
 
 
 class Runner:
-    """Runs programs compiled. A function that cannot be is called back in Python."""
+    """Runs programs compiled. A function that cannot be is called back in Python.
+
+    Compiled code says only that it failed. So a program that fails is run again carefully, all in
+    Python and on NumPy's numbers, which gives the error and its traceback.
+    """
 
     def __init__(self, laws: Laws, starts: State, outcomes: Sequence[Action] = ()) -> None:
         self._laws, self._outcomes = laws, outcomes
-        self._samples = starts[np.arange(_SPOT_CHECKS) * len(starts) // _SPOT_CHECKS]
-        actions = [*(meaning.action for meaning in laws.meanings), laws.until, *outcomes]
-        self._actions = [action for action in dict.fromkeys(actions) if action]
+        self._samples = starts[np.unique(np.arange(SPOT_CHECKS) * len(starts) // SPOT_CHECKS)]
+        self._acting = [each for each in (*(m.action for m in laws.meanings), laws.until) if each]
         self.slow: list[Action] = []
 
     def refresh(self) -> None:
@@ -54,67 +49,102 @@ class Runner:
                 message = f"{action.name} runs at Python's speed because it {obstacle}"
                 warnings.warn(message, SlowPrimitiveWarning, stacklevel=3)
 
-    def run(self, genes: Genes, starts: State, per_start: bool) -> Runs:
-        genes, words = np.ascontiguousarray(genes), starts.view(np.int64)
+    def run(self, genes: Nodes, starts: State, width: int, memory: Memory = NO_MEMORY) -> Output:
+        """Run each program, for `width` results: the outcomes from each start, or their sums."""
+        state, done = np.empty_like(starts[0]), 0
+        out = _output(np.empty((len(genes), width)), state)
+        quick = {action: action.bound(state) for action in self.slow}
+        while done < len(genes):
+            rest = out._replace(results=out.results[done:])
+            done += self._attempt(genes[done:], starts, rest, quick, NO_MEMORY if quick else memory)
+            if done < len(genes):
+                rest, careful = out._replace(results=out.results[done:]), self._careful(state)
+                done += self._attempt(genes[done : done + 1], starts, rest, careful, last=True)
+        return out
+
+    def trace(self, genes: Nodes, start: State, keep: Any) -> State:
+        """The part `keep` of one program's state, at the start and after each change."""
+        state = np.empty_like(start)
+
+        def watching(callee: Callable[..., Any], *values: float) -> Any:
+            result = callee(*values)
+            if state[keep].tobytes() != states[-1].tobytes():
+                states.append(state[keep].copy())
+            return result
+
+        quick = {action: action.bound(state) for action in self._addresses}
+        for callees in (quick, self._careful(state)):
+            states, last = [start[keep].copy()], callees is not quick
+            watched: Callees = {each: partial(watching, callees[each]) for each in callees}
+            if self._attempt(
+                genes, start[None], _output(np.empty((1, 0)), state), watched, last=last
+            ):
+                break
+        return np.array(states)
+
+    def _careful(self, state: State) -> Callees:
+        return {action: partial(action, state) for action in self._addresses}
+
+    def _attempt(
+        self,
+        genes: Nodes,
+        starts: State,
+        out: Output,
+        callees: Callees,
+        memory: Memory = NO_MEMORY,
+        last: bool = False,
+    ) -> int:
+        """How many programs ran before one that needs another try, if this is not the `last`."""
+        words = starts.view(np.int64)
         words.flags.writeable = False  # so that one compiled form serves
-        state, values = np.empty_like(starts[0]), np.zeros(genes.shape[1] + 1)
-        totals, snapshot = np.empty(len(self._laws.meanings), np.int64), np.empty_like(words[0])
-        work = Workspace(frame_for(state, values), state.view(np.int64), values, totals, snapshot)
-        if not self.slow:
-            results, failed = run_programs(genes, self._compiled_table, words, work, per_start)
-            return Runs(results, failed, {}, state)
-        errors: list[BaseException] = []
-        callbacks = {action: _callback(action, state, work, errors) for action in self.slow}
-        table = self._table({action: address_of(each) for action, each in callbacks.items()})
-        with interrupts_deferred(), np.errstate(all="ignore"):
-            results, failed = run_programs(genes, table, words, work, per_start)
-        raise_failure()
-        culprit = int((failed & _RAISED_IN_PYTHON).argmax())
-        return Runs(results, failed, {culprit: errors[0]} if errors else {}, state)
+        table = self._table(callees) if callees else self._compiled_table
+        with np.errstate(all="ignore"):
+            runs = run_programs(genes, table, words, memory, out)
+        done, start = divmod(runs, len(starts))
+        try:
+            raise_error(out.error)
+        except Exception as raised:
+            if last or not is_about_numbers(raised):
+                text = printing.prefix(genes[done, : genes[done, 0]["span"]], self._laws.vocabulary)
+                origin = reprlib.repr(starts[start].tolist())
+                raised.add_note(f"in the program {text[:2000]}, from the start {origin}")
+                raise
+        return done
 
     @cached_property
     def _addresses(self) -> dict[Action, int]:
-        return {action: action.address(self._samples) for action in self._actions}
+        return {each: each.address(self._samples) for each in (*self._acting, *self._outcomes)}
 
     @cached_property
-    def _compiled_table(self) -> bytecode.Table:
+    def _compiled_table(self) -> Table:
         return self._table({})
 
-    def _table(self, callbacks: dict[Action, int]) -> bytecode.Table:
-        addresses: dict[Any, int] = {None: 0, **self._addresses, **callbacks}
-        columns = [
-            (
-                _form(meaning),
-                addresses[meaning.action],
-                getattr(meaning.control, "turns", None) or _NO_LIMIT,
-                getattr(meaning.control, "total", None) or _NO_LIMIT,
-            )
-            for meaning in self._laws.meanings
-        ]
-        forms, by_op, turns, totals = np.array(columns, np.int64).T.copy()
-        outcomes = np.array([addresses[outcome] for outcome in self._outcomes], np.int64)
-        until, max_steps = addresses[self._laws.until], self._laws.max_steps
-        pure = callbacks.keys() <= {*self._outcomes} - {each.action for each in self._laws.meanings}
-        return bytecode.Table(forms, by_op, turns, totals, outcomes, until, max_steps, pure)
+    def _table(self, callees: Callees) -> Table:
+        """It holds only the addresses of the callees, so they must outlive it."""
+        laws, halting, loading = self._laws, code_for(halt).address, code_for(load).address
+
+        def op(form: int, meaning: Meaning) -> tuple[int, ...]:
+            control, action = meaning
+            limits = [getattr(control, name, None) or _NO_LIMIT for name in ("turns", "total")]
+            if action is None:
+                code = halting if form >= assembly.LOOP else loading * (form == assembly.VALUE)
+                return form, code, 0, 0, *limits, 0
+            if action in callees:
+                return form, halting, id(callees[action]), action.arity, *limits, 0
+            return form, self._addresses[action], 0, action.arity, *limits, 0
+
+        ops = [op(_form(meaning), meaning) for meaning in laws.meanings]
+        ops += [op(assembly.END, Meaning()), op(assembly.PASS, Meaning())]
+        ops += [op(assembly.FUNCTION, Meaning(None, f)) for f in (laws.until, *self._outcomes)]
+        table = np.array(ops, assembly.OP)
+        return Table(table, len(laws.meanings), loading, halting, laws.max_steps, PYTHON)
+
+
+def _output(results: Floats, state: State) -> Output:
+    return Output(results, state.view(np.int64), np.zeros(3, np.int64))
 
 
 def _form(meaning: Meaning) -> int:
     if meaning.control:
         return _FORMS[type(meaning.control)]
-    return bytecode.FUNCTION if meaning.action else bytecode.VALUE
-
-
-def _callback(action: Action, state: State, work: Workspace, errors: list[BaseException]) -> Any:
-    values, arity = work.values, action.arity
-
-    def call(_: int, slot: int) -> None:
-        if not errors and not work.frame[FAILED]:
-            try:
-                values[slot] = action(state, *values[slot : slot + arity].tolist())
-                return
-            except BaseException as error:  # an exception cannot cross the kernel's frames
-                errors.append(error)
-                work.frame[FAILED] = _RAISED_IN_PYTHON
-        work.frame[FAILED] |= 1
-
-    return _CALLBACK(call)
+    return assembly.FUNCTION if meaning.action else assembly.VALUE

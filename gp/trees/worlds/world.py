@@ -2,8 +2,7 @@
 
 import copy
 import reprlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -14,14 +13,13 @@ from gp.engine.genome import Genes
 from gp.trees.genome import Trees
 from gp.trees.nodes import Nodes
 from gp.trees.program import Program
-from gp.trees.worlds.interpreter import Laws, Run, State
-from gp.trees.worlds.meanings import Function, meanings_of, state_function, with_stand_ins
+from gp.trees.worlds.meanings import Function, Laws, state_function, with_stand_ins
 from gp.trees.worlds.outcomes import Outcomes
 from gp.trees.worlds.runner import Runner
 from primitives import PrimitiveSet
+from primitives.actions import State
 
 _MOST_STEPS = 10**15
-_MOST_DEPTH = 250  # the Python interpreter recurses
 
 
 class World(Trees):
@@ -40,6 +38,8 @@ class World(Trees):
             Without it the program runs once.
         max_steps: A program stops where it is after this many calls and loop turns from one
             start.
+        max_size: The most nodes of a program in a run.
+        max_depth: The most levels below its root.
     """
 
     def __init__(
@@ -56,14 +56,13 @@ class World(Trees):
     ) -> None:
         self.starts = _as_starts(starts)
         self.max_steps = checks.whole_number("max_steps", max_steps, 1, _MOST_STEPS)
-        checks.whole_number("max_depth", max_depth, 0, _MOST_DEPTH)
         for number in terminals.values() if isinstance(terminals, Mapping) else terminals:
             checks.real_number("each of terminals", number)
         pset = PrimitiveSet([], with_stand_ins(functions), terminals, constants)
         super().__init__(pset, max_size, max_depth)
         finished = None if until is None else state_function("until", until)
-        self.laws = Laws(meanings_of(self.vocabulary), finished, self.max_steps)
-        self._runner = Runner(self.laws, self.starts)
+        self._laws = Laws(self.vocabulary, finished, self.max_steps)
+        self._runner = Runner(self._laws, self.starts)
         self._definition = {"functions": functions, "terminals": terminals, "until": until}
 
     def __repr__(self) -> str:
@@ -88,45 +87,17 @@ class World(Trees):
         return Outcomes(self, [outcome], per_case=True)
 
     def play(
-        self, program: Program | str, start: int | ArrayLike = 0, keep: Any = slice(None)
+        self, program: Program | str, start: int | ArrayLike = 0, keep: int | slice = slice(None)
     ) -> State:
         """The states that a program passes through: a row for the start and for every change.
 
-        `start` is a position in `starts`, or a state. `keep` indexes the part of a state to follow.
+        Args:
+            program: A program of this world, or its text.
+            start: A position in `starts`, or a state.
+            keep: The part of the state to follow.
         """
-        genes, state = self.pack_to_score([program]), self._state(start)
-        states = [state[keep].copy()]
-
-        def watch(now: State) -> None:
-            if now[keep].tobytes() != states[-1].tobytes():
-                states.append(now[keep].copy())
-
         self._runner.refresh()
-        with self.blaming(genes[0], state):
-            Run(genes[0], self.laws, state.copy(), watch).finish()
-        return np.array(states)
-
-    def run(self, program: Program | str, start: int | ArrayLike = 0) -> State:
-        """The state that a program leaves, from a position in `starts` or from a state."""
-        genes, state = self.pack_to_score([program]), self._state(start)
-        self._runner.refresh()
-        runs = self._runner.run(genes, state.reshape(1, -1), False)
-        if not runs.failed[0]:
-            return runs.last_state
-        with self.blaming(genes[0], state):
-            if runs.errors:
-                raise runs.errors[0]
-            return Run(genes[0], self.laws, state.copy()).finish()
-
-    @contextmanager
-    def blaming(self, row: Nodes, start: State | None = None) -> Iterator[None]:
-        """Add the packed program, and the start if it is known, to any error."""
-        try:
-            yield
-        except Exception as error:
-            origin = "" if start is None else f", from the start {reprlib.repr(start.tolist())}"
-            error.add_note(f"in the program {str(self._agent(row))[:2000]}{origin}")
-            raise
+        return self._runner.trace(self.pack_to_score([program]), self._state(start), keep)
 
     def parse(self, text: str) -> Program:
         return self._agent(super().parse(text).row)
@@ -158,13 +129,17 @@ class World(Trees):
 
 
 class Agent(Program):
-    """A program of a world. `agent(start)` is the state that it leaves, as from `World.run`."""
+    """A program of a world. `agent(start)` is the state that it leaves."""
 
     __slots__ = ("world",)
     world: World
 
     def __call__(self, start: int | ArrayLike = 0) -> State:
-        return self.world.run(self, start)
+        """`start` is a position in the world's `starts`, or a state."""
+        world = self.world
+        world._runner.refresh()
+        out = world._runner.run(world.pack_to_score([self]), world._state(start)[None], width=0)
+        return out.state.view(world.starts.dtype)
 
     def __str__(self) -> str:
         return self.prefix()
