@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Cells = pa.Array | pa.ChunkedArray
+Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
 _ROWS_AT_ONCE = 2**16
 _RUN_BY_SPREADSHEETS = r"^[-+=@\t\r]"
