@@ -29,7 +29,7 @@ def draw_a_found_law() -> None:
 def draw_a_crossover() -> None:
     trees = gp.Trees(gp.PrimitiveSet(["x", "y"], ["+", "-", "*", "/", "sin", "exp"]))
     parents = trees.parse("3*x - y/exp(x)"), trees.parse("(x + 1)*sin(2*y)")
-    gp.draw_variation(parents, gp.subtree_crossover()(*parents, seed=3), HERE / "crossover.svg")
+    gp.draw_variation(parents, gp.subtree_crossover()(*parents, seed=4), HERE / "crossover.svg")
 
 
 def photograph_a_report() -> None:
