@@ -4,8 +4,10 @@ Its inputs are tiles of their own, so a call writes the arguments there and runs
 """
 
 import itertools
+from functools import partial
 from typing import Any
 
+import numba
 import numpy as np
 from numba import literal_unroll, types
 from numba.core import errors
@@ -42,6 +44,7 @@ _STEP = """
             at += {words}
             continue"""
 _RESULTS = {float: types.float64, bool: types.boolean}
+_helper = partial(numba.njit, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 _serials = itertools.count()
 
 
@@ -116,9 +119,10 @@ def _lower_call(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     given = types.Tuple([*kinds, types.float64])
     packed = context.make_tuple(builder, given, [*values, context.get_constant(types.float64, 0)])
     like = context.get_constant(cell, 0)
-    return context.compile_internal(
-        builder, work, result(types.int64, given, cell), [arguments[0], packed, like]
-    )
+    callee = context.typing_context.resolve_value_type(work)
+    call = callee.get_call_type(context.typing_context, (types.int64, given, cell), {})
+    outcome = context.get_function(callee, call)(builder, [arguments[0], packed, like])
+    return context.cast(builder, outcome, call.return_type, result)
 
 
 def _scalar_caller(vocabulary: Vocabulary) -> Any:
@@ -148,9 +152,10 @@ def _scalar_caller(vocabulary: Vocabulary) -> Any:
                 _STEP.format(loop=loop, op=op, cells=", ".join(cells), words=3 + len(cells))
             )
     exec(_SCALAR_CALLER.format(steps="".join(steps)), scope)
-    return scope["on_numbers"]
+    return _helper(forceinline=True)(scope["on_numbers"])
 
 
+@_helper()
 def _on_columns(address: int, inputs: Any, like: Any) -> Any:
     words, count = pointer(address, address), -1
     for measured in literal_unroll(inputs):
