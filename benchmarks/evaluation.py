@@ -4,7 +4,8 @@
 
 Both get the same 1,000 random trees of 31 nodes over 5 variables, in float32 on one core. Every
 tree is finite on every row, so that stopping at the first bad row gains nothing. Ours is timed
-through `problem.evaluate`, which also packs the trees and sums their errors.
+through `problem.evaluate`, which also packs the trees and sums their errors, and which from 1,000
+rows on computes the subtrees that they have in common only once.
 """
 
 import argparse

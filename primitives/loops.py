@@ -27,8 +27,8 @@ class _Failure(threading.local):
 _failure = _Failure()
 
 
-def python_loop(function: Callable[..., Any], takes: Sequence[type], dtype: Any) -> Any:
-    """A loop that calls back into Python. What it raises is kept for `raise_failure`."""
+def python_loop(rows: Callable[..., list[Any]], takes: Sequence[type], dtype: Any) -> Any:
+    """A loop that calls `rows(count, *columns)`. What that raises is kept for `raise_failure`."""
     cell = np.ctypeslib.as_ctypes_type(dtype)
 
     def loop(operands: Any, count: int) -> None:
@@ -40,9 +40,9 @@ def python_loop(function: Callable[..., Any], takes: Sequence[type], dtype: Any)
         if _failure.error is None:
             try:
                 with np.errstate(all="ignore"):
-                    cells = list(map(_as_values, columns, takes))
-                    rows = zip(*cells, strict=True) if cells else [()] * count
-                    out[:] = [_as_cell(function(*row)) for row in rows]
+                    results = rows(count, *map(_as_values, columns, takes))
+                    plain = set(map(type, results)) <= {float, np.float64, bool}
+                    out[:] = results if plain else list(map(_as_cell, results))
             except BaseException as error:  # an exception cannot cross the kernel's frames
                 _failure.error = error
 

@@ -9,8 +9,9 @@ import builtins
 import copy
 import dis
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain, pairwise
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -26,12 +27,11 @@ _WRAPPING = {"factorial", "comb", "perm", "lcm", "prod"}
 _WRITES = {"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "IMPORT_NAME"}
 
 
-def instructions(code: CodeType) -> Iterator[dis.Instruction]:
+@lru_cache(maxsize=1024)
+def instructions(code: CodeType) -> tuple[dis.Instruction, ...]:
     """Those of the code, and of the functions and comprehensions inside it."""
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from instructions(constant)
+    inside = [each for each in code.co_consts if isinstance(each, CodeType)]
+    return (*dis.get_instructions(code), *chain.from_iterable(map(instructions, inside)))
 
 
 def outside_names(function: FunctionType) -> list[str]:
@@ -164,7 +164,7 @@ def _obstacle_in_body(
     code: CodeType, modules: dict[str, ModuleType], analysis: Analysis
 ) -> str | None:
     steps = [step for step in instructions(code) if step.opname != "EXTENDED_ARG"]
-    for step, following in zip(steps, steps[1:], strict=False):  # noqa: RUF007
+    for step, following in pairwise(steps):
         analysis.branches |= "JUMP_IF" in step.opname or "_IF_" in step.opname
         analysis.branches |= step.opname in ("COMPARE_OP", "CONTAINS_OP", "UNARY_NOT")
         analysis.raises |= step.opname == "RAISE_VARARGS"

@@ -5,6 +5,7 @@ import threading
 import warnings
 from collections.abc import Callable, Hashable
 from functools import cached_property, lru_cache
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from primitives.loops import address_of, python_loop
 from primitives.purity import Analysis, analyse, is_maths
 from primitives.spot_check import agree
 from primitives.vectorising import Tile, compiled_loop, compiled_scalar
+
+_NUMERIC_ERRORS = (ZeroDivisionError, OverflowError, ValueError)
 
 _building = threading.RLock()
 
@@ -94,7 +97,7 @@ class Routine:
         """The result in Python, with the infinity or NaN that compiled code would give."""
         try:
             result = self.function(*arguments)
-        except (ZeroDivisionError, OverflowError, ValueError) as error:
+        except _NUMERIC_ERRORS as error:
             return self._recovered(error, arguments)
         return self._recovered(result, arguments) if type(result) is complex else result
 
@@ -108,6 +111,23 @@ class Routine:
         scope = {"function": self.function, "kind": kind, "settle": settle}
         exec(_GUARD.format(names="".join(f"a{i}, " for i in range(len(self.takes)))), scope)
         return scope["call"]  # type: ignore[return-value]
+
+    def _on_rows(self, count: int, *columns: list[Any]) -> list[Any]:
+        """The same call on each row, with no frame of ours between one and the next."""
+        results: list[Any] = []
+        calls = starmap(self.function, zip(*columns, strict=True) if columns else [()] * count)
+        while len(results) < count:
+            try:
+                results.extend(calls)  # what came before an error stays, and the rest can follow
+            except _NUMERIC_ERRORS as error:
+                results.append(self._recovered(error, tuple(c[len(results)] for c in columns)))
+            else:
+                if len(results) < count:  # `extend` took it for the end of the rows
+                    raise RuntimeError("a primitive raised StopIteration")
+        if complex in map(type, results):
+            rows = zip(results, *columns, strict=True)
+            return [self._recovered(r, tuple(row)) if type(r) is complex else r for r, *row in rows]
+        return results
 
     def _recovered(self, outcome: Exception | complex, arguments: tuple[Any, ...]) -> Any:
         if isinstance(outcome, ValueError) and not _is_domain_error(outcome):
@@ -170,7 +190,7 @@ class Routine:
 
     def _python_loop(self, dtype: Any) -> Any:
         if (dtype, False) not in self._loops:
-            self._loops[dtype, False] = python_loop(self, self.takes, dtype)
+            self._loops[dtype, False] = python_loop(self._on_rows, self.takes, dtype)
         return self._loops[dtype, False]
 
     def _compile(self, dtype: Any) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from deap.gp import PrimitiveSetTyped
 from numpy.typing import ArrayLike, NDArray
 
 from gp.engine.pareto import Floats
@@ -91,7 +92,7 @@ class MeanSquaredError(ProgramFitness):
 
 
 def regression(
-    pset: Any,
+    pset: PrimitiveSetTyped | Programs,
     X: ArrayLike,
     y: ArrayLike,
     *,
@@ -100,12 +101,19 @@ def regression(
     max_size: int = 64,
     max_depth: int = 17,
 ) -> Problem:
-    """Find the tree over `pset` with the least mean squared error on a table.
+    """Find the program with the least mean squared error on a table.
 
-    `genome` is another genome of programs, or what makes one from `pset`, such as `gp.Cartesian`.
-    It has its own limits, and may also stand in place of `pset`. `target` is an error to stop at.
-    X has a column for each input. A float32 X is computed in float32, any other in float64.
     Constants are not fitted: `gp.SymbolicRegressor` does that and much more.
+
+    Args:
+        pset: A primitive set, ours or plain DEAP's, or a genome of programs with its own limits.
+        X: A column for each input. Float32 is computed in float32, and any other type in float64.
+        y: The wanted result on each row.
+        genome: Another genome of programs, or a class that makes one from `pset`, such as
+            `gp.Cartesian`.
+        target: An error to stop at.
+        max_size: The most nodes, if the genome is the default one.
+        max_depth: The most levels below the root, likewise.
     """
     if genome is Trees:
         genome = pset if isinstance(pset, Programs) else Trees(pset, max_size, max_depth)

@@ -1,9 +1,9 @@
 """Koza's Boolean yardsticks, and any other truth table."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from deap.gp import PrimitiveSetTyped
 from numpy.typing import ArrayLike, NDArray
 
 from gp.encodings.cartesian import Cartesian
@@ -20,7 +20,7 @@ _SEARCH: Settings = {"population": 2000, "generations": 1000}
 
 
 def truth_table(
-    pset: Any,
+    pset: PrimitiveSetTyped,
     inputs: ArrayLike,
     outputs: ArrayLike,
     *,
@@ -29,8 +29,15 @@ def truth_table(
 ) -> Problem:
     """Find a Boolean program that gives `outputs` on the rows of `inputs`.
 
-    Fitness is the number of outputs that are right, and the target is all of them. `genome` is a
-    genome of programs, or what makes one from `pset`, such as `gp.Subroutines`.
+    Fitness is the number of outputs that are right, and the target is all of them.
+
+    Args:
+        pset: A primitive set of truth values, ours or plain DEAP's.
+        inputs: A row of truth values, or of 0 and 1, for each case.
+        outputs: The wanted result of each case, or a row of them for several outputs.
+        genome: A genome of programs, or a class that makes one from `pset`, such as
+            `gp.Subroutines`.
+        name: The problem's title in reports.
     """
     made = genome_over(pset, genome)
     fitness = TruthTable(made, inputs, outputs)

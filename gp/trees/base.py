@@ -4,10 +4,12 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from deap.gp import PrimitiveSetTyped
+
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
 from gp.engine.genome import Genes, Genome, Indices
-from gp.engine.operators import one_of
+from gp.engine.operators import Mutation, one_of
 from gp.engine.settings import Settings
 from gp.trees.nodes import Nodes
 from gp.trees.parsing import parse
@@ -64,26 +66,31 @@ class Branched(Genome):
     def defaults(self) -> Settings:
         from gp.trees.operators import parsimony, variation  # the operators name this class
 
-        mutations = {
-            variation.subtree_mutation(): 2,
-            variation.point_mutation(): 2,
-            variation.hoist_mutation(): 1,
-        }
         return {
             "population": 500,
             "generations": 50,
             "select": parsimony.double_tournament(),
             "crossover": variation.subtree_crossover(),
             "crossover_rate": 0.7,
-            "mutate": one_of(mutations),
+            "mutate": one_of(self._mutations()),
             "mutation_rate": 0.4,
         }
 
+    def _mutations(self) -> dict[Mutation, float]:
+        """The default ones, with their shares."""
+        from gp.trees.operators import variation
 
-Representation = Programs | Callable[[Any], Programs]
+        return {
+            variation.subtree_mutation(): 2,
+            variation.point_mutation(): 2,
+            variation.hoist_mutation(): 1,
+        }
 
 
-def genome_over(pset: Any, genome: Representation) -> Programs:
+Representation = Programs | Callable[[PrimitiveSetTyped], Programs]
+
+
+def genome_over(pset: PrimitiveSetTyped, genome: Representation) -> Programs:
     """`genome` itself, or what it makes of the set if it is a class such as `gp.Subroutines`."""
     made = genome(pset) if callable(genome) else genome
     if not isinstance(made, Programs):

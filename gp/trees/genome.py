@@ -17,7 +17,8 @@ from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes, copy_subtree, he
 from gp.trees.parsing import parse
 from gp.trees.program import Program
 from gp.trees.rules import rules_for
-from gp.trees.vocabulary import Kind, Vocabulary, fits, mismatch
+from gp.trees.symbols import Kind, fits, mismatch
+from gp.trees.vocabulary import Vocabulary
 from primitives.jit import inner, kernel
 
 

@@ -9,7 +9,8 @@ from gp.engine.deap_operators import seeded_globals
 from gp.engine.streams import Stream, new_stream, restart, uniform
 from gp.trees.nodes import NODE, Integers, Nodes, measure_spans, put
 from gp.trees.rules import Rules
-from gp.trees.vocabulary import Kind, Vocabulary
+from gp.trees.symbols import Kind
+from gp.trees.vocabulary import Vocabulary
 from primitives.jit import inner, int64, kernel
 
 _STARTING_DEPTHS = (2, 6)  # Koza's ramp

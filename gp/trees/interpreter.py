@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from gp.trees.nodes import Nodes
 from gp.trees.structure import parts
-from gp.trees.vocabulary import Kind, Symbol, Vocabulary
+from gp.trees.symbols import Kind, Symbol
+from gp.trees.vocabulary import Vocabulary
 
 Folded = TypeVar("Folded")
 Visitor = Callable[[int, Symbol, float, list[Folded]], Folded]

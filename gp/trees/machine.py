@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from gp.engine.threads import run_slices, thread_count
 from gp.trees.nodes import Integers, Nodes
+from gp.trees.symbols import Kind
 from gp.trees.tape import TILE_ROWS, Instructions, new_tape, record, role_of, run_tile
-from gp.trees.vocabulary import Kind, Vocabulary
+from gp.trees.vocabulary import Vocabulary
 from primitives.addresses import pointer
 from primitives.jit import kernel
 from primitives.loops import interrupts_deferred, raise_failure

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from gp.trees.nodes import MOST_NODES, Nodes
 from gp.trees.printing import NAME, NUMBER, OPERATORS, Binding
 from gp.trees.structure import Vertex, flatten
+from gp.trees.symbols import Kind
 from gp.trees.syntax import Branch, Builder, ParseError, Token, unquoted
-from gp.trees.vocabulary import Kind, Vocabulary
+from gp.trees.vocabulary import Vocabulary
 
 MOST_CHARACTERS = 1_000_000
 

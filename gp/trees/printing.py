@@ -8,7 +8,8 @@ from functools import partial
 from gp.trees.interpreter import fold
 from gp.trees.nodes import Nodes
 from gp.trees.structure import parts, unused
-from gp.trees.vocabulary import Kind, Symbol, Vocabulary
+from gp.trees.symbols import Kind, Symbol
+from gp.trees.vocabulary import Vocabulary
 
 NAME = r"[^\W\d]\w*"
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"

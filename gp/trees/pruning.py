@@ -13,7 +13,8 @@ from gp.trees.nodes import Nodes
 from gp.trees.parsing import parse
 from gp.trees.program import Program
 from gp.trees.structure import children
-from gp.trees.vocabulary import Kind, Vocabulary, fits
+from gp.trees.symbols import Kind, fits
+from gp.trees.vocabulary import Vocabulary
 
 _MOST_BOOLEAN_INPUTS = 16
 _MOST_OUTSIDE_LEAVES = 24  # tried at each node; a large program has as many numbers as nodes

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.trees.nodes import MOST_NODES, Integers, Nodes, height, locate
-from gp.trees.vocabulary import Kind, Symbol, Vocabulary, fits
+from gp.trees.symbols import Kind, Symbol, fits
+from gp.trees.vocabulary import Vocabulary
 from primitives.constants import Interval
 from primitives.jit import inner
 

@@ -13,8 +13,7 @@ from deap import gp as deap_gp
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices, LimitError
-from gp.engine.operators import one_of
-from gp.engine.settings import Settings
+from gp.engine.operators import Mutation
 from gp.trees.base import Programs, Work
 from gp.trees.forest import Grove, each_tree
 from gp.trees.genome import Trees, check_depth
@@ -22,7 +21,8 @@ from gp.trees.growth import draw_constants, random_trees
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put
 from gp.trees.rules import Rules, rules_for
 from gp.trees.structure import MOST_ARGUMENTS, MOST_SUBROUTINES, Structure, can_see, parts
-from gp.trees.vocabulary import Kind, Vocabulary
+from gp.trees.symbols import Kind
+from gp.trees.vocabulary import Vocabulary
 from primitives.jit import kernel
 
 _BASE = MOST_ARGUMENTS + 1  # a list of arities is the digits of one number
@@ -74,7 +74,11 @@ class Subroutines(Grove, Programs):
                 self._joints[index, arity] = self.vocabulary.op_for(Kind.DEFINITION, index, arity)
 
     def __repr__(self) -> str:
-        return f"Subroutines({self.pset!r}, arities={self.arities}, max_size={self.max_size})"
+        return (
+            f"Subroutines({self.pset!r}, arities={self.arities}, "
+            f"max_subroutines={self.max_subroutines}, max_arguments={self.max_arguments}, "
+            f"max_size={self.max_size}, max_depth={self.max_depth})"
+        )
 
     def create(self, count: int, context: Context) -> Genes:
         genes = np.zeros((count, self.max_subroutines + 1, self.max_size + 1), NODE)
@@ -120,15 +124,11 @@ class Subroutines(Grove, Programs):
         altered = (arities_of(children) != arities_of(genes)[parents]).any(axis=1)
         return altered | super().changed(children, genes, parents)
 
-    def defaults(self) -> Settings:
-        from gp.trees.operators import architecture  # its operators name this class
+    def _mutations(self) -> dict[Mutation, float]:
+        from gp.trees.operators.architecture import ALTERATIONS  # they name this class
 
-        settings = super().defaults()
-        mutations = dict(zip(settings["mutate"].mutations, settings["mutate"].shares, strict=True))
-        rare = sum(mutations.values()) / 500
-        for operator in architecture.ALTERATIONS:
-            mutations[operator()] = rare
-        return settings | {"mutate": one_of(mutations)}
+        usual = super()._mutations()
+        return usual | {alteration(): sum(usual.values()) / 500 for alteration in ALTERATIONS}
 
     def _pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
         """Like branches are crossed. A child that could not run keeps its parent's branch."""

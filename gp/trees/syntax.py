@@ -6,7 +6,8 @@ from typing import NamedTuple
 from gp.engine import checks
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES
 from gp.trees.printing import NUMBER, POWERS
-from gp.trees.vocabulary import Kind, Vocabulary, fits, mismatch
+from gp.trees.symbols import Kind, fits, mismatch
+from gp.trees.vocabulary import Vocabulary
 
 _SIGNED_NUMBER = re.compile(rf"[-+]?{NUMBER}")
 

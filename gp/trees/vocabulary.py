@@ -16,7 +16,7 @@ from primitives.routine import Routine
 if TYPE_CHECKING:
     from gp.trees.machine import Machine
 
-__all__ = ["Kind", "Symbol", "Vocabulary", "fits", "mismatch"]
+__all__ = ["Kind", "Vocabulary"]
 
 Made = TypeVar("Made")
 

@@ -149,3 +149,23 @@ def test_arguments_with_defaults_keep_them_when_compiled():
     program = program_of(line, "line(x)")
     assert program(X).tolist() == (3 * X + 1).tolist()
     assert program.vocabulary.machine().compiled
+
+
+def test_a_python_function_is_called_once_a_row_around_rows_that_have_no_answer():
+    seen = []
+
+    def root(a):
+        result = math.log(a) if a > -1 else a**0.5
+        seen.append(a)
+        return result
+
+    with pytest.warns(gp.SlowPrimitiveWarning):
+        results = program_of(root, "root(x)")(np.array([1, 0, -0.5, math.e, -4, 1]))
+    np.testing.assert_array_equal(results, [0, -math.inf, math.nan, 1, math.nan, 0])
+    assert (seen.count(1), seen.count(math.e)) == (2, 1)
+
+
+def test_a_function_that_runs_out_of_items_ends_the_call():
+    items = iter([1.0])
+    with pytest.warns(gp.SlowPrimitiveWarning), pytest.raises(RuntimeError, match="StopIteration"):
+        program_of(lambda a: next(items), "lambda(x)")(X)

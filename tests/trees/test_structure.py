@@ -150,3 +150,14 @@ def test_deaps_crossover_leaves_only_programs_that_run():
     result = gp.evolve(problem, population=40, generations=3, crossover=deap_gp.cxOnePoint, seed=0)
     for program in result.population:
         np.testing.assert_array_equal(program(X, Y), in_python(program))
+
+
+def test_a_checkpoint_is_refused_by_subroutines_of_another_architecture(tmp_path):
+    def run(**limits):
+        problem = gp.problems.parity(4, genome=lambda pset: gp.Subroutines(pset, **limits))
+        path = tmp_path / "run.ckpt"
+        gp.evolve(problem, population=10, generations=1, checkpoint=path, resume=True, seed=0)
+
+    run(max_arguments=4)
+    with pytest.raises(ValueError, match="max_arguments"):
+        run(max_arguments=5)

@@ -14,7 +14,8 @@ import numpy as np
 from gp.trees.interpreter import fold
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import parts
-from gp.trees.vocabulary import Kind, Symbol, Vocabulary
+from gp.trees.symbols import Kind, Symbol
+from gp.trees.vocabulary import Vocabulary
 from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
 
 _MOST_NESTED = 150  # Python's parser takes 200 brackets, so larger programs get a line a node

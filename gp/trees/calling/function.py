@@ -17,7 +17,8 @@ from gp.trees.calling.general import run_on_any
 from gp.trees.nodes import Nodes
 from gp.trees.printing import text
 from gp.trees.structure import parts, unused
-from gp.trees.vocabulary import Kind, Vocabulary
+from gp.trees.symbols import Kind
+from gp.trees.vocabulary import Vocabulary
 from primitives.constants import edits
 from primitives.routine import as_kind
 

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gp.trees.interpreter import evaluate
 from gp.trees.printing import OPERATORS, POWERS, Binding
-from gp.trees.vocabulary import Kind, Symbol, Vocabulary
+from gp.trees.symbols import Kind, Symbol
+from gp.trees.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from gp.trees.program import Program

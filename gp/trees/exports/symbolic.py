@@ -8,7 +8,8 @@ from typing import Any
 from gp.trees.interpreter import evaluate
 from gp.trees.nodes import Nodes
 from gp.trees.structure import TREE
-from gp.trees.vocabulary import Kind, Symbol, Vocabulary
+from gp.trees.symbols import Kind, Symbol
+from gp.trees.vocabulary import Vocabulary
 from primitives.calculus import opaque
 from primitives.routine import as_kind
 

@@ -8,7 +8,7 @@ from gp.engine import checks
 from gp.trees.interpreter import fold
 from gp.trees.printing import NUMBER, Binding, Piece, leaf_text
 from gp.trees.structure import parts, unused
-from gp.trees.vocabulary import Kind, Symbol
+from gp.trees.symbols import Kind, Symbol
 
 if TYPE_CHECKING:
     from gp.trees.program import Program

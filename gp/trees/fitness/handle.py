@@ -13,8 +13,9 @@ from numba import literal_unroll, types
 from numba.core import errors
 from numba.extending import intrinsic, lower_builtin, models, overload, register_model
 
+from gp.trees.symbols import Kind
 from gp.trees.tape import execute
-from gp.trees.vocabulary import Kind, Vocabulary
+from gp.trees.vocabulary import Vocabulary
 from primitives.addresses import pointer
 from primitives.jit import inner
 from primitives.vectorising import compiled_scalar

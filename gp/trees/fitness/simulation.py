@@ -31,8 +31,8 @@ from gp.trees.fitness.handle import (
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.program import Branch, Program
 from gp.trees.scoring import ProgramFitness
+from gp.trees.symbols import Kind
 from gp.trees.tape import Instructions, Tape, entry, new_tape, record
-from gp.trees.vocabulary import Kind
 from primitives.jit import inner, kernel
 from primitives.loops import InexactInteger
 

@@ -19,7 +19,7 @@ from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes
 from gp.trees.program import Program
 from gp.trees.structure import TREE
 from gp.trees.subroutines import Subroutines, arities_of, write_branches
-from gp.trees.vocabulary import Kind, Symbol
+from gp.trees.symbols import Kind, Symbol
 
 Records = list[tuple[int, int, float]]
 

@@ -18,7 +18,9 @@ from gp.trees.base import Branched
 class double_tournament(Selection):
     """Luke and Panait's: two tournaments' winners meet, and the smaller tends to win.
 
-    `parsimony` runs from 1, where size counts for nothing, to 2, where the smaller always wins.
+    Args:
+        size: How many take part in each tournament of fitness.
+        parsimony: From 1, where size counts for nothing, to 2, where the smaller always wins.
     """
 
     size: int = 5
