@@ -1,8 +1,8 @@
 """Chromosomes that decode to programs: grammatical, Cartesian, linear and stack-based."""
 
 from gp.encodings.cartesian import Cartesian, active_mutation
-from gp.encodings.grammar import Grammar, derivation_crossover, derivation_mutation
-from gp.encodings.instructions import constant_mutation, fittest
+from gp.encodings.grammars.genome import Grammar, derivation_crossover, derivation_mutation
+from gp.encodings.instructions import constant_mutation
 from gp.encodings.linear import Linear, instruction_mutation
 from gp.encodings.stack import Stack, postfix_mutation
 
@@ -15,7 +15,6 @@ __all__ = [
     "constant_mutation",
     "derivation_crossover",
     "derivation_mutation",
-    "fittest",
     "instruction_mutation",
     "postfix_mutation",
 ]

@@ -9,17 +9,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from gp.encodings.graph import (
-    Alphabet,
-    Flags,
-    Graph,
-    flatten,
-    load_constants,
-    new_graph,
-    store,
-    widened,
-)
-from gp.encodings.instructions import Instructions, Steps, fittest, require_room
+from gp.encodings.graph import Alphabet, Flags, Graph, load_constants, new_graph, packed
+from gp.encodings.instructions import Instructions, Steps, require_room
 from gp.encodings.nursery import with_nursery
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
@@ -27,6 +18,7 @@ from gp.engine.operators import Mutation
 from gp.engine.pareto import Floats
 from gp.engine.settings import Settings
 from gp.engine.streams import below, new_stream, restart, uniform
+from gp.engine.wheels import truncation
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import Structure
 from primitives.jit import inner, kernel
@@ -44,10 +36,10 @@ class Cartesian(Instructions):
 
     def __init__(self, pset: Any, nodes: int = 64, *, outputs: int = 1, constants: int = 4) -> None:
         self._take_set(pset, Structure(outputs, shared=True), constants)
-        self.nodes, self.width = self._checked_count("nodes", nodes), 1 + self.arity
-        sources = len(self.alphabet.given) + np.arange(self.nodes)
-        choices = np.column_stack([sources] * self.width)
-        choices[:, 0] = len(self.alphabet.functions)
+        self.nodes, self._width = self._checked_count("nodes", nodes), 1 + self._arity
+        sources = len(self._alphabet.given) + np.arange(self.nodes)
+        choices = np.column_stack([sources] * self._width)
+        choices[:, 0] = len(self._alphabet.functions)
         self._lay_out(np.append(choices, [sources[-1] + 1] * outputs))
 
     def __repr__(self) -> str:
@@ -58,19 +50,22 @@ class Cartesian(Instructions):
             "population": 302,
             "generations": 3000,
             "crossover": None,
-            **with_nursery(fittest(), self._with_constants(active_mutation()), 10),
+            **with_nursery(truncation(0), self._with_constants(active_mutation()), 10),
         }
 
     def _decoded(self, genes: Genes) -> Nodes:
-        return _decode(genes, self.alphabet, self.nodes)
+        return _decode(genes, self._alphabet, self.nodes)
+
+    def _live_genes_differ(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
+        return _differ(children, genes, parents, self._alphabet, self.nodes)
 
     def _write(self, steps: Steps, genes: Floats) -> None:
         require_room("nodes", len(steps.calls), "nodes", self.nodes)
-        given, stride = len(self.alphabet.given), self.nodes // max(1, len(steps.calls))
+        given, stride = len(self._alphabet.given), self.nodes // max(1, len(steps.calls))
         # They are spread out, so that mutation can wire a new node in between any two.
         places = [*range(given), *range(given + stride - 1, given + self.nodes, stride)]
         for vertex, (function, arguments) in enumerate(steps.calls, given):
-            at = (places[vertex] - given) * self.width
+            at = (places[vertex] - given) * self._width
             genes[at : at + 1 + len(arguments)] = [function, *(places[i] for i in arguments)]
         genes[-self.outputs :] = [places[vertex] for vertex in steps.outputs]
 
@@ -83,7 +78,7 @@ class active_mutation(Mutation):
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         genome = cast(Cartesian, context.genome)
-        _mutate(genes, rows, genome.alphabet, genome.nodes, genome.high, context.key())
+        _mutate(genes, rows, genome._alphabet, genome.nodes, genome.high, context.key())
 
 
 @inner
@@ -127,11 +122,29 @@ def _decode(genes: Genes, alphabet: Alphabet, nodes: int) -> Nodes:
     for row in range(len(genes)):
         load_constants(graph, alphabet, genes[row])
         _wire(genes[row], alphabet, graph, active)
-        size = flatten(graph, alphabet, len(active))
-        if size > rows.shape[1]:
-            rows = widened(rows, row, size)
-        store(graph, size, rows[row])
+        rows = packed(graph, alphabet, len(active), rows, row)
     return rows
+
+
+@kernel
+def _differ(
+    children: Genes, genes: Genes, parents: Indices, alphabet: Alphabet, nodes: int
+) -> Flags:
+    graph, (given, width) = new_graph(alphabet, nodes), alphabet.given.shape
+    active, differ = np.empty(given + nodes, np.bool_), np.zeros(len(children), np.bool_)
+    live, count = np.empty(genes.shape[1], np.int64), 0
+    for row in range(len(children)):
+        child, parent = children[row], genes[parents[row]]
+        if row == 0 or parents[row] != parents[row - 1]:  # most have the same
+            _wire(parent, alphabet, graph, active)
+            count = 0
+            for node in range(nodes):
+                used = 1 + alphabet.arities[graph.vertices[given + node, 0]]
+                for field in range(used * active[given + node]):
+                    live[count], count = alphabet.constants + node * width + field, count + 1
+        for gene in live[:count]:
+            differ[row] |= child[gene] != parent[gene]
+    return differ
 
 
 @kernel

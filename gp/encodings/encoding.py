@@ -10,8 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.chromosomes.numbers import Bounded
-from gp.engine import checks
-from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
 from gp.engine.genome import Genes, Indices
 from gp.trees.base import Programs
@@ -26,10 +24,6 @@ _SAMPLE = 32  # individuals decoded for a generation's statistics
 class Coded(Bounded):
     """A chromosome that stands for something else. Each individual keeps its `genes`."""
 
-    def random(self, count: int, seed: int | None = None) -> list[Any]:
-        """Individuals like those that a run starts from."""
-        return self.unpack(self.create(checks.whole_number("count", count), Context(self, seed)))
-
     def decode(self, genes: Sequence[float]) -> Any:
         """The individual that a list of genes stands for."""
         return self.unpack(super().pack([genes]))[0]
@@ -41,7 +35,7 @@ class Coded(Bounded):
         return self.unpack(genes)
 
     @abstractmethod
-    def encode(self, individual: Any) -> Genes:
+    def _encode(self, individual: Any) -> Genes:
         """Genes for an individual that has none. Raises `LimitError` if there is no room."""
 
     def _genes_of(self, individual: Any) -> Any:
@@ -53,7 +47,7 @@ class Coded(Bounded):
             inside = ((genes >= self.low) & (genes <= self.high)).all()
             if inside and str(self.decode(genes)) == str(individual):
                 return genes
-        return self.encode(individual)
+        return self._encode(individual)
 
 
 def is_gene_list(individual: Any) -> bool:

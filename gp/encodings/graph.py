@@ -7,13 +7,14 @@ no leaf, the first call that gives it. So an argument of any type can always be 
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from gp.engine.context import Context
 from gp.engine.deap_operators import seeded_globals
 from gp.engine.pareto import Floats
 from gp.trees.genome import Trees
-from gp.trees.nodes import NODE, Integers, Nodes, put
+from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put
 from gp.trees.symbols import Kind
 from primitives.constants import Interval
 from primitives.jit import inner, kernel
@@ -53,7 +54,7 @@ class Graph(NamedTuple):
     values: Floats
     outputs: Integers
     nodes: Nodes
-    """`flatten` fills this from the end."""
+    """`_flatten` fills this from the end."""
     written: Integers
     pending: Integers
 
@@ -139,7 +140,7 @@ def gives(graph: Graph, alphabet: Alphabet, vertex: int, kind: int) -> bool:
 
 
 @inner
-def flatten(graph: Graph, alphabet: Alphabet, count: int) -> int:
+def _flatten(graph: Graph, alphabet: Alphabet, count: int) -> int:
     """Pack what the outputs need of the first `count` vertices. Returns the number of nodes.
 
     It is the compiled twin of `gp.trees.structure.flatten`.
@@ -183,8 +184,11 @@ def widened(rows: Nodes, filled: int, size: int) -> Nodes:
     return wider
 
 
-@inner
-def store(graph: Graph, size: int, row: Nodes) -> None:
-    start = len(graph.nodes) - size
-    for index in range(size):
-        row[index] = graph.nodes[start + index]
+@register_jitable(inline="always")  # a call would count references to every array, for each row
+def packed(graph: Graph, alphabet: Alphabet, count: int, rows: Nodes, row: int) -> Nodes:
+    """Put the graph's program in a row. Returns the rows, which are new if they were too narrow."""
+    size = _flatten(graph, alphabet, count)
+    if size > rows.shape[1]:
+        rows = widened(rows, row, size)
+    copy_subtree(graph.nodes, len(graph.nodes) - size, rows[row], np.int64(0))
+    return rows

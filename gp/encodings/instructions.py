@@ -14,9 +14,8 @@ from gp.encodings.nursery import with_nursery
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices, LimitError
-from gp.engine.operators import Mutation, Selection, one_of
+from gp.engine.operators import Mutation, one_of
 from gp.engine.pareto import Floats
-from gp.engine.population import Population
 from gp.engine.selection import tournament
 from gp.engine.settings import Settings
 from gp.trees.interpreter import fold
@@ -35,29 +34,29 @@ class Steps(NamedTuple):
 
 
 class Instructions(Encoding):
-    """The genes are the constants' values, and then instructions of `width` whole numbers."""
+    """The genes are the constants' values, and then instructions of `_width` whole numbers."""
 
     known_as = "Cartesian or Linear or Stack"
     dtype = np.float64
-    width: int
+    _width: int
 
     def _take_set(self, pset: Any, structure: Structure, constants: int) -> None:
         self._take_vocabulary(Vocabulary(pset, structure))
         constants = checks.whole_number("constants", constants, 1, 1000)
-        self.alphabet = alphabet_of(self._trees, constants)
-        if not len(self.alphabet.functions):
+        self._alphabet = alphabet_of(self._trees, constants)
+        if not len(self._alphabet.functions):
             raise ValueError(f"pset needs a function that takes arguments, but is {pset!r}")
-        self.outputs, self.arity = structure.outputs, self.alphabet.takes.shape[1]
+        self.outputs, self._arity = structure.outputs, self._alphabet.takes.shape[1]
 
     def _checked_count(self, name: str, count: int) -> int:
         """A number of instructions whose programs stay within the limits of any program."""
-        spare = len(self.alphabet.given) - self.alphabet.leaves
-        most = min(MOST_DEPTH - 1, (MOST_NODES - self.outputs - 1) // self.arity) - spare
+        spare = len(self._alphabet.given) - self._alphabet.leaves
+        most = min(MOST_DEPTH - 1, (MOST_NODES - self.outputs - 1) // self._arity) - spare
         return checks.whole_number(name, count, 1, most)
 
     def _lay_out(self, choices: Sequence[int] | Indices) -> None:
         """`choices` says how many values each gene after the constants may have."""
-        constants, interval = self.alphabet.constants, self.vocabulary.constant
+        constants, interval = self._alphabet.constants, self.vocabulary.constant
         low = np.append([self._trees.rules.lows[interval]] * constants, np.zeros(len(choices)))
         high = np.append([self._trees.rules.highs[interval]] * constants, np.subtract(choices, 1))
         super().__init__(low, high)
@@ -65,12 +64,12 @@ class Instructions(Encoding):
 
     def _text(self, sizes: str) -> str:
         extras = f", outputs={self.outputs}" * (self.outputs > 1)
-        extras += f", constants={self.alphabet.constants}" * bool(self.alphabet.constants)
+        extras += f", constants={self._alphabet.constants}" * bool(self._alphabet.constants)
         return f"{type(self).__name__}({self.pset!r}, {sizes}{extras})"
 
     def _with_constants(self, mutation: Mutation) -> Mutation:
         return (
-            one_of({mutation: 4, constant_mutation(): 1}) if self.alphabet.constants else mutation
+            one_of({mutation: 4, constant_mutation(): 1}) if self._alphabet.constants else mutation
         )
 
     def _listing_defaults(self, mutation: Mutation) -> Settings:
@@ -85,33 +84,33 @@ class Instructions(Encoding):
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
         """Most children are settled by a look at their live genes. The rest are decoded."""
-        if not self.alphabet.uniform:  # liveness then takes decoding to tell
+        if not self._alphabet.uniform:  # liveness then takes decoding to tell
             return super().changed(children, genes, parents)
         changed = self._live_genes_differ(children, genes, parents)
         doubtful = np.flatnonzero(~changed)
         changed[doubtful] = super().changed(children[doubtful], genes, parents[doubtful])
         return changed
 
+    @abstractmethod
     def _live_genes_differ(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
         """True only where the instructions in use are not the parent's. It may miss some."""
-        return np.zeros(len(children), np.bool_)
 
     @abstractmethod
     def _write(self, steps: Steps, genes: Floats) -> None:
         """Make the genes after the constants, which are random, hold a program."""
 
-    def encode(self, individual: Any) -> Genes:
+    def _encode(self, individual: Any) -> Genes:
         rows = self.pack_to_score([individual])
         if self.outputs == 1:
             self._trees.check_output(rows)
         genes = self.create(1, Context(self, seed=0))[0]
         steps = self._steps(rows[0, : rows[0, 0]["span"]], genes)
-        self._write(steps, genes[self.alphabet.constants :])
+        self._write(steps, genes[self._alphabet.constants :])
         return genes
 
     def _steps(self, row: Nodes, genes: Floats) -> Steps:
         """The program's numbers go into the first genes."""
-        alphabet, calls = self.alphabet, []
+        alphabet, calls = self._alphabet, []
         fixed = alphabet.leaves - alphabet.constants
         leaves = {(alphabet.given[i, 0], alphabet.values[i]): i for i in range(fixed)}
         numbers: dict[float, int] = {}
@@ -144,17 +143,6 @@ def require_room(things: str, needed: int, argument: str, room: int) -> None:
 
 
 @dataclass(frozen=True)
-class fittest(Selection):
-    """Every parent is the one best individual. With `gp.elitist(1)` this is a (1+λ) search.
-
-    λ is the population less one. A child as good as its parent takes over, so the genes drift.
-    """
-
-    def select(self, population: Population, count: int, context: Context) -> Indices:
-        return population.best(1).repeat(count)
-
-
-@dataclass(frozen=True)
 class constant_mutation(Mutation):
     """Moves one constant by a step of anything from its whole range to a ten-thousandth of it."""
 
@@ -162,8 +150,8 @@ class constant_mutation(Mutation):
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         genome, rng = cast(Instructions, context.genome), context.rng
-        if genome.alphabet.constants:
-            columns = rng.integers(genome.alphabet.constants, size=len(rows))
+        if genome._alphabet.constants:
+            columns = rng.integers(genome._alphabet.constants, size=len(rows))
             steps = rng.standard_normal(len(rows)) * 10 ** rng.uniform(-4, 0, len(rows))
             moved = genome.moved(genes[rows, columns], columns, steps)
             genes[rows, columns] = genome.confined(moved, columns)

@@ -11,17 +11,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from gp.encodings.graph import (
-    Alphabet,
-    Flags,
-    Graph,
-    flatten,
-    gives,
-    load_constants,
-    new_graph,
-    store,
-    widened,
-)
+from gp.encodings.graph import Alphabet, Flags, Graph, gives, load_constants, new_graph, packed
 from gp.encodings.instructions import Instructions, Steps, require_room
 from gp.engine import checks
 from gp.engine.context import Context
@@ -72,9 +62,9 @@ class Linear(Instructions):
         self.instructions = self._checked_count("instructions", instructions)
         registers = outputs + 3 if registers is None else registers
         self.registers = checks.whole_number("registers", registers, outputs, 2000)
-        operands = [self.registers + len(self.alphabet.given)] * self.arity
-        self.width = 2 + self.arity
-        self._lay_out([self.registers, len(self.alphabet.functions), *operands] * instructions)
+        operands = [self.registers + len(self._alphabet.given)] * self._arity
+        self._width = 2 + self._arity
+        self._lay_out([self.registers, len(self._alphabet.functions), *operands] * instructions)
 
     def __repr__(self) -> str:
         return self._text(f"instructions={self.instructions}, registers={self.registers}")
@@ -83,15 +73,15 @@ class Linear(Instructions):
         return self._listing_defaults(instruction_mutation())
 
     def _decoded(self, genes: Genes) -> Nodes:
-        return _decode(genes, self.alphabet, self.instructions, self.registers)
+        return _decode(genes, self._alphabet, self.instructions, self.registers)
 
     def _live_genes_differ(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
-        return _differ(children, genes, parents, self.alphabet, self.registers)
+        return _differ(children, genes, parents, self._alphabet, self.registers)
 
     def _write(self, steps: Steps, genes: Floats) -> None:
         """The program takes the last instructions, which leaves all before them dead."""
         require_room("instructions", len(steps.calls), "instructions", self.instructions)
-        given = len(self.alphabet.given)
+        given = len(self._alphabet.given)
         if min(steps.outputs) < given or len(set(steps.outputs)) < self.outputs:
             raise LimitError("each output of a linear program must be a call of its own")
         # Going backwards, a result holds its register from its last use until it is made.
@@ -103,7 +93,7 @@ class Linear(Instructions):
                     held[vertex] = next(free for free in count() if free not in held.values())
                     require_room("registers", held[vertex] + 1, "registers", self.registers)
             operands = [held.get(vertex, self.registers + vertex) for vertex in arguments]
-            at = len(genes) - (len(steps.calls) - index) * self.width
+            at = len(genes) - (len(steps.calls) - index) * self._width
             genes[at : at + 2 + len(operands)] = [target, function, *operands]
 
 
@@ -119,8 +109,8 @@ class instruction_mutation(Mutation):
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         genome = cast(Linear, context.genome)
-        choices = genome.high[-genome.width :].astype(np.int64) + 1
-        _mutate(genes, rows, genome.alphabet, choices, context.key())
+        choices = genome.high[-genome._width :].astype(np.int64) + 1
+        _mutate(genes, rows, genome._alphabet, choices, context.key())
 
 
 @inner
@@ -156,10 +146,7 @@ def _decode(genes: Genes, alphabet: Alphabet, instructions: int, registers: int)
             holders[register] = register % alphabet.leaves
         load_constants(graph, alphabet, genes[row])
         _run(genes[row], alphabet, graph, holders)
-        size = flatten(graph, alphabet, len(graph.vertices))
-        if size > rows.shape[1]:
-            rows = widened(rows, row, size)
-        store(graph, size, rows[row])
+        rows = packed(graph, alphabet, len(graph.vertices), rows, row)
     return rows
 
 
@@ -217,9 +204,8 @@ def _edit(code: Floats, at: int, arity: int, choices: Integers, stream: Stream) 
         code[at] = code[at + 2 + below(stream, arity)] = target
     else:
         field = below(stream, 2 + arity)
-        code[at + field] = (code[at + field] + 1 + below(stream, choices[field] - 1)) % choices[
-            field
-        ]
+        shift = 1 + below(stream, choices[field] - 1)
+        code[at + field] = (code[at + field] + shift) % choices[field]
 
 
 @kernel
@@ -232,8 +218,7 @@ def _mutate(genes: Genes, rows: Indices, alphabet: Alphabet, choices: Integers, 
         while True:
             found = _find_live(code, width, alphabet, read, live)
             at = live[below(stream, found)] if found else len(code) - width
-            _edit(
-                code, at, alphabet.arities[alphabet.functions[int(code[at + 1])]], choices, stream
-            )
+            arity = alphabet.arities[alphabet.functions[int(code[at + 1])]]
+            _edit(code, at, arity, choices, stream)
             if below(stream, 2):
                 break

@@ -9,17 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from gp.encodings.graph import (
-    Alphabet,
-    Flags,
-    Graph,
-    flatten,
-    gives,
-    load_constants,
-    new_graph,
-    store,
-    widened,
-)
+from gp.encodings.graph import Alphabet, Flags, Graph, gives, load_constants, new_graph, packed
 from gp.encodings.instructions import Instructions, Steps, require_room
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
@@ -44,29 +34,27 @@ class Stack(Instructions):
         instructions: How many there are, and so the most nodes of a program.
         outputs: How many results a program gives; several come as a tuple.
         constants: How many numbers each individual carries, if the set has `constants`.
-
-    Attributes:
-        meanings: By a gene's value, the leaf that it pushes, or the complement of the op that it
-            calls. Some are repeated, so that random genes push about as much as they pop.
-        pushes: By a gene's value, how much higher it leaves the stack.
     """
 
-    width = 1
+    _width = 1
 
     def __init__(
         self, pset: Any, instructions: int = 40, *, outputs: int = 1, constants: int = 4
     ) -> None:
         self._take_set(pset, Structure(outputs), constants)
         self.instructions = self._checked_count("instructions", instructions)
-        leaves, functions = np.arange(self.alphabet.leaves), self.alphabet.functions
-        arities = self.alphabet.arities
+        leaves, functions = np.arange(self._alphabet.leaves), self._alphabet.functions
+        arities = self._alphabet.arities
         pops = max(1, (arities[functions] - 1).sum())
-        self.meanings = np.append(
+        # By a gene's value, the leaf that it pushes or the complement of the op that it calls. Some
+        # are repeated, so that random genes push about as much as they pop.
+        self._meanings = np.append(
             np.tile(leaves, max(1, pops // len(leaves))),
             np.tile(~functions, -(-len(leaves) // pops)),
         )
-        self.pushes = np.array([1 - arities[~each] if each < 0 else 1 for each in self.meanings])
-        self._lay_out([len(self.meanings)] * instructions)
+        self._pushes = np.array([1 - arities[~each] if each < 0 else 1 for each in self._meanings])
+        """By a gene's value, how much higher it leaves the stack."""
+        self._lay_out([len(self._meanings)] * instructions)
 
     def __repr__(self) -> str:
         return self._text(f"instructions={self.instructions}")
@@ -75,19 +63,19 @@ class Stack(Instructions):
         return self._listing_defaults(postfix_mutation())
 
     def _decoded(self, genes: Genes) -> Nodes:
-        return _decode(genes, self.alphabet, self.meanings, self.pushes)
+        return _decode(genes, self._alphabet, self._meanings, self._pushes)
 
     def _live_genes_differ(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
-        return _differ(children, genes, parents, self.alphabet, self.meanings, self.pushes)
+        return _differ(children, genes, parents, self._alphabet, self._meanings, self._pushes)
 
     def _write(self, steps: Steps, genes: Floats) -> None:
         """The program takes the last instructions, which bury what the others pushed."""
-        given, meanings = len(self.alphabet.given), self.meanings.tolist()
+        given, meanings = len(self._alphabet.given), self._meanings.tolist()
         waiting, backwards = list(steps.outputs), []
         while waiting:
             if (meaning := waiting.pop()) >= given:
                 function, arguments = steps.calls[meaning - given]
-                meaning = ~self.alphabet.functions[function]
+                meaning = ~self._alphabet.functions[function]
                 waiting += arguments
             backwards.append(meanings.index(meaning))
         require_room("instructions", len(backwards), "instructions", self.instructions)
@@ -105,7 +93,7 @@ class postfix_mutation(Mutation):
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         genome = cast(Stack, context.genome)
-        _mutate(genes, rows, genome.alphabet, genome.pushes, context.key())
+        _mutate(genes, rows, genome._alphabet, genome._pushes, context.key())
 
 
 @inner
@@ -194,10 +182,7 @@ def _decode(genes: Genes, alphabet: Alphabet, meanings: Integers, pushes: Intege
             start, end = _find_live(code, pushes, alphabet.outputs, live)
             code = live[start:end]
         _run(code, alphabet, meanings, graph, stack)
-        size = flatten(graph, alphabet, len(graph.vertices))
-        if size > rows.shape[1]:
-            rows = widened(rows, row, size)
-        store(graph, size, rows[row])
+        rows = packed(graph, alphabet, len(graph.vertices), rows, row)
     return rows
 
 

@@ -41,11 +41,11 @@ def test_stack_skips_what_lacks_its_arguments(length):
     genome = gp.Stack(PSET, length, outputs=2)
     for program, leaves, genes in cases(genome):
         stack = []
-        for meaning in genome.meanings[genes]:
+        for meaning in genome._meanings[genes]:
             if meaning >= 0:
                 stack.append(leaves[meaning])
             else:
-                call, arity = FUNCTIONS[genome.alphabet.functions.tolist().index(~meaning)]
+                call, arity = FUNCTIONS[genome._alphabet.functions.tolist().index(~meaning)]
                 if len(stack) >= arity:
                     stack[-arity:] = [call(*stack[-arity:])]
         assert program(3.0, 7.0) == (3.0, 3.0, *stack)[-2:]

@@ -1,10 +1,11 @@
+import inspect
 import re
 
 import numpy as np
 import pytest
 
 import gp
-from gp.encodings.reading import read_programs
+from gp.encodings.grammars.reading import read_programs
 
 PSET = gp.PrimitiveSet(["x", "x1"], ["+", "-", "*", "/", "pow", "sin", "<", "if"])
 RULES = {"s": ["<a> <s>", "<a>", "[<s>, <s>]"], "a": ["p", "q<b>"], "b": ["r"]}
@@ -29,6 +30,11 @@ def test_codons_choose_productions_and_wrap(wraps):
         assert grammar.decode(codons) == derived(codons, 6 * (1 + wraps))
 
 
+def test_help_shows_the_real_arguments():
+    names = list(inspect.signature(gp.Grammar).parameters)
+    assert names == ["bnf_text", "pset", "codons", "wraps", "max_size"]
+
+
 def test_max_size_bounds_a_derivation():
     grammar = gp.Grammar("<s> ::= a<s><s> | b", max_size=21, wraps=100)
     assert len(grammar.decode([0] * 64)) == 21
@@ -48,10 +54,10 @@ def test_the_compiled_reader_agrees_with_the_parser(text, compiled):
     grammar = gp.Grammar(text, PSET)
     programs = grammar.random(150, seed=0)
     genes = np.array([program.genes for program in programs])
-    assert [grammar.parse(each).packed for each in grammar.texts(genes)] == [
+    assert [grammar.parse(each).packed for each in grammar._texts(genes)] == [
         program.packed for program in programs
     ]
-    rows = read_programs(genes, grammar.tables, grammar._lexicon, grammar._alphabet)
+    rows = read_programs(genes, grammar._tables, grammar._lexicon, grammar._alphabet)
     assert rows["span"][:, 0].all() == compiled
 
 

@@ -1,5 +1,6 @@
 """Grammatical evolution, after O'Neill and Ryan: codons choose among a grammar's productions."""
 
+import functools
 import reprlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -10,14 +11,14 @@ import numpy as np
 from deap import gp as deap_gp
 from numpy.typing import NDArray
 
-from gp.encodings import derivation
-from gp.encodings.bnf import grammar_error, implied_bnf, read_bnf, samples, spellings
 from gp.encodings.encoding import Coded, Encoding, is_gene_list
+from gp.encodings.grammars import derivation
+from gp.encodings.grammars.bnf import grammar_error, implied_bnf, read_bnf, samples, spellings
+from gp.encodings.grammars.reading import lexicon_of, read_programs, split_words
+from gp.encodings.grammars.recognition import choices_for, without_spaces
 from gp.encodings.graph import alphabet_of, widened
 from gp.encodings.instructions import require_room
 from gp.encodings.nursery import with_nursery
-from gp.encodings.reading import lexicon_of, read_programs, split_words
-from gp.encodings.recognition import choices_for, without_spaces
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
@@ -51,10 +52,6 @@ class Grammar(Coded):
         max_size: The most productions in one derivation.
     """
 
-    def __new__(cls, bnf_text: Any = "", pset: Any = None, *_: Any, **__: Any) -> Self:
-        of_programs = pset is not None or isinstance(bnf_text, deap_gp.PrimitiveSetTyped)
-        return super().__new__(cast(Any, ProgramGrammar if of_programs else cls))
-
     def __init__(
         self,
         bnf_text: str | deap_gp.PrimitiveSetTyped,
@@ -74,9 +71,14 @@ class Grammar(Coded):
         self.bnf_text, self.pset, self._rules = bnf_text, pset, read_bnf(bnf_text)
         split = (lambda text: [text]) if pset is None else split_words
         readings = length * (1 + self.wraps)
-        self.tables, self._words = derivation.tables_of(self._rules, split, max_size, readings)
-        self.skeleton, _ = derivation.tables_of(self._rules, lambda _: [], max_size, readings)
+        self._tables, self._words = derivation.tables_of(self._rules, split, max_size, readings)
+        self._skeleton, _ = derivation.tables_of(self._rules, lambda _: [], max_size, readings)
         """The tables without their words, which operators have no use for."""
+
+    @functools.wraps(__init__, assigned=())  # so that help shows the real arguments
+    def __new__(cls, bnf_text: Any = "", pset: Any = None, **limits: int) -> Self:
+        of_programs = pset is not None or isinstance(bnf_text, deap_gp.PrimitiveSetTyped)
+        return super().__new__(cast(Any, ProgramGrammar if of_programs else cls))
 
     def __repr__(self) -> str:
         pset = "" if self.pset is None else f", {self.pset!r}"
@@ -94,30 +96,30 @@ class Grammar(Coded):
 
     def create(self, count: int, context: Context) -> Genes:
         genes = super().create(count, context)
-        derivation.sow(genes, self.skeleton, context.key())
+        derivation.sow(genes, self._skeleton, context.key())
         return genes
 
-    def texts(self, genes: Genes) -> list[str]:
+    def _texts(self, genes: Genes) -> list[str]:
         """What each row of codons derives."""
-        numbers, ends = derivation.words_of(np.ascontiguousarray(genes), self.tables)
+        numbers, ends = derivation.words_of(np.ascontiguousarray(genes), self._tables)
         words = np.array(self._words, object)[numbers].tolist()
         return ["".join(words[start:end]) for start, end in pairwise([0, *ends.tolist()])]
 
     def unpack(self, genes: Genes) -> list[Any]:
         if genes.dtype.hasobject:
             return genes.tolist()
-        sentences = list(map(Sentence, self.texts(genes)))
+        sentences = list(map(Sentence, self._texts(genes)))
         for sentence, own in zip(sentences, genes.copy(), strict=True):
             sentence.genes = own
         return sentences
 
-    def encode(self, individual: Any) -> Genes:
+    def _encode(self, individual: Any) -> Genes:
         [text] = self.pack_to_score([individual])
         return self._codons_for([text])
 
     def _codons_for(self, texts: list[str]) -> Genes:
         """Codons that derive one of these texts."""
-        longest = self.max_size * self.tables.longest * max(map(len, self._words), default=0)
+        longest = self.max_size * self._tables.longest * max(map(len, self._words), default=0)
         for text in texts:
             if len(without_spaces(text)) > longest:
                 raise LimitError(f"{reprlib.repr(text)} needs more than max_size={self.max_size}")
@@ -125,7 +127,7 @@ class Grammar(Coded):
                 genes = Coded.create(self, 1, Context(self, seed=0))
                 require_room("codons", len(choices), "codons", self.length)
                 genes[0, : len(choices)] = choices
-                if without_spaces(self.texts(genes)[0]) != without_spaces(text):
+                if without_spaces(self._texts(genes)[0]) != without_spaces(text):
                     raise LimitError(
                         f"{reprlib.repr(text)} needs more than max_size={self.max_size}"
                     )
@@ -141,14 +143,14 @@ class Grammar(Coded):
         return np.array(texts, object)
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
-        return derivation.diverge(children, genes, parents, self.skeleton)
+        return derivation.diverge(children, genes, parents, self._skeleton)
 
     def keys(self, genes: Genes) -> list[Hashable]:
         return [text.encode(errors="surrogatepass") for text in self.unpack(genes)]
 
     def statistics(self, genes: Genes) -> dict[str, float]:
         """The mean number of characters, and the share of texts unlike any before them."""
-        texts = self.texts(genes[:: max(1, len(genes) // 64)])
+        texts = self._texts(genes[:: max(1, len(genes) // 64)])
         return {"size": sum(map(len, texts)) / len(texts), "diversity": len({*texts}) / len(texts)}
 
     def compiled_fitness(self, function: Any) -> Evaluator:
@@ -169,7 +171,7 @@ class ProgramGrammar(Encoding, Grammar):
 
     changed = Grammar.changed  # which need not build the programs
 
-    def encode(self, individual: Any) -> Genes:
+    def _encode(self, individual: Any) -> Genes:
         """The grammar must derive its text as given, or in one of the usual ways to write it."""
         [program] = self.unpack(self.pack_to_score([individual]))
         given = [individual] if isinstance(individual, str) else []
@@ -177,9 +179,9 @@ class ProgramGrammar(Encoding, Grammar):
         return self._codons_for(given + written)
 
     def _decoded(self, genes: Genes) -> Nodes:
-        rows = read_programs(genes, self.tables, self._lexicon, self._alphabet)
+        rows = read_programs(genes, self._tables, self._lexicon, self._alphabet)
         if len(unread := np.flatnonzero(rows["span"][:, 0] == 0)):
-            texts = self.texts(genes[unread])
+            texts = self._texts(genes[unread])
             parsed = {text: self._parsed(text) for text in dict.fromkeys(texts)}
             rows = widened(rows, len(rows), max(rows.shape[1], *map(len, parsed.values())))
             for row, text in zip(unread, texts, strict=True):
@@ -196,7 +198,7 @@ class ProgramGrammar(Encoding, Grammar):
 
     def _check_productions(self) -> None:
         """Parse a short text for each production, and blame the line that wrote a mistake."""
-        for line, pieces in samples(self._rules, self.tables.shortest.tolist()):
+        for line, pieces in samples(self._rules, self._tables.shortest.tolist()):
             try:
                 self._parsed("".join(text for _, text in pieces))
             except ValueError as error:
@@ -213,7 +215,7 @@ class derivation_mutation(Mutation):
     genomes = (Grammar,)
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        derivation.regrow(genes, rows, cast(Grammar, context.genome).skeleton, context.key())
+        derivation.regrow(genes, rows, cast(Grammar, context.genome)._skeleton, context.key())
 
 
 @dataclass(frozen=True)
@@ -223,4 +225,4 @@ class derivation_crossover(Crossover):
     genomes = (Grammar,)
 
     def cross(self, genes: Genes, families: Indices, context: Context) -> None:
-        derivation.exchange(genes, families, cast(Grammar, context.genome).skeleton, context.key())
+        derivation.exchange(genes, families, cast(Grammar, context.genome)._skeleton, context.key())

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.encodings.derivation import Tables, derive_whole, new_derivation
-from gp.encodings.graph import Alphabet, Graph, flatten, gives, new_graph, store, widened
+from gp.encodings.grammars.derivation import Tables, derive_whole, new_derivation
+from gp.encodings.graph import Alphabet, Graph, gives, new_graph, packed
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.trees.nodes import MOST_DEPTH, NODE, Integers, Nodes
@@ -166,9 +166,8 @@ def _read_infix(reader: Reader, words: Integers) -> bool:
             if not _reduce(reader, max(_LOOSEST, lexicon.bindings[word])):
                 return False
             if role in (_OPERATOR, _MINUS):
-                _open(
-                    reader, lexicon.ops[word], lexicon.bindings[word], reader.state[_OPERANDS] - 1
-                )
+                left = reader.state[_OPERANDS] - 1
+                _open(reader, lexicon.ops[word], lexicon.bindings[word], left)
             elif not (role == _COMMA or (role == _CLOSE and _close(reader))):
                 return False
             after_operand = role == _CLOSE
@@ -224,8 +223,5 @@ def read_programs(genes: Genes, tables: Tables, lexicon: Lexicon, alphabet: Alph
     reader = Reader(lexicon, alphabet, graph, operands, pending, state)
     for row in range(len(genes)):
         if _read(reader, out.words[: derive_whole(genes[row], tables, out)[0]]):
-            size = flatten(graph, alphabet, state[_VERTICES])
-            if size > rows.shape[1]:
-                rows = widened(rows, row, size)
-            store(graph, size, rows[row])
+            rows = packed(graph, alphabet, state[_VERTICES], rows, row)
     return rows

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.encodings.bnf import Name, Productions, grammar_error
+from gp.encodings.grammars.bnf import Name, Productions, grammar_error
 from gp.engine.genome import Genes, Indices
 from gp.engine.streams import Stream, below, new_stream, restart
 from gp.trees.nodes import Integers

@@ -1,6 +1,6 @@
 """From text back to codons, by Earley's method."""
 
-from gp.encodings.bnf import Name, Productions
+from gp.encodings.grammars.bnf import Name, Productions
 
 Item = tuple[str, int, int, int]
 """A rule, one of its productions, how many of its pieces are matched, and where the match began."""
