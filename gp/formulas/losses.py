@@ -13,7 +13,7 @@ from primitives.addresses import call_loop
 from primitives.jit import kernel
 from primitives.loops import raise_failure
 from primitives.primitive_set import signature_of
-from primitives.routine import Routine
+from primitives.routine import Routine, routine_for
 
 _PAIR = (float, float)
 
@@ -158,20 +158,32 @@ def huber(delta: float) -> Loss:
     return Loss("huber", Routine(value, _PAIR), Routine(stiffness, _PAIR), _MISS)
 
 
+def _loss_of(function: Callable[[float, float], float], name: str) -> Loss:
+    """Compiled once for all fits, unless something that the function reads has changed."""
+    value = routine_for(function, _PAIR)
+    return Loss(name, value, _stiffness_of(value), _MISS)
+
+
+@lru_cache(maxsize=16)
+def _stiffness_of(value: Routine) -> Routine:
+    """Its parabola has the loss's slope, and its lowest point at the target."""
+    function = value.function
+
+    def stiffness(prediction: float, target: float) -> float:
+        step = 1e-4 * (target - prediction)
+        fall = function(prediction - step, target) - function(prediction + step, target)
+        return math.sqrt(abs(fall) * 0.25e-4 / (step * step)) if step * step > 0 else 0.0
+
+    return Routine(stiffness, _PAIR)
+
+
 def own_loss(function: Callable[[float, float], float], target: Floats) -> Loss:
     """The loss that is `function(prediction, target)` on each row, tried out on these targets."""
     name = checks.name_of(function)
     if len(signature_of(function)[0]) != 2:
         raise TypeError(f"loss must take (prediction, target), which {name} does not")
 
-    # Its parabola has the loss's slope, and its lowest point at the target.
-    def stiffness(prediction: float, target: float) -> float:
-        step = 1e-4 * (target - prediction)
-        fall = function(prediction - step, target) - function(prediction + step, target)
-        return math.sqrt(abs(fall) * 0.25e-4 / (step * step)) if step * step > 0 else 0.0
-
-    routines = Routine(function, _PAIR), Routine(stiffness, _PAIR), _MISS
-    loss, sample = Loss(name, *routines), target[:: max(1, len(target) // 1000)]
+    loss, sample = _loss_of(function, name), target[:: max(1, len(target) // 1000)]
     misses = (sample.mean() - sample) if np.ptp(sample) else 0.1 * sample + 0.1
     hit, near, far = (loss.each(sample + share * misses, sample) for share in (0, 0.25, 0.5))
     if not (

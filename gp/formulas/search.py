@@ -24,6 +24,8 @@ from primitives.jit import clock
 _JUDGED_ROWS = 16_384
 _JUDGING_PROBE_TILES = 16
 _CONCLUDING_SECONDS = 0.03
+_NODE_NATS = 0.5  # a little less than the cheapest node costs
+_TELLING_NATS = 3.0  # in noise, a smaller gain is as likely luck
 _OFFERED = 32  # of an episode's last population, best first
 _LARGEST_RELATIVE_MISS = 0.15  # past this, weighting would cost the large values too much
 
@@ -128,7 +130,8 @@ class Search:
             archive.offer(leaders.genes)
         self._judging_seconds = clock() - started
         best = self.favoured.best
-        self.tally = self.tally.after_episode(improved=best.nats < before.nats - 0.5)
+        gain = _NODE_NATS if self.favoured.exact else _TELLING_NATS
+        self.tally = self.tally.after_episode(improved=best.nats < before.nats - gain)
         self.history.record(
             gen=self.tally.generations,
             evaluations=self.tally.evaluations,

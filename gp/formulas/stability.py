@@ -40,31 +40,40 @@ class Probes(NamedTuple):
 
 
 def probes_for(data: Dataset, tiles: int, calculus: Calculus, rng: np.random.Generator) -> Probes:
-    inputs, count = len(data.columns), tiles * SWEEP_ROWS
-    rows, others = (data.columns[:, rng.integers(len(data), size=count)] for _ in range(2))
-    edges = data.columns[:, rng.choice(data.edge_rows, count)]
-    starts = np.where(rng.random(count) < 0.3, edges, rows)
-    lows, highs = data.extremes
+    table = aligned_rows(len(data.columns), tiles * SWEEP_ROWS, np.empty(0))
     floors, ceilings = _reach(data)
-    # Most probes lie on the line through two rows; the rest have one input anywhere in reach.
-    along = (starts + rng.uniform(-0.2, 0.5, count) * (others - starts)).clip(floors, ceilings)
-    anywhere = floors + (ceilings - floors) * rng.uniform(-0.2, 1.2, count).clip(0, 1)
-    moved = rng.integers(2 * inputs, size=count) == np.arange(inputs)[:, None]
-    probes = np.where(moved.any(axis=0), np.where(moved, anywhere, starts), along)
-    most = np.where((lows >= 0) | (highs <= 0), 2 * _STEP * np.abs(rows), np.inf)
-    steps = (_STEP * (others - rows)).clip(-most, most)
-    tiled, rows, steps = (each.reshape(inputs, tiles, -1) for each in (probes, rows, steps))
-    tiled[..., : 3 * _TRIPLES] = np.concatenate(
-        [(rows + side * steps)[..., :_TRIPLES] for side in (-1, 0, 1)], axis=2
-    )
-    tiled[..., -1] = floors  # a row of zeros, where there can be one, is no rarity
-    table = aligned_rows(inputs, count, np.empty(0))
-    table[:, :count] = tiled.reshape(inputs, count)
+    for start in range(0, tiles * SWEEP_ROWS, SWEEP_ROWS):
+        tile = table[:, start : start + SWEEP_ROWS]
+        tile[:, : 3 * _TRIPLES] = _triples(data, rng)
+        tile[:, 3 * _TRIPLES :] = _strays(data, floors, ceilings, rng)
+        tile[:, -1:] = floors  # a row of zeros, where there can be one, is no rarity
     low, high = float(data.target.min()), float(data.target.max())
     margin, variance = (high - low) / 2, float(data.target.var()) or 1.0
-    return Probes(
-        table, with_columns(calculus, table), count, low - margin, high + margin, variance
-    )
+    calculus = with_columns(calculus, table)
+    return Probes(table, calculus, tiles * SWEEP_ROWS, low - margin, high + margin, variance)
+
+
+def _triples(data: Dataset, rng: np.random.Generator) -> Floats:
+    """Some rows, each with a close neighbour on either side."""
+    rows, others = (data.columns[:, each] for each in rng.integers(len(data), size=(2, _TRIPLES)))
+    lows, highs = data.extremes
+    most = np.where((lows >= 0) | (highs <= 0), 2 * _STEP * np.abs(rows), np.inf)
+    steps = (_STEP * (others - rows)).clip(-most, most)
+    return np.hstack((rows - steps, rows, rows + steps))
+
+
+def _strays(data: Dataset, floors: Floats, ceilings: Floats, rng: np.random.Generator) -> Floats:
+    """Half lie on the line through two rows. The rest are rows with one input anywhere in reach."""
+    count = SWEEP_ROWS - 3 * _TRIPLES
+    rows, others = rng.integers(len(data), size=(2, count))
+    rows = np.where(rng.random(count) < 0.3, rng.choice(data.edge_rows, count), rows)
+    strays, half = data.columns[:, rows], count // 2
+    towards = data.columns[:, others[half:]] - strays[:, half:]
+    strays[:, half:] += rng.uniform(-0.2, 0.5, count - half) * towards
+    moved = rng.integers(len(strays), size=half)
+    reach = (ceilings - floors)[moved, 0]
+    strays[moved, np.arange(half)] = floors[moved, 0] + reach * rng.uniform(-0.2, 1.2, half)
+    return strays.clip(floors, ceilings, out=strays)
 
 
 def _reach(data: Dataset) -> tuple[Floats, Floats]:
