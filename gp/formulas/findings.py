@@ -2,7 +2,7 @@
 
 import math
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +58,8 @@ def conclude(search: Search) -> Findings:
     size, may_snap = best.size, best.finished
     [best] = refiner.polished(best.row[None].copy(), Effort(40, 1e-13, 0.0)) or [best]
     if len(data) > len(archive.data):
-        refiner = Refiner(FittedLoss(formulas, data, search.probes))
+        aimed = replace(data, target=formulas.loss.aim(data.target))
+        refiner = Refiner(FittedLoss(formulas, aimed, search.probes))
         refitted = refiner.polished(
             formulas.freed(best.row[None]), Effort(3, 0.01 / len(data), 0.0)
         )

@@ -41,6 +41,13 @@ class Loss:
         )
         return value, stiffness, pull
 
+    def aim(self, target: Floats) -> Floats:
+        """What a fit aims at. Labels are not quite sure, or separable classes would get odds of
+        infinity, and the narrowest gap between them would count as much as a wide one.
+        """
+        doubt = 1 / (len(target) + 4)
+        return target if self.degree else target.clip(doubt, 1 - doubt)
+
     def each(self, predictions: Floats, target: Floats) -> Floats:
         """The loss of each row."""
         return _on_rows(self.value, predictions, target)
@@ -107,8 +114,7 @@ def _absolute_stiffness(prediction: float, target: float) -> float:
 
 
 def _log_loss(log_odds: float, target: float) -> float:
-    margin = (2 * target - 1) * log_odds
-    return 0.5 * (abs(margin) - margin) + math.log(1 + math.exp(-abs(margin)))
+    return max(log_odds, 0.0) - target * log_odds + math.log(1 + math.exp(-abs(log_odds)))
 
 
 def _log_information(log_odds: float, target: float) -> float:
@@ -117,17 +123,22 @@ def _log_information(log_odds: float, target: float) -> float:
     return math.sqrt(0.5) * root / (1 + root * root)
 
 
-def _log_pull(log_odds: float, target: float) -> float:
-    """Newton's step is 1 + exp(-margin). On the wrong side that is far too long, so its tangent."""
-    sign = 2 * target - 1
-    margin = sign * log_odds
-    return sign * (1 + math.exp(-max(margin, 0.0)) + max(-margin, 0.0))
+def _log_curvature(log_odds: float, target: float) -> float:
+    """The true one near the fit. Further out that would make Newton's step far too long."""
+    margin, doubt = math.copysign(1.0, target - 0.5) * log_odds, min(target, 1 - target)
+    ahead, behind = min(max(margin, 0.0), 700.0), max(-margin, 0.0)
+    slope = 1 / (1 + math.exp(ahead - behind))
+    return slope / (1 + math.exp(-ahead) + behind) + doubt / (1 + 0.5 * max(margin, 0.0))
 
 
 def _log_stiffness(log_odds: float, target: float) -> float:
-    """What gives the parabola with that pull the loss's slope."""
-    slope = 1 / (1 + math.exp(min((2 * target - 1) * log_odds, 700.0)))
-    return math.sqrt(0.5 * slope / abs(_log_pull(log_odds, target)))
+    return math.sqrt(0.5 * _log_curvature(log_odds, target))
+
+
+def _log_pull(log_odds: float, target: float) -> float:
+    sign, doubt = math.copysign(1.0, target - 0.5), min(target, 1 - target)
+    slope = 1 / (1 + math.exp(min(sign * log_odds, 700.0))) - doubt
+    return sign * slope / _log_curvature(log_odds, target)
 
 
 _MISS = _built_in(_miss)
@@ -139,7 +150,7 @@ ABSOLUTE_ERROR = Loss(
 LOG_LOSS = Loss(
     "log_loss", _built_in(_log_loss), _built_in(_log_stiffness), _built_in(_log_pull), degree=0
 )
-"""Of log-odds, for a target of 0 or 1."""
+"""Of log-odds, for a target from 0 to 1."""
 LOG_INFORMATION = replace(LOG_LOSS, stiffness=_built_in(_log_information))
 """Its normal equations are Fisher's information. It is for standard errors, not for fitting."""
 

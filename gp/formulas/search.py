@@ -52,6 +52,7 @@ class Search:
         self._judging_seconds = 0.0
         rng = np.random.default_rng(seed)
         judged = data.sample(_JUDGED_ROWS, rng)
+        judged = replace(judged, target=formulas.loss.aim(judged.target))
         self.probes = probes_for(judged, _JUDGING_PROBE_TILES, formulas.calculus, rng)
         self.archives = [Archive(formulas, judged, self.probes)]
         if may_reweight and spans_decades(judged.target):
