@@ -1,5 +1,6 @@
 import ast
 import pkgutil
+import re
 import subprocess
 import sys
 from importlib import import_module
@@ -8,6 +9,8 @@ from pathlib import Path
 import pytest
 
 import gp
+import primitives
+from docs.site import reference
 
 FOLDERS = [
     f"gp.{each.name}"
@@ -45,6 +48,18 @@ def test_type_checkers_are_shown_every_folder():
     nodes = ast.walk(ast.parse(Path(gp.__file__).read_bytes()))
     starred = {n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.names[0].name == "*"}
     assert starred == set(filter(listed, FOLDERS))
+
+
+def test_the_api_reference_has_every_public_name_once_with_its_docstring():
+    public = [
+        f"{package.__name__}.{name}"
+        for package in (gp, gp.problems, primitives)
+        for name in package.__all__
+        if name != "problems"
+    ]
+    entries = re.findall(r"^`{5}\{py:\w+\} ([\w.]+).*\n\n%\n\n(.*)", reference.reference(), re.M)
+    assert sorted(name for name, _ in entries) == sorted(public)
+    assert [name for name, first_line in entries if not first_line] == []
 
 
 @pytest.mark.parametrize("name", ["Bitz", "__wrapped__", "a.b", ""])

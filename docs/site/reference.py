@@ -1,5 +1,6 @@
 """The API reference, as MyST Markdown, read from the source without importing it."""
 
+import ast
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,8 +30,9 @@ TOPICS = {
 }
 
 # What users call on a genome. Its other methods are for the engine and for operators.
-GENOME_METHODS = {"random", "parse", "encode", "decode", "distance", "run", "play"}
-FOR_THE_ENGINE = {"state", "judge"}
+GENOME_METHODS = {"random", "parse", "decode", "play", "total", "cases"}
+# Members that other folders need, and users do not.
+INTERNAL = {"state", "judge", "from_row", "from_rows", "packed", "row", "fit_sample_"}
 SPECIAL_METHODS = {"__call__", "__iter__"}
 # Users are handed these, and never construct one.
 HANDED_OUT = {"Generation", "Program", "Result", "RuleSet"}
@@ -104,7 +106,7 @@ def _members(owner: Class) -> list[Object]:
     found: dict[str, Object] = {}
     for base in lineage:
         for name, member in base.members.items():
-            if member.is_alias or name in FOR_THE_ENGINE:
+            if member.is_alias or name in INTERNAL:
                 continue
             if is_genome:
                 to_write = base is owner and "abstractmethod" in member.labels
@@ -112,7 +114,8 @@ def _members(owner: Class) -> list[Object]:
             else:
                 wanted = name in SPECIAL_METHODS or not name.startswith("_")
             if wanted and (member.docstring or member.is_function or "property" in member.labels):
-                found.setdefault(name, member)
+                override = found.setdefault(name, member)
+                override.docstring = override.docstring or member.docstring
     return list(found.values())
 
 
@@ -144,9 +147,16 @@ def _spelt_out(annotation: str | griffe.Expr) -> str:
         if isinstance(part, griffe.ExprName) and part.canonical_path.split(".")[0] in PACKAGES:
             named = part.parent.modules_collection[part.canonical_path]
             if named.is_attribute and named.value and not str(named.value).startswith("TypeVar"):
-                part = _spelt_out(named.value)
+                part = _spelt_out(_value(named))
         parts.append(str(part))
     return "".join(parts)
+
+
+def _value(named: Attribute) -> str | griffe.Expr:
+    if str(named.annotation) == "TypeAlias" and isinstance(named.value, str):  # it is in quotes
+        node = ast.parse(named.value, mode="eval").body
+        return griffe.get_expression(node, named.parent, parse_strings=True)
+    return named.value
 
 
 def _description(thing: Object) -> str:
@@ -176,7 +186,7 @@ def _prose(section: griffe.DocstringSection) -> str:
     items = []
     for each in section.value:
         name = getattr(each, "name", None) or each.annotation
-        if str(name) not in FOR_THE_ENGINE:
+        if str(name) not in INTERNAL:
             label = f"`{name}`: " if name else ""
             items.append(f"- {label}{' '.join(each.description.split())}")
     return f"**{section.kind.value.capitalize()}**\n\n" + "\n".join(items)
