@@ -15,8 +15,8 @@ from gp.estimators.model import FormulaModel
 from gp.estimators.outcome import Outcome
 from gp.estimators.searching import Searches
 from gp.estimators.training import Training
+from gp.formulas import deciding
 from gp.formulas.dataset import Dataset
-from gp.formulas.findings import Findings
 from gp.formulas.losses import LOG_LOSS
 
 MOST_CLASSES = 100
@@ -31,36 +31,29 @@ class SymbolicClassifier(ClassifierMixin, FormulaModel):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Search. `y` holds labels of any kind."""
         self.outcome_ = search_classes(self, self._training(X, y, sample_weight))
         return self
 
     @property
     def classes_(self) -> NDArray[Any]:
+        """The labels, sorted."""
         return self._fitted.classes
-
-    @property
-    def class_findings_(self) -> dict[Any, Findings]:
-        """Each search's record, under the class whose log-odds it sought."""
-        return dict(zip(self._fitted.searched_classes, self._fitted.findings, strict=True))
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """The formulas' log-odds. Where one is not defined, those of its class in training."""
         outcome = self._fitted
         log_odds = self._outputs(outcome.programs, X)
-        np.copyto(log_odds, np.array(outcome.base_rates)[:, None], where=np.isnan(log_odds))
-        return log_odds[0] if len(log_odds) == 1 else log_odds.T
+        return deciding.class_scores(log_odds, outcome.base_rates)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        scores = self.decision_function(X).clip(-1e300, 1e300)
-        logs = -np.logaddexp(
-            0, -(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores)
-        )
-        chances = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return chances / chances.sum(axis=1, keepdims=True)
+        """A column for each of `classes_`."""
+        return deciding.probabilities(self.decision_function(X))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        scores = self.decision_function(X)
-        return self.classes_.take(scores > 0 if scores.ndim == 1 else scores.argmax(axis=1))
+        """The likeliest class of each row."""
+        positions = deciding.likeliest(self.decision_function(X))
+        return self.classes_.take(positions)
 
     def python(self) -> str:
         """The source of `predict(X)` and `predict_proba(X)`, which need only NumPy."""

@@ -86,24 +86,24 @@ class Inputs:
         """A DataFrame that has all the columns, as just those and in order. Else X as it is."""
         if isinstance(X, pd.DataFrame):
             given, wanted = column_names(X), [column.name for column in self.columns]
-            if given != wanted and set(wanted) <= set(given):
-                require_distinct([name for name in given if name in wanted])
-                return X.iloc[:, [given.index(name) for name in wanted]]
+            if given != wanted and (needed := set(wanted)) <= set(given):
+                require_distinct([name for name in given if name in needed])
+                places = dict(zip(given, range(len(given)), strict=True))
+                return X.iloc[:, [places[name] for name in wanted]]
         return X
 
-    def read(self, table: Table) -> list[NDArray[Any]]:
-        """`Column.read` of each. Columns of floats are not copied."""
-        frame = pd.DataFrame(table, copy=False)
-        return [
-            column.read(cells)
-            for column, (_, cells) in zip(self.columns, frame.items(), strict=True)
-        ]
+    def read(self, table: Table, index: int) -> NDArray[Any]:
+        """`Column.read` of one of the table's columns. Floats are not copied."""
+        column = self.columns[index]
+        if isinstance(table, pd.DataFrame):
+            return column.read(table.iloc[:, index])
+        return column.read(pd.Series(table[:, index])) if column.labels else table[:, index]
 
     def encoded(self, table: Table) -> Floats:
         """A contiguous row of finite numbers for each input."""
         if isinstance(table, np.ndarray) and len(self.names) == len(self.columns):
             return as_columns(table, self.names)
-        columns = self.read(table)
+        columns = [self.read(table, index) for index in range(len(self.columns))]
         rows = aligned_rows(len(self.names), len(table), np.empty(0))[:, : len(table)]
         for row, name, (column, label) in zip(rows, self.names, self.sources, strict=True):
             row[:] = columns[column] if label is None else columns[column] == label
@@ -127,7 +127,9 @@ def own_names(X: Any) -> list[str] | None:
 
 
 def column_names(frame: pd.DataFrame) -> list[str]:
-    return [str(label) if isinstance(label, str) else f"x{label}" for label in frame.columns]
+    return [
+        str(label) if isinstance(label, str) else f"x{label}" for label in frame.columns.tolist()
+    ]
 
 
 def require_distinct(names: Sequence[str]) -> None:

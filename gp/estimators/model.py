@@ -8,27 +8,25 @@ import pandas as pd
 from gp.engine import checks
 from gp.estimators import exports
 from gp.estimators.base import SymbolicEstimator
-from gp.estimators.outcome import FitSample
-from gp.formulas.findings import Findings
 from gp.formulas.uncertainty import Constant
 
 
 class FormulaModel(SymbolicEstimator):
     """With three or more classes there is a formula for each.
 
-    Then `program_`, `selected_` and `sympy()` are dicts by class, and the tables have a column
-    "class".
+    Then `program_`, `selected_`, `findings_` and `sympy()` are dicts by class, and the tables have
+    a column "class".
     """
 
     @property
-    def findings_(self) -> Findings:
-        """The search's own record; for a classifier, that of the last class."""
-        return self._fitted.findings[-1]
+    def findings_(self) -> Any:
+        """The search's record: its `history`, `stopped_by`, `evaluations` and `seconds`."""
+        return self._by_class(list(self._fitted.findings))
 
     @property
     def loss_(self) -> str:
         """The name of the loss in `front_`."""
-        return self.findings_.loss
+        return self._fitted.findings[0].loss
 
     @property
     def front_(self) -> pd.DataFrame:
@@ -64,10 +62,6 @@ class FormulaModel(SymbolicEstimator):
         constants = [formula.constants for formula in self._fitted.formulas]
         table = self._stacked(constants, list(Constant._fields))
         return table.astype({"value": float, "error": float, "snapped": bool})
-
-    @property
-    def fit_sample_(self) -> FitSample:
-        return self._fitted.sample
 
     def sympy(self) -> Any:
         """The formula as a SymPy expression, in symbols named after the columns."""

@@ -25,13 +25,17 @@ def outputs(
     programs: Sequence[Program], inputs: Inputs, table: Table, n_jobs: int | None
 ) -> Floats:
     """A row of results for each program. Only the inputs that they read are converted."""
-    columns, machine = inputs.read(table), programs[0].vocabulary.machine()
+    machine = programs[0].vocabulary.machine()
     trees = [np.array(program.row) for program in programs]
     reads = list(map(inputs.read_by, programs))
     used = set().union(*reads)
+    # A new label is refused even in a column that no formula reads: they may not hold for it.
+    needed = {inputs.sources[op][0] for op in used}
+    needed |= {index for index, column in enumerate(inputs.columns) if column.labels}
+    columns = {index: inputs.read(table, index) for index in sorted(needed)}
     # scikit-learn wants all of an array checked. A DataFrame's other columns are never touched.
     whole = isinstance(table, np.ndarray)
-    checked = range(len(columns)) if whole else sorted({inputs.sources[op][0] for op in used})
+    checked = range(len(inputs.columns)) if whole else columns.keys()
     results = np.empty((len(trees), len(table)))
 
     def cells(op: int, rows: slice) -> Floats:
@@ -40,7 +44,11 @@ def outputs(
         return np.require(values if label is None else values == label, float, "A")
 
     def work(rows: slice) -> None:
-        finite = not whole or len(used) == len(columns) or np.isfinite(table[rows]).all()
+        finite = (
+            not whole
+            or len(used) == len(checked) == len(inputs.names)
+            or np.isfinite(table[rows]).all()
+        )
         block = {op: cells(op, rows) for op in used}
         for tree, ops, out in zip(trees, reads, results[:, rows], strict=True):
             places = _places(ops, [block[op] for op in ops])
@@ -48,7 +56,7 @@ def outputs(
             finite = finite and machine.run(_compute, *job)
         if not finite:
             for index in checked:
-                require_finite(columns[index], f"column {inputs.columns[index].name!r}")
+                require_finite(inputs.read(table, index), f"column {inputs.columns[index].name!r}")
 
     size = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(checked), len(used)))
     blocks = [slice(start, start + size) for start in range(0, len(table), size)]

@@ -24,7 +24,13 @@ def likeliest(scores: Floats) -> NDArray[np.intp]:
 
 def probabilities(scores: Floats) -> Floats:
     """A column for each class."""
-    scores = scores.clip(-1e300, 1e300)
-    logs = -np.logaddexp(0, -(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores))
-    chances = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return chances / chances.sum(axis=1, keepdims=True)
+    against = np.array((scores, -scores)) if scores.ndim == 1 else np.negative(scores.T, order="C")
+    # A chance is 1/(1 + exp(against)). Each row's are scaled by exp(least), lest all come to 0.
+    least = against.clip(-1e300, 1e300, out=against).min(axis=0).clip(0)
+    against -= least
+    with np.errstate(over="ignore"):
+        chances = np.exp(against, out=against)
+    chances += np.exp(-least)
+    np.reciprocal(chances, out=chances)
+    chances /= chances.sum(axis=0)
+    return chances.T

@@ -20,6 +20,7 @@ _ROUNDING = 4 * np.finfo(np.float64).eps
 _NEGLIGIBLE = 1e-13  # of the target's spread: what rounding inside a formula can add up to
 _NODE_PRICE = 0.4  # of a node's nats, since many spellings give nearly the same function
 _SMALL_TABLE_PRICE = 3.0  # over the number of rows: among few, some term always fits by luck
+_PRICE_FOR_LABELS = 0.5  # a label says so little that the full price would keep useful terms out
 _PLAIN = ("+", "-", "*", "/", "neg", "square", "sqrt")
 
 
@@ -33,6 +34,8 @@ class Yardstick(NamedTuple):
     degree: float
     node_nats: Floats
     """By op, what it takes to write one node."""
+    value_price: float
+    """A constant's value takes this times the logarithm of `rows`."""
 
 
 def yardstick_for(data: Dataset, loss: Loss, node_nats: Floats) -> Yardstick:
@@ -44,9 +47,10 @@ def yardstick_for(data: Dataset, loss: Loss, node_nats: Floats) -> Yardstick:
     if loss.degree:
         blur = _ROUNDING * np.abs(target) + _NEGLIGIBLE * np.abs(target - centre)
         floor = max(float(shares @ loss.each(target + blur, target)), 1e-300)
-    price = _NODE_PRICE + _SMALL_TABLE_PRICE / len(data)
+    discount = 1.0 if loss.degree else _PRICE_FOR_LABELS
+    node_nats = discount * (_NODE_PRICE + _SMALL_TABLE_PRICE / len(data)) * node_nats
     baseline = max(baseline, floor)
-    return Yardstick(float(len(data)), baseline, floor, loss.degree, price * node_nats)
+    return Yardstick(float(len(data)), baseline, floor, loss.degree, node_nats, discount / 2)
 
 
 def node_nats_for(vocabulary: Vocabulary) -> Floats:
@@ -73,7 +77,7 @@ def misfit_nats(loss: float, constants: int, yardstick: Yardstick) -> float:
 def constant_nats(loss: float, yardstick: Yardstick) -> float:
     """What one fitted constant adds to the description of a formula with this loss."""
     evidence = misfit_nats(loss, 1, yardstick) - misfit_nats(loss, 0, yardstick)
-    return 0.5 * math.log(yardstick.rows) + evidence
+    return yardstick.value_price * math.log(yardstick.rows) + evidence
 
 
 @kernel
@@ -86,7 +90,7 @@ def description_lengths(
         for index in range(tree[0]["span"]):
             constants += tree[index]["op"] == constant
             nats += yardstick.node_nats[tree[index]["op"]]
-        nats += 0.5 * constants * math.log(yardstick.rows)
+        nats += constants * yardstick.value_price * math.log(yardstick.rows)
         lengths[row] = (
             nats + misfit_nats(losses[row], constants, yardstick)
             if losses[row] < math.inf

@@ -138,5 +138,6 @@ class Search:
             evaluations=self.tally.evaluations,
             best=best.loss,
             size=best.size,
+            diversity=self.formulas.statistics(population.genes)["diversity"],
             formula=self.formulas.program(with_plain_signs(best.row, self.formulas)).infix(4),
         )

@@ -22,6 +22,7 @@ _TRIPLES = SWEEP_ROWS // 6
 
 _WILDEST = 1e4  # times the target's variance; also what a result that is not finite counts as
 _RIPPLE_NATS = 15.0
+_LOG_ODDS_VARIANCE = 4.0  # stands for the target's, which labels would understate
 _STEP = 0.1  # of the way to another row
 _DOUBTFUL = 0.03
 """Of the variation left unexplained. Better formulas are trusted more: laws have poles too."""
@@ -112,7 +113,8 @@ def _wildness_and_ripple(
     tree: Nodes, probes: Probes, room: Room, bounded: bool
 ) -> tuple[float, float]:
     """The mean squares of the excess over sane predictions and of second differences."""
-    wild, ripple, most = 0.0, 0.0, _WILDEST * probes.variance
+    variance = probes.variance if bounded else _LOG_ODDS_VARIANCE
+    wild, ripple, most = 0.0, 0.0, _WILDEST * variance
     for start in range(0, probes.rows, SWEEP_ROWS):
         forward(tree, probes.calculus, room.tiles, start, SWEEP_ROWS)
         values = pointer(room.tiles.values[0], 0.0)
@@ -122,8 +124,8 @@ def _wildness_and_ripple(
             wild += min(excess * excess, most) if abs(values[row]) < math.inf else most
         for row in range(_TRIPLES):
             bend = values[row] - 2 * values[row + _TRIPLES] + values[row + 2 * _TRIPLES]
-            ripple += bend * bend if bend * bend < probes.variance else probes.variance
-    share = SWEEP_ROWS / probes.rows / probes.variance
+            ripple += bend * bend if bend * bend < variance else variance
+    share = SWEEP_ROWS / probes.rows / variance
     return wild * share / (SWEEP_ROWS - 3 * _TRIPLES), ripple * share / _TRIPLES
 
 

@@ -47,7 +47,7 @@ def test_the_stated_scores_are_those_of_the_saved_model_on_the_stated_rows(comma
     for rows, score in ((held, "held_out_score"), (fitted, "fitted_score")):
         assert facts[score] == pytest.approx(r2_score(rows["drop"], model.predict(rows)), rel=1e-12)
     assert facts["held_out_score"] > 0.99
-    assert sorted(model.fit_sample_.actual) == pytest.approx(sorted(fitted["drop"]))
+    assert sorted(model.outcome_.sample.actual) == pytest.approx(sorted(fitted["drop"]))
     out = command("fit pipes.csv --target drop --generations 5 --report r.html").out
     printed = float(out.split("R² on the held-out rows: ")[1].split()[0])
     assert printed == pytest.approx(facts["held_out_score"], abs=1e-4)

@@ -27,7 +27,7 @@ def test_every_row_of_the_front_predicts_with_its_stated_loss():
     for row, loss in enumerate(model.front_.loss):
         predicted = model.select(row).predict(X)
         assert np.mean((predicted - Y) ** 2) == pytest.approx(loss)
-        np.testing.assert_array_equal(model.fit_sample_.predicted[row], predicted)
+        np.testing.assert_array_equal(model.outcome_.sample.predicted[row], predicted)
     with pytest.raises(ValueError, match="row must be from"):
         model.select(99)
 

@@ -1,13 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit, log_expit, softmax
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import gp
+from gp.formulas.deciding import probabilities
 
 ESTIMATORS = [gp.SymbolicRegressor, gp.SymbolicClassifier, gp.SymbolicTransformer]
 RNG = np.random.default_rng(0)
@@ -47,7 +50,7 @@ def test_a_classifier_finds_a_circle_and_gives_chances_everywhere():
     y = np.where((X.a - 2) ** 2 + (X.b - 2) ** 2 < 0.5, "in", "out")
     model = gp.SymbolicClassifier(generations=30, random_state=0).fit(X, y)
     assert model.score(X, y) > 0.95
-    assert list(model.class_findings_) == ["out"]
+    assert model.outcome_.searched_classes == ["out"]
     model.set_params(initial="2*log(a) + 3", generations=0).fit(X, y)
     np.testing.assert_allclose(model.predict_proba(-X)[:, 1], np.mean(y == "out"))
 
@@ -59,3 +62,20 @@ def test_each_of_three_classes_has_its_own_front():
     before, row = model.selected_, model.front_.query("`class` == 'low'").index[0]
     assert model.select(row).selected_ == before | {"low": row}
     assert str(model.program_["low"]) == model.front_.formula[row]
+
+
+def test_separable_classes_get_moderate_odds():
+    X = np.random.default_rng(0).uniform(-1, 1, (100, 2))
+    y = X[:, 0] > 0.2
+    model = gp.SymbolicClassifier(generations=10, random_state=0).fit(X, y)
+    assert model.score(X, y) > 0.97
+    assert np.abs(model.decision_function(X)).mean() < 30
+    assert model.front_.loss[model.selected_] == pytest.approx(log_loss(y, model.predict_proba(X)))
+
+
+@pytest.mark.parametrize("shift", [0, -800, 800])
+def test_probabilities_are_each_class_against_the_rest_normalised(shift):
+    scores = np.random.default_rng(0).normal(shift, 20, (50, 3))
+    np.testing.assert_allclose(probabilities(scores), softmax(log_expit(scores), axis=1), 1e-9)
+    np.testing.assert_allclose(probabilities(scores[:, 0])[:, 1], expit(scores[:, 0]), atol=1e-300)
+    assert probabilities(np.array([[np.inf, -np.inf, -np.inf]])).tolist() == [[1, 0, 0]]
