@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from gp.engine import checks
 from gp.engine.display import for_notebook
 from gp.engine.files import FilePath
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.estimators.inputs import Table, as_table
 from gp.estimators.outcome import Outcome
 from gp.estimators.prediction import outputs
@@ -81,7 +81,8 @@ class SymbolicEstimator(BaseEstimator):
 
     @property
     def _fitted(self) -> Outcome:
-        check_is_fitted(self)
+        if "outcome_" not in vars(self):
+            check_is_fitted(self)
         return vars(self)["outcome_"]
 
     def __sklearn_tags__(self) -> Tags:

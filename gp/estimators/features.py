@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.dataset import Dataset
 from gp.formulas.findings import Findings
 from gp.trees.nodes import Nodes

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pandas.api import types
 from sklearn.utils import check_array
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.table import as_columns, require_finite
 from gp.trees.program import Program
 from gp.trees.tape import aligned_rows

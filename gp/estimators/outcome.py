@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.engine.versions import installed_versions
 from gp.estimators.inputs import Inputs
 from gp.formulas.dataset import Dataset

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.engine.threads import run_slices, thread_count
 from gp.estimators.inputs import Inputs, Table
 from gp.formulas.table import require_finite

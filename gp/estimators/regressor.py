@@ -11,7 +11,7 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
 from gp.engine import checks
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.estimators import exports, starting
 from gp.estimators.model import FormulaModel
 from gp.estimators.outcome import Outcome

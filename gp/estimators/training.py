@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.estimators.inputs import Inputs, Table, as_table, own_names
 from gp.formulas.table import require_finite
 

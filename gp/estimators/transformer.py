@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
 
 from gp.engine import checks
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.estimators import exports
 from gp.estimators.base import SymbolicEstimator
 from gp.estimators.classifier import search_classes

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.archive import Archive
 from gp.formulas.description import misfit_nats
 from gp.formulas.refinement import Candidate, Refiner

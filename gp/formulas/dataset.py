@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.trees.nodes import Integers
 from gp.trees.tape import aligned_rows
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 
 
 def class_scores(log_odds: Floats, base_rates: Sequence[float]) -> Floats:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.dataset import Dataset
 from gp.formulas.losses import Loss
 from gp.trees.nodes import Nodes
-from gp.trees.vocabulary import Kind, Vocabulary
+from gp.trees.symbols import Kind
+from gp.trees.vocabulary import Vocabulary
 from primitives.jit import inner, kernel
 
 _ROUNDING = 4 * np.finfo(np.float64).eps

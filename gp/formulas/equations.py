@@ -2,7 +2,7 @@
 
 import math
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.room import MOST_CONSTANTS, Equations, Room
 from gp.formulas.sweeps import add_dots
 from gp.trees.nodes import Nodes

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.engine.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.anatomy import append, combine, enclose
 from gp.formulas.equations import (

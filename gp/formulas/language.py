@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.records import Record
 from gp.trees.nodes import Integers
-from gp.trees.vocabulary import Kind, Vocabulary
+from gp.trees.symbols import Kind
+from gp.trees.vocabulary import Vocabulary
 from primitives import arithmetic
 from primitives.routine import Routine, routine_for
 

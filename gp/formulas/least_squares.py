@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.anatomy import mark_linear
 from gp.formulas.equations import (
     add_products,

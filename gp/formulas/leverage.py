@@ -3,7 +3,7 @@
 It unmasks a term that only serves one or two rows: without them, nothing pins it down.
 """
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.equations import factorise, set_scales
 from gp.formulas.room import Room
 from gp.formulas.sweeps import SPARE_TILES, SWEEP_ROWS, Rows, differentiate, forward, tile_at

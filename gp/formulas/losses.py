@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from gp.engine import checks
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from primitives.addresses import call_loop
 from primitives.jit import kernel
 from primitives.loops import raise_failure

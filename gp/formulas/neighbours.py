@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.anatomy import combine, is_product, is_sum
 from gp.formulas.language import ABSENT, Ops
 from gp.formulas.rearranging import rearrange

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.context import Context
-from gp.engine.genome import Indices
+from gp.engine.genome import Floats, Indices
 from gp.engine.operators import Selection, Survival
-from gp.engine.pareto import Floats
 from gp.engine.population import Population
 from gp.engine.streams import scramble
 from gp.formulas.anatomy import is_product, is_sum

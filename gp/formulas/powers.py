@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.engine.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.anatomy import append_leaf, combine, find_parent_ops, is_product, is_sum
 from gp.formulas.equations import back_substitute, factorise, project, set_scales

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self, get_args, get_origin
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.trees.nodes import Integers
 
 _ELEMENTS = {int: np.int64, float: np.float64, Integers: np.int64, Floats: np.float64}

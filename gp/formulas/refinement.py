@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.engine.genome import Genes
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes
 from gp.formulas.description import constant_nats, description_lengths, misfit_nats
 from gp.formulas.least_squares import Effort
 from gp.formulas.neighbours import with_rounded_constant, without_a_phase

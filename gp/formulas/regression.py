@@ -6,7 +6,7 @@ import numpy as np
 from deap.gp import PrimitiveSetTyped
 from numpy.typing import ArrayLike, NDArray
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.engine.problem import Problem
 from gp.formulas.table import as_columns, require_finite
 from gp.trees.base import Programs, Representation, genome_over

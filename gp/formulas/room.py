@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.language import MOST_ARGUMENTS, Ops
 from gp.formulas.records import Record
 from gp.trees.nodes import Integers

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gp.engine.fitness import Compiled
-from gp.engine.genome import Genes
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes
 from gp.engine.population import Population
 from gp.formulas.dataset import Dataset
 from gp.formulas.description import Yardstick, yardstick_for

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 
 # What a fraction may be multiplied by, and the nats that each costs.
 _UNITS = {1.0: 0.0, math.pi: 1.5, 1 / math.pi: 1.5, math.pi**2: 3.5, math.pi**-2: 3.5}

@@ -22,7 +22,7 @@ from gp.formulas.sweeps import Rows, tile_memory
 from gp.trees.genome import Trees
 from gp.trees.nodes import NODE
 from gp.trees.program import Program
-from gp.trees.vocabulary import Kind
+from gp.trees.symbols import Kind
 
 
 class _Memory(threading.local):

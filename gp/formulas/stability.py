@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.anatomy import is_product
 from gp.formulas.dataset import Dataset
 from gp.formulas.description import Yardstick

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.formulas.language import Calculus
 from gp.formulas.room import MOST_CONSTANTS, Tiles
 from gp.trees.nodes import Integers, Nodes

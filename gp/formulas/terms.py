@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.engine.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.anatomy import append, append_leaf, combine, enclose
 from gp.formulas.language import ABSENT, Ops

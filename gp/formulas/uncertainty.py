@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.engine.genome import Genes
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats, Genes
 from gp.formulas.dataset import Dataset
 from gp.formulas.losses import LOG_INFORMATION, SQUARED_ERROR
 from gp.formulas.refinement import Candidate, Refiner

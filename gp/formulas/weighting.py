@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 
 _DECADES = 1.5
 

@@ -12,7 +12,7 @@ from matplotlib import style, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.reports import palette, svg
 from gp.reports.wording import number, printable
 

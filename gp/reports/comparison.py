@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.reports.run import Groups, Run, column
 
 _MARKS = 200

@@ -6,7 +6,7 @@ from itertools import cycle
 import numpy as np
 from matplotlib.figure import Figure
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.reports import palette
 from gp.reports.axes import (
     INCHES,

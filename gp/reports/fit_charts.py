@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.reports import palette
 from gp.reports.axes import (
     add_legend,

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.estimators.outcome import Outcome
 from gp.estimators.training import numeric_target
 from gp.reports.run import Confusion, Fit, Run, Sample, formula_steps

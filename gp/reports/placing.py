@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gp.engine.pareto import Floats
+from gp.engine.genome import Floats
 from gp.reports.outline import Node
 
 _LEVEL = 48  # points, as are all lengths here

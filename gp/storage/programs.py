@@ -7,7 +7,8 @@ from typing import Any
 from gp.storage.functions import MissingFunctionError, Named
 from gp.trees import PrimitiveSet, Program
 from gp.trees.structure import Structure
-from gp.trees.vocabulary import Kind, Vocabulary
+from gp.trees.symbols import Kind
+from gp.trees.vocabulary import Vocabulary
 from primitives.catalogue import BUILT_INS
 from primitives.primitive_set import signature_of
 

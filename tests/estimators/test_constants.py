@@ -64,8 +64,10 @@ def test_redundant_constants_are_merged_or_have_no_bound():
 def test_a_classifier_has_the_errors_of_logistic_regression(start):
     y = np.random.default_rng(0).random(80) < 1 / (1 + np.exp(4 - 2 * T))
     found = gp.SymbolicClassifier(initial=start, generations=0).fit(X, y).constants_
-    peer = LogisticRegression(C=1e12, tol=1e-10).fit(X, y)
+    sure = y.clip(1 / 84, 1 - 1 / 84)  # as the fit doubts each label a little
+    both = np.vstack([X, X]), np.repeat([1, 0], 80), np.append(sure, 1 - sure)
+    peer = LogisticRegression(C=1e12, tol=1e-10).fit(*both)
     design, spread = np.column_stack([T, T**0]), peer.predict_proba(X).prod(axis=1)
     errors = np.sqrt(np.diag(np.linalg.inv(design.T * spread @ design)))
-    np.testing.assert_allclose(found.value.abs(), [peer.coef_[0, 0], -peer.intercept_[0]], 0.02)
+    np.testing.assert_allclose(found.value.abs(), [peer.coef_[0, 0], -peer.intercept_[0]], 0.005)
     np.testing.assert_allclose(found.error, errors, rtol=0.01)
