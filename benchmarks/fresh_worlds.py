@@ -1,6 +1,6 @@
 """Two worlds written from the manual alone, for `benchmarks.worlds`.
 
-Each keeps a table in a tuple or, so that its functions cannot be compiled, in a dict.
+Each keeps its tables in tuples or, so that its functions cannot be compiled, in dicts.
 """
 
 import math

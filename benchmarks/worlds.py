@@ -2,7 +2,8 @@
 
 Both sides make whole runs on one core with the same operators, rates and limit on size. DEAP's
 side is written as its examples are: a simulator object, and primitives that build closures.
-Times are CPU seconds after a warm-up.
+Times are CPU seconds after a warm-up. On our side, a program that runs just as a recent one of the
+same run did counts as scored, though it is not run again.
 """
 
 import argparse
@@ -219,7 +220,7 @@ def speed_row(problem: Any, plain: Any, generations: int, seeds: int) -> str:
     theirs, their_size = pace(partial(deap_run, plain(problem.genome), problem, generations), seeds)
     return (
         f"| {problem.name} | {theirs:,.0f} | {their_size:.0f} "
-        f"| {ours:,.0f} | {our_size:.0f} | {ours / theirs:.0f} |"
+        f"| {ours:,.0f} | {our_size:.0f} | {ours / theirs:.3g} |"
     )
 
 

@@ -10,14 +10,11 @@ from typing import Any
 
 import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
-from numpy.typing import NDArray
 
 from primitives.dialects import numpy_dialect, translate
-from primitives.indexing import only_indexes
 from primitives.lines import Code, code_calling, whole
 from primitives.purity import analyse
-
-State = NDArray[Any]
+from primitives.states import FractionError, State, guarded, only_indexes
 
 SPOT_CHECKS = 16
 
@@ -50,7 +47,9 @@ class Action:
 
     def __call__(self, state: State, *values: float) -> float:
         """Call it on NumPy's numbers, which give the infinity or NaN of compiled code."""
-        function = self.function if self._obstacle else self._lenient
+        function = self._lenient
+        if self._obstacle:
+            function, state = self.function, guarded(state)
         result = self._converting(function, state, *map(np.float64, values))
         if result is None:
             return 0.0
@@ -65,7 +64,7 @@ class Action:
         """
         if not self._obstacle:
             return partial(self, state)
-        held = state.data if self._only_indexes else state
+        held = state.data if self._only_indexes else guarded(state)
         if self._takes_state and set(self._kinds) <= {float}:
             return MethodType(self.function, held)
         return partial(self._converting, self.function, held)
@@ -80,9 +79,9 @@ class Action:
                 except (NumbaError, UnsupportedBytecodeError):
                     self._obstacle = "uses something that Numba cannot compile"
                 else:
-                    self._compiled[samples.dtype] = code
                     if not self._agrees(code, samples):
                         self._obstacle = "gives other answers when compiled"
+                    self._compiled[samples.dtype] = code
             return 0 if self._obstacle else self._compiled[samples.dtype].address
 
     @cached_property
@@ -119,15 +118,17 @@ class Action:
         return kinds
 
     def _agrees(self, code: Code, samples: State) -> bool:
-        """A spot check, which catches integers that wrap inside the function."""
+        """A spot check, for integers that wrap inside the function and fractions that are cut."""
         trials = SPOT_CHECKS if self.arity else len(samples)
         probes = np.random.default_rng(0).choice(_PROBES, (trials, self.arity + 1))
-        for trial, cells in enumerate(probes):
+        for trial, cells in enumerate(np.trunc(probes) if samples.dtype.kind == "i" else probes):
             plain, state = samples[[trial % len(samples)] * 2]
             try:
                 with np.errstate(all="ignore"):
-                    expected = self(plain, *cells[:-1])
+                    expected = self(guarded(plain), *cells[:-1])
                 code(state, cells)
+            except FractionError:
+                raise
             except Exception:
                 continue  # the probe is outside its domain, so it tells nothing
             found, wanted = np.append(state, cells[0]), np.append(plain, expected)

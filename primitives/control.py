@@ -52,8 +52,11 @@ class sequence:
 class do_until:
     """`(do_until body test)` runs `test`, then `body` and `test` again until `test` is true.
 
-    It gives true, or false if a limit ends it: `turns` for one loop, or `total` for all the
-    loops of this form from one start.
+    It gives true, or false if a limit ends it.
+
+    Args:
+        turns: The most turns of one loop.
+        total: The most turns of all the loops of this form, from one start.
     """
 
     turns: int | None = None

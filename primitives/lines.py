@@ -37,7 +37,7 @@ LINE = np.dtype(
     align=True,
 )
 
-FAILED = np.int64(0)
+FAILED: Any = np.int64(0)
 """Stands for a line's address once a function has raised."""
 
 # A line's code takes the line, the state, its length and the fuel, of which each call takes one.

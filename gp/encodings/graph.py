@@ -17,7 +17,7 @@ from gp.trees.genome import Trees
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put
 from gp.trees.symbols import Kind
 from primitives.constants import Interval
-from primitives.jit import inner, kernel
+from primitives.jit import inner, int64, kernel
 
 Flags = NDArray[np.bool_]
 
@@ -190,5 +190,5 @@ def packed(graph: Graph, alphabet: Alphabet, count: int, rows: Nodes, row: int) 
     size = _flatten(graph, alphabet, count)
     if size > rows.shape[1]:
         rows = widened(rows, row, size)
-    copy_subtree(graph.nodes, len(graph.nodes) - size, rows[row], np.int64(0))
+    copy_subtree(graph.nodes, len(graph.nodes) - size, rows[row], int64(0))
     return rows

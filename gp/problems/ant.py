@@ -19,9 +19,12 @@ _OWN_TRAIL = Path(__file__).with_name("meadow_trail.txt")
 def ant(trail: str | PathLike[str] | None = None, steps: int = 600, max_size: int = 24) -> Problem:
     """Eat as many pellets as possible in `steps` moves and turns.
 
-    `trail` is a text file with a line for each row of the grid: `#` is food, `.` is bare ground,
-    and `S` is where the ant starts, facing east. The edges wrap around. Without a file, a small
-    trail that comes with the package is used. Programs have at most `max_size` nodes.
+    Args:
+        trail: A text file with a line for each row of the grid: `#` is food, `.` is bare ground,
+            and `S` is where the ant starts, facing east. The edges wrap around. By default, a small
+            trail that comes with the package.
+        steps: How many moves and turns the ant has time for.
+        max_size: The most nodes of a program.
     """
     steps = checks.whole_number("steps", steps, 1, MOST_STEPS)
     path = _OWN_TRAIL if trail is None else Path(trail)

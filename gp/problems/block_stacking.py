@@ -19,10 +19,13 @@ _SHOWN_STARTS = 4
 def block_stacking(word: str = "UNIVERSAL", *, moves: bool = False, size: bool = False) -> Problem:
     """Stack lettered blocks so that they spell `word` from the bottom up.
 
-    The fitness is the number of starts solved; a word of nine letters has 166. `moves` adds all
-    the moves made, and `size` the program's nodes, as further objectives to be minimised. The
-    target is every start solved, in the fewest moves possible if they count. With `size` there
-    is none. Blocks with the same letter are interchangeable.
+    The fitness is the number of starts solved; a word of nine letters has 166. The target is all of
+    them, in the fewest moves possible if those count. With `size` there is none.
+
+    Args:
+        word: Up to 100 letters. Blocks with the same letter are interchangeable.
+        moves: Whether all the moves made are a further objective, to be minimised.
+        size: Whether the program's number of nodes is one too.
     """
     if not isinstance(word, str):
         raise TypeError(f"word must be text such as 'UNIVERSAL', not {word!r}")

@@ -254,7 +254,7 @@ SETTINGS, PARTS = {"ratio": 2}, {"both": slice(2)}
 
 
 def halve(state):
-    state[0] = state[0] / SETTINGS["ratio"]
+    state[0] = (state[0] + 1) / SETTINGS["ratio"]
 
 
 def invert(state, value):
@@ -276,13 +276,30 @@ def leak(state):
 @pytest.mark.filterwarnings("ignore::gp.SlowPrimitiveWarning")
 @pytest.mark.parametrize(
     ("text", "final"),
-    [("halve", [3, 7]), ("(invert 0)", [7, 1]), ("match", [7, 2]), ("leak", [7, 2])],
+    [("halve", [4, 7]), ("(invert 0)", [7, 1]), ("match", [7, 2]), ("leak", [7, 2])],
 )
 def test_a_python_function_has_the_answers_of_an_array(text, final):
     world = gp.World([[7, 7]], [halve, invert, match, leak], terminals=[0])
     assert world.parse(text)().tolist() == world.play(text)[-1].tolist() == final
     problem = gp.Problem(world, world.total(count, trace), ("max", "max"))
     assert problem.evaluate(["0", text, "0"]).tolist() == [[7, 7], final, [7, 7]]
+
+
+def creep(state):
+    state[0] += 0.5
+
+
+def drift(state):
+    state[0] = state.sum() + random.choice([0.5])
+
+
+@pytest.mark.filterwarnings("ignore::gp.SlowPrimitiveWarning")
+@pytest.mark.parametrize("function", [creep, halve, drift])
+def test_a_fraction_is_not_cut_short_in_a_state_of_whole_numbers(function):
+    for _ in range(2):
+        with pytest.raises(ValueError, match=r"state\[0\] cannot hold 0\.5.* 0\.0"):
+            gp.World([[0]], [function]).parse(function.__name__)()
+    assert gp.World([[0.0]], [function]).parse(function.__name__)()[0] == 0.5
 
 
 @pytest.mark.filterwarnings("ignore::gp.SlowPrimitiveWarning")

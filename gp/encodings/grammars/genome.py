@@ -1,6 +1,5 @@
 """Grammatical evolution, after O'Neill and Ryan: codons choose among a grammar's productions."""
 
-import functools
 import reprlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -75,10 +74,11 @@ class Grammar(Coded):
         self._skeleton, _ = derivation.tables_of(self._rules, lambda _: [], max_size, readings)
         """The tables without their words, which operators have no use for."""
 
-    @functools.wraps(__init__, assigned=())  # so that help shows the real arguments
     def __new__(cls, bnf_text: Any = "", pset: Any = None, **limits: int) -> Self:
         of_programs = pset is not None or isinstance(bnf_text, deap_gp.PrimitiveSetTyped)
         return super().__new__(cast(Any, ProgramGrammar if of_programs else cls))
+
+    cast(Any, __new__).__wrapped__ = __init__  # so that help shows the real arguments
 
     def __repr__(self) -> str:
         pset = "" if self.pset is None else f", {self.pset!r}"

@@ -21,12 +21,13 @@ from gp.trees.worlds.assembly import (
 from gp.trees.worlds.callbacks import Interface, call_back, enter, leave
 from gp.trees.worlds.loops import RUN, copy_words, turn
 from gp.trees.worlds.memory import Memory, Walk, recall, remember
-from primitives.jit import inner, kernel
+from primitives.jit import inner, int64, kernel
 from primitives.lines import FAILED, LINE, address_of, line_at, run_from
 
 _STEPS_PER_LOOK = 32  # steps that run unwatched for each pass that is watched
+_STEPS_PER_WORD = 4  # and before the first, for each word of the state that a snapshot copies
 _ENDLESS = 2**61
-_ROOT = np.int64(0)
+_ROOT = int64(0)  # Numba would compile a function anew for a plain number
 _END, _PASS, _UNTIL, _OUTCOMES = range(4)  # the world's own ops
 _WORDS_PER_STEP = 16  # how much of a snapshot takes about as long as a step
 
@@ -91,7 +92,7 @@ def _follow(address: int, tree: Nodes, python: Interface, room: _Room) -> bool:
                 run.leg = min(2 * run.leg, _ENDLESS)
         elif op.callee:
             run.steps, run.watched = run.steps - 1, 0  # it may keep something outside the state
-            address = call_back(python, address, op, np.int64(room.scratch.ctypes.data))
+            address = call_back(python, address, op, int64(room.scratch.ctypes.data))
         else:  # the leg is over, so the next few passes are watched for a cycle
             until.if_false = address_of(again)
     return address != FAILED
@@ -107,11 +108,11 @@ def _run_program(tree: Nodes, table: Table, starts: Integers, results: Floats, r
     for index in range(len(results)):
         results[index] = 0.0
     for start in range(len(starts)):
-        copy_words(np.int64(starts[start].ctypes.data), run.state, run.length)
+        copy_words(int64(starts[start].ctypes.data), run.state, run.length)
         for op in range(table.own + _UNTIL):
             room.ops[op].taken = 0
         run.steps = run.watched_steps = table.max_steps
-        run.leg = run.length + _STEPS_PER_LOOK
+        run.leg = _STEPS_PER_WORD * run.length + _STEPS_PER_LOOK
         lines[_UNTIL].if_false, room.cells[_PASS] = entry, 0.0
         address = after if lines[_UNTIL].code else entry
         for _ in range(2 if outcomes else 1):  # the program, and then the outcomes
@@ -128,12 +129,12 @@ def _run_program(tree: Nodes, table: Table, starts: Integers, results: Floats, r
 def _prepare(table: Table, state: Integers, room: _Room) -> None:
     lines, run, end = room.lines, room.run[0], address_of(room.lines[_END])
     for index in range(len(lines)):
-        line, cell = lines[index], np.int64(room.cells.ctypes.data) + CELL * index
+        line, cell = lines[index], int64(room.cells.ctypes.data) + CELL * index
         line.op, line.awaited = table.own + index, NO_BLOCK
         line.code = table.ops[line.op].code
         after = address_of(lines[index + 1]) if _OUTCOMES <= index < len(lines) - 1 else end
         route(line, cell, after, after)
-    run.state, run.snapshot = np.int64(state.ctypes.data), np.int64(room.snapshot.ctypes.data)
+    run.state, run.snapshot = int64(state.ctypes.data), int64(room.snapshot.ctypes.data)
     run.length, run.restless, run.watched = len(state), 0, 0
 
 

@@ -15,14 +15,13 @@ from numpy.typing import NDArray
 from gp.engine.streams import scramble
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.worlds.assembly import CONDITIONAL, LOOP, VALUE, Records
-from primitives.jit import inner
-from primitives.lines import Record
+from primitives.jit import inner, int64
 
 Words = NDArray[np.uint64]
 
-_LINKS = 2**19
-_MOST_ROWS, _MOST_WORDS = 2**15, 2**20
-_ROOT = np.int64(0)
+_LINKS = 2**18
+_MOST_ROWS, _MOST_WORDS = 2**14, 2**20
+_ROOT = int64(0)  # Numba would compile a function anew for a plain number
 
 
 class Memory(NamedTuple):
@@ -54,11 +53,12 @@ class Walk(NamedTuple):
 
 
 @inner
-def _is_block(op: Record, is_first: bool) -> bool:
-    """Whether an op's argument, the first or another, is one."""
-    if op.form == CONDITIONAL:
-        return op.code != 0 or not is_first
-    return op.form == LOOP and is_first
+def _begin(memory: Memory, tree: Nodes, walk: Walk) -> np.uint64:
+    """Meet the first block. Returns the hash of none."""
+    walk.blocks[0] = 0
+    for node in range(tree[0]["span"]):
+        walk.places[node] = 0
+    return scramble(~np.uint64(memory.salt))  # 0 would stay 0
 
 
 @inner
@@ -76,23 +76,19 @@ def _enter(
         key = scramble(key + np.uint64(tree[node]["op"]))
         if op.form == VALUE:
             key = scramble(key ^ np.float64(tree[node]["value"]).view(np.uint64))
-        while child < node + tree[node]["span"]:
-            walk.places[child] = 0
-            if _is_block(op, child == node + 1):
+        elif op.form == CONDITIONAL or op.form == LOOP:
+            if not op.code:  # its first argument is its test
+                child += tree[child]["span"]
+            for _ in range(1 if op.form == LOOP else 2):
                 walk.blocks[met], walk.places[child], met = child, met, met + 1
-            child += tree[child]["span"]
+                child += tree[child]["span"]
         node += 1
     return met, key
 
 
 @inner
-def _first_key(memory: Memory) -> np.uint64:
-    return scramble(~np.uint64(memory.salt))  # 0 would stay 0
-
-
-@inner
 def _slot(key: np.uint64, count: int) -> int:
-    return np.int64(key & np.uint64(count - 1))
+    return int64(key & np.uint64(count - 1))
 
 
 @inner
@@ -105,10 +101,10 @@ def _checksum(key: np.uint64, outcomes: Words) -> np.uint64:
 @inner
 def recall(memory: Memory, tree: Nodes, ops: Records, walk: Walk, outcomes: Words) -> bool:
     """Whether the program's outcomes are known. Either way, `outcomes` is written over."""
-    walk.blocks[0], place, met, key = 0, _ROOT, _ROOT + 1, _first_key(memory)
+    place, met, key = _ROOT, _ROOT + 1, _begin(memory, tree, walk)
     while walk.blocks[place] >= 0:
         met, key = _enter(tree, ops, walk, place, met, key)
-        place = np.int64(memory.links[_slot(key, len(memory.links))])
+        place = int64(memory.links[_slot(key, len(memory.links))])
         if not 0 <= place < met:
             return False
     row = memory.rows[_slot(key, len(memory.rows))]
@@ -122,8 +118,7 @@ def remember(
     memory: Memory, tree: Nodes, ops: Records, walk: Walk, entered: Integers, outcomes: Words
 ) -> None:
     """`entered` has the roots of the blocks, in the order that they first ran."""
-    walk.blocks[0] = 0
-    met, key = _enter(tree, ops, walk, _ROOT, _ROOT + 1, _first_key(memory))
+    met, key = _enter(tree, ops, walk, _ROOT, _ROOT + 1, _begin(memory, tree, walk))
     for root in entered[1:]:
         memory.links[_slot(key, len(memory.links))] = walk.places[root]
         met, key = _enter(tree, ops, walk, walk.places[root], met, key)

@@ -12,7 +12,7 @@ from gp.engine.pareto import Floats
 from gp.trees.worlds.meanings import state_function
 from gp.trees.worlds.memory import memory_for
 from gp.trees.worlds.runner import Runner
-from primitives.actions import State
+from primitives.states import State
 
 if TYPE_CHECKING:
     from gp.trees.worlds.world import World

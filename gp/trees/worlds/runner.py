@@ -17,9 +17,10 @@ from gp.trees.worlds.callbacks import PYTHON, raise_error
 from gp.trees.worlds.machine import Output, Table, run_programs
 from gp.trees.worlds.meanings import Laws, Meaning
 from gp.trees.worlds.memory import NO_MEMORY, Memory
-from primitives.actions import SPOT_CHECKS, Action, State, is_about_numbers
+from primitives.actions import SPOT_CHECKS, Action, is_about_numbers
 from primitives.control import do_until, if_then_else, sequence
 from primitives.lines import code_for, halt, load
+from primitives.states import State
 
 _NO_LIMIT = 2**62
 _FORMS = {if_then_else: assembly.CONDITIONAL, sequence: assembly.SEQUENCE, do_until: assembly.LOOP}

@@ -17,7 +17,7 @@ from gp.trees.worlds.meanings import Function, Laws, state_function, with_stand_
 from gp.trees.worlds.outcomes import Outcomes
 from gp.trees.worlds.runner import Runner
 from primitives import PrimitiveSet
-from primitives.actions import State
+from primitives.states import State
 
 _MOST_STEPS = 10**15
 
@@ -74,9 +74,11 @@ class World(Trees):
         return _rebuilt, (self.starts, self.pset.constants, self._definition | limits)
 
     def total(self, *outcomes: Callable[[State], Any], size: bool = False) -> Outcomes:
-        """A fitness: each outcome, a function of the final state, summed over the starts.
+        """A fitness that sums over the starts.
 
-        Several outcomes are several objectives. `size` adds the number of nodes as the last.
+        Args:
+            outcomes: Functions of the state that a program leaves. Each is an objective.
+            size: Whether the program's number of nodes is one more, the last.
         """
         if not outcomes:
             raise TypeError("total needs a function of the final state")
@@ -100,6 +102,7 @@ class World(Trees):
         return self._runner.trace(self.pack_to_score([program]), self._state(start), keep)
 
     def parse(self, text: str) -> Program:
+        """The program in this text. Calling it on a start gives the state that it leaves."""
         return self._agent(super().parse(text).row)
 
     def unpack(self, genes: Genes) -> list[Program]:

@@ -1,7 +1,4 @@
-"""Tells whether a function only reads and writes single numbers of its state.
-
-Such a function can be given a `memoryview`, which Python indexes several times as fast as an array.
-"""
+"""What a function that runs in Python is given for a state."""
 
 import ast
 import inspect
@@ -11,12 +8,41 @@ from types import FunctionType
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from primitives.purity import look_up, outside_names
 
+State = NDArray[Any]
+
+
+class FractionError(ValueError):
+    """A number that a state of whole numbers would have cut short in silence."""
+
+
+class _WholeNumbers(np.ndarray):
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if (
+            not isinstance(value, int | np.integer)
+            and self.dtype.kind == "i"
+            and np.any(np.mod(value, 1))
+        ):
+            raise FractionError(
+                f"state[{index}] cannot hold {value}, as starts has only whole numbers: "
+                "write one of them as a float, such as 0.0, or round this with int()"
+            )
+        super().__setitem__(index, value)
+
+
+def guarded(state: State) -> State:
+    """The same memory, which refuses fractions if it cannot hold them."""
+    return state.view(_WholeNumbers) if state.dtype.kind == "i" else state
+
 
 def only_indexes(function: Any, place: int = 0, callers: tuple[Any, ...] = ()) -> bool:
-    """Whether that holds for its argument at `place`, and in the functions that it is passed to."""
+    """Whether it only reads and writes single numbers of this argument, as do those that it calls.
+
+    It can then be given a `memoryview`, which Python indexes several times as fast as an array.
+    """
     if function is len:
         return True
     if not isinstance(function, FunctionType) or function in callers:
@@ -31,7 +57,7 @@ def only_indexes(function: Any, place: int = 0, callers: tuple[Any, ...] = ()) -
     if any(_may_slice(look_up(function, name)) for name in outside):
         return False
 
-    def is_harmless(node: ast.AST, use: ast.AST) -> bool:
+    def is_harmless(node: ast.AST, use: ast.Name) -> bool:
         if isinstance(node, ast.Subscript) and use is node.value:
             parts = ast.walk(node.slice)
             return not any(isinstance(each, ast.Slice | ast.Attribute) for each in parts)
