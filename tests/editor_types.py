@@ -41,6 +41,8 @@ def a_formula(X: pd.DataFrame, y: NDArray[np.float64]) -> None:
     assert_type(model, gp.SymbolicRegressor)
     assert_type(model.predict(X), NDArray[np.float64])
     assert_type(model.latex(), str)
+    assert_type(model.program_, gp.Program)
+    gp.SymbolicRegressor(loss="mse")  # type: ignore[arg-type]
     gp.save(model, "model.json")
 
 

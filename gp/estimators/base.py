@@ -1,5 +1,6 @@
 """What the three estimators share: their arguments, and scikit-learn's conventions."""
 
+import inspect
 import os
 import pickle
 from collections.abc import Callable, Mapping, Sequence
@@ -29,7 +30,7 @@ Function = str | Callable[..., float]
 
 @dataclass(eq=False, repr=False)
 class SymbolicEstimator(BaseEstimator):
-    """The arguments of a formula search.
+    """These arguments are the same for the regressor, the classifier and the transformer.
 
     Args:
         functions: Names of built-ins, and plain Python functions of floats.
@@ -64,12 +65,20 @@ class SymbolicEstimator(BaseEstimator):
     n_jobs: int | None = None
     progress: bool | None = None
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """So that `help` on any of the three explains every argument."""
+        super().__init_subclass__(**options)
+        texts = cls.__doc__, SymbolicEstimator.__doc__
+        cls.__doc__ = "\n\n".join(inspect.cleandoc(text) for text in texts if text)
+
     @property
     def n_features_in_(self) -> int:
+        """How many columns X had."""
         return len(self._fitted.inputs.columns)
 
     @property
     def feature_names_in_(self) -> NDArray[Any]:
+        """The names of X's columns, if it had any."""
         if not (inputs := self._fitted.inputs).named:
             raise AttributeError("X had no column names, so there is no feature_names_in_")
         return np.array([column.name for column in inputs.columns], object)

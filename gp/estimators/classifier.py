@@ -26,8 +26,9 @@ MOST_CLASSES = 100
 class SymbolicClassifier(ClassifierMixin, FormulaModel):
     """Finds a short formula for the log-odds of `classes_[1]`, or of each class against the rest.
 
-    It takes the arguments of `SymbolicEstimator`. Classes share `max_time`, and each has its own
-    `generations`.
+    With three or more classes, they share `max_time` and each has its own `generations`. Then
+    `program_`, `selected_`, `findings_` and `sympy()` are dicts by class, and the tables have a
+    column "class".
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:

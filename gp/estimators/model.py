@@ -12,11 +12,7 @@ from gp.formulas.uncertainty import Constant
 
 
 class FormulaModel(SymbolicEstimator):
-    """With three or more classes there is a formula for each.
-
-    Then `program_`, `selected_`, `findings_` and `sympy()` are dicts by class, and the tables have
-    a column "class".
-    """
+    """There is one formula, or one for each of three or more classes."""
 
     @property
     def findings_(self) -> Any:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,15 +19,16 @@ from gp.estimators.searching import Searches
 from gp.estimators.training import numeric_target, per_row, relative, training_rows
 from gp.formulas import losses
 from gp.formulas.dataset import Dataset
+from gp.formulas.findings import Findings
 from gp.formulas.weighting import relative_weights
-from gp.trees import PrimitiveSet, Trees
+from gp.trees import PrimitiveSet, Program, Trees
 
-_LOSSES = ("auto", "squared_error", "relative_error", "absolute_error", "huber")
+LossName = Literal["auto", "squared_error", "relative_error", "absolute_error", "huber"]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SymbolicRegressor(RegressorMixin, FormulaModel):
-    """Finds a short formula for y. It takes the arguments of `SymbolicEstimator`, and these.
+    """Finds a short formula for y.
 
     Args:
         loss: "squared_error", "relative_error", "absolute_error", "huber", or a function of one
@@ -37,8 +38,17 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
             By default a tenth of y's median distance from its median.
     """
 
-    loss: str | Callable[[float, float], float] = "auto"
+    loss: LossName | Callable[[float, float], float] = "auto"
     huber_delta: float | None = None
+
+    if TYPE_CHECKING:  # there is one formula, so these are never dicts
+
+        @property
+        def program_(self) -> Program: ...
+        @property
+        def selected_(self) -> int: ...
+        @property
+        def findings_(self) -> Findings: ...
 
     def fit(
         self,
@@ -102,7 +112,7 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
             raise ValueError(f"huber_delta must be a number above 0, not {self.huber_delta}")
         if callable(self.loss):
             return losses.own_loss(self.loss, target)
-        if checks.choice("loss", self.loss, _LOSSES) == "huber":
+        if checks.choice("loss", self.loss, get_args(LossName)) == "huber":
             distances = np.abs(target - np.median(target))
             spread = np.median(distances) or distances.mean() or 1.0
             return losses.huber(float(self.huber_delta or 0.1 * spread))

@@ -1,7 +1,7 @@
 """Evolved features for another model."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,12 +19,12 @@ from gp.formulas.dataset import Dataset
 from gp.formulas.losses import SQUARED_ERROR
 from gp.trees import PrimitiveSet, Program, Trees
 
+Task = Literal["auto", "regression", "classification"]
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
     """Finds a formula for y, and gives its terms as features.
-
-    It takes the arguments of `SymbolicEstimator`, and these.
 
     Args:
         n_components: The most features to give. None is a linear mix of the others.
@@ -33,11 +33,12 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
     """
 
     n_components: int = 10
-    task: str = "auto"
+    task: Task = "auto"
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Search for a formula for y, and pick the features from what was found."""
         count = checks.whole_number("n_components", self.n_components, 1)
-        checks.choice("task", self.task, ("auto", "regression", "classification"))
+        checks.choice("task", self.task, get_args(Task))
         training = self._training(X, y, sample_weight)
         y = training.target
         if self._classifies(y):
@@ -58,6 +59,7 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
 
     @property
     def programs_(self) -> list[Program]:
+        """The formula of each feature."""
         return list(self._fitted.features)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:

@@ -73,7 +73,7 @@ def figures(thing: "OneRun | Runs", *, held_out: Examples | None = None) -> dict
 
 
 def history_frame(thing: "OneRun | Runs") -> "pd.DataFrame":
-    """A row for each generation of whatever `report` takes.
+    """A row for each generation of whatever `report` takes, or for each episode of a fit.
 
     Several runs have the further columns `setting`, `run`, `seed` and `interrupted`.
     """
