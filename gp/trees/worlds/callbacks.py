@@ -12,17 +12,21 @@ from numba import types
 from numba.extending import intrinsic
 
 from gp.trees.nodes import Integers
+from gp.trees.worlds.assembly import CELL
 from primitives.addresses import pointer
 from primitives.jit import inner
 from primitives.lines import FAILED, Record, line_at
 
 _WORD = np.int64(0)
+_ARGUMENTS_OFFSET = -(2**63)  # lets a method put its state in the word before the arguments
 
 
 class Interface(NamedTuple):
     """Addresses in this process."""
 
     none: int
+    false: int
+    true: int
     PyGILState_Ensure: int
     PyGILState_Release: int
     PyFloat_FromDouble: int
@@ -34,10 +38,10 @@ class Interface(NamedTuple):
 
 
 PYTHON = Interface(
-    id(None),
+    *map(id, (None, False, True)),
     *(
         ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value or 0
-        for name in Interface._fields[1:]
+        for name in Interface._fields[3:]
     ),
 )
 _restore = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(("PyErr_Restore", ctypes.pythonapi))
@@ -80,17 +84,23 @@ def raise_error(error: Integers) -> None:
 
 @inner
 def call_back(python: Interface, address: int, op: Record, scratch: int) -> int:
-    """Run a line whose op has a callee. Returns the address of the next."""
+    """Run a line whose op has a callee. Returns the address of the next.
+
+    `scratch` has room for a word more than there are arguments.
+    """
     line = line_at(address)
     cells, floats = pointer(line.cell, 0.0), pointer(scratch, _WORD)
     for index in range(op.arity):
-        floats[index] = _call(python.PyFloat_FromDouble, _WORD, (cells[index],))
-    result = _call(python.PyObject_Vectorcall, _WORD, (op.callee, scratch, op.arity, _WORD))
+        floats[1 + index] = _call(python.PyFloat_FromDouble, _WORD, (cells[index],))
+    call = op.callee, scratch + CELL, op.arity | _ARGUMENTS_OFFSET, _WORD
+    result = _call(python.PyObject_Vectorcall, _WORD, call)
     for index in range(op.arity):
-        _call(python.Py_DecRef, None, (floats[index],))
+        _call(python.Py_DecRef, None, (floats[1 + index],))
     if result == 0:
         return FAILED
-    value = 0.0 if result == python.none else _call(python.PyFloat_AsDouble, 0.0, (result,))
+    value = 1.0 if result == python.true else 0.0
+    if result != python.none and result != python.false and result != python.true:
+        value = _call(python.PyFloat_AsDouble, 0.0, (result,))
     _call(python.Py_DecRef, None, (result,))
     if value == -1 and _call(python.PyErr_Occurred, _WORD, ()):
         return FAILED
