@@ -18,6 +18,7 @@ from primitives.states import FractionError, State, guarded, only_indexes
 
 SPOT_CHECKS = 16
 
+_MOST_UNCHECKED = 32  # longer states all share one compiled form
 _NUMBERS = (np.bool_, np.integer, float, int, np.floating)
 _PROBES = (0.0, 1.0, 2.0, -1.0, 3.0, 23.0, 70.5)
 _CONVERSIONS = {float: "{}", int: "whole({})", bool: "{} != 0"}
@@ -70,19 +71,20 @@ class Action:
         return partial(self._converting, self.function, held)
 
     def address(self, samples: State) -> int:
-        """Where its code for states like these is; 0 if it has an `obstacle`."""
+        """Where its code is for states like these, or longer; 0 if it has an `obstacle`."""
+        form = samples.dtype.type, min(samples.shape[1], _MOST_UNCHECKED)
         with _building:
-            if self.obstacle is None and samples.dtype not in self._compiled:
+            if self.obstacle is None and form not in self._compiled:
                 arguments = self._arguments(f"cells[{index}]" for index in range(self.arity))
                 try:
-                    code = code_calling(self.function, arguments, samples.dtype.type)
+                    code = code_calling(self.function, arguments, *form)
                 except (NumbaError, UnsupportedBytecodeError):
                     self._obstacle = "uses something that Numba cannot compile"
                 else:
                     if not self._agrees(code, samples):
                         self._obstacle = "gives other answers when compiled"
-                    self._compiled[samples.dtype] = code
-            return 0 if self._obstacle else self._compiled[samples.dtype].address
+                    self._compiled[form] = code
+            return 0 if self._obstacle else self._compiled[form].address
 
     @cached_property
     def _only_indexes(self) -> bool:

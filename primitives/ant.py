@@ -12,24 +12,22 @@ from primitives.control import if_then_else, sequence
 
 State = NDArray[np.int64]
 
-ROW, COLUMN, HEADING, TIME_LEFT, EATEN, PELLETS, ROWS, COLUMNS, GRID = range(9)
-EAST, SOUTH, WEST, NORTH = range(4)
+ROW, COLUMN, DOWN, ACROSS, TIME_LEFT, EATEN, PELLETS, ROWS, COLUMNS, GRID = range(10)
+"""`DOWN` and `ACROSS` are a step in the direction that it faces."""
 
 
 def start(food: NDArray[np.bool_], row: int, column: int, steps: int) -> State:
     """An ant that faces east and has time for `steps` moves and turns."""
-    return np.append([row, column, EAST, steps, 0, food.sum(), *food.shape], food).astype(np.int64)
+    return np.append([row, column, 0, 1, steps, 0, food.sum(), *food.shape], food).astype(np.int64)
+
+
+def _wrapped(place: int, count: int) -> int:
+    return 0 if place == count else count - 1 if place < 0 else place
 
 
 def _ahead(state: State) -> tuple[int, int]:
-    row, column, heading = state[ROW], state[COLUMN], state[HEADING]
-    if heading == EAST:
-        return row, (column + 1 if column + 1 < state[COLUMNS] else 0)
-    if heading == SOUTH:
-        return (row + 1 if row + 1 < state[ROWS] else 0), column
-    if heading == WEST:
-        return row, (column if column else state[COLUMNS]) - 1
-    return (row if row else state[ROWS]) - 1, column
+    row, column = state[ROW] + state[DOWN], state[COLUMN] + state[ACROSS]
+    return _wrapped(row, state[ROWS]), _wrapped(column, state[COLUMNS])
 
 
 def food_ahead(state: State) -> bool:
@@ -48,14 +46,14 @@ def move(state: State) -> None:
         state[TIME_LEFT] -= 1
 
 
-def _turn(state: State, quarters: int) -> None:
+def _turn(state: State, side: int) -> None:
     if not finished(state):
-        state[HEADING] = (state[HEADING] + quarters) % 4
+        state[DOWN], state[ACROSS] = side * state[ACROSS], -side * state[DOWN]
         state[TIME_LEFT] -= 1
 
 
 def left(state: State) -> None:
-    _turn(state, 3)
+    _turn(state, -1)
 
 
 def right(state: State) -> None:
@@ -64,6 +62,11 @@ def right(state: State) -> None:
 
 def finished(state: State) -> bool:
     return state[TIME_LEFT] == 0 or state[EATEN] == state[PELLETS]
+
+
+def heading(state: State) -> int:
+    """0 to 3 for east, south, west and north."""
+    return [(0, 1), (1, 0), (0, -1), (-1, 0)].index((state[DOWN], state[ACROSS]))
 
 
 def eaten(state: State) -> int:

@@ -49,7 +49,8 @@ def code(address, start, length, fuel):
     if fuel == 0:
         return address, fuel
     line = line_at(address)
-    state, cells = numba.carray(pointer(start, zero), length), pointer(line.cell, 0.0)
+    state = numba.carray(pointer(start, zero), max(length, shortest))
+    cells = pointer(line.cell, 0.0)
     cells[0] = value = _number(function({arguments}))
     if value != 0:
         return _jump(line_at(line.if_true).code, line.if_true, start, length, fuel - 1)
@@ -165,12 +166,13 @@ code_for = cache(Code)
 """The code of `halt` or `load`."""
 
 
-def code_calling(function: Callable[..., Any], arguments: str, dtype: type) -> Code:
+def code_calling(function: Callable[..., Any], arguments: str, dtype: type, shortest: int) -> Code:
     """The code of a line that calls a pure function.
 
-    `arguments` is their source text, in terms of `state`, `cells` and `whole`.
+    `arguments` is their source text, in terms of `state`, `cells` and `whole`. The code must
+    never be given a state of fewer than `shortest` numbers, as it checks no index below that.
     """
-    stamp = fingerprint(function, arguments, dtype, source_stamp(dialects.__name__))
+    stamp = fingerprint(function, arguments, dtype, shortest, source_stamp(dialects.__name__))
 
     def inlined(copy: Any) -> Any:
         # Loading imports the modules of all that was compiled in, and a user's may be gone.
@@ -179,7 +181,7 @@ def code_calling(function: Callable[..., Any], arguments: str, dtype: type) -> C
         return register_jitable(forceinline=True, error_model="numpy", boundscheck=True)(copy)
 
     twin = dialects.translate(function, _exact_dialect, inlined)
-    scope = {**globals(), "function": twin, "zero": dtype(0)}
+    scope = {**globals(), "function": twin, "zero": dtype(0), "shortest": shortest}
     exec(compile(_TEMPLATE.format(arguments=arguments), __file__, "exec"), scope)
     scope["code"].__qualname__ = f"code_{stamp}"
     return Code(scope["code"])

@@ -48,7 +48,7 @@ def ant(trail: str | PathLike[str] | None = None, steps: int = 600, max_size: in
             "columns": grid.shape[1],
             "program": str(program),
             "food": np.argwhere(food).tolist(),
-            "path": states[:, [body.ROW, body.COLUMN, body.HEADING]].tolist(),
+            "path": [[int(at[body.ROW]), int(at[body.COLUMN]), body.heading(at)] for at in states],
             "eaten": int(body.eaten(states[-1])),
             "steps": steps,
         }

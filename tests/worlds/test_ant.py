@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -62,6 +63,10 @@ def test_defaults_eat_the_whole_shipped_trail_and_the_view_shows_it():
     assert (view["kind"], view["path"][0]) == ("ant", [0, 0, 0])
     assert result.fitness == view["eaten"] == len(view["food"])
     assert all(pellet in visited for pellet in view["food"])
+    strides = [(0, 1), (1, 0), (0, -1), (-1, 0)]
+    for (row, column, heading), after in pairwise(view["path"]):
+        down, across = strides[heading] if after[2] == heading else (0, 0)
+        assert after[:2] == [(row + down) % view["rows"], (column + across) % view["columns"]]
     assert len(visited) <= view["steps"] + 1
 
 

@@ -197,6 +197,13 @@ def test_a_function_that_raises_shows_the_program_and_the_cause(text, error):
     assert str(world.parse(text)) in raised.value.__notes__[0]
 
 
+def test_a_start_may_be_longer_or_shorter_and_its_end_is_still_checked():
+    program = gp.World([[0, 0]], [push]).parse("push")
+    assert program([1, 0, 9]).tolist() == [2, 7, 9]
+    with pytest.raises(IndexError):
+        program([1])
+
+
 def test_real_states_give_the_same_nan_and_infinity_both_ways():
     def root(state, value):
         state[0], state[1] = math.sqrt(value), 1 / (value + 1)

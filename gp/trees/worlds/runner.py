@@ -34,6 +34,8 @@ class Runner:
 
     Compiled code says only that it failed. So a program that fails is run again carefully, all in
     Python and on NumPy's numbers, which gives the error and its traceback.
+
+    It must be given no state that is shorter than `starts`.
     """
 
     def __init__(self, laws: Laws, starts: State, outcomes: Sequence[Action] = ()) -> None:

@@ -98,8 +98,8 @@ class World(Trees):
             start: A position in `starts`, or a state.
             keep: The part of the state to follow.
         """
-        self._runner.refresh()
-        return self._runner.trace(self.pack_to_score([program]), self._state(start), keep)
+        state = self._state(start)
+        return self._runner_for(state).trace(self.pack_to_score([program]), state, keep)
 
     def parse(self, text: str) -> Program:
         """The program in this text. Calling it on a start gives the state that it leaves."""
@@ -122,6 +122,12 @@ class World(Trees):
             return individual.packed
         return super()._packed(individual)
 
+    def _runner_for(self, state: State) -> Runner:
+        fits = len(state) >= self.starts.shape[1]
+        runner = self._runner if fits else Runner(self._laws, state[None])
+        runner.refresh()
+        return runner
+
     def _state(self, start: Any) -> State:
         if np.ndim(start) == 0:
             return self.starts[checks.whole_number("start", start, 0, len(self.starts) - 1)]
@@ -139,9 +145,8 @@ class Agent(Program):
 
     def __call__(self, start: int | ArrayLike = 0) -> State:
         """`start` is a position in the world's `starts`, or a state."""
-        world = self.world
-        world._runner.refresh()
-        out = world._runner.run(world.pack_to_score([self]), world._state(start)[None], width=0)
+        world, state = self.world, self.world._state(start)
+        out = world._runner_for(state).run(world.pack_to_score([self]), state[None], width=0)
         return out.state.view(world.starts.dtype)
 
     def __str__(self) -> str:
