@@ -11,6 +11,7 @@ from gp.engine import checks
 from gp.engine.cache import Cache
 from gp.engine.context import Context
 from gp.engine.genome import Floats, Genes, Genome, Indices
+from gp.engine.padding import Bench, joined_genes
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved
@@ -43,13 +44,15 @@ def pack_initial(genome: Genome, initial: Sequence[Any]) -> Genes:
         return genome.pack(initial)
 
 
-def breed(population: Population, settings: Resolved, context: Context, noisy: bool) -> Offspring:
+def breed(
+    population: Population, settings: Resolved, bench: Bench, context: Context, noisy: bool
+) -> Offspring:
     """Select, cross neighbours, mutate. If the fitness is `noisy`, no old score is trusted."""
     crossover, mutation = settings["crossover"], settings["mutate"]
     count = settings["survive"].brood_size(settings["population"])
     family_size = crossover.parents if crossover else 1
     parents = settings["select"].select(population, count + -count % family_size, context)
-    genes = population.genes.take(parents, axis=0)
+    genes = bench.copies(population.genes, parents)
     if crossover:
         families = np.arange(len(genes)).reshape(-1, family_size)
         mated = _drawn(len(families), settings["crossover_rate"], context)
@@ -59,7 +62,7 @@ def breed(population: Population, settings: Resolved, context: Context, noisy: b
         mutation.mutate(genes, _drawn(count, settings["mutation_rate"], context), context)
     if noisy:
         veterans = population.genes[settings["survive"].contenders(population)]
-        genes = np.concatenate((genes, veterans))
+        genes = joined_genes([genes, veterans])
         return Offspring(genes, parents, np.arange(len(genes)), len(veterans))
     changed = context.genome.changed(genes, population.genes, parents)
     return Offspring(genes, parents, changed.nonzero()[0])
@@ -85,9 +88,9 @@ class Brood:
     """Children on their way from variation to survival: repaired, improved, then scored."""
 
     def __init__(
-        self, offspring: Offspring, problem: Problem, cache: Cache, context: Context
+        self, offspring: Offspring, problem: Problem, cache: Cache, bench: Bench, context: Context
     ) -> None:
-        self.offspring, self.context = offspring, context
+        self.context = context
         self._problem, self._cache = problem, cache
         genes, changed = offspring.genes, offspring.changed
         if problem.repair:
@@ -98,6 +101,11 @@ class Brood:
         if problem.local_search:
             genes = genes.copy() if problem.learning == "baldwinian" else genes
             problem.local_search.mutate(genes, changed, context)
+        self.offspring = Offspring(
+            bench.kept(offspring.genes), offspring.parents, changed, offspring.veterans
+        )
+        self._inherits_edits = genes is offspring.genes
+        genes = self.offspring.genes if self._inherits_edits else bench.kept(genes)
         self._new = genes if len(changed) == len(genes) else genes.take(changed, axis=0)
         self.unscored = self._new
         """The individuals that the fitness has to see."""
@@ -123,6 +131,8 @@ class Brood:
         """All children that have a score: their own or, if unchanged, their parent's."""
         genes, changed, weights = self.offspring.genes, self.offspring.changed, newcomers.weights
         costs, violations, cases = newcomers.costs, newcomers.violations, newcomers.cases
+        if self._problem.judge.rewrites and self._inherits_edits and self._new is not genes:
+            genes[changed] = self._new
         if old is None or len(costs) < len(changed):
             genes = genes[changed[: len(costs)]]
         elif len(changed) < len(genes):

@@ -9,6 +9,7 @@ from gp.engine.context import Context
 from gp.engine.generation import Generation
 from gp.engine.genome import Floats
 from gp.engine.history import Row, history_row
+from gp.engine.padding import Bench
 from gp.engine.pool import Pool
 from gp.engine.population import Population
 from gp.engine.problem import Problem
@@ -34,6 +35,8 @@ class Deme:
         self.problem, self.settings, self._started = problem, settings, started
         self.state = start.state if start else None
         self._cache = Cache(start.known if start else None)
+        # A fitness that rewrites rows may need their room as well.
+        self._bench = Bench(problem.genome, trimming=not problem.judge.rewrites)
         self.history: list[Row] = []
         self.whole = True
         self.brood: Brood | None = None
@@ -69,8 +72,10 @@ class Deme:
             else:
                 context.generation = state.generation + 1
                 context.progress = share_spent(state, settings)
-                offspring = breed(state.population, settings, context, self.problem.noisy)
-            self.brood = Brood(offspring, self.problem, self._cache, context)
+                offspring = breed(
+                    state.population, settings, self._bench, context, self.problem.noisy
+                )
+            self.brood = Brood(offspring, self.problem, self._cache, self._bench, context)
         return self.brood
 
     def accept(self, values: Floats, calls_left: int | None) -> Generation:

@@ -1,6 +1,5 @@
 """The forms a fitness can take, each as a way to score a packed population."""
 
-import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -27,6 +26,9 @@ class Evaluator(ABC):
 
     per_case = False
     """Whether the values are one for each fitness case, whose sum is the one objective."""
+
+    rewrites = False
+    """Whether it improves the rows that it scores, in place. The run then keeps them so."""
 
     @abstractmethod
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
@@ -145,9 +147,13 @@ def _one_each(values: Any, count: int, label: str) -> Any:
     if not isinstance(values, list | tuple):
         values = np.asarray(values)
     if getattr(values, "ndim", 1) == 0 or len(values) != count:
+        if not isinstance(values, np.ndarray):
+            returned = f"a {type(values).__name__} of length {len(values)}"
+        else:
+            returned = f"an array of shape {values.shape}" if values.ndim else repr(values.item())
         raise ValueError(
-            f"{label} returned {reprlib.repr(values)} for {count} individuals, "
-            "but a batch must return one value or row for each"
+            f"{label} returned {returned} for {count} individuals, but a batch must return one "
+            f"value or row for each: shape ({count},) or ({count}, objectives)"
         )
     return values
 

@@ -38,6 +38,13 @@ class Genome(ABC):
     genes_per_element: ClassVar[int] = 1
     """How many genes share one element of the packed array, as 64 bits share a word."""
 
+    full_width: int | None = None
+    """If rows end in zeros that are only room to grow, the length of their last axis.
+
+    Operators then get rows of that width, and all else gets them cut to any width from
+    `used_width` up. So `keys` and `changed` must not depend on the width.
+    """
+
     def random(self, count: int, seed: int | None = None) -> list[Any]:
         """`count` individuals like those that a run starts from."""
         from gp.engine.context import Context  # it names this class
@@ -64,6 +71,10 @@ class Genome(ABC):
     @abstractmethod
     def defaults(self) -> "Settings":
         """Settings of `evolve` that suit this genome; at least its crossover and mutation."""
+
+    def used_width(self, genes: Genes) -> int:
+        """For a genome with a `full_width`, where on the last axis only zeros follow."""
+        return genes.shape[-1]
 
     def statistics(self, genes: Genes) -> dict[str, float]:
         """Further columns for the history, such as `size` and `diversity`."""

@@ -11,10 +11,13 @@ class Fitness(base.Fitness):
 
     def __init__(self, weights: Sequence[float], values: Sequence[float] = ()) -> None:
         self.weights = tuple(weights)
-        super().__init__(tuple(values))
+        if len(values):
+            self.values = tuple(values)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Fitness":
-        return Fitness(self.weights, self.values)
+        twin = Fitness(self.weights)
+        twin.wvalues = self.wvalues
+        return twin
 
 
 class ListIndividual(list[Any]):
@@ -36,6 +39,7 @@ def with_fitness(individual: Any, fitness: Fitness) -> Any:
     """The individual with a `fitness` attribute, unless its type (a tuple, say) can take none."""
     if carrier := _CARRIERS.get(type(individual)):
         individual = carrier(individual)
-    if hasattr(individual, "__dict__"):
+        individual.fitness = fitness
+    elif hasattr(individual, "__dict__"):
         vars(individual)["fitness"] = fitness  # frozen dataclasses refuse assignment
     return individual

@@ -32,6 +32,10 @@ class Judge:
         return self.fitness is not None and self.fitness.per_case
 
     @cached_property
+    def rewrites(self) -> bool:
+        return self.fitness is not None and self.fitness.rewrites
+
+    @cached_property
     def _signs(self) -> Floats:
         return np.negative(self.weights)
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gp.engine import checks
+from gp.engine.case_filter import filter_by_cases
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator, Scores, evaluator_for
 from gp.engine.genome import Floats, Genes, Genome, Indices
 from gp.engine.operators import Selection
 from gp.engine.population import Population
-from gp.engine.streams import Stream, below, new_stream, restart
-from gp.engine.words import Words, count_ones, to_words
-from primitives.jit import inner, kernel
 
 if TYPE_CHECKING:
     from gp.engine.problem import Problem
@@ -33,6 +31,7 @@ class cases(Evaluator):
         checks.function("the argument of cases", function)
         self.function = function
         self.__name__ = checks.name_of(function)
+        self.rewrites = isinstance(function, Evaluator) and function.rewrites
         self._made_for: tuple[Genome, Evaluator] | None = None
 
     def __call__(self, individual: Any) -> Any:
@@ -71,9 +70,8 @@ class lexicase(Selection):
         _, first, group, sizes = np.unique(
             rows, return_index=True, return_inverse=True, return_counts=True
         )
-        winners = np.empty(count, np.int64)
-        table = _Table.of(np.ascontiguousarray(errors[first].T), self._tolerances(errors))
-        _filter_by_cases(table, sizes, context.key(), winners)
+        by_case = np.ascontiguousarray(errors[first].T)
+        winners = filter_by_cases(by_case, self._tolerances(errors), group, count, context.key())
         members = contenders[np.argsort(group, kind="stable")]
         return members[sizes.cumsum()[winners] - 1 - context.rng.integers(sizes[winners])]
 
@@ -108,109 +106,3 @@ def _medians(rows: Floats) -> Floats:
     ranked, counts = np.sort(rows, axis=1), (~np.isnan(rows)).sum(axis=1)
     each = np.arange(len(rows))
     return ranked[each, (counts - 1) // 2] / 2 + ranked[each, counts // 2] / 2
-
-
-class _Table(NamedTuple):
-    """A row for each case, and a column or a bit for each group of equal individuals."""
-
-    errors: Floats
-    tolerances: Floats
-    leading: Words
-    """Those with the least error of all."""
-    passing: Words
-    """Those within the tolerance of that."""
-
-    @staticmethod
-    def of(errors: Floats, tolerances: Floats) -> "_Table":
-        least = errors.min(axis=1, keepdims=True)
-        with np.errstate(over="ignore"):
-            passing = errors <= least + tolerances[:, None]
-        return _Table(errors, tolerances, to_words(errors == least), to_words(passing))
-
-
-@inner
-def _overlap(first: Words, second: Words) -> bool:
-    common = np.uint64(0)
-    for word in range(len(first)):
-        common |= first[word] & second[word]
-    return bool(common)
-
-
-@inner
-def _intersect(alive: Words, passing: Words) -> int:
-    count = 0
-    for word in range(len(alive)):
-        alive[word] &= passing[word]
-        count += count_ones(alive[word])
-    return count
-
-
-@inner
-def _list_members(alive: Words, pool: Indices, count: int) -> None:
-    word, bits, one = 0, alive[0], np.uint64(1)
-    for place in range(count):
-        while not bits:
-            word += 1
-            bits = alive[word]
-        pool[place] = 64 * word + count_ones(~bits & (bits - one))
-        bits &= bits - one
-
-
-@inner
-def _keep_best(errors: Floats, tolerance: float, pool: Indices, count: int) -> int:
-    """Move those of the first `count` in the pool that pass to its front. Returns how many."""
-    best = np.inf
-    for place in range(count):
-        best = min(best, errors[pool[place]])
-    kept = 0
-    for place in range(count):
-        pool[kept] = member = pool[place]
-        kept += errors[member] <= best + tolerance
-    return kept
-
-
-@inner
-def _draw_by_size(pool: Indices, count: int, sizes: Indices, stream: Stream) -> int:
-    winner, total = pool[0], 0
-    for place in range(count):
-        total += sizes[pool[place]]
-        if below(stream, total) < sizes[pool[place]]:
-            winner = pool[place]
-    return winner
-
-
-@inner
-def _filter(table: _Table, order: Indices, alive: Words, pool: Indices, stream: Stream) -> int:
-    """Leave those who pass the cases in a random order at the front of `pool`, and count them.
-
-    A large pool that holds one of a case's leaders is filtered as a set of bits, 64 at a time.
-    """
-    count, listed = len(pool), False
-    alive[:] = ~np.uint64(0)
-    for done in range(len(order)):
-        if count == 1:
-            break
-        drawn = done + below(stream, len(order) - done)  # shuffle only as far as is needed
-        order[done], order[drawn] = order[drawn], order[done]
-        case = order[done]
-        if not listed and count > len(alive) and _overlap(alive, table.leading[case]):
-            count = _intersect(alive, table.passing[case])
-            continue
-        if not listed:
-            _list_members(alive, pool, count)
-            listed = True
-        count = _keep_best(table.errors[case], table.tolerances[case], pool, count)
-    if not listed:
-        _list_members(alive, pool, count)
-    return count
-
-
-@kernel
-def _filter_by_cases(table: _Table, sizes: Indices, key: int, winners: Indices) -> None:
-    """`sizes` says how many individuals each group stands for."""
-    stream, order = new_stream(), np.arange(len(table.errors))
-    alive, pool = np.empty(table.leading.shape[1], np.uint64), np.empty(len(sizes), np.int64)
-    for slot in range(len(winners)):
-        restart(stream, key, slot)
-        count = _filter(table, order, alive, pool, stream)
-        winners[slot] = _draw_by_size(pool, count, sizes, stream)

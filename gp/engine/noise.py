@@ -2,9 +2,11 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random.bit_generator import ISpawnableSeedSequence
 
 
 class Instance(NamedTuple):
@@ -14,11 +16,37 @@ class Instance(NamedTuple):
     generation: int
     validating: bool = False
 
+    def entropy(self) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self.seed, spawn_key=(self.generation, self.validating))
+
     def arguments(self, names: Sequence[str]) -> dict[str, Any]:
         """Each call gets a generator of its own, so what one draws takes nothing from the next."""
-        entropy = np.random.SeedSequence(self.seed, spawn_key=(self.generation, self.validating))
-        offered = {"rng": np.random.default_rng(entropy), "generation": self.generation}
-        return {name: offered[name] for name in names}
+        arguments: dict[str, Any] = {"generation": self.generation} if "generation" in names else {}
+        if "rng" in names:
+            arguments["rng"] = np.random.Generator(np.random.PCG64(_KnownEntropy(self)))
+        return arguments
+
+
+class _KnownEntropy(ISpawnableSeedSequence):
+    """An instance's entropy, not mixed anew: that is nine tenths of making a generator."""
+
+    def __init__(self, instance: Instance) -> None:
+        self._instance = instance
+
+    @cached_property
+    def _parent(self) -> np.random.SeedSequence:
+        return self._instance.entropy()
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
+        return _words(self._instance, n_words, dtype).copy()
+
+    def spawn(self, n_children: int) -> Any:
+        return self._parent.spawn(n_children)
+
+
+@lru_cache(maxsize=64)
+def _words(instance: Instance, count: int, dtype: Any) -> Any:
+    return instance.entropy().generate_state(count, dtype)
 
 
 def validation_instances(count: int, individuals: int) -> list[Instance]:

@@ -177,7 +177,8 @@ class one_of(Mutation):
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         drawn = self._edges.searchsorted(context.rng.random(len(rows)), side="right")
         for index, mutation in enumerate(self.mutations):
-            mutation.mutate(genes, rows[drawn == index], context)
+            if len(chosen := rows[drawn == index]):
+                mutation.mutate(genes, chosen, context)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from gp.engine import pareto
 from gp.engine.genome import Floats, Genes, Indices
+from gp.engine.padding import joined_genes
 
 _LARGEST = np.finfo(np.float64).max
 
@@ -105,17 +106,9 @@ def _greatest(values: Floats) -> float:
 def joined(parts: Sequence[Population]) -> Population:
     costs, has_cases = np.concatenate([part.costs for part in parts]), parts[0].cases.shape[1]
     return Population(
-        _joined_genes([part.genes for part in parts]),
+        joined_genes([part.genes for part in parts]),
         costs,
         np.concatenate([part.violations for part in parts]),
         np.concatenate([part.cases for part in parts]) if has_cases else costs[:, :0],
         parts[0].weights,
     )
-
-
-def _joined_genes(parts: list[Genes]) -> Genes:
-    kind = parts[0].dtype
-    if kind.names is None or kind.hasobject or any(part.dtype != kind for part in parts):
-        return np.concatenate(parts)
-    whole = np.dtype((np.void, kind.itemsize))  # NumPy would copy records field by field
-    return np.concatenate([part.view(whole) for part in parts]).view(kind)

@@ -1,7 +1,7 @@
 """What is to be solved."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
@@ -20,6 +20,32 @@ Function = Callable[..., Any] | Evaluator
 """A plain function of one individual, a `gp.batch`, a `gp.cases` or a `numba.njit` function."""
 
 Improver = Mutation | Callable[[Any], Any]
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `Problem`."""
+
+    constraints: Function | None
+    repair: Improver | None
+    local_search: Improver | None
+    learning: Literal["lamarckian", "baldwinian"]
+    cache: bool
+    noisy: bool
+    validation: int | Function
+    on_error: Literal["raise", "last"]
+    name: str | None
+    view: Callable[[Any], dict[str, Any]] | None
+    defaults: "Settings | None"
+
+
+class _Arguments(Options, total=False):
+    genome: Genome
+    fitness: Function | None
+    direction: str | Sequence[str]
+    target: float | Sequence[float | None] | None
+
+
+_BUILT_IN = _Arguments.__optional_keys__ - {"target", "name", "view", "defaults"}
 
 
 class Problem:
@@ -100,7 +126,22 @@ class Problem:
         self.judge = _judge_for(self)
         if self.judge.per_case and len(self.weights) > 1:
             raise ValueError(f"a fitness of cases takes one direction, not {direction!r}")
+        if self.judge.rewrites and (cache or noisy):
+            raise ValueError(
+                f"the fitness {checks.name_of(fitness)} rewrites what it scores, so its problem "
+                "can have neither cache=True nor noisy=True"
+            )
         _check_noise(self)
+
+    def replace(self, **changes: Unpack[_Arguments]) -> "Problem":
+        """A problem like this one, but for these arguments: `replace(target=None, cache=True)`."""
+        arguments: Any = {name: getattr(self, name) for name in _Arguments.__optional_keys__}
+        return Problem(**arguments | changes)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _BUILT_IN and hasattr(self, "judge"):  # which would go on with the old value
+            raise AttributeError(f"a problem's {name} is fixed: use problem.replace({name}=...)")
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         parts = [repr(self.genome), checks.name_of(self.fitness), repr(self.direction)]

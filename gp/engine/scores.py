@@ -36,6 +36,12 @@ class Scores:
             values = self._without_truths(values)  # NumPy would make 1 of a True among numbers
         table = self._as_table(values)
         if table is None:
+            shape = getattr(values, "shape", ())
+            if self.width and shape and (shape[1:] or (1,)) != (self.width,):
+                raise ValueError(
+                    f"{self.label} returned an array of shape {shape}, but must return "
+                    f"{self._wanted()} for each individual: shape {(len(values), self.width)}"
+                )
             table = np.concatenate([self._as_row(value) for value in values])
         self._chunks.append(table)
         self.count += len(table)
@@ -98,7 +104,12 @@ class Scores:
     def _as_row(self, value: Any) -> Floats:
         row = self._as_table([value])
         if row is None:
-            wanted = {None: "numbers", 1: "one number"}.get(self.width, f"{self.width} numbers")
             error = ValueError if isinstance(value, tuple | list | np.ndarray) else TypeError
-            raise error(f"{self.label} returned {reprlib.repr(value)}, but must return {wanted}")
+            shown = reprlib.repr(value)
+            if isinstance(value, np.ndarray) and value.size > 1:
+                shown = f"an array of shape {value.shape}"
+            raise error(f"{self.label} returned {shown}, but must return {self._wanted()}")
         return row
+
+    def _wanted(self) -> str:
+        return {None: "numbers", 1: "one number"}.get(self.width, f"{self.width} numbers")

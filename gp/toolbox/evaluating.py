@@ -12,6 +12,7 @@ from gp.engine.context import Context
 from gp.engine.deap_operators import lent_globals, seed_globals, seeded_globals
 from gp.engine.fitness import Plain, batch
 from gp.engine.genome import Genes
+from gp.engine.noise import Instance
 from gp.engine.scores import Scores
 
 
@@ -60,11 +61,10 @@ class MappedCalls(batch):
 def _keys(context: Context) -> Iterator[int]:
     """A key for each call. In a noisy problem, those that meet one instance share theirs."""
     if context.instances:
-        keys = {each: _key(*each) for each in set(context.instances)}
+        keys = {each: _key(each) for each in set(context.instances)}
         return map(keys.__getitem__, context.instances)
-    return itertools.count(_key(context.seed, context.generation) + context.first_slot)
+    return itertools.count(_key(Instance(context.seed, context.generation)) + context.first_slot)
 
 
-def _key(seed: int | None, generation: int, validating: bool = False) -> int:
-    entropy = np.random.SeedSequence(seed, spawn_key=(generation, validating))
-    return int(entropy.generate_state(1, np.uint64)[0])
+def _key(instance: Instance) -> int:
+    return int(instance.entropy().generate_state(1, np.uint64)[0])

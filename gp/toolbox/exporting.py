@@ -13,6 +13,7 @@ from gp.engine.individuals import Fitness, with_fitness
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import resolve
+from gp.toolbox.calls import Call, KnownRows
 from gp.toolbox.cloning import clone
 
 _INFEASIBLE = 1e100  # times one plus the violation: behind all that are feasible, and in order
@@ -39,6 +40,7 @@ class _Tools:
     def __init__(self, problem: Problem) -> None:
         self._settings = resolve(problem, {})
         self._problem, self._genome = problem, problem.genome
+        self._known = KnownRows(problem.genome)
 
     def individual(self) -> Any:
         return self.population(1)[0]
@@ -59,13 +61,13 @@ class _Tools:
         weights, count = self._problem.weights, len(individuals)
         costs = np.array([each.fitness.values for each in individuals]) * np.negative(weights)
         cases = self._cases(individuals) if self._problem.judge.per_case else costs[:, :0]
-        genes = self._genome.pack_to_score(individuals)
+        genes = self._known.packed(individuals, self._genome.pack_to_score)
         population = Population(genes, costs, np.zeros(count), cases, weights)
         chosen = self._settings["select"].select(population, k, self._context())
         return [individuals[index] for index in chosen]
 
     def mate(self, first: Any, second: Any) -> tuple[Any, ...]:
-        genes, context = self._genome.pack([first, second]), self._context()
+        genes, context = self._known.packed([first, second], self._genome.pack), self._context()
         if crossover := self._settings["crossover"]:
             if crossover.parents != 2:
                 raise TypeError(f"DEAP mates two parents, but {crossover!r} takes more")
@@ -73,27 +75,30 @@ class _Tools:
         return self._born(genes, context)
 
     def mutate(self, individual: Any) -> tuple[Any, ...]:
-        genes, context = self._genome.pack([individual]), self._context()
+        genes, context = self._known.packed([individual], self._genome.pack), self._context()
         if mutation := self._settings["mutate"]:
             mutation.mutate(genes, np.arange(1), context)
         return self._born(genes, context)
 
     def _context(self) -> Context:
-        return Context(self._genome, random.getrandbits(63))
+        return Call(self._genome, random.getrandbits(63))
 
     def _born(self, genes: Genes, context: Context) -> tuple[Any, ...]:
         problem = self._problem
         for improver in (problem.repair, problem.learning == "lamarckian" and problem.local_search):
             if improver:
                 improver.mutate(genes, np.arange(len(genes)), context)
-        born = [with_fitness(each, Fitness(problem.weights)) for each in self._genome.unpack(genes)]
+        plain = self._genome.unpack(genes)
+        self._known.remember(plain, genes)
+        born = [with_fitness(each, Fitness(problem.weights)) for each in plain]
         if born and not hasattr(born[0], "fitness"):
             raise TypeError(f"DEAP needs a fitness on each, which a {type(born[0])} cannot take")
         return tuple(born)
 
     def _score(self, individuals: Sequence[Any]) -> Population:
         problem, context = self._problem, self._context()
-        genes, scores = self._genome.pack_to_score(individuals), problem.judge.new_scores()
+        genes = self._known.packed(individuals, self._genome.pack_to_score)
+        scores = problem.judge.new_scores()
         if problem.local_search and problem.learning == "baldwinian":
             problem.local_search.mutate(genes, np.arange(len(genes)), context)
         problem.judge.score(genes, scores, context)

@@ -1,15 +1,17 @@
 """An existing DEAP toolbox as a problem, with the toolbox's own operators."""
 
+import array
 import copy
 import functools
 import inspect
 import random
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from deap import base, tools
 from deap.gp import PrimitiveTree
+from numpy.typing import NDArray
 
 from gp.engine import (
     Problem,
@@ -22,9 +24,10 @@ from gp.engine import (
 )
 from gp.engine.context import Context
 from gp.engine.deap_operators import DeapSelection, seeded_globals
-from gp.engine.genome import Genes
-from gp.engine.problem import Function, Improver
+from gp.engine.genome import Genes, Indices
+from gp.engine.problem import Options
 from gp.engine.settings import Settings
+from gp.toolbox.cloning import clone, is_flat
 from gp.toolbox.evaluating import MappedCalls, SeededCalls
 from gp.toolbox.objects import Objects
 
@@ -33,24 +36,10 @@ Operator = Callable[..., Any]
 _SWAPPING_SLICES = (tools.cxOnePoint, tools.cxTwoPoint)
 
 
-class _Options(TypedDict, total=False):
-    constraints: Function | None
-    repair: Improver | None
-    local_search: Improver | None
-    learning: Literal["lamarckian", "baldwinian"]
-    cache: bool
-    noisy: bool
-    validation: int | Function
-    on_error: Literal["raise", "last"]
-    name: str | None
-    view: Callable[[Any], dict[str, Any]] | None
-    defaults: Settings | None
-
-
 def from_toolbox(
     toolbox: base.Toolbox,
     target: float | Sequence[float | None] | None = None,
-    **options: Unpack[_Options],
+    **options: Unpack[Options],
 ) -> Problem:
     """The problem that a DEAP toolbox describes.
 
@@ -82,7 +71,7 @@ def from_toolbox(
 
 
 class ToolboxIndividuals(Objects):
-    """The individuals that a toolbox makes, kept as they are."""
+    """The individuals that a toolbox makes."""
 
     def __init__(self, toolbox: base.Toolbox) -> None:
         if not hasattr(toolbox, "individual") and not hasattr(toolbox, "population"):
@@ -96,28 +85,46 @@ class ToolboxIndividuals(Objects):
                 "the toolbox's individuals must have a fitness, as those from "
                 f"creator.create(..., fitness=...) do, but it made a {type(self._sample).__name__}"
             )
+        self._kind = type(self._sample)
         self._unscored = copy.deepcopy(self._sample.fitness)
         del self._unscored.values
         self.weights: tuple[float, ...] = self._unscored.weights
         self._own_clone = None if _function_of(toolbox.clone) is copy.deepcopy else toolbox.clone
 
     def __repr__(self) -> str:
-        return f"ToolboxIndividuals({type(self._sample).__name__})"
+        return f"ToolboxIndividuals({self._kind.__name__})"
 
     def _copy(self, individual: Any) -> Any:
-        return self._own_clone(individual) if self._own_clone else super()._copy(individual)
+        if type(individual) is not tuple:
+            return self._own_clone(individual) if self._own_clone else clone(individual)
+        twin = list.__new__(self._kind)
+        list.extend(twin, individual)
+        twin.fitness = fitness = object.__new__(type(self._unscored))
+        fitness.__dict__.update(self._unscored.__dict__)
+        return twin
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
         """Plain lists will do in place of the toolbox's class."""
-        kind = type(self._sample)
+        kind = self._kind
         return self.from_deap(
             [self._copy(each if hasattr(each, "fitness") else kind(each)) for each in individuals]
         )
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
-        for individual in individuals:
-            individual.fitness = self._unscored  # DEAP's penalty decorators read its weights
-        return super().from_deap(individuals)
+        return super().from_deap(list(map(self._stored, individuals)))
+
+    def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
+        return ~np.fromiter(map(_alike, children, genes[parents]), np.bool_)
+
+    def _stored(self, individual: Any) -> Any:
+        """One that has only its genes is kept as a tuple, which is quick to copy and compare."""
+        individual.fitness = self._unscored  # DEAP's penalty decorators read its weights
+        bare = type(individual) is self._kind and len(individual.__dict__) == 1
+        return (
+            tuple(individual)
+            if bare and not self._own_clone and is_flat(individual)
+            else individual
+        )
 
     def defaults(self) -> Settings:
         return {
@@ -177,6 +184,15 @@ class _Registered:
 
 def _function_of(registered: Any) -> Any:
     return getattr(registered, "func", registered)
+
+
+def _alike(child: Any, parent: Any) -> bool:
+    """False if in doubt, as for one with attributes beside its fitness."""
+    if child is parent or type(child) is not type(parent):
+        return child is parent
+    if isinstance(child, np.ndarray | array.array):
+        return len(vars(child)) == len(vars(parent)) == 1 and np.array_equal(child, parent)
+    return type(child) is tuple and child == parent
 
 
 def _is_forest(individual: Any) -> bool:

@@ -62,7 +62,7 @@ class Objects(Genome):
         return _boxed([self._copy(individual) for individual in individuals])
 
     def unpack(self, genes: Genes) -> list[Any]:
-        return [self._copy(individual) for individual in genes]
+        return list(map(self._copy, genes))
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
         return _boxed(individuals)  # they were copied on their way out

@@ -72,3 +72,16 @@ def test_learning(learning, inherited, cache):
 def test_a_bad_repair_is_reported(repair, message):
     with pytest.raises((TypeError, ValueError), match=message):
         gp.evolve(onemax(repair=repair))
+
+
+def test_a_ready_made_problem_runs_with_one_thing_changed():
+    original = gp.problems.onemax(12)
+    endless = gp.evolve(original.replace(target=None), generations=40, seed=1)
+    assert (endless.fitness, endless.stopped_by) == (12, "generations")
+    limited = original.replace(constraints=lambda bits: sum(bits) - 4, cache=True)
+    assert gp.evolve(limited, generations=20, seed=1).fitness == 4
+    assert (limited.name, original.target, original.constraints) == (original.name, 12, None)
+    with pytest.raises(AttributeError, match=r"replace\(constraints="):
+        original.constraints = limited.constraints
+    with pytest.raises(TypeError, match="cach"):
+        original.replace(cach=True)

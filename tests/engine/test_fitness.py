@@ -151,3 +151,17 @@ def test_a_batch_is_bounded_by_its_genes_however_they_are_packed(genome):
     fitness = gp.batch(lambda table: sizes.append(table.nbytes) or table[:, 0])
     gp.evolve(gp.Problem(genome, fitness, "max"), generations=0)
     assert max(sizes) == 2**20
+
+
+@pytest.mark.parametrize(
+    ("function", "words"),
+    [
+        (lambda table: table.sum(axis=0), r"shape \(7,\) for 20 individuals.*\(20,\)"),
+        (lambda table: table, r"shape \(20, 7\).*one number.*\(20, 1\)"),
+        (lambda table: [1, 2], "list of length 2 for 20"),
+        (lambda table: 5, "returned 5 for 20"),
+    ],
+)
+def test_a_batch_of_the_wrong_shape_is_told_its_shape(function, words):
+    with pytest.raises(ValueError, match=words):
+        gp.evolve(gp.Problem(gp.Bits(7), gp.batch(function), "max"), population=20)

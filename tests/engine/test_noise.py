@@ -129,3 +129,18 @@ def test_a_failure_names_its_individual_and_keeps_the_best(form):
 def test_a_run_in_which_everything_fails_says_so():
     with pytest.raises(ValueError, match="or raised"):
         gp.evolve(onemax(lambda bits: 1 / 0, on_error="last"), generations=1)
+
+
+def test_a_fitness_may_keep_its_generator_or_spawn_from_it():
+    kept, spawned = [], set()
+
+    def fitness(bits, rng, generation):
+        kept.append(rng)
+        spawned.add(tuple(rng.spawn(1)[0].random() for _ in range(2)))
+        return sum(bits)
+
+    problem = gp.Problem(gp.Bits(4), fitness, "max", noisy=True, validation=lambda bits: 0)
+    gp.evolve(problem, population=5, generations=0, seed=3)
+    expected = np.random.default_rng(np.random.SeedSequence(3, spawn_key=(0, 0)))
+    assert spawned == {tuple(child.random() for child in expected.spawn(2))}
+    assert [rng.random() for rng in kept] == [expected.random()] * 5

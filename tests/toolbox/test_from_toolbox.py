@@ -149,3 +149,17 @@ def test_a_missing_function_is_named(missing):
     toolbox.unregister(missing)
     with pytest.raises(ValueError, match=missing):
         gp.from_toolbox(toolbox)
+
+
+@pytest.mark.parametrize("attributes", [{}, {"notes": list}])
+def test_a_fitness_may_edit_its_argument(attributes):
+    def spoil(bits):
+        assert not bits.fitness.valid and not getattr(bits, "notes", None)
+        bits.fitness.values = (sum(bits),)
+        getattr(bits, "notes", []).append("seen")
+        bits[:] = [0] * 16
+        return bits.fitness.values
+
+    result = evolve(bits_toolbox(evaluate=spoil, **attributes), generations=5)
+    assert all(each.fitness.values == (sum(each),) for each in result.population)
+    assert hasattr(result.best, "notes") == bool(attributes)

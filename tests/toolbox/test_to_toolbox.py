@@ -77,3 +77,13 @@ def test_children_are_repaired():
     first, second = toolbox.population(n=2)
     for individual in (first, *toolbox.mate(first, second), *toolbox.mutate(second)):
         assert individual == sorted(individual)
+
+
+def test_an_individual_that_was_edited_is_scored_and_checked_as_it_is_now():
+    toolbox = gp.to_toolbox(gp.Problem(gp.Integers(3, 0, 9), sum, "max"))
+    individual = toolbox.individual()
+    individual[:] = [9, 9, 9]
+    assert toolbox.evaluate(individual) == (27,)
+    individual[0] = 10
+    with pytest.raises(ValueError, match="10"):
+        toolbox.mutate(individual)
