@@ -1,4 +1,4 @@
-"""The speed of genetic algorithms on one core: OneMax beside the peers, then every operator.
+"""The speed of genetic algorithms on one core: two problems beside peers, then each operator.
 
     python -m benchmarks.genetic_algorithms
 
@@ -6,6 +6,9 @@ OneMax uses tournaments of 3, two-point crossover and a flip rate of 1/length. A
 fitness evaluations of a whole run over its CPU time, after a warm-up. gp and DEAP do not score
 a child that equals its parent, and gp's figure does not count those. radiate is timed where it
 is installed, which takes Python 3.12 or later.
+
+Rastrigin uses tournaments of 2, simulated binary crossover, polynomial mutation and the best of
+parents and children, which are the defaults of both gp and pymoo.
 """
 
 import argparse
@@ -30,6 +33,7 @@ Run = Callable[[int], int]
 """From a number of generations to the evaluations made."""
 
 CROSSOVER_RATE = 0.9
+BOUND = 5.12
 
 
 @numba.njit
@@ -140,6 +144,55 @@ def numpy_loop(bits: int, size: int, generations: int) -> int:
     return size * generations
 
 
+def rastrigin(table: Any) -> Any:
+    return (table * table + 10 - 10 * np.cos(2 * np.pi * table)).sum(axis=1)
+
+
+def ours_on_rastrigin(genes: int, size: int, generations: int) -> int:
+    problem = gp.Problem(gp.Reals(genes, -BOUND, BOUND), gp.batch(rastrigin), "min")
+    settings: Any = {"population": size, "generations": generations, "progress": False}
+    return gp.evolve(problem, seed=0, n_jobs=1, **settings).evaluations
+
+
+def pymoo_on_rastrigin(genes: int, size: int, generations: int) -> int:
+    from pymoo.algorithms.soo.nonconvex.ga import GA
+    from pymoo.core.problem import Problem
+    from pymoo.optimize import minimize
+
+    class Rastrigin(Problem):
+        def _evaluate(self, table: Any, out: dict[str, Any], *_: Any, **__: Any) -> None:
+            out["F"] = rastrigin(table)
+
+    problem = Rastrigin(n_var=genes, n_obj=1, xl=-BOUND, xu=BOUND)
+    algorithm = GA(pop_size=size, eliminate_duplicates=False)
+    result = minimize(problem, algorithm, ("n_gen", generations + 1), seed=0)
+    return int(result.algorithm.evaluator.n_eval)
+
+
+def numpy_on_rastrigin(genes: int, size: int, generations: int) -> int:
+    rng = np.random.default_rng(0)
+    table = rng.uniform(-BOUND, BOUND, (size, genes))
+    table = table[np.argsort(costs := rastrigin(table))]
+    costs.sort()
+    for _ in range(generations):
+        children = table[rng.integers(size, size=(2, size)).min(axis=0)]
+        draws = 2 * rng.random((size // 2, genes))
+        spread = np.sqrt(np.where(draws < 1, draws, 1 / (2 - draws)))
+        crossed = rng.integers(2, size=draws.shape, dtype=bool)
+        crossed &= rng.random((size // 2, 1)) < CROSSOVER_RATE
+        steps = (1 - spread) / 2 * crossed * (children[1::2] - children[::2])
+        children[::2] += steps
+        children[1::2] -= steps
+        sites = rng.integers(children.size, size=size // 2)
+        draws = rng.uniform(-1, 1, len(sites))
+        children.ravel()[sites] += 2 * BOUND * np.sign(draws) * (1 - abs(draws) ** (1 / 21))
+        children.clip(-BOUND, BOUND, out=children)
+        costs = np.concatenate((rastrigin(children), costs))
+        kept = costs.argsort()[:size]
+        table, costs = np.concatenate((children, table))[kept], costs[kept]
+    return size * (generations + 1)
+
+
 def rate(run: Run, seconds: float) -> float:
     """Evaluations a second, in the first of ever longer runs that lasts half of `seconds`."""
     run(1)
@@ -175,6 +228,20 @@ def compare_on_onemax(seconds: float) -> None:
         small, large = (
             rate(partial(method, *each), seconds) for each in [(100, 300), (1000, 1000)]
         )
+        print(f"| {name} | {small:,.0f} | {large:,.0f} |", flush=True)
+
+
+def compare_on_rastrigin(seconds: float) -> None:
+    methods: dict[str, Callable[[int, int, int], int]] = {
+        "a NumPy loop for this one problem": numpy_on_rastrigin,
+        "gp, batched fitness": ours_on_rastrigin,
+    }
+    if find_spec("pymoo"):
+        methods = {"pymoo, batched": pymoo_on_rastrigin} | methods
+    print("\n| evaluations a second | 10 reals, population 100 | 100 reals, population 1,000 |")
+    print("|---|---|---|")
+    for name, method in methods.items():
+        small, large = (rate(partial(method, *each), seconds) for each in [(10, 100), (100, 1000)])
         print(f"| {name} | {small:,.0f} | {large:,.0f} |", flush=True)
 
 
@@ -238,9 +305,10 @@ def measure_memory() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=1.0, help="for each OneMax figure")
+    parser.add_argument("--seconds", type=float, default=1.0, help="for each figure beside a peer")
     seconds = parser.parse_args().seconds
     compare_on_onemax(seconds)
+    compare_on_rastrigin(seconds)
     time_operators(seconds / 5)
     if sys.platform == "linux":
         measure_memory()

@@ -5,14 +5,7 @@ from gp.chromosomes.bits import Bits
 from gp.chromosomes.blending import blend, simulated_binary
 from gp.chromosomes.crossover import k_point, one_point, three_parent, two_point, uniform_crossover
 from gp.chromosomes.mixed import Mixed
-from gp.chromosomes.mutation import (
-    bit_flip,
-    gaussian,
-    invert_bits,
-    non_uniform,
-    polynomial,
-    uniform_reset,
-)
+from gp.chromosomes.mutation import bit_flip, invert_bits, uniform_reset
 from gp.chromosomes.numbers import Integers, Reals
 from gp.chromosomes.permutation import Permutation
 from gp.chromosomes.reordering import insertion, inversion, order_crossover, swap
@@ -26,6 +19,7 @@ from gp.chromosomes.rule_operators import (
 from gp.chromosomes.rule_set import RuleSet
 from gp.chromosomes.rules import Rules
 from gp.chromosomes.schemata import track_schema
+from gp.chromosomes.stepping import gaussian, non_uniform, polynomial
 from gp.chromosomes.text import Text
 
 __all__ = [

@@ -49,7 +49,7 @@ class BinaryReals(Bits):
         )
 
     def pack(self, individuals: Sequence[Any]) -> Words:
-        positions = self._reals._position(self._reals.pack(individuals), slice(None))
+        positions = (self._reals.pack(individuals) - self._reals.low) / self._reals._scale
         levels = np.rint(positions * (2**self.bits - 1)).astype(np.int64)
         codes = levels ^ (levels >> 1) if self.gray else levels
         return to_words(((codes[:, :, None] >> self._places) & 1).reshape(-1, self.length))

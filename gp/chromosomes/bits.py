@@ -50,9 +50,14 @@ class Bits(Chromosome):
 
     def to_deap(self, genes: Words) -> list[Any]:
         # Python makes a list from bytes faster than NumPy makes one from an array.
-        return list(map(list, self._bytes(genes).view(f"V{self.length}").ravel().tolist()))
+        flags, length = self._bytes(genes).tobytes(), self.length
+        return [list(flags[start : start + length]) for start in range(0, len(flags), length)]
 
     def from_deap(self, individuals: Sequence[Any]) -> Words:
+        try:
+            return self._from_lists(individuals)
+        except (TypeError, ValueError):
+            pass  # the general way takes more, and says what is wrong
         table = as_table(self, individuals)
         require(self, table, (table == 0) | (table == 1))
         return to_words(table == 1)
@@ -69,6 +74,15 @@ class Bits(Chromosome):
     def _bytes(self, genes: Words) -> Genes:
         """A table with one byte for each gene."""
         return np.unpackbits(genes.view(np.uint8), axis=1, count=self.length, bitorder="little")
+
+    def _from_lists(self, individuals: Sequence[Any]) -> Words:
+        """Python makes bytes from a list several times as fast as NumPy makes an array."""
+        rows = list(map(bytearray, map(list.copy, individuals)))  # a subclass would go slowly
+        flags = bytes(-self.length % 64).join([*rows, b""])
+        if set(map(len, rows)) != {self.length} or flags.translate(None, b"\0\1"):
+            raise ValueError
+        words = np.packbits(np.frombuffer(flags, np.uint8), bitorder="little").view(np.uint64)
+        return words.reshape(len(rows), -1)
 
     def _parse(self, text: str) -> list[int]:
         if not set(text) <= set("01 "):

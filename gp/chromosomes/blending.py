@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gp.chromosomes.mixed import Mixed
-from gp.chromosomes.numbers import Bounded, Integers, Reals, confine
+from gp.chromosomes.numbers import Bounded, Integers, Limits, Reals, confine
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Floats, Genes, Indices
@@ -17,13 +16,6 @@ from gp.engine.streams import Stream, new_stream, random_bits, restart, uniform
 from primitives.jit import inner, int64, kernel
 
 _BLX, _SBX = range(2)
-
-
-class _Limits(NamedTuple):
-    low: Genes
-    high: Genes
-    whole: NDArray[np.bool_]
-    unordered: NDArray[np.bool_]
 
 
 class _Blending(Crossover):
@@ -35,8 +27,7 @@ class _Blending(Crossover):
     def _cross(
         genes: Genes, families: Indices, context: Context, method: int, setting: float
     ) -> None:
-        genome = cast(Bounded, context.genome)
-        limits = _Limits(genome.low, genome.high, genome.whole, genome.unordered)
+        limits = cast(Bounded, context.genome).limits
         _blend(genes, families, limits, method, float(setting), context.key())
 
 
@@ -88,7 +79,7 @@ def _sbx_shares(shares: Floats, power: float, stream: Stream, picked: Indices) -
 
 
 @inner
-def _approach(first: Genes, second: Genes, shares: Floats, limits: _Limits) -> None:
+def _approach(first: Genes, second: Genes, shares: Floats, limits: Limits) -> None:
     """Move each gene by its share towards the other parent's: 0 is not at all, 1 is a swap."""
     for gene in range(len(shares)):
         low, high, whole = limits.low[gene], limits.high[gene], limits.whole[gene]
@@ -100,7 +91,7 @@ def _approach(first: Genes, second: Genes, shares: Floats, limits: _Limits) -> N
 
 @kernel
 def _blend(
-    genes: Genes, families: Indices, limits: _Limits, method: int, setting: float, key: int
+    genes: Genes, families: Indices, limits: Limits, method: int, setting: float, key: int
 ) -> None:
     stream, length = new_stream(), genes.shape[1]
     shares, picked = np.empty(length), np.empty(length, np.int64)

@@ -5,12 +5,13 @@ from gp.chromosomes.blending import simulated_binary
 from gp.chromosomes.chromosome import Chromosome
 from gp.chromosomes.crossover import uniform_crossover
 from gp.chromosomes.mixed import Mixed
-from gp.chromosomes.mutation import bit_flip, gaussian, polynomial, uniform_reset
+from gp.chromosomes.mutation import bit_flip, uniform_reset
 from gp.chromosomes.numbers import Integers
 from gp.chromosomes.permutation import Permutation
 from gp.chromosomes.reordering import insertion, inversion, order_crossover, swap
 from gp.chromosomes.rule_operators import add_rule, rule_crossover, rule_mutation
 from gp.chromosomes.rules import Rules
+from gp.chromosomes.stepping import gaussian, polynomial
 from gp.chromosomes.text import Text
 from gp.engine.operators import one_of
 from gp.engine.selection import tournament

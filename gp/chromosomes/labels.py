@@ -26,7 +26,7 @@ class Labels:
         """What a batch or compiled fitness sees: the values if all are numbers, else positions."""
         self._positions: dict[Hashable, int] = {}
         for position, value in enumerate(self.values):
-            self._positions.setdefault(_key(value), position)
+            self._positions.setdefault(key_of(value), position)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -39,10 +39,10 @@ class Labels:
         try:
             return np.fromiter(map(self._positions.get, values, repeat(-1)), np.int64, len(values))
         except TypeError:  # one is not hashable
-            return self.positions(list(map(_key, values)))
+            return self.positions(list(map(key_of, values)))
 
 
-def _key(value: Any) -> Hashable:
+def key_of(value: Any) -> Hashable:
     try:
         hash(value)
     except TypeError:

@@ -57,10 +57,6 @@ class Mixed(Bounded):
     def __repr__(self) -> str:
         return f"Mixed({self.genes!r})"
 
-    def moved(self, values: Genes, columns: Indices, shares: Floats) -> Floats:
-        stretch = (self._scaled(values, columns, shares) - values) / self._scale[columns]
-        return super().moved(values, columns, np.where(self._logarithmic[columns], stretch, shares))
-
     def pack(self, individuals: Sequence[Any]) -> Genes:
         for individual in individuals:
             if not isinstance(individual, Mapping) or individual.keys() != self.genes.keys():
@@ -88,19 +84,11 @@ class Mixed(Bounded):
     def _draw(self, columns: Any, shape: tuple[int, ...], context: Context) -> Genes:
         values = super()._draw(columns, shape, context)
         if self._logarithmic.any():
-            spread = self._scaled(self.low[columns], columns, context.rng.random(shape))
+            spread = np.exp(
+                self._log_low[columns] + context.rng.random(shape) * self._log_span[columns]
+            )
             values = np.where(self._logarithmic[columns], self.confined(spread, columns), values)
         return values
-
-    def _position(self, values: Genes, columns: Any) -> Floats:
-        with np.errstate(all="ignore"):  # the logarithms of the other genes are not used
-            shares = (np.log(values) - self._log_low[columns]) / self._log_span[columns]
-        linear = super()._position(values, columns)
-        return np.where(self._log_span[columns] > 0, shares.clip(0, 1), linear)
-
-    def _scaled(self, values: Genes, columns: Indices, shares: Floats) -> Floats:
-        with np.errstate(over="ignore"):  # infinity is brought back to the bound
-            return values * np.exp(shares * self._log_span[columns])
 
     def _numbers(self, name: str, values: list[Any]) -> Genes:
         """One gene of many individuals, as it is packed."""

@@ -2,9 +2,11 @@
 
 import reprlib
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gp.chromosomes.chromosome import Chromosome
 from gp.chromosomes.compiled import RowFitness
@@ -17,6 +19,17 @@ from primitives.jit import inner
 
 LARGEST_INTEGER = 2**53  # operators compute in float64, which holds these exactly
 LARGEST_REAL = 1e300  # so that no step overflows
+
+
+class Limits(NamedTuple):
+    """What kernels need to know of each gene."""
+
+    low: Genes
+    high: Genes
+    whole: NDArray[np.bool_]
+    unordered: NDArray[np.bool_]
+    log_span: Floats
+    """The logarithm of high over low for a gene on a log scale, else 0."""
 
 
 class Bounded(Chromosome):
@@ -35,14 +48,18 @@ class Bounded(Chromosome):
         self.whole = np.full(self.length, self.dtype is np.int64)
         self.unordered = np.zeros(self.length, np.bool_)
         """Genes that number choices, so that no value is nearer than another."""
+        self._log_span = np.zeros(self.length)
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits(self.low, self.high, self.whole, self.unordered, self._log_span)
 
     def create(self, count: int, context: Context) -> Genes:
         return self._draw(slice(None), (count, self.length), context)
 
     def moved(self, values: Genes, columns: Indices, shares: Floats) -> Floats:
         """Values moved by shares of their range; a whole number by at least 1."""
-        steps = shares * self._span[columns]
-        return values + np.where(self.whole[columns] & (abs(steps) < 1), np.sign(steps), steps)
+        return values + stride(shares * self._span[columns], self.whole[columns])
 
     def confined(self, values: Genes, columns: Any = slice(None)) -> Genes:
         """The nearest values that the genes allow."""
@@ -77,13 +94,11 @@ class Bounded(Chromosome):
         values += low
         return np.minimum(values, high, out=values)
 
-    def _position(self, values: Genes, columns: Any) -> Floats:
-        """Where values lie between their bounds, from 0 to 1."""
-        return (values - self.low[columns]) / self._scale[columns]
-
     def _checked(self, table: Genes) -> Genes:
-        inside = (table >= self.low) & (table <= self.high)
-        require(self, table, inside & (~self.whole | (table == np.floor(table))))
+        allowed = (table >= self.low) & (table <= self.high)
+        if table.dtype.kind == "f" and np.count_nonzero(self.whole):
+            allowed &= ~self.whole | (table == np.floor(table))
+        require(self, table, allowed)
         return table.astype(self.dtype, order="C")
 
     def __repr__(self) -> str:
@@ -95,6 +110,12 @@ def confine(value: Any, low: Any, high: Any, whole: Any) -> Any:
     """The nearest value that a gene allows: of numbers in a kernel, or of arrays outside one."""
     value = np.minimum(np.maximum(value, low), high)
     return value + whole * (np.rint(value) - value)
+
+
+@inner
+def stride(step: Any, whole: Any) -> Any:
+    """The step, made at least 1 for a whole number. Like `confine`, it also takes arrays."""
+    return step + (whole & (np.abs(step) < 1)) * (np.sign(step) - step)
 
 
 class Integers(Bounded):

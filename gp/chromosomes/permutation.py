@@ -26,6 +26,10 @@ class Permutation(Chromosome):
         self._labels = Labels("items", range(items) if isinstance(items, Integral) else items)
         self.items = self._labels.values
         super().__init__(len(self.items))
+        # Equal items are of one kind, which is the position of the first.
+        kinds = self._labels.positions(self.items)
+        self._by_kind = kinds.argsort(kind="stable")
+        self._kinds = kinds[self._by_kind]
 
     def __repr__(self) -> str:
         plain = all(type(item) is int and item == place for place, item in enumerate(self.items))
@@ -39,17 +43,15 @@ class Permutation(Chromosome):
         check_lengths(self, individuals)
         items = list(chain.from_iterable(individuals))
         kinds = self._labels.positions(items).reshape(-1, self.length)
-        # Equal items are of one kind. An individual's first of a kind gets the first's position.
-        own_kinds = self._labels.positions(self.items)
-        order, own_order = kinds.argsort(axis=1, kind="stable"), own_kinds.argsort(kind="stable")
-        wrong = np.take_along_axis(kinds, order, axis=1) != own_kinds[own_order]
-        for row in np.flatnonzero(wrong.any(axis=1)).tolist():
-            surplus = Counter(kinds[row].tolist()) - Counter(own_kinds.tolist())
+        order, rows = kinds.argsort(axis=1, kind="stable"), np.arange(len(kinds))[:, None]
+        if (wrong := kinds[rows, order] != self._kinds).any():
+            row = int(wrong.any(axis=1).argmax())
+            surplus = Counter(kinds[row].tolist()) - Counter(self._kinds.tolist())
             item = items[row * self.length + kinds[row].tolist().index(next(iter(surplus)))]
             raise LimitError(
                 f"{reprlib.repr(individuals[row])} is not a {self!r}: it has one {item!r} too many"
             )
-        np.put_along_axis(kinds, order, own_order, axis=1)
+        kinds[rows, order] = self._by_kind  # equal items get their positions in order
         return kinds
 
     def unpack(self, genes: Genes) -> list[Any]:

@@ -1,42 +1,23 @@
 """If-then rules, as a fitness and a user see them."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
+from operator import and_, itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gp.chromosomes.attributes import Attribute, Interval
 
 if TYPE_CHECKING:
     from gp.chromosomes.rules import Rules
-
-
-@dataclass(frozen=True)
-class Interval:
-    """An attribute's value that stands for all numbers above `low` and up to `high`."""
-
-    low: float
-    high: float
-
-    def __contains__(self, value: Any) -> bool:
-        return isinstance(value, Real) and self.low < float(value) <= self.high
-
-    def __str__(self) -> str:
-        if self.low == -math.inf:
-            return f"at most {self.high!r}"
-        return f"over {self.low!r}" + (f" up to {self.high!r}" if self.high < math.inf else "")
 
 
 class Rule(NamedTuple):
     conditions: dict[str, list[Any]]
     """The values allowed, for each attribute that the rule does not leave free."""
     outcome: Any
-
-    def matches(self, row: Mapping[str, Any]) -> bool:
-        return all(
-            any(is_value(row[name], value) for value in allowed)
-            for name, allowed in self.conditions.items()
-        )
 
     def tests(self) -> list[str]:
         return [
@@ -67,8 +48,8 @@ class RuleSet:
     def rules(self) -> list[Rule]:
         """Each rule's conditions and outcome, in order."""
         rules = []
-        for rule in self.bits.split("  "):
-            *fields, outcome = rule.split()
+        for rule, outcome in zip(self.bits.split("  "), self._outcomes[1:], strict=False):
+            fields = rule.split()[:-1]
             conditions = {
                 name: [value for value, bit in zip(values, field, strict=True) if bit == "1"]
                 for (name, values), field in zip(
@@ -76,25 +57,66 @@ class RuleSet:
                 )
                 if "0" in field
             }
-            classes = self.genome.classes
-            rules.append(Rule(conditions, classes[int(outcome, 2) % len(classes)]))
+            rules.append(Rule(conditions, outcome))
         return rules
+
+    @cached_property
+    def _verdicts(self) -> list[tuple[int, Attribute, list[int]]]:
+        """Each attribute that a rule tests, with its place and the rules that allow each value.
+
+        A set of rules is a whole number with a bit for each, and then a bit for `otherwise`.
+        """
+        backwards = [rule.split() for rule in reversed(self.bits.split("  "))]
+        verdicts = []
+        for place, attribute in enumerate(self.genome.lookups):
+            fields = [rule[place] for rule in backwards]
+            if "0" in "".join(fields):
+                unknown = ["0" if "0" in field else "1" for field in fields]
+                columns = [*zip(*fields, strict=True), unknown]
+                verdicts.append((place, attribute, [int("1" + "".join(c), 2) for c in columns]))
+        return verdicts
+
+    @cached_property
+    def _outcomes(self) -> list[Any]:
+        """Each rule's class, by its number from 1, and then `otherwise`."""
+        classes = self.genome.classes
+        numbers = [int(rule.rpartition(" ")[2], 2) for rule in self.bits.split("  ")]
+        return [None, *(classes[each % len(classes)] for each in numbers), self.genome.otherwise]
 
     def __call__(self, row: Mapping[str, Any] | Sequence[Any]) -> Any:
         """The class of a row: a dict, or a value for each attribute in order."""
-        if not hasattr(row, "keys"):
-            if len(row) != len(self.genome.attributes):
-                raise ValueError(f"a row needs values for {list(self.genome.attributes)}: {row!r}")
-            row = dict(zip(self.genome.attributes, row, strict=True))
-        named: Any = row
-        outcomes = (rule.outcome for rule in self.rules if rule.matches(named))
-        return next(outcomes, self.genome.otherwise)
+        cells: Any = row
+        named, matching = hasattr(row, "keys"), -1
+        if not named:
+            self._check_width(len(row))
+        for place, attribute, allowing in self._verdicts:
+            matching &= allowing[attribute.position(cells[attribute.name if named else place])]
+        return self._outcomes[(matching & -matching).bit_length()]
 
     def predict(self, X: Any) -> list[Any]:
         """The class of each row of a table. A data frame's columns are found by name."""
         if hasattr(X, "columns"):
-            return [self(row) for row in X.rename(columns=str).to_dict("records")]
-        return [self(row) for row in X]
+            frame, count = X.rename(columns=str), len(X)
+            columns = [frame[each.name].tolist() for _, each, _ in self._verdicts]
+        else:
+            rows = X.tolist() if isinstance(X, np.ndarray) else list(X)
+            if not {list, tuple}.issuperset(map(type, rows)):
+                return list(map(self, rows))
+            for width in set(map(len, rows)):
+                self._check_width(width)
+            count = len(rows)
+            columns = [list(map(itemgetter(place), rows)) for place, _, _ in self._verdicts]
+        matching, outcomes = [-1] * count, self._outcomes
+        for (_, attribute, allowing), cells in zip(self._verdicts, columns, strict=True):
+            allowed = map(allowing.__getitem__, attribute.positions(cells))
+            matching = list(map(and_, matching, allowed))
+        return [outcomes[(rules & -rules).bit_length()] for rules in matching]
+
+    def _check_width(self, width: int) -> None:
+        if width != len(self.genome.attributes):
+            raise ValueError(
+                f"a row needs values for {list(self.genome.attributes)}, but has {width}"
+            )
 
     def __len__(self) -> int:
         return self.bits.count("  ") + 1
@@ -108,17 +130,6 @@ class RuleSet:
 
     def __repr__(self) -> str:
         return f"RuleSet({self.bits!r})"
-
-
-def is_missing(cell: Any) -> bool:
-    """None, NaN and pandas' NA are all the one value None."""
-    return cell is None or str(cell != cell) != "False"
-
-
-def is_value(cell: Any, value: Any) -> bool:
-    if is_missing(cell):
-        return value is None
-    return cell in value if isinstance(value, Interval) else bool(cell == value)
 
 
 def _joined(values: list[Any]) -> list[Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gp.chromosomes.attributes import Attribute
 from gp.chromosomes.chromosome import diversity
 from gp.chromosomes.labels import Labels
 from gp.chromosomes.rule_set import RuleSet
@@ -54,6 +55,7 @@ class Rules(Genome):
             name: Labels(f"the attribute {name!r}", values).values
             for name, values in attributes.items()
         }
+        self.lookups = [Attribute(*each) for each in self.attributes.items()]
         self.classes = Labels("classes", classes).values
         self.otherwise = self.classes[0] if otherwise is None else otherwise
         if self.otherwise not in self.classes:

@@ -36,7 +36,7 @@ def as_table(genome: "Chromosome", individuals: Sequence[Any]) -> Genes:
 
 def require(genome: "Chromosome", table: Genes, allowed: NDArray[np.bool_]) -> None:
     """Raise `LimitError` for the first gene that is not allowed."""
-    if not allowed.all():
+    if np.count_nonzero(allowed) < allowed.size:  # `all` takes several times as long on one row
         row, column = np.argwhere(~allowed)[0]
         raise LimitError(
             f"gene {column} of {reprlib.repr(table[row].tolist())} is {table[row, column]}, "

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gp.chromosomes import Rules, RuleSet
-from gp.chromosomes.rule_set import Interval, is_missing
+from gp.chromosomes.attributes import Interval, is_missing
 from gp.engine import Problem, checks
 from gp.engine.genome import Indices
 from gp.problems.rule_matching import ShareCorrect, prune_rules

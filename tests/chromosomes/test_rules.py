@@ -1,8 +1,11 @@
+import itertools
+
 import numpy as np
 import pytest
 from deap import tools
 
 import gp
+from gp.chromosomes.attributes import Interval
 from gp.chromosomes.rules import by_rule
 from gp.engine.context import Context
 
@@ -84,3 +87,26 @@ def test_a_plain_fitness_and_deap_crossover():
 def test_malformed_rules_are_refused(bits):
     with pytest.raises(ValueError, match="1 to 12 rules of 5 bits"):
         rules(bits)
+
+
+def test_a_table_in_any_form_is_classified_as_the_rules_read():
+    bands = [Interval(-np.inf, 0.0), Interval(0.0, 1.0), Interval(2.0, np.inf), None]
+    attributes = {"size": bands, "sky": ["sun", "rain"], "tags": [[1], [2]]}
+    sizes = [-1.0, 0.0, 0.5, 1, 1.5, 2.0, np.inf, np.nan, None, "big"]
+    rows = list(itertools.product(sizes, ["sun", "rain", "fog", None], [[1], [2], 3]))
+
+    def has(cell, value):
+        if isinstance(value, Interval):
+            return isinstance(cell, float | int) and value.low < cell <= value.high
+        return value is None if cell != cell else cell == value
+
+    def expected(rules, row):
+        for conditions, outcome in rules.rules:
+            if all(any(has(row[name], v) for v in conditions[name]) for name in conditions):
+                return outcome
+        return "b"
+
+    named = [dict(zip(attributes, row, strict=True)) for row in rows]
+    for rules in gp.Rules(attributes, "abc", otherwise="b").random(20, seed=1):
+        classes = [expected(rules, row) for row in named]
+        assert rules.predict(rows) == rules.predict(named) == list(map(rules, rows)) == classes

@@ -1,0 +1,60 @@
+"""Which of an attribute's values a cell of a table has."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from gp.chromosomes.labels import key_of
+
+_NUMBER = (float, Real)  # the first is far quicker to test for
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An attribute's value that stands for all numbers above `low` and up to `high`."""
+
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        if self.low == -math.inf:
+            return f"at most {self.high!r}"
+        return f"over {self.low!r}" + (f" up to {self.high!r}" if self.high < math.inf else "")
+
+
+class Attribute(dict[Any, int]):
+    """From a cell to the position of its value, or to -1. Its intervals must not overlap."""
+
+    def __init__(self, name: str, values: list[Any]) -> None:
+        self.name = name
+        for position, value in enumerate(values):
+            self.setdefault(key_of(value), position)
+        intervals = [(each.high, each.low, self[each]) for each in self if type(each) is Interval]
+        self._intervals = sorted(intervals)
+        self._highs = [high for high, _, _ in self._intervals]
+
+    def position(self, cell: Any) -> int:
+        try:
+            return self[cell]
+        except TypeError:  # it is not hashable
+            return self[key_of(cell)]
+
+    def positions(self, cells: list[Any]) -> list[int]:
+        try:
+            return list(map(self.__getitem__, cells))
+        except TypeError:
+            return list(map(self.position, cells))
+
+    def __missing__(self, cell: Any) -> int:
+        if isinstance(cell, _NUMBER) and (at := bisect_left(self._highs, cell)) < len(self._highs):
+            _, low, position = self._intervals[at]
+            if low < cell:
+                return position
+        return self.get(None, -1) if is_missing(cell) else -1
+
+
+def is_missing(cell: Any) -> bool:
+    """None, NaN and pandas' NA are all the one value None."""
+    return cell is None or str(cell != cell) != "False"
