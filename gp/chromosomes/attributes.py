@@ -8,7 +8,7 @@ from typing import Any
 
 from gp.chromosomes.labels import key_of
 
-_NUMBER = (float, Real)  # the first is far quicker to test for
+_NUMBER: Any = (float, Real)  # the first is far quicker to test for
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,10 @@ def seed_globals(key: int) -> None:
 def lent_globals() -> Iterator[None]:
     """Lend the global generators, which DEAP draws from, and put them back as they were."""
     with _global_generators:
-        python_state, numpy_state = random.getstate(), np.random.get_state()
+        python_state = random.getstate()
+        numpy_state: Any = np.random.get_state(legacy=False)
+        if "key" in (words := numpy_state["state"]):  # NumPy reads a list back far faster
+            words["key"] = words["key"].tolist()
         try:
             yield
         finally:

@@ -23,7 +23,8 @@ class Instance(NamedTuple):
         """Each call gets a generator of its own, so what one draws takes nothing from the next."""
         arguments: dict[str, Any] = {"generation": self.generation} if "generation" in names else {}
         if "rng" in names:
-            arguments["rng"] = np.random.Generator(np.random.PCG64(_KnownEntropy(self)))
+            entropy: Any = _KnownEntropy(self)  # NumPy's types name only its own kind
+            arguments["rng"] = np.random.Generator(np.random.PCG64(entropy))
         return arguments
 
 

@@ -25,9 +25,12 @@ class _Digest(ISeedSequence):
 
 
 class Call(Context):
+    """The context of one call of a toolbox."""
+
     @cached_property
     def rng(self) -> np.random.Generator:
-        return np.random.Generator(np.random.PCG64(_Digest(self.key())))
+        entropy: Any = _Digest(self.key())  # NumPy's types name only its own kind
+        return np.random.Generator(np.random.PCG64(entropy))
 
 
 class KnownRows:

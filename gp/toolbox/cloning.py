@@ -29,7 +29,8 @@ def clone(individual: Any) -> Any:
 
 def is_flat(individual: Any) -> bool:
     """Whether it is a list whose copies may share its items, as DEAP's trees do their nodes."""
-    copier = _copier(type(individual))
+    kind: type = type(individual)
+    copier = _copier(kind)
     if copier is list:
         return _IMMUTABLE.issuperset(map(type, individual))
     return copier is PrimitiveTree.__deepcopy__
