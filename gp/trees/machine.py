@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.threads import run_slices, thread_count
-from gp.trees.nodes import Integers, Nodes
+from gp.trees.nodes import NODE, Integers, Nodes
 from gp.trees.symbols import Kind
 from gp.trees.tape import TILE_ROWS, Instructions, new_tape, record, role_of, run_tile
 from gp.trees.vocabulary import Vocabulary
@@ -81,7 +81,7 @@ class Machine:
     ) -> NDArray[Any]:
         """The same, with a row for each of the program's outputs."""
         out, addresses = np.empty((self._outputs, count), self.dtype), addresses_of(columns)
-        tree = np.array(row)  # a read-only array would be compiled for anew
+        tree = _writable(row)
         self.refresh()
         threads = thread_count(n_jobs) if self.compiled else 1
         pieces = max(1, min(threads, count * len(row) // _NODE_ROWS_PER_SLICE))
@@ -91,6 +91,13 @@ class Machine:
             self.run(_outputs, tree, self.instructions, addresses, part.start, part.stop, out)
 
         run_slices(work, list(map(slice, edges, edges[1:])), threads)
+        return out
+
+    def on_table(self, row: Nodes, table: NDArray[Any]) -> NDArray[Any]:
+        """The same in this thread, with less to prepare: the columns are the rows of one array."""
+        count = table.shape[1]
+        out, tree = np.empty((self._outputs, count), self.dtype), _writable(row)
+        self.run(_outputs, tree, self.instructions, _row_addresses(table), 0, count, out)
         return out
 
     def _link(self, op: int) -> None:
@@ -107,6 +114,19 @@ class Machine:
 def addresses_of(columns: Sequence[NDArray[Any]] | NDArray[Any]) -> Integers:
     """Where each column starts. The caller keeps the columns alive."""
     return np.array([column.ctypes.data for column in columns], np.int64)
+
+
+def _writable(row: Nodes) -> Nodes:
+    """A read-only array would be compiled for anew. NumPy copies records field by field."""
+    return np.frombuffer(bytearray(row.tobytes()), NODE)
+
+
+@kernel
+def _row_addresses(table: NDArray[Any]) -> Integers:
+    addresses = np.empty(len(table), np.int64)
+    for index in range(len(table)):
+        addresses[index] = np.int64(table.ctypes.data) + index * table.strides[0]
+    return addresses
 
 
 @kernel

@@ -4,6 +4,7 @@ They keep the packed form of a tree. A bundle at the root holds the parts, and e
 before all that it needs, so one pass from the last node to the first runs the program.
 """
 
+import struct
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,6 +18,11 @@ from primitives.constants import constant_class
 
 MOST_SUBROUTINES = 8
 MOST_ARGUMENTS = 6  # a Boolean subroutine's truth table then fits in a machine word
+
+Record = tuple[int, int, float]
+"""A node's op, span and value."""
+
+_RECORD = struct.Struct("iid")
 
 
 @dataclass(frozen=True)
@@ -91,15 +97,28 @@ def flatten(root: Any, symbols: list[Symbol]) -> Nodes:
     while waiting:
         vertex, end = waiting.pop()
         if end is not None:
-            if symbols[vertex.op].kind is Kind.FUNCTION:
+            if recall is not None and symbols[vertex.op].kind is Kind.FUNCTION:
                 written[id(vertex)] = len(records)
             records.append((vertex.op, len(records) - end + 1, vertex.value))
         elif recall is not None and id(vertex) in written:
             records.append((recall, 1, len(records) - written[id(vertex)]))
+        elif recall is None and not vertex.arguments:
+            records.append((vertex.op, 1, vertex.value))
         else:
             waiting.append((vertex, len(records)))
             waiting += [(argument, None) for argument in vertex.arguments]
     return np.array(records[::-1], NODE)
+
+
+def records(packed: bytes) -> list[Record]:
+    """What `tolist` gives for the row, in a third of the time."""
+    return list(_RECORD.iter_unpack(packed))
+
+
+def recalled_in(nodes: list[Record], symbols: list[Symbol]) -> set[int]:
+    """The places of the results that are used again, in a program that may share them."""
+    recall = len(symbols) - 1
+    return {at + int(value) for at, (op, _, value) in enumerate(nodes) if op == recall}
 
 
 def children(row: Nodes) -> list[Nodes]:

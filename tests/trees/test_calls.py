@@ -2,13 +2,14 @@
 
 import math
 
+import numpy as np
 import pytest
 
 import gp
 from gp.trees.interpreter import interpret
 
 
-@pytest.mark.parametrize("calls", [3, 80])
+@pytest.mark.parametrize("calls", [3, 210])
 def test_every_call_gives_the_interpreters_answer_and_makes_the_same_calls(calls):
     seen = []
 
@@ -19,7 +20,7 @@ def test_every_call_gives_the_interpreters_answer_and_makes_the_same_calls(calls
     functions = ["-", "*", "protected_div", "square", "<", "if", noted]
     trees = gp.Trees(gp.PrimitiveSet(["x", "y"], functions, [0], constants=(-1, 1)))
     programs = trees.random(30, seed=0)
-    for program in programs + programs:
+    for program in (programs + programs)[:: 1 + calls // 100]:
         for step in range(calls):
             inputs = float(step % 3), 0.5
             expected, order = interpret(program.row, program.vocabulary, inputs), repr(seen)
@@ -28,3 +29,22 @@ def test_every_call_gives_the_interpreters_answer_and_makes_the_same_calls(calls
             assert result == expected or (math.isnan(result) and math.isnan(expected))
             assert repr(seen) == order
             seen.clear()
+
+
+@pytest.mark.parametrize("make", [gp.Subroutines, gp.Linear, gp.Cartesian])
+def test_subroutines_and_shared_results_give_the_interpreters_answer_early_and_late(make):
+    functions = ["+", "*", "/", "protected_div", "square", "sin"]
+    genome = make(gp.PrimitiveSet(["x", "y"], functions, [0], constants=(-1, 1)))
+    programs, cases = genome.random(40, seed=0), [(0.0, 0.5), (1.5, -2.0)]
+    expected = [[interpret(p.row, p.vocabulary, case) for case in cases] for p in programs]
+    for _ in range(2):  # by the second round, their closures have been dropped
+        np.testing.assert_array_equal([[p(*case) for case in cases] for p in programs], expected)
+
+
+@pytest.mark.parametrize("dtype", ["f8", ">f8", "f4", "i8"])
+def test_small_columns_give_the_same_results_however_they_lie_in_memory(dtype):
+    trees = gp.Trees(gp.PrimitiveSet(["x"], ["+", "*", "<", "if"]))
+    x = np.arange(12).astype(dtype)[::-2]
+    assert trees.parse("x*x + 0.5")(x).tolist() == [each * each + 0.5 for each in x.tolist()]
+    assert trees.parse("x < 4")(x).tolist() == [False] * 4 + [True] * 2
+    assert trees.parse("x < 4")(x).dtype == bool

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from gp.trees.interpreter import fold
-from gp.trees.nodes import NODE, Nodes
-from gp.trees.structure import parts
+from gp.trees.nodes import NODE
+from gp.trees.structure import Record, recalled_in, records
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
 from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
@@ -48,6 +48,9 @@ class Forms:
         self._vocabulary, self._arities = vocabulary, vocabulary.arities.tolist()
         functions = [symbol for symbol in vocabulary.symbols if symbol.kind is Kind.FUNCTION]
         self._effectless = vocabulary.repeatable and not any(s.routine.raises for s in functions)
+        self.nestable = self._effectless or not vocabulary.structure.shared
+        """Whether programs may be nested expressions, which run from left to right."""
+        self._calls = {op: s for op, s in enumerate(vocabulary.symbols) if s.kind is Kind.CALL}
         self.scope: dict[str, Any] = {"inf": math.inf, "nan": math.nan}
         self.texts = [self._text(op, symbol) for op, symbol in enumerate(vocabulary.symbols)]
         """By op, the text of a node with a place for each argument; none for a constant."""
@@ -55,12 +58,25 @@ class Forms:
         self.compiled = lru_cache(_FUNCTIONS_KEPT)(self._compiled)
         """A packed program's bare function, which raises where Python's arithmetic would."""
 
-    def nests(self, row: Nodes) -> bool:
-        """Whether a tree can be written as one expression."""
-        return len(row) <= _MOST_NESTED and not self._vocabulary.structure.shared
+    def needed(self, nodes: list[Record]) -> tuple[list[Record], list[tuple[Symbol, list[Record]]]]:
+        """Like `parts`, but without the subroutines that nothing calls."""
+        symbols, calls = self._vocabulary.symbols, self._calls
+        if not calls or symbols[nodes[0][0]].kind is not Kind.BUNDLE:
+            return nodes, []
+        at = 1 + nodes[1][1]
+        main = branch = nodes[1:at]
+        called: set[int] = set()
+        definitions: list[tuple[Symbol, list[Record]]] = []
+        while at < len(nodes):
+            called.update([calls[op].index for op, _, _ in branch if op in calls])
+            definition, end, branch = symbols[nodes[at][0]], at + nodes[at][1], []
+            if definition.index in called:
+                definitions.insert(0, (definition, branch := nodes[at + 1 : end]))
+            at = end
+        return main, definitions
 
     def _compiled(self, packed: bytes) -> Callable[..., Any]:
-        main, definitions = parts(np.frombuffer(packed, NODE), self._vocabulary.symbols)
+        main, definitions = self.needed(records(packed))
         lines = []
         for definition, branch in definitions:
             parameters = ", ".join(f"p{index}" for index in range(definition.meaning))
@@ -70,9 +86,9 @@ class Forms:
         exec(compile("\n".join(lines), "<program>", "exec"), scope)
         return scope.pop("main")
 
-    def _definition(self, head: str, row: Nodes) -> list[str]:
-        if self.nests(row):
-            return [f"def {head}: return {self._expression(row)}"]
+    def _definition(self, head: str, nodes: list[Record]) -> list[str]:
+        if self.nestable and len(nodes) <= _MOST_NESTED:
+            return [f"def {head}:", *self._nested(nodes)]
         lines = [f"def {head}:"]
 
         def visit(op: int, symbol: Symbol, value: float, arguments: list[str]) -> str:
@@ -82,19 +98,26 @@ class Forms:
             lines.append(f" v{len(lines)} = {text}")
             return f"v{len(lines) - 1}"
 
-        result = fold(row, self._vocabulary, visit)
+        result = fold(np.array(nodes, NODE), self._vocabulary, visit)
         return [*lines, f" return {result}"]
 
-    def _expression(self, row: Nodes) -> str:
-        """What `fold` would give in five times as long, which every program would pay."""
-        forms, arities = self.texts, self._arities
+    def _nested(self, nodes: list[Record]) -> list[str]:
+        """A line for each shared result, and one for the rest. `fold` takes five times as long."""
+        forms, arities, symbols = self.texts, self._arities, self._vocabulary.symbols
+        recalled = recalled_in(nodes, symbols) if self._vocabulary.structure.shared else ()
+        lines: list[str] = []
         stack: list[str] = []
-        for op, span, value in reversed(row.tolist()):
+        for at, (op, span, value) in reversed(list(enumerate(nodes))):
             if arity := arities[op]:  # no node has the span of one inside it
                 stack[-arity:] = [forms[op].format(*stack[: -arity - 1 : -1], n=span)]
+            elif recalled and op == len(symbols) - 1:
+                stack.append(f"v{at + int(value)}")
             else:
                 stack.append(forms[op] or self._constant(op, value))
-        return stack[0]
+            if at in recalled:
+                lines.append(f" v{at} = {stack[-1]}")
+                stack[-1] = f"v{at}"
+        return [*lines, f" return {stack[0]}"]
 
     def _constant(self, op: int, value: float) -> str:
         holds = self._vocabulary.symbols[op].holds

@@ -5,7 +5,9 @@ the first call, as linked closures, and compiled from source once it has been ca
 """
 
 import weakref
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import repeat
 from types import CodeType
 from typing import Any, NoReturn
 
@@ -14,9 +16,9 @@ import numpy as np
 from gp.trees.calling.closures import Closure, Linker
 from gp.trees.calling.forms import Forms
 from gp.trees.calling.general import run_on_any
-from gp.trees.nodes import Nodes
+from gp.trees.nodes import NODE
 from gp.trees.printing import text
-from gp.trees.structure import parts, unused
+from gp.trees.structure import records, unused
 from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
 from primitives.constants import edits
@@ -27,8 +29,10 @@ _WHOLE = frozenset(
 )
 _REAL = _WHOLE | {float, np.float64, np.float32}
 
-_CALLS_BEFORE_COMPILING = 64  # about where Python's compiler has paid for itself
+_CALLS_BEFORE_COMPILING = 200  # about where Python's compiler has paid for itself
 _COMPILED_IN_A_ROW = 30  # programs compiled at once, after one was called that often
+_LINKED_KEPT = 8  # a whole population's closures would keep the garbage collector busy
+_NO_TURNS: Iterator[Closure] = iter(())
 
 # `edits.count` moves on when a constant is changed in place, which may leave the body out of date.
 _CHECKED = """
@@ -37,24 +41,24 @@ def bind(caller, gives, stamp):
         try:
             if stamp == edits.count:
                 if {exact}:
-                    {result} (caller.body or caller.warm_up)({names})
+                    {result} {on_exact}
                     return result if type(result) is gives else as_kind(gives, result)
                 if {near}:
-                    return as_kind(gives, (caller.body or caller.warm_up)({converted}))
+                    return as_kind(gives, {on_near})
         except Exception as error:
             return caller.rescue(error, ({names}))
         return caller.general(({names}))
     return program
 """
+_CALL = "body({0}) if (body := caller.body) else (next(caller.turns, 0) or caller.warm_up)(({0}))"
 
 
 def function_for(program: Any) -> Callable[..., Any]:
     """It does not keep the program alive, so that the two make no cycle."""
-    vocabulary, row = program.vocabulary, program.row
-    workshop = vocabulary.derived(_Workshop)
-    root = vocabulary.symbols[parts(row, vocabulary.symbols)[0].item(0)[0]]
-    gives = tuple if root.kind is Kind.BUNDLE else root.gives
-    return workshop.bind(_Caller(workshop, row, weakref.ref(program)), gives, edits.count)
+    workshop, packed = program.vocabulary.derived(_Workshop), program.packed
+    ops = memoryview(packed).cast("i")
+    gives = workshop.gives[ops[0]] or workshop.gives[ops[NODE.itemsize // ops.itemsize]]
+    return workshop.bind(_Caller(workshop, packed, weakref.ref(program)), gives, edits.count)
 
 
 class _Workshop:
@@ -62,43 +66,50 @@ class _Workshop:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary, self.forms = vocabulary, Forms(vocabulary)
-        self.linker = Linker(vocabulary.symbols, self.forms)
+        self.linker = Linker(vocabulary, self.forms)
         self.bind = _binder(vocabulary, self.forms.inputs)
+        bundle = None if vocabulary.structure.subroutines else tuple
+        self.gives = [bundle if s.kind is Kind.BUNDLE else s.gives for s in vocabulary.symbols]
+        """By the root's op, the type of a program's result. None if the next node tells."""
         self.to_compile = 0
         """How many of the next programs to compile at their first call."""
+        self.linked: deque[_Caller] = deque()
 
 
 class _Caller:
     """One program's state between calls."""
 
-    __slots__ = ("_calls", "_linked", "_program", "_row", "_workshop", "body")
-    _linked: Callable[[], Closure | None]
+    __slots__ = ("_packed", "_program", "_was_linked", "_workshop", "body", "turns")
 
-    def __init__(self, workshop: _Workshop, row: Nodes, program: Callable[[], Any]) -> None:
-        self._workshop, self._row, self._program, self._calls = workshop, row, program, 0
+    def __init__(self, workshop: _Workshop, packed: bytes, program: Callable[[], Any]) -> None:
+        self._workshop, self._packed, self._program = workshop, packed, program
+        self._was_linked = False
         self.body: Callable[..., Any] | None = None
+        self.turns = _NO_TURNS
+        """The program's closure, once for each call that it may still serve."""
 
-    def warm_up(self, *inputs: Any) -> Any:
-        """Serve a call while there is no compiled body."""
-        if self._calls:
-            self._calls += 1
-            if self._calls <= _CALLS_BEFORE_COMPILING and (linked := self._linked()):
-                return linked(inputs)
-            self._workshop.to_compile = _COMPILED_IN_A_ROW
-        elif self._workshop.to_compile > 0 or not self._can_link():
-            self._workshop.to_compile -= 1
-        else:
-            linked = self._workshop.linker.link(self._row)
-            self._linked, self._calls = weakref.ref(linked), 1
-            return linked(inputs)
-        self.body = self._workshop.forms.compiled(self._row.tobytes())
+    def warm_up(self, inputs: tuple[Any, ...]) -> Any:
+        """Serve a call when there is neither a compiled body nor a closure."""
+        workshop = self._workshop
+        if self._was_linked:
+            workshop.to_compile = _COMPILED_IN_A_ROW
+        elif workshop.to_compile > 0:
+            workshop.to_compile -= 1
+        elif workshop.linker.can_link(nodes := records(self._packed)):
+            closure = workshop.linker.link(nodes)
+            self.turns, self._was_linked = repeat(closure, _CALLS_BEFORE_COMPILING), True
+            workshop.linked.append(self)
+            if len(workshop.linked) > _LINKED_KEPT:
+                workshop.linked.popleft().turns = _NO_TURNS
+            return closure(inputs)
+        self.body = workshop.forms.compiled(self._packed)
         return self.body(*inputs)
 
     def general(self, inputs: tuple[Any, ...]) -> Any:
         if (program := self._program()) is not None:
-            self._row = program.row  # it may have been edited
+            self._packed = program.packed  # it may have been edited
         try:
-            return run_on_any(self._row, self._workshop.vocabulary, inputs)
+            return run_on_any(np.frombuffer(self._packed, NODE), self._workshop.vocabulary, inputs)
         except Exception as error:
             self._blame(error)
 
@@ -109,12 +120,9 @@ class _Caller:
             self._blame(error)
         return self.general(inputs)
 
-    def _can_link(self) -> bool:
-        subroutines = self._workshop.vocabulary.structure.subroutines
-        return not subroutines and self._workshop.forms.nests(self._row)
-
     def _blame(self, error: Exception) -> NoReturn:
-        error.add_note(f"in the program {text(self._row, self._workshop.vocabulary)[:2000]}")
+        written = text(np.frombuffer(self._packed, NODE), self._workshop.vocabulary)
+        error.add_note(f"in the program {written[:2000]}")
         raise error
 
 
@@ -126,12 +134,13 @@ def _binder(vocabulary: Vocabulary, names: str) -> Any:
     if vocabulary.numeric:
         exact = [f"type({name}) is {kind.__name__}" for name, kind in kinds.items()]
         near = [f"type({a}) in {'whole' if k is int else 'real'}" for a, k in kinds.items()]
-        converted = ", ".join(f"{kind.__name__}({name})" for name, kind in kinds.items())
+        converted = "".join(f"{kind.__name__}({name}), " for name, kind in kinds.items())
     source = _CHECKED.format(
         names=names,
         exact=" and ".join(exact) or True,
         near=" and ".join(near) or False,
-        converted=converted,
+        on_exact=_CALL.format(names),
+        on_near=_CALL.format(converted),
         result="result =" if vocabulary.numeric else "return",
     )
     scope: dict[str, Any] = {"edits": edits, "as_kind": as_kind, "ndarray": np.ndarray}
