@@ -1,7 +1,7 @@
 """Text to trees, in prefix or infix form. Nothing is evaluated, and nothing recurses."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from gp.trees.nodes import MOST_NODES, Nodes
 from gp.trees.printing import NAME, NUMBER, OPERATORS, Binding
@@ -46,7 +46,8 @@ def _read_prefix(builder: Builder, start: int, end: int) -> Branch:
         open_calls[-1][1].append(branch)
 
 
-class _Pending(NamedTuple):
+@dataclass(slots=True)
+class _Pending:
     """An operator that waits for its operands, or an open bracket, whose binding is 0."""
 
     token: Token
@@ -59,6 +60,7 @@ def _read_infix(builder: Builder, start: int, end: int) -> Branch:
     tokens = _tokens(_INFIX_TOKEN, builder.text, start, end)[::-1]
     operands: list[Branch] = []
     pending: list[_Pending] = []
+    loosest, power = Binding.COMPARISON, Binding.POWER
 
     def apply(waiting: _Pending) -> None:
         first = waiting.first_operand
@@ -68,14 +70,14 @@ def _read_infix(builder: Builder, start: int, end: int) -> Branch:
         _read_operand(builder, tokens, operands, pending)
         while True:
             token = tokens.pop()
-            binding = _BINDINGS.get(token.text, Binding.COMPARISON)
-            while pending and pending[-1].binding >= binding + (binding is Binding.POWER):
+            binding = _BINDINGS.get(token.text, loosest)
+            while pending and pending[-1].binding >= binding + (binding is power):
                 apply(pending.pop())
             if token.text != ")" or not pending:
                 break
             if (bracket := pending.pop()).token.text == "(":
                 last = operands[-1]
-                operands[-1] = last._replace(bracketed=True) if last.written else last
+                operands[-1] = replace(last, bracketed=True) if last.written else last
             else:
                 apply(bracket)
         if token.text in _BINDINGS:
@@ -97,7 +99,7 @@ def _read_operand(
             and re.fullmatch(NUMBER, tokens[-1].text)
             and tokens[-2].text not in ("**", "^")
         ):
-            operands.append(builder.leaf(token._replace(text="-" + tokens.pop().text)))
+            operands.append(builder.leaf(Token("-" + tokens.pop().text, token.position)))
             return
         if token.text in ("-", "("):
             pending.append(_Pending(token, Binding.SIGN if token.text == "-" else 0, len(operands)))
@@ -132,7 +134,7 @@ def _read(builder: Builder, start: int, end: int) -> Branch:
 def _name_result(builder: Builder, name: Token, start: int, end: int) -> None:
     branch = _read(builder, start, end)
     if builder.vocabulary.structure.shared:  # else each mention is written out in full
-        branch = branch._replace(size=1, depth=0)
+        branch = replace(branch, size=1, depth=0)
     builder.leaves[name.text] = branch
     builder.shared.add(name.text)
 
@@ -166,7 +168,8 @@ def parse(text: str, vocabulary: Vocabulary) -> Nodes:
     if len(text) > MOST_CHARACTERS:
         raise ValueError(f"a program may have {MOST_CHARACTERS:,} characters, not {len(text):,}")
     builder, last = Builder(text, vocabulary), Token("", len(text))
-    ends = [match.start() for match in _SEPARATOR.finditer(text) if match[0] == ";"]
+    marks = _SEPARATOR.finditer(text) if ";" in text else ()
+    ends = [match.start() for match in marks if match[0] == ";"]
     outputs: list[Branch] = []
     definitions: list[Vertex] = []
     for start, end in zip([0, *(end + 1 for end in ends)], [*ends, len(text)], strict=True):

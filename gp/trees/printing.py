@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from enum import IntEnum
 from functools import partial
+from typing import Any
 
-from gp.trees.interpreter import fold
 from gp.trees.nodes import Nodes
-from gp.trees.structure import parts, unused
+from gp.trees.structure import parts, recalled_in, records, unused
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
 
@@ -36,7 +36,7 @@ def number_text(value: float, digits: int | None = None) -> str:
     if digits is not None:
         value = float(f"{value:.{digits}g}")
     text = repr(value).removesuffix(".0")
-    return {"inf": "1e999", "-inf": "-1e999"}.get(text, text)
+    return text.replace("inf", "1e999")
 
 
 def name_text(symbol: Symbol) -> str:
@@ -77,6 +77,11 @@ def reads_best_infix(vocabulary: Vocabulary) -> bool:
 
 
 Piece = tuple[str, Binding]
+Writer = Callable[..., Piece]
+"""Makes a call's piece from those of its arguments."""
+Style = Callable[[Vocabulary, int], Writer]
+
+_SIGN, _ATOM = Binding.SIGN, Binding.ATOM  # looking up a member takes as long as a call
 
 
 def text(row: Nodes, vocabulary: Vocabulary) -> str:
@@ -84,80 +89,126 @@ def text(row: Nodes, vocabulary: Vocabulary) -> str:
 
 
 def prefix(row: Nodes, vocabulary: Vocabulary, digits: int | None = None) -> str:
-    def call(_: int, symbol: Symbol, arguments: list[Piece]) -> Piece:
-        return f"({name_text(symbol)} {' '.join(text for text, _ in arguments)})", Binding.ATOM
-
-    return _statements(row, vocabulary, digits, call)
+    return "; ".join(_statements(row, vocabulary, digits, _prefix_writer))
 
 
 def infix(row: Nodes, vocabulary: Vocabulary, digits: int | None = None) -> str:
-    return _statements(row, vocabulary, digits, partial(_infix_call, vocabulary))
+    return "; ".join(_statements(row, vocabulary, digits, _infix_writer))
 
 
 def listing(row: Nodes, vocabulary: Vocabulary) -> str:
     """A line for each call, which names its result, and then a line for the outputs."""
-    return _statements(row, vocabulary, None, partial(_infix_call, vocabulary), listed=True)
-
-
-def _infix_call(vocabulary: Vocabulary, op: int, symbol: Symbol, arguments: list[Piece]) -> Piece:
-    has_sign = symbol.built_in is not None and vocabulary.ops[symbol.built_in] == op
-    if has_sign and (piece := _with_operator(str(symbol.built_in), arguments)):
-        return piece
-    name = f"`{symbol.label}`" if symbol.label in OPERATORS else name_text(symbol)
-    return f"{name}({', '.join(text for text, _ in arguments)})", Binding.ATOM
+    return ";\n".join(_statements(row, vocabulary, None, _infix_writer, listed=True))
 
 
 def _statements(
-    row: Nodes,
-    vocabulary: Vocabulary,
-    digits: int | None,
-    call: Callable[[int, Symbol, list[Piece]], Piece],
-    listed: bool = False,
-) -> str:
-    """The subroutines, the shared results and the outputs, with semicolons between them."""
+    row: Nodes, vocabulary: Vocabulary, digits: int | None, style: Style, listed: bool = False
+) -> list[str]:
+    """The subroutines, the shared results and then the outputs."""
+    symbols, plans = vocabulary.symbols, vocabulary.derived(_plans, style)
     statements: list[str] = []
 
-    def visit(op: int, symbol: Symbol, value: float, arguments: list[Piece]) -> Piece:
-        if symbol.kind is Kind.BUNDLE:
-            return "; ".join(text for text, _ in arguments), Binding.ATOM
-        if arguments:
-            piece = call(op, symbol, arguments)
-        else:
-            text = leaf_text(symbol, value, vocabulary, digits)
-            piece = text, Binding.SIGN if text.startswith("-") else Binding.ATOM
-        return share(piece) if listed and symbol.kind is Kind.FUNCTION else piece
+    def written(branch: Nodes) -> str:
+        nodes, at = records(branch.tobytes()), len(branch)
+        named = recalled_in(nodes, symbols) if vocabulary.structure.shared else set()
+        if listed:
+            named |= {i for i, node in enumerate(nodes) if symbols[node[0]].kind is Kind.FUNCTION}
+        taken = {symbol.label for symbol in symbols} if named else set()
+        names: dict[int, Piece] = {}
+        stack: list[Piece] = []
+        for op, _, value in reversed(nodes):
+            arity, plan = plans[op]
+            at -= 1
+            if arity:
+                stack[-arity:] = [plan(*stack[: -arity - 1 : -1])]
+            elif plan:
+                stack.append(plan)
+            elif names and symbols[op].kind is Kind.RECALL:
+                stack.append(names[at + int(value)])
+            else:
+                stack.append(_leaf(leaf_text(symbols[op], value, vocabulary, digits)))
+            if at in named:
+                names[at] = unused(f"r{len(statements)}", taken), _ATOM
+                statements.append(f"{names[at][0]} = {stack[-1][0]}")
+                stack[-1] = names[at]
+        return stack[0][0]
 
-    def share(piece: Piece) -> Piece:
-        name = unused(f"r{len(statements)}", {symbol.label for symbol in vocabulary.symbols})
-        statements.append(f"{name} = {piece[0]}")
-        return name, Binding.ATOM
-
-    main, definitions = parts(row, vocabulary.symbols)
+    main, definitions = parts(row, symbols)
     for definition, body in definitions:
-        statements.append(f"{heading(definition, vocabulary)} = {fold(body, vocabulary, visit)[0]}")
-    if listed:
-        outputs = fold(main, vocabulary, visit)[0]
-        return ";\n".join([*statements, outputs])
-    outputs = fold(main, vocabulary, visit, share)[0]
-    return "; ".join([*statements, outputs])
+        statements.append(f"{heading(definition, vocabulary)} = {written(body)}")
+    outputs = written(main)
+    return [*statements, outputs]
 
 
-def _with_operator(name: str, arguments: list[Piece]) -> Piece | None:
-    first, last = arguments[0], arguments[-1]
-    if binding := OPERATORS.get(name):
-        sign = f" {name} " if binding <= Binding.SUM else name
-        # Floating point is not associative, so a + (b + c) keeps its brackets.
-        right = _held(last, Binding.POWER if last[0].startswith("-") else binding + 1)
-        return f"{_held(first, max(binding, Binding.SUM))}{sign}{right}", binding
+def _plans(vocabulary: Vocabulary, style: Style) -> list[tuple[int, Any]]:
+    """By op, the arity, and the writer of a call or the piece of a leaf that is always alike."""
+
+    def plan(op: int, symbol: Symbol) -> Writer | Piece | None:
+        if symbol.kind is Kind.BUNDLE:
+            return partial(_joined, "", "; ", "")
+        if symbol.takes:
+            return style(vocabulary, op)
+        return None if symbol.kind in (Kind.CONSTANT, Kind.RECALL) else _leaf(name_text(symbol))
+
+    return [(len(symbol.takes), plan(op, symbol)) for op, symbol in enumerate(vocabulary.symbols)]
+
+
+def _prefix_writer(vocabulary: Vocabulary, op: int) -> Writer:
+    return partial(_joined, f"({name_text(vocabulary.symbols[op])} ", " ", ")")
+
+
+def _infix_writer(vocabulary: Vocabulary, op: int) -> Writer:
+    symbol = vocabulary.symbols[op]
+    name = symbol.built_in if vocabulary.ops.get(str(symbol.built_in)) == op else None
+    if name == "*" and "neg" not in vocabulary.functions:
+        return partial(_signed_product, _operator("*"))
+    if name in OPERATORS:
+        return _operator(name)
     if name in POWERS:
-        return f"{_held(first, Binding.ATOM)}**{POWERS[name]}", Binding.POWER
-    if name == "pow":
-        exponent = last[0] + ".0" if last[0] in POWERS.values() else _held(last, Binding.POWER)
-        return f"{_held(first, Binding.ATOM)}**{exponent}", Binding.POWER
-    if name == "neg":
-        is_number = re.fullmatch(NUMBER, first[0])
-        return (f"-({first[0]})" if is_number else f"-{_held(first, Binding.SIGN)}"), Binding.SIGN
-    return None
+        return lambda base: (f"{_held(base, _ATOM)}**{POWERS[name]}", Binding.POWER)
+    if name in ("pow", "neg"):
+        return _power if name == "pow" else _negative
+    label = f"`{symbol.label}`" if symbol.label in OPERATORS else name_text(symbol)
+    return partial(_joined, f"{label}(", ", ", ")")
+
+
+def _leaf(text: str) -> Piece:
+    return text, _SIGN if text[0] == "-" else _ATOM
+
+
+def _joined(opening: str, separator: str, closing: str, *arguments: Piece) -> Piece:
+    return f"{opening}{separator.join([text for text, _ in arguments])}{closing}", _ATOM
+
+
+def _operator(name: str) -> Writer:
+    binding = OPERATORS[name]
+    sign, loosest = f" {name} " if binding <= Binding.SUM else name, max(binding, Binding.SUM)
+
+    def write(first: Piece, last: Piece) -> Piece:
+        left = first[0] if first[1] >= loosest else f"({first[0]})"
+        # Floating point is not associative, so a + (b + c) keeps its brackets.
+        right = last[0] if last[1] > binding and last[0][0] != "-" else f"({last[0]})"
+        return f"{left}{sign}{right}", binding
+
+    return write
+
+
+def _signed_product(product: Writer, first: Piece, last: Piece) -> Piece:
+    """Where a set has no `neg`, the parser reads -x as -1*x."""
+    if first[0] == "-1" and last[0][0] != "-" and not re.fullmatch(NUMBER, last[0]):
+        return _negative(last)
+    return product(first, last)
+
+
+def _negative(operand: Piece) -> Piece:
+    is_number = re.fullmatch(NUMBER, operand[0])
+    return (f"-({operand[0]})" if is_number else f"-{_held(operand, _SIGN)}"), _SIGN
+
+
+def _power(base: Piece, exponent: Piece) -> Piece:
+    is_own_function = exponent[0] in POWERS.values()  # x**2 would be read as `square`
+    raised_to = exponent[0] + ".0" if is_own_function else _held(exponent, Binding.POWER)
+    return f"{_held(base, _ATOM)}**{raised_to}", Binding.POWER
 
 
 def _held(piece: Piece, binding: int) -> str:

@@ -1,7 +1,7 @@
 """What the words of a program's text mean: names, numbers, arities, types and limits."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from gp.engine import checks
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES
@@ -26,12 +26,14 @@ class ParseError(ValueError):
         )
 
 
-class Token(NamedTuple):
+@dataclass(slots=True)
+class Token:
     text: str
     position: int
 
 
-class Branch(NamedTuple):
+@dataclass(slots=True)
+class Branch:
     op: int
     value: float
     arguments: tuple["Branch", ...]
@@ -42,8 +44,8 @@ class Branch(NamedTuple):
     bracketed: bool = False
 
 
-def _names(vocabulary: Vocabulary, _pooled: int) -> tuple[dict[str, Branch], dict[str, int]]:
-    """What the names of the leaves and of the functions stand for. A pool that grows adds some."""
+def _leaves(vocabulary: Vocabulary, _pooled: int) -> dict[str, Branch]:
+    """What the names of the leaves stand for. A pool that grows adds some."""
     symbols = list(enumerate(vocabulary.symbols))
     named = [(op, s) for op, s in symbols if s.kind in (Kind.INPUT, Kind.VALUE, Kind.FUNCTION)]
     leaves = {
@@ -51,9 +53,7 @@ def _names(vocabulary: Vocabulary, _pooled: int) -> tuple[dict[str, Branch], dic
         for op, symbol in symbols
         for index, value in enumerate((False, True) if symbol.holds is bool else symbol.pool)
     }
-    leaves |= {s.label: Branch(op, s.number, (), 1, 0, "") for op, s in named if not s.takes}
-    functions = {symbol.node.name: op for op, symbol in named if symbol.takes} | vocabulary.ops
-    return leaves, functions | {symbol.label: op for op, symbol in named if symbol.takes}
+    return leaves | {s.label: Branch(op, s.number, (), 1, 0, "") for op, s in named if not s.takes}
 
 
 class Builder:
@@ -61,8 +61,8 @@ class Builder:
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.text, self.vocabulary = text, vocabulary
-        leaves, functions = vocabulary.derived(_names, vocabulary.pooled)
-        self.leaves, self.functions = dict(leaves), dict(functions)
+        self.leaves = dict(vocabulary.derived(_leaves, vocabulary.pooled))
+        self.functions = dict(vocabulary.functions)
         self.shared: set[str] = set()
         """The names that the text has defined."""
         self.nodes = 0
@@ -87,7 +87,7 @@ class Builder:
             return self._branch(known.op, known.value, (), token, name)
         if known is not None:
             is_call = symbols[known.op].kind is Kind.FUNCTION and name not in self.shared
-            return known._replace() if is_call else known  # each mention is a call of its own
+            return replace(known) if is_call else known  # each mention is a call of its own
         if name in self.functions:
             return self.call(token, [])
         raise self.error(
@@ -105,7 +105,7 @@ class Builder:
                     and not arguments[1].bracketed
                     and function in self.vocabulary.ops
                 ):
-                    return self.call(token._replace(text=function), arguments[:1])
+                    return self.call(Token(function, token.position), arguments[:1])
             name = "pow"
         if not arguments and name in self.leaves and name not in self.functions:
             return self.leaf(token)
@@ -118,11 +118,11 @@ class Builder:
         if len(arguments) != len(symbol.takes):
             count = f"{len(symbol.takes)} argument{'s' * (len(symbol.takes) > 1)}"
             raise self.error(f"{name} takes {count}, not {len(arguments)}", token)
-        typed = [
-            self.typed(each, kind, name, token)
-            for each, kind in zip(arguments, symbol.takes, strict=True)
-        ]
-        return self._branch(self.functions[name], 0.0, tuple(typed), token)
+        symbols = self.vocabulary.symbols
+        for position, each in enumerate(arguments):
+            if each.written or symbols[each.op].gives is not symbol.takes[position]:
+                arguments[position] = self.typed(each, symbol.takes[position], name, token)
+        return self._branch(self.functions[name], 0.0, tuple(arguments), token)
 
     def typed(self, branch: Branch, wanted: type, taker: str, token: Token) -> Branch:
         """The branch, which must give this type. A bare number takes the type that is wanted."""
@@ -136,13 +136,15 @@ class Builder:
         if not branch.written or (given.kind is Kind.VALUE and fits(given.gives, wanted)):
             return branch
         whole = branch.written.lstrip("+-").isdigit() and abs(branch.value) < 2**53
-        op = self.vocabulary.number_op(whole, wanted)
-        return branch if op is None else branch._replace(op=op)
+        op = self.vocabulary.derived(Vocabulary.number_op, whole, wanted)
+        return branch if op is None or op == branch.op else replace(branch, op=op)
 
     def _negated(self, token: Token, operand: Branch) -> Branch:
         if "neg" in self.functions:
-            return self.call(token._replace(text="neg"), [operand])
-        return self.call(token._replace(text="*"), [self.leaf(token._replace(text="-1")), operand])
+            return self.call(Token("neg", token.position), [operand])
+        return self.call(
+            Token("*", token.position), [self.leaf(Token("-1", token.position)), operand]
+        )
 
     def _branch(
         self,
@@ -152,8 +154,10 @@ class Builder:
         token: Token,
         written: str = "",
     ) -> Branch:
-        size = 1 + sum(argument.size for argument in arguments)
-        depth = max((argument.depth + 1 for argument in arguments), default=0)
+        size, depth = 1, 0
+        for argument in arguments:
+            size += argument.size
+            depth = depth if depth > argument.depth else argument.depth + 1
         self.nodes += 1
         if size > MOST_NODES or self.nodes > 2 * MOST_NODES or depth > MOST_DEPTH:
             limits = f"{MOST_NODES:,} nodes and a depth of {MOST_DEPTH:,}"

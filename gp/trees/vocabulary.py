@@ -16,8 +16,6 @@ from primitives.routine import Routine
 if TYPE_CHECKING:
     from gp.trees.machine import Machine
 
-__all__ = ["Kind", "Vocabulary"]
-
 Made = TypeVar("Made")
 
 _NUMBERS = {float, int, bool}
@@ -83,6 +81,14 @@ class Vocabulary:
     def calls(self) -> list[Callable[..., Any]]:
         """By op, how Python calls a function. One of numbers gives infinity or NaN, not errors."""
         return [self._call(s) if s.kind is Kind.FUNCTION else s.meaning for s in self.symbols]
+
+    @cached_property
+    def functions(self) -> dict[str, int]:
+        """The op for each name that text may call: DEAP's, a built-in's, or a label."""
+        named = [
+            (op, s) for op, s in enumerate(self.symbols) if s.kind is Kind.FUNCTION and s.takes
+        ]
+        return {s.node.name: op for op, s in named} | self.ops | {s.label: op for op, s in named}
 
     @property
     def pooled(self) -> int:

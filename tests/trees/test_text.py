@@ -132,3 +132,23 @@ def test_sympy_is_the_same_function(pset):
 def test_sympy_keeps_names_and_stays_quick_on_towers():
     assert gp.Trees(ODD).parse("`flow rate` + pi").sympy() == sympy.Symbol("flow rate") + sympy.pi
     assert TREES.parse("9**9**9**9").sympy() == sympy.oo
+
+
+@pytest.mark.parametrize(
+    ("more", "prefix", "infix"),
+    [
+        ([], "(exp (/ (* -1 x) y))", "exp(-x/y)"),
+        ([], "(* -1 (* x y))", "-(x*y)"),
+        ([], "(* y (* -1 x))", "y*(-x)"),
+        ([], "(pow (* -1 x) y)", "(-x)**y"),
+        ([], "(* -1 (pow 2 x))", "-2**x"),
+        ([], "(* -1 (* -1 x))", "-1*(-x)"),
+        ([], "(* -1 2)", "-1*2"),
+        ([], "(* x -1)", "x*(-1)"),
+        (["neg"], "(* -1 x)", "-1*x"),
+    ],
+)
+def test_minus_one_times_is_a_sign_only_where_that_is_the_same_tree(more, prefix, infix):
+    trees = gp.Trees(gp.PrimitiveSet(["x", "y"], ["*", "/", "pow", "exp", *more]))
+    assert str(trees.parse(prefix)) == infix
+    assert trees.parse(infix).prefix() == prefix
