@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gp.engine.words import count_ones, to_words
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.structure import MOST_ARGUMENTS, MOST_SUBROUTINES
 from gp.trees.symbols import Kind
@@ -54,8 +55,7 @@ def as_cases(inputs: NDArray[np.bool_], outputs: NDArray[np.bool_]) -> Cases:
 
 
 def _as_words(table: NDArray[Any]) -> Words:
-    packed = np.packbits(table.T, axis=1, bitorder="little")
-    return np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))).view(np.int64)
+    return to_words(table.T).view(np.int64)
 
 
 @inner
@@ -141,17 +141,6 @@ def _run(tree: Nodes, gates: Gates, cases: Cases, first: int, words: int, space:
     return True
 
 
-@inner
-def _count_ones(word: int) -> Any:
-    """LLVM knows this idiom, and makes it one instruction."""
-    bits = np.uint64(word)
-    bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)
-    pairs = np.uint64(0x3333333333333333)
-    bits = (bits & pairs) + (bits >> np.uint64(2) & pairs)
-    bits = bits + (bits >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64(bits * np.uint64(0x0101010101010101) >> np.uint64(56))
-
-
 @kernel
 def count_hits(rows: Nodes, gates: Gates, cases: Cases) -> Integers:
     """For each program, how many of its outputs on all the cases are right."""
@@ -176,7 +165,7 @@ def count_hits(rows: Nodes, gates: Gates, cases: Cases) -> Integers:
                 wanted = pointer(_address(cases.outputs, output, first), total)
                 present = pointer(np.int64(cases.present.ctypes.data) + 8 * first, total)
                 for word in range(words):
-                    found += _count_ones(~(results[word] ^ wanted[word]) & present[word])
+                    found += count_ones(np.uint64(~(results[word] ^ wanted[word]) & present[word]))
                 node += tree[node]["span"]
             hits[index] += found
     return hits
