@@ -65,21 +65,34 @@ def _fold_backwards(
 def evaluate(row: Nodes, vocabulary: Vocabulary, visit: Visitor[Any]) -> Any:
     """Like `fold`, but subroutines are called rather than visited. Several outputs are a tuple."""
     main, definitions = parts(row, vocabulary.symbols)
+    return fold(main, vocabulary, stepper(definitions, vocabulary, visit))
 
-    def run(branch: Nodes, parameters: list[Any]) -> Any:
-        def step(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
-            if symbol.kind <= Kind.FUNCTION:
-                return visit(op, symbol, value, arguments)
-            if symbol.kind is Kind.CALL:
-                return run(definitions[symbol.index][1], arguments)
-            return parameters[symbol.index] if symbol.kind is Kind.PARAMETER else tuple(arguments)
 
-        return fold(branch, vocabulary, step)
+def stepper(
+    definitions: list[tuple[Symbol, Nodes]],
+    vocabulary: Vocabulary,
+    visit: Visitor[Any],
+    parameters: Sequence[Any] = (),
+) -> Visitor[Any]:
+    """The visitor, extended to the nodes of a `Structure`."""
 
-    return run(main, [])
+    def step(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
+        if symbol.kind <= Kind.FUNCTION:
+            return visit(op, symbol, value, arguments)
+        if symbol.kind is Kind.CALL:
+            inside = stepper(definitions, vocabulary, visit, arguments)
+            return fold(definitions[symbol.index][1], vocabulary, inside)
+        return parameters[symbol.index] if symbol.kind is Kind.PARAMETER else tuple(arguments)
+
+    return step
 
 
 def interpret(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
+    return evaluate(row, vocabulary, visitor(vocabulary, inputs))
+
+
+def visitor(vocabulary: Vocabulary, inputs: Sequence[Any]) -> Visitor[Any]:
+    """Gives each node its value on these inputs."""
     calls = vocabulary.calls
 
     def visit(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
@@ -89,4 +102,4 @@ def interpret(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
             return inputs[op]
         return symbol.value_of(value) if symbol.kind is Kind.CONSTANT else symbol.meaning
 
-    return evaluate(row, vocabulary, visit)
+    return visit
