@@ -1,12 +1,13 @@
 """A formula from a table."""
 
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, Self, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
@@ -20,10 +21,15 @@ from gp.estimators.training import numeric_target, per_row, relative, training_r
 from gp.formulas import losses
 from gp.formulas.dataset import Dataset
 from gp.formulas.findings import Findings
+from gp.formulas.standings import Leeway
 from gp.formulas.weighting import relative_weights
 from gp.trees import PrimitiveSet, Program, Trees
 
 LossName = Literal["auto", "squared_error", "relative_error", "absolute_error", "huber"]
+
+
+class OutlierWarning(UserWarning):
+    """A fit left out a few rows that lie far off a formula which fits all the others."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -33,7 +39,8 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
     Args:
         loss: "squared_error", "relative_error", "absolute_error", "huber", or a function of one
             row's `(prediction, target)`. "auto" is the first, or the second where y spans decades
-            and that explains it better; `loss_` says which.
+            and that explains it better; `loss_` says which. It and the two robust losses
+            leave out gross outliers, which `outliers_` lists.
         huber_delta: The miss, in y's units, past which the Huber loss grows in a straight line.
             By default a tenth of y's median distance from its median.
     """
@@ -63,24 +70,35 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         loss = self._loss(data.target)
         if sigma is not None:
             bars = self._error_bars(sigma, sample_weight, len(data))
-            precisions = (bars.min() / bars) ** 2
-            data = data.weighted(relative(precisions))
-            loss = replace(loss, stated_noise=float(bars.min() ** 2 / precisions.mean()))
+            data = data.weighted(relative((bars.min() / bars) ** 2))
+            loss = replace(loss, stated_noise=_stated_noise(bars))
         elif self.loss == "relative_error":
             if not data.target.any():
                 raise ValueError("loss='relative_error' needs a y that is not 0 in every row")
             data = data.weighted(data.weights * relative_weights(data.target))
             loss = replace(loss, name="relative_error")
-        may_reweight = self.loss == "auto" and sigma is None and bool((data.weights == 1).all())
-        outcome = Searches(self, training.inputs, data, loss).run([data.target], may_reweight)
+        leeway = Leeway(
+            reweight=self.loss == "auto" and sigma is None and bool((data.weights == 1).all()),
+            leave_out=self.loss in ("auto", "absolute_error", "huber"),
+        )
+        outcome = Searches(self, training.inputs, data, loss, leeway).run([data.target])
+        left_out = np.array(outcome.findings[0].outliers, np.int64)
         if sigma is not None:
-            outcome = _with_chi_squared(outcome, loss.stated_noise, len(data))
-        self.outcome_ = outcome
+            outcome = _with_chi_squared(outcome, np.delete(bars, left_out))
+        outliers = np.flatnonzero(training.kept)[left_out].tolist()
+        self.outcome_ = replace(outcome, outliers=tuple(outliers))
+        if outliers and self.loss == "auto":
+            warnings.warn(_about(outliers), OutlierWarning, stacklevel=2)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
         """The selected formula on each row: NaN where it is not defined."""
         return self._outputs(self._fitted.programs, X)[0]
+
+    @property
+    def outliers_(self) -> NDArray[np.int64]:
+        """The positions of the rows that lay so far off the formula that they were left out."""
+        return np.array(self._fitted.outliers, np.int64)
 
     @property
     def reduced_chi_squared_(self) -> float:
@@ -128,7 +146,20 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         return bars
 
 
-def _with_chi_squared(outcome: Outcome, stated_noise: float, rows: int) -> Outcome:
+def _stated_noise(bars: Floats) -> float:
+    return float(bars.min() ** 2 / np.mean((bars.min() / bars) ** 2))
+
+
+def _about(outliers: list[int]) -> str:
+    listed = ", ".join(map(str, outliers[:10])) + ", ..." * (len(outliers) > 10)
+    return (
+        f"Left out of the fit, as far off a formula that fits all others: row {listed} (counted "
+        "from 0; see outliers_). Check the data, or keep every row with loss='squared_error'."
+    )
+
+
+def _with_chi_squared(outcome: Outcome, bars: Floats) -> Outcome:
+    rows, stated_noise = len(bars), _stated_noise(bars)
     reduced = [
         rows * loss / stated_noise / (rows - len(constants)) if rows > len(constants) else math.nan
         for _, loss, constants in outcome.findings[0].front

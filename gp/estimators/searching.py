@@ -24,6 +24,7 @@ from gp.formulas.losses import Loss
 from gp.formulas.resuming import open_checkpoint, seed_in
 from gp.formulas.search import Search
 from gp.formulas.space import Formulas
+from gp.formulas.standings import Leeway
 from gp.trees import ParseError, PrimitiveSet, Trees
 from gp.trees.nodes import MOST_DEPTH
 
@@ -42,21 +43,27 @@ class Searches:
     """One search for each target. They share the time."""
 
     def __init__(
-        self, estimator: "SymbolicEstimator", inputs: Inputs, data: Dataset, loss: Loss
+        self,
+        estimator: "SymbolicEstimator",
+        inputs: Inputs,
+        data: Dataset,
+        loss: Loss,
+        leeway: Leeway | None = None,
     ) -> None:
         self._estimator, self._inputs, self._data, self._loss = estimator, inputs, data, loss
+        self._leeway = leeway or Leeway()
         self._texts = starting.initial_texts(estimator.initial)
         self._seed = _seed(estimator.random_state)
 
-    def run(self, targets: Sequence[NDArray[Any]], may_reweight: bool = False) -> Outcome:
+    def run(self, targets: Sequence[NDArray[Any]]) -> Outcome:
         estimator, found = self._estimator, list[Findings]()
         time = None if estimator.max_time is None else estimator.max_time / len(targets)
         budget = Budget(estimator.generations, time)
         with ExitStack() as held:
             held.enter_context(compiling_aside(estimator.n_jobs))
             formulas = self._formulas()
-            for job in self._checked_jobs(formulas, targets, may_reweight, held):
-                found.append(self._run_job(formulas, job, budget, may_reweight))
+            for job in self._checked_jobs(formulas, targets, held):
+                found.append(self._run_job(formulas, job, budget))
                 if found[-1].stopped_by == "interrupt":
                     budget = Budget(generations=0)
         findings, chosen = tuple(found), tuple(each.chosen for each in found)
@@ -87,11 +94,7 @@ class Searches:
         return Formulas(trees, self._loss, limits)
 
     def _checked_jobs(
-        self,
-        formulas: Formulas,
-        targets: Sequence[NDArray[Any]],
-        may_reweight: bool,
-        held: ExitStack,
+        self, formulas: Formulas, targets: Sequence[NDArray[Any]], held: ExitStack
     ) -> list[_Job]:
         """All of them, with their files, so that none is refused after another has run."""
         estimator, jobs = self._estimator, []
@@ -101,22 +104,20 @@ class Searches:
             if estimator.checkpoint is not None:
                 path = os.fspath(estimator.checkpoint) + (f".{index}" if index else "")
                 wanted = None if estimator.random_state is None and index == 0 else self._seed
-                search = (formulas, self._aimed_at(target), seeds, wanted, may_reweight)
+                search = (formulas, self._aimed_at(target), seeds, wanted, self._leeway)
                 checkpoint = held.enter_context(open_checkpoint(path, estimator.resume, *search))
                 self._seed = seed_in(checkpoint, self._seed)
             jobs.append(_Job(target, before, seeds, checkpoint))
         return jobs
 
-    def _run_job(
-        self, formulas: Formulas, job: _Job, budget: Budget, may_reweight: bool
-    ) -> Findings:
+    def _run_job(self, formulas: Formulas, job: _Job, budget: Budget) -> Findings:
         estimator, data, seed = self._estimator, self._aimed_at(job.target), self._seed
         if job.seeds is not None and estimator.generations == 0:
-            search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, False)
+            search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, Leeway())
             return starting.refitted(search, job.seeds)
         if job.earlier:  # else a warm start would explore just what the last fit did
             seed = _seed(np.random.default_rng([seed, job.earlier.seed]))
-        search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, may_reweight)
+        search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, self._leeway)
         return find_formulas(search, estimator.progress, job.checkpoint)
 
     def _aimed_at(self, target: NDArray[Any]) -> Dataset:

@@ -67,7 +67,7 @@ def _packed(formulas: Formulas, text: str) -> Genes:
 
 def refitted(search: Search, seeds: Genes) -> Findings:
     """Just these formulas with their constants fitted, and nothing searched for."""
-    [archive] = search.archives
+    [archive] = search.standings.archives
     archive.members.clear()
     for candidate in archive.refiner.polished(seeds.copy()):
         archive.keep(_merged(candidate, archive.refiner))

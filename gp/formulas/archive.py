@@ -1,6 +1,7 @@
 """The best formula of each size, judged on many rows."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -20,7 +21,7 @@ _NOISY = 0.01  # of the target's variation left unexplained
 
 class Archive:
     def __init__(self, formulas: Formulas, data: Dataset, probes: Probes) -> None:
-        self.formulas, self.data = formulas, data
+        self.formulas, self.data, self.probes = formulas, data, probes
         self.refiner = Refiner(FittedLoss(formulas, data, probes))
         self.yardstick = self.refiner.fitness.yardstick
         self.members: dict[int, Candidate] = {}
@@ -41,10 +42,14 @@ class Archive:
 
     @property
     def total_nats(self) -> float:
-        """The best's description with the target's own, so that weightings can be compared."""
-        weights = self.data.shares * len(self.data)
-        spread = math.log(self.yardstick.baseline) - np.log(weights).mean()
-        return self.best.nats + len(weights) / 2 * spread
+        """The best's description with the target's own, so that archives can be compared."""
+        return self.best.nats + self._target_nats
+
+    @cached_property
+    def _target_nats(self) -> float:
+        rows, yardstick = len(self.data), self.yardstick
+        spread = math.log(yardstick.baseline) - np.log(self.data.shares * rows).mean()
+        return rows / yardstick.degree * spread
 
     def seeds(self) -> Genes:
         """The members, with all their constants free again."""

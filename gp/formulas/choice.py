@@ -7,14 +7,13 @@ from gp.formulas.archive import Archive
 from gp.formulas.description import misfit_nats
 from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.scoring import FittedLoss
-from gp.formulas.stability import Probes
 
 _HANDFUL = 4
 _SHARE_TO_EARN = 0.4
 _ROWS_PER_SUSPECT = 12  # in a smaller table, no row can be spared
 
 
-def choose(archive: Archive, probes: Probes) -> Candidate:
+def choose(archive: Archive) -> Candidate:
     """Go up by size, and take each formula that has a well-founded lead over the last one taken.
 
     A few faulty rows can hold most of the loss, and a contorted formula can always fit them.
@@ -23,12 +22,12 @@ def choose(archive: Archive, probes: Probes) -> Candidate:
         return archive.best
     chosen, *larger = (archive.members[size] for size in sorted(archive.members))
     for challenger in larger:
-        if challenger.nats < chosen.nats and _lead_holds(challenger, chosen, archive, probes):
+        if challenger.nats < chosen.nats and _lead_holds(challenger, chosen, archive):
             chosen = challenger
     return chosen
 
 
-def _lead_holds(challenger: Candidate, chosen: Candidate, archive: Archive, probes: Probes) -> bool:
+def _lead_holds(challenger: Candidate, chosen: Candidate, archive: Archive) -> bool:
     formulas, data = archive.formulas, archive.data
     gains = _row_losses(chosen, archive) - _row_losses(challenger, archive)
     ordinary, suspects = np.split(
@@ -36,7 +35,7 @@ def _lead_holds(challenger: Candidate, chosen: Candidate, archive: Archive, prob
     )
     if gains[suspects].sum() <= gains[ordinary].sum():
         return True
-    refiner = Refiner(FittedLoss(formulas, data[ordinary], probes))
+    refiner = Refiner(FittedLoss(formulas, data[ordinary], archive.probes))
     pair = formulas.freed(np.stack([challenger.row, chosen.row]))
     refitted = refiner.polished(pair)
     if len(refitted) < 2:

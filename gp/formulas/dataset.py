@@ -33,6 +33,9 @@ class Dataset:
             _aligned(self.columns[:, rows]), self.target[rows].copy(), self.weights[rows].copy()
         )
 
+    def without(self, rows: Integers) -> "Dataset":
+        return self[np.delete(np.arange(len(self)), rows)] if len(rows) else self
+
     def sample(self, count: int, rng: np.random.Generator) -> "Dataset":
         """Up to `count` rows in random order, weighted so that they stand for all.
 

@@ -11,16 +11,18 @@ from deap.tools import Logbook
 from gp.engine.checkpoint import Checkpoint
 from gp.engine.progress import Progress
 from gp.engine.signals import announce_interrupt
+from gp.formulas.archive import Archive
 from gp.formulas.choice import choose
 from gp.formulas.dataset import Dataset
 from gp.formulas.least_squares import Effort
+from gp.formulas.losses import SQUARED_ERROR
+from gp.formulas.outliers import outliers_of
 from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.resuming import restore, snapshot_of
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.search import Search
 from gp.formulas.signs import with_plain_signs
 from gp.formulas.uncertainty import Constant, Uncertainty
-from gp.formulas.weighting import relative_weights
 from gp.trees.program import Program
 
 _LEAST_GAIN = 1e-6  # of the loss, for a larger formula to earn its place on the front
@@ -47,24 +49,19 @@ class Findings:
     evaluations: int
     seconds: float
     seed: int
+    outliers: tuple[int, ...] = ()
+    """The rows of the search's data that were left out of the fit."""
 
 
 def conclude(search: Search) -> Findings:
-    formulas, archive, data = search.formulas, search.favoured, search.data
-    relative = archive is not search.archives[0]
-    if relative:
-        data = data.weighted(relative_weights(data.target))
-    best, refiner = choose(archive, search.probes), archive.refiner
-    size, may_snap = best.size, best.finished
-    [best] = refiner.polished(best.row[None].copy(), Effort(40, 1e-13, 0.0)) or [best]
-    if len(data) > len(archive.data):
-        aimed = replace(data, target=formulas.loss.aim(data.target))
-        refiner = Refiner(FittedLoss(formulas, aimed, search.probes))
-        refitted = refiner.polished(
-            formulas.freed(best.row[None]), Effort(3, 0.01 / len(data), 0.0)
-        )
-        for each in refitted:
-            best = refiner.snapped(each) if may_snap else each
+    formulas, standings = search.formulas, search.standings
+    archive, whole = standings.favoured, standings.weighed(search.data)
+    best = choose(archive)
+    outliers = outliers_of(best.row, formulas, whole) if standings.trimming else np.arange(0)
+    data, size = standings.weighed(search.data.without(outliers)), best.size
+    best, refiner = _fitted_to_all(best, data, archive)
+    if formulas.loss.value is not SQUARED_ERROR.value:  # a robust loss can bear to count them
+        data = whole
     members = [
         each._replace(row=with_plain_signs(each.row, formulas))
         for _, each in sorted((archive.members | {best.size: best}).items())
@@ -77,7 +74,7 @@ def conclude(search: Search) -> Findings:
         raise ValueError("no formula of these functions is finite on every row")
     best = finite[0]
     front = _falling(members, losses, best, archive.yardstick.floor)
-    uncertainty = Uncertainty(formulas, archive.data, search.probes)
+    uncertainty = Uncertainty(formulas, archive.data, archive.probes)
     return Findings(
         tuple(
             Formula(
@@ -88,13 +85,29 @@ def conclude(search: Search) -> Findings:
             for each in front
         ),
         [each is best for each in front].index(True),
-        "relative_error" if relative else formulas.loss.name,
+        "relative_error" if standings.relative else formulas.loss.name,
         search.history,
         str(search.stopped_by),
         search.tally.evaluations,
         search.seconds,
         search.seed,
+        tuple(outliers.tolist()),
     )
+
+
+def _fitted_to_all(best: Candidate, data: Dataset, archive: Archive) -> tuple[Candidate, Refiner]:
+    """The chosen formula with its final constants, and what fitted them."""
+    refiner, may_snap = archive.refiner, best.finished
+    [best] = refiner.polished(best.row[None].copy(), Effort(40, 1e-13, 0.0)) or [best]
+    if len(data) > len(archive.data):
+        formulas = archive.formulas
+        aimed = replace(data, target=formulas.loss.aim(data.target))
+        refiner = Refiner(FittedLoss(formulas, aimed, archive.probes))
+        for each in refiner.polished(
+            formulas.freed(best.row[None]), Effort(3, 0.01 / len(data), 0.0)
+        ):
+            best = refiner.snapped(each) if may_snap else each
+    return best, refiner
 
 
 def _loss_on(data: Dataset, search: Search, candidate: Candidate) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 from gp.formulas.archive import Archive
 from gp.formulas.budget import Tally
 from gp.formulas.episodes import Plan
+from gp.formulas.standings import Standings
 from gp.formulas.variation import Mix
 
 _FEW_ROWS, _SOME_ROWS, _MANY_ROWS = 128, 512, 4096
@@ -21,10 +22,10 @@ _FOR_SHORTENING = Mix(graft=0.0, reshape=0.35, rearrange=0.6, powers=0.5)
 _FOR_TABLES = Mix(graft=0.35, reshape=0.45, rearrange=0.12, powers=0.05)
 
 
-def next_plan(
-    tally: Tally, archives: list[Archive], favoured: Archive, seeded: bool, rng: np.random.Generator
-) -> Plan:
-    number = tally.episodes
+def next_plan(tally: Tally, standings: Standings, seeded: bool, rng: np.random.Generator) -> Plan:
+    number, archives, favoured = tally.episodes, standings.archives, standings.favoured
+    if standings.trimming and number % 3 == 1:  # in case a term explains the rows left out
+        return _deepening(standings.on_all_rows, number, rng)
     if number == 0:
         deepen = seeded
     elif favoured.exact:

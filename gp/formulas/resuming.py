@@ -13,6 +13,7 @@ from gp.formulas.dataset import Dataset
 from gp.formulas.refinement import Candidate
 from gp.formulas.search import Search
 from gp.formulas.space import Formulas
+from gp.formulas.standings import Leeway
 
 
 def open_checkpoint(
@@ -22,7 +23,7 @@ def open_checkpoint(
     data: Dataset,
     seeds: Genes | None,
     seed: int | None,
-    may_reweight: bool,
+    leeway: Leeway,
 ) -> Checkpoint:
     """The budget and `n_jobs` may differ from the file's. A `seed` of `None` accepts its seed."""
     symbols, limits = formulas.vocabulary.symbols, formulas.limits
@@ -36,7 +37,8 @@ def open_checkpoint(
         "max_size": str(formulas.max_size),
         "constants": str(formulas.has_constants),
         "the limits on nesting and arguments": digest(limits.nested, limits.numbers_only),
-        "loss": formulas.loss.name + ", or relative if better" * may_reweight,
+        "loss": formulas.loss.name + ", or relative if better" * leeway.reweight,
+        "leaving out outliers": str(leeway.leave_out),
         "initial": "None" if seeds is None else str([str(formulas.program(row)) for row in seeds]),
         "random_state": None if seed is None else str(seed),
     }
@@ -50,10 +52,11 @@ def seed_in(checkpoint: Checkpoint, fresh: int) -> int:
 
 
 def snapshot_of(search: Search) -> Snapshot:
-    members = [list(archive.members.values()) for archive in search.archives]
+    members = [list(archive.members.values()) for archive in search.standings.archives]
     facts: dict[str, Any] = {
         "tally": asdict(search.tally),
         "seconds": search.seconds,
+        "left out": search.standings.left_out.tolist(),
         "history": list(search.history),
         "scores": [[member[1:] for member in each] for each in members],
     }
@@ -68,7 +71,8 @@ def restore(search: Search, checkpoint: Checkpoint) -> None:
     if checkpoint.found is None:
         return
     facts, arrays = checkpoint.found
-    for index, archive in enumerate(search.archives):
+    search.standings.leave_out(np.array(facts["left out"], np.int64))
+    for index, archive in enumerate(search.standings.archives):
         rows, scores = arrays[f"archive{index}"], facts["scores"][index]
         if not search.formulas.is_sound(rows):
             raise checkpoint.refusal("its formulas are not made of these functions")

@@ -10,7 +10,6 @@ from deap.tools import Logbook
 from gp.engine.genome import Genes
 from gp.engine.progress import Progress
 from gp.engine.state import State
-from gp.formulas.archive import Archive
 from gp.formulas.budget import Budget, Tally
 from gp.formulas.dataset import Dataset
 from gp.formulas.episodes import Episode, Plan
@@ -18,16 +17,13 @@ from gp.formulas.planning import next_plan
 from gp.formulas.signs import with_plain_signs
 from gp.formulas.space import Formulas
 from gp.formulas.stability import probes_for
-from gp.formulas.weighting import relative_weights, spans_decades
+from gp.formulas.standings import Leeway, Standings
 from primitives.jit import clock
 
-_JUDGED_ROWS = 16_384
-_JUDGING_PROBE_TILES = 16
 _CONCLUDING_SECONDS = 0.03
 _NODE_NATS = 0.5  # a little less than the cheapest node costs
 _TELLING_NATS = 3.0  # in noise, a smaller gain is as likely luck
 _OFFERED = 32  # of an episode's last population, best first
-_LARGEST_RELATIVE_MISS = 0.15  # past this, weighting would cost the large values too much
 
 
 class Search:
@@ -41,27 +37,18 @@ class Search:
         budget: Budget,
         seed: int,
         n_jobs: int | None,
-        may_reweight: bool,
+        leeway: Leeway,
     ) -> None:
-        """`may_reweight` lets it try relative errors, where the target spans decades."""
+
         self.formulas, self.data, self.seeds, self.budget = formulas, data, seeds, budget
         self.seed, self.n_jobs = seed, n_jobs
         self.tally, self.history = Tally(), Logbook()
         self.stopped_by: str | None = None
         self.started = clock()
         self._judging_seconds = 0.0
-        rng = np.random.default_rng(seed)
-        judged = data.sample(_JUDGED_ROWS, rng)
-        judged = replace(judged, target=formulas.loss.aim(judged.target))
-        self.probes = probes_for(judged, _JUDGING_PROBE_TILES, formulas.calculus, rng)
-        self.archives = [Archive(formulas, judged, self.probes)]
-        if may_reweight and spans_decades(judged.target):
-            relative = judged.weighted(judged.weights * relative_weights(judged.target))
-            self.archives.append(Archive(formulas, relative, self.probes))
-        for archive in self.archives:
-            archive.offer(formulas.simplest(float(judged.target.mean())))
-            if seeds is not None:
-                archive.offer(seeds)
+        self.standings = Standings(formulas, data, leeway, seed)
+        if seeds is not None:
+            self.standings.offer(seeds)
 
     @property
     def seconds(self) -> float:
@@ -73,30 +60,26 @@ class Search:
         return self.seconds + 2 * self._judging_seconds + _CONCLUDING_SECONDS
 
     @property
-    def favoured(self) -> Archive:
-        """The archive whose way of counting misses explains the data clearly best."""
-        plain, other = self.archives[0], self.archives[-1]
-        if other is plain or plain.exact or other.total_nats > plain.total_nats - 2:
-            return plain
-        relative_miss = math.sqrt(
-            other.best.loss / np.sum(other.data.shares * other.data.target**2)
-        )
-        return other if relative_miss < _LARGEST_RELATIVE_MISS else plain
+    def _review_is_due(self) -> bool:
+        """After episodes 1, 2, 4, 8..., as better formulas show up smaller faults."""
+        in_time = self._committed < (self.budget.max_time or math.inf)
+        return (self.tally.episodes + 1).bit_count() == 1 and in_time
 
     def run(self, progress: Progress, on_whole_episode: Callable[[], None]) -> None:
         """Search until the law is found or the budget is spent."""
         while not (self.tally.episodes and (reason := self._reason_to_stop())):
             rng = np.random.default_rng([self.seed, self.tally.episodes + 1])
-            plan = next_plan(self.tally, self.archives, self.favoured, self.seeds is not None, rng)
+            plan = next_plan(self.tally, self.standings, self.seeds is not None, rng)
             if self._run_episode(plan, rng, progress):
                 on_whole_episode()
         self.stopped_by = reason
 
     def _reason_to_stop(self) -> str | None:
-        best = self.favoured.best
+        favoured = self.standings.favoured
         # An exact formula is left in peace sooner the simpler it is: a long one may be a series.
-        constants = self.formulas.constants_in(best.row)
-        if self.favoured.exact and self.tally.stalled >= 1 + constants**2 // 2 + best.size // 12:
+        patience = 1 + self.formulas.constants_in(favoured.best.row) ** 2 // 2
+        patience += favoured.best.size // 12 + 3 * self.standings.trimming
+        if favoured.exact and self.tally.stalled >= patience:
             return "target"
         return self.budget.reason_to_stop(self.tally, self._committed + 0.5 * self._judging_seconds)
 
@@ -107,7 +90,7 @@ class Search:
             None if budget.generations is None else budget.generations - before.generations
         )
         seconds = budget.max_time and max(0, budget.max_time - self._committed)
-        probes = probes_for(self.archives[0].data, 1, self.formulas.calculus, rng)
+        probes = probes_for(self.standings.archives[0].data, 1, self.formulas.calculus, rng)
         episode = Episode(
             self.formulas, plan, probes, rng, Budget(generations, seconds), self.n_jobs
         )
@@ -124,14 +107,15 @@ class Search:
         return episode.whole
 
     def _take_in(self, state: State) -> None:
-        started, before = clock(), self.favoured.best
+        started, before = clock(), self.standings.favoured.best
         population = state.population  # which survival sorts, from the first generation on
         leaders = population[slice(_OFFERED) if state.generation else population.best(_OFFERED)]
-        for archive in self.archives:
-            archive.offer(leaders.genes)
+        self.standings.offer(leaders.genes)
         self._judging_seconds = clock() - started
-        best = self.favoured.best
-        gain = _NODE_NATS if self.favoured.exact else _TELLING_NATS
+        if self._review_is_due:
+            self.standings.review_outliers()
+        best = self.standings.favoured.best
+        gain = _NODE_NATS if self.standings.favoured.exact else _TELLING_NATS
         self.tally = self.tally.after_episode(improved=best.nats < before.nats - gain)
         self.history.record(
             gen=self.tally.generations,

@@ -16,6 +16,7 @@ from gp.formulas.losses import SQUARED_ERROR
 from gp.formulas.resuming import open_checkpoint
 from gp.formulas.search import Search
 from gp.formulas.space import Formulas
+from gp.formulas.standings import Leeway
 
 
 @pytest.fixture
@@ -83,7 +84,7 @@ def test_from_a_checkpoint_of_a_formula_search(page, model, table, tmp_path):
     trees = gp.Trees(model.program_.vocabulary, 20)
     formulas = Formulas(trees, SQUARED_ERROR, limits_for(trees.vocabulary, 20, None, None))
     data = Dataset(model.outcome_.inputs.encoded(table[0]), table[1], np.ones(120))
-    search = Search(formulas, data, None, Budget(generations=20), 5, 1, False)
+    search = Search(formulas, data, None, Budget(generations=20), 5, 1, Leeway())
     with open_checkpoint(tmp_path / "fit.ckpt", False, formulas, data, None, 5, False) as file:
         findings = find_formulas(search, False, file)
     text = page(tmp_path / "fit.ckpt")

@@ -1,0 +1,128 @@
+"""How a search's formulas are judged: on which rows, and with misses counted in which way."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gp.engine.genome import Genes
+from gp.formulas.archive import Archive
+from gp.formulas.dataset import Dataset
+from gp.formulas.outliers import outliers_of, suspects_of
+from gp.formulas.space import Formulas
+from gp.formulas.stability import probes_for
+from gp.formulas.weighting import relative_weights, spans_decades
+from gp.trees.nodes import Integers
+
+_JUDGED_ROWS = 16_384
+_PROBE_TILES = 16
+_LARGEST_RELATIVE_MISS = 0.15  # past this, weighting would cost the large values too much
+
+
+class Leeway(NamedTuple):
+    """What the user has left for the search to decide."""
+
+    reweight: bool = False
+    """To count misses relatively, where the target spans decades."""
+    leave_out: bool = False
+    """To leave out gross outliers."""
+
+
+class Standings:
+    """An archive for each way of counting misses, on a sample of the rows.
+
+    If some rows look faulty, rivals of these archives do without them. The shorter description
+    decides, so a rare effect that one term explains is not taken for a fault.
+    """
+
+    def __init__(self, formulas: Formulas, data: Dataset, leeway: Leeway, seed: int) -> None:
+        self._formulas, self._leeway, self._seed = formulas, leeway, seed
+        sample = data.sample(_JUDGED_ROWS, np.random.default_rng(seed))
+        self._sample = replace(sample, target=formulas.loss.aim(sample.target))
+        self._whole = self._new_archives(self._sample)
+        self.leave_out(np.arange(0))
+
+    @property
+    def archives(self) -> list[Archive]:
+        return self._whole + self._trimmed
+
+    @property
+    def on_all_rows(self) -> Archive:
+        return _better_of(self._whole)
+
+    @property
+    def favoured(self) -> Archive:
+        """The archive that explains the data best."""
+        whole = self.on_all_rows
+        if not self._trimmed:
+            return whole
+        trimmed, faults = _better_of(self._trimmed), self._sample.target[self.left_out]
+        fault_nats = len(faults) * math.log(len(self._sample) * np.ptp(self._sample.target))
+        return trimmed if trimmed.total_nats + fault_nats < whole.total_nats else whole
+
+    @property
+    def trimming(self) -> bool:
+        return self.favoured in self._trimmed
+
+    @property
+    def relative(self) -> bool:
+        return self.favoured in self._whole[1:] + self._trimmed[1:]
+
+    def weighed(self, data: Dataset) -> Dataset:
+        """With misses counted as the favoured archive counts them."""
+        return _relatively(data) if self.relative else data
+
+    def offer(self, genes: Genes) -> None:
+        for archive in self.archives:
+            archive.offer(genes)
+
+    def leave_out(self, rows: Integers) -> None:
+        """Start new rivals that do without these rows of the sample."""
+        self.left_out = rows
+        self._trimmed = self._new_archives(self._sample.without(rows)) if len(rows) else []
+
+    def review_outliers(self) -> None:
+        """Leave out the rows that are far off a fit made without them."""
+        if not self._leeway.leave_out or self.on_all_rows.exact:
+            return
+        before = self.left_out, self._trimmed
+        members = np.concatenate([archive.seeds() for archive in self.archives])
+        rows = suspects_of(self.favoured.seeds(), self._formulas, self.weighed(self._sample))
+        if len(rows):
+            self._judge_without(rows, members)
+            trimmed = _better_of(self._trimmed)
+            sample = self._sample if trimmed is self._trimmed[0] else _relatively(self._sample)
+            rows = outliers_of(trimmed.best.row, self._formulas, sample)
+        if np.array_equal(rows, before[0]):
+            self.left_out, self._trimmed = before
+        self._judge_without(rows, members)
+
+    def _judge_without(self, rows: Integers, members: Genes) -> None:
+        if not np.array_equal(rows, self.left_out):
+            self.leave_out(rows)
+            for archive in self._trimmed:
+                archive.offer(members)
+
+    def _new_archives(self, data: Dataset) -> list[Archive]:
+        formulas, rng = self._formulas, np.random.default_rng([self._seed, 0])
+        probes = probes_for(data, _PROBE_TILES, formulas.calculus, rng)
+        archives = [Archive(formulas, data, probes)]
+        if self._leeway.reweight and spans_decades(data.target):
+            archives.append(Archive(formulas, _relatively(data), probes))
+        for archive in archives:
+            archive.offer(formulas.simplest(float(data.target.mean())))
+        return archives
+
+
+def _better_of(archives: list[Archive]) -> Archive:
+    """The one with relative misses only if that is clearly better."""
+    plain, other = archives[0], archives[-1]
+    if other is plain or plain.exact or other.total_nats > plain.total_nats - 2:
+        return plain
+    relative_miss = math.sqrt(other.best.loss / np.sum(other.data.shares * other.data.target**2))
+    return other if relative_miss < _LARGEST_RELATIVE_MISS else plain
+
+
+def _relatively(data: Dataset) -> Dataset:
+    return data.weighted(data.weights * relative_weights(data.target))

@@ -1,0 +1,81 @@
+"""Rows that a fit leaves out, and rows that it must not."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import mean_absolute_error, mean_squared_error
+
+import gp
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def law(X):
+    return 3 * X[:, 0] / (2 + X[:, 1])
+
+
+def table(rows=80, seed=6):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(1, 5, (rows, 2))
+    return X, law(X) + rng.normal(0, 0.05, rows)
+
+
+def regressor(**settings):
+    return gp.SymbolicRegressor(**{"generations": 30, "random_state": 0} | settings)
+
+
+@pytest.mark.parametrize(("rows", "factor"), [([0], 10), ([5, 17, 60], 10), ([9], 1e6)])
+def test_slipped_decimal_points_are_left_out_and_named(rows, factor):
+    X, y = table()
+    y[rows] *= factor
+    with pytest.warns(gp.OutlierWarning, match=f"row {rows[0]}"):
+        model = regressor().fit(X, y)
+    assert model.outliers_.tolist() == rows
+    fresh = table(2000, seed=1)[0]
+    assert model.score(fresh, law(fresh)) > 0.995
+    stated = model.front_.loss[model.selected_]
+    assert stated == pytest.approx(np.delete((model.predict(X) - y) ** 2, rows).mean())
+
+
+def test_rows_are_counted_as_in_x_and_chi_squared_is_of_the_rest():
+    X, y = table()
+    y[30] *= 10
+    with pytest.warns(gp.OutlierWarning):
+        assert regressor().fit(X, y, np.arange(80) >= 5).outliers_.tolist() == [30]
+    with pytest.warns(gp.OutlierWarning):
+        assert 0.6 < regressor().fit(X, y, sigma=0.05).reduced_chi_squared_ < 1.5
+
+
+@pytest.mark.parametrize(
+    ("loss", "outliers", "measure"),
+    [("squared_error", [], mean_squared_error), ("absolute_error", [0], mean_absolute_error)],
+)
+def test_a_loss_asked_for_by_name_is_stated_on_all_rows(loss, outliers, measure):
+    X, y = table()
+    y[0] *= 10
+    model = regressor(loss=loss).fit(X, y)
+    assert model.outliers_.tolist() == outliers
+    assert model.front_.loss[model.selected_] == pytest.approx(measure(y, model.predict(X)))
+
+
+def test_a_rare_effect_that_a_term_explains_is_no_fault():
+    X, y = table(120)
+    rare = np.arange(120) < 3
+    model = regressor(generations=60).fit(np.column_stack([X, rare]), y + 7 * rare)
+    assert not len(model.outliers_)
+    assert "x2" in str(model.program_)
+
+
+def test_a_heavy_tail_is_no_fault():
+    X, _ = table(400)
+    noise = 0.05 * np.random.default_rng(0).standard_t(2, 400)
+    assert not len(regressor(generations=20).fit(X, law(X) + noise).outliers_)
+
+
+@pytest.mark.filterwarnings("ignore::gp.OutlierWarning")
+def test_a_resumed_search_leaves_out_what_an_unbroken_one_does(tmp_path):
+    X, y = table()
+    y[0] *= 10
+    regressor(generations=25, checkpoint=tmp_path / "fit").fit(X, y)
+    resumed = regressor(generations=50, checkpoint=tmp_path / "fit", resume=True).fit(X, y)
+    assert resumed.front_.equals(regressor(generations=50).fit(X, y).front_)
+    assert resumed.outliers_.tolist() == [0]
