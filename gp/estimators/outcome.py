@@ -39,11 +39,11 @@ class Outcome:
     """The log-odds in the training rows of each search's class."""
     reduced_chi_squared: tuple[float, ...] = ()
     """Of each member of the front, if there were error bars."""
-    outliers: tuple[int, ...] = ()
-    """The positions in X of the rows that were left out of the fit."""
     features: tuple[Program, ...] = ()
     versions: Mapping[str, str] = field(default_factory=installed_versions)
     """Of the packages that made the fit."""
+    outliers: tuple[int, ...] = ()
+    """The positions in X of the rows that were left out of the fit."""
 
     @property
     def formulas(self) -> list[Formula]:
