@@ -48,3 +48,12 @@ def test_small_columns_give_the_same_results_however_they_lie_in_memory(dtype):
     assert trees.parse("x*x + 0.5")(x).tolist() == [each * each + 0.5 for each in x.tolist()]
     assert trees.parse("x < 4")(x).tolist() == [False] * 4 + [True] * 2
     assert trees.parse("x < 4")(x).dtype == bool
+
+
+@pytest.mark.parametrize("shapes", [[(0,), ()], [(), (2, 3)], [(2, 1), (3,)], [(20_000,), ()]])
+def test_arrays_and_single_values_broadcast_as_in_numpy(shapes):
+    trees = gp.Trees(gp.PrimitiveSet({"x": float, "p": bool}, ["+", "if"]))
+    x, p = (np.random.default_rng(0).random(shape) for shape in shapes)
+    for test in (p < 0.5, np.floor(3 * p)):
+        result = trees.parse("if(p, x, x + 1)")(x, test)
+        np.testing.assert_array_equal(result, np.where(test, x, x + 1), strict=True)

@@ -1,5 +1,6 @@
 """Calls that a program's written body cannot serve: on arrays, and where arithmetic raises."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from numbers import Real
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 from gp.trees.interpreter import interpret
 from gp.trees.nodes import Nodes
 from gp.trees.structure import parts
-from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
 from primitives.loops import InexactInteger
 from primitives.routine import as_kind
@@ -21,12 +21,6 @@ _MOST_STACKED = 32_768  # numbers; copying more takes longer than looking at eac
 
 def run_on_any(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
     """The program's result for single values, or its results for arrays."""
-    if _are_small_columns(inputs) and vocabulary.derived(_takes_floats):
-        table = np.array(inputs)
-        if table.dtype == np.float64:
-            with suppress(InexactInteger):
-                results = vocabulary.machine().on_table(row, table)[0]
-                return _as_result(results, _gives(row, vocabulary))
     if vocabulary.numeric:
         if all(type(v) is not np.ndarray and isinstance(v, Real | np.bool_) for v in inputs):
             return case_by_case(row, vocabulary, [inputs])[0]
@@ -37,41 +31,57 @@ def run_on_any(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any
     return interpret(row, vocabulary, inputs)
 
 
-def _are_small_columns(inputs: Sequence[Any]) -> bool:
-    """Whether they are flat arrays of one length, which is what most fitnesses pass."""
-    for each in inputs:
-        if type(each) is not np.ndarray or each.ndim != 1 or len(each) != len(inputs[0]):
-            return False
-    return len(inputs) > 0 and 0 < len(inputs[0]) * len(inputs) <= _MOST_STACKED
-
-
-def _takes_floats(vocabulary: Vocabulary) -> bool:
-    """Whether its programs run in tiles on inputs that need no converting, to one result."""
-    kinds = {symbol.gives for symbol in vocabulary.symbols if symbol.kind is Kind.INPUT}
-    return (
-        kinds <= {float, object}
-        and vocabulary.structure.outputs == 1
-        and (vocabulary.numeric or vocabulary.elementwise)
-    )
-
-
 def _run_on_arrays(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
     """An array in the shape that the inputs broadcast to, or a tuple of one for each output."""
-    arrays = np.broadcast_arrays(*map(np.asarray, inputs))
-    gives, table = _gives(row, vocabulary), None
+    arrays, table = list(map(np.asarray, inputs)), None
     with suppress(InexactInteger):
-        used = set(row["op"].tolist())
-        # An input that the program never reads need not be converted.
-        columns = [
-            _as_column(array, vocabulary.symbols[op].gives) if op in used else array
-            for op, array in enumerate(arrays)
-        ]
-        table = vocabulary.machine().all_outputs(row, columns, arrays[0].size)
+        if shape := _stackable_shape(arrays, vocabulary):
+            table = vocabulary.machine().on_table(row, _stacked(arrays, shape))
+        else:
+            arrays = list(np.broadcast_arrays(*arrays))
+            shape = arrays[0].shape
+            table = _run_on_columns(row, vocabulary, arrays)
     if table is None:
-        cases = zip(*(array.ravel().tolist() for array in arrays), strict=True)
-        table = np.array(case_by_case(row, vocabulary, cases), object).reshape(arrays[0].size, -1).T
-    outputs = [_as_result(each, gives).reshape(arrays[0].shape) for each in table]
-    return tuple(outputs) if len(outputs) > 1 else outputs[0]
+        columns = [array.ravel().tolist() for array in np.broadcast_arrays(*arrays)]
+        results = case_by_case(row, vocabulary, zip(*columns, strict=True))
+        table = np.array(results, object).reshape(len(results), -1).T
+    gives = _gives(row, vocabulary)
+    if len(table) == 1:
+        return _as_result(table[0], gives).reshape(shape)
+    return tuple(_as_result(each, gives).reshape(shape) for each in table)
+
+
+def _stackable_shape(arrays: list[NDArray[Any]], vocabulary: Vocabulary) -> tuple[int, ...]:
+    """Their shape, if they are small, alike but for single values, and need no checks; else ()."""
+    shape: tuple[int, ...] = ()
+    for array, kinds in zip(arrays, vocabulary.derived(_plain_kinds), strict=True):
+        if array.dtype.kind not in kinds or (shape and array.ndim and array.shape != shape):
+            return ()
+        shape = shape or array.shape
+    return shape if math.prod(shape) * len(arrays) <= _MOST_STACKED else ()
+
+
+def _plain_kinds(vocabulary: Vocabulary) -> list[str]:
+    """By input, NumPy's kinds of array whose numbers can go to the loops as they are."""
+    inputs = vocabulary.symbols[: len(vocabulary.inputs)]
+    return ["b" if symbol.gives in (bool, int) else "biuf" for symbol in inputs]
+
+
+def _stacked(arrays: list[NDArray[Any]], shape: tuple[int, ...]) -> NDArray[np.float64]:
+    table = np.empty((len(arrays), *shape))
+    for index, array in enumerate(arrays):
+        table[index] = array
+    return table if len(shape) == 1 else table.reshape(len(arrays), math.prod(shape))
+
+
+def _run_on_columns(row: Nodes, vocabulary: Vocabulary, arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    used = set(row["op"].tolist())
+    # An input that the program never reads need not be converted.
+    columns = [
+        _as_column(array, vocabulary.symbols[op].gives) if op in used else array
+        for op, array in enumerate(arrays)
+    ]
+    return vocabulary.machine().all_outputs(row, columns, arrays[0].size)
 
 
 def case_by_case(row: Nodes, vocabulary: Vocabulary, cases: Any) -> list[Any]:
