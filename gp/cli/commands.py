@@ -69,6 +69,14 @@ def fit(
     functions: Annotated[
         str | None, option('What formulas are made of, such as "+ - * / sqrt".', "NAMES")
     ] = None,
+    loss: Annotated[
+        str | None,
+        option(
+            "How misses count: auto, squared_error (keeps outliers), relative_error, "
+            "absolute_error or huber.",
+            "NAME",
+        ),
+    ] = None,
     max_size: Annotated[int | None, option("The most nodes in a formula.", "N", min=1)] = None,
     generations: options.Generations = None,
     time: options.Time = None,
@@ -103,6 +111,7 @@ def fit(
         seed,
         _given(
             **settings,
+            loss=loss,
             functions=functions and functions.replace(",", " ").split(),
             checkpoint=checkpoint,
             resume=resume or None,
@@ -121,7 +130,7 @@ def predict(
     ] = False,
     output: Annotated[
         Path | None,
-        file_option("Write the CSV here, not to the screen.", "--output", "-o"),
+        file_option("Write a .csv, .tsv or .xlsx file, not to the screen.", "--output", "-o"),
     ] = None,
     as_json: options.Json = False,
     encoding: options.Encoding = "utf-8",
@@ -133,14 +142,15 @@ def predict(
     Columns are found by name. The result is CSV with a row for each of the table's rows.
     """
     check_outputs({"--output": output}, {"the model": model, "the table": table})
-    check_ending("--output", output, (".csv", ".tsv", ".txt", ".gz"))
+    check_ending("--output", output, (".csv", ".tsv", ".txt", ".gz", ".xlsx"))
 
     from gp.cli.predicting import predictions, write_predictions
     from gp.cli.tables import Dialect
 
     dialect = Dialect(encoding, decimal, sheet)
-    rows, columns = predictions(model, table, dialect, keep or [], probabilities)
-    write_predictions(rows, columns, output, as_json)
+    write_predictions(
+        *predictions(model, table, dialect, keep or [], probabilities), output, as_json
+    )
 
 
 @app.command(epilog="Example: python -m gp run queens --size 50 --report queens.html")

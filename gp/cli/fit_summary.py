@@ -1,6 +1,7 @@
 """What `fit` says about its model, for a reader and as JSON."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,7 @@ from gp.cli.holding_out import FEWEST_TO_SPLIT
 from gp.cli.selection import Selection
 from gp.reports import wording
 from gp.trees import Program
+from gp.trees.exports.typesetting import measured
 from gp.trees.parsing import parse
 
 _LEAST_DIGITS = 4
@@ -59,14 +61,15 @@ class Fitted:
         ending = f"The search had seed {self.model.seed_}. {wording.ending(self._stopped_by)}."
         return ["", *formulas, "", *self._quality(), self._rows_fitted(), ending]
 
-    def _formulas(self) -> list[str]:
+    def _formulas(self) -> Iterator[str]:
         outcome, target = self.model.outcome_, self.rows.target.name
         columns = outcome.inputs.encoded(self.rows.inputs[~self.held].head(_CHECKED_ROWS))
         sides = [f"log-odds({target} is {label})" for label in outcome.searched_classes]
-        return [
-            f"{side} = {rounded(program, columns)}"
-            for side, program in zip(sides or [target], outcome.programs, strict=True)
-        ]
+        for side, (program, _, constants) in zip(sides or [target], outcome.formulas, strict=True):
+            yield f"{side} = {rounded(program, columns)}"
+            free = [measured(c.value, c.error) for c in constants if c.error > 0 and not c.snapped]
+            if free:
+                yield f"  constants with standard errors: {', '.join(free)}"
 
     def _quality(self) -> list[str]:
         measure = "Accuracy" if self.rows.classify else "R²"

@@ -24,6 +24,8 @@ def fit_table(
     if share is not None and not 0 <= share < 1:
         raise ValueError(f"--held-out must be a share from 0 to below 1, such as 0.2, not {share}")
     rows = select(read_table(path, roles.names, dialect, roles.categorical), roles)
+    if rows.classify and "loss" in settings:
+        raise ValueError("--loss is for regression; add --task regression if the target is numbers")
     held = held_out_rows(rows, share, seed)
     inputs = counted(rows.inputs.shape[1], "input column")
     if not outputs.as_json:  # now, while there is time to press Ctrl-C

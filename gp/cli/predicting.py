@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from gp.cli.tables import Dialect, Table, read_table
 from gp.cli.tables.column import Column
-from gp.cli.tables.names import key, tidy
-from gp.cli.tables.writing import Cells, csv_blocks
+from gp.cli.tables.names import key, keys_of, tidy
+from gp.cli.tables.writing import Cells, csv_blocks, write_workbook
 from gp.cli.terminal import say, show_json
 from gp.engine.files import atomic_write
 from gp.formulas import deciding
@@ -26,8 +26,8 @@ from primitives.jit import announce_compilation
 
 def predictions(
     saved: Path, path: Path, dialect: Dialect, keep: Sequence[str], probabilities: bool
-) -> tuple[NDArray[np.int64], dict[str, Cells]]:
-    """The numbers that the table's rows have in its file, and the columns to write for them."""
+) -> tuple[Table, dict[str, Cells]]:
+    """The table, and the columns to write for its rows."""
     announce_compilation()
     model = load_predictor(saved)
     if probabilities and not len(model.classes):
@@ -46,30 +46,37 @@ def predictions(
         if len(rows := table.rows[at]):
             say(f"No prediction for {counted(len(rows), 'row')} {cause}: {listed(rows)}.")
     answers = _answers(model, values, gaps | undefined, probabilities)
-    return table.rows, kept | {unused(name, set(kept)): each for name, each in answers.items()}
+    return table, kept | {unused(name, set(kept)): each for name, each in answers.items()}
 
 
 def write_predictions(
-    rows: NDArray[np.int64], columns: Mapping[str, Cells], path: Path | None, as_json: bool
+    table: Table, columns: Mapping[str, Cells], path: Path | None, as_json: bool
 ) -> None:
+    """CSV has the table's own semicolons and decimal mark, so that the same program opens it."""
+    is_tsv = path is not None and ".tsv" in map(str.lower, path.suffixes)
+    separator = "\t" if is_tsv else ";" if table.separator == ";" else ","
+    decimal = "." if separator == "," else table.columns[0].notation.decimal
+    blocks = csv_blocks(columns, separator, decimal)
     if path is not None:
-        blocks = csv_blocks(columns, "\t" if ".tsv" in map(str.lower, path.suffixes) else ",")
-        if path.suffix.lower() == ".gz":  # whose members may follow each other
-            blocks = (gzip.compress(block, compresslevel=1) for block in blocks)
         with atomic_write(path) as file:
-            file.writelines(blocks)
-        say(f"Wrote {counted(len(rows), 'row')} to {path}")
+            if path.suffix.lower() == ".xlsx":
+                write_workbook(columns, file)
+            elif path.suffix.lower() == ".gz":  # whose members may follow each other
+                file.writelines(gzip.compress(block, compresslevel=1) for block in blocks)
+            else:
+                file.writelines(blocks)
+        say(f"Wrote {counted(len(table.rows), 'row')} to {path}")
     if as_json:
-        show_json({unused("row", set(columns)): rows, **pa.table(columns).to_pydict()})
+        show_json({unused("row", set(columns)): table.rows, **pa.table(columns).to_pydict()})
     elif path is None:
-        sys.stdout.writelines(map(bytes.decode, csv_blocks(columns)))
+        sys.stdout.writelines(map(bytes.decode, blocks))
 
 
 def _inputs(table: Table, model: Predictor) -> tuple[list[NDArray[Any]], NDArray[np.bool_]]:
     """A column for each input, and which rows lack a cell that the formulas read."""
     ops = {op for formula in model.formulas for op in formula.row["op"].tolist()}
     needed = {name for op, (name, _) in enumerate(model.sources) if op in ops}
-    spellings, cells = Counter(map(key, model.labels)), {}
+    spellings, cells = Counter(each for name in model.labels for each in keys_of(name)), {}
     gaps, filler = np.zeros(len(table.rows), bool), np.broadcast_to(0.0, len(table.rows))
     for name, known in model.labels.items():
         if name in needed:
@@ -77,6 +84,8 @@ def _inputs(table: Table, model: Predictor) -> tuple[list[NDArray[Any]], NDArray
             rivals = spellings[key(name)]  # such as `M` and `m`, which must be spelt exactly
             if column.name != tidy(name) and rivals > 1:
                 raise ValueError(f"there is no column {name!r}")
+            if key(column.name) != key(name):
+                say(f"Took column {column.name!r} for the model's {name!r}.")
             cells[name] = _label_places(column, known) if known else column.numbers()
             gaps |= cells[name] < 0 if known else np.isnan(cells[name])
         elif known and name in table:  # a new label is refused: the formula may not hold for it

@@ -9,8 +9,11 @@ from gp.trees.exports.numpy_source import SourceWriter
 from gp.trees.program import Program
 
 
-def formula_latex(outcome: Outcome, digits: int | None) -> str:
-    formulas = [program.latex(digits) for program in outcome.programs]
+def formula_latex(outcome: Outcome, digits: int | None, errors: bool) -> str:
+    formulas = [
+        typesetting.latex(program, digits, [0 if c.snapped else c.error for c in numbers if errors])
+        for program, _, numbers in outcome.formulas
+    ]
     if len(formulas) == 1:
         return formulas[0]
     labels = [typesetting.text(str(label)) for label in outcome.searched_classes]

@@ -1,5 +1,6 @@
 """From a user's table to the inputs of a formula."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ from gp.trees.program import Program
 from gp.trees.tape import aligned_rows
 
 MOST_LABELS = 100
+
+_NUMERAL = re.compile(r"[-+\N{MINUS SIGN}]?[$€£]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%€]?")
+"""A number as people write it, such as "1,5" or "12 %"."""
 
 Table: TypeAlias = pd.DataFrame | NDArray[Any]
 
@@ -83,13 +87,14 @@ class Inputs:
         return sorted({op for op in program.row["op"].tolist() if op < len(self.names)})
 
     def aligned(self, X: Any) -> Any:
-        """A DataFrame that has all the columns, as just those and in order. Else X as it is."""
+        """A DataFrame as just the model's columns, in order, if their names tell which they are."""
         if isinstance(X, pd.DataFrame):
             given, wanted = column_names(X), [column.name for column in self.columns]
-            if given != wanted and (needed := set(wanted)) <= set(given):
+            needed = set(wanted) & set(given)
+            if given != wanted and needed and (self.named or len(needed) == len(wanted)):
                 require_distinct([name for name in given if name in needed])
                 places = dict(zip(given, range(len(given)), strict=True))
-                return X.iloc[:, [places[name] for name in wanted]]
+                return X.iloc[:, [places[name] for name in wanted if name in needed]]
         return X
 
     def read(self, table: Table, index: int) -> NDArray[Any]:
@@ -139,16 +144,22 @@ def require_distinct(names: Sequence[str]) -> None:
 
 
 def _column(name: str, cells: pd.Series) -> Column:
-    if not isinstance(cells.dtype, pd.CategoricalDtype):
+    if not (declared := isinstance(cells.dtype, pd.CategoricalDtype)):
         if types.infer_dtype(cells) != "string":
             return Column(name)
-        if pd.to_numeric(pd.Series(cells.dropna().unique()), errors="coerce").notna().mean() > 0.5:
+        texts = cells.dropna().unique()
+        if 2 * sum(bool(_NUMERAL.fullmatch(text.strip())) for text in texts) > len(texts):
             return Column(name)  # numbers as text; `_numbers` points out any stray word
     labels = _factorized(cells, name)[1]
     if len(labels) > MOST_LABELS:
         raise ValueError(
             f"column {name!r} has {len(labels):,} different labels, but a categorical column may "
             f"have {MOST_LABELS}; drop it, or group its labels"
+        )
+    if not declared and len(labels) > max(2, len(cells) * 2 // 3):
+        raise ValueError(
+            f"column {name!r} has {len(labels)} different values in {len(cells)} rows, as names or "
+            "IDs do; drop it, or give it the dtype 'category' if each should have an indicator"
         )
     return Column(name, tuple(sorted(set(labels))))
 
@@ -177,10 +188,16 @@ def _numbers(cells: pd.Series, name: str) -> NDArray[Any]:
     except TypeError as error:
         raise TypeError(f"column {name!r} must hold numbers or labels: {error}") from None
     except ValueError:
-        row = int(
-            (pd.to_numeric(cells.astype(object), errors="coerce").isna() & cells.notna()).argmax()
-        )
         raise ValueError(
-            f"column {name!r} holds numbers, but has {cells.iloc[row]!r} in row {row}; correct it, "
-            "or give the column the dtype 'category'"
+            f"column {name!r} holds numbers, but {stray(cells)}, or give the column the dtype "
+            "'category'"
         ) from None
+
+
+def stray(values: Any) -> str:
+    """The first value that is no number, and what to do about it."""
+    cells = pd.Series(np.asarray(values, object).ravel(), dtype=object)
+    row = int((pd.to_numeric(cells, errors="coerce").isna() & cells.notna()).argmax())
+    has_comma = "," in (text := str(cells[row]).strip()) and _NUMERAL.fullmatch(text)
+    remedy = "read the table with decimal=',' or thousands=','" if has_comma else "correct it"
+    return f"has {cells[row]!r} in row {row}; {remedy}"

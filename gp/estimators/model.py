@@ -63,9 +63,15 @@ class FormulaModel(SymbolicEstimator):
         """The formula as a SymPy expression, in symbols named after the columns."""
         return self._by_class([program.sympy() for program in self._fitted.programs])
 
-    def latex(self, digits: int | None = 4) -> str:
-        """The formula for LaTeX's math mode, its numbers rounded to `digits`."""
-        return exports.formula_latex(self._fitted, digits)
+    def latex(self, digits: int | None = 4, *, errors: bool = False) -> str:
+        r"""The formula for LaTeX's math mode.
+
+        Args:
+            digits: How many a number keeps, or None for all.
+            errors: Whether each constant that was not snapped has its standard error, as in
+                `(1.83 \pm 0.02)`. The error then says where the constant is rounded.
+        """
+        return exports.formula_latex(self._fitted, digits, errors)
 
     def latex_table(self, digits: int | None = 4) -> str:
         """The front as a `tabular`, with the selected size in bold."""

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils import check_array, column_or_1d
+from sklearn.utils import column_or_1d
 
 from gp.engine.genome import Floats
-from gp.estimators.inputs import Inputs, Table, as_table, own_names
+from gp.estimators.inputs import Inputs, Table, as_table, own_names, stray
 from gp.formulas.table import require_finite
 
 _WEIGHT_BITS = 28
@@ -65,11 +65,14 @@ def _encoded(inputs: Inputs, table: Table, used: Table, kept: NDArray[np.bool_])
 
 def per_row(name: str, values: Any, rows: int) -> Floats:
     """A finite number of at least 0 for each row. One number stands for all."""
-    if np.isscalar(values):
-        values = np.full(rows, values)
-    array = check_array(
-        values, dtype=np.float64, ensure_2d=False, ensure_all_finite=False, input_name=name
-    )
+    if isinstance(values, str):
+        raise ValueError(
+            f"{name} must be numbers, not {values!r}; for a column, pass {name}=table[{values!r}]"
+        )
+    try:
+        array = np.asarray(np.full(rows, values) if np.isscalar(values) else values, np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must hold numbers, but {stray(values)}") from None
     if array.shape != (rows,):
         raise ValueError(
             f"{name} must have one value for each of {rows} rows, not the shape {array.shape}"
@@ -87,13 +90,13 @@ def relative(weights: Floats) -> Floats:
 
 
 def numeric_target(target: NDArray[Any]) -> Floats:
+    if target.dtype.kind in "mM":
+        raise ValueError(f"y must hold numbers, not {target.dtype}")
     try:
-        if target.dtype.kind in "mM":
-            raise TypeError(f"it holds {target.dtype}")
         numbers = target.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError):
         raise ValueError(
-            f"y must hold numbers ({error}); SymbolicClassifier takes labels"
+            f"y must hold numbers, but {stray(target)}, or use SymbolicClassifier for labels"
         ) from None
     require_finite(numbers, "y")
     return numbers

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 Row = Mapping[str, Any]
 
+_LEAST_STALL = 20  # generations
+_NO_DIVERSITY = 0.1  # of a run's highest; mutation alone keeps up a little
+
 
 class Step(NamedTuple):
     """An individual that was the best so far when it appeared."""
@@ -107,6 +110,18 @@ class Run:
     @property
     def cut_short(self) -> bool:
         return self.stopped_by in ("interrupt", None)
+
+    @property
+    def stall(self) -> tuple[int, int] | None:
+        """When the diversity was gone and when the best last improved, if both came early."""
+        rows, half = self.history, self.generations / 2
+        if self.stopped_by == "target" or half < _LEAST_STALL or "diversity" not in rows[0]:
+            return None
+        gone = _NO_DIVERSITY * max(row["diversity"] for row in rows)
+        lost = next((row["gen"] for row in rows if row["diversity"] <= gone), self.generations)
+        improved = next((row["gen"] for row in rows if row["best"] == rows[-1]["best"]), half)
+        improved = max([improved, *(step.generation for step in self.steps)])
+        return (lost, improved) if max(lost, improved) < half else None
 
 
 Groups = Mapping[str, Sequence[Run]]

@@ -40,7 +40,7 @@ def _table(view: View) -> dict[str, Any]:
 
 
 def _grid(view: View) -> dict[str, Any]:
-    cells = [list(row) for row in view["cells"]]
+    cells = [[c.item() if isinstance(c, np.generic) else c for c in row] for row in view["cells"]]
     if (count := sum(map(len, cells))) > _MOST_CELLS:
         raise ValueError(f"a grid may have {_MOST_CELLS:,} cells, not {count:,}")
     return {"cells": cells, "width": max(map(len, cells), default=1)}

@@ -13,6 +13,7 @@ from gp.engine.files import FilePath, atomic_write
 from gp.storage import results
 from gp.storage.functions import Functions, MissingFunctionError, by_name
 from gp.storage.values import MOST_NESTING, Reader, checked, written
+from gp.trees import Program
 
 if TYPE_CHECKING:
     from gp.estimators.base import SymbolicEstimator
@@ -23,21 +24,25 @@ MOST_BYTES = 256 * 2**20
 _FORMAT = "gp-evolve"
 
 
-def save(thing: "Result | SymbolicEstimator", path: FilePath) -> None:
-    """Write a result or a fitted estimator as JSON. A failure leaves any earlier file intact.
+def save(thing: "Result | SymbolicEstimator | Program", path: FilePath) -> None:
+    """Write a result, a fitted estimator or a program as JSON. A failure spares an earlier file.
 
     Args:
-        thing: What `evolve` returned, or a fitted estimator. Functions of your own are stored by
-            name only.
+        thing: What `evolve` returned, a fitted estimator or a program. Functions of your own are
+            stored by name only.
         path: The file.
     """
     if isinstance(thing, Result):
         kind, content = "result", results.described(thing)
+    elif isinstance(thing, Program):
+        kind, content = "program", {"program": thing}
     else:
         from gp.storage import models  # a result is saved without scikit-learn
 
         kind, content = models.described(thing)
     content, sets = written(content)
+    if kind == "program" and not sets:
+        raise ValueError(f"{thing!s:.200} cannot be read back alone; save the whole program")
     body = {"kind": kind, "content": content, "sets": sets}
     document = {"format": _FORMAT, "version": VERSION, "checksum": checksum(body), **body}
     text = json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
@@ -49,16 +54,18 @@ def save(thing: "Result | SymbolicEstimator", path: FilePath) -> None:
 
 
 def load(path: FilePath, functions: Functions = ()) -> Any:
-    """The estimator or `Result` that `save` wrote. Nothing in the file is run.
+    """The estimator, `Result` or `Program` that `save` wrote. Nothing in the file is run.
 
     Args:
         path: The file.
         functions: Your own functions that its formulas use, as a list or as `{name: function}`.
-            A result opens without them, but its programs then cannot be called.
+            A result or a program opens without them, but then no program can be called.
     """
     with opened(path, functions) as (kind, content):
         if kind == "result":
             return results.rebuilt(content)
+        if kind == "program":
+            return checked(content["program"], Program)
         from gp.storage import models
 
         return models.rebuilt(kind, content)
@@ -70,7 +77,7 @@ def opened(path: FilePath, functions: Functions = ()) -> Iterator[tuple[str, Any
     own, name = by_name(functions), os.fspath(path)
     body = _read(name)
     try:
-        reader = Reader(body["sets"], own, lenient=body["kind"] == "result")
+        reader = Reader(body["sets"], own, lenient=body["kind"] in ("result", "program"))
         yield checked(body["kind"], str), reader.read(body["content"])
     except MissingFunctionError:
         raise
@@ -88,6 +95,11 @@ def _read(name: str) -> dict[str, Any]:
         if os.fstat(file.fileno()).st_size > MOST_BYTES:
             raise ValueError(f"{name} is too large: a saved file has at most {MOST_BYTES:,} bytes")
         data = file.read(MOST_BYTES)
+    if data.startswith(b"PK"):  # an archive
+        raise ValueError(
+            f"{name} is not a file that gp.save wrote. If it is a checkpoint, open it with "
+            "gp.read_checkpoint or gp.report, or go on from it with resume=True"
+        )
     try:
         document = json.loads(data)
         if isinstance(document, dict):

@@ -33,7 +33,7 @@ _FACTS = {"chosen": int, "loss": str, "stopped_by": str, "evaluations": int, "se
 def described(model: Any) -> tuple[str, dict[str, Any]]:
     kind = next((name for name, each in _KINDS.items() if isinstance(model, each)), None)
     if kind is None:
-        raise TypeError(f"gp.save takes a result or a fitted estimator of gp, not {model!r:.200}")
+        raise TypeError(f"gp.save takes a program, result or fitted estimator, not {model!r:.200}")
     check_is_fitted(model)
     outcome: Outcome = model.outcome_
     parameters = {each.name: getattr(model, each.name) for each in fields(_KINDS[kind])}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NoReturn
 
 from gp.storage.functions import MissingFunctionError, Named
 from gp.trees import PrimitiveSet, Program
@@ -17,8 +17,13 @@ MOST_SYMBOLS = 100_000
 _TYPES = {kind.__name__: kind for kind in (float, int, bool, str, list, tuple, dict, object)}
 
 
-class PrefixProgram(Program):
-    """One that was printed in prefix form, as those of a world are."""
+class LoadedAgent(Program):
+    """A world's program, without the world."""
+
+    def __call__(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError(
+            "a world's program is saved without its world; to run it, use world.parse(str(program))"
+        )
 
     def __str__(self) -> str:
         return self.prefix()

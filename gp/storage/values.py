@@ -17,6 +17,7 @@ from gp.storage.functions import Named
 from gp.trees import Program
 from gp.trees.parsing import parse
 from gp.trees.vocabulary import Vocabulary
+from gp.trees.worlds.world import Agent
 
 MOST_NESTING = 64
 
@@ -78,6 +79,8 @@ def _plain(value: Any, depth: int, found: Mapping[Vocabulary, list[_Entry]]) -> 
         entry = _tagged("text", str(value))
         if isinstance(value, Program):
             found[value.vocabulary].append((value, entry))
+        if isinstance(value, Agent | programs.LoadedAgent):
+            entry["world"] = True
         return entry
     if value is None or isinstance(value, int | float | str):
         return value
@@ -119,7 +122,9 @@ class Reader:
             return {key: self.read(item, depth + 1) for key, item in value.items()}
         tag, inner = value["$"], value["value"]
         if tag == "program":
-            return _parsed(inner, self.vocabularies[value["set"]])
+            vocabulary = self.vocabularies[value["set"]]
+            kind = programs.LoadedAgent if value.get("world") else Program
+            return kind.from_row(vocabulary, parse(inner, vocabulary))
         if tag == "function":
             return self._own.get(inner) or Named(checked(inner, str))
         if tag in ("float", "text"):
@@ -153,12 +158,6 @@ def _is_long_table(rows: list[Any]) -> bool:
     if len(rows) < _LEAST_TABLE_ROWS or set(map(type, rows)) != {dict} or not rows[0]:
         return False
     return len(set(map(tuple, rows))) == 1
-
-
-def _parsed(text: str, vocabulary: Vocabulary) -> Program:
-    program = Program.from_row(vocabulary, row := parse(text, vocabulary))
-    in_prefix = text != str(program) and text == program.prefix()
-    return programs.PrefixProgram.from_row(vocabulary, row) if in_prefix else program
 
 
 def _parse_again(members: list[_Entry], description: Any) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
+from scipy.optimize import curve_fit
 from sklearn.metrics import r2_score
 
 import gp
@@ -156,3 +157,19 @@ def test_a_wrong_limit_is_refused_by_the_name_that_was_typed(refusal, option):
 
 def test_the_version_is_printed(command):
     assert command("--version")[:2] == (0, f"gp-evolve {version('gp-evolve')}\n")
+
+
+def test_constants_are_printed_with_their_errors(command):
+    x = np.linspace(1, 5, 30)
+    y = 1.8347 * x + np.random.default_rng(0).normal(0, 0.01, 30)
+    pd.DataFrame({"x": x, "y": y}).to_csv("t.csv", index=False)
+    [[slope], [[variance]]] = curve_fit(lambda x, a: a * x, x, y)
+    out = command("fit t.csv --target y --max-size 3 --generations 3").out
+    assert f"standard errors: ({slope:.4f} ± {variance**0.5:.4f})" in out
+
+
+def test_the_loss_is_the_users_choice(command, refusal, pipes):
+    line = "fit pipes.csv --generations 1 --target"
+    assert command(f"{line} drop --json --loss absolute_error").json["loss"] == "absolute_error"
+    assert "--loss is for regression" in refusal(f"{line} metal --loss huber")
+    assert "huber" in refusal(f"{line} drop --loss hubber")

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -15,9 +16,9 @@ def save_model(formula, X, y):
     gp.save(gp.SymbolicRegressor(initial=formula, generations=0).fit(X, y), "m.json")
 
 
-def rows_of(finished):
+def rows_of(finished, separator=","):
     assert finished.status == 0, finished.err
-    return list(csv.reader(io.StringIO(finished.out)))
+    return list(csv.reader(io.StringIO(finished.out), delimiter=separator))
 
 
 @pytest.fixture
@@ -30,14 +31,44 @@ def test_columns_go_by_name_and_each_row_gets_a_row(command, model):
     lines = ["id;METAL;Flow_Rate", "007;steel;2,25", "008;;4", "", "009;brass;-1", "010;brass;9"]
     Path("t.csv").write_text("\n".join(lines))
     finished = command("predict m.json t.csv --keep id")
-    expected = [["007", "2.5"], ["008", ""], ["009", ""], ["010", "3"]]
-    assert rows_of(finished) == [["id", "prediction"], *expected]
+    expected = [["007", "2,5"], ["008", ""], ["009", ""], ["010", "3"]]
+    assert rows_of(finished, ";") == [["id", "prediction"], *expected]
     assert "1 row with an empty cell: 3." in finished.err
     assert "1 row where the formula is undefined: 5." in finished.err
     assert "Skipped 1 empty row" in finished.err
     document = command("predict m.json t.csv --json -o out.csv").json
     assert document == {"row": [2, 3, 5, 6], "prediction": [2.5, None, None, 3.0]}
-    np.testing.assert_array_equal(pd.read_csv("out.csv")["prediction"], [2.5, np.nan, np.nan, 3])
+    written = pd.read_csv("out.csv", sep=";", decimal=",")
+    np.testing.assert_array_equal(written["prediction"], [2.5, np.nan, np.nan, 3])
+
+
+def test_semicolons_with_decimal_points_keep_both(command, model):
+    Path("t.csv").write_text("metal;flow rate\nsteel;2.25\n")
+    assert command("predict m.json t.csv --keep metal").out == "metal;prediction\nsteel;2.5\n"
+
+
+def test_a_workbook_gets_numbers_and_text_that_stays_text(command, model, monkeypatch):
+    notes = ["=1+1", "{=1+1}", "#N/A", "007", "bell\a!"]
+    table = pd.DataFrame({"=note": notes, "metal": "steel", "flow rate": [2.25, -1, 4, 4, 4]})
+    table.to_csv("t.csv", index=False)
+    assert command("predict m.json t.csv --keep =note -o p.xlsx").status == 0
+    texts, numbers = openpyxl.load_workbook("p.xlsx").active.columns
+    assert [cell.value for cell in texts] == ["=note", *notes[:4], "bell\\x07!"]
+    assert {cell.data_type for cell in texts} == {"s"}
+    assert [cell.value for cell in numbers] == ["prediction", 2.5, None, 3, 3, 3]
+    monkeypatch.setattr("gp.cli.tables.writing._MOST_SHEET_ROWS", 4)
+    assert "4 rows, not 5" in command("predict m.json t.csv -o p.xlsx").err
+
+
+def test_a_unit_may_follow_a_models_column_unless_that_is_another_of_them(command, refusal):
+    X = pd.DataFrame({"x": [1.0, 2, 3, 4], "x (error)": [2.0, 7, 1, 8]})
+    Path("t.csv").write_text("id (lab),x (error)\n007,3\n")
+    save_model("x*x", X, X.x**2)
+    assert "no column 'x'" in refusal("predict m.json t.csv")
+    save_model("x*x", X[["x"]], X.x**2)
+    finished = command("predict m.json t.csv --keep id")
+    assert rows_of(finished) == [["id (lab)", "prediction"], ["007", "9"]]
+    assert "Took column 'x (error)' for the model's 'x'" in finished.err
 
 
 def test_a_table_with_no_complete_row_gets_empty_predictions(command, model):

@@ -141,3 +141,16 @@ def test_a_rare_label_or_class_is_never_only_held_out(selected):
     selection = selected("\n".join(["kind,y", *rows]))
     held = np.array([held_out_rows(selection, 0.5, seed) for seed in range(20)])
     assert held.any(axis=0).tolist() == [False, False] + [True] * 40
+
+
+def test_a_name_without_its_unit_is_enough_if_it_fits_one_column(selected):
+    header = "Date,[S] (mM),Rate (µM/min),SD [1/s],c (J/(kg K)),T (in),T (out),m,m (g)"
+    rows = [",".join(str(row * row + place) for place in range(9)) for row in range(1, 5)]
+    text = "\n".join(["Rates (March)", "a,b,c2,d,e,f,g,h,i,j", header, *rows])
+    selection = selected(text, "Rate", use=["[s],c", "m"], sigma="sd")
+    assert (selection.target.name, selection.sigma.name) == ("Rate (µM/min)", "SD [1/s]")
+    assert list(selection.inputs) == ["[S] (mM)", "c (J/(kg K))", "m"]
+    with pytest.raises(ValueError, match=r"'T \(in\)' and 'T \(out\)' could each be 'T'; give"):
+        selected(text, "T")
+    with pytest.raises(ValueError, match=r"Did you mean 'Rate \(µM/min\)'"):
+        selected("Date,Rate (µM/min)\n1,2", "Rates")

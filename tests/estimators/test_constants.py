@@ -4,6 +4,7 @@ from scipy.optimize import curve_fit
 from sklearn.linear_model import LogisticRegression
 
 import gp
+from gp.trees.exports.typesetting import measured
 
 X = np.linspace(1, 3, 80)[:, None]
 T = X[:, 0]
@@ -71,3 +72,43 @@ def test_a_classifier_has_the_errors_of_logistic_regression(start):
     errors = np.sqrt(np.diag(np.linalg.inv(design.T * spread @ design)))
     np.testing.assert_allclose(found.value.abs(), [peer.coef_[0, 0], -peer.intercept_[0]], 0.005)
     np.testing.assert_allclose(found.error, errors, rtol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "text"),
+    [
+        (1.8312, 0.021, "(1.83 ± 0.02)"),
+        (-1.8312, 0.0142, "(-1.831 ± 0.014)"),
+        (1234.5678, 0.003, "(1234.568 ± 0.003)"),
+        (12345.6, 310, "(1.23 ± 0.03)e4"),
+        (6.674e-11, 5e-13, "(6.67 ± 0.05)e-11"),
+        (-0.001, 0.5, "(0.0 ± 0.5)"),
+        (2.5e-9, np.inf, "(2.5 ± ∞)e-09"),
+    ],
+)
+def test_a_constant_is_rounded_where_its_error_is(value, error, text):
+    assert measured(value, error) == text
+
+
+def test_latex_gives_each_constant_its_own_error():
+    y = decay(T, 7.3, -0.6) + np.random.default_rng(0).normal(0, 0.02, 80)
+    (a, b), covariance = curve_fit(decay, T, y, [5, -1])
+    da, db = np.sqrt(np.diag(covariance))
+    text = refit("5*exp(-1*x0)", y).latex(errors=True)
+    assert text.startswith(rf"({a:.2f} \pm {da:.2f}) \, \exp")
+    assert rf"-({-b:.4f} \pm {db:.4f}) \, x_{{0}}" in text
+
+
+def test_latex_leaves_snapped_numbers_plain():
+    y = 2 * T + 1.3137 + np.random.default_rng(0).normal(0, 0.01, 80)
+    found = gp.SymbolicRegressor(["+", "*"], max_size=5, generations=5, random_state=0).fit(X, y)
+    assert found.constants_.snapped.sum() == found.latex(errors=True).count(r"\pm") == 1
+    assert r"2 \, x_{0}" in found.latex(errors=True)
+    assert r"\pm" not in found.latex()
+
+
+@pytest.mark.parametrize("name", ["sigma", "sample_weight"])
+@pytest.mark.parametrize("values", ["SD", ["0,4"] * 80, [{}] * 80])
+def test_text_for_error_bars_or_weights_is_refused_by_name(name, values):
+    with pytest.raises(ValueError, match=f"^{name} must (be|hold) numbers"):
+        refit("1*x0", T, **{name: values})

@@ -92,6 +92,23 @@ def test_columns_are_found_by_name(labels):
         model.predict(table[labels[:1]])
 
 
+def test_only_a_missing_column_is_named_as_a_fault():
+    with pytest.raises(ValueError, match="missing:\n- b\n") as refusal:
+        quick().fit(X, Y).predict(X[["a"]].assign(note="unused"))
+    assert "note" not in str(refusal.value)
+
+
+def test_the_dtype_category_is_the_users_word():
+    table = X.assign(id=[f"A{row}" for row in range(60)], dose=["1,5", "2,5"] * 30)
+    model = quick().fit(table.astype({"id": "category", "dose": "category"}), Y)
+    assert {"id=A59", "dose=1,5"} < set(model.outcome_.inputs.names)
+
+
+def test_a_target_with_decimal_commas_is_told_how_to_be_read():
+    with pytest.raises(ValueError, match=r"y must hold numbers.*'5,28' in row 1.*decimal=','"):
+        quick().fit(X, ["3", "5,28"] * 30)
+
+
 @pytest.mark.parametrize("dtype", ["str", "category", object])
 def test_a_categorical_column_becomes_indicators(dtype):
     table = X.assign(kind=pd.Series(["oak", "ash", "elm"] * 20, dtype=dtype))
@@ -108,6 +125,9 @@ def test_a_categorical_column_becomes_indicators(dtype):
     [
         ([*map(str, range(59)), "n/a"], "'n/a' in row 59"),
         ([*range(59), "n/a"], "'n/a' in row 59"),
+        (["1,5", "2,25", "3"] * 20, "'1,5' in row 0; .*decimal=','.*'category'"),
+        (["12 %", "15 %"] * 30, "'12 %' in row 0"),
+        ([f"A{row % 56}" for row in range(60)], "56 different values in 60 rows.*drop it"),
         (["oak"] * 59 + [None], "NaN in row 59"),
         (pd.date_range("2020", periods=60), "datetime"),
     ],

@@ -19,6 +19,9 @@ from gp.formulas.space import Formulas
 from gp.formulas.standings import Leeway
 
 
+from gp.reports.sources import run_of
+
+
 @pytest.fixture
 def page(tmp_path):
     def text_of(thing, **options):
@@ -204,3 +207,20 @@ def test_a_fit_with_error_bars_shows_chi_squared(tmp_path):
     model = gp.SymbolicRegressor(initial="x0", generations=0).fit(x[:, None], y, sigma=0.125)
     gp.report(model, tmp_path / "page.html")
     assert "<dt>χ² per degree of freedom</dt><dd>4</dd>" in (tmp_path / "page.html").read_text()
+
+
+def test_a_grid_shades_true_cells_but_no_text(tmp_path):
+    view = {"kind": "grid", "cells": [np.array(["-", "E"]), np.array([True, False]), [0, 2]]}
+    gp.report(gp.evolve(onemax(view=lambda _: view), generations=0), tmp_path / "page.html")
+    grid = (tmp_path / "page.html").read_text("utf-8").split('<table class="grid"')[1]
+    cells = re.findall(r'<td( class="filled")?>(.*?)</td>', grid.split("</table>")[0])
+    assert [text for _, text in cells] == ["-", "E", "", "", "0", "2"]
+    assert [bool(shaded) for shaded, _ in cells] == [False, False, True, False, False, True]
+
+
+def test_a_run_that_lost_its_diversity_and_stalled_says_so(page):
+    stalled = gp.evolve(onemax(60), population=10, generations=100, mutation_rate=0, seed=1)
+    improved = stalled.state.milestones[-1][0]
+    assert stalled.fitness < 60
+    assert f"did not improve after generation {improved}:" in page(stalled)
+    assert run_of(gp.evolve(onemax(2000), population=10, generations=100, seed=1)).stall is None

@@ -187,7 +187,7 @@ def test_an_editor_may_change_line_ends_and_encoding(path, encoding):
 
 def test_what_cannot_be_saved_leaves_the_earlier_file(path):
     path.write_text("earlier")
-    with pytest.raises(TypeError, match="a result or a fitted estimator"):
+    with pytest.raises(TypeError, match="a program, result or fitted estimator"):
         gp.save([1], path)
     with pytest.raises(ValueError, match="not fitted"):
         gp.save(gp.SymbolicRegressor(), path)
@@ -236,3 +236,29 @@ def test_a_long_history_comes_back_row_for_row(path, odd):
     history[250] |= odd
     loaded = again(dataclasses.replace(result, history=history), path)
     assert list(map(repr, loaded.history)) == list(map(repr, history))
+
+
+def test_a_program_is_saved_alone(path):
+    program = gp.Trees(PSET).parse("pi*bump(x) + 0.1")
+    assert again(program, path, functions=[bump])(2.0) == math.pi * bump(2.0) + 0.1
+    assert str(again(gp.load(path), path)) == str(program)
+    assert gp.draw(path).source == gp.draw(program).source
+    whole = gp.evolve(PROBLEMS["subroutines"](), population=12, generations=3, seed=5).best
+    assert str(again(whole, path)) == str(whole)
+    with pytest.raises(ValueError, match="save the whole program"):
+        gp.save(whole.branches["main"], path)
+
+
+@pytest.mark.parametrize("text", ["look", "(+ look 1)"])
+def test_a_worlds_program_says_how_to_run_it_again(path, text):
+    world = gp.World([[1.0]], {"look": lambda state: state[0], "+": "+"}, constants=(0, 2))
+    loaded = again(again(world.parse(text), path), path)
+    assert str(loaded) == text
+    with pytest.raises(TypeError, match=r"world.parse\(str\(program\)\)"):
+        loaded([1.0])
+
+
+def test_a_checkpoint_is_not_called_damaged(tmp_path):
+    gp.evolve(PROBLEMS["queens"](), generations=1, checkpoint=tmp_path / "a.ckpt")
+    with pytest.raises(ValueError, match="read_checkpoint"):
+        gp.load(tmp_path / "a.ckpt")

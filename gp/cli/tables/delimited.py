@@ -43,7 +43,7 @@ def read_delimited(
             raise _too_long(int(filled[0]), layout)
     rows = np.arange(layout.header_row + 1, layout.header_row + 1 + cells.num_rows)
     columns = cells.columns[: len(layout.header)]
-    return Table.from_cells(layout.header, columns, rows, notation, notes)
+    return Table.from_cells(layout.header, columns, rows, notation, notes, layout.separator)
 
 
 def _likely_numbers(layout: Layout, notation: Notation, as_text: Collection[str]) -> set[int]:
@@ -54,7 +54,7 @@ def _likely_numbers(layout: Layout, notation: Notation, as_text: Collection[str]
     for place, (name, cells) in enumerate(columns):
         filled = [cell for cell in map(str.strip, cells) if cell and cell.lower() not in NO_NUMBER]
         bare = filled and notation.plain_numbers(pa.chunked_array([filled])) is not None
-        if bare and names.key(name) not in spelt:
+        if bare and spelt.isdisjoint(names.keys_of(name)):
             places.add(place)
     return places
 

@@ -11,6 +11,7 @@ HEAD_ROWS = 200
 """The header must be among this many rows."""
 
 _NUMBER = re.compile(r"[-+.,]*\d[-+\d.,e]*")
+_UNIT = re.compile(r"(?<=.)(\((?:[^()]|\([^()]*\))*\)|\[[^][]*\])$")
 
 
 def tidy(text: str) -> str:
@@ -23,16 +24,28 @@ def key(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", "").split())
 
 
+def without_unit(name: str) -> str:
+    """Such as "Rate" of "Rate (µM/min)" or of "Rate [1/s]"."""
+    return _UNIT.sub("", name).rstrip() if name.endswith((")", "]")) else name
+
+
+def keys_of(name: str) -> set[str]:
+    """The keys of the names that a column answers to."""
+    return {key(name), without_unit(key(name))}
+
+
 def hint(name: str, names: Sequence[str]) -> str:
     """A sentence for someone who asked for a column that is not among `names`."""
-    spellings = {key(each): each for each in names if each}
+    spellings = {short: each for each in names if each for short in keys_of(each)}
     if all(map(_NUMBER.fullmatch, spellings)):
         return "The table's first row must name its columns."
-    near = [spellings[each] for each in difflib.get_close_matches(key(name), spellings)]
+    near = dict.fromkeys(
+        spellings[each] for each in difflib.get_close_matches(key(name), spellings)
+    )
     return (
         f"Did you mean {' or '.join(map(repr, near))}?"
         if near
-        else checks.suggestion(name, spellings.values())
+        else checks.suggestion(name, dict.fromkeys(spellings.values()))
     )
 
 
@@ -49,7 +62,11 @@ def header_of(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> tuple[i
         return 0, 0
     numbers = [len(list(filter(_NUMBER.fullmatch, cells))) for cells in filled.values()]
     merits = {
-        place: (len(keys & cells), bool(below and not own), len(cells) - own)
+        place: (
+            len(keys & {*cells, *map(without_unit, cells)}),
+            bool(below and not own),
+            len(cells) - own,
+        )
         for (place, cells), own, below in zip(
             filled.items(), numbers, [*numbers[1:], 0], strict=True
         )

@@ -27,6 +27,8 @@ class Table:
     """The numbers that its rows have in the file."""
     notes: list[str]
     """What the user should know about how it was read."""
+    separator: str | None = None
+    """What stands between the cells, in a text file."""
 
     @classmethod
     def from_cells(
@@ -36,6 +38,7 @@ class Table:
         rows: NDArray[np.int64],
         notation: Notation,
         notes: Sequence[str] = (),
+        separator: str | None = None,
     ) -> Self:
         """The table without spaces around its cells, empty rows, or columns with nothing at all."""
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
@@ -51,31 +54,36 @@ class Table:
             for name, each in zip(map(names.tidy, header), cells, strict=True)
             if name or each.null_count < len(each)
         ]
-        return cls(columns, rows, list(notes))
+        return cls(columns, rows, list(notes), separator)
 
     def __getitem__(self, name: str) -> Column:
-        places = self._places.get(names.key(name), [])
-        exact = [place for place in places if self.columns[place].name == names.tidy(name)]
-        places = exact or places  # the exact spelling wins: `M` and `m` may both exist
-        if len(places) == 1:
-            return self.columns[places[0]]
-        if places:
-            found = " and ".join(repr(self.columns[place].name) for place in places)
-            raise ValueError(f"the columns {found} could each be {name!r}; rename them")
+        fitting = self._by_key.get(names.key(name), [])
+        fitting = (  # the closest spelling wins: `M`, `m` and `m (error)` may all exist
+            [each for each in fitting if each.name == names.tidy(name)]
+            or [each for each in fitting if names.key(each.name) == names.key(name)]
+            or [each for each in fitting if names.without_unit(each.name) == names.tidy(name)]
+            or fitting
+        )
+        if len(fitting) == 1:
+            return fitting[0]
+        if fitting:
+            found = [repr(each.name) for each in fitting]
+            advice = "rename them" if len(set(found)) == 1 else "give the name in full"
+            raise ValueError(f"the columns {' and '.join(found)} could each be {name!r}; {advice}")
         raise ValueError(
             f"there is no column {name!r}. {names.hint(name, [c.name for c in self.columns])}"
         )
 
     def __contains__(self, name: str) -> bool:
-        return names.key(name) in self._places
+        return names.key(name) in self._by_key
 
     @cached_property
-    def _places(self) -> dict[str, list[int]]:
-        places = defaultdict(list)
-        for place, column in enumerate(self.columns):
-            if column.name:
-                places[names.key(column.name)].append(place)
-        return dict(places)
+    def _by_key(self) -> dict[str, list[Column]]:
+        columns = defaultdict(list)
+        for column in self.columns:
+            for key in names.keys_of(column.name) - {""}:
+                columns[key].append(column)
+        return dict(columns)
 
     def pick(self, lists: Sequence[str]) -> list[Column]:
         """The columns named in an option's values, each one name or several with commas."""

@@ -1,25 +1,32 @@
-"""Columns as CSV. Arrow's own writer quotes all text, and gives a lone empty cell a blank line."""
+"""Columns as CSV or as a workbook.
+
+Arrow's own CSV writer quotes all text, and gives a lone empty cell a blank line.
+"""
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeAlias
+from itertools import chain
+from typing import IO, Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gp.reports.wording import printable
+
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
 _ROWS_AT_ONCE = 2**16
+_MOST_SHEET_ROWS = 2**20 - 1
 _RUN_BY_SPREADSHEETS = r"^[-+=@\t\r]"
 _SIGNED_NUMBER = r"^[-+][\d.,]*(?:[eE][-+]?\d+)?$"
 
 
-def csv_blocks(columns: Mapping[str, Cells], separator: str = ",") -> Iterator[bytes]:
+def csv_blocks(columns: Mapping[str, Cells], separator: str, decimal: str) -> Iterator[bytes]:
     """The file in pieces. Text that a spreadsheet would run gets an apostrophe in front."""
 
     def lines(batch: pa.RecordBatch) -> bytes:
         empty = '""' if batch.num_columns == 1 else ""  # readers pass over a blank line
-        fields = [_fields(cells, separator).fill_null(empty) for cells in batch.columns]
+        fields = [_fields(cells, separator, decimal).fill_null(empty) for cells in batch.columns]
         rows = pc.binary_join_element_wise(*fields, separator)
         [text] = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")
         return bytes(text.as_buffer()) + b"\n"
@@ -30,9 +37,32 @@ def csv_blocks(columns: Mapping[str, Cells], separator: str = ",") -> Iterator[b
         yield from pool.map(lines, filter(len, batches))
 
 
-def _fields(cells: pa.Array, separator: str) -> pa.Array:
+def write_workbook(columns: Mapping[str, Cells], file: IO[bytes]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    table = pa.table(columns)
+    if len(table) > _MOST_SHEET_ROWS:
+        raise ValueError(
+            f"a sheet may have {_MOST_SHEET_ROWS:,} rows, not {len(table):,}; use .csv"
+        )
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("predictions")
+
+    def text(value: str) -> Any:
+        cell = WriteOnlyCell(sheet, printable(value))
+        cell.data_type = "s"  # or "=1+1" would be a formula
+        return cell
+
+    for row in chain([list(columns)], zip(*table.to_pydict().values(), strict=True)):
+        sheet.append([text(value) if isinstance(value, str) else value for value in row])
+    book.save(file)
+
+
+def _fields(cells: pa.Array, separator: str, decimal: str) -> pa.Array:
     if not pa.types.is_string(cells.type):
-        return cells.cast(pa.string())
+        texts = cells.cast(pa.string())
+        return texts if decimal == "." else pc.replace_substring(texts, ".", decimal)
     if (risky := pc.match_substring_regex(cells, _RUN_BY_SPREADSHEETS)).true_count:
         risky = pc.and_not(risky, pc.match_substring_regex(cells, _SIGNED_NUMBER))
         cells = pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)

@@ -1,7 +1,9 @@
 """Programs as LaTeX, written from the tree so that terms and constants keep their order."""
 
+import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from gp.engine import checks
@@ -40,17 +42,23 @@ _NAMED = {name: f"\\{name}" for name in ("exp", "sin", "cos", "tan", "tanh", "mi
 _NAMED |= {"log": r"\ln", "asin": r"\arcsin", "acos": r"\arccos", "atan": r"\arctan"}
 
 
-def latex(program: "Program", digits: int | None = 4) -> str:
-    """The program for LaTeX's math mode (with amsmath), its numbers rounded to `digits`."""
+def latex(program: "Program", digits: int | None = 4, errors: Iterable[float] = ()) -> str:
+    """The program for LaTeX's math mode (with amsmath), its numbers rounded to `digits`.
+
+    `errors` go with a plain tree's constants from left to right. An error of 0 is not shown.
+    """
     if digits is not None:
         checks.whole_number("digits", digits, 1, 17)
-    vocabulary, statements = program.vocabulary, list[str]()
+    vocabulary, statements, errors = program.vocabulary, list[str](), iter(errors)
 
     def visit(op: int, symbol: Symbol, value: float, arguments: list[Piece]) -> Piece:
         if symbol.kind is Kind.BUNDLE:
             return r";\quad ".join(text for text, _ in arguments), Binding.ATOM
         if arguments:
             return _call(symbol, arguments)
+        if symbol.kind is Kind.CONSTANT and (error := next(errors, 0.0)) > 0:
+            written = "-" * (value < 0) + measured(abs(value), error)
+            return _number(written.replace("±", r"\pm").replace("∞", r"\infty"))
         text = leaf_text(symbol, value, vocabulary, digits)
         if symbol.kind is not Kind.INPUT and re.fullmatch(f"-?{NUMBER}", text):
             return _number(text)
@@ -89,6 +97,19 @@ def text(label: str) -> str:
 
 def number(value: float, digits: int | None) -> str:
     return _number(repr(value) if digits is None else f"{value:.{digits}g}")[0]
+
+
+def measured(value: float, error: float) -> str:
+    """Such as "(1.83 ± 0.02)e-7". The error has one digit, or two if the first is 1."""
+    if math.isinf(error):
+        mantissa, e, exponent = f"{value:.4g}".partition("e")
+        return f"({mantissa} ± ∞){e}{exponent}"
+    last = math.floor(math.log10(error / 1.95))  # the last digit's power of ten
+    first = math.floor(math.log10(max(abs(value), error)))
+    power = 0 if last <= 0 and first > -4 else first
+    value, error = (round(each, -last) / 10.0**power for each in (value, error))
+    places = max(0, power - last)
+    return f"({value:z.{places}f} ± {error:.{places}f})" + f"e{power}" * bool(power)
 
 
 def _number(written: str) -> Piece:
