@@ -17,8 +17,6 @@ from gp.formulas.resuming import open_checkpoint
 from gp.formulas.search import Search
 from gp.formulas.space import Formulas
 from gp.formulas.standings import Leeway
-
-
 from gp.reports.sources import run_of
 
 
