@@ -4,15 +4,18 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import accuracy_score, r2_score
 
+import gp
 from gp.cli.holding_out import FEWEST_TO_SPLIT
 from gp.cli.selection import Selection
-from gp.reports import wording
+from gp.reports import remarks, wording
+from gp.reports.models import run_of_model
 from gp.trees import Program
 from gp.trees.exports.typesetting import measured
 from gp.trees.parsing import parse
@@ -46,11 +49,12 @@ class Fitted:
             "reduced_chi_squared": getattr(model, "reduced_chi_squared_", None),
             "loss": model.loss_,
             "front": model.front_.to_dict("records"),
-            "fitted_count": int((~self.held).sum()),
+            "fitted_count": int(self._used.sum()),
+            "outlier_rows": self._outliers,
             "held_out_rows": rows.target.index[self.held],
             "rows_left_out": rows.rows_left_out,
             "columns_left_out": rows.columns_left_out,
-            "notes": rows.notes,
+            "notes": [*rows.notes, *self._remarks],
             "stopped_by": self._stopped_by,
             "seconds": sum(each.seconds for each in model.outcome_.findings),
             "seed": model.seed_,
@@ -59,7 +63,12 @@ class Fitted:
     def lines(self) -> list[str]:
         formulas = [f"  {line}" for line in self._formulas()]
         ending = f"The search had seed {self.model.seed_}. {wording.ending(self._stopped_by)}."
-        return ["", *formulas, "", *self._quality(), self._rows_fitted(), ending]
+        return ["", *formulas, "", *self._quality(), self._rows_fitted(), *self._remarks, ending]
+
+    def report(self, path: Path) -> None:
+        held_out = self.rows.examples(self.held) if self.held.any() else None
+        run: Any = run_of_model(self.model, held_out, self._outliers)
+        gp.report(run, path, title=f"A formula for {self.rows.target.name}")
 
     def _formulas(self) -> Iterator[str]:
         outcome, target = self.model.outcome_, self.rows.target.name
@@ -67,9 +76,13 @@ class Fitted:
         sides = [f"log-odds({target} is {label})" for label in outcome.searched_classes]
         for side, (program, _, constants) in zip(sides or [target], outcome.formulas, strict=True):
             yield f"{side} = {rounded(program, columns)}"
-            free = [measured(c.value, c.error) for c in constants if c.error > 0 and not c.snapped]
-            if free:
-                yield f"  constants with standard errors: {', '.join(free)}"
+            texts = [
+                f"{wording.number(value)} (snapped)" if snapped else measured(value, error)
+                for value, error, snapped in constants
+                if (not value.is_integer() if snapped else error > 0)
+            ]
+            if texts:
+                yield f"  constants with standard errors: {', '.join(texts)}"
 
     def _quality(self) -> list[str]:
         measure = "Accuracy" if self.rows.classify else "R²"
@@ -86,11 +99,32 @@ class Fitted:
 
     def _rows_fitted(self) -> str:
         count, held = len(self.held), int(self.held.sum())
+        used = wording.counted(int(self._used.sum()), "row")
         start = "The formula, as printed and saved, was fitted on"
         if held:
-            return f"{start} {count - held:,} rows drawn at random; {held:,} were held out."
+            return f"{start} {used} drawn at random; {held:,} were held out."
         why = f" (under {FEWEST_TO_SPLIT} are too few to hold any out)" * (count < FEWEST_TO_SPLIT)
-        return f"{start} all {count:,} rows{why}."
+        return f"{start} {'all ' * (not self._outliers)}{used}{why}."
+
+    @cached_property
+    def _outliers(self) -> list[int]:
+        """By their numbers in the file."""
+        return self.rows.target.index[~self.held][list(self.model.outcome_.outliers)].tolist()
+
+    @cached_property
+    def _used(self) -> NDArray[np.bool_]:
+        return ~self.held & ~self.rows.target.index.isin(self._outliers)
+
+    @cached_property
+    def _remarks(self) -> list[str]:
+        said = []
+        if self._outliers:
+            advice = "Check the data, or keep every row with --loss squared_error."
+            said.append(f"{remarks.on_outliers(self._outliers)} {advice}")
+        if self.held.any() and not self.rows.classify:
+            X, y = self.rows.examples(self.held)
+            said += remarks.on_held_out(self._scores[0], y, self.model.predict(X), X.index)
+        return said
 
     @property
     def _stopped_by(self) -> str:
@@ -99,7 +133,7 @@ class Fitted:
 
     @cached_property
     def _scores(self) -> tuple[float, float | None]:
-        return self._score(~self.held), self._score(self.held) if self.held.any() else None
+        return self._score(self._used), self._score(self.held) if self.held.any() else None
 
     def _score(self, rows: NDArray[np.bool_]) -> float:
         inputs, target = self.rows.examples(rows)

@@ -1,5 +1,6 @@
 """`fit`: from a table to a model."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -33,17 +34,12 @@ def fit_table(
 
     # With scikit-learn, for which no refusal above should wait.
     from gp.cli.fit_summary import Fitted
-    from gp.estimators import SymbolicClassifier, SymbolicRegressor
+    from gp.estimators import OutlierWarning, SymbolicClassifier, SymbolicRegressor
 
     announce_compilation()
     estimator = SymbolicClassifier if rows.classify else SymbolicRegressor
     bars = {} if rows.sigma is None else {"sigma": rows.sigma[~held]}
-    model = estimator(random_state=seed, **settings).fit(*rows.examples(~held), **bars)
+    with warnings.catch_warnings(action="ignore", category=OutlierWarning):  # the summary says it
+        model = estimator(random_state=seed, **settings).fit(*rows.examples(~held), **bars)
     fitted = Fitted(model, rows, held)
-    return outputs.deliver(
-        model,
-        fitted.facts(),
-        fitted.lines(),
-        held_out=rows.examples(held) if held.any() else None,
-        title=f"A formula for {rows.target.name}",
-    )
+    return outputs.deliver(model, fitted.facts(), fitted.lines(), fitted.report)

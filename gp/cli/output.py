@@ -1,9 +1,10 @@
 """The files that a command is asked to write, checked before it does any work."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,14 +36,18 @@ class Outputs:
             )
 
     def deliver(
-        self, thing: Any, facts: Mapping[str, Any], lines: Sequence[str], **for_report: Any
+        self,
+        thing: Any,
+        facts: Mapping[str, Any],
+        lines: Sequence[str],
+        report: Callable[[Path], None] | None = None,
     ) -> int:
         """Print the result and write its files. One that fails does not cost the others."""
         with ExitStack() as steps:  # run from last to first
             if self.report is not None:
-                steps.callback(_write, "report", thing, self.report, **for_report)
+                steps.callback(_write, report or partial(gp.report, thing), self.report)
             if self.save is not None:
-                steps.callback(_write, "save", thing, self.save)
+                steps.callback(_write, partial(gp.save, thing), self.save)
             if self.as_json:
                 show_json(facts)
             else:
@@ -74,8 +79,8 @@ def check_ending(option: str, path: Path | None, endings: Sequence[str]) -> None
         raise ValueError(f"{option} must end in {' or '.join(endings)}, not {str(path)!r}")
 
 
-def _write(writer: str, thing: Any, path: Path, **more: Any) -> None:
-    getattr(gp, writer)(thing, path, **more)
+def _write(writer: Callable[[Path], None], path: Path) -> None:
+    writer(path)
     say(f"Wrote {path}")
 
 

@@ -1,6 +1,6 @@
 """A fitted estimator as a run, with how each of its formulas fits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from gp.engine.genome import Floats
 from gp.estimators.outcome import Outcome
 from gp.estimators.training import numeric_target
+from gp.reports.remarks import on_held_out, on_outliers, r_squared
 from gp.reports.run import Confusion, Fit, Run, Sample, formula_steps
 from gp.reports.wording import as_typed, loss_name
 
@@ -18,17 +19,24 @@ _MOST_DOTS = 300
 _FORMULAS_AT_ONCE = 8  # which bounds the memory that many held-out rows take
 
 
-def run_of_model(model: Any, held_out: Any) -> Run:
+def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run:
+    """`outliers` are the model's as the reader knows them, if not by their positions."""
     check_is_fitted(model)
     outcome: Outcome = model.outcome_
     X, y = _checked(model, held_out)
-    samples, confusions = {}, {}
+    samples, confusions, remarks = {}, {}, []
+    if outcome.outliers:
+        counting = "" if outliers else " Rows are counted from 0."
+        remarks.append(on_outliers(outliers or outcome.outliers) + counting)
     if is_classifier(model):
         confusions = _confusions(model, X, y)
     elif not len(outcome.classes):
         samples["training"] = _sample(*outcome.sample)
         if y is not None:
             samples["held-out"] = _sample(numeric_target(y), _predictions(model, X))
+            fitted = samples["training"].r_squared[model.selected_]
+            rows = X.index if isinstance(X, pd.DataFrame) else range(len(y))
+            remarks += on_held_out(fitted, numeric_target(y), model.predict(X), rows)
     labels = [f"Log-odds of class {each}" for each in outcome.searched_classes] or [""]
     fits = [
         Fit(*each, samples, outcome.reduced_chi_squared)
@@ -52,6 +60,7 @@ def run_of_model(model: Any, held_out: Any) -> Run:
         measure=loss_name(first.findings.loss),
         fits=fits,
         confusions=confusions,
+        remarks=remarks,
         features=outcome.features,
         versions=outcome.versions,
     )
@@ -88,14 +97,11 @@ def _predictions(model: Any, X: Any) -> Iterator[Floats]:
 def _sample(actual: Floats, predictions: Iterable[Floats]) -> Sample:
     """R² counts every row. The dots are a choice of them that is the same for each formula."""
     shown = np.random.default_rng(0).choice(len(actual), min(len(actual), _MOST_DOTS), False)
-    unit = abs(actual).max() or 1.0  # so that no square overflows
-    scatter = np.var(actual / unit) * len(actual)
-    dots, r_squared = [], []
-    with np.errstate(all="ignore"):
-        for predicted in predictions:
-            dots.append(predicted[shown])
-            r_squared.append(float(1 - np.square((actual - predicted) / unit).sum() / scatter))
-    return Sample(actual[shown], np.array(dots), r_squared, len(actual))
+    dots, scores = [], []
+    for predicted in predictions:
+        dots.append(predicted[shown])
+        scores.append(r_squared(actual, predicted))
+    return Sample(actual[shown], np.array(dots), scores, len(actual))
 
 
 def _confusions(model: Any, X: Any, y: Any) -> dict[str, Confusion]:

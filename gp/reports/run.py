@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import dropwhile, groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -95,6 +95,8 @@ class Run:
     """A function, since working a view out can take long and only a run's own page needs it."""
     fits: Sequence[Fit] = ()
     confusions: Mapping[str, Confusion] = field(default_factory=dict)
+    remarks: Sequence[str] = ()
+    """What a reader must know before trusting the answer."""
     features: Sequence[Any] = ()
     """A transformer's programs."""
     versions: Mapping[str, str] = field(default_factory=dict)
@@ -113,15 +115,18 @@ class Run:
 
     @property
     def stall(self) -> tuple[int, int] | None:
-        """When the diversity was gone and when the best last improved, if both came early."""
-        rows, half = self.history, self.generations / 2
-        if self.stopped_by == "target" or half < _LEAST_STALL or "diversity" not in rows[0]:
+        """When the diversity was gone, and how many generations then went in long standstills.
+
+        None unless those are most of the run.
+        """
+        rows = self.history
+        if self.stopped_by == "target" or "diversity" not in rows[0]:
             return None
         gone = _NO_DIVERSITY * max(row["diversity"] for row in rows)
-        lost = next((row["gen"] for row in rows if row["diversity"] <= gone), self.generations)
-        improved = next((row["gen"] for row in rows if row["best"] == rows[-1]["best"]), half)
-        improved = max([improved, *(step.generation for step in self.steps)])
-        return (lost, improved) if max(lost, improved) < half else None
+        after = list(dropwhile(lambda row: row["diversity"] > gone, rows))
+        waits = (len(list(same)) - 1 for _, same in groupby(after, itemgetter("best")))
+        still = sum(wait for wait in waits if wait >= max(_LEAST_STALL, self.generations / 20))
+        return (after[0]["gen"], still) if 2 * still > self.generations else None
 
 
 Groups = Mapping[str, Sequence[Run]]

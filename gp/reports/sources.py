@@ -22,6 +22,8 @@ def is_several(thing: Any) -> bool:
 
 
 def run_of(thing: Any, held_out: Any = None) -> Run:
+    if isinstance(thing, Run):
+        return thing
     if isinstance(thing, str | PathLike):
         if held_out is None and is_checkpoint(path := Path(thing).expanduser()):
             return run_of_checkpoint(path)

@@ -52,6 +52,7 @@ def described(model: Any) -> tuple[str, dict[str, Any]]:
         "base_rates": list(outcome.base_rates),
         "reduced_chi_squared": list(outcome.reduced_chi_squared),
         "sample": outcome.sample._asdict(),
+        "outliers": list(outcome.outliers),
     }
 
 
@@ -72,6 +73,7 @@ def rebuilt(kind: str, content: Mapping[str, Any]) -> SymbolicEstimator:
         tuple(map(float, content["reduced_chi_squared"])),
         tuple(checked(each, Program) for each in content["features"]),
         checked_texts(content["versions"]),
+        _outliers(content),
     )
     _check(kind, outcome)
     model = _KINDS[kind](**content["parameters"])
@@ -103,7 +105,12 @@ def _search(findings: Findings) -> dict[str, Any]:
         for program, loss, constants in findings.front
     ]
     facts = {name: getattr(findings, name) for name in (*_FACTS, "seconds")}
-    return {"front": front, **facts, "history": list(findings.history)}
+    return {
+        "front": front,
+        **facts,
+        "history": list(findings.history),
+        "outliers": list(findings.outliers),
+    }
 
 
 def _findings(search: Mapping[str, Any]) -> Findings:
@@ -120,7 +127,12 @@ def _findings(search: Mapping[str, Any]) -> Findings:
     )
     facts: dict[str, Any] = {name: checked(search[name], kind) for name, kind in _FACTS.items()}
     history = logbook(checked_rows(search["history"]))
-    return Findings(front, history=history, seconds=float(search["seconds"]), **facts)
+    facts |= {"seconds": float(search["seconds"]), "outliers": _outliers(search)}
+    return Findings(front, history=history, **facts)
+
+
+def _outliers(record: Mapping[str, Any]) -> tuple[int, ...]:
+    return tuple(checked(row, int) for row in record.get("outliers", ()))
 
 
 def _check(kind: str, outcome: Outcome) -> None:

@@ -173,3 +173,22 @@ def test_the_loss_is_the_users_choice(command, refusal, pipes):
     assert command(f"{line} drop --json --loss absolute_error").json["loss"] == "absolute_error"
     assert "--loss is for regression" in refusal(f"{line} metal --loss huber")
     assert "huber" in refusal(f"{line} drop --loss hubber")
+
+
+def test_slips_are_named_by_their_rows_in_the_file(command, pipes):
+    line = "fit pipes.csv --target drop --generations 30"
+    held = command("fit pipes.csv --target drop --generations 1 --json").json["held_out_rows"]
+    slip, tested = int(pipes.index.difference(held)[40]), held[3]
+    pipes.loc[[slip, tested], "drop"] *= 10
+    pipes.to_csv("pipes.csv", index=False)
+    facts = command(f"{line} --json --save m.json").json
+    model, rest = gp.load("m.json"), pipes.drop([*held, slip])
+    assert (facts["outlier_rows"], facts["fitted_count"]) == ([slip], 59)
+    assert (model.outliers_.tolist(), model.findings_.outliers) == ([40], (40,))
+    assert facts["fitted_score"] == pytest.approx(r2_score(rest["drop"], model.predict(rest)))
+    _, out, err = command(f"{line} --report r.html")
+    assert "warning" not in err
+    assert f"all the others: row {slip}." in out
+    assert f"because of row {tested} alone" in out
+    assert f"all the others: row {slip}." in Path("r.html").read_text("utf-8")
+    assert command(f"{line} --json --loss squared_error").json["outlier_rows"] == []

@@ -17,6 +17,7 @@ from gp.formulas.resuming import open_checkpoint
 from gp.formulas.search import Search
 from gp.formulas.space import Formulas
 from gp.formulas.standings import Leeway
+from gp.reports.remarks import on_held_out
 from gp.reports.sources import run_of
 
 
@@ -218,7 +219,26 @@ def test_a_grid_shades_true_cells_but_no_text(tmp_path):
 
 def test_a_run_that_lost_its_diversity_and_stalled_says_so(page):
     stalled = gp.evolve(onemax(60), population=10, generations=100, mutation_rate=0, seed=1)
-    improved = stalled.state.milestones[-1][0]
     assert stalled.fitness < 60
-    assert f"did not improve after generation {improved}:" in page(stalled)
+    lost, still = map(
+        int, re.search(r"by generation (\d+), .* for (\d+) of", page(stalled)).groups()
+    )
+    assert stalled.history[lost]["diversity"] < 0.06
+    assert still == 100 - max(lost, stalled.state.milestones[-1][0])
     assert run_of(gp.evolve(onemax(2000), population=10, generations=100, seed=1)).stall is None
+
+
+@pytest.mark.parametrize(
+    ("misses", "remark"),
+    [
+        ({}, None),
+        ({7: 50}, "far below the fitted one because of row 107 alone; without it, R² is 1."),
+        ({7: np.nan}, "undefined because of row 107 alone; without it, R² is 1."),
+        ({7: 50, 9: 40}, "far below the fitted one, so do not trust the formula on new rows."),
+    ],
+)
+def test_a_poor_held_out_score_gets_a_sentence(misses, remark):
+    actual = np.arange(20.0)
+    predicted = actual + [misses.get(row, 0) for row in range(20)]
+    expected = [f"The held-out R² is {remark}"] if remark else []
+    assert on_held_out(0.99, actual, predicted, range(100, 120)) == expected
