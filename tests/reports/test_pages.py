@@ -87,7 +87,7 @@ def test_from_a_checkpoint_of_a_formula_search(page, model, table, tmp_path):
     formulas = Formulas(trees, SQUARED_ERROR, limits_for(trees.vocabulary, 20, None, None))
     data = Dataset(model.outcome_.inputs.encoded(table[0]), table[1], np.ones(120))
     search = Search(formulas, data, None, Budget(generations=20), 5, 1, Leeway())
-    with open_checkpoint(tmp_path / "fit.ckpt", False, formulas, data, None, 5, False) as file:
+    with open_checkpoint(tmp_path / "fit.ckpt", False, formulas, data, None, 5, Leeway()) as file:
         findings = find_formulas(search, False, file)
     text = page(tmp_path / "fit.ckpt")
     assert findings.history[0]["formula"] in text  # the file leaves out an episode cut short
