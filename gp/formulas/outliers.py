@@ -8,11 +8,13 @@ import math
 import numpy as np
 
 from gp.engine.genome import Floats, Genes
+from gp.formulas.archive import Archive
 from gp.formulas.dataset import Dataset
 from gp.formulas.space import Formulas
 from gp.trees.nodes import Integers
 
 _ROWS_PER_OUTLIER = 15
+_LIONS_SHARE = 0.7  # of the loss; under normal noise, the worst row in 15 holds a third
 # Each in root mean squares of the other rows' misses.
 _SUSPECT = 5.0
 _GROSS = 12.0
@@ -20,11 +22,22 @@ _TAME = 6.0
 _GAP = 2.5  # how many times the next largest miss an outlier's must be
 
 
-def suspects_of(genes: Genes, formulas: Formulas, data: Dataset) -> Integers:
-    """The best formula may hide a faulty row by fitting it, but some smaller one will miss it."""
-    sets = [_standing_out(_misses(row, formulas, data), _SUSPECT, math.inf) for row in genes]
+def suspects_of(archive: Archive, data: Dataset) -> Integers:
+    """Rows to try a fit without."""
+    formulas, most = archive.formulas, len(data) // _ROWS_PER_OUTLIER
+    # The best formula may hide a faulty row by fitting it, but some smaller one will miss it.
+    sets = [
+        _standing_out(_misses(member.row, formulas, data), _SUSPECT, math.inf)
+        for member in archive.members.values()
+    ]
+    # Faults of many sizes leave no gap until the worst are gone.
+    misses = _misses(archive.best.row, formulas, data)
+    worst = np.argsort(-misses)[:most]
     rows, votes = np.unique(np.concatenate(sets), return_counts=True)
-    return np.sort(rows[np.argsort(-votes, kind="stable")[: len(data) // _ROWS_PER_OUTLIER]])
+    suspects = rows[np.argsort(-votes, kind="stable")]
+    if misses[worst].sum() > _LIONS_SHARE * misses.sum():
+        suspects = np.append(suspects, worst[~np.isin(worst, suspects)])
+    return np.sort(suspects[:most])
 
 
 def outliers_of(row: Genes, formulas: Formulas, data: Dataset) -> Integers:

@@ -57,6 +57,7 @@ def snapshot_of(search: Search) -> Snapshot:
         "tally": asdict(search.tally),
         "seconds": search.seconds,
         "left out": search.standings.left_out.tolist(),
+        "proven": search.standings.proven,
         "history": list(search.history),
         "scores": [[member[1:] for member in each] for each in members],
     }
@@ -71,7 +72,7 @@ def restore(search: Search, checkpoint: Checkpoint) -> None:
     if checkpoint.found is None:
         return
     facts, arrays = checkpoint.found
-    search.standings.leave_out(np.array(facts["left out"], np.int64))
+    search.standings.leave_out(np.array(facts["left out"], np.int64), facts["proven"])
     for index, archive in enumerate(search.standings.archives):
         rows, scores = arrays[f"archive{index}"], facts["scores"][index]
         if not search.formulas.is_sound(rows):

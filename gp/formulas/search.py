@@ -23,6 +23,7 @@ from primitives.jit import clock
 _CONCLUDING_SECONDS = 0.03
 _NODE_NATS = 0.5  # a little less than the cheapest node costs
 _TELLING_NATS = 3.0  # in noise, a smaller gain is as likely luck
+_DOUBTING_EPISODES = 3
 _OFFERED = 32  # of an episode's last population, best first
 
 
@@ -113,7 +114,7 @@ class Search:
         self.standings.offer(leaders.genes)
         self._judging_seconds = clock() - started
         if self._review_is_due:
-            self.standings.review_outliers()
+            self.standings.review_outliers(keep_suspects=self.tally.episodes < _DOUBTING_EPISODES)
         best = self.standings.favoured.best
         gain = _NODE_NATS if self.standings.favoured.exact else _TELLING_NATS
         self.tally = self.tally.after_episode(improved=best.nats < before.nats - gain)

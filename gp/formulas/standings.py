@@ -17,6 +17,7 @@ from gp.trees.nodes import Integers
 
 _JUDGED_ROWS = 16_384
 _PROBE_TILES = 16
+
 _LARGEST_RELATIVE_MISS = 0.15  # past this, weighting would cost the large values too much
 
 
@@ -48,14 +49,16 @@ class Standings:
         return self._whole + self._trimmed
 
     @property
-    def on_all_rows(self) -> Archive:
-        return _better_of(self._whole)
+    def underdog(self) -> Archive | None:
+        """While rows are in doubt, the best archive on the side that is not favoured."""
+        others = self._whole if self.trimming else self._trimmed
+        return _better_of(others) if others else None
 
     @property
     def favoured(self) -> Archive:
         """The archive that explains the data best."""
-        whole = self.on_all_rows
-        if not self._trimmed:
+        whole = _better_of(self._whole)
+        if not self.proven:
             return whole
         trimmed, faults = _better_of(self._trimmed), self._sample.target[self.left_out]
         fault_nats = len(faults) * math.log(len(self._sample) * np.ptp(self._sample.target))
@@ -71,32 +74,42 @@ class Standings:
 
     def weighed(self, data: Dataset) -> Dataset:
         """With misses counted as the favoured archive counts them."""
-        return _relatively(data) if self.relative else data
+        return self._weighed_as(self.favoured, data)
 
     def offer(self, genes: Genes) -> None:
         for archive in self.archives:
             archive.offer(genes)
 
-    def leave_out(self, rows: Integers) -> None:
+    def leave_out(self, rows: Integers, proven: bool = False) -> None:
         """Start new rivals that do without these rows of the sample."""
-        self.left_out = rows
+        self.left_out, self.proven = rows, proven
         self._trimmed = self._new_archives(self._sample.without(rows)) if len(rows) else []
 
-    def review_outliers(self) -> None:
-        """Leave out the rows that are far off a fit made without them."""
-        if not self._leeway.leave_out or self.on_all_rows.exact:
+    def review_outliers(self, keep_suspects: bool) -> None:
+        """Leave out the rows that are far off a fit made without them.
+
+        Faults may have kept the search from any good formula. With `keep_suspects`, it can go on
+        without the rows in doubt, though that counts for nothing until they are proven.
+        """
+        if not self._leeway.leave_out or _better_of(self._whole).exact:
             return
         before = self.left_out, self._trimmed
         members = np.concatenate([archive.seeds() for archive in self.archives])
-        rows = suspects_of(self.favoured.seeds(), self._formulas, self.weighed(self._sample))
-        if len(rows):
-            self._judge_without(rows, members)
+        latest = _better_of(self._trimmed or self._whole)
+        suspects = outliers = suspects_of(latest, self._weighed_as(latest, self._sample))
+        if len(suspects):
+            self._judge_without(suspects, members)
             trimmed = _better_of(self._trimmed)
-            sample = self._sample if trimmed is self._trimmed[0] else _relatively(self._sample)
-            rows = outliers_of(trimmed.best.row, self._formulas, sample)
+            sample = self._weighed_as(trimmed, self._sample)
+            outliers = outliers_of(trimmed.best.row, self._formulas, sample)
+        rows = suspects if keep_suspects and not len(outliers) else outliers
         if np.array_equal(rows, before[0]):
             self.left_out, self._trimmed = before
         self._judge_without(rows, members)
+        self.proven = len(outliers) > 0
+
+    def _weighed_as(self, archive: Archive, data: Dataset) -> Dataset:
+        return _relatively(data) if archive in self._whole[1:] + self._trimmed[1:] else data
 
     def _judge_without(self, rows: Integers, members: Genes) -> None:
         if not np.array_equal(rows, self.left_out):

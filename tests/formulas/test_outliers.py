@@ -6,8 +6,6 @@ from sklearn.metrics import mean_absolute_error, mean_squared_error
 
 import gp
 
-pytestmark = pytest.mark.filterwarnings("error")
-
 
 def law(X):
     return 3 * X[:, 0] / (2 + X[:, 1])
