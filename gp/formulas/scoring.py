@@ -37,6 +37,7 @@ class FittedLoss(Compiled):
     """Fits the formulas' constants in place, so children inherit them."""
 
     __name__ = "fitted_loss"
+    rewrites = True
 
     def __init__(
         self, formulas: Formulas, data: Dataset, probes: Probes, max_size: int | None = None

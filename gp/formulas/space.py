@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gp.engine import checks
 from gp.engine.context import Context
@@ -91,10 +90,6 @@ class Formulas(Trees):
         if len(individuals) and isinstance(individuals[0], np.ndarray):  # rows, from the archive
             return np.stack(individuals)
         return self.widened(super().pack(individuals))
-
-    def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
-        """All of them: the fitness then works on the children themselves, and tunes them."""
-        return np.ones(len(children), np.bool_)
 
     def constants_in(self, row: Genes) -> int:
         """How many are fitted."""

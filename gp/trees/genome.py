@@ -27,7 +27,7 @@ class Trees(Branched, Programs):
 
     Args:
         pset: A primitive set, ours or plain DEAP's.
-        max_size: The most nodes of any tree in a run. Each individual takes 16 bytes for each.
+        max_size: The most nodes of any tree in a run.
         max_depth: The most levels below the root of any tree in a run.
     """
 
@@ -38,6 +38,7 @@ class Trees(Branched, Programs):
         self.pset = self.vocabulary.pset
         self.max_size = checks.whole_number("max_size", max_size, 1, MOST_NODES)
         self.max_depth = checks.whole_number("max_depth", max_depth, 0, MOST_DEPTH)
+        self.full_width = self.max_size
         self.rules = rules_for(self.vocabulary, self.max_size, self.max_depth)
 
     def __repr__(self) -> str:
@@ -60,6 +61,9 @@ class Trees(Branched, Programs):
 
     def sizes(self, genes: Genes) -> Indices:
         return genes["span"][:, 0]
+
+    def used_width(self, genes: Genes) -> int:
+        return int(self.sizes(genes).max(initial=1))
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
         genes = self.pack_to_score(individuals)
@@ -95,8 +99,8 @@ class Trees(Branched, Programs):
     def statistics(self, genes: Genes) -> dict[str, float]:
         """The mean number of nodes, and the share of programs that are unlike any before them."""
         sizes = self.sizes(genes)
-        sample = genes[:: max(1, len(genes) // 128), : sizes.max()]
-        distinct = len(set(_hashes(np.ascontiguousarray(sample)).tolist()))
+        sample = genes.take(np.arange(0, len(genes), max(1, len(genes) // 128)), axis=0)
+        distinct = len(set(_hashes(sample).tolist()))
         return {"size": float(sizes.mean()), "diversity": distinct / len(sample)}
 
     def keys(self, genes: Genes) -> list[Hashable]:

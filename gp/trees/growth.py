@@ -46,8 +46,10 @@ def draw_constants(
     if in_python.any():
         found, places = (np.isnan(genes["value"][rows]) & in_python[genes["op"][rows]]).nonzero()
         ops = genes["op"][rows[found], places].tolist()
-        with seeded_globals(context):
-            genes["value"][rows[found], places] = [vocabulary.symbols[op].draw() for op in ops]
+        if ops:
+            with seeded_globals(context):
+                values = [vocabulary.symbols[op].draw() for op in ops]
+            genes["value"][rows[found], places] = values
 
 
 @inner
