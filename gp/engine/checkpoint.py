@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from gp.engine.files import FilePath, atomic_write
 from gp.engine.signals import before_termination
+from gp.engine.versions import installed_versions
 
 VERSION = 1
 
@@ -111,6 +112,7 @@ class Checkpoint:
             return
         started = time.monotonic()
         facts, arrays = self._unsaved()
+        facts = facts | {"versions": installed_versions()}
         header = json.dumps({"version": VERSION, "identity": self.identity, "facts": facts})
         arrays = {_HEADER: np.frombuffer(header.encode(), np.uint8), **arrays}
         # SIGTERM may start a save in the midst of another, whose draft it must leave alone.

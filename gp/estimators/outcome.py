@@ -65,6 +65,7 @@ class Outcome:
 
 
 def fit_sample(data: Dataset, findings: tuple[Findings, ...], seed: int) -> FitSample:
+    data = data.without(np.array(findings[0].outliers, np.int64))
     rows = np.random.default_rng(seed).choice(
         len(data), min(len(data), _SAMPLE_ROWS), replace=False
     )

@@ -205,4 +205,4 @@ def test_a_few_faulty_rows_do_not_contort_the_formula():
     X = table(200, 4, 1, 2)
     y = 37.7 / X[:, 0] + np.random.default_rng(0).normal(0, 0.05, 200)
     y[np.argsort(X[:, 1])[-3:]] += [4, 9, 7]
-    assert fit(X, y, generations=100).sympy().free_symbols == {a}
+    assert fit(X, y, generations=100, loss="squared_error").sympy().free_symbols == {a}

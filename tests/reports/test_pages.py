@@ -92,7 +92,8 @@ def test_from_a_checkpoint_of_a_formula_search(page, model, table, tmp_path):
     text = page(tmp_path / "fit.ckpt")
     assert findings.history[0]["formula"] in text  # the file leaves out an episode cut short
     assert "random_state 5" in text
-    assert "The tree" in text
+    assert all(each in text for each in ("The tree", "Run with gp-evolve"))
+    assert "diversity" in gp.figures(model)
 
 
 def test_a_saved_file_gives_the_same_page(page, model, table, tmp_path):
