@@ -3,6 +3,7 @@
 from gp.chromosomes.binary_reals import BinaryReals
 from gp.chromosomes.bits import Bits
 from gp.chromosomes.blending import blend, simulated_binary
+from gp.chromosomes.choices import Choices
 from gp.chromosomes.crossover import k_point, one_point, three_parent, two_point, uniform_crossover
 from gp.chromosomes.mixed import Mixed
 from gp.chromosomes.mutation import bit_flip, invert_bits, uniform_reset
@@ -25,6 +26,7 @@ from gp.chromosomes.text import Text
 __all__ = [
     "BinaryReals",
     "Bits",
+    "Choices",
     "Integers",
     "Mixed",
     "Permutation",

@@ -28,6 +28,11 @@ class Chromosome(Genome):
 
         return defaults_for(self)
 
+    def constrained_defaults(self) -> Settings:
+        from gp.chromosomes.defaults import constrained_defaults_for
+
+        return constrained_defaults_for(self)
+
     def statistics(self, genes: Genes) -> dict[str, float]:
         return {"diversity": diversity(genes, self._distance)}
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.errors import TypingError
 
 from gp.engine import checks
-from gp.engine.fitness import Compiled
+from gp.engine.fitness import Compiled, CompileError
 from gp.engine.genome import Floats, Genes
 from primitives.jit import inner
 
@@ -78,8 +77,11 @@ def _return_type(function: Any, dtype: np.dtype[Any]) -> Any:
     problem = f"{checks.name_of(function)} must compile for one argument, a 1-D array of {dtype}"
     try:
         signature = function.typingctx.resolve_function_type(numba.typeof(function), (row,), {})
-    except (TypingError, TypeError) as error:
-        raise TypeError(f"{problem}. Numba says: {error}") from error
+    except Exception as error:  # Numba's errors share no base class
+        raise CompileError(
+            f"{problem}. Leave out numba.njit to run it as plain Python, or keep to numbers, NumPy "
+            f"arrays (no global list or dict) and other njit functions. Numba says: {error}"
+        ) from None
     if signature is None:
-        raise TypeError(f"{problem}, but takes only {function.signatures}")
+        raise CompileError(f"{problem}, but takes only {function.signatures}")
     return signature.return_type

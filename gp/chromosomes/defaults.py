@@ -2,11 +2,12 @@
 
 from gp.chromosomes.bits import Bits
 from gp.chromosomes.blending import simulated_binary
+from gp.chromosomes.choices import Choices
 from gp.chromosomes.chromosome import Chromosome
 from gp.chromosomes.crossover import uniform_crossover
 from gp.chromosomes.mixed import Mixed
 from gp.chromosomes.mutation import bit_flip, uniform_reset
-from gp.chromosomes.numbers import Integers
+from gp.chromosomes.numbers import Integers, Reals
 from gp.chromosomes.permutation import Permutation
 from gp.chromosomes.reordering import insertion, inversion, order_crossover, swap
 from gp.chromosomes.rule_operators import add_rule, rule_crossover, rule_mutation
@@ -17,6 +18,7 @@ from gp.engine.operators import one_of
 from gp.engine.selection import tournament
 from gp.engine.settings import Settings
 from gp.engine.survival import mu_plus_lambda
+from gp.engine.twins import no_twins
 
 
 def defaults_for(genome: Chromosome | Rules) -> Settings:
@@ -44,6 +46,14 @@ def defaults_for(genome: Chromosome | Rules) -> Settings:
             "survive": mu_plus_lambda(),
             "generations": _generations(2 * length * len(genome.alphabet)),
         }
+    if isinstance(genome, Choices):
+        return {
+            "select": tournament(2),
+            "crossover": uniform_crossover(),
+            "mutate": one_of({uniform_reset(): 3, swap(): 1}),
+            "survive": no_twins(),
+            "generations": _generations(20 * length),
+        }
     if isinstance(genome, Permutation):
         return {
             "crossover": order_crossover(),
@@ -70,6 +80,15 @@ def defaults_for(genome: Chromosome | Rules) -> Settings:
     if isinstance(genome, Mixed):  # trying one setting is usually dear
         return settings | {"population": 40, "generations": 50, "mutate": polynomial()}
     return settings
+
+
+def constrained_defaults_for(genome: Chromosome) -> Settings:
+    # A larger tournament would pass over the infeasible, which rank last, and undo the survival.
+    if isinstance(genome, Bits | Text | Choices | Integers | Reals):
+        return {"select": tournament(1), "survive": no_twins()}
+    if isinstance(genome, Permutation | Mixed):
+        return {"select": tournament(2), "survive": no_twins(0.5)}
+    return {}
 
 
 def _generations(wanted: int) -> int:

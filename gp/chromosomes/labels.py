@@ -1,5 +1,6 @@
 """Users' own values, numbered so that arrays can hold them."""
 
+import reprlib
 from collections.abc import Hashable, Iterable
 from itertools import repeat
 from numbers import Real
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gp.engine.genome import Genes, Indices
+from gp.engine.genome import Genes, Indices, LimitError
 
 
 class Labels:
@@ -30,6 +31,19 @@ class Labels:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def __repr__(self) -> str:
+        plain = all(type(each) is int and each == place for place, each in enumerate(self.values))
+        return f"range({len(self)})" if plain else repr(self.values)
+
+    def numbered(self, numbers: Genes) -> list[Any]:
+        """The values that a table of `numbers` stands for."""
+        order = self.numbers.argsort(kind="stable")
+        positions = order.take(self.numbers[order].searchsorted(numbers), mode="clip")
+        for stray in numbers[self.numbers[positions] != numbers]:
+            allowed = reprlib.repr(self.numbers.tolist())
+            raise LimitError(f"a gene must be in {allowed}, not {stray}")
+        return self.at(positions)
 
     def at(self, positions: Genes) -> list[Any]:
         return self._objects.take(positions).tolist()

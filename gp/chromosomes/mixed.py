@@ -10,6 +10,7 @@ from gp.chromosomes.bits import Bits
 from gp.chromosomes.compiled import RowFitness
 from gp.chromosomes.labels import Labels
 from gp.chromosomes.numbers import Bounded, Integers, Reals
+from gp.chromosomes.tables import as_table
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
 from gp.engine.genome import Floats, Genes, Indices, LimitError
@@ -77,6 +78,13 @@ class Mixed(Bounded):
         table = genes.copy()
         _relabel(table, self._starts, self._choice_numbers)
         return table
+
+    def from_batch(self, table: Any) -> Genes:
+        table = as_table(self, table).astype(np.float64)
+        for kind, column in zip(self._kinds.values(), table.T, strict=True):
+            if kind.choices:
+                column[:] = kind.choices.positions(kind.choices.numbered(column))
+        return self._checked(table)
 
     def compiled_fitness(self, function: Any) -> Evaluator:
         return RowFitness(function, self.batch)

@@ -35,7 +35,7 @@ class Limits(NamedTuple):
 class Bounded(Chromosome):
     """Each gene has inclusive bounds. Methods that take `columns` work on scattered genes."""
 
-    known_as = "Text or Integers or Reals or Mixed"
+    known_as = "Text or Choices or Integers or Reals or Mixed"
     dtype: ClassVar[type] = np.int64
 
     def __init__(self, low: Genes, high: Genes) -> None:
@@ -119,7 +119,7 @@ def stride(step: Any, whole: Any) -> Any:
 
 
 class Integers(Bounded):
-    """Lists of `n` whole numbers.
+    """Lists of `n` whole numbers. For codes in no order, such as shifts, `Choices` does better.
 
     Args:
         n: How many genes.

@@ -32,8 +32,7 @@ class Permutation(Chromosome):
         self._kinds = kinds[self._by_kind]
 
     def __repr__(self) -> str:
-        plain = all(type(item) is int and item == place for place, item in enumerate(self.items))
-        return f"Permutation({f'range({self.length})' if plain else self.items})"
+        return f"Permutation({self._labels!r})"
 
     def create(self, count: int, context: Context) -> Genes:
         genes = np.tile(np.arange(self.length), (count, 1))
@@ -59,6 +58,9 @@ class Permutation(Chromosome):
 
     def batch(self, genes: Genes) -> Genes:
         return self._labels.numbers.take(genes)
+
+    def from_batch(self, table: Any) -> Genes:
+        return self.pack(self._labels.numbered(as_table(self, table)))
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
         table = as_table(self, individuals)

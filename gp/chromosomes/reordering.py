@@ -1,4 +1,4 @@
-"""Operators for permutations."""
+"""Operators that move genes to other places."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,35 +6,35 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 
+from gp.chromosomes.choices import Choices
 from gp.chromosomes.crossover import given_cuts
 from gp.chromosomes.cuts import distinct_places
+from gp.chromosomes.numbers import Bounded, Integers, Reals
 from gp.chromosomes.permutation import Permutation
+from gp.chromosomes.text import Text
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices
-from gp.engine.operators import Crossover, Mutation, Variation
+from gp.engine.operators import Crossover, Mutation
 from primitives.jit import inner, kernel
 
 _REVERSE, _EXCHANGE, _MOVE = range(3)
 
 
-class _OnPermutations(Variation):
-    genomes = (Permutation,)
-
-    def genome_for(self, individuals: Sequence[Any]) -> Genome:
-        return Permutation(individuals[0])
-
-
 @dataclass(frozen=True)
-class order_crossover(_OnPermutations, Crossover):
+class order_crossover(Crossover):
     """Davis's OX. A child keeps one parent's items between two cuts, and takes the rest in the
     other's order, starting after the second cut. `cuts=(start, stop)` fixes them, as in a slice.
     """
 
+    genomes = (Permutation,)
     cuts: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cuts", given_cuts(self.cuts, 2))
+
+    def genome_for(self, individuals: Sequence[Any]) -> Genome:
+        return Permutation(individuals[0])
 
     def check_genome(self, genome: Genome) -> None:
         super().check_genome(genome)
@@ -50,32 +50,42 @@ class order_crossover(_OnPermutations, Crossover):
         _cross_in_order(genes, families, cuts, np.empty((3, length + 1), np.int64))
 
 
-class _Rearranging(_OnPermutations, Mutation):
+class _Rearranging(Mutation):
+    genomes = (Permutation, Choices, Text, Integers, Reals)
     _change: ClassVar[int]
+
+    def genome_for(self, individuals: Sequence[Any]) -> Genome:
+        return Permutation(individuals[0])
+
+    def check_genome(self, genome: Genome) -> None:
+        super().check_genome(genome)
+        if isinstance(genome, Bounded) and (np.ptp(genome.low) or np.ptp(genome.high)):
+            raise ValueError(f"{self!r} needs genes that have the same bounds, not {genome!r}")
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         if genes.shape[1] > 1:
             ends = distinct_places(len(rows), 2, genes.shape[1], context)
-            _rearrange(genes, rows, ends, context.rng.random(len(rows)) < 0.5, self._change)
+            forward = context.rng.random(len(rows)) < 0.5
+            _rearrange(genes.view(np.int64), rows, ends, forward, self._change)
 
 
 @dataclass(frozen=True)
 class inversion(_Rearranging):
-    """Reverses the items from one random position to another."""
+    """Reverses the genes from one random position to another."""
 
     _change = _REVERSE
 
 
 @dataclass(frozen=True)
 class swap(_Rearranging):
-    """Exchanges two items."""
+    """Exchanges two genes."""
 
     _change = _EXCHANGE
 
 
 @dataclass(frozen=True)
 class insertion(_Rearranging):
-    """Moves one item to another position."""
+    """Moves one gene to another position."""
 
     _change = _MOVE
 

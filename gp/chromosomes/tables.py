@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gp.engine import checks
 from gp.engine.genome import Genes, LimitError
 
 if TYPE_CHECKING:
@@ -16,13 +17,14 @@ if TYPE_CHECKING:
 def check_lengths(genome: "Chromosome", individuals: Sequence[Any]) -> None:
     length = genome.length
     for individual in individuals:
-        if not hasattr(individual, "__len__"):
-            raise TypeError(f"{genome!r} takes individuals of {length} genes, not {individual!r}")
-        if len(individual) != length:
-            raise LimitError(
-                f"{genome!r} takes individuals of {length} genes, "
-                f"but {reprlib.repr(individual)} has {len(individual)}"
-            )
+        sized = hasattr(individual, "__len__")
+        if sized and len(individual) == length:
+            continue
+        wanted, shown = f"{genome!r} takes individuals of {length} genes", reprlib.repr(individual)
+        hint = f". {checks.WRAP}" if len(individuals) == length or not sized else ""
+        if not sized:
+            raise TypeError(f"{wanted}, not {shown}{hint}")
+        raise LimitError(f"{wanted}, but {shown} has {len(individual)}{hint}")
 
 
 def as_table(genome: "Chromosome", individuals: Sequence[Any]) -> Genes:

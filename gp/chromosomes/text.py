@@ -48,5 +48,8 @@ class Text(Bounded):
         joined = self._code_points.take(genes).tobytes().decode("utf-32-le", "surrogatepass")
         return [joined[start : start + self.length] for start in range(0, len(joined), self.length)]
 
+    def from_batch(self, table: Any) -> Genes:
+        return super().pack(table)
+
     def _distance(self, first: Genes, second: Genes) -> float:
         return np.count_nonzero(first != second) / first.size

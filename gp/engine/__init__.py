@@ -13,6 +13,7 @@ from gp.engine.run_file import read_checkpoint
 from gp.engine.scaling import linear_scaling, power_scaling, sigma_scaling
 from gp.engine.selection import tournament
 from gp.engine.survival import elitist, mu_plus_lambda, nsga2, steady_state
+from gp.engine.twins import no_twins
 from gp.engine.wheels import fitness_uniform, rank, roulette, stochastic_universal, truncation
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "lexicase",
     "linear_scaling",
     "mu_plus_lambda",
+    "no_twins",
     "nsga2",
     "one_of",
     "power_scaling",

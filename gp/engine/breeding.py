@@ -137,7 +137,7 @@ class Brood:
             genes = genes[changed[: len(costs)]]
         elif len(changed) < len(genes):
             costs = self._inherited(old.costs, costs)
-            constrained = self._problem.constraints is not None
+            constrained = self._problem.judge.constraints
             violations = (
                 self._inherited(old.violations, violations) if constrained else np.zeros(len(genes))
             )

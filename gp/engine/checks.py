@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+WRAP = "Wrap a single individual in a list, as in [result.best]"
+
 
 def whole_number(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
@@ -65,7 +67,7 @@ def individuals(name: str, value: Any) -> None:
     """One text or one program would otherwise pass for a list of its letters or nodes."""
     listed = isinstance(value, Sequence) or hasattr(value, "__array__")
     if isinstance(value, str) or callable(value) or not listed:
-        raise TypeError(f"{name} must be a list of individuals, not {reprlib.repr(value)}")
+        raise TypeError(f"{name} must be a list of individuals, not {reprlib.repr(value)}. {WRAP}")
 
 
 @contextmanager

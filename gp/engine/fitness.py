@@ -7,6 +7,7 @@ from itertools import groupby, repeat
 from typing import Any
 
 import numpy as np
+from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
 from gp.engine import checks
@@ -19,6 +20,10 @@ from gp.engine.shares import Sharer
 from gp.engine.threads import Pacer, thread_count
 
 _UNPACKED_GENES = 2**17  # unpacked at a time, which bounds memory and stays in the cache
+
+
+class CompileError(TypeError):
+    """Numba cannot compile a user's function, which is no individual's fault."""
 
 
 class Evaluator(ABC):
@@ -177,6 +182,8 @@ class Compiled(Evaluator):
         def attempt(part: slice) -> tuple[slice, Floats | Exception]:
             try:
                 return part, self.score(genes[part])
+            except (CompileError, NumbaError):
+                raise
             except Exception as error:
                 return part, error
 

@@ -72,6 +72,10 @@ class Genome(ABC):
     def defaults(self) -> "Settings":
         """Settings of `evolve` that suit this genome; at least its crossover and mutation."""
 
+    def constrained_defaults(self) -> "Settings":
+        """A survival, and what goes with it, for constraints. It yields to any that is chosen."""
+        return {}
+
     def used_width(self, genes: Genes) -> int:
         """For a genome with a `full_width`, where on the last axis only zeros follow."""
         return genes.shape[-1]
@@ -91,6 +95,10 @@ class Genome(ABC):
     def batch(self, genes: Genes) -> Any:
         """A copy of these individuals as a `gp.batch` fitness sees them."""
         return self.unpack(genes)
+
+    def from_batch(self, table: Any) -> Genes:
+        """Undoes `batch`, with the checks of `pack`."""
+        return self.pack(table)
 
     def compiled_fitness(self, function: Any) -> "Evaluator":
         """What runs a `numba.njit` function of one individual on this genome's arrays."""

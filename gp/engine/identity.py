@@ -44,7 +44,7 @@ def identity_of(problem: Problem, settings: Resolved) -> dict[str, str | None]:
         "the kind of search": "evolve",
         "the genome": _genome_text(genome),
         "direction": ", ".join("max" if weight > 0 else "min" for weight in problem.weights),
-        "constraints": "None" if problem.constraints is None else "given",
+        "constraints": "given" if problem.judge.constraints else "None",
         **{name: text_of(getattr(problem, name)) for name in _PROBLEM_OPTIONS},
         "validation": str(problem.judge.validation_calls),
         **{name: text_of(settings[name]) for name in _SEARCH_SETTINGS},

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gp.engine.constraints import Constraint, violations
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
 from gp.engine.genome import Floats, Genes
@@ -19,8 +20,7 @@ class Judge:
     """`None` if the scores come through `Evolution.tell`."""
     fitness_name: str
     weights: tuple[float, ...]
-    constraints: Evaluator | None
-    constraints_name: str
+    constraints: tuple[Constraint, ...]
     forgiving: bool
     """Whether an individual for which the fitness raises gets NaN."""
     noisy: bool
@@ -58,7 +58,8 @@ class Judge:
         cases = costs[:, :0]
         if self.per_case:
             costs, cases = costs.sum(axis=1, keepdims=True), costs
-        return Population(genes, costs, self._violations(genes, context), cases, self.weights)
+        broken = violations(self.constraints, genes, context)
+        return Population(genes, costs, broken, cases, self.weights)
 
     def final_population(self, genes: Genes, context: Context) -> Population:
         """Individuals with the fitness that a result would state, however long that takes."""
@@ -78,10 +79,3 @@ class Judge:
         # A mean over the last axis does not depend on who else is being judged.
         table = scores.table().reshape(count, len(genes), -1)
         return np.ascontiguousarray(table.transpose(1, 2, 0)).mean(axis=2)
-
-    def _violations(self, genes: Genes, context: Context) -> Floats:
-        if self.constraints is None or len(genes) == 0:
-            return np.zeros(len(genes))
-        scores = Scores(f"the constraint {self.constraints_name}", None, true=0.0)
-        self.constraints.run(genes, scores, context.untimed())
-        return np.fmin(np.maximum(scores.table(), 0).sum(axis=1), np.inf)  # NaN violates most

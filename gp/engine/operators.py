@@ -1,8 +1,7 @@
 """The four kinds of operator. Each works on packed arrays, and can be tried on plain values."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -125,7 +124,11 @@ class Survival(Operator, ABC):
 
 
 def weights_of(direction: Any) -> tuple[float, ...]:
-    """DEAP's weights for "min", "max" or a tuple of them."""
+    """DEAP's weights for "min", "max" or a tuple or dict of them."""
+    if isinstance(direction, Mapping) and direction:
+        if not all(isinstance(name, str) for name in direction):
+            raise TypeError(f"direction must have names as its keys, not {list(direction)}")
+        direction = list(direction.values())
     several = isinstance(direction, tuple | list) and len(direction) > 0
     words = [
         checks.choice("direction", word, ("min", "max"))
@@ -179,26 +182,3 @@ class one_of(Mutation):
         for index, mutation in enumerate(self.mutations):
             if len(chosen := rows[drawn == index]):
                 mutation.mutate(genes, chosen, context)
-
-
-@dataclass(frozen=True)
-class EachIndividual(Mutation):
-    """A repair or a local search written as a plain function that returns the individual."""
-
-    function: Callable[[Any], Any]
-
-    def __repr__(self) -> str:
-        return checks.name_of(self.function)
-
-    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        improved = []
-        for individual in context.genome.unpack(genes[rows]):
-            improved.append(self.function(individual))
-            if improved[-1] is None:
-                name = checks.name_of(self.function)
-                raise TypeError(f"{name} returned None, but must return the individual")
-            if context.out_of_time():
-                break
-        if improved:
-            with checks.blaming(f"what {self!r} returned"):
-                genes[rows[: len(improved)]] = context.genome.pack(improved)

@@ -1,17 +1,19 @@
 """What is to be solved."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
 from gp.engine import checks
+from gp.engine.constraints import Constraint
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator, evaluator_for
 from gp.engine.genome import Floats, Genome
+from gp.engine.improvers import Improver, as_mutation
 from gp.engine.judge import Judge
 from gp.engine.noise import noise_parameters
-from gp.engine.operators import EachIndividual, Mutation, weights_of
+from gp.engine.operators import weights_of
 
 if TYPE_CHECKING:
     from gp.engine.settings import Settings
@@ -19,13 +21,13 @@ if TYPE_CHECKING:
 Function = Callable[..., Any] | Evaluator
 """A plain function of one individual, a `gp.batch`, a `gp.cases` or a `numba.njit` function."""
 
-Improver = Mutation | Callable[[Any], Any]
+Direction = str | Sequence[str] | Mapping[str, str]
 
 
 class Options(TypedDict, total=False):
     """The keywords of `Problem`."""
 
-    constraints: Function | None
+    constraints: Function | Sequence[Function] | None
     repair: Improver | None
     local_search: Improver | None
     learning: Literal["lamarckian", "baldwinian"]
@@ -41,7 +43,7 @@ class Options(TypedDict, total=False):
 class _Arguments(Options, total=False):
     genome: Genome
     fitness: Function | None
-    direction: str | Sequence[str]
+    direction: Direction
     target: float | Sequence[float | None] | None
 
 
@@ -55,12 +57,14 @@ class Problem:
         genome: What individuals look like, such as `Bits(100)` or `Trees(pset)`.
         fitness: A function of one individual, a `gp.batch` or a `numba.njit` function.
             `None` if the scores will come through `Evolution.tell`.
-        direction: "min" or "max", or a tuple of them for several objectives.
+        direction: "min" or "max", or a tuple of them for several objectives. A dict also
+            names the objectives, in the fitness's order: `{"cost": "min", "fairness": "max"}`.
         target: A fitness that is good enough to stop at. For several objectives a tuple, with
             `None` for those that may be anything.
-        constraints: A function, in any form a fitness takes, that returns one or several
-            numbers that must be at most 0, or truth values that must be true.
+        constraints: A function, in any form a fitness takes, or a list of them. Each returns
+            either numbers, which must be at most 0, or truth values, which must be true.
         repair: A function from an individual to a valid one, applied to every new individual.
+            It may also be a `gp.batch` or a `numba.njit` function.
         local_search: A function from an individual to a better one, applied after `repair`.
         learning: "lamarckian" keeps the genes that `local_search` found, "baldwinian" only
             their fitness.
@@ -78,6 +82,7 @@ class Problem:
 
     Attributes:
         weights: DEAP's signs for the directions: 1 for "max" and -1 for "min".
+        objectives: The names that `direction` gave; empty if it gave none.
         judge: What the engine scores packed individuals with.
     """
 
@@ -85,10 +90,10 @@ class Problem:
         self,
         genome: Genome,
         fitness: Function | None,
-        direction: str | Sequence[str],
+        direction: Direction,
         target: float | Sequence[float | None] | None = None,
         *,
-        constraints: Function | None = None,
+        constraints: Function | Sequence[Function] | None = None,
         repair: Improver | None = None,
         local_search: Improver | None = None,
         learning: Literal["lamarckian", "baldwinian"] = "lamarckian",
@@ -108,11 +113,12 @@ class Problem:
         self.fitness = fitness
         self.direction = direction
         self.weights = weights_of(direction)
+        self.objectives = tuple(direction) if isinstance(direction, Mapping) else ()
         self.target = target
         target_costs(self)  # refuses a bad one
         self.constraints = constraints
-        self.repair = _as_mutation("repair", repair, genome)
-        self.local_search = _as_mutation("local_search", local_search, genome)
+        self.repair = as_mutation("repair", repair, genome)
+        self.local_search = as_mutation("local_search", local_search, genome)
         self.learning = checks.choice("learning", learning, ("lamarckian", "baldwinian"))
         self.cache = checks.truth("cache", cache)
         self.noisy = checks.truth("noisy", noisy)
@@ -147,7 +153,7 @@ class Problem:
         parts = [repr(self.genome), checks.name_of(self.fitness), repr(self.direction)]
         options = {
             "target": self.target,
-            "constraints": self.constraints and checks.name_of(self.constraints),
+            "constraints": " and ".join(each.name for each in self.judge.constraints) or None,
             "repair": self.repair,
             "local_search": self.local_search,
             "learning": "'baldwinian'" if self.learning == "baldwinian" else None,
@@ -193,13 +199,17 @@ def _judge_for(problem: Problem) -> Judge:
         function = getattr(problem, name)
         return None if function is None else evaluator_for(name, function, problem.genome)
 
-    validation = problem.validation
+    validation, rules = problem.validation, problem.constraints
+    if not isinstance(rules, list | tuple):
+        rules = [] if rules is None else [rules]
     return Judge(
         fitness=evaluator("fitness"),
         fitness_name=checks.name_of(problem.fitness),
         weights=problem.weights,
-        constraints=evaluator("constraints"),
-        constraints_name=checks.name_of(problem.constraints),
+        constraints=tuple(
+            Constraint(checks.name_of(rule), evaluator_for("constraints", rule, problem.genome))
+            for rule in rules
+        ),
         forgiving=problem.on_error == "last",
         noisy=problem.noisy,
         validator=evaluator("validation") if callable(validation) else None,
@@ -222,13 +232,3 @@ def _check_noise(problem: Problem) -> None:
                 f"the fitness {checks.name_of(problem.fitness)} takes {name}, which only a noisy "
                 "problem gives it: add noisy=True"
             )
-
-
-def _as_mutation(name: str, improver: Improver | None, genome: Genome) -> Mutation | None:
-    if isinstance(improver, Mutation):
-        improver.check_genome(genome)
-        return improver
-    if improver is None:
-        return None
-    checks.function(name, improver, "individual")
-    return EachIndividual(improver)

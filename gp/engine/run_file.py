@@ -39,6 +39,8 @@ class SavedRun:
     seconds: float
     stopped_by: str | None
     """`None` if the run had not come to its end."""
+    objectives: Sequence[str] = ()
+    """Their names, if the problem's `direction` gave any."""
 
 
 def read_checkpoint(path: FilePath) -> SavedRun:
@@ -128,6 +130,7 @@ class RunFile:
             "problem": identity.text_of(problem),
             "settings": {name: _setting_text(name, each) for name, each in self._settings.items()},
             "direction": ["max" if weight > 0 else "min" for weight in problem.weights],
+            "objectives": problem.objectives,
             "best": str(problem.genome.unpack(latest.front.genes[:1])[0]),
             "violation": float(latest.front.violations[0]),
             "generations": latest.generation,

@@ -13,10 +13,8 @@ _FAILED = np.empty((1, 0))
 class Scores:
     """Collects and checks a function's values as they come, so that an interrupt loses none."""
 
-    def __init__(
-        self, label: str, width: int | None, true: float = 1.0, forgiving: bool = False
-    ) -> None:
-        """`width` is how many numbers an individual must get; `true` is what True counts as.
+    def __init__(self, label: str, width: int | None, forgiving: bool = False) -> None:
+        """`width` is how many numbers an individual must get; `None` for as many as the first.
 
         If `forgiving`, an individual for which the function raises gets NaN.
         """
@@ -25,15 +23,12 @@ class Scores:
         self.forgiving = forgiving
         self.count = 0
         self._failure: str | None = None
-        self._true = true
         self._chunks: list[Floats] = []
 
     def add(self, values: Any) -> None:
         """Take the values of the next individuals, one entry each."""
         if len(values) == 0:
             return
-        if self._true != 1 and not isinstance(values, np.ndarray):
-            values = self._without_truths(values)  # NumPy would make 1 of a True among numbers
         table = self._as_table(values)
         if table is None:
             shape = getattr(values, "shape", ())
@@ -57,7 +52,7 @@ class Scores:
 
     def blank(self) -> "Scores":
         """An empty one with the same rules, to be filled elsewhere and handed to `extend`."""
-        return Scores(self.label, self.width, self._true, self.forgiving)
+        return type(self)(self.label, self.width, self.forgiving)
 
     def extend(self, later: "Scores") -> None:
         self._failure = self._failure or later._failure
@@ -79,13 +74,6 @@ class Scores:
             return chunks[0]
         return np.concatenate(chunks or [np.empty((0, self.width or 0))])
 
-    def _without_truths(self, value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return [self._without_truths(part) for part in value]
-        if isinstance(value, bool) or getattr(value, "dtype", None) == np.bool_:
-            return np.where(value, self._true, 1 - self._true).tolist()
-        return value
-
     def _as_table(self, values: Any) -> Floats | None:
         try:
             table = np.asarray(values)
@@ -95,8 +83,6 @@ class Scores:
             return None
         if table.dtype.kind not in "biuf" or table.ndim > 2 or table.size == 0:
             return None
-        if table.dtype.kind == "b":
-            table = np.where(table, self._true, 1 - self._true)
         table = table.astype(np.float64, order="C").reshape(len(table), -1)
         self.width = self.width or table.shape[1]
         return table if table.shape[1] == self.width else None

@@ -58,6 +58,14 @@ _SLOTS: dict[str, tuple[type[Operator], Callable[[Any], Operator], str]] = {
     "mutate": (Mutation, DeapMutation, "gp.bit_flip()"),
     "survive": (Survival, DeapSurvival, "gp.elitist(2)"),
 }
+_KNOWN_ELSEWHERE_AS = {
+    **dict.fromkeys(("random_state", "random_seed", "rng"), "seed"),
+    **dict.fromkeys(("pop_size", "mu"), "population"),
+    **dict.fromkeys(("ngen", "n_gen", "max_iter"), "generations"),
+    "cxpb": "crossover_rate",
+    "mutpb": "mutation_rate",
+    "verbose": "progress",
+}
 _DEAP_ARGUMENTS = {"crossover": ("first", "second"), "mutate": ("individual",)}
 
 
@@ -83,6 +91,8 @@ def resolve(problem: Problem, given: Settings) -> Resolved:
     chosen: dict[str, Any] = dict(given)
     for name in (chosen.keys() | problem.defaults.keys()) - Settings.__annotations__.keys():
         hint = checks.suggestion(name, Settings.__annotations__)
+        if name in _KNOWN_ELSEWHERE_AS:
+            hint = f"Did you mean {_KNOWN_ELSEWHERE_AS[name]!r}?"
         if name in inspect.signature(Problem).parameters:
             hint = f"It belongs to the problem: gp.Problem(..., {name}=...)"
         raise TypeError(f"{name!r} is not a setting. {hint}")
@@ -93,6 +103,8 @@ def resolve(problem: Problem, given: Settings) -> Resolved:
     settings |= problem.genome.defaults()
     if len(problem.weights) > 1:
         settings |= {"select": tournament(2), "survive": nsga2()}
+    if problem.judge.constraints and "survive" not in chosen | problem.defaults:
+        settings |= problem.genome.constrained_defaults()
     for layer in (dict(problem.defaults), chosen):
         if "generations" in layer or any(layer.get(budget) is not None for budget in _BUDGETS):
             settings |= dict.fromkeys(_BUDGETS)

@@ -38,13 +38,11 @@ def _converged(state: State, settings: Resolved) -> bool:
         and state.generation - state.evaluated_at >= _IDLE_GENERATIONS
     ):
         return True
-    if (
-        settings["convergence"] is None
-        or state.generation == 0
-        or state.population.violations.any()
-    ):
+    if settings["convergence"] is None or state.generation == 0:
         return False
-    costs = state.population.costs
+    costs = state.population.costs[state.population.violations == 0]
+    if len(costs) < min(len(state.population), max(2, len(state.population) // 4)):
+        return False  # too few are feasible to tell
     with np.errstate(invalid="ignore"):
         return bool((np.median(costs, axis=0) - costs.min(axis=0) <= settings["convergence"]).all())
 

@@ -51,6 +51,7 @@ GENOMES = [
     *[(gp.Bits(n), genes_are(*[within(int, 0, 1)] * n)) for n in (1, 64, 70)],
     (gp.BinaryReals(2, -0.1, 0.3, bits=5), genes_are(*[within(float, -0.1, 0.3)] * 2)),
     (gp.Text(4, "aé\0𝄞"), lambda text: len(text) == 4 and set(text) <= set("aé\0𝄞")),
+    (gp.Choices(3, SETTINGS["kind"]), genes_are(*[SETTINGS["kind"].__contains__] * 3)),
     (gp.Integers(1, 3, 3), genes_are(within(int, 3, 3))),
     (
         gp.Integers(2, [-2, -(2**53)], [2, 2**53]),
@@ -66,13 +67,23 @@ GENOMES = [
     (gp.Permutation(NAMES), lambda items: sorted(items) == NAMES),
     (gp.Rules({"a": "xy", "b": "pqr"}, "ABC", max_rules=5, adaptive=True), valid_rules),
 ]
+
+
+def suits(operator, genome):
+    try:
+        operator.check_genome(genome)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
 PUBLIC = [getattr(gp.chromosomes, name) for name in gp.chromosomes.__all__]
 OPERATORS = [kind() for kind in PUBLIC if isinstance(kind, type) and issubclass(kind, Variation)]
 PAIRS = [
     pytest.param(operator, genome, valid, id=f"{operator!r}-{index}{type(genome).__name__}")
     for operator in OPERATORS
     for index, (genome, valid) in enumerate(GENOMES)
-    if isinstance(genome, operator.genomes)
+    if suits(operator, genome)
 ]
 
 pytestmark = pytest.mark.filterwarnings("error")

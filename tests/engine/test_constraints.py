@@ -2,6 +2,8 @@
 
 import math
 
+import numba
+import numpy as np
 import pytest
 
 import gp
@@ -29,11 +31,11 @@ def test_feasible_beats_infeasible(constraint):
     [
         lambda bits: sum(bits) <= 12,
         lambda bits: 0 if sum(bits) <= 12 else math.nan,
-        lambda bits: (sum(bits) <= 12, -1.0),
-        lambda bits: True if sum(bits) <= 12 else sum(bits) - 12,
+        lambda bits: (sum(bits) <= 12, True),
+        lambda bits: np.array([sum(bits) <= 12, True]),
     ],
 )
-def test_true_meets_a_constraint_also_among_numbers_and_nan_does_not(constraint):
+def test_true_meets_a_constraint_and_nan_does_not(constraint):
     result = gp.evolve(onemax(constraints=constraint), generations=10, seed=1)
     assert (result.fitness, result.feasible) == (12, True)
 
@@ -85,3 +87,56 @@ def test_a_ready_made_problem_runs_with_one_thing_changed():
         original.constraints = limited.constraints
     with pytest.raises(TypeError, match="cach"):
         original.replace(cach=True)
+
+
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        lambda bits: (sum(bits) - 5, bits[0] == 1),
+        lambda bits: [np.int64(1), np.True_],
+        lambda bits: sum(bits) > 10 and sum(bits) - 10,
+        gp.batch(lambda table: [(row.sum() - 5, row[0] == 1) for row in table]),
+    ],
+)
+def test_a_mix_of_numbers_and_truth_values_is_refused(constraint):
+    with pytest.raises(TypeError, match="both truth values and numbers"):
+        gp.evolve(onemax(constraints=constraint), generations=0, seed=1)
+
+
+def test_truth_values_keep_their_sense_on_the_way_back_from_a_worker():
+    problem = onemax(constraints=lambda bits: (sum(bits) <= 12, bits[0] == 0))
+    alone, shared = (gp.evolve(problem, generations=2, seed=1, n_jobs=n) for n in (1, 2))
+    assert alone.history == shared.history and shared.best[0] == 0
+
+
+def test_the_violations_of_a_list_of_constraints_add_up():
+    rules = [lambda bits: (2, -7), lambda bits: False, gp.batch(lambda table: table[:, 0] < 2)]
+    assert gp.evolve(onemax(constraints=rules), generations=0).violation == 3
+    assert gp.evolve(onemax(constraints=[]), generations=0).feasible
+
+
+@pytest.mark.parametrize("listing", [lambda bits: [1] * sum(bits), lambda bits: []])
+def test_a_constraint_that_lists_what_is_broken_is_told_to_count(listing):
+    with pytest.raises(ValueError, match=r"as many for each.*their count"):
+        gp.evolve(onemax(constraints=listing), seed=1)
+
+
+@numba.njit
+def mirrored(row):
+    return row[::-1]
+
+
+@pytest.mark.parametrize("repair", [mirrored, gp.batch(lambda table: table[:, ::-1])])
+@pytest.mark.parametrize(
+    ("genome", "given", "repaired"),
+    [
+        (gp.Bits(2), [0, 1], [1, 0]),
+        (gp.Text(2, "ab"), "ab", "ba"),
+        (gp.Choices(2, [30, 10, 20]), [10, 30], [30, 10]),
+        (gp.Permutation(["x", "y"]), ["x", "y"], ["y", "x"]),
+        (gp.Mixed({"a": [5, 2], "b": (1, 9)}), {"a": 5, "b": 2}, {"a": 2, "b": 5}),
+    ],
+)
+def test_a_repair_sees_the_arrays_that_a_fitness_of_its_form_would(genome, given, repaired, repair):
+    problem = gp.Problem(genome, None, "min", repair=repair)
+    assert gp.Evolution(problem, initial=[given], population=1).ask() == [repaired]

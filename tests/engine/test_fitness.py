@@ -165,3 +165,23 @@ def test_a_batch_is_bounded_by_its_genes_however_they_are_packed(genome):
 def test_a_batch_of_the_wrong_shape_is_told_its_shape(function, words):
     with pytest.raises(ValueError, match=words):
         gp.evolve(gp.Problem(gp.Bits(7), gp.batch(function), "max"), population=20)
+
+
+@pytest.mark.parametrize("on_error", ["raise", "last"])
+def test_no_individual_is_blamed_for_what_numba_cannot_compile(on_error):
+    prices = {0: 1, 1: 2}
+    problem = gp.Problem(gp.Bits(2), numba.njit(lambda row: prices[row[0]]), "max")
+    with pytest.raises(TypeError, match=r"Leave out numba\.njit") as caught:
+        gp.evolve(problem.replace(on_error=on_error))
+    assert not hasattr(caught.value, "__notes__")
+
+
+@pytest.mark.parametrize(
+    "genome", [gp.Integers(5, 0, 3), gp.Choices(5, ["on", "off"]), gp.Text(5)], ids=repr
+)
+def test_one_individual_in_place_of_a_list_is_told_so(genome):
+    problem, [one] = gp.Problem(genome, len, "max"), genome.random(1)
+    with pytest.raises((TypeError, ValueError), match="Wrap a single individual in a list"):
+        problem.evaluate(one)
+    with pytest.raises((TypeError, ValueError), match="Wrap a single individual in a list"):
+        gp.evolve(problem, initial=one)

@@ -52,3 +52,13 @@ def test_a_target_for_one_of_two_objectives():
 def test_infinite_objectives_are_ranked():
     values = [(np.inf, 0), (0, np.inf), (np.inf, np.inf), (1, 1), (np.nan, 0), (2, 2)]
     assert set(gp.nsga2()(values[:3], values[3:], ("min", "min"))) == {0, 1, 3}
+
+
+def test_named_objectives_last_through_files(tmp_path):
+    direction = {"ones": "max", "first": "min"}
+    problem = gp.Problem(gp.Bits(4), lambda bits: (sum(bits), bits[0]), direction).replace()
+    result = gp.evolve(problem, generations=2, checkpoint=tmp_path / "run.ckpt", seed=1)
+    assert [each.fitness.values for each in result.front] == [(4, 1), (3, 0)]
+    gp.save(result, tmp_path / "run.json")
+    for holder in gp.load(tmp_path / "run.json").problem, gp.read_checkpoint(tmp_path / "run.ckpt"):
+        assert list(holder.objectives) == ["ones", "first"]
