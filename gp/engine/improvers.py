@@ -42,9 +42,8 @@ class _Improving(Mutation):
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         genome, batched = context.genome, isinstance(self.function, batch)
-        show, pack = genome.unpack, genome.pack
-        if batched or is_jitted(self.function):
-            show, pack = genome.batch, genome.from_batch
+        on_arrays = batched or is_jitted(self.function)
+        show = genome.batch if on_arrays else genome.unpack
         if not len(rows):
             return
         if batched:
@@ -58,7 +57,8 @@ class _Improving(Mutation):
                 if context.out_of_time():
                     break
         with checks.blaming(f"what {self!r} returned"):
-            genes[rows[: len(improved)]] = pack(improved)
+            packed = genome.from_batch(improved) if on_arrays else genome.pack(improved)
+        genes[rows[: len(improved)]] = packed
 
     def _returned(self, given: Any) -> Any:
         if (value := self.function(given)) is None:

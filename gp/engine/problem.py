@@ -200,7 +200,7 @@ def _judge_for(problem: Problem) -> Judge:
         return None if function is None else evaluator_for(name, function, problem.genome)
 
     validation, rules = problem.validation, problem.constraints
-    if not isinstance(rules, list | tuple):
+    if not isinstance(rules, Sequence) or isinstance(rules, str):
         rules = [] if rules is None else [rules]
     return Judge(
         fitness=evaluator("fitness"),

@@ -150,7 +150,10 @@ def test_a_wrong_tell_loses_nothing():
         ({"mutate": tools.mutFlipBit}, "mutate .* 'indpb'.* functools.partial"),
         ({"crossover": tools.cxUniform}, "crossover .* 'indpb'"),
         ({"survive": tools.selTournament}, "survive .* 'tournsize'"),
-        ({"mutate": gp.uniform_reset()}, "works on Text or Choices or Integers or Reals or Mixed, not"),
+        (
+            {"mutate": gp.uniform_reset()},
+            "works on Text or Choices or Integers or Reals or Mixed, not",
+        ),
         ({"target": 4}, "belongs to the problem"),
         ({"initial": "0101"}, "initial must be a list"),
         ({"initial": [[0, 1, 2, 1]]}, "initial: gene 2 .* is 2"),
