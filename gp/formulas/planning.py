@@ -25,8 +25,11 @@ _FOR_TABLES = Mix(graft=0.35, reshape=0.45, rearrange=0.12, powers=0.05)
 def next_plan(tally: Tally, standings: Standings, seeded: bool, rng: np.random.Generator) -> Plan:
     number, archives, favoured = tally.episodes, standings.archives, standings.favoured
     # The rows in doubt may be faults that hide the law, or an effect that one more term explains.
-    if (underdog := standings.underdog) and (number.bit_count() == 1 or number % 3 == 1):
-        return _deepening(underdog, number, rng)
+    if underdog := standings.underdog:
+        if number == 1:
+            return _deepening(favoured if standings.trimming else underdog, number, rng)
+        if number % 3 == 2:
+            return _deepening(underdog, number, rng)
     if number == 0:
         deepen = seeded
     elif favoured.exact:

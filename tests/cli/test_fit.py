@@ -193,5 +193,6 @@ def test_slips_are_named_by_their_rows_in_the_file(command, pipes):
     page = Path("r.html").read_text("utf-8")
     assert f"all the others: row {slip}." in page
     assert f"because of row {tested} alone" in page
-    assert f"R², training</dt><dd>{facts['fitted_score']:.3f}" in page
+    assert f"R², training</dt><dd>{facts['fitted_score']:.4f}" in page
+    assert facts["fitted_score"] > 0.99
     assert command(f"{line} --json --loss squared_error").json["outlier_rows"] == []
