@@ -87,7 +87,7 @@ def constrained_defaults_for(genome: Chromosome) -> Settings:
     if isinstance(genome, Bits | Text | Choices | Integers | Reals):
         return {"select": tournament(1), "survive": no_twins()}
     if isinstance(genome, Permutation | Mixed):
-        return {"select": tournament(2), "survive": no_twins(0.5)}
+        return {"survive": no_twins()}  # slow progress or a small budget needs the usual pressure
     return {}
 
 
