@@ -121,6 +121,14 @@ class Program(deap_gp.PrimitiveTree):
         """For LaTeX's math mode, with numbers rounded to `digits`."""
         return exports.latex(self, digits)
 
+    def python(self) -> str:
+        """The source of `formula`, a function of the inputs that needs only NumPy.
+
+        Numbers keep all their digits. A function of your own that has no NumPy form, such as one
+        with an `if`, becomes a keyword argument.
+        """
+        return exports.python_source(self)
+
     def _repr_svg_(self) -> str:
         return for_notebook(self)
 

@@ -22,8 +22,8 @@ def rivals(program):
 def test_nothing_more_can_go_from_a_pruned_program():
     for program in gp.Trees(PSET, max_size=40).random(40, seed=0):
         wanted, pruned = program(*CASES.T), gp.prune(program, CASES)
-        np.testing.assert_array_equal(pruned(*CASES.T), wanted)
-        assert not any(np.array_equal(r(*CASES.T), wanted, equal_nan=True) for r in rivals(pruned))
+        np.testing.assert_allclose(found := pruned(*CASES.T), wanted, rtol=1e-9)
+        assert not any(np.array_equal(r(*CASES.T), found, equal_nan=True) for r in rivals(pruned))
 
 
 def test_programs_with_subroutines_keep_their_results():
@@ -55,3 +55,57 @@ def test_a_rival_that_a_function_refuses_is_passed_over(by_fitness):
     program = trees.parse("first(joined(joined(word, `''`), joined(`'z'`, word)))")
     pruned = gp.prune(program, problem if by_fitness else [[word] for word in words])
     assert pruned.infix() == "first(joined(word, `'z'`))"
+
+
+def halved(v: float) -> float:
+    return v / 2
+
+
+ALGEBRA = gp.Trees(
+    gp.PrimitiveSet(["x", "y"], ["+", "-", "*", "/", "sin", halved], {"pi": np.pi}, (-3, 3))
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "short"),
+    [
+        ("x + x + y + (x + x + (y - (-2.5*y))) - x*(-2.25)", "6.25*x + 4.5*y"),
+        ("sin(2*x*y + y*(3*x)) + halved(3)*2", "sin(5*x*y) + 3"),
+        ("sin(x) - (y + sin(x))", "-y"),
+        ("x/4 + x + x", "2.25*x"),
+        ("3*(x + y + sin(x))", "3*(x + y + sin(x))"),
+        ("pi*2 + 1/0", "pi*2 + 1/0"),
+    ],
+)
+def test_like_terms_are_collected_and_numbers_folded(text, short):
+    assert str(gp.prune(ALGEBRA.parse(text))) == short
+
+
+@pytest.mark.parametrize("functions", ["+ - * neg sin", "+ *", "- *", "+ -"])
+@pytest.mark.parametrize("constants", [None, (-2, 2)])
+def test_algebra_keeps_the_function_and_the_set(functions, constants):
+    trees = gp.Trees(gp.PrimitiveSet(["x", "y"], functions.split(), constants=constants), 30)
+    for program in trees.random(30, seed=0):
+        short = gp.prune(program)
+        assert len(short) <= len(program)
+        assert constants or not any(map(str.isdigit, str(short)))
+        for x, y in CASES[:3].tolist():
+            assert trees.parse(str(short))(x, y) == pytest.approx(program(x, y), abs=1e-9)
+
+
+def test_a_set_without_numbers_gets_none():
+    trees = gp.Trees(gp.PrimitiveSet(["x", "y"], ["+", "-", "*"]))
+    assert str(gp.prune(trees.parse("x + x + y + x - y"))) == "x + x + x"
+
+
+def test_terms_are_collected_only_if_the_fitness_or_the_results_stay():
+    problem = gp.Problem(ALGEBRA, lambda f: f(0.3, 0.7) ** 2, "min")
+    assert str(gp.prune(ALGEBRA.parse("x + y + x + y*1.5 + x"), problem)) == "3*x + 2.5*y"
+    rounding = ALGEBRA.parse("x + 1e15 - 1e15")  # to eighths
+    assert gp.prune(rounding, problem) == gp.prune(rounding, CASES) == rounding
+
+
+def test_algebra_alone_refuses_functions_that_may_not_repeat():
+    trees = gp.Trees(gp.PrimitiveSet(["x"], ["-"], {"draw": lambda: np.random.rand()}))
+    with pytest.raises(TypeError, match="on must be"):
+        gp.prune(trees.parse("draw - draw"))

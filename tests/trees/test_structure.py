@@ -128,12 +128,12 @@ def test_pruning_keeps_the_results_and_drops_the_rest():
     trees, cases = gp.Trees(PSET), np.c_[X, Y][:50]
     assert str(gp.prune(trees.parse("x*y + (y - y)*(x + 0.5)"), cases)) == "x*y"
     for program in trees.random(10, seed=0):
-        np.testing.assert_array_equal(gp.prune(program, cases)(*cases.T), program(*cases.T))
+        np.testing.assert_allclose(gp.prune(program, cases)(*cases.T), program(*cases.T), 1e-9)
     program = gp.Subroutines(PSET).parse("f(a) = a*a*a; g(a) = a*a*a*1; g(x + y) + (f(y) - f(y))")
     problem = gp.problems.regression(gp.Subroutines(PSET), cases, (X + Y)[:50] ** 3)
     assert str(gp.prune(program, problem)) == "ADF0(arg0) = arg0*arg0*arg0; ADF0(x + y)"
-    with pytest.raises(TypeError, match="on must be"):
-        gp.prune(program)
+    with pytest.raises(TypeError, match=r"on must be .* pass the gp\.Problem"):
+        gp.prune(program, lambda program: 0.0)
 
 
 def test_a_branch_alone_is_refused():

@@ -125,11 +125,7 @@ class SourceWriter:
 
 
 def python_source(program: "Program") -> str:
-    """The source of `formula`, a function of the program's inputs that needs only NumPy.
-
-    Numbers keep all their digits. A function of your own that has no NumPy form, such as one with
-    an `if`, becomes a keyword argument.
-    """
+    """What `Program.python` gives."""
     vocabulary = program.vocabulary
     writer = SourceWriter(vocabulary)
     names, outputs = writer.inputs, writer.expressions(program)

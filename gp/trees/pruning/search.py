@@ -1,6 +1,7 @@
 """Goes through a program from the root, and shrinks each subtree that it can."""
 
-from collections.abc import Sequence
+import reprlib
+from collections.abc import Sequence, Sized
 from itertools import product
 from typing import Any
 
@@ -9,6 +10,7 @@ from gp.trees.base import Programs
 from gp.trees.nodes import Nodes
 from gp.trees.parsing import parse
 from gp.trees.program import Program
+from gp.trees.pruning.algebra import collected
 from gp.trees.pruning.draft import Draft
 from gp.trees.pruning.trials import ByFitness, ByResults, Trial
 from gp.trees.symbols import Kind
@@ -18,19 +20,24 @@ _MOST_BOOLEAN_INPUTS = 16
 
 
 def prune(program: Program, on: Problem | Sequence[Sequence[Any]] | None = None) -> Program:
-    """The program without the parts that make no difference.
+    """The program without the parts that make no difference, and with like terms collected.
 
     Args:
         program: It stays as it is.
-        on: Rows of inputs, on which the results stay exactly the same; or a problem, whose
-            fitness does. A program of truth values needs neither, as all its cases are tried.
+        on: Rows of inputs, on which the results stay the same; or a problem, whose fitness does.
+            Without it, a program of truth values is tried on all its cases, and one of numbers is
+            shortened by algebra alone.
 
     Each subtree gives way to the smallest of its own subtrees, or to a leaf, that will do. In a
     large one, only the 64 nearest its root are tried, and on rows those with the same values.
+    That changes no digit. Collecting terms rounds differently, so it is kept only if the results
+    or the fitness agree to nine digits.
     """
     if not isinstance(program, Program) or program.vocabulary.structure.shared:
         raise TypeError(f"program must be a tree, such as result.best, not {program!r}")
     row, vocabulary = program.row, program.vocabulary
+    if on is None and vocabulary.repeatable and not _has_few_cases(vocabulary):
+        return Program.from_row(vocabulary, collected(row, vocabulary))
     if not isinstance(on, Problem):
         draft = Draft.of(row, vocabulary)
         return Program.from_row(
@@ -46,16 +53,20 @@ def prune(program: Program, on: Problem | Sequence[Sequence[Any]] | None = None)
     return genome.unpack(genome.pack_to_score([pruned]))[0]
 
 
+def _has_few_cases(vocabulary: Vocabulary) -> bool:
+    kinds = [symbol.gives for symbol in vocabulary.symbols if symbol.kind is Kind.INPUT]
+    return set(kinds) == {bool} and len(kinds) <= _MOST_BOOLEAN_INPUTS
+
+
 def _cases(cases: Any, vocabulary: Vocabulary) -> Sequence[Sequence[Any]]:
     count = len(vocabulary.inputs)
-    if cases is None:
-        if count > _MOST_BOOLEAN_INPUTS or any(
-            s.gives is not bool for s in vocabulary.symbols[:count]
-        ):
-            raise TypeError(
-                "on must be a problem or rows of inputs, unless the inputs are a few bools"
-            )
+    if cases is None and _has_few_cases(vocabulary):
         cases = list(product((False, True), repeat=count))
+    if not isinstance(cases, Sized):
+        raise TypeError(
+            f"on must be rows of inputs or a problem, not {reprlib.repr(cases)}: to keep a "
+            "fitness, pass the gp.Problem that has it"
+        )
     cases = cases.to_numpy() if hasattr(cases, "to_numpy") else cases
     if len(cases) == 0 or not all(
         hasattr(case, "__len__") and len(case) == count for case in cases
@@ -65,6 +76,14 @@ def _cases(cases: Any, vocabulary: Vocabulary) -> Sequence[Sequence[Any]]:
 
 
 def _pruned(draft: Draft, trial: Trial) -> Nodes:
+    row, vocabulary = _shrunk(draft, trial), draft.vocabulary
+    shorter = collected(row, vocabulary)
+    if len(shorter) < len(row) and trial.adopts(shorter):
+        row = _pruned(Draft.of(shorter, vocabulary), trial)
+    return _without_idle_subroutines(row, vocabulary)
+
+
+def _shrunk(draft: Draft, trial: Trial) -> Nodes:
     size = len(draft.row) + 1
     while len(draft.row) < size:
         size, at = len(draft.row), 0
@@ -74,7 +93,7 @@ def _pruned(draft: Draft, trial: Trial) -> Nodes:
                 pieces = draft.pieces(at, path, trial.likely(draft, at))
                 draft = trial.shrunk(draft, at, path, pieces) or draft
             at += 1
-    return _without_idle_subroutines(draft.row, draft.vocabulary)
+    return draft.row
 
 
 def _without_idle_subroutines(row: Nodes, vocabulary: Vocabulary) -> Nodes:

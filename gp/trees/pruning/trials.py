@@ -16,6 +16,7 @@ from gp.trees.pruning.witness import Witness, same
 
 _FIRST_BATCH = 8  # each is four times the last, as an early piece often does
 _MOST_WITNESSES = 24
+_ROUNDING = 1e-9
 
 
 class Trial(Protocol):
@@ -24,6 +25,9 @@ class Trial(Protocol):
 
     def shrunk(self, draft: Draft, at: int, path: list[Step], pieces: list[int]) -> Draft | None:
         """The draft with the first of these pieces that will do at `at`, if any will."""
+
+    def adopts(self, row: Nodes) -> bool:
+        """Whether this program will do but for rounding. If so, it is now the one to match."""
 
 
 class ByFitness:
@@ -45,6 +49,12 @@ class ByFitness:
                     return Draft(rival, self._vocabulary)
             pieces, count = pieces[count:], 4 * count
         return None
+
+    def adopts(self, row: Nodes) -> bool:
+        [fitness] = self._scores([row])
+        if close := _close(fitness, self._wanted):
+            self._wanted = fitness
+        return close
 
     def _scores(self, rivals: list[Nodes]) -> list[Any]:
         """None for one that fails: a smaller program may give a function what it refuses."""
@@ -91,6 +101,14 @@ class ByResults:
                     pieces = self._witnesses[0].passed(draft, path, pieces)
         return None
 
+    def adopts(self, row: Nodes) -> bool:
+        with suppress(Exception):  # a function may refuse a number that is rounded differently
+            if _close(results := self._results(row), self._wanted):
+                self._wanted = results
+                self._witnesses.clear()
+                return True
+        return False
+
     def _follow(self, draft: Draft, at: int, path: list[Step], piece: int) -> None:
         """A change in a subroutine may alter any value, so no witness outlasts one."""
         witnesses, self._witnesses = self._witnesses, deque(maxlen=_MOST_WITNESSES)
@@ -112,3 +130,9 @@ class ByResults:
         else:
             agree = np.array(list(map(same, results, wanted)))
         return None if agree.all() else int(agree.argmin())
+
+
+def _close(found: Any, wanted: Any) -> bool:
+    with suppress(TypeError, ValueError):  # they are not all numbers
+        return same(found, wanted) or np.allclose(found, wanted, _ROUNDING, 0, equal_nan=True)
+    return False
