@@ -4,6 +4,7 @@ import inspect
 import math
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from types import FunctionType, MethodType
 from typing import Any
@@ -22,6 +23,7 @@ _MOST_UNCHECKED = 32  # longer states all share one compiled form
 _NUMBERS = (np.bool_, np.integer, float, int, np.floating)
 _PROBES = (0.0, 1.0, 2.0, -1.0, 3.0, 23.0, 70.5)
 _CONVERSIONS = {float: "{}", int: "whole({})", bool: "{} != 0"}
+_WRITTEN = {kind.__name__: kind for kind in _CONVERSIONS}
 _building = threading.RLock()
 
 
@@ -45,6 +47,11 @@ class Action:
         if self._obstacle is None and (name := self._analysis.changed()):
             self._obstacle = f"reads {name}, which has changed"
         return self._obstacle
+
+    @property
+    def acts(self) -> bool:
+        """Whether it may change the state, or something outside it."""
+        return self._analysis.obstacle is not None or (self._takes_state and self._analysis.stores)
 
     def __call__(self, state: State, *values: float) -> float:
         """Call it on NumPy's numbers, which give the infinity or NaN of compiled code."""
@@ -113,7 +120,7 @@ class Action:
             )
         kinds = []
         for each in needed[self._takes_state :]:
-            named = {each.empty: float, "float": float, "int": int, "bool": bool}
+            named = {each.empty: float, **_WRITTEN}
             if (kind := named.get(each.annotation, each.annotation)) not in _CONVERSIONS:
                 raise TypeError(f"{self.name}'s {each.name} must be float, int or bool, not {kind}")
             kinds.append(kind)
@@ -137,6 +144,14 @@ class Action:
             if not np.allclose(found, wanted, rtol=1e-9, equal_nan=True):
                 return False
         return True
+
+
+def takes_only_values(function: Callable[..., Any]) -> bool:
+    """Whether its first parameter is annotated as one number, and so cannot be the state."""
+    with suppress(TypeError, ValueError, StopIteration):  # `Action` will say what is wrong
+        parameters = inspect.signature(getattr(function, "py_func", function)).parameters
+        return next(iter(parameters.values())).annotation in (*_CONVERSIONS, *_WRITTEN)
+    return False
 
 
 def is_about_numbers(error: Exception) -> bool:

@@ -145,6 +145,11 @@ def signature_of(function: Callable[..., Any]) -> tuple[tuple[type, ...], type]:
     name = _name_of(function)
     if isinstance(arity := getattr(function, "nin", None), int):  # a NumPy or SciPy ufunc
         return (float,) * arity, float
+    if function is np.clip or function is np.where:  # their signatures ask for only one
+        raise TypeError(
+            f"np.{name} has optional arguments, so its number of them is unclear; wrap it in a "
+            f"def or a lambda, such as lambda a, b, c: np.{name}(a, b, c)"
+        )
     try:
         signature = inspect.signature(function, eval_str=True)
     except (ValueError, NameError) as error:

@@ -46,7 +46,7 @@ def look_up(function: FunctionType, name: str) -> Any:
             return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
         except ValueError:
             return _MISSING
-    return function.__globals__.get(name, getattr(builtins, name, _MISSING))
+    return function.__globals__.get(name, vars(builtins).get(name, _MISSING))
 
 
 def is_maths(value: Any) -> bool:
@@ -91,6 +91,8 @@ class Analysis:
     """Whether it handles a division by zero, so that compiled code has to raise one."""
     calls_library: bool = False
     raises: bool = False
+    stores: bool = False
+    """Whether it may change an array: by index, in place, or through a method."""
 
     def changed(self) -> str | None:
         """A name whose value is no longer the one that was read."""
@@ -147,6 +149,8 @@ def _obstacle(function: Any, analysis: Analysis, callers: tuple[Any, ...]) -> st
             analysis.readings.append((function, name, copy.deepcopy(value)))
         elif analysis.tables and any(value is each for each in _WHOLE_NUMBER_BUILTINS):
             continue
+        elif analysis.tables and isinstance(value, list):  # any other function may append to it
+            return f"uses {name}, which is a list (a tuple or an array of numbers is compiled)"
         elif not (is_maths(value) or _is_exception(value)):
             return f"uses {name}"
     return _obstacle_in_body(function.__code__, modules, analysis)
@@ -169,6 +173,9 @@ def _obstacle_in_body(
         analysis.branches |= step.opname in ("COMPARE_OP", "CONTAINS_OP", "UNARY_NOT")
         analysis.raises |= step.opname == "RAISE_VARARGS"
         analysis.powers |= step.opname == "BINARY_OP" and step.argrepr.startswith("**")
+        analysis.stores |= step.opname in ("STORE_SUBSCR", "STORE_SLICE")
+        analysis.stores |= step.opname == "BINARY_OP" and step.argrepr.endswith("=")
+        analysis.stores |= following.argval in ("fill", "sort", "put", "partition")
         if step.opname in _WRITES or (
             step.opname == "STORE_DEREF" and step.argval in code.co_freevars
         ):

@@ -3,7 +3,7 @@
 import math
 from functools import cache, partial
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from gp.trees.interpreter import evaluate
 from gp.trees.nodes import Nodes
@@ -22,8 +22,16 @@ def to_sympy(row: Nodes, vocabulary: Vocabulary) -> Any:
 
     # A result that is used twice cannot be added to in place.
     gathers = vocabulary.structure == TREE
+    acting = _acting(vocabulary)
 
     def visit(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
+        if acting and (op in acting or any(isinstance(each, _Deed) for each in arguments)):
+            # SymPy would reorder and cancel them, so arithmetic on actions is left as calls.
+            name = symbol.meaning.__name__ if symbol.built_in else symbol.label
+            done = [each.call if isinstance(each, _Deed) else _summed(each) for each in arguments]
+            return _Deed(sympy.Function(name)(*map(_as_number, done)))
+        if symbol.kind is Kind.FUNCTION and not arguments and hasattr(symbol.meaning, "acts"):
+            return sympy.Symbol(symbol.label)  # a sensor
         if gathers and symbol.built_in in ("+", "-") and not all(map(_is_number, arguments)):
             return _gathered(symbol.built_in, *arguments)
         if symbol.kind is Kind.FUNCTION:
@@ -34,7 +42,22 @@ def to_sympy(row: Nodes, vocabulary: Vocabulary) -> Any:
         named = {math.pi: sympy.pi, math.e: sympy.E} if symbol.kind is Kind.VALUE else {}
         return named.get(value, _number(meaning))
 
-    return _summed(evaluate(row, vocabulary, visit))
+    whole = evaluate(row, vocabulary, visit)
+    return whole.call if isinstance(whole, _Deed) else _summed(whole)
+
+
+class _Deed(NamedTuple):
+    """An expression with an action in it."""
+
+    call: Any
+
+
+def _acting(vocabulary: Vocabulary) -> set[int]:
+    """The ops that may have effects, if programs have no inputs and so work on a state."""
+    if vocabulary.inputs or vocabulary.structure != TREE:
+        return set()
+    functions = [(op, s) for op, s in enumerate(vocabulary.symbols) if s.kind is Kind.FUNCTION]
+    return {op for op, s in functions if getattr(s.meaning, "acts", not s.routine.pure)}
 
 
 def _gathered(sign: str, first: Any, second: Any) -> list[Any]:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gp.engine import checks
+from gp.trees.symbols import Symbol
 from gp.trees.vocabulary import Vocabulary
-from primitives.actions import Action, action_for
-from primitives.catalogue import built_in
+from primitives import arithmetic
+from primitives.actions import Action, action_for, takes_only_values
+from primitives.catalogue import built_in, built_in_name
 from primitives.control import Control, if_then_else
 
 Function = str | Control | Callable[..., Any]
@@ -30,8 +32,13 @@ class Laws(NamedTuple):
 
     @property
     def meanings(self) -> list[Meaning]:
-        held = [symbol.meaning for symbol in self.vocabulary.symbols]
-        return [each.meaning if isinstance(each, StandIn) else Meaning() for each in held]
+        return list(map(_meaning, self.vocabulary.symbols))
+
+
+def _meaning(symbol: Symbol) -> Meaning:
+    if symbol.built_in:
+        return Meaning(None, action_for(built_in(symbol.built_in), takes_state=False))
+    return symbol.meaning.meaning if isinstance(symbol.meaning, StandIn) else Meaning()
 
 
 class StandIn:
@@ -51,12 +58,17 @@ class StandIn:
             self.__name__, arity = function.name, function.arity
         else:
             checks.function("each of functions", function)
-            action = action_for(function)
+            action = action_for(function, takes_state=not takes_only_values(function))
             self.meaning, self.__name__, arity = Meaning(None, action), action.name, action.arity
         kind = inspect.Parameter.POSITIONAL_ONLY
         self.__signature__ = inspect.Signature(
             [inspect.Parameter(f"argument{index}", kind) for index in range(arity)]
         )
+
+    @property
+    def acts(self) -> bool:
+        """Whether it may change something, leaving aside what its arguments do."""
+        return self.meaning.action is not None and self.meaning.action.acts
 
     def __call__(self, *arguments: Any) -> float:
         raise TypeError(f"{self.__name__} acts on a state, so it runs only through its World")
@@ -67,8 +79,14 @@ def with_stand_ins(functions: Sequence[Function] | Mapping[str, Function]) -> An
     if isinstance(functions, str) or not isinstance(functions, Iterable):
         raise TypeError(f"functions must be a list or a dict, not {functions!r}")
     if isinstance(functions, Mapping):
-        return {name: StandIn(function) for name, function in functions.items()}
-    return [StandIn(function) for function in functions]
+        return {name: _for_set(function) for name, function in functions.items()}
+    return list(map(_for_set, functions))
+
+
+def _for_set(function: Function) -> Any:
+    """Arithmetic is the same in a world as in any set, so it is printed and exported as such."""
+    name = built_in_name(built_in(function) if isinstance(function, str) else function)
+    return name if name in arithmetic.FUNCTIONS else StandIn(function)
 
 
 def state_function(argument: str, function: Any) -> Action:

@@ -31,7 +31,8 @@ class World(Trees):
         functions: What programs are made of, as a list or as `{name: function}`. Each is a plain
             function `f(state, *arguments)`, which may change the state and returns a number or
             nothing; a control form such as `gp.sequence(2)`; or a built-in's name, such as "+".
-            Arguments are floats, unless annotated `int` or `bool`.
+            Arguments are floats, unless annotated `int` or `bool`. A function whose first
+            parameter is annotated `float`, `int` or `bool` is not given the state.
         terminals: Numbers that programs may use, as a list or as `{name: number}`.
         constants: `(low, high)`, the interval that random constants are drawn from.
         until: A function of the state. The program is run again and again until it is true.
@@ -148,6 +149,9 @@ class Agent(Program):
         world, state = self.world, self.world._state(start)
         out = world._runner_for(state).run(world.pack_to_score([self]), state[None], width=0)
         return out.state.view(world.starts.dtype)
+
+    def python(self) -> NoReturn:
+        raise TypeError("a world's program runs only in its world: use world.parse(str(program))")
 
     def __str__(self) -> str:
         return self.prefix()
