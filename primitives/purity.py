@@ -10,7 +10,7 @@ import copy
 import dis
 import math
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, pairwise
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -96,10 +96,19 @@ class Analysis:
 
     def changed(self) -> str | None:
         """A name whose value is no longer the one that was read."""
-        for function, name, value in self.readings:
-            if not _same(look_up(function, name), value):
+        for scope, function, name, value in self._watched:
+            if scope.get(name, _MISSING) is not value and not _same(look_up(function, name), value):
                 return name
         return None
+
+    @cached_property
+    def _watched(self) -> list[tuple[dict[str, Any], FunctionType, str, Any]]:
+        """Each reading once, with the globals that hold it: every generation checks them."""
+        once = {(function, name): value for function, name, value in self.readings}
+        return [
+            ({} if name in f.__code__.co_freevars else f.__globals__, f, name, value)
+            for (f, name), value in once.items()
+        ]
 
     @property
     def reads_numbers(self) -> bool:

@@ -98,10 +98,8 @@ class Trees(Branched, Programs):
 
     def statistics(self, genes: Genes) -> dict[str, float]:
         """The mean number of nodes, and the share of programs that are unlike any before them."""
-        sizes = self.sizes(genes)
-        sample = genes.take(np.arange(0, len(genes), max(1, len(genes) // 128)), axis=0)
-        distinct = len(set(_hashes(sample).tolist()))
-        return {"size": float(sizes.mean()), "diversity": distinct / len(sample)}
+        nodes, hashes = _survey(self.rows(genes), max(1, len(genes) // 128))
+        return {"size": nodes / len(genes), "diversity": len(set(hashes.tolist())) / len(hashes)}
 
     def keys(self, genes: Genes) -> list[Hashable]:
         return [row[: row[0]["span"]].tobytes() for row in genes]
@@ -154,11 +152,14 @@ def _hash(tree: Nodes) -> np.uint64:
 
 
 @kernel
-def _hashes(genes: Nodes) -> NDArray[np.uint64]:
-    hashes = np.empty(len(genes), np.uint64)
+def _survey(genes: Nodes, stride: int) -> tuple[int, NDArray[np.uint64]]:
+    """The nodes of all the trees, and a hash of one tree in every `stride`."""
+    nodes, hashes = 0, np.empty((len(genes) + stride - 1) // stride, np.uint64)
     for row in range(len(genes)):
-        hashes[row] = _hash(genes[row])
-    return hashes
+        nodes += genes[row, 0]["span"]
+    for index in range(len(hashes)):
+        hashes[index] = _hash(genes[index * stride])
+    return nodes, hashes
 
 
 @kernel

@@ -42,8 +42,8 @@ def draw_constants(
     genes: Nodes, rows: Integers, vocabulary: Vocabulary, rules: Rules, context: Context
 ) -> None:
     """Give a value to each constant that a kernel had to leave as NaN."""
-    in_python = np.isnan(rules.lows) & (vocabulary.kinds == Kind.CONSTANT)
-    if in_python.any():
+    if np.isnan(rules.lows).any():
+        in_python = np.isnan(rules.lows) & (vocabulary.kinds == Kind.CONSTANT)
         found, places = (np.isnan(genes["value"][rows]) & in_python[genes["op"][rows]]).nonzero()
         ops = genes["op"][rows[found], places].tolist()
         if ops:
