@@ -23,7 +23,7 @@ _MOST_UNCHECKED = 32  # longer states all share one compiled form
 _NUMBERS = (np.bool_, np.integer, float, int, np.floating)
 _PROBES = (0.0, 1.0, 2.0, -1.0, 3.0, 23.0, 70.5)
 _CONVERSIONS = {float: "{}", int: "whole({})", bool: "{} != 0"}
-_WRITTEN = {kind.__name__: kind for kind in _CONVERSIONS}
+_WRITTEN: dict[Any, type] = {kind.__name__: kind for kind in _CONVERSIONS}
 _building = threading.RLock()
 
 
