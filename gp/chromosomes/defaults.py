@@ -15,7 +15,7 @@ from gp.chromosomes.rules import Rules
 from gp.chromosomes.stepping import gaussian, polynomial
 from gp.chromosomes.text import Text
 from gp.engine.operators import one_of
-from gp.engine.selection import tournament
+from gp.engine.selection import tournament, tournament_until_feasible
 from gp.engine.settings import Settings
 from gp.engine.survival import mu_plus_lambda
 from gp.engine.twins import no_twins
@@ -85,7 +85,7 @@ def defaults_for(genome: Chromosome | Rules) -> Settings:
 def constrained_defaults_for(genome: Chromosome) -> Settings:
     # A larger tournament would pass over the infeasible, which rank last, and undo the survival.
     if isinstance(genome, Bits | Text | Choices | Integers | Reals):
-        return {"select": tournament(1), "survive": no_twins()}
+        return {"select": tournament_until_feasible(), "survive": no_twins()}
     if isinstance(genome, Permutation | Mixed):
         return {"survive": no_twins()}  # slow progress or a small budget needs the usual pressure
     return {}

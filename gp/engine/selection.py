@@ -34,6 +34,20 @@ class tournament(Selection):
         return ((no_better**self.size - worse**self.size) / equals)[level]
 
 
+@dataclass(frozen=True)
+class tournament_until_feasible(Selection):
+    """Presses towards the constraints. Once a member meets them, only survival chooses."""
+
+    def select(self, population: Population, count: int, context: Context) -> Indices:
+        return self._now(population).select(population, count, context)
+
+    def chances(self, population: Population, context: Context) -> Floats:
+        return self._now(population).chances(population, context)
+
+    def _now(self, population: Population) -> tournament:
+        return tournament(3 if population.violations.all() else 1)
+
+
 @kernel
 def _hold_tournaments(ranking: Floats, size: int, key: int, winners: Indices) -> None:
     stream = new_stream()

@@ -35,6 +35,7 @@ def run_of_saved(saved: SavedRun) -> Run:
         best=saved.best,
         fitness=saved.fitness,
         directions=tuple(saved.direction),
+        names=saved.objectives,
         stopped_by=saved.stopped_by,
         generations=saved.generations,
         evaluations=saved.evaluations,

@@ -88,6 +88,8 @@ class Run:
     """Each as it would be typed."""
     measure: str = "fitness"
     """What `fitness` is called."""
+    names: Sequence[str] = ()
+    """Of the objectives, if the user gave any."""
     target: Any = None
     violation: float = 0.0
     front: Sequence[Member] = ()
@@ -107,7 +109,8 @@ class Run:
     @property
     def objectives(self) -> list[str]:
         count = len(self.directions)
-        return [self.measure] if count == 1 else [f"objective {i + 1}" for i in range(count)]
+        numbered = [f"objective {i + 1}" for i in range(count)]
+        return list(self.names) or ([self.measure] if count == 1 else numbered)
 
     @property
     def cut_short(self) -> bool:

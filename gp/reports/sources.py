@@ -86,6 +86,7 @@ def _run_of_result(result: Result) -> Run:
         best=result.best,
         fitness=result.fitness,
         directions=tuple("max" if weight > 0 else "min" for weight in problem.weights),
+        names=problem.objectives,
         stopped_by=result.stopped_by,
         generations=result.generations,
         evaluations=result.evaluations,

@@ -75,3 +75,10 @@ def test_convergence_is_judged_among_the_feasible():
     problem = gp.Problem(gp.Reals(2, 0, 9), sum, "min", constraints=lambda x: 4 - x[0] * x[1])
     result = gp.evolve(problem, convergence=0.01, seed=1)
     assert result.stopped_by == "converged" and result.fitness == pytest.approx(4, abs=0.02)
+
+
+def test_parents_are_pressed_only_until_something_is_feasible():
+    problem = gp.Problem(gp.Bits(200), sum, "max", constraints=lambda bits: sum(bits) - 40)
+    run = [(each.feasible, each.chances) for each in gp.Evolution(problem, generations=40, seed=1)]
+    assert {feasible for feasible, _ in run} == {False, True}
+    assert all((np.ptp(chances) < 1e-12) == feasible for feasible, chances in run)

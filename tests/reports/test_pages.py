@@ -243,3 +243,11 @@ def test_a_poor_held_out_score_gets_a_sentence(misses, remark):
     predicted = actual + [misses.get(row, 0) for row in range(20)]
     expected = [f"The held-out R² is {remark}"] if remark else []
     assert on_held_out(0.99, actual, predicted, range(100, 120)) == expected
+
+
+def test_named_objectives_keep_their_names_as_text(page, tmp_path):
+    problem = gp.Problem(gp.Bits(8), lambda b: (sum(b), b[0]), {"<cost>": "min", "cover": "max"})
+    result = gp.evolve(problem, generations=2, seed=1, checkpoint=tmp_path / "run.ckpt")
+    for text in page(result), page(tmp_path / "run.ckpt"):
+        assert "<cost>" in text
+        assert "objective 1" not in text
