@@ -95,6 +95,8 @@ class Plain(Evaluator):
                 try:
                     values.append(function(individual))
                 except Exception as error:
+                    if hint := context.genome.fitness_hint:
+                        error.add_note(hint)
                     earlier, values = values, []
                     scores.add(earlier)
                     row = scores.count - before  # unpacked anew, as the function may have edited it

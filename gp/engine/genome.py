@@ -35,6 +35,9 @@ class Genome(ABC):
     known_as: ClassVar[str]
     """For a base class that users never see, what a message calls it."""
 
+    fitness_hint: ClassVar[str] = ""
+    """A note for the errors of a plain fitness, where one mistake is their usual cause."""
+
     genes_per_element: ClassVar[int] = 1
     """How many genes share one element of the packed array, as 64 bits share a word."""
 

@@ -8,7 +8,6 @@ import pytest
 import sympy
 
 import gp
-from gp.trees.exports import python_source
 from primitives import arithmetic
 
 NAMES = ["N", "lambda", "add", "flow rate", 'pipe 3"', "<b>", "µ", "np", "a\nb", "1", "X"]
@@ -32,14 +31,14 @@ def test_source_computes_what_random_programs_do():
     trees = gp.Trees(gp.PrimitiveSet(["x", "if"], functions, constants=(-2, 2)), max_size=12)
     columns = np.array([[0.0, -4, 0.3, 2], [1.5, 0, -0.7, 2]])
     for program in trees.random(300, seed=0):
-        formula = defined(python_source(program))["formula"]
+        formula = defined(program.python())["formula"]
         expected = [program(*row) for row in columns.T.tolist()]
         np.testing.assert_allclose(formula(*columns), expected, 1e-6, 1e-12, err_msg=str(program))
 
 
 def test_source_takes_a_deep_program_and_a_function_with_a_branch():
     trees = gp.Trees(gp.PrimitiveSet(["x"], ["neg", step]))
-    source = python_source(trees.parse("step(" + "-" * 501 + "x)"))
+    source = trees.parse("step(" + "-" * 501 + "x)").python()
     assert defined(source)["formula"]([-1, 1], step=step).tolist() == [1, 0]
 
 

@@ -65,3 +65,8 @@ def test_the_warning_for_a_list_says_what_would_compile():
 def test_a_function_whose_signature_hides_its_arguments_is_refused(function):
     with pytest.raises(TypeError, match="wrap it"):
         gp.PrimitiveSet(["x"], [function])
+
+
+def test_an_outcome_passed_as_the_fitness_gets_a_hint():
+    with pytest.raises(TypeError, match=r"pass world\.total"):
+        gp.Problem(WORLD, lambda state: 300 - state[0], "min").evaluate(["(push x)"])

@@ -43,6 +43,8 @@ class World(Trees):
         max_depth: The most levels below its root.
     """
 
+    fitness_hint = "A fitness gets a program. For a function of the state, pass world.total(f)"
+
     def __init__(
         self,
         starts: ArrayLike,
