@@ -81,6 +81,7 @@ CASES = [
     _genome("Bits", gp.Bits, toolbox=peers.bits),
     _genome("Text", lambda n: gp.Text(n, "acgt"), lambda text: -text.count("gat")),
     _genome("Integers", lambda n: gp.Integers(n, 0, 9), toolbox=peers.integers),
+    _genome("Choices", lambda n: gp.Choices(n, [0, 2, 5, 7])),
     _genome("Reals", lambda n: gp.Reals(n, 0, 1), toolbox=peers.reals, usual=30),
     _genome("BinaryReals", lambda n: gp.BinaryReals(n, 0, 1), usual=30),
     _genome("Permutation", lambda n: gp.Permutation(range(n)), toolbox=peers.permutations),
