@@ -30,10 +30,13 @@ _building = threading.RLock()
 class Action:
     """A sensor, an action or an outcome: `function(state, *numbers)` gives a number or `None`."""
 
-    def __init__(self, function: Callable[..., Any], takes_state: bool = True) -> None:
+    def __init__(
+        self, function: Callable[..., Any], takes_state: bool = True, scores: bool = False
+    ) -> None:
+        """If it `scores`, a result of `None` is an error, and not 0."""
         self.function = function
         self.name = getattr(getattr(function, "func", function), "__name__", "function").strip("<>")
-        self._takes_state = takes_state
+        self._takes_state, self._scores = takes_state, scores
         self._kinds = self._read_signature()
         self.arity = len(self._kinds)
         self._analysis = analysis = analyse(function, tables=True)
@@ -53,16 +56,33 @@ class Action:
         """Whether it may change the state, or something outside it."""
         return self._analysis.obstacle is not None or (self._takes_state and self._analysis.stores)
 
+    @property
+    def wants_a_number(self) -> bool:
+        """Whether it is pure, and works on a number in the state's place but not on an array."""
+
+        def works_on(first: Any) -> bool:
+            with suppress(Exception), np.errstate(all="ignore"):
+                self(first, *[1.0] * self.arity)
+                return True
+            return False
+
+        tried = self._takes_state and not self._obstacle
+        return tried and works_on(np.float64(1)) and not works_on(np.ones(2))
+
     def __call__(self, state: State, *values: float) -> float:
         """Call it on NumPy's numbers, which give the infinity or NaN of compiled code."""
         function = self._lenient
         if self._obstacle:
             function, state = self.function, guarded(state)
         result = self._converting(function, state, *map(np.float64, values))
-        if result is None:
+        if result is None and not self._scores:
             return 0.0
         if not isinstance(result, _NUMBERS):
-            raise TypeError(f"{self.name} returned {result!r}, but must return a number or None")
+            hint = ": is a `return` missing?" if result is None else ""
+            if isinstance(result, np.ndarray):
+                hint = ". Its first parameter is the whole state"
+                hint += "" if self._scores else ", unless it is annotated as in `v: float`"
+            raise TypeError(f"{self.name} returned {result!r}, but must return a number{hint}")
         return float(result)
 
     def bound(self, state: State) -> Callable[..., Any]:
@@ -73,6 +93,8 @@ class Action:
         if not self._obstacle:
             return partial(self, state)
         held = state.data if self._only_indexes else guarded(state)
+        if self._scores:
+            return lambda: self.function(held) * 1.0  # which raises for None
         if self._takes_state and set(self._kinds) <= {float}:
             return MethodType(self.function, held)
         return partial(self._converting, self.function, held)
@@ -84,7 +106,7 @@ class Action:
             if self.obstacle is None and form not in self._compiled:
                 arguments = self._arguments(f"cells[{index}]" for index in range(self.arity))
                 try:
-                    code = code_calling(self.function, arguments, *form)
+                    code = code_calling(self.function, arguments, self._scores, *form)
                 except (NumbaError, UnsupportedBytecodeError):
                     self._obstacle = "uses something that Numba cannot compile"
                 else:
@@ -175,10 +197,12 @@ def _lenient_dialect(function: Any) -> Any:
 _shared_action = lru_cache(maxsize=256)(Action)
 
 
-def action_for(function: Callable[..., Any], takes_state: bool = True) -> Action:
+def action_for(
+    function: Callable[..., Any], takes_state: bool = True, scores: bool = False
+) -> Action:
     """The function's action, which is compiled only once however many worlds it is in."""
     if isinstance(function, FunctionType):
-        shared = _shared_action(function, takes_state)
+        shared = _shared_action(function, takes_state, scores)
         if shared.obstacle is None:
             return shared
-    return Action(function, takes_state)
+    return Action(function, takes_state, scores)

@@ -7,19 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from primitives.dialects import sympy_dialect, translate
+from primitives.dialects import Dialect, translate
 
 _STEP = 6e-6  # near the cube root of float64's precision, which is best for central differences
 
 
-def trace(function: Callable[..., Any], arity: int) -> tuple[Sequence[Any], Any] | None:
+def trace(
+    function: Callable[..., Any], arity: int, dialect: Dialect
+) -> tuple[Sequence[Any], Any] | None:
     """Symbols for the arguments and the expression in them, if SymPy can follow the function."""
     import sympy
 
     # Without assumptions, so that nothing is rewritten in ways that only hold for some values.
     plain = [sympy.Dummy() for _ in range(arity)]
     try:
-        expression = sympy.sympify(translate(function, sympy_dialect)(*plain), strict=True)
+        expression = sympy.sympify(translate(function, dialect)(*plain), strict=True)
     except (TypeError, ValueError, AttributeError, ArithmeticError):
         return None
     return plain, expression

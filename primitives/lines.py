@@ -51,7 +51,7 @@ def code(address, start, length, fuel):
     line = line_at(address)
     state = numba.carray(pointer(start, zero), max(length, shortest))
     cells = pointer(line.cell, 0.0)
-    cells[0] = value = _number(function({arguments}))
+    cells[0] = value = _number(function({arguments}), {scores})
     if value != 0:
         return _jump(line_at(line.if_true).code, line.if_true, start, length, fuel - 1)
     return _jump(line_at(line.if_false).code, line.if_false, start, length, fuel - 1)
@@ -129,8 +129,10 @@ def load(address: int, start: int, length: int, fuel: int) -> tuple[int, int]:
 
 
 @register_jitable(forceinline=True)
-def _number(result: Any) -> float:
+def _number(result: Any, scores: bool) -> float:
     if result is None:
+        if scores:
+            raise TypeError("a score was None")
         return 0.0
     return result * 1.0
 
@@ -166,13 +168,18 @@ code_for = cache(Code)
 """The code of `halt` or `load`."""
 
 
-def code_calling(function: Callable[..., Any], arguments: str, dtype: type, shortest: int) -> Code:
+def code_calling(
+    function: Callable[..., Any], arguments: str, scores: bool, dtype: type, shortest: int
+) -> Code:
     """The code of a line that calls a pure function.
 
     `arguments` is their source text, in terms of `state`, `cells` and `whole`. The code must
     never be given a state of fewer than `shortest` numbers, as it checks no index below that.
+    If the function `scores`, the code fails where it returns `None`.
     """
-    stamp = fingerprint(function, arguments, dtype, shortest, source_stamp(dialects.__name__))
+    stamp = fingerprint(
+        function, arguments, scores, dtype, shortest, source_stamp(dialects.__name__)
+    )
 
     def inlined(copy: Any) -> Any:
         # Loading imports the modules of all that was compiled in, and a user's may be gone.
@@ -182,7 +189,7 @@ def code_calling(function: Callable[..., Any], arguments: str, dtype: type, shor
 
     twin = dialects.translate(function, _exact_dialect, inlined)
     scope = {**globals(), "function": twin, "zero": dtype(0), "shortest": shortest}
-    exec(compile(_TEMPLATE.format(arguments=arguments), __file__, "exec"), scope)
+    exec(compile(_TEMPLATE.format(arguments=arguments, scores=scores), __file__, "exec"), scope)
     scope["code"].__qualname__ = f"code_{stamp}"
     return Code(scope["code"])
 

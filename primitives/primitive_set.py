@@ -180,7 +180,7 @@ def _as_class(annotation: Any, what: str) -> type:
 
 def _name_of(function: Any) -> str:
     name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
-    return name.strip("<>")
+    return name.replace("<lambda>", "lambda")
 
 
 def _named(items: Mapping[str, Any] | Iterable[Any]) -> list[tuple[str | None, Any]]:

@@ -49,6 +49,19 @@ def look_up(function: FunctionType, name: str) -> Any:
     return function.__globals__.get(name, vars(builtins).get(name, _MISSING))
 
 
+def returns_nothing(function: Any) -> bool:
+    """Whether its code shows that it returns `None` whenever it returns."""
+    function = getattr(function, "func", function)
+    code = getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
+    is_none = {
+        (step.opname, step.argval) == ("RETURN_CONST", None)
+        or ((before.opname, before.argval) == ("LOAD_CONST", None) and not step.is_jump_target)
+        for before, step in pairwise(dis.get_instructions(code) if code else ())
+        if step.opname in ("RETURN_VALUE", "RETURN_CONST")
+    }
+    return is_none == {True}
+
+
 def is_maths(value: Any) -> bool:
     """Whether this is one of the library functions that are known to keep no state."""
     if getattr(value, "__self__", None) is math:

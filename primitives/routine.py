@@ -13,7 +13,7 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from primitives import calculus
 from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
-from primitives.dialects import numpy_dialect, translate
+from primitives.dialects import Dialect, numpy_dialect, sympy_dialect, translate
 from primitives.jit import source_stamp
 from primitives.loops import address_of, python_loop
 from primitives.purity import Analysis, analyse, is_maths
@@ -173,6 +173,13 @@ class Routine:
             return expression.xreplace(dict(zip(symbols, arguments, strict=True)))
         return calculus.opaque(name, self)(*arguments)
 
+    def trace(self, dialect: Dialect) -> Any:
+        """Symbols for the arguments and the expression in them; `None` if SymPy cannot follow."""
+        # A comparison of symbols can pass in silence and take the wrong branch.
+        if self.obstacle or analyse(self.function).branches:
+            return None
+        return calculus.trace(self.function, len(self.takes), dialect)
+
     @cached_property
     def _analysis(self) -> Analysis:
         return Analysis() if self._cache_name else analyse(self.function)
@@ -183,10 +190,7 @@ class Routine:
 
     @cached_property
     def _traced(self) -> Any:
-        # A comparison of symbols can pass in silence and take the wrong branch.
-        if self.obstacle or analyse(self.function).branches:
-            return None
-        return calculus.trace(self.function, len(self.takes))
+        return self.trace(sympy_dialect)
 
     def _python_loop(self, dtype: Any) -> Any:
         if (dtype, False) not in self._loops:

@@ -1,6 +1,5 @@
 """Runs one primitive set's programs on columns of numbers."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -12,6 +11,7 @@ from gp.trees.nodes import NODE, Integers, Nodes
 from gp.trees.symbols import Kind
 from gp.trees.tape import TILE_ROWS, Instructions, new_tape, record, role_of, run_tile
 from gp.trees.vocabulary import Vocabulary
+from gp.trees.warning import warn
 from primitives.addresses import pointer
 from primitives.jit import kernel
 from primitives.loops import interrupts_deferred, raise_failure
@@ -106,7 +106,7 @@ class Machine:
         if obstacle := symbol.routine.obstacle:
             self.compiled = False
             message = f"{symbol.label} runs at Python's speed, because it {obstacle}"
-            warnings.warn(message, SlowPrimitiveWarning, stacklevel=2)
+            warn(message, SlowPrimitiveWarning)
         elif symbol.routine.watched:
             self._watched.append(op)
 

@@ -107,5 +107,5 @@ def test_terms_are_collected_only_if_the_fitness_or_the_results_stay():
 
 def test_algebra_alone_refuses_functions_that_may_not_repeat():
     trees = gp.Trees(gp.PrimitiveSet(["x"], ["-"], {"draw": lambda: np.random.rand()}))
-    with pytest.raises(TypeError, match="on must be"):
+    with pytest.raises(TypeError, match="algebra alone cannot"):
         gp.prune(trees.parse("draw - draw"))

@@ -55,3 +55,11 @@ def test_a_wrong_call_is_refused_before_the_run():
 def test_python_can_hand_a_program_to_the_compiled_function():
     program = TREES.parse("x/2 + y")
     assert drive(program) == drive.py_func(program)
+
+
+def test_pruning_warns_only_of_the_given_program_and_at_the_callers_line(recwarn):
+    problem = gp.Problem(TREES, drive, ("min", "min"))
+    gp.prune(TREES.parse("x/(y + 1) + x/(y + 2)"), problem)  # x/y is tried
+    assert not recwarn
+    gp.prune(TREES.parse("x/y + x/(y + 2)"), problem)
+    assert [each.filename for each in recwarn] == [__file__]

@@ -5,13 +5,17 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import reduce
 from textwrap import indent
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from gp.trees.interpreter import evaluate
 from gp.trees.printing import OPERATORS, POWERS, Binding
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
+from primitives.dialects import sympy_dialect
 
 if TYPE_CHECKING:
     from gp.trees.program import Program
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
 _LONGEST_EXPRESSION = 180  # characters; Python refuses deep brackets, so longer ones get a name
 _RESERVED = "np", "numpy", "X", "float", "bool", "str", "len", "formula", "shape", "ValueError"
 
+_EXTREMES = np.maximum, np.minimum, np.fmax, np.fmin
 _SAME_NAMES = "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "abs"
 _FORMS = {name: f"np.{name}({{0}})" for name in _SAME_NAMES}
 _FORMS |= {name: f"np.arc{name[1:]}({{0}})" for name in ("asin", "acos", "atan")}
@@ -148,6 +153,26 @@ def _held(code: Code, binding: int) -> str:
     return code.text if code.binding >= binding else f"({code.text})"
 
 
+def _source_dialect(function: Any) -> Any:
+    """SymPy's Max and Min forget their arguments' order, which settles what becomes of a NaN."""
+    import sympy
+
+    if function in _EXTREMES:
+        return sympy.Function(function.__name__)
+    if function not in (max, min):
+        return sympy_dialect(function)
+    passing = sympy.Function(f"{function.__name__}imum")
+    skipping = sympy.Function(f"f{function.__name__}")
+    loser = -math.inf if function is max else math.inf
+
+    def of_two(first: Any, second: Any) -> Any:
+        """Python passes on a NaN in the first place, and skips one in the second."""
+        is_fixed = sympy.sympify(second).is_comparable
+        return passing(first, second if is_fixed else skipping(second, loser))
+
+    return lambda *values: reduce(of_two, values if len(values) > 1 else values[0])
+
+
 def _traced_source(name: str, symbol: Symbol) -> str | None:
     """A NumPy definition of a user's function, if SymPy can follow it and NumPy has its parts."""
     import sympy
@@ -157,12 +182,13 @@ def _traced_source(name: str, symbol: Symbol) -> str | None:
         symbol.takes and symbol.routine.pure and {symbol.gives, *symbol.takes} <= {float, object}
     ):
         return None
-    arguments = [sympy.Symbol(f"a{index}") for index in range(len(symbol.takes))]
-    expression: Any = symbol.routine.symbolic(name, arguments)
-    exact = {each: sympy.Float(each, 17) for each in expression.atoms(sympy.Float)}
-    printer = NumPyPrinter({"strict": True})
-    if any(hasattr(each, "_imp_") for each in expression.atoms(sympy.Function)):
+    if (traced := symbol.routine.trace(_source_dialect)) is None:
         return None
+    arguments = [sympy.Symbol(f"a{index}") for index in range(len(symbol.takes))]
+    expression = traced[1].xreplace(dict(zip(traced[0], arguments, strict=True)))
+    exact = {each: sympy.Float(each, 17) for each in expression.atoms(sympy.Float)}
+    extremes = {each.__name__: f"numpy.{each.__name__}" for each in _EXTREMES}
+    printer = NumPyPrinter({"strict": True, "user_functions": extremes})
     try:
         text = printer.doprint(expression.xreplace(exact))
     except NotImplementedError:

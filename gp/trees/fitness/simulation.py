@@ -1,7 +1,6 @@
 """A `numba.njit` fitness that calls the program in its own loop, with no Python in between."""
 
 import threading
-import warnings
 from collections import deque
 from functools import lru_cache
 from typing import Any
@@ -33,6 +32,7 @@ from gp.trees.program import Branch, Program
 from gp.trees.scoring import ProgramFitness
 from gp.trees.symbols import Kind
 from gp.trees.tape import Instructions, Tape, entry, new_tape, record
+from gp.trees.warning import warn
 from primitives.jit import inner, kernel
 from primitives.loops import InexactInteger
 
@@ -78,12 +78,11 @@ class Simulation(ProgramFitness):
         super().run(genes, scores, context)
         if self._culprit is not None and not self._warned:
             self._warned = True
-            warnings.warn(
+            warn(
                 f"programs gave {self.__name__} values that are not finite, such as "
                 f"{str(self._culprit)[:200]}. Every comparison with NaN is false, so min and max "
                 "can hide it: test with math.isfinite, or use functions such as protected_div",
                 NonFiniteWarning,
-                stacklevel=2,
             )
 
     def score_rows(self, rows: Nodes) -> Floats:

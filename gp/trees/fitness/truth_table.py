@@ -1,6 +1,5 @@
 """The fitness of Boolean programs on a table of cases."""
 
-import warnings
 from itertools import product
 from typing import Any
 
@@ -16,6 +15,7 @@ from gp.trees.program import Program
 from gp.trees.scoring import ProgramFitness
 from gp.trees.structure import MOST_ARGUMENTS
 from gp.trees.symbols import Kind, Symbol, is_number
+from gp.trees.warning import warn
 
 
 class TruthTable(ProgramFitness):
@@ -36,7 +36,7 @@ class TruthTable(ProgramFitness):
         if None in tables:
             label = vocabulary.symbols[tables.index(None)].label
             message = f"programs run at Python's speed, because {label} is no fixed truth table"
-            warnings.warn(message, SlowPrimitiveWarning, stacklevel=2)
+            warn(message, SlowPrimitiveWarning)
         else:
             indices = np.array([symbol.index for symbol in vocabulary.symbols], np.int64)
             words = np.array(tables, np.uint64).view(np.int64)

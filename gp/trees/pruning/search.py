@@ -1,6 +1,7 @@
 """Goes through a program from the root, and shrinks each subtree that it can."""
 
 import reprlib
+import warnings
 from collections.abc import Sequence, Sized
 from itertools import product
 from typing import Any
@@ -39,6 +40,8 @@ def prune(program: Program, on: Problem | Sequence[Sequence[Any]] | None = None)
     if on is None and vocabulary.repeatable and not _has_few_cases(vocabulary):
         return Program.from_row(vocabulary, collected(row, vocabulary))
     if not isinstance(on, Problem):
+        if hasattr(program, "world"):
+            raise TypeError("a world's program is pruned by fitness: gp.prune(program, problem)")
         draft = Draft.of(row, vocabulary)
         return Program.from_row(
             vocabulary, _pruned(draft, ByResults(draft, _cases(on, vocabulary)))
@@ -62,6 +65,11 @@ def _cases(cases: Any, vocabulary: Vocabulary) -> Sequence[Sequence[Any]]:
     count = len(vocabulary.inputs)
     if cases is None and _has_few_cases(vocabulary):
         cases = list(product((False, True), repeat=count))
+    if cases is None:
+        raise TypeError(
+            "algebra alone cannot prune a program whose functions run in Python: use "
+            "gp.prune(program, rows) with rows of inputs, or gp.prune(program, problem)"
+        )
     if not isinstance(cases, Sized):
         raise TypeError(
             f"on must be rows of inputs or a problem, not {reprlib.repr(cases)}: to keep a "
@@ -76,10 +84,11 @@ def _cases(cases: Any, vocabulary: Vocabulary) -> Sequence[Sequence[Any]]:
 
 
 def _pruned(draft: Draft, trial: Trial) -> Nodes:
-    row, vocabulary = _shrunk(draft, trial), draft.vocabulary
-    shorter = collected(row, vocabulary)
-    if len(shorter) < len(row) and trial.adopts(shorter):
-        row = _pruned(Draft.of(shorter, vocabulary), trial)
+    with warnings.catch_warnings(action="ignore"):  # they would be about programs nobody sees
+        row, vocabulary = _shrunk(draft, trial), draft.vocabulary
+        shorter = collected(row, vocabulary)
+        if len(shorter) < len(row) and trial.adopts(shorter):
+            row = _pruned(Draft.of(shorter, vocabulary), trial)
     return _without_idle_subroutines(row, vocabulary)
 
 

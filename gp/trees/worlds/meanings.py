@@ -11,6 +11,7 @@ from primitives import arithmetic
 from primitives.actions import Action, action_for, takes_only_values
 from primitives.catalogue import built_in, built_in_name
 from primitives.control import Control, if_then_else
+from primitives.purity import returns_nothing
 
 Function = str | Control | Callable[..., Any]
 
@@ -48,8 +49,10 @@ class StandIn:
         if isinstance(function, type) and issubclass(function, Control):
             raise TypeError(f"functions has {function.__name__} without its brackets")
         if isinstance(function, str):
-            if function == "if":
-                raise ValueError("the built-in 'if' runs both branches; use gp.if_then_else()")
+            if function in ("if", "if_then_else"):
+                raise ValueError(
+                    f"the built-in {function!r} runs both branches; use gp.if_then_else()"
+                )
             action = action_for(built_in(function), takes_state=False)
             self.meaning, self.__name__, arity = Meaning(None, action), function, action.arity
         elif isinstance(function, Control):
@@ -59,6 +62,14 @@ class StandIn:
         else:
             checks.function("each of functions", function)
             action = action_for(function, takes_state=not takes_only_values(function))
+            if action.wants_a_number:
+                first = next(iter(inspect.signature(function).parameters))
+                raise TypeError(
+                    f"{action.name} would be given the whole state as {first}, but needs a number: "
+                    f"write `{first}: float` to have it take an argument, or index the state"
+                )
+            if takes_only_values(function) and not action.acts:
+                _check_returns("a function of numbers", action)
             self.meaning, self.__name__, arity = Meaning(None, action), action.name, action.arity
         kind = inspect.Parameter.POSITIONAL_ONLY
         self.__signature__ = inspect.Signature(
@@ -86,11 +97,19 @@ def with_stand_ins(functions: Sequence[Function] | Mapping[str, Function]) -> An
 def _for_set(function: Function) -> Any:
     """Arithmetic is the same in a world as in any set, so it is printed and exported as such."""
     name = built_in_name(built_in(function) if isinstance(function, str) else function)
-    return name if name in arithmetic.FUNCTIONS else StandIn(function)
+    return name if name in arithmetic.FUNCTIONS else StandIn(name or function)
 
 
-def state_function(argument: str, function: Any) -> Action:
+def state_function(argument: str, function: Any, scores: bool = False) -> Action:
     checks.function(argument, function)
-    if (action := action_for(function)).arity:
+    if (action := action_for(function, scores=scores)).arity:
         raise TypeError(f"{argument} must take just the state, but {action.name} takes more")
+    _check_returns(argument, action)
     return action
+
+
+def _check_returns(argument: str, action: Action) -> None:
+    if returns_nothing(action.function):
+        raise TypeError(
+            f"{argument} must return a value, but {action.name} never does: is a `return` missing?"
+        )

@@ -29,7 +29,7 @@ class Outcomes(Compiled):
         per_case: bool = False,
     ) -> None:
         self._world, self._outcomes, self._size, self.per_case = world, outcomes, size, per_case
-        actions = [state_function("outcome", outcome) for outcome in outcomes]
+        actions = [state_function("outcome", outcome, scores=True) for outcome in outcomes]
         self.__name__ = ", ".join([action.name for action in actions] + ["size"] * size)
         self._runner = Runner(world._laws, world.starts, actions)
         self._width = len(world.starts) if per_case else len(actions)

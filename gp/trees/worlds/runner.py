@@ -1,7 +1,6 @@
 """Links a world's functions to the machine, and deals with those that raise."""
 
 import reprlib
-import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -12,6 +11,7 @@ from gp.engine.pareto import Floats
 from gp.trees import printing
 from gp.trees.machine import SlowPrimitiveWarning
 from gp.trees.nodes import Nodes
+from gp.trees.warning import warn
 from gp.trees.worlds import assembly
 from gp.trees.worlds.callbacks import PYTHON, raise_error
 from gp.trees.worlds.machine import Output, Table, run_programs
@@ -50,7 +50,7 @@ class Runner:
             if action not in self.slow and (obstacle := action.obstacle):
                 self.slow.append(action)
                 message = f"{action.name} runs at Python's speed because it {obstacle}"
-                warnings.warn(message, SlowPrimitiveWarning, stacklevel=3)
+                warn(message, SlowPrimitiveWarning)
 
     def run(self, genes: Nodes, starts: State, width: int, memory: Memory = NO_MEMORY) -> Output:
         """Run each program, for `width` results: the outcomes from each start, or their sums."""

@@ -153,7 +153,10 @@ class Agent(Program):
         return out.state.view(world.starts.dtype)
 
     def python(self) -> NoReturn:
-        raise TypeError("a world's program runs only in its world: use world.parse(str(program))")
+        raise TypeError(
+            "a world's program acts on a state, so it cannot be exported as a NumPy formula. "
+            "Run it with program(start), or keep str(program), which world.parse reads back"
+        )
 
     def __str__(self) -> str:
         return self.prefix()
