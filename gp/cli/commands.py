@@ -141,6 +141,8 @@ def predict(
 
     Columns are found by name. The result is CSV with a row for each of the table's rows.
     """
+    if table.suffix.lower() == ".json" != model.suffix.lower():
+        raise ValueError(f"the model comes before the table: python -m gp predict {table} {model}")
     check_outputs({"--output": output}, {"the model": model, "the table": table})
     check_ending("--output", output, (".csv", ".tsv", ".txt", ".gz", ".xlsx"))
 

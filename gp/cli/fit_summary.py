@@ -40,6 +40,7 @@ class Fitted:
             "inputs": list(rows.inputs),
             "formula": formulas if len(programs) > 1 else programs[0],
             "latex": model.latex(),
+            "latex_with_errors": model.latex(errors=True),
             "size": sum(map(len, programs)),
             "classes": model.classes_ if rows.classify else None,
             "constants": model.constants_.to_dict("records"),
@@ -77,9 +78,9 @@ class Fitted:
         for side, (program, _, constants) in zip(sides or [target], outcome.formulas, strict=True):
             yield f"{side} = {rounded(program, columns)}"
             texts = [
-                f"{wording.number(value)} (snapped)" if snapped else measured(value, error)
+                measured(value, error) + " snapped" * snapped
                 for value, error, snapped in constants
-                if (not value.is_integer() if snapped else error > 0)
+                if error > 0
             ]
             if texts:
                 yield f"  constants with standard errors: {', '.join(texts)}"

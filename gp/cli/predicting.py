@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from gp.cli.tables import Dialect, Table, read_table
-from gp.cli.tables.column import Column
+from gp.cli.tables.column import Column, refuse_strays
 from gp.cli.tables.names import key, keys_of, tidy
 from gp.cli.tables.writing import Cells, csv_blocks, write_workbook
 from gp.cli.terminal import say, show_json
@@ -35,14 +35,15 @@ def predictions(
     labelled = filter(model.labels.get, model.labels)
     table = read_table(path, [*model.labels, *keep], dialect, [*labelled, *keep])
     kept = {each.name: each.text() for each in table.pick(keep)}
-    inputs, gaps = _inputs(table, model)
+    inputs, gaps, gappy = _inputs(table, model)
     values = np.stack([formula(*inputs) for formula in model.formulas])
     undefined = np.zeros_like(gaps) if len(model.classes) else np.isnan(values[0]) & ~gaps
     for note in table.notes:
         say(note)
     if skipped := int(table.rows[-1] - table.rows[0]) + 1 - len(table.rows):
         say(f"Skipped {counted(skipped, 'empty row')}; --keep shows which row is which.")
-    for cause, at in ("with an empty cell", gaps), ("where the formula is undefined", undefined):
+    empty = f"with an empty cell in {listed(gappy)}"
+    for cause, at in (empty, gaps), ("where the formula is undefined", undefined):
         if len(rows := table.rows[at]):
             say(f"No prediction for {counted(len(rows), 'row')} {cause}: {listed(rows)}.")
     answers = _answers(model, values, gaps | undefined, probabilities)
@@ -72,12 +73,16 @@ def write_predictions(
         sys.stdout.writelines(map(bytes.decode, blocks))
 
 
-def _inputs(table: Table, model: Predictor) -> tuple[list[NDArray[Any]], NDArray[np.bool_]]:
-    """A column for each input, and which rows lack a cell that the formulas read."""
+def _inputs(
+    table: Table, model: Predictor
+) -> tuple[list[NDArray[Any]], NDArray[np.bool_], list[str]]:
+    """A column for each input, and which rows and columns lack a cell that the formulas read."""
     ops = {op for formula in model.formulas for op in formula.row["op"].tolist()}
     needed = {name for op, (name, _) in enumerate(model.sources) if op in ops}
     spellings, cells = Counter(each for name in model.labels for each in keys_of(name)), {}
     gaps, filler = np.zeros(len(table.rows), bool), np.broadcast_to(0.0, len(table.rows))
+    gappy = []
+    refuse_strays(table[name] for name in model.labels if name in needed and not model.labels[name])
     for name, known in model.labels.items():
         if name in needed:
             column = table[name]
@@ -87,14 +92,16 @@ def _inputs(table: Table, model: Predictor) -> tuple[list[NDArray[Any]], NDArray
             if key(column.name) != key(name):
                 say(f"Took column {column.name!r} for the model's {name!r}.")
             cells[name] = _label_places(column, known) if known else column.numbers()
-            gaps |= cells[name] < 0 if known else np.isnan(cells[name])
+            if (empty := cells[name] < 0 if known else np.isnan(cells[name])).any():
+                gaps |= empty
+                gappy.append(repr(column.name))
         elif known and name in table:  # a new label is refused: the formula may not hold for it
             _label_places(table[name], known)
     inputs = [
         filler if op not in ops else cells[name] if label is None else cells[name] == label
         for op, (name, label) in enumerate(model.sources)
     ]
-    return inputs, gaps
+    return inputs, gaps, gappy
 
 
 def _label_places(column: Column, known: Sequence[str]) -> NDArray[Any]:

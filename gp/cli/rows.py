@@ -1,7 +1,7 @@
 """Rows that are no observations: totals, and rows with an empty cell."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -28,7 +28,7 @@ def without_summaries(table: Table) -> Table:
 
 
 def observations(
-    columns: Mapping[str, Values], rows: NDArray[np.int64]
+    columns: Mapping[str, Values], rows: NDArray[np.int64], inputs: Sequence[str]
 ) -> tuple[NDArray[np.bool_], list[str]]:
     """Which of the rows to fit, and what to say about the others."""
     kept, notes = np.ones(len(rows), bool), []
@@ -47,7 +47,18 @@ def observations(
     if places:
         count, which = counted(int(incomplete.sum()), "row"), listed(rows[incomplete])
         notes.append(f"Left out {count} with an empty cell ({listed(places)}): {which}.")
+        notes[-1] += _on_dropping(columns, inputs, incomplete)
     return kept, notes
+
+
+def _on_dropping(
+    columns: Mapping[str, Values], inputs: Sequence[str], incomplete: NDArray[np.bool_]
+) -> str:
+    """The input whose gaps alone cost the most rows, if the fit could do without it."""
+    gaps = {name: pd.isna(values[incomplete]) for name, values in columns.items()}
+    alone = np.sum(list(gaps.values()), axis=0) == 1
+    saved, name = max((np.count_nonzero(gaps[name] & alone), name) for name in inputs)
+    return f" --drop {name!r} would keep {saved:,} of them." if saved and len(inputs) > 1 else ""
 
 
 def _ends_in_sums(columns: Mapping[str, Values]) -> bool:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gp.cli.rows import Values, observations, without_summaries
 from gp.cli.tables import Table
-from gp.cli.tables.column import MOST_LABELS, Column, Kind
+from gp.cli.tables.column import MOST_LABELS, Column, Kind, refuse_strays
 from gp.reports.wording import listed
 
 MOST_NAMED_LABELS = 100
@@ -66,7 +66,10 @@ def select(table: Table, roles: Roles) -> Selection:
     target, named = table[roles.target], table.pick(roles.categorical)
     sigma = None if roles.sigma is None else table[roles.sigma]
     used, left_out = _inputs(table, roles, [target, *filter(None, [sigma])], named)
-    answers = _answers(target, roles.task, target in named)
+    is_numeric = roles.task == "regression" or (target.kind is Kind.NUMBERS and target not in named)
+    numeric = {each for each in used if not _is_labels(each, named)} | {sigma}
+    refuse_strays(c for c in table.columns if c in numeric or (c is target and is_numeric))
+    answers = _answers(target, roles.task, target in named, is_numeric)
     inputs = {
         each.name: _labels(each, named) if _is_labels(each, named) else each.numbers()
         for each in used
@@ -75,7 +78,7 @@ def select(table: Table, roles: Roles) -> Selection:
     if sigma is not None:
         values[sigma.name] = _error_bars(sigma, target)
     notes = [*table.notes, *(f"Left out column {n!r}: it {why}." for n, why in left_out.items())]
-    kept, on_rows = observations(values, table.rows)
+    kept, on_rows = observations(values, table.rows, list(inputs))
     taken = slice(None) if kept.all() else kept  # a slice copies nothing
     frame = pd.DataFrame(
         {name: each[taken] for name, each in values.items()},
@@ -157,10 +160,10 @@ def _labels(column: Column, named: list[Column]) -> pd.Categorical:
     return labels
 
 
-def _answers(target: Column, task: str | None, is_named: bool) -> Values:
+def _answers(target: Column, task: str | None, is_named: bool, is_numeric: bool) -> Values:
     if target.kind is Kind.EMPTY:
         raise ValueError(f"the target {target.name!r} is empty")
-    if task == "regression" or (target.kind is Kind.NUMBERS and not is_named):
+    if is_numeric:
         return target.numbers()
     if target.kind in _UNUSABLE and task is None and not is_named:
         raise ValueError(

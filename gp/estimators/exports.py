@@ -11,7 +11,7 @@ from gp.trees.program import Program
 
 def formula_latex(outcome: Outcome, digits: int | None, errors: bool) -> str:
     formulas = [
-        typesetting.latex(program, digits, [0 if c.snapped else c.error for c in numbers if errors])
+        typesetting.latex(program, digits, [each.error for each in numbers if errors])
         for program, _, numbers in outcome.formulas
     ]
     if len(formulas) == 1:

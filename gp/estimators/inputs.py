@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -112,12 +112,18 @@ class Inputs:
         rows = aligned_rows(len(self.names), len(table), np.empty(0))[:, : len(table)]
         for row, name, (column, label) in zip(rows, self.names, self.sources, strict=True):
             row[:] = columns[column] if label is None else columns[column] == label
-            require_finite(row, f"column {name!r}")
+            require_finite_rows(row, f"column {name!r}", table)
         return rows
 
 
 def as_table(X: Any) -> Table:
     """A DataFrame, or a 2-D array of numbers. Neither is copied."""
+    first = X[0] if isinstance(X, list) and X else X
+    if isinstance(first, Mapping) and not hasattr(first, "shape"):  # as a sparse matrix may be
+        raise TypeError(
+            f"X must be a DataFrame or an array, not a {type(X).__name__} of names and values; "
+            "pass pd.DataFrame(X), or pd.DataFrame([X]) for a dict of one row"
+        )
     if not isinstance(X, pd.DataFrame):
         array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
         return array if array.dtype.kind in "biuf" else pd.DataFrame(array)
@@ -167,7 +173,8 @@ def _column(name: str, cells: pd.Series) -> Column:
 def _factorized(cells: pd.Series, name: str) -> tuple[NDArray[Any], list[str]]:
     codes, found = pd.factorize(cells)
     if codes.min() < 0:
-        raise ValueError(f"column {name!r} has NaN in row {codes.argmin()}; drop or fill such rows")
+        row = row_name(cells, codes.argmin())
+        raise ValueError(f"column {name!r} has NaN in row {row}; drop or fill such rows")
     return codes, [label_text(label) for label in found]
 
 
@@ -189,15 +196,34 @@ def _numbers(cells: pd.Series, name: str) -> NDArray[Any]:
         raise TypeError(f"column {name!r} must hold numbers or labels: {error}") from None
     except ValueError:
         raise ValueError(
-            f"column {name!r} holds numbers, but {stray(cells)}, or give the column the dtype "
-            "'category'"
+            f"column {name!r} holds numbers, but {stray(cells, cells)}, or give the column the "
+            "dtype 'category'"
         ) from None
 
 
-def stray(values: Any) -> str:
+def stray(values: Any, table: Any) -> str:
     """The first value that is no number, and what to do about it."""
     cells = pd.Series(np.asarray(values, object).ravel(), dtype=object)
     row = int((pd.to_numeric(cells, errors="coerce").isna() & cells.notna()).argmax())
     has_comma = "," in (text := str(cells[row]).strip()) and _NUMERAL.fullmatch(text)
     remedy = "read the table with decimal=',' or thousands=','" if has_comma else "correct it"
-    return f"has {cells[row]!r} in row {row}; {remedy}"
+    return f"has {cells[row]!r} in row {row_name(table, row)}; {remedy}"
+
+
+def row_name(table: Any, position: int | np.integer[Any]) -> str:
+    """The position, and the label too if `table` is from pandas and calls the row otherwise."""
+    if isinstance(table, pd.DataFrame | pd.Series) and position < len(table):
+        label = table.index[[position]].tolist()[0]
+        if str(label) != str(position):
+            return f"{position} (index label {label!r})"
+    return str(position)
+
+
+def require_finite_rows(values: NDArray[Any], name: str, table: Any) -> None:
+    """`require_finite`, with the row named as in `table`."""
+    try:
+        require_finite(values, name)
+    except ValueError as error:
+        row = np.isfinite(values).argmin()
+        message = str(error).replace(f"row {row};", f"row {row_name(table, row)};")
+        raise ValueError(message) from None

@@ -68,7 +68,7 @@ class FormulaModel(SymbolicEstimator):
 
         Args:
             digits: How many a number keeps, or None for all.
-            errors: Whether each constant that was not snapped has its standard error, as in
+            errors: Whether each constant, snapped or not, has its standard error, as in
                 `(1.83 \pm 0.02)`. The error then says where the constant is rounded.
         """
         return exports.formula_latex(self._fitted, digits, errors)

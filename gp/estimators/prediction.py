@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from gp.engine.genome import Floats
 from gp.engine.threads import run_slices, thread_count
-from gp.estimators.inputs import Inputs, Table
-from gp.formulas.table import require_finite
+from gp.estimators.inputs import Inputs, Table, require_finite_rows
 from gp.trees.machine import addresses_of
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.program import Program
@@ -56,7 +55,8 @@ def outputs(
             finite = finite and machine.run(_compute, *job)
         if not finite:
             for index in checked:
-                require_finite(inputs.read(table, index), f"column {inputs.columns[index].name!r}")
+                name = f"column {inputs.columns[index].name!r}"
+                require_finite_rows(inputs.read(table, index), name, table)
 
     size = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(checked), len(used)))
     blocks = [slice(start, start + size) for start in range(0, len(table), size)]

@@ -14,6 +14,7 @@ from sklearn.metrics import r2_score
 from gp.engine import checks
 from gp.engine.genome import Floats
 from gp.estimators import exports, starting
+from gp.estimators.inputs import row_name
 from gp.estimators.model import FormulaModel
 from gp.estimators.outcome import Outcome
 from gp.estimators.searching import Searches
@@ -66,7 +67,8 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
     ) -> Self:
         """Search. `sigma` is each y's error bar, in place of `sample_weight`."""
         training = self._training(X, y, sample_weight)
-        data = Dataset(training.columns, numeric_target(training.target), training.weights)
+        target = numeric_target(training.target, training.table)
+        data = Dataset(training.columns, target, training.weights)
         loss = self._loss(data.target)
         if sigma is not None:
             bars = self._error_bars(sigma, sample_weight, len(data))
@@ -88,7 +90,7 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         outliers = np.flatnonzero(training.kept)[left_out].tolist()
         self.outcome_ = replace(outcome, outliers=tuple(outliers))
         if outliers and self.loss == "auto":
-            warnings.warn(_about(outliers), OutlierWarning, stacklevel=2)
+            warnings.warn(_about(outliers, X), OutlierWarning, stacklevel=2)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -111,12 +113,12 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         self, formula: str, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         """The R² that `score` would give a hand-written formula. No fit is needed."""
-        inputs, columns, target, weights, _ = training_rows(X, y, sample_weight)
+        inputs, columns, target, weights, _, table = training_rows(X, y, sample_weight)
         functions = starting.functions_for([formula], inputs.names, self.functions)
         predictions = Trees(PrimitiveSet(inputs.names, functions)).parse(formula)(*columns)
         if not np.isfinite(predictions).all():
             return -math.inf
-        return float(r2_score(numeric_target(target), predictions, sample_weight=weights))
+        return float(r2_score(numeric_target(target, table), predictions, sample_weight=weights))
 
     def python(self) -> str:
         """The source of a function `predict(X)` that needs only NumPy."""
@@ -142,7 +144,9 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         if self.loss not in ("auto", "squared_error"):
             raise ValueError(f"sigma needs loss='squared_error', not {self.loss!r}")
         if not (bars := per_row("sigma", sigma, rows)).all():
-            raise ValueError(f"sigma must be above 0, but row {bars.argmin()} has 0")
+            raise ValueError(
+                f"sigma must be above 0, but row {row_name(sigma, bars.argmin())} has 0"
+            )
         return bars
 
 
@@ -150,11 +154,12 @@ def _stated_noise(bars: Floats) -> float:
     return float(bars.min() ** 2 / np.mean((bars.min() / bars) ** 2))
 
 
-def _about(outliers: list[int]) -> str:
-    listed = ", ".join(map(str, outliers[:10])) + ", ..." * (len(outliers) > 10)
+def _about(outliers: list[int], X: ArrayLike) -> str:
+    listed = ", ".join(row_name(X, row) for row in outliers[:10]) + ", ..." * (len(outliers) > 10)
     return (
-        f"Left out of the fit, as far off a formula that fits all others: row {listed} (counted "
-        "from 0; see outliers_). Check the data, or keep every row with loss='squared_error'."
+        f"Left out of the fit, as far off a formula that fits all others: row {listed}. Rows are "
+        "counted from 0; see outliers_. Check the data, or keep every row with "
+        "loss='squared_error'."
     )
 
 

@@ -8,8 +8,15 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
 from gp.engine.genome import Floats
-from gp.estimators.inputs import Inputs, Table, as_table, own_names, stray
-from gp.formulas.table import require_finite
+from gp.estimators.inputs import (
+    Inputs,
+    Table,
+    as_table,
+    own_names,
+    require_finite_rows,
+    row_name,
+    stray,
+)
 
 _WEIGHT_BITS = 28
 
@@ -22,6 +29,8 @@ class Training(NamedTuple):
     target: NDArray[Any]
     weights: Floats
     kept: NDArray[np.bool_]
+    table: Table
+    """The rows as they were given, for naming one in a message."""
 
 
 def training_rows(X: Any, y: Any, sample_weight: Any, inputs: Inputs | None = None) -> Training:
@@ -43,13 +52,20 @@ def training_rows(X: Any, y: Any, sample_weight: Any, inputs: Inputs | None = No
             "sample_weight is zero in every row; at least one weight must be above zero"
         )
     missing = pd.isna(target) & kept
-    require_finite(
-        np.where(kept, target, 0) if target.dtype.kind == "f" else np.where(missing, np.nan, 0), "y"
+    require_finite_rows(
+        np.where(kept, target, 0) if target.dtype.kind == "f" else np.where(missing, np.nan, 0),
+        "y",
+        table,
     )
     used = table if kept.all() else table[kept]
     inputs = inputs or Inputs.of(used, own_names(X))
     return Training(
-        inputs, _encoded(inputs, table, used, kept), target[kept], relative(weights[kept]), kept
+        inputs,
+        _encoded(inputs, table, used, kept),
+        target[kept],
+        relative(weights[kept]),
+        kept,
+        used,
     )
 
 
@@ -72,14 +88,15 @@ def per_row(name: str, values: Any, rows: int) -> Floats:
     try:
         array = np.asarray(np.full(rows, values) if np.isscalar(values) else values, np.float64)
     except (TypeError, ValueError):
-        raise ValueError(f"{name} must hold numbers, but {stray(values)}") from None
+        raise ValueError(f"{name} must hold numbers, but {stray(values, values)}") from None
     if array.shape != (rows,):
         raise ValueError(
             f"{name} must have one value for each of {rows} rows, not the shape {array.shape}"
         )
-    require_finite(array, name)
+    require_finite_rows(array, name, values)
     if array.min() < 0:
-        raise ValueError(f"{name} must not be negative, but row {array.argmin()} has {array.min()}")
+        row = row_name(values, array.argmin())
+        raise ValueError(f"{name} must not be negative, but row {row} has {array.min()}")
     return array
 
 
@@ -89,14 +106,14 @@ def relative(weights: Floats) -> Floats:
     return np.ldexp(np.rint(np.ldexp(fractions, _WEIGHT_BITS)), exponents - _WEIGHT_BITS)
 
 
-def numeric_target(target: NDArray[Any]) -> Floats:
+def numeric_target(target: NDArray[Any], table: Any = None) -> Floats:
     if target.dtype.kind in "mM":
         raise ValueError(f"y must hold numbers, not {target.dtype}")
     try:
         numbers = target.astype(np.float64, copy=False)
     except (TypeError, ValueError):
         raise ValueError(
-            f"y must hold numbers, but {stray(target)}, or use SymbolicClassifier for labels"
+            f"y must hold numbers, but {stray(target, table)}, or use SymbolicClassifier for labels"
         ) from None
-    require_finite(numbers, "y")
+    require_finite_rows(numbers, "y", table)
     return numbers

@@ -46,7 +46,7 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
             targets = [(y == label).astype(float) for label in outcome.searched_classes]
             data = Dataset(training.columns, targets[0], training.weights)
         else:
-            data = Dataset(training.columns, numeric_target(y), training.weights)
+            data = Dataset(training.columns, numeric_target(y, training.table), training.weights)
             targets = [data.target]
             outcome = Searches(self, training.inputs, data, SQUARED_ERROR).run(targets)
         features = pick_features(outcome.findings, data, targets, count, outcome.seed)

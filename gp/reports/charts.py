@@ -28,7 +28,9 @@ def progress_charts(run: Run) -> dict[str, Figure]:
     """Fitness, size, diversity and bits by generation, as far as the history holds them."""
     rows = thinned(run.history, _MOST_POINTS)
     names = run.objectives[:_MOST_OBJECTIVES]
-    figures = {name: _fitness(rows, index, name) for index, name in enumerate(names)}
+    figures = {
+        name: _fitness(rows, index, name, run.feasible_from) for index, name in enumerate(names)
+    }
     if "size" in rows[0]:
         figures["size"] = _curve(rows, "size", "mean size" if "mean" in rows[0] else "size")
     if "diversity" in rows[0]:
@@ -57,11 +59,13 @@ def front_charts(run: Run) -> dict[str, Figure]:
     return figures
 
 
-def _fitness(rows: Sequence[Row], objective: int, name: str) -> Figure:
+def _fitness(rows: Sequence[Row], objective: int, name: str, start: int | None) -> Figure:
+    """`start` is the first feasible generation. Before it, the best is not chosen by fitness."""
     axes, generations = new_axes("generation", name), column(rows, "gen")
     count_along(axes.xaxis)
     best = plottable(column(rows, "best")[:, objective])
     mean = plottable(column(rows, "mean")[:, objective]) if "mean" in rows[0] else best * np.nan
+    best[generations[:, 0] < (start or 0)] = np.nan
     reach = _MEAN_IN_SIGHT * np.nanmax(abs(best), initial=0) or np.inf
     in_sight = np.where(abs(mean) <= reach, mean, np.nan)
     scale_to(axes, "y", np.concatenate([best, in_sight]))
@@ -70,7 +74,8 @@ def _fitness(rows: Sequence[Row], objective: int, name: str) -> Figure:
     if np.isfinite(in_sight).any():
         [mean_line] = axes.plot(generations, in_sight, color=palette.ORANGE, linewidth=0.9)
         mean_line.set_ydata(mean)  # which leaves the limits as they are
-        add_legend(axes, [("best so far", best_line), ("population mean", mean_line)])
+        label = "nearest to feasible" if start is None else "best so far"
+        add_legend(axes, [(label, best_line), ("population mean", mean_line)])
     return figure_of(axes)
 
 

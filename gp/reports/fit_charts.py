@@ -18,7 +18,7 @@ from gp.reports.axes import (
     spans_decades,
 )
 from gp.reports.run import Fit
-from gp.reports.wording import loss_name
+from gp.reports.wording import counted, loss_name
 
 Dots = dict[str, tuple[Floats, Floats]]
 """For each sample, x and y with a row for each member of the front."""
@@ -68,6 +68,9 @@ def _front(fit: Fit) -> Figure:
 def _predictions(fit: Fit) -> Figure:
     axes = new_axes("actual", "predicted")
     reach = _reach(fit, axes, "xy")
+    actual = np.concatenate([sample.actual for sample in fit.samples.values()])
+    if outside := int(np.count_nonzero(actual != actual.clip(*reach))):
+        axes.xaxis.label.set_text(f"actual ({counted(outside, 'point')} off the chart)")
     axes.plot(reach, reach, color=palette.MUTED, linewidth=0.8)
     return _with_dots(axes, fit, _against(fit))
 
@@ -85,7 +88,7 @@ def _residuals(fit: Fit) -> Figure:
 
 def _reach(fit: Fit, axes: Axes, names: str) -> tuple[float, float]:
     """Set these axes by the actual values alone, so that they serve every formula."""
-    actual = np.concatenate([sample.actual for sample in fit.samples.values()])
+    actual = _bulk(fit)
     low, high = actual.min(), actual.max()
     if low > 0 and spans_decades(actual) and (_is_relative(fit) or is_lopsided(actual)):
         margin = (high / low) ** 0.08
@@ -97,6 +100,17 @@ def _reach(fit: Fit, axes: Axes, names: str) -> tuple[float, float]:
         reach = low - margin, high + margin
     axes.set(**{f"{name}lim": reach for name in names})
     return reach
+
+
+def _bulk(fit: Fit) -> Floats:
+    """The actual values, without the few that lie far from the rest and were not predicted to."""
+    samples = fit.samples.values()
+    actual = np.concatenate([sample.actual for sample in samples])
+    predicted = np.concatenate([sample.predicted[fit.selected] for sample in samples])
+    few = (len(actual) + 40) // 50  # at each end
+    low, high = np.sort(actual)[[few, -1 - few]]
+    far, foreseen = (abs(each - each.clip(low, high)) > high - low for each in (actual, predicted))
+    return actual[~far | foreseen] if low < high else actual
 
 
 def _is_relative(fit: Fit) -> bool:

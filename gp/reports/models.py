@@ -33,7 +33,7 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
     elif not len(outcome.classes):
         samples["training"] = _sample(*outcome.sample)
         if y is not None:
-            samples["held-out"] = _sample(numeric_target(y), _predictions(model, X))
+            samples["held-out"] = _sample(numeric_target(y, X), _predictions(model, X))
             fitted = samples["training"].r_squared[model.selected_]
             rows = X.index if isinstance(X, pd.DataFrame) else range(len(y))
             remarks += on_held_out(fitted, numeric_target(y), model.predict(X), rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any
 
 import jinja2
@@ -111,7 +111,8 @@ def _python(program: Program) -> str:
 
 
 def _model(run: Run) -> dict[str, Any]:
-    fits = [_fit(fit, index) for index, fit in enumerate(run.fits)]
+    first_rows = [0, *accumulate(len(fit.findings.front) for fit in run.fits)]  # of `front_`
+    fits = [_fit(fit, i) | {"first_row": first_rows[i]} for i, fit in enumerate(run.fits)]
     return {
         "title": run.title,
         "run": run,

@@ -113,6 +113,17 @@ class Run:
         return list(self.names) or ([self.measure] if count == 1 else numbered)
 
     @property
+    def aims(self) -> str:
+        """What `fitness` holds, and which way is better."""
+        named = [f"{name} ({way})" for name, way in zip(self.names, self.directions, strict=False)]
+        return ", ".join(named) or f"{self.measure} ({', '.join(self.directions)})"
+
+    @property
+    def feasible_from(self) -> int | None:
+        """The first generation whose best met the constraints, if any did."""
+        return next((row["gen"] for row in self.history if not row.get("violation")), None)
+
+    @property
     def cut_short(self) -> bool:
         return self.stopped_by in ("interrupt", None)
 

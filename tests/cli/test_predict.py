@@ -33,7 +33,7 @@ def test_columns_go_by_name_and_each_row_gets_a_row(command, model):
     finished = command("predict m.json t.csv --keep id")
     expected = [["007", "2,5"], ["008", ""], ["009", ""], ["010", "3"]]
     assert rows_of(finished, ";") == [["id", "prediction"], *expected]
-    assert "1 row with an empty cell: 3." in finished.err
+    assert "1 row with an empty cell in 'METAL': 3." in finished.err
     assert "1 row where the formula is undefined: 5." in finished.err
     assert "Skipped 1 empty row" in finished.err
     document = command("predict m.json t.csv --json -o out.csv").json
@@ -171,3 +171,7 @@ print(*{"sklearn", "sympy", "matplotlib", "joblib"} & set(sys.modules))
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert finished.stdout.split() == ["prediction", "3"], finished.stderr
+
+
+def test_swapped_arguments_are_put_right(refusal):
+    assert refusal("predict new.xlsx m.json").endswith("python -m gp predict m.json new.xlsx")

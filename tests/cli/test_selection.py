@@ -63,7 +63,10 @@ def test_rows_with_an_empty_cell_in_a_used_column_are_left_out(selected):
     selection = selected(text, drop=["b"])
     assert selection.target.tolist() == [1, 3, 5]
     assert selection.rows_left_out == [3, 5, 7]
-    assert selection.notes == ["Left out 3 rows with an empty cell (2 in 'a', 1 in 'y'): 3, 5, 7."]
+    assert selection.notes == [
+        "Left out 3 rows with an empty cell (2 in 'a', 1 in 'y'): 3, 5, 7. "
+        "--drop 'a' would keep 2 of them."
+    ]
 
 
 @pytest.mark.parametrize(
@@ -154,3 +157,34 @@ def test_a_name_without_its_unit_is_enough_if_it_fits_one_column(selected):
         selected(text, "T")
     with pytest.raises(ValueError, match=r"Did you mean 'Rate \(µM/min\)'"):
         selected("Date,Rate (µM/min)\n1,2", "Rates")
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare", "is_slip"),
+    [
+        ("PASS", "PSAS", True),
+        ("steel", "Stele", True),
+        ("brass", "bras", True),
+        ("male", "female", False),
+        ("S235", "S275", False),
+        ("type A", "type B", False),
+    ],
+)
+@pytest.mark.parametrize("name", ["z", "y"])
+def test_a_rare_near_spelling_of_a_common_label_is_refused(selected, name, usual, rare, is_slip):
+    columns = {"x": np.arange(13) ** 2, "y": range(13), name: [usual, "other"] * 6 + [rare]}
+    text = pd.DataFrame(columns).to_csv(index=False)
+    if is_slip:
+        with pytest.raises(ValueError, match=f"row 14, .*'{rare}' .* for '{usual}'.*--categorical"):
+            selected(text)
+    kept = selected(text, categorical=[name] * is_slip)
+    assert kept.inputs.assign(y=kept.target)[name].nunique() == 3
+
+
+def test_strays_of_all_columns_are_listed_together_in_row_order(selected):
+    text = table(a=[1, 2, 3, 4, "late", 6], b=["1", "early", 3, 4, 5, 6], y=[1, 2, "mid", 4, 5, 6])
+    cells = r"row 3, column 'b': 'early' .* 2 more \(row 4, column 'y': 'mid'; row 6, column 'a'"
+    with pytest.raises(ValueError, match=cells):
+        selected(text)
+    with pytest.raises(ValueError, match=r"like 29 more.*row 11, column 'x': '9 kg'; \.\.\.\)"):
+        selected("x,y\n" + "".join(f"{i} kg,{i}\n" for i in range(30)))

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from scipy.optimize import curve_fit
-from sklearn.linear_model import LogisticRegression
 
 import gp
 from gp.trees.exports.typesetting import measured
@@ -66,11 +65,13 @@ def test_a_classifier_has_the_errors_of_logistic_regression(start):
     y = np.random.default_rng(0).random(80) < 1 / (1 + np.exp(4 - 2 * T))
     found = gp.SymbolicClassifier(initial=start, generations=0).fit(X, y).constants_
     sure = y.clip(1 / 84, 1 - 1 / 84)  # as the fit doubts each label a little
-    both = np.vstack([X, X]), np.repeat([1, 0], 80), np.append(sure, 1 - sure)
-    peer = LogisticRegression(C=1e12, tol=1e-10).fit(*both)
-    design, spread = np.column_stack([T, T**0]), peer.predict_proba(X).prod(axis=1)
-    errors = np.sqrt(np.diag(np.linalg.inv(design.T * spread @ design)))
-    np.testing.assert_allclose(found.value.abs(), [peer.coef_[0, 0], -peer.intercept_[0]], 0.005)
+    design, weights = np.column_stack([T, T**0]), np.zeros(2)
+    for _ in range(20):  # Newton's method
+        chances = 1 / (1 + np.exp(-design @ weights))
+        covariance = np.linalg.inv(design.T * (chances * (1 - chances)) @ design)
+        weights += covariance @ design.T @ (sure - chances)
+    errors = np.sqrt(np.diag(covariance))
+    np.testing.assert_allclose(found.value.abs(), abs(weights), 0.005)
     np.testing.assert_allclose(found.error, errors, rtol=0.01)
 
 
@@ -99,11 +100,12 @@ def test_latex_gives_each_constant_its_own_error():
     assert rf"-({-b:.4f} \pm {db:.4f}) \, x_{{0}}" in text
 
 
-def test_latex_leaves_snapped_numbers_plain():
+def test_latex_gives_a_snapped_number_its_error_too():
     y = 2 * T + 1.3137 + np.random.default_rng(0).normal(0, 0.01, 80)
     found = gp.SymbolicRegressor(["+", "*"], max_size=5, generations=5, random_state=0).fit(X, y)
-    assert found.constants_.snapped.sum() == found.latex(errors=True).count(r"\pm") == 1
-    assert r"2 \, x_{0}" in found.latex(errors=True)
+    assert found.constants_.snapped.sum() == 1
+    assert found.latex(errors=True).count(r"\pm") == 2
+    assert r"(2.000 \pm 0.00" in found.latex(errors=True)
     assert r"\pm" not in found.latex()
 
 

@@ -100,7 +100,10 @@ def test_source_of_each_estimator_reads_a_table_as_it_does(classes):
     ]:
         for method in methods:
             exported, own = defined(model.python())[method], getattr(model, method)(fresh)
-            assert exported(fresh) == pytest.approx(own, nan_ok=True)
+            if own.dtype.kind == "f":
+                np.testing.assert_allclose(exported(fresh), own, rtol=1e-6, atol=1e-12)
+            else:
+                assert exported(fresh).tolist() == own.tolist()
     with pytest.raises(ValueError, match="not seen in training"):
         exported(fresh.assign(grade=4))
 

@@ -260,3 +260,27 @@ def test_memory_stays_within_four_times_the_data():
     tracemalloc.stop()
     assert peak + table.nbytes < 4 * table.nbytes
     np.testing.assert_array_equal(predicted, model.program_(*table.T))
+
+
+def test_messages_give_a_row_its_index_label_too():
+    table = X.set_axis(range(100, 160))
+    model = quick(initial="2*a/b", generations=0).fit(table, Y)
+    at, row = np.arange(60) == 7, r"row 7 \(index label 107\)"
+    for cell in (np.nan, "29O0"):
+        spoilt = table.assign(a=table.a.astype(type(cell)).mask(at, cell))
+        for call, arguments in [
+            (model.predict, [spoilt]),
+            (model.fit, [spoilt, Y]),
+            (model.fit, [table, spoilt.a]),
+            (model.fit, [table, Y, spoilt.a]),
+        ]:
+            with pytest.raises(ValueError, match=row):
+                call(*arguments)
+    with pytest.warns(gp.OutlierWarning, match=row):
+        quick().fit(table, 2 * table.a + 1 + 500 * at)
+
+
+@pytest.mark.parametrize("rows", [{"a": 1, "b": 2}, {"a": [1], "b": [2]}, [{"a": 1, "b": 2}]])
+def test_a_dict_is_pointed_to_a_data_frame(rows):
+    with pytest.raises(TypeError, match=r"pass pd\.DataFrame"):
+        quick(initial="a", generations=0).fit(X, Y).predict(rows)

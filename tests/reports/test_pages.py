@@ -50,6 +50,7 @@ def test_a_run_cut_short_or_infeasible_says_so(page):
     text = page(dataclasses.replace(result, stopped_by="interrupt"))
     assert "interrupted" in text
     assert "Nothing met the constraints" in text
+    assert "larger budget" in text
 
 
 def test_from_a_checkpoint(page, tmp_path):
@@ -249,5 +250,31 @@ def test_named_objectives_keep_their_names_as_text(page, tmp_path):
     problem = gp.Problem(gp.Bits(8), lambda b: (sum(b), b[0]), {"<cost>": "min", "cover": "max"})
     result = gp.evolve(problem, generations=2, seed=1, checkpoint=tmp_path / "run.ckpt")
     for text in page(result), page(tmp_path / "run.ckpt"):
-        assert "<cost>" in text
+        assert "<cost> (min), cover (max)" in text
         assert "objective 1" not in text
+
+
+def test_the_best_is_drawn_from_the_first_feasible_generation(page):
+    run = run_of(gp.evolve(onemax(60), generations=5, seed=1))
+    rows = [{**row, "violation": max(0, 3 - row["gen"])} for row in run.history]
+    run = dataclasses.replace(run, history=rows)
+    drawn = gp.figures(run)["fitness"].axes[0].lines[0].get_ydata()
+    assert np.isnan(drawn).tolist() == [True] * 3 + [False] * 3
+    assert "drawn from generation 3" in page(run)
+    assert "Nothing was feasible" in page(dataclasses.replace(run, history=rows[:3]))
+
+
+def test_one_wild_value_does_not_stretch_the_axes(model, table):
+    X, y = table[0][90:], table[1][90:].copy()
+    y[3] = 340
+    figures = gp.figures(model, held_out=(X, y))
+    assert all(figures[name].axes[0].get_xlim()[1] < 50 for name in ("predictions", "residuals"))
+    assert figures["predictions"].axes[0].get_xlabel() == "actual (1 point off the chart)"
+
+
+def test_each_formula_comes_with_the_call_that_selects_it(page, table, model):
+    X, y = table
+    assert "may end on another formula" in page(model)
+    model = gp.SymbolicClassifier(["+", "*"], generations=3, max_size=5, random_state=0)
+    text = page(model.fit(X, np.digitize(y, np.quantile(y, [0.3, 0.7]))))
+    assert re.findall(r"model\.select\((\d+)\)", text) == list(map(str, model.front_.index))

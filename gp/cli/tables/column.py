@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from enum import Enum, auto
 from functools import cached_property
 
@@ -17,6 +19,9 @@ from gp.cli.tables.notation import AMBIGUOUS, NO_NUMBER, Notation
 
 MOST_LABELS = 20
 _SAMPLE = 1000
+_MOST_STRAYS = 10
+_RARE, _COMMON = 2, 5  # rows with a label
+_CODE = re.compile(r"\d+|\b\w\b")
 
 _TRUTHS = ["false", "true"]
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -100,35 +105,49 @@ class Column:
         return pc.cast(self.cells, pa.string())
 
     def check_spelling(self, labels: pd.Categorical) -> None:
-        """Refuse "Steel" beside "steel". They are not merged, since "Aa" beside "aa" is meant."""
+        """Refuse "Steel" or a rare "stele" beside "steel". Neither is merged: it may be meant."""
         seen: dict[str, str] = {}
-        for label in labels.value_counts().sort_values(ascending=False, kind="stable").index:
+        counts = labels.value_counts().sort_values(ascending=False, kind="stable")
+        for label, count in counts.items():
             bare = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
-            if (usual := seen.setdefault(bare, label)) != label:
-                raise self.error(
-                    int((labels == label).argmax()),
-                    f"is {usual!r} in other rows; spell them alike, "
-                    f"or keep them apart with --categorical {self.name!r}",
-                )
+            if bare in seen:
+                problem = f"is {seen[bare]!r} in other rows"
+            elif count <= _RARE and (
+                meant := _misspelt(bare, [each for each in seen if counts[seen[each]] >= _COMMON])
+            ):
+                problem = f"is rare, and may be a slip for {seen[meant]!r}"
+            else:
+                seen[bare] = label
+                continue
+            raise self.error(
+                int((labels == label).argmax()),
+                f"{problem}; spell them alike, or keep them apart with --categorical {self.name!r}",
+            )
 
     def error(self, place: int, problem: str) -> ValueError:
+        return ValueError(f"{self._cell(place)} {problem}")
+
+    def _cell(self, place: int) -> str:
         cell = str(self.cells[place].as_py())
         shown = cell if len(cell) <= 60 else f"{cell[:57]}..."
-        return ValueError(f"row {self.rows[place]}, column {self.name!r}: {shown!r} {problem}")
+        return f"row {self.rows[place]}, column {self.name!r}: {shown!r}"
 
     @cached_property
     def _values(self) -> NDArray[np.float64]:
-        numbers = self._plain_numbers
-        if numbers is None:
-            cells = _without_placeholders(self.cells)
-            if self.kind is Kind.TRUTHS:
-                numbers = pc.cast(pc.index_in(pc.utf8_lower(cells), pa.array(_TRUTHS)), "float64")
-            else:
-                numbers = self.notation.numbers(cells)
-            strays = pc.and_(cells.is_valid(), numbers.is_null()).to_numpy()
-            if strays.any():
-                raise self._not_a_number(strays)
-        return np.asarray(numbers.to_numpy())
+        refuse_strays([self])
+        return np.asarray(self._parsed[0].to_numpy())
+
+    @cached_property
+    def _parsed(self) -> tuple[pa.ChunkedArray, NDArray[np.intp]]:
+        """The numbers, and the places of the cells that hold something else."""
+        if self._plain_numbers is not None:
+            return self._plain_numbers, np.empty(0, np.intp)
+        cells = _without_placeholders(self.cells)
+        if self.kind is Kind.TRUTHS:
+            numbers = pc.cast(pc.index_in(pc.utf8_lower(cells), pa.array(_TRUTHS)), "float64")
+        else:
+            numbers = self.notation.numbers(cells)
+        return numbers, np.flatnonzero(pc.and_(cells.is_valid(), numbers.is_null()).to_numpy())
 
     @cached_property
     def _labels(self) -> pd.Categorical:
@@ -145,21 +164,39 @@ class Column:
             return None
         return self.notation.plain_numbers(self.cells)
 
-    def _not_a_number(self, strays: NDArray[np.bool_]) -> ValueError:
-        place, count = int(strays.argmax()), int(strays.sum())
-        cell = self.cells[place].as_py()
-        if AMBIGUOUS.fullmatch(cell):
-            advice = "give the table's decimal mark with --decimal . or --decimal ,"
-            return self.error(place, f"could have decimals or thousands; {advice}")
-        problem = "is not a number"
-        if _NUMBER.match(cell):
-            problem += f" where the decimal mark is {self.notation.decimal!r} (see --decimal)"
-        if count > 1:
-            return self.error(
-                place, f"{problem}, like {count - 1:,} more; write bare numbers there"
-            )
-        units = "; or delete the row, if it holds units" if place == 0 else ""
-        return self.error(place, f"{problem}; correct the cell or empty it{units}")
+
+def refuse_strays(columns: Iterable[Column]) -> None:
+    """Name the cells of these columns that are no numbers, together and in row order."""
+    places = {column: column._parsed[1] for column in columns}
+    strays = [(int(place), each) for each in places for place in places[each][:_MOST_STRAYS]]
+    if not strays:
+        return
+    (place, column), *others = sorted(strays, key=lambda stray: stray[0])[:_MOST_STRAYS]
+    cell = column.cells[place].as_py()
+    if AMBIGUOUS.fullmatch(cell):
+        advice = "give the table's decimal mark with --decimal . or --decimal ,"
+        raise column.error(place, f"could have decimals or thousands; {advice}")
+    problem = "is not a number"
+    if _NUMBER.match(cell):
+        problem += f" where the decimal mark is {column.notation.decimal!r} (see --decimal)"
+    advice = "correct the cell or empty it"
+    if more := sum(map(len, places.values())) - 1:
+        cells = [each._cell(at) for at, each in others] + ["..."] * (more > len(others))
+        problem += f", like {more:,} more ({'; '.join(cells)})"
+        advice = "write bare numbers there, or empty the cells"
+    if not any(at for at, _ in strays):
+        advice += "; or delete the row, if it holds units"
+    raise column.error(place, f"{problem}; {advice}")
+
+
+def _misspelt(label: str, usual: list[str]) -> str | None:
+    """Which it is a slip for. "S235" is none for "S275", nor "type A" for "type B"."""
+    alike = [
+        each
+        for each in usual
+        if abs(len(each) - len(label)) <= 1 and _CODE.findall(each) == _CODE.findall(label)
+    ]
+    return next(iter(get_close_matches(label, alike, 1, 0.75)), None)
 
 
 def _drawn(cells: pa.ChunkedArray) -> pa.ChunkedArray:
