@@ -98,7 +98,7 @@ class Deme:
         state = advance(state, population, newcomers, calls, clock() - self._started)
         if self.problem.noisy and self.problem.judge.fitness is None and len(newcomers):
             state = replace(state, front=newcomers)  # nothing can be validated, so the latest
-        row = history_row(state, self.problem.genome)
+        row = history_row(state, self.problem.genome, self.problem.constraints is not None)
         self.whole, self.state, self.brood = whole, state, None
         self.history.append(row)
         parents, selection = brood.offspring.parents, settings["select"]

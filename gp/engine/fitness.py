@@ -140,8 +140,9 @@ class batch(Evaluator):
         for chunk in _chunks(genes, context.genome):
             try:
                 values = score(chunk)
-            except Exception:
+            except Exception as error:
                 if not scores.forgiving:
+                    error.add_note(f"A gp.batch is given many individuals at once: {len(chunk)}.")
                     raise
                 _one_by_one(score, chunk, scores, context)
             else:

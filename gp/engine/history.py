@@ -18,7 +18,7 @@ def plain(values: Floats) -> Any:
     return float(values[0]) if len(values) == 1 else tuple(values.tolist())
 
 
-def history_row(state: State, genome: Genome) -> Row:
+def history_row(state: State, genome: Genome, constrained: bool) -> Row:
     """`best` is the best so far on each objective; `mean` is over the finite values.
 
     The row holds no time, so that one seed gives one history.
@@ -27,12 +27,12 @@ def history_row(state: State, genome: Genome) -> Row:
     means = np.empty(len(population.weights))
     _find_means(population.costs, means)
     mean = _in_users_signs(means, population.weights)
-    return _row(state, {"mean": mean, **genome.statistics(population.genes)})
+    return _row(state, constrained) | {"mean": mean, **genome.statistics(population.genes)}
 
 
 def pooled_row(state: State, rows: Sequence[Row]) -> Row:
     """The row of several islands together, whose numbers are averaged. Text is the first's."""
-    row = _row(state, {})
+    row = _row(state, "violation" in rows[0])
     for name in rows[0]:
         if isinstance(rows[0][name], str):
             row[name] = rows[0][name]
@@ -50,10 +50,11 @@ def logbook(rows: Sequence[Row]) -> Logbook:
     return history
 
 
-def _row(state: State, columns: Row) -> Row:
+def _row(state: State, constrained: bool) -> Row:
     costs = state.front.costs
     best = _in_users_signs(costs[0] if len(costs) == 1 else costs.min(axis=0), state.front.weights)
-    return {"gen": state.generation, "evaluations": state.evaluations, "best": best, **columns}
+    row = {"gen": state.generation, "evaluations": state.evaluations, "best": best}
+    return row | {"violation": float(state.front.violations[0])} if constrained else row
 
 
 def _in_users_signs(costs: Floats, weights: tuple[float, ...]) -> Any:

@@ -77,7 +77,8 @@ class Result(Standing):
     """The outcome of a run."""
 
     history: Logbook
-    """A row for each generation: `gen`, `evaluations`, `best`, `mean` and the genome's own."""
+    """A row for each generation: `gen`, `evaluations`, `best`, `mean` and the genome's own.
+    With constraints, `violation` is the best's."""
     stopped_by: str | None
     """One of "target", "generations", "evaluations", "time", "patience", "converged",
     "callback" and "interrupt"; `None` while a run stepped by hand is still going."""

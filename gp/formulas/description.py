@@ -22,6 +22,10 @@ _NEGLIGIBLE = 1e-13  # of the target's spread: what rounding inside a formula ca
 _NODE_PRICE = 0.4  # of a node's nats, since many spellings give nearly the same function
 _SMALL_TABLE_PRICE = 3.0  # over the number of rows: among few, some term always fits by luck
 _PRICE_FOR_LABELS = 0.5  # a label says so little that the full price would keep useful terms out
+_WAVES = ("sin", "cos", "tan")
+_WAVE_NATS = (
+    30.0  # in log-odds, a wave mostly serves to level off, and turns back just past the data
+)
 _PLAIN = ("+", "-", "*", "/", "neg", "square", "sqrt")
 
 
@@ -54,14 +58,14 @@ def yardstick_for(data: Dataset, loss: Loss, node_nats: Floats) -> Yardstick:
     return Yardstick(float(len(data)), baseline, floor, loss.degree, node_nats, discount / 2)
 
 
-def node_nats_for(vocabulary: Vocabulary) -> Floats:
+def node_nats_for(vocabulary: Vocabulary, loss: Loss) -> Floats:
     """An input costs more the more there are, and any function more than plain arithmetic."""
     nats = np.full(len(vocabulary.symbols) + 1, 1.5)  # the last is `Ops.fixed`
     for op, symbol in enumerate(vocabulary.symbols):
         if symbol.kind is Kind.INPUT:
             nats[op] = 1 + math.log(len(vocabulary.inputs))
         elif symbol.takes and symbol.built_in not in _PLAIN:
-            nats[op] = 4.0
+            nats[op] = 4.0 if loss.degree or symbol.built_in not in _WAVES else _WAVE_NATS
     return nats
 
 

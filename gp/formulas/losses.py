@@ -113,8 +113,21 @@ def _absolute_stiffness(prediction: float, target: float) -> float:
     return 1 / math.sqrt(2 * abs(target - prediction) + 1e-13 * abs(target) + 1e-100)
 
 
+def _excess(log_odds: float, target: float) -> float:
+    """How far a row is on the wrong side past where a faulty row is the likelier cause.
+
+    That counts only by its logarithm, or one such row would buy a cosine to bring it back.
+    """
+    margin, doubt = math.copysign(1.0, target - 0.5) * log_odds, min(target, 1 - target)
+    return max(math.log(doubt) - margin, 0.0) if doubt > 0 else 0.0
+
+
 def _log_loss(log_odds: float, target: float) -> float:
-    return max(log_odds, 0.0) - target * log_odds + math.log(1 + math.exp(-abs(log_odds)))
+    margin, doubt = math.copysign(1.0, target - 0.5) * log_odds, min(target, 1 - target)
+    excess = _excess(log_odds, target)
+    margin = math.log(doubt) if excess > 0 else margin
+    plain = max(-margin, 0.0) + doubt * margin + math.log(1 + math.exp(-abs(margin)))
+    return plain + math.log(1 + excess)
 
 
 def _log_information(log_odds: float, target: float) -> float:
@@ -132,7 +145,7 @@ def _log_curvature(log_odds: float, target: float) -> float:
 
 
 def _log_stiffness(log_odds: float, target: float) -> float:
-    return math.sqrt(0.5 * _log_curvature(log_odds, target))
+    return math.sqrt(0.5 * _log_curvature(log_odds, target) / (1 + _excess(log_odds, target)))
 
 
 def _log_pull(log_odds: float, target: float) -> float:

@@ -46,7 +46,7 @@ class Formulas(Trees):
         self.ops = ops_of(self.vocabulary)
         self.calculus = calculus_of(self.vocabulary, self.ops)
         self.limits = limits or limits_for(self.vocabulary, self.max_size)
-        self.node_nats = node_nats_for(self.vocabulary)
+        self.node_nats = node_nats_for(self.vocabulary, loss)
         self.width = 2 * self.max_size + SLACK
         symbols = self.vocabulary.symbols
         self.has_constants = symbols[self.ops.constant].meaning is not None

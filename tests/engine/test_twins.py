@@ -82,3 +82,11 @@ def test_parents_are_pressed_only_until_something_is_feasible():
     run = [(each.feasible, each.chances) for each in gp.Evolution(problem, generations=40, seed=1)]
     assert {feasible for feasible, _ in run} == {False, True}
     assert all((np.ptp(chances) < 1e-12) == feasible for feasible, chances in run)
+
+
+@pytest.mark.parametrize("islands", [None, 2])
+def test_the_history_has_the_violation_of_the_best(islands):
+    problem = gp.Problem(gp.Bits(200), sum, "max", constraints=lambda bits: sum(bits) - 40)
+    rows = gp.evolve(problem, generations=30, islands=islands, seed=1).history
+    assert [row["violation"] for row in rows] == [max(row["best"] - 40, 0) for row in rows]
+    assert rows[0]["violation"] > rows[-1]["violation"]

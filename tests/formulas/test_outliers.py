@@ -77,3 +77,12 @@ def test_a_resumed_search_leaves_out_what_an_unbroken_one_does(tmp_path):
     resumed = regressor(generations=50, checkpoint=tmp_path / "fit", resume=True).fit(X, y)
     assert resumed.front_.equals(regressor(generations=50).fit(X, y).front_)
     assert resumed.outliers_.tolist() == [0]
+
+
+def test_one_slip_in_an_input_leaves_a_classifiers_odds_monotonic():
+    X = np.random.default_rng(0).uniform([2000, 5], [3500, 45], (170, 2))
+    y = X[:, 0] - 15 * X[:, 1] > 2400
+    X[X[:, 0].argmax(), 0] /= 10
+    model = gp.SymbolicClassifier(generations=60, random_state=0).fit(X, y)
+    speeds = np.column_stack([np.linspace(1800, 3700, 50), np.full(50, 25)])
+    assert (np.diff(model.decision_function(speeds)) > 0).all()
