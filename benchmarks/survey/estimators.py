@@ -1,6 +1,6 @@
 """The three estimators: fitting as the table grows, and using a fitted model.
 
-A fit has five generations unless its case says otherwise. The forest is a yardstick of time only.
+A fit has five generations unless its case says otherwise. Only a whole fit is set beside a forest.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import RandomForestRegressor
 
 import gp
 from benchmarks.survey.case import Case, Job, Peer, Work
@@ -79,10 +79,9 @@ def _numpy_export(rows: int) -> Work:
 _case = partial(Case, interface="estimator")
 _classifier = partial(gp.SymbolicClassifier, **_SEARCH)
 _FOREST = Peer("forest", lambda n: partial(RandomForestRegressor(random_state=0).fit, *table(n)))
-_CLASS_FOREST = Peer("forest", lambda n: _classification(RandomForestClassifier(random_state=0), n))
 
 CASES = [
-    _case("SymbolicRegressor", "rows", 1000, _regression, _FOREST),
+    _case("SymbolicRegressor", "rows", 1000, _regression),
     _case(
         "SymbolicRegressor, default budget",
         "rows",
@@ -109,7 +108,6 @@ CASES = [
         "rows",
         1000,
         lambda n: _classification(_classifier(), n),
-        _CLASS_FOREST,
     ),
     _case(
         "SymbolicClassifier",

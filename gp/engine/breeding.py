@@ -11,7 +11,7 @@ from gp.engine import checks
 from gp.engine.cache import Cache
 from gp.engine.context import Context
 from gp.engine.genome import Floats, Genes, Genome, Indices
-from gp.engine.padding import Bench, joined_genes
+from gp.engine.padding import Bench, opaque, joined_genes
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved
@@ -132,7 +132,7 @@ class Brood:
         genes, changed, weights = self.offspring.genes, self.offspring.changed, newcomers.weights
         costs, violations, cases = newcomers.costs, newcomers.violations, newcomers.cases
         if self._problem.judge.rewrites and self._inherits_edits and self._new is not genes:
-            genes[changed] = self._new
+            opaque(genes)[changed] = opaque(self._new)
         if old is None or len(costs) < len(changed):
             genes = genes[changed[: len(costs)]]
         elif len(changed) < len(genes):

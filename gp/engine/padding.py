@@ -21,16 +21,16 @@ class Bench:
             return chosen
         if len(self._rows) != len(chosen):
             self._rows = np.zeros((*chosen.shape[:-1], self._width), chosen.dtype)
-        rows, width = _opaque(self._rows), chosen.shape[-1]
+        rows, width = opaque(self._rows), chosen.shape[-1]
         rows[..., width : self._genome.used_width(self._rows)].view(np.uint8)[:] = 0
-        rows[..., :width] = _opaque(chosen)
+        rows[..., :width] = opaque(chosen)
         return self._rows
 
     def kept(self, genes: Genes) -> Genes:
         """These rows as a population keeps them."""
         if self._width is None:
             return genes
-        return _opaque(genes)[..., : self._genome.used_width(genes)].copy().view(genes.dtype)
+        return opaque(genes)[..., : self._genome.used_width(genes)].copy().view(genes.dtype)
 
 
 def joined_genes(parts: Sequence[Genes]) -> Genes:
@@ -39,16 +39,16 @@ def joined_genes(parts: Sequence[Genes]) -> Genes:
     if all(part.shape[1:] == first.shape[1:] for part in parts):
         if first.dtype.names is None or any(part.dtype != first.dtype for part in parts):
             return np.concatenate(parts)
-        return np.concatenate(list(map(_opaque, parts))).view(first.dtype)
+        return np.concatenate(list(map(opaque, parts))).view(first.dtype)
     width, start = max(part.shape[-1] for part in parts), 0
     genes = np.zeros((sum(map(len, parts)), *first.shape[1:-1], width), first.dtype)
     for part in parts:
-        _opaque(genes)[start : start + len(part), ..., : part.shape[-1]] = _opaque(part)
+        opaque(genes)[start : start + len(part), ..., : part.shape[-1]] = opaque(part)
         start += len(part)
     return genes
 
 
-def _opaque(genes: Genes) -> Genes:
+def opaque(genes: Genes) -> Genes:
     """A view of records as plain bytes, which NumPy would otherwise copy field by field."""
     kind = genes.dtype
     return genes if kind.names is None or kind.hasobject else genes.view(f"V{kind.itemsize}")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -221,9 +221,4 @@ def row_name(table: Any, position: int | np.integer[Any]) -> str:
 
 def require_finite_rows(values: NDArray[Any], name: str, table: Any) -> None:
     """`require_finite`, with the row named as in `table`."""
-    try:
-        require_finite(values, name)
-    except ValueError as error:
-        row = np.isfinite(values).argmin()
-        message = str(error).replace(f"row {row};", f"row {row_name(table, row)};")
-        raise ValueError(message) from None
+    require_finite(values, name, partial(row_name, table))

@@ -90,12 +90,12 @@ def calculus_of(vocabulary: Vocabulary, ops: Ops) -> Calculus:
     routines |= {ops.scaled: _OWN[0], ops.stretched: _OWN[1]}
     calculus = np.zeros(ops.first_log + ops.constant, Op.layout)
     for op, routine in routines.items():
-        calculus[op].arity, calculus[op].loop = len(routine.takes), routine.loop(np.float64)
+        calculus[op] = Op.new(arity=len(routine.takes), loop=routine.loop(np.float64))
         for argument, slope in enumerate(routine.slopes):
             if op != ops.add and (op, argument) not in ((ops.sub, 0), (ops.stretched, 2)):
                 calculus[op].slopes[argument] = slope.loop(np.float64)
     power = routine_for(arithmetic.power, (float, float))
-    calculus[ops.raised].arity, calculus[ops.raised].loop = 2, power.loop(np.float64)
+    calculus[ops.raised] = Op.new(arity=2, loop=power.loop(np.float64))
     return calculus
 
 

@@ -3,6 +3,7 @@
 In a tuple, every array is passed as seven words, through every call. That doubles compile time.
 """
 
+from operator import itemgetter
 from typing import Annotated, Any, ClassVar, Self, get_args, get_origin
 
 import numpy as np
@@ -14,13 +15,19 @@ _ELEMENTS = {int: np.int64, float: np.float64, Integers: np.int64, Floats: np.fl
 
 
 class Record:
-    """Describes a NumPy record. A field is a number, a `Record` or `Annotated[array, *shape]`."""
+    """Describes a NumPy record. A field is a number, a `Record` or `Annotated[array, *shape]`.
+
+    Python reads a field as an attribute, and sets it only in `new`.
+    """
 
     layout: ClassVar[np.dtype[Any]]
 
     def __init_subclass__(cls) -> None:
         fields = [(name, _layout(hint)) for name, hint in cls.__annotations__.items()]
-        cls.layout = np.dtype((np.record, np.dtype(fields, align=True)))
+        # Like `np.record`, whose attributes are ten times as slow to read from Python.
+        attributes = {name: property(itemgetter(name)) for name, _ in fields}
+        scalar = type(cls.__name__, (np.void,), attributes)
+        cls.layout = np.dtype((scalar, np.dtype(fields, align=True)))
 
     @classmethod
     def new(cls, **values: Any) -> Self:

@@ -15,7 +15,7 @@ from gp.formulas.description import node_nats_for
 from gp.formulas.language import ABSENT, MOST_ARGUMENTS, Ops, calculus_of, ops_of, with_columns
 from gp.formulas.limits import Limits, limits_for
 from gp.formulas.losses import Loss
-from gp.formulas.room import LARGEST_FORMULA, SLACK, Room
+from gp.formulas.room import LARGEST_FORMULA, SLACK, Room, Tiles
 from gp.formulas.simplify import new_pool, simplify
 from gp.formulas.sweeps import Rows, tile_memory
 from gp.trees.genome import Trees
@@ -29,8 +29,7 @@ class _Memory(threading.local):
 
     def __init__(self, ops: Ops, width: int) -> None:
         self.tiles, self.pool = tile_memory(width), new_pool(width)
-        self.room = Room.new(ops=ops)
-        self.room.tiles.memory = self.tiles.ctypes.data
+        self.room = Room.new(ops=ops, tiles=Tiles.new(memory=self.tiles.ctypes.data))
 
 
 class Formulas(Trees):

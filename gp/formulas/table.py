@@ -1,6 +1,6 @@
 """A table of numbers, checked and laid out for the kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,13 @@ from gp.trees.tape import aligned_rows
 _COPIED_ROWS = 4096  # transposed at a time, which stays in the cache
 
 
-def require_finite(values: NDArray[Any], name: str) -> None:
+def require_finite(
+    values: NDArray[Any], name: str, row_name: Callable[[int], object] = str
+) -> None:
     if not np.isfinite(values).all():
         row = int(np.argmin(np.isfinite(values)))
         found = "NaN" if np.isnan(values[row]) else "infinity"
-        raise ValueError(f"{name} has {found} in row {row}; drop or fill such rows")
+        raise ValueError(f"{name} has {found} in row {row_name(row)}; drop or fill such rows")
 
 
 def as_columns(X: NDArray[Any], names: Sequence[str], dtype: Any = np.float64) -> NDArray[Any]:

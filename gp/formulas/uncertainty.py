@@ -13,6 +13,7 @@ from gp.formulas.scoring import FittedLoss
 from gp.formulas.space import Formulas
 from gp.formulas.stability import Probes
 
+_ROUNDING = 1e-10  # of a snapped constant; a smaller error only says that the data is exact
 _MOST_INFLATION = 1e6  # of an error by the other constants; past it, only rounding sets the figure
 
 
@@ -49,6 +50,7 @@ class Uncertainty:
         errors *= math.sqrt(len(self._data) / len(fitted_by.fitness.data))
         for free in fitted_by.polished(row[None].copy()) if snapped.any() else ():
             errors = np.hypot(errors, (free.row["value"] - row["value"])[nodes])
+        errors[snapped & (errors < _ROUNDING * np.abs(row["value"][nodes]))] = 0.0
         return tuple(map(Constant, row["value"][nodes].tolist(), errors.tolist(), snapped.tolist()))
 
     def _noise(self, row: Genes, count: int) -> float:

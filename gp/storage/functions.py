@@ -39,7 +39,7 @@ class Named:
 
 def name_of(function: Any) -> str:
     """As a primitive set names it."""
-    return checks.name_of(function).strip("<>")
+    return checks.name_of(function).replace("<lambda>", "lambda")
 
 
 def by_name(functions: Functions) -> dict[str, Any]:
