@@ -11,7 +11,7 @@ from gp.engine import checks
 from gp.engine.cache import Cache
 from gp.engine.context import Context
 from gp.engine.genome import Floats, Genes, Genome, Indices
-from gp.engine.padding import Bench, opaque, joined_genes
+from gp.engine.padding import Bench, joined_genes, opaque
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved

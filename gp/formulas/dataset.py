@@ -53,7 +53,7 @@ class Dataset:
     @cached_property
     def edge_rows(self) -> Integers:
         """Where some input is least or greatest."""
-        return np.union1d(self.columns.argmin(axis=1), self.columns.argmax(axis=1))
+        return np.unique([(column.argmin(), column.argmax()) for column in self.columns])
 
     def weighted(self, weights: Floats) -> "Dataset":
         return replace(self, weights=weights)

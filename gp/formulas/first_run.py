@@ -1,4 +1,4 @@
-"""Shortens the first fit after installing: a second process compiles the mutations meanwhile.
+"""Shortens the first fit after installing: a second process compiles what it needs last.
 
 Numba compiles one function at a time in a process. The two meet only in its cache on disk, so if
 the second is late or fails, the fit compiles what is missing itself.
@@ -39,13 +39,17 @@ def compiling_aside(n_jobs: int | None) -> Iterator[None]:
             process.kill()
 
 
-def _mutate_once() -> None:
+def _compile_later_kernels() -> None:
+    """Those that a fit calls after it has scored its first formulas."""
     trees = Trees(PrimitiveSet(["x"], ["+", "*"], constants=(0, 1)))
     formulas, data = Formulas(trees, SQUARED_ERROR), Dataset(np.ones((1, 2)), *np.ones((2, 2)))
     probes = probes_for(data, 1, formulas.calculus, np.random.default_rng(0))
     mutation = rewriting(FittedLoss(formulas, data, probes), Mix(0.0, 0.0, 0.0, 0.0))
-    mutation.mutate(formulas.simplest(1.0), np.arange(1), Context(formulas, seed=0))
+    formulas.algebraic = False  # which skips `simplify`, as the fit itself is compiling that
+    genes = formulas.simplest(1.0)
+    mutation.mutate(genes, np.arange(1), Context(formulas, seed=0))
+    formulas.machine.outputs(formulas.program(genes[0]).row, list(data.columns), len(data))
 
 
 if __name__ == "__main__":
-    _mutate_once()
+    _compile_later_kernels()

@@ -13,7 +13,7 @@ from primitives.jit import is_on_disk, kernel
 def test_it_compiles_the_very_kernels_that_a_fit_calls():
     X = np.random.default_rng(0).uniform(1, 2, (30, 2))
     gp.SymbolicRegressor(generations=2, n_jobs=1).fit(X, X[:, 0] ** 1.7)
-    first_run._mutate_once()
+    first_run._compile_later_kernels()
     assert len(fit_powers.signatures) == 1
 
 
@@ -22,7 +22,7 @@ def test_a_kernel_is_on_disk_only_once_compiled():
         return 1
 
     assert not is_on_disk(kernel(never_called))
-    first_run._mutate_once()
+    first_run._compile_later_kernels()
     fresh = type("Unloaded", (), {"signatures": [], "stats": fit_powers.stats})()
     fresh.__qualname__ = fit_powers.__qualname__
     assert is_on_disk(fresh)
