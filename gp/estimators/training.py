@@ -19,6 +19,7 @@ from gp.estimators.inputs import (
 )
 
 _WEIGHT_BITS = 28
+_LARGEST_TARGET = 1e150  # its square must be finite
 
 
 class Training(NamedTuple):
@@ -116,4 +117,9 @@ def numeric_target(target: NDArray[Any], table: Any = None) -> Floats:
             f"y must hold numbers, but {stray(target, table)}, or use SymbolicClassifier for labels"
         ) from None
     require_finite_rows(numbers, "y", table)
+    if abs(numbers[row := int(np.abs(numbers).argmax())]) > _LARGEST_TARGET:
+        raise ValueError(
+            f"y must be at most {_LARGEST_TARGET:g} in size, but row {row_name(table, row)} has "
+            f"{numbers[row]:g}; rescale y, or drop the row if that marks a gap"
+        )
     return numbers

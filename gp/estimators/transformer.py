@@ -29,7 +29,7 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
     Args:
         n_components: The most features to give. None is a linear mix of the others.
         task: "regression" or "classification". "auto" takes y as classes if it holds text or has
-            just two values.
+            just two integers or truth values.
     """
 
     n_components: int = 10

@@ -16,7 +16,6 @@ from gp.formulas.choice import choose
 from gp.formulas.dataset import Dataset
 from gp.formulas.least_squares import Effort
 from gp.formulas.losses import SQUARED_ERROR
-from gp.formulas.outliers import outliers_of
 from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.resuming import restore, snapshot_of
 from gp.formulas.scoring import FittedLoss
@@ -55,13 +54,13 @@ class Findings:
 
 def conclude(search: Search) -> Findings:
     formulas, standings = search.formulas, search.standings
-    archive, whole = standings.favoured, standings.weighed(search.data)
+    archive = standings.favoured
     best = choose(archive)
-    outliers = outliers_of(best.row, formulas, whole) if standings.trimming else np.arange(0)
+    outliers = standings.outliers_among(search.data, best.row)
     data, size = standings.weighed(search.data.without(outliers)), best.size
     best, refiner = _fitted_to_all(best, data, archive)
     if formulas.loss.value is not SQUARED_ERROR.value:  # a robust loss can bear to count them
-        data = whole
+        data = standings.weighed(search.data)
     members = [
         each._replace(row=with_plain_signs(each.row, formulas))
         for _, each in sorted((archive.members | {best.size: best}).items())

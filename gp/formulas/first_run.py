@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import numpy as np
 
@@ -27,16 +27,14 @@ from primitives.jit import is_on_disk
 
 @contextmanager
 def compiling_aside(n_jobs: int | None) -> Iterator[None]:
-    if is_on_disk(fit_powers) or thread_count(n_jobs) == 1:
+    with ExitStack() as held:
+        if not is_on_disk(fit_powers) and thread_count(n_jobs) > 1:
+            command = [sys.executable, "-P", "-m", __name__]
+            environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+            with suppress(OSError):
+                process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+                held.callback(held.enter_context(process).kill)
         yield
-        return
-    command = [sys.executable, "-P", "-m", __name__]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
-        try:
-            yield
-        finally:
-            process.kill()
 
 
 def _compile_later_kernels() -> None:

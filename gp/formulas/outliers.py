@@ -40,9 +40,14 @@ def suspects_of(archive: Archive, data: Dataset) -> Integers:
     return np.sort(suspects[:most])
 
 
-def outliers_of(row: Genes, formulas: Formulas, data: Dataset) -> Integers:
-    """The rows that lie far off a formula which fits all the others evenly."""
-    return np.sort(_standing_out(_misses(row, formulas, data), _GROSS, _TAME))
+def outliers_of(row: Genes, formulas: Formulas, data: Dataset, proven: bool = False) -> Integers:
+    """The rows that lie far off a formula which fits all the others evenly.
+
+    Once faults are `proven`, it need not fit them evenly.
+    """
+    return np.sort(
+        _standing_out(_misses(row, formulas, data), _GROSS, math.inf if proven else _TAME)
+    )
 
 
 def _misses(row: Genes, formulas: Formulas, data: Dataset) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from gp.engine.genome import Genes
 from gp.formulas.language import ABSENT
+from gp.formulas.limits import is_allowed
 from gp.formulas.space import Formulas
 
 _EVEN = ("cos", "abs", "square")
@@ -14,7 +15,7 @@ _ODD = ("sin", "tan", "tanh", "asin", "atan", "cube")
 
 def with_plain_signs(row: Genes, formulas: Formulas) -> Genes:
     """A copy with a - 2*b for -2*b + a, and cos(2*x) for cos(-2*x), as a fit may leave them."""
-    row, ops = row.copy(), formulas.ops
+    given, row, ops = row, row.copy(), formulas.ops
     names = [symbol.built_in for symbol in formulas.vocabulary.symbols] + [None]
 
     def numbers(at: int) -> Iterator[int]:
@@ -51,4 +52,5 @@ def with_plain_signs(row: Genes, formulas: Formulas) -> Genes:
                 )
         else:
             gather_signs(at)
-    return row
+    barred = formulas.limits.restricted.any() and not is_allowed(row, formulas.limits, ops)
+    return given.copy() if barred else row

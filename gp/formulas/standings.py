@@ -61,7 +61,7 @@ class Standings:
         if not self.proven:
             return whole
         trimmed, faults = _better_of(self._trimmed), self._sample.target[self.left_out]
-        fault_nats = len(faults) * math.log(len(self._sample) * np.ptp(self._sample.target))
+        fault_nats = len(faults) * math.log(len(self._sample) * (np.ptp(self._sample.target) or 1))
         return trimmed if trimmed.total_nats + fault_nats < whole.total_nats else whole
 
     @property
@@ -93,20 +93,44 @@ class Standings:
         """
         if not self._leeway.leave_out or _better_of(self._whole).exact:
             return
-        before = self.left_out, self._trimmed
+        before = self.left_out, self._trimmed, self.proven
         members = np.concatenate([archive.seeds() for archive in self.archives])
+        try:
+            suspects, outliers = self._try_without_suspects(members)
+            rows = suspects if keep_suspects and not len(outliers) else outliers
+            if np.array_equal(rows, before[0]):
+                self.left_out, self._trimmed, _ = before
+            self._judge_without(rows, members)
+            self.proven = len(outliers) > 0
+        except KeyboardInterrupt:  # the fit concludes from here
+            self.left_out, self._trimmed, self.proven = before
+            raise
+
+    def outliers_among(self, data: Dataset, chosen: Genes) -> Integers:
+        """Those of all the rows, which the sample may have missed, under the final formula."""
+        unseen = self._leeway.leave_out and len(data) > len(self._sample)
+        if not (self.trimming or unseen):
+            return np.arange(0)
+        rows = outliers_of(chosen, self._formulas, self.weighed(data), self.trimming)
+        if not len(rows):
+            return rows
+        # Where the prediction is what is wild, the fault is the formula's.
+        probes, values = (
+            self.favoured.probes,
+            self._formulas.program(chosen)(*data.columns[:, rows]),
+        )
+        return rows[(probes.low <= values) & (values <= probes.high) | self.trimming]
+
+    def _try_without_suspects(self, members: Genes) -> tuple[Integers, Integers]:
+        """The rows in doubt, and the outliers under the best fit without them."""
         latest = _better_of(self._trimmed or self._whole)
-        suspects = outliers = suspects_of(latest, self._weighed_as(latest, self._sample))
-        if len(suspects):
-            self._judge_without(suspects, members)
-            trimmed = _better_of(self._trimmed)
-            sample = self._weighed_as(trimmed, self._sample)
-            outliers = outliers_of(trimmed.best.row, self._formulas, sample)
-        rows = suspects if keep_suspects and not len(outliers) else outliers
-        if np.array_equal(rows, before[0]):
-            self.left_out, self._trimmed = before
-        self._judge_without(rows, members)
-        self.proven = len(outliers) > 0
+        suspects = suspects_of(latest, self._weighed_as(latest, self._sample))
+        if not len(suspects):
+            return suspects, suspects
+        self._judge_without(suspects, members)
+        trimmed = _better_of(self._trimmed)
+        sample = self._weighed_as(trimmed, self._sample)
+        return suspects, outliers_of(trimmed.best.row, self._formulas, sample)
 
     def _weighed_as(self, archive: Archive, data: Dataset) -> Dataset:
         return _relatively(data) if archive in self._whole[1:] + self._trimmed[1:] else data

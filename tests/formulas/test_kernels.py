@@ -11,6 +11,7 @@ from gp.engine.context import Context
 from gp.formulas.archive import Archive
 from gp.formulas.dataset import Dataset
 from gp.formulas.least_squares import Effort
+from gp.formulas.limits import limits_for
 from gp.formulas.losses import SQUARED_ERROR
 from gp.formulas.refinement import Refiner
 from gp.formulas.scoring import FittedLoss
@@ -226,3 +227,10 @@ def test_plain_signs_keep_the_values_of_random_formulas():
     assert sum(str(old) != str(new) for old, new in zip(programs, after, strict=True)) > 30
     for old, new in zip(programs, after, strict=True):
         np.testing.assert_allclose(new(*X[:4].T), old(*X[:4].T), rtol=1e-12, err_msg=str(old))
+
+
+def test_signs_stay_where_moving_them_would_break_a_limit():
+    formulas = space()
+    formulas.limits = limits_for(formulas.vocabulary, 60, forbid_nesting={"exp": ["-"]})
+    [row] = formulas.pack(["exp(a + -2*b)"])
+    assert with_plain_signs(row, formulas).tobytes() == row.tobytes()

@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import mean_absolute_error, mean_squared_error
 
 import gp
+from gp.formulas import standings
 
 
 def law(X):
@@ -86,3 +87,38 @@ def test_one_slip_in_an_input_leaves_a_classifiers_odds_monotonic():
     model = gp.SymbolicClassifier(generations=60, random_state=0).fit(X, y)
     speeds = np.column_stack([np.linspace(1800, 3700, 50), np.full(50, 25)])
     assert (np.diff(model.decision_function(speeds)) > 0).all()
+
+
+def test_a_fault_is_found_though_the_sample_of_a_large_table_misses_it(monkeypatch):
+    monkeypatch.setattr(standings, "_JUDGED_ROWS", 100)
+    X, y = table(2000)
+    y[1234] = 1e4
+    with pytest.warns(gp.OutlierWarning):
+        model = regressor(generations=60).fit(X, y)
+    assert model.outliers_.tolist() == [1234]
+    assert model.score(X, law(X)) > 0.99
+
+
+def test_ctrl_c_in_a_review_keeps_the_outliers_found_before(monkeypatch):
+    X, y = table()
+    y[0] *= 10
+    original = standings.Standings._try_without_suspects
+
+    def interrupted(self, members):
+        if self.trimming:
+            self.leave_out(np.array([5]))
+            raise KeyboardInterrupt
+        return original(self, members)
+
+    monkeypatch.setattr(standings.Standings, "_try_without_suspects", interrupted)
+    monkeypatch.setattr("gp.formulas.findings.announce_interrupt", lambda _: None)
+    with pytest.warns(gp.OutlierWarning):
+        model = regressor(generations=200).fit(X, y)
+    assert (model.findings_.stopped_by, model.outliers_.tolist()) == ("interrupt", [0])
+
+
+def test_a_marker_too_large_to_square_is_refused_with_its_row():
+    X, y = table()
+    y[7] = -1.797e308
+    with pytest.raises(ValueError, match="row 7 has"):
+        regressor().fit(X, y)

@@ -109,3 +109,12 @@ def test_algebra_alone_refuses_functions_that_may_not_repeat():
     trees = gp.Trees(gp.PrimitiveSet(["x"], ["-"], {"draw": lambda: np.random.rand()}))
     with pytest.raises(TypeError, match="algebra alone cannot"):
         gp.prune(trees.parse("draw - draw"))
+
+
+def test_a_part_that_only_meets_a_constraint_stays():
+    trees = gp.Trees(gp.PrimitiveSet(["x", "y"], ["+", "*"]))
+    program = trees.parse("x + y")
+    free = gp.Problem(trees, lambda each: each(2.0, 0.0), "max")
+    assert str(gp.prune(program, free)) == "x"
+    bound = free.replace(constraints=lambda each: 1 - each(0.0, 1.0))
+    assert str(gp.prune(program, bound)) == "x + y"

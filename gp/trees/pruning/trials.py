@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from gp.engine.context import Context
 from gp.engine.problem import Problem
 from gp.trees.calling.general import run_on_any
 from gp.trees.nodes import NODE, Nodes
@@ -35,7 +36,7 @@ class ByFitness:
 
     def __init__(self, draft: Draft, problem: Problem) -> None:
         self._problem, self._vocabulary = problem, draft.vocabulary
-        [self._wanted] = problem.evaluate([Program.from_row(draft.vocabulary, draft.row)])
+        [self._wanted] = self._judged([Program.from_row(draft.vocabulary, draft.row)])
 
     def likely(self, draft: Draft, at: int) -> Iterable[int]:
         return ()
@@ -56,13 +57,21 @@ class ByFitness:
             self._wanted = fitness
         return close
 
+    def _judged(self, programs: list[Program]) -> list[Any]:
+        """Each one's costs, and then how far it breaks the constraints."""
+        genome = self._problem.genome
+        scored = self._problem.judge.final_population(
+            genome.pack_to_score(programs), Context(genome)
+        )
+        return np.column_stack((scored.costs, scored.violations)).tolist()
+
     def _scores(self, rivals: list[Nodes]) -> list[Any]:
         """None for one that fails: a smaller program may give a function what it refuses."""
         longest = max(rival.nbytes for rival in rivals)
         padded = b"".join(rival.tobytes().ljust(longest, b"\0") for rival in rivals)
         rows = np.frombuffer(padded, NODE).reshape(len(rivals), -1)
         with suppress(Exception):
-            return self._problem.evaluate(Program.from_rows(self._vocabulary, rows)).tolist()
+            return self._judged(Program.from_rows(self._vocabulary, rows))
         return [None] if len(rivals) == 1 else [self._scores([rival])[0] for rival in rivals]
 
 
