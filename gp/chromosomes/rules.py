@@ -13,7 +13,7 @@ from gp.chromosomes.labels import Labels
 from gp.chromosomes.rule_set import RuleSet
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Genome, LimitError
+from gp.engine.genome import Genes, Genome, LimitError, StaticLimitError
 from gp.engine.settings import Settings
 
 # A packed individual is these three bytes, then a byte for each bit, then zeros.
@@ -96,7 +96,8 @@ class Rules(Genome):
             bits = [{"0": 0, "1": 1}.get(bit, bit) for bit in given]
             count, surplus = divmod(len(bits), self.rule_bits)
             if surplus or not 1 <= count <= self.max_rules or not set(bits) <= {0, 1}:
-                raise LimitError(
+                error = LimitError if surplus or not set(bits) <= {0, 1} else StaticLimitError
+                raise error(
                     f"an individual must be 1 to {self.max_rules} rules of {self.rule_bits} bits, "
                     f"not {reprlib.repr(held.bits)}"
                 )

@@ -6,13 +6,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 
-from gp.engine.genome import Genome
+from gp.engine.genome import Genome, Indices
 from gp.engine.noise import Instance
 from gp.engine.pool import Pool
+from gp.engine.population import Population
 from primitives.jit import clock
+
+
+class Parents(NamedTuple):
+    """Whose copies the rows that are being varied are."""
+
+    population: Population
+    chosen: Indices
+    """Each row's place in `population`."""
+    crossed: Indices | None = None
+    """The rows that have been through crossover since, and so have no fitness."""
 
 
 @dataclass
@@ -32,6 +44,10 @@ class Context:
     """The run's workers. Outside a run, each call finds its own."""
     first_slot: int = 0
     """In a worker, where its share begins among all the individuals that are being scored."""
+    parents: Parents | None = field(default=None, init=False)
+    """For an operator that reads its parents' fitness."""
+    chose_everyone: bool = field(default=False, init=False)
+    """Whether a toolbox's `select` took each member once, and so has to choose the survivors."""
     _keys_drawn: int = field(default=0, init=False)
 
     @cached_property

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine import checks
+from gp.engine.individuals import Fitness, with_fitness
 
 if TYPE_CHECKING:
     from gp.engine.context import Context
     from gp.engine.fitness import Evaluator
+    from gp.engine.population import Population
     from gp.engine.settings import Settings
 
 Genes = NDArray[Any]
@@ -23,6 +25,10 @@ Floats = NDArray[np.float64]
 
 class LimitError(ValueError):
     """An individual of the right kind that is outside the genome's bounds or size limits."""
+
+
+class StaticLimitError(LimitError):
+    """One that a sound operator may make, such as too large a tree. Its parent takes its place."""
 
 
 class Genome(ABC):
@@ -40,6 +46,9 @@ class Genome(ABC):
 
     genes_per_element: ClassVar[int] = 1
     """How many genes share one element of the packed array, as 64 bits share a word."""
+
+    keeps_edits: ClassVar[bool] = False
+    """Whether its rows are objects that the fitness may replace by those that it has edited."""
 
     full_width: int | None = None
     """If rows end in zeros that are only room to grow, the length of their last axis.
@@ -114,3 +123,16 @@ class Genome(ABC):
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
         """Undoes `to_deap`. Raises `LimitError` for one that cannot be brought in bounds."""
         return self.pack(individuals)
+
+    def with_fitness(
+        self, individual: Any, weights: tuple[float, ...], values: Sequence[float] = ()
+    ) -> Any:
+        """An unpacked individual with a DEAP fitness, which without `values` is not valid."""
+        return with_fitness(individual, Fitness(weights, values))
+
+    def with_scores(self, individuals: Sequence[Any], population: "Population") -> list[Any]:
+        """A population's unpacked members, each with its DEAP fitness."""
+        return [
+            self.with_fitness(individual, population.weights, values)
+            for individual, values in zip(individuals, population.values.tolist(), strict=True)
+        ]

@@ -9,7 +9,6 @@ from deap.tools import Logbook
 
 from gp.engine.display import for_notebook
 from gp.engine.history import plain
-from gp.engine.individuals import Fitness, with_fitness
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.state import State
@@ -65,11 +64,8 @@ class Standing:
 
     def _individuals(self, population: Population) -> list[Any]:
         """Plain individuals, each with its `fitness`."""
-        individuals = self.problem.genome.unpack(population.genes)
-        return [
-            with_fitness(individual, Fitness(population.weights, values))
-            for individual, values in zip(individuals, population.values.tolist(), strict=True)
-        ]
+        genome = self.problem.genome
+        return genome.with_scores(genome.unpack(population.genes), population)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -36,6 +36,8 @@ class _Outcome(NamedTuple):
     complete: bool
     seconds: float
     failure: Caught | None
+    edited: Genes | None
+    """The share's individuals as the fitness left them, for a genome that keeps those."""
 
 
 class Sharer:
@@ -54,6 +56,8 @@ class Sharer:
 
         def receive(outcome: _Outcome) -> None:
             if not outcomes or outcomes[-1].complete:  # scores after a gap have no place
+                if outcome.edited is not None:
+                    shares[len(outcomes)].genes[:] = outcome.edited
                 outcomes.append(outcome)
                 scores.extend(outcome.scores)
             if outcome.failure:
@@ -91,4 +95,5 @@ def _score_share(common: tuple["Evaluator", Genome], share: _Share) -> _Outcome:
     except Exception as error:
         failure = Caught(error)
     complete = share.scores.count == len(share.genes)
-    return _Outcome(share.scores, complete, clock() - started, failure)
+    edited = share.genes if genome.keeps_edits else None
+    return _Outcome(share.scores, complete, clock() - started, failure, edited)

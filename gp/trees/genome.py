@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Indices, LimitError
+from gp.engine.genome import Genes, Indices, LimitError, StaticLimitError
 from gp.engine.streams import scramble
 from gp.trees.base import Branched, Programs, Work
 from gp.trees.growth import draw_constants, random_trees
@@ -68,7 +68,7 @@ class Trees(Branched, Programs):
     def pack(self, individuals: Sequence[Any]) -> Genes:
         genes = self.pack_to_score(individuals)
         if genes.shape[1] > self.max_size:
-            raise LimitError(
+            raise StaticLimitError(
                 f"a program has {genes.shape[1]} nodes, but max_size is {self.max_size}"
             )
         kinds = self.vocabulary.kinds
@@ -119,7 +119,7 @@ class Trees(Branched, Programs):
 
 def check_depth(trees: Nodes, max_depth: int) -> None:
     if (tallest := _tallest(trees)) > max_depth:
-        raise LimitError(f"a program has depth {tallest}, but max_depth is {max_depth}")
+        raise StaticLimitError(f"a program has depth {tallest}, but max_depth is {max_depth}")
 
 
 @kernel

@@ -12,7 +12,7 @@ from deap import gp as deap_gp
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Indices, LimitError
+from gp.engine.genome import Genes, Indices, StaticLimitError
 from gp.engine.operators import Mutation
 from gp.trees.base import Programs, Work
 from gp.trees.forest import Grove, each_tree
@@ -93,7 +93,7 @@ class Subroutines(Grove, Programs):
     def pack(self, individuals: Sequence[Any]) -> Genes:
         genes = self.pack_to_score(individuals)
         if (longest := genes.shape[2] - 1) > self.max_size:
-            raise LimitError(f"a branch has {longest} nodes, but max_size is {self.max_size}")
+            raise StaticLimitError(f"a branch has {longest} nodes, but max_size is {self.max_size}")
         check_depth(each_tree(genes), self.max_depth)
         self._trees.check_output(genes[:, 0])
         return genes
@@ -115,7 +115,7 @@ class Subroutines(Grove, Programs):
         try:
             return self.pack(individuals)
         except ValueError as error:
-            raise LimitError(str(error)) from error
+            raise StaticLimitError(str(error)) from error
 
     def rows(self, genes: Genes) -> Nodes:
         return _joined(np.ascontiguousarray(genes), self._joints)
