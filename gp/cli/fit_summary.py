@@ -38,6 +38,7 @@ class Fitted:
             "task": "classification" if rows.classify else "regression",
             "target": rows.target.name,
             "inputs": list(rows.inputs),
+            "time_scales": model.time_scales_,
             "formula": formulas if len(programs) > 1 else programs[0],
             "latex": model.latex(),
             "latex_with_errors": model.latex(errors=True),
@@ -105,23 +106,29 @@ class Fitted:
         if held:
             return f"{start} {used} drawn at random; {held:,} were held out."
         why = f" (under {FEWEST_TO_SPLIT} are too few to hold any out)" * (count < FEWEST_TO_SPLIT)
-        return f"{start} {'all ' * (not self._outliers)}{used}{why}."
+        return f"{start} {'all ' * (not self._dropped)}{used}{why}."
 
     @cached_property
     def _outliers(self) -> list[int]:
         """By their numbers in the file."""
         return self.rows.target.index[~self.held][list(self.model.outcome_.outliers)].tolist()
 
+    @property
+    def _dropped(self) -> bool:
+        return self.model.outcome_.findings[0].dropped
+
     @cached_property
     def _used(self) -> NDArray[np.bool_]:
-        return ~self.held & ~self.rows.target.index.isin(self._outliers)
+        return ~self.held & ~self.rows.target.index.isin(self._outliers if self._dropped else [])
 
     @cached_property
     def _remarks(self) -> list[str]:
-        said = []
+        said = remarks.on_time_scales(self.model.time_scales_)
         if self._outliers:
-            advice = "Check the data, or keep every row with --loss squared_error."
-            said.append(f"{remarks.on_outliers(self._outliers)} {advice}")
+            advice = " Check the data; if they are faulty, add --outliers drop."
+            said.append(
+                remarks.on_outliers(self._outliers, self._dropped) + advice * (not self._dropped)
+            )
         if self.held.any() and not self.rows.classify:
             X, y = self.rows.examples(self.held)
             said += remarks.on_held_out(self._scores[0], y, self.model.predict(X), X.index)

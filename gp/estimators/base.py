@@ -17,7 +17,7 @@ from gp.engine import checks
 from gp.engine.display import for_notebook
 from gp.engine.files import FilePath
 from gp.engine.genome import Floats
-from gp.estimators.inputs import Table, as_table
+from gp.estimators.frames import Table, as_table
 from gp.estimators.outcome import Outcome
 from gp.estimators.prediction import outputs
 from gp.estimators.training import Training, training_rows
@@ -82,6 +82,11 @@ class SymbolicEstimator(BaseEstimator):
         if not (inputs := self._fitted.inputs).named:
             raise AttributeError("X had no column names, so there is no feature_names_in_")
         return np.array([column.name for column in inputs.columns], object)
+
+    @property
+    def time_scales_(self) -> dict[str, str]:
+        """For each column of dates or durations, its unit and origin in the formula."""
+        return {each.name: str(each.time) for each in self._fitted.inputs.columns if each.time}
 
     @property
     def seed_(self) -> int:

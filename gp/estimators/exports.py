@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gp.estimators.inputs import Column, Inputs
 from gp.estimators.outcome import Outcome
+from gp.formulas.times import UNITS, TimeScale
 from gp.trees.exports import typesetting
 from gp.trees.exports.numpy_source import SourceWriter
 from gp.trees.program import Program
@@ -86,12 +87,23 @@ def _function(
             texts[source] = writer.new_name(column.name)
             setup += _labels(texts[source], cells[source], column)
         value = cells[source] if label is None else f"{texts[source]} == {column.labels[label]!r}"
+        value = _time(value, column.time) if column.time else value
         setup.append(f"{writer.inputs[op]} = np.asarray({value}, float)")
     results = [
         r if ops else f"np.full(len({cells[0]}), {r})"
         for r, ops in zip(results, reads, strict=True)
     ]
     return writer.module(name, ["X"], setup, form.format(", ".join(results))), bool(writer.wanted)
+
+
+def _time(cells: str, scale: TimeScale) -> str:
+    """NumPy gives dates that have a time zone in UTC."""
+    unit = f"np.timedelta64(1, {UNITS[scale.unit]!r})"
+    if scale.origin is None:
+        return f"np.asarray({cells}, 'timedelta64[ns]') / {unit}"
+    origin = f"np.datetime64({scale.origin.removesuffix('+00:00')!r})"
+    tick = "ns" if scale.unit == "seconds" else "us"  # nanoseconds reach only from 1678 to 2262
+    return f"(np.asarray({cells}, 'datetime64[{tick}]') - {origin}) / {unit}"
 
 
 def _labels(name: str, cells: str, column: Column) -> list[str]:

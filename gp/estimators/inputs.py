@@ -2,19 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api import types
-from sklearn.utils import check_array
 
 from gp.engine.genome import Floats
-from gp.formulas.table import as_columns, require_finite
+from gp.estimators.frames import Table, as_pandas, column_names, require_finite_rows, row_name
+from gp.formulas.table import as_columns, require_resolved
+from gp.formulas.times import TimeScale
 from gp.trees.program import Program
 from gp.trees.tape import aligned_rows
 
@@ -23,13 +26,13 @@ MOST_LABELS = 100
 _NUMERAL = re.compile(r"[-+\N{MINUS SIGN}]?[$€£]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%€]?")
 """A number as people write it, such as "1,5" or "12 %"."""
 
-Table: TypeAlias = pd.DataFrame | NDArray[Any]
-
 
 class Column(NamedTuple):
     name: str
     labels: tuple[str, ...] = ()
     """Of a categorical column, as text. Each has an indicator: an input that is 1 or 0."""
+    time: TimeScale | None = None
+    """Of a column of dates or durations."""
 
     @property
     def inputs(self) -> list[str]:
@@ -37,6 +40,11 @@ class Column(NamedTuple):
 
     def read(self, cells: pd.Series) -> NDArray[Any]:
         """Its numbers, not yet known to be finite, or the position of each cell's label."""
+        if self.time:
+            try:
+                return self.time.numbers(cells)
+            except ValueError as error:
+                raise ValueError(f"column {self.name!r} {error}") from None
         if not self.labels:
             return _numbers(cells, self.name)
         codes, found = _factorized(cells, self.name)
@@ -55,16 +63,19 @@ class Inputs:
 
     columns: tuple[Column, ...]
     named: bool
-    """Whether the names are the table's own."""
+    """Whether the names are the table's own, which takes all its labels to be text."""
+    labelled: bool
+    """Whether the table was a frame. An array's columns are known only by their positions."""
 
     @classmethod
-    def of(cls, table: Table, names: Sequence[str] | None) -> "Inputs":
+    def of(cls, table: Table, labelled: bool) -> "Inputs":
+        names = column_names(table)
         if isinstance(table, pd.DataFrame):
-            cells = (column for _, column in table.items())
-            columns = tuple(map(_column, column_names(table), cells))
+            columns = tuple(map(_column, names, (cells for _, cells in table.items())))
+            named = labelled and all(isinstance(label, str) for label in table.columns)
         else:
-            columns = tuple(map(Column, names or [f"x{i}" for i in range(table.shape[1])]))
-        inputs = cls(columns, names is not None)
+            columns, named = tuple(map(Column, names)), False
+        inputs = cls(columns, named, labelled)
         require_distinct([column.name for column in columns])
         require_distinct(inputs.names)
         return inputs
@@ -87,9 +98,11 @@ class Inputs:
         return sorted({op for op in program.row["op"].tolist() if op < len(self.names)})
 
     def aligned(self, X: Any) -> Any:
-        """A DataFrame as just the model's columns, in order, if their names tell which they are."""
-        if isinstance(X, pd.DataFrame):
-            given, wanted = column_names(X), [column.name for column in self.columns]
+        """A frame as just the model's columns, in order, if their names tell which they are."""
+        wanted = [column.name for column in self.columns]
+        X = as_pandas(X, frozenset(wanted if self.labelled else ()))
+        if self.labelled and isinstance(X, pd.DataFrame):
+            given = column_names(X)
             needed = set(wanted) & set(given)
             if given != wanted and needed and (self.named or len(needed) == len(wanted)):
                 require_distinct([name for name in given if name in needed])
@@ -102,45 +115,21 @@ class Inputs:
         column = self.columns[index]
         if isinstance(table, pd.DataFrame):
             return column.read(table.iloc[:, index])
-        return column.read(pd.Series(table[:, index])) if column.labels else table[:, index]
+        cells = table[:, index]
+        return column.read(pd.Series(cells)) if column.labels or column.time else cells
 
     def encoded(self, table: Table) -> Floats:
         """A contiguous row of finite numbers for each input."""
-        if isinstance(table, np.ndarray) and len(self.names) == len(self.columns):
+        numeric = not any(column.labels or column.time for column in self.columns)
+        if isinstance(table, np.ndarray) and numeric:
             return as_columns(table, self.names)
         columns = [self.read(table, index) for index in range(len(self.columns))]
         rows = aligned_rows(len(self.names), len(table), np.empty(0))[:, : len(table)]
         for row, name, (column, label) in zip(rows, self.names, self.sources, strict=True):
             row[:] = columns[column] if label is None else columns[column] == label
             require_finite_rows(row, f"column {name!r}", table)
+            require_resolved(columns[column], f"column {name!r}")
         return rows
-
-
-def as_table(X: Any) -> Table:
-    """A DataFrame, or a 2-D array of numbers. Neither is copied."""
-    first = X[0] if isinstance(X, list) and X else X
-    if isinstance(first, Mapping) and not hasattr(first, "shape"):  # as a sparse matrix may be
-        raise TypeError(
-            f"X must be a DataFrame or an array, not a {type(X).__name__} of names and values; "
-            "pass pd.DataFrame(X), or pd.DataFrame([X]) for a dict of one row"
-        )
-    if not isinstance(X, pd.DataFrame):
-        array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
-        return array if array.dtype.kind in "biuf" else pd.DataFrame(array)
-    if X.empty:
-        raise ValueError(f"X must have at least 1 sample and 1 feature, but its shape is {X.shape}")
-    return X
-
-
-def own_names(X: Any) -> list[str] | None:
-    names = list(getattr(X, "columns", ()))
-    return list(map(str, names)) if names and all(isinstance(n, str) for n in names) else None
-
-
-def column_names(frame: pd.DataFrame) -> list[str]:
-    return [
-        str(label) if isinstance(label, str) else f"x{label}" for label in frame.columns.tolist()
-    ]
 
 
 def require_distinct(names: Sequence[str]) -> None:
@@ -150,7 +139,9 @@ def require_distinct(names: Sequence[str]) -> None:
 
 
 def _column(name: str, cells: pd.Series) -> Column:
-    if not (declared := isinstance(cells.dtype, pd.CategoricalDtype)):
+    if not (declared := _is_categorical(cells.dtype)):
+        if time := TimeScale.of(cells):
+            return Column(name, time=time)
         if types.infer_dtype(cells) != "string":
             return Column(name)
         texts = cells.dropna().unique()
@@ -170,6 +161,12 @@ def _column(name: str, cells: pd.Series) -> Column:
     return Column(name, tuple(sorted(set(labels))))
 
 
+def _is_categorical(dtype: Any) -> bool:
+    if isinstance(dtype, pd.ArrowDtype):
+        return pa.types.is_dictionary(dtype.pyarrow_dtype)
+    return isinstance(dtype, pd.CategoricalDtype)
+
+
 def _factorized(cells: pd.Series, name: str) -> tuple[NDArray[Any], list[str]]:
     codes, found = pd.factorize(cells)
     if codes.min() < 0:
@@ -186,10 +183,13 @@ def label_text(label: Any) -> str:
 def _numbers(cells: pd.Series, name: str) -> NDArray[Any]:
     if cells.dtype.kind in "mMc":
         raise ValueError(
-            f"column {name!r} holds {cells.dtype}; turn it into real numbers, or drop it"
+            f"column {name!r} holds {cells.dtype} where real numbers are needed; convert it"
         )
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
         return cells.to_numpy()
+    if types.infer_dtype(cells) == "integer" and not cells.hasnans:
+        with suppress(OverflowError):
+            return cells.to_numpy(np.int64)  # as floats, large ones would round unnoticed
     try:
         return cells.to_numpy(np.float64, na_value=np.nan)
     except TypeError as error:
@@ -208,17 +208,3 @@ def stray(values: Any, table: Any) -> str:
     has_comma = "," in (text := str(cells[row]).strip()) and _NUMERAL.fullmatch(text)
     remedy = "read the table with decimal=',' or thousands=','" if has_comma else "correct it"
     return f"has {cells[row]!r} in row {row_name(table, row)}; {remedy}"
-
-
-def row_name(table: Any, position: int | np.integer[Any]) -> str:
-    """The position, and the label too if `table` is from pandas and calls the row otherwise."""
-    if isinstance(table, pd.DataFrame | pd.Series) and position < len(table):
-        label = table.index[[position]].tolist()[0]
-        if str(label) != str(position):
-            return f"{position} (index label {label!r})"
-    return str(position)
-
-
-def require_finite_rows(values: NDArray[Any], name: str, table: Any) -> None:
-    """`require_finite`, with the row named as in `table`."""
-    require_finite(values, name, partial(row_name, table))

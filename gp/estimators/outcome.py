@@ -43,7 +43,7 @@ class Outcome:
     versions: Mapping[str, str] = field(default_factory=installed_versions)
     """Of the packages that made the fit."""
     outliers: tuple[int, ...] = ()
-    """The positions in X of the rows that were left out of the fit."""
+    """The positions in X of the rows that lie far off a formula which fits all the others."""
 
     @property
     def formulas(self) -> list[Formula]:
@@ -65,7 +65,8 @@ class Outcome:
 
 
 def fit_sample(data: Dataset, findings: tuple[Findings, ...], seed: int) -> FitSample:
-    data = data.without(np.array(findings[0].outliers, np.int64))
+    if findings[0].dropped:
+        data = data.without(np.array(findings[0].outliers, np.int64))
     rows = np.random.default_rng(seed).choice(
         len(data), min(len(data), _SAMPLE_ROWS), replace=False
     )

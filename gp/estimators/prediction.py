@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from gp.engine.genome import Floats
 from gp.engine.threads import run_slices, thread_count
-from gp.estimators.inputs import Inputs, Table, require_finite_rows
+from gp.estimators.frames import Table, require_finite_rows
+from gp.estimators.inputs import Inputs
 from gp.trees.machine import addresses_of
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.program import Program

@@ -14,7 +14,7 @@ from sklearn.metrics import r2_score
 from gp.engine import checks
 from gp.engine.genome import Floats
 from gp.estimators import exports, starting
-from gp.estimators.inputs import row_name
+from gp.estimators.frames import row_name
 from gp.estimators.model import FormulaModel
 from gp.estimators.outcome import Outcome
 from gp.estimators.searching import Searches
@@ -30,7 +30,7 @@ LossName = Literal["auto", "squared_error", "relative_error", "absolute_error", 
 
 
 class OutlierWarning(UserWarning):
-    """A fit left out a few rows that lie far off a formula which fits all the others."""
+    """A few rows lie far off a formula which fits all the others."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -40,14 +40,16 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
     Args:
         loss: "squared_error", "relative_error", "absolute_error", "huber", or a function of one
             row's `(prediction, target)`. "auto" is the first, or the second where y spans decades
-            and that explains it better; `loss_` says which. It and the two robust losses
-            leave out gross outliers, which `outliers_` lists.
+            and that explains it better; `loss_` says which.
         huber_delta: The miss, in y's units, past which the Huber loss grows in a straight line.
             By default a tenth of y's median distance from its median.
+        outliers: Whether to "keep" or "drop" the few rows that lie far off a formula which fits
+            all the others. Either way `outliers_` lists them.
     """
 
     loss: LossName | Callable[[float, float], float] = "auto"
     huber_delta: float | None = None
+    outliers: Literal["keep", "drop"] = "keep"
 
     if TYPE_CHECKING:  # there is one formula, so these are never dicts
 
@@ -70,6 +72,7 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         target = numeric_target(training.target, training.table)
         data = Dataset(training.columns, target, training.weights)
         loss = self._loss(data.target)
+        checks.choice("outliers", self.outliers, ("keep", "drop"))
         if sigma is not None:
             bars = self._error_bars(sigma, sample_weight, len(data))
             data = data.weighted(relative((bars.min() / bars) ** 2))
@@ -81,16 +84,16 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
             loss = replace(loss, name="relative_error")
         leeway = Leeway(
             reweight=self.loss == "auto" and sigma is None and bool((data.weights == 1).all()),
-            leave_out=self.loss in ("auto", "absolute_error", "huber"),
+            outliers=self.outliers,
         )
         outcome = Searches(self, training.inputs, data, loss, leeway).run([data.target])
-        left_out = np.array(outcome.findings[0].outliers, np.int64)
+        found, dropped = list(outcome.findings[0].outliers), outcome.findings[0].dropped
         if sigma is not None:
-            outcome = _with_chi_squared(outcome, np.delete(bars, left_out))
-        outliers = np.flatnonzero(training.kept)[left_out].tolist()
+            outcome = _with_chi_squared(outcome, np.delete(bars, found) if dropped else bars)
+        outliers = np.flatnonzero(training.kept)[found].tolist()
         self.outcome_ = replace(outcome, outliers=tuple(outliers))
-        if outliers and self.loss == "auto":
-            warnings.warn(_about(outliers, X), OutlierWarning, stacklevel=2)
+        if dropped or (outliers and self.loss not in ("absolute_error", "huber")):
+            warnings.warn(_about(outliers, X, dropped), OutlierWarning, stacklevel=2)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -99,7 +102,7 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
 
     @property
     def outliers_(self) -> NDArray[np.int64]:
-        """The positions of the rows that lay so far off the formula that they were left out."""
+        """The positions of the rows that lie far off a formula which fits all the others."""
         return np.array(self._fitted.outliers, np.int64)
 
     @property
@@ -154,12 +157,13 @@ def _stated_noise(bars: Floats) -> float:
     return float(bars.min() ** 2 / np.mean((bars.min() / bars) ** 2))
 
 
-def _about(outliers: list[int], X: ArrayLike) -> str:
+def _about(outliers: list[int], X: ArrayLike, dropped: bool) -> str:
     listed = ", ".join(row_name(X, row) for row in outliers[:10]) + ", ..." * (len(outliers) > 10)
+    fate = "Left out of the fit" if dropped else "Kept in the fit"
+    advice = "" if dropped else " Check the data; if they are faulty, pass outliers='drop'."
     return (
-        f"Left out of the fit, as far off a formula that fits all others: row {listed}. Rows are "
-        "counted from 0; see outliers_. Check the data, or keep every row with "
-        "loss='squared_error'."
+        f"{fate}, and far off a formula that fits all the others: row {listed}. Rows are counted "
+        f"from 0; see outliers_.{advice}"
     )
 
 

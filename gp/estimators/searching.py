@@ -21,7 +21,7 @@ from gp.formulas.findings import Findings, find_formulas
 from gp.formulas.first_run import compiling_aside
 from gp.formulas.limits import limits_for
 from gp.formulas.losses import Loss
-from gp.formulas.resuming import open_checkpoint, seed_in
+from gp.formulas.resuming import leeway_in, open_checkpoint, seed_in
 from gp.formulas.search import Search
 from gp.formulas.space import Formulas
 from gp.formulas.standings import Leeway
@@ -107,13 +107,15 @@ class Searches:
                 search = (formulas, self._aimed_at(target), seeds, wanted, self._leeway)
                 checkpoint = held.enter_context(open_checkpoint(path, estimator.resume, *search))
                 self._seed = seed_in(checkpoint, self._seed)
+                self._leeway = leeway_in(checkpoint, self._leeway)
             jobs.append(_Job(target, before, seeds, checkpoint))
         return jobs
 
     def _run_job(self, formulas: Formulas, job: _Job, budget: Budget) -> Findings:
         estimator, data, seed = self._estimator, self._aimed_at(job.target), self._seed
         if job.seeds is not None and estimator.generations == 0:
-            search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, Leeway())
+            leeway = self._leeway._replace(reweight=False)
+            search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, leeway)
             return starting.refitted(search, job.seeds)
         if job.earlier:  # else a warm start would explore just what the last fit did
             seed = _seed(np.random.default_rng([seed, job.earlier.seed]))

@@ -10,6 +10,7 @@ from gp.engine.genome import Genes, LimitError
 from gp.formulas.findings import Findings, conclude
 from gp.formulas.limits import is_allowed
 from gp.formulas.refinement import Candidate, Refiner
+from gp.formulas.room import MOST_CONSTANTS
 from gp.formulas.search import Search
 from gp.formulas.space import Formulas
 from gp.trees import PrimitiveSet, Program, Trees
@@ -58,6 +59,8 @@ def seeds_for(formulas: Formulas, texts: Sequence[str], earlier: Findings | None
 
 def _packed(formulas: Formulas, text: str) -> Genes:
     [row] = formulas.pack([text])
+    if formulas.constants_in(row) > MOST_CONSTANTS:
+        raise LimitError(f"a formula may have {MOST_CONSTANTS} constants")
     if not is_allowed(row, formulas.limits, formulas.ops):
         raise LimitError("forbid_nesting or constant_arguments rules that out")
     if not formulas.has_constants and formulas.constants_in(row):
@@ -67,14 +70,15 @@ def _packed(formulas: Formulas, text: str) -> Genes:
 
 def refitted(search: Search, seeds: Genes) -> Findings:
     """Just these formulas with their constants fitted, and nothing searched for."""
-    [archive] = search.standings.archives
-    archive.members.clear()
-    for candidate in archive.refiner.polished(seeds.copy()):
-        archive.keep(_merged(candidate, archive.refiner))
-    if not archive.members:
-        raise ValueError("initial has no formula that is finite on every row")
+    search.standings.review_outliers(keep_suspects=False)
+    for archive in search.standings.archives:
+        archive.members.clear()
+        for candidate in archive.refiner.polished(seeds.copy()):
+            archive.keep(_merged(candidate, archive.refiner))
+        if not archive.members:
+            raise ValueError("initial has no formula that is finite on every row")
     search.stopped_by = "generations"
-    return replace(conclude(search), evaluations=len(seeds))
+    return replace(conclude(search, refit=True), evaluations=len(seeds))
 
 
 def _merged(candidate: Candidate, refiner: Refiner) -> Candidate:

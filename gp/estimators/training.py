@@ -8,18 +8,13 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
 from gp.engine.genome import Floats
-from gp.estimators.inputs import (
-    Inputs,
-    Table,
-    as_table,
-    own_names,
-    require_finite_rows,
-    row_name,
-    stray,
-)
+from gp.estimators.frames import Table, as_pandas, as_table, require_finite_rows, row_name
+from gp.estimators.inputs import Inputs, stray
+from gp.formulas.table import require_resolved, require_unmasked
 
 _WEIGHT_BITS = 28
 _LARGEST_TARGET = 1e150  # its square must be finite
+_LEAST_RANGE = 1e-140  # of the target; the squares of small misses must not round to 0
 
 
 class Training(NamedTuple):
@@ -38,6 +33,8 @@ def training_rows(X: Any, y: Any, sample_weight: Any, inputs: Inputs | None = No
     """`inputs` are those of an earlier fit that this one goes on from."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
+    X = as_pandas(X)
+    require_unmasked(y, "y")
     table, target = as_table(X), column_or_1d(y, warn=True)
     if len(target) != len(table):
         raise ValueError(
@@ -59,7 +56,7 @@ def training_rows(X: Any, y: Any, sample_weight: Any, inputs: Inputs | None = No
         table,
     )
     used = table if kept.all() else table[kept]
-    inputs = inputs or Inputs.of(used, own_names(X))
+    inputs = inputs or Inputs.of(used, labelled=isinstance(X, pd.DataFrame))
     return Training(
         inputs,
         _encoded(inputs, table, used, kept),
@@ -86,6 +83,7 @@ def per_row(name: str, values: Any, rows: int) -> Floats:
         raise ValueError(
             f"{name} must be numbers, not {values!r}; for a column, pass {name}=table[{values!r}]"
         )
+    require_unmasked(values, name)
     try:
         array = np.asarray(np.full(rows, values) if np.isscalar(values) else values, np.float64)
     except (TypeError, ValueError):
@@ -121,5 +119,11 @@ def numeric_target(target: NDArray[Any], table: Any = None) -> Floats:
         raise ValueError(
             f"y must be at most {_LARGEST_TARGET:g} in size, but row {row_name(table, row)} has "
             f"{numbers[row]:g}; rescale y, or drop the row if that marks a gap"
+        )
+    require_resolved(target, "y")
+    if 0 < np.ptp(numbers) < _LEAST_RANGE:
+        raise ValueError(
+            f"y must vary by at least {_LEAST_RANGE:g} or not at all, but varies by "
+            f"{np.ptp(numbers):g}; rescale y"
         )
     return numbers

@@ -1,8 +1,10 @@
 """Reading a formula as sums of products, and editing it in place."""
 
+import numpy as np
+
 from gp.formulas.language import Ops
 from gp.trees.nodes import Integers, Nodes, copy_subtree, put
-from primitives.jit import inner, int64
+from primitives.jit import inner, int64, kernel
 
 NO_PARENT = -2
 
@@ -50,6 +52,18 @@ def mark_linear(tree: Nodes, ops: Ops, linear: Integers, wanted: bool) -> None:
         if coefficient >= 0:
             linear[coefficient] = wanted
         at += tree[at]["span"]
+
+
+def inner_constants(tree: Nodes, ops: Ops) -> Integers:
+    """Where the constants stand that are no coefficients of top-level terms."""
+    linear = np.empty(tree[0]["span"], np.int64)
+    _mark_linear(tree, ops, linear)
+    return np.flatnonzero((tree["op"][: len(linear)] == ops.constant) & (linear == 0))
+
+
+@kernel
+def _mark_linear(tree: Nodes, ops: Ops, linear: Integers) -> None:
+    mark_linear(tree, ops, linear, True)
 
 
 @inner

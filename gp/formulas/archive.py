@@ -13,6 +13,7 @@ from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.space import Formulas
 from gp.formulas.stability import Probes
+from gp.formulas.weighting import relative_weights
 
 _FINISHED = 4  # of each batch of newcomers
 _HOPE_PER_CONSTANT = 6.0  # nats that finishing may save
@@ -20,9 +21,12 @@ _NOISY = 0.01  # of the target's variation left unexplained
 
 
 class Archive:
-    def __init__(self, formulas: Formulas, data: Dataset, probes: Probes) -> None:
-        self.formulas, self.data, self.probes = formulas, data, probes
-        self.refiner = Refiner(FittedLoss(formulas, data, probes))
+    def __init__(
+        self, formulas: Formulas, data: Dataset, probes: Probes, relative: bool = False
+    ) -> None:
+        self.formulas, self.probes, self.relative = formulas, probes, relative
+        self.data = self.weighed(data)
+        self.refiner = Refiner(FittedLoss(formulas, self.data, probes))
         self.yardstick = self.refiner.fitness.yardstick
         self.members: dict[int, Candidate] = {}
 
@@ -50,6 +54,12 @@ class Archive:
         rows, yardstick = len(self.data), self.yardstick
         spread = math.log(yardstick.baseline) - np.log(self.data.shares * rows).mean()
         return rows / yardstick.degree * spread
+
+    def weighed(self, data: Dataset) -> Dataset:
+        """With misses counted as here: plainly, or relative to the target's size."""
+        if not self.relative:
+            return data
+        return data.weighted(data.weights * relative_weights(data.target))
 
     def seeds(self) -> Genes:
         """The members, with all their constants free again."""

@@ -1,16 +1,26 @@
 """The final choice: the shortest description, unless it owes its lead to a handful of rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gp.engine.genome import Floats
+from gp.formulas.anatomy import inner_constants
 from gp.formulas.archive import Archive
-from gp.formulas.description import misfit_nats
+from gp.formulas.description import constant_nats, misfit_nats
 from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.scoring import FittedLoss
 
 _HANDFUL = 4
 _SHARE_TO_EARN = 0.4
 _ROWS_PER_SUSPECT = 12  # in a smaller table, no row can be spared
+
+
+class Choice(NamedTuple):
+    formula: Candidate
+    archive: Archive
+    held: tuple[int, ...] = ()
+    """The nodes of constants that are to keep their values, though they were not snapped."""
 
 
 def choose(archive: Archive) -> Candidate:
@@ -27,13 +37,43 @@ def choose(archive: Archive) -> Candidate:
     return chosen
 
 
-def _lead_holds(challenger: Candidate, chosen: Candidate, archive: Archive) -> bool:
+def choose_with_outliers(
+    clean: Candidate, favoured: Archive, archives: list[Archive], outliers: int
+) -> Choice:
+    """The choice among formulas fitted to every row, given the one that is best without a few.
+
+    The outliers move the coefficients of its terms, but not the numbers within, which could give
+    each a pole of its own. More than a handful may also follow a trend, as claims follow age, and
+    can then earn another formula with up to one more node for each of them.
+    """
+    formulas = favoured.formulas
+    [row] = formulas.simplified(formulas.freed(clean.row[None]), scaled=True)
+    held = inner_constants(row, formulas.ops)
+    row["op"][held] = formulas.ops.fixed
+    archives = [each for each in archives if favoured.relative or not each.relative]
+    fits = [(fit, each) for each in archives for fit in each.refiner.polished(row[None].copy())]
+    if not fits:  # it is not finite on an outlier
+        return Choice(choose(archives[0]), archives[0])
+    # One value that is far too small would rule a relative loss, so a plain one may serve better.
+    incumbent, archive = min(fits, key=lambda fit: _row_losses(fit[0], favoured).sum())
+    price = len(held) * constant_nats(incumbent.loss, archive.yardstick)
+    chosen = incumbent = incumbent._replace(nats=incumbent.nats + price)
+    for size in range(incumbent.size, incumbent.size + outliers + 1) if outliers > _HANDFUL else ():
+        challenger = archive.members.get(size, chosen)
+        if challenger.nats < chosen.nats and _lead_holds(challenger, chosen, archive, True):
+            chosen = challenger
+    return Choice(chosen, archive, tuple(held) if chosen is incumbent else ())
+
+
+def _lead_holds(
+    challenger: Candidate, chosen: Candidate, archive: Archive, in_doubt: bool = False
+) -> bool:
     formulas, data = archive.formulas, archive.data
     gains = _row_losses(chosen, archive) - _row_losses(challenger, archive)
     ordinary, suspects = np.split(
         np.argsort(gains), [len(data) - min(_HANDFUL, len(data) // _ROWS_PER_SUSPECT)]
     )
-    if gains[suspects].sum() <= gains[ordinary].sum():
+    if gains[suspects].sum() <= gains[ordinary].sum() and not in_doubt:
         return True
     refiner = Refiner(FittedLoss(formulas, data[ordinary], archive.probes))
     pair = formulas.freed(np.stack([challenger.row, chosen.row]))

@@ -11,16 +11,15 @@ from deap.tools import Logbook
 from gp.engine.checkpoint import Checkpoint
 from gp.engine.progress import Progress
 from gp.engine.signals import announce_interrupt
-from gp.formulas.archive import Archive
-from gp.formulas.choice import choose
+from gp.formulas.choice import Choice, choose, choose_with_outliers
 from gp.formulas.dataset import Dataset
 from gp.formulas.least_squares import Effort
-from gp.formulas.losses import SQUARED_ERROR
 from gp.formulas.refinement import Candidate, Refiner
 from gp.formulas.resuming import restore, snapshot_of
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.search import Search
 from gp.formulas.signs import with_plain_signs
+from gp.formulas.standings import Standings
 from gp.formulas.uncertainty import Constant, Uncertainty
 from gp.trees.program import Program
 
@@ -49,18 +48,21 @@ class Findings:
     seconds: float
     seed: int
     outliers: tuple[int, ...] = ()
-    """The rows of the search's data that were left out of the fit."""
+    """The rows of the search's data that lie far off a formula which fits all the others."""
+    dropped: bool = False
+    """Whether there were outliers, and they were left out of the fit."""
 
 
-def conclude(search: Search) -> Findings:
+def conclude(search: Search, refit: bool = False) -> Findings:
     formulas, standings = search.formulas, search.standings
-    archive = standings.favoured
-    best = choose(archive)
-    outliers = standings.outliers_among(search.data, best.row)
-    data, size = standings.weighed(search.data.without(outliers)), best.size
-    best, refiner = _fitted_to_all(best, data, archive)
-    if formulas.loss.value is not SQUARED_ERROR.value:  # a robust loss can bear to count them
-        data = standings.weighed(search.data)
+    choice = Choice(choose(standings.favoured), standings.favoured)
+    outliers = standings.outliers_among(search.data, choice.formula.row)
+    dropped = standings.dropping and len(outliers) > 0
+    if not dropped and (len(outliers) or standings.trimming):
+        choice = _with_every_row(choice, standings, len(outliers), refit)
+    archive, size = choice.archive, choice.formula.size
+    data = archive.weighed(search.data.without(outliers) if dropped else search.data)
+    best, refiner = _fitted_to_all(choice, data)
     members = [
         each._replace(row=with_plain_signs(each.row, formulas))
         for _, each in sorted((archive.members | {best.size: best}).items())
@@ -84,28 +86,36 @@ def conclude(search: Search) -> Findings:
             for each in front
         ),
         [each is best for each in front].index(True),
-        "relative_error" if standings.relative else formulas.loss.name,
+        "relative_error" if archive.relative else formulas.loss.name,
         search.history,
         str(search.stopped_by),
         search.tally.evaluations,
         search.seconds,
         search.seed,
         tuple(outliers.tolist()),
+        dropped,
     )
 
 
-def _fitted_to_all(best: Candidate, data: Dataset, archive: Archive) -> tuple[Candidate, Refiner]:
+def _with_every_row(clean: Choice, standings: Standings, outliers: int, refit: bool) -> Choice:
+    if refit:  # the user chose the form, so this is an ordinary fit of all its constants
+        return Choice(choose(standings.whole[0]), standings.whole[0])
+    return choose_with_outliers(clean.formula, clean.archive, standings.whole, outliers)
+
+
+def _fitted_to_all(choice: Choice, data: Dataset) -> tuple[Candidate, Refiner]:
     """The chosen formula with its final constants, and what fitted them."""
-    refiner, may_snap = archive.refiner, best.finished
+    best, archive, held = choice.formula, choice.archive, list(choice.held)
+    formulas, refiner, may_snap = archive.formulas, archive.refiner, best.finished
     [best] = refiner.polished(best.row[None].copy(), Effort(40, 1e-13, 0.0)) or [best]
     if len(data) > len(archive.data):
-        formulas = archive.formulas
         aimed = replace(data, target=formulas.loss.aim(data.target))
         refiner = Refiner(FittedLoss(formulas, aimed, archive.probes))
-        for each in refiner.polished(
-            formulas.freed(best.row[None]), Effort(3, 0.01 / len(data), 0.0)
-        ):
+        draft = formulas.freed(best.row[None])
+        draft["op"][0, held] = formulas.ops.fixed
+        for each in refiner.polished(draft, Effort(3, 0.01 / len(data), 0.0)):
             best = refiner.snapped(each) if may_snap else each
+    best.row["op"][held] = formulas.ops.constant  # they were fitted, not snapped
     return best, refiner
 
 

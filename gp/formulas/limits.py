@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gp.engine import checks
 from gp.formulas.language import Ops
+from gp.formulas.room import MOST_CONSTANTS
 from gp.trees.nodes import Nodes
 from gp.trees.vocabulary import Vocabulary
 from primitives.jit import inner
@@ -61,8 +62,9 @@ def limits_for(
 @inner
 def is_allowed(tree: Nodes, limits: Limits, ops: Ops) -> bool:
     """Whether it keeps to the limits, and holds only the set's functions and finite numbers."""
-    size = tree[0]["span"]
+    size, constants = tree[0]["span"], 0
     for index in range(size):
+        constants += (tree[index]["op"] == ops.constant) | (tree[index]["op"] == ops.fixed)
         if tree[index]["op"] > ops.fixed or not abs(tree[index]["value"]) < np.inf:
             return False
     for index in range(size):
@@ -77,4 +79,4 @@ def is_allowed(tree: Nodes, limits: Limits, ops: Ops) -> bool:
                 ):
                     return False
                 child, argument = child + tree[child]["span"], argument + 1
-    return size <= limits.max_size
+    return size <= limits.max_size and constants <= MOST_CONSTANTS

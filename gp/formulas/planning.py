@@ -23,7 +23,7 @@ _FOR_TABLES = Mix(graft=0.35, reshape=0.45, rearrange=0.12, powers=0.05)
 
 
 def next_plan(tally: Tally, standings: Standings, seeded: bool, rng: np.random.Generator) -> Plan:
-    number, archives, favoured = tally.episodes, standings.archives, standings.favoured
+    number, archives, favoured = tally.episodes, standings.archives, standings.pursued
     # The rows in doubt may be faults that hide the law, or an effect that one more term explains.
     if underdog := standings.underdog:
         if number == 1:

@@ -9,7 +9,6 @@ from gp.engine.genome import Floats, Genes
 from gp.formulas.description import constant_nats, description_lengths, misfit_nats
 from gp.formulas.least_squares import Effort
 from gp.formulas.neighbours import with_rounded_constant, without_a_phase
-from gp.formulas.room import MOST_CONSTANTS
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.signs import with_plain_signs
 from gp.formulas.snapping import free_nats, simplest_near
@@ -97,9 +96,7 @@ class Refiner:
 
     def standard_errors(self, candidate: Candidate) -> tuple[Integers, Floats]:
         """Where the fitted constants stand, and their errors given the formula."""
-        nodes = np.flatnonzero(candidate.row["op"][: candidate.size] == self._ops.constant)[
-            :MOST_CONSTANTS
-        ]
+        nodes = np.flatnonzero(candidate.row["op"][: candidate.size] == self._ops.constant)
         self.fitness.losses(candidate.row[None])  # which leaves its normal equations in the room
         lower = np.tril(self._formulas.room.equations.normal[0, : len(nodes), : len(nodes)])
         yardstick = self.fitness.yardstick

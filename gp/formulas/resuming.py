@@ -38,7 +38,6 @@ def open_checkpoint(
         "constants": str(formulas.has_constants),
         "the limits on nesting and arguments": digest(limits.nested, limits.numbers_only),
         "loss": formulas.loss.name + ", or relative if better" * leeway.reweight,
-        "leaving out outliers": str(leeway.leave_out),
         "initial": "None" if seeds is None else str([str(formulas.program(row)) for row in seeds]),
         "random_state": None if seed is None else str(seed),
     }
@@ -49,6 +48,17 @@ def seed_in(checkpoint: Checkpoint, fresh: int) -> int:
     """The file's seed, which becomes `fresh` if it has none yet."""
     seed = checkpoint.identity["random_state"] = checkpoint.identity["random_state"] or str(fresh)
     return int(seed)
+
+
+def leeway_in(checkpoint: Checkpoint, wanted: Leeway) -> Leeway:
+    """What the search may do about outliers, which a new file takes from `wanted`."""
+    identity = checkpoint.identity
+    if "leaving out outliers" in identity:  # from 0.1.0, where the loss decided
+        dropping = identity["leaving out outliers"] == "True"
+        return wanted._replace(outliers="drop" if dropping else None)
+    if (stored := identity.setdefault("outliers", str(wanted.outliers))) != str(wanted.outliers):
+        raise checkpoint.refusal(f"outliers was {stored}, but is now {wanted.outliers}")
+    return wanted
 
 
 def snapshot_of(search: Search) -> Snapshot:

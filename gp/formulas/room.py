@@ -13,8 +13,8 @@ LARGEST_FORMULA = 500
 SLACK = 192
 """Nodes that a formula may have over its limit between a mutation and `simplify`."""
 
-MOST_CONSTANTS = 64
-"""Fitted at once. Any further ones keep their values."""
+MOST_CONSTANTS = 256
+"""Only functions of three or more arguments could bring a formula past this."""
 
 _NODES = 2 * LARGEST_FORMULA + SLACK + 1
 _SIDE = MOST_CONSTANTS + 8

@@ -76,7 +76,7 @@ class Search:
         self.stopped_by = reason
 
     def _reason_to_stop(self) -> str | None:
-        favoured = self.standings.favoured
+        favoured = self.standings.pursued
         # An exact formula is left in peace sooner the simpler it is: a long one may be a series.
         patience = 1 + self.formulas.constants_in(favoured.best.row) ** 2 // 2
         patience += favoured.best.size // 12 + 3 * self.standings.trimming
@@ -108,15 +108,15 @@ class Search:
         return episode.whole
 
     def _take_in(self, state: State) -> None:
-        started, before = clock(), self.standings.favoured.best
+        started, before = clock(), self.standings.pursued.best
         population = state.population  # which survival sorts, from the first generation on
         leaders = population[slice(_OFFERED) if state.generation else population.best(_OFFERED)]
         self.standings.offer(leaders.genes)
         self._judging_seconds = clock() - started
         if self._review_is_due:
             self.standings.review_outliers(keep_suspects=self.tally.episodes < _DOUBTING_EPISODES)
-        best = self.standings.favoured.best
-        gain = _NODE_NATS if self.standings.favoured.exact else _TELLING_NATS
+        best = self.standings.pursued.best
+        gain = _NODE_NATS if self.standings.pursued.exact else _TELLING_NATS
         self.tally = self.tally.after_episode(improved=best.nats < before.nats - gain)
         self.history.record(
             gen=self.tally.generations,

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gp.formulas.dataset import Dataset
 from gp.formulas.outliers import outliers_of, suspects_of
 from gp.formulas.space import Formulas
 from gp.formulas.stability import probes_for
-from gp.formulas.weighting import relative_weights, spans_decades
+from gp.formulas.weighting import spans_decades
 from gp.trees.nodes import Integers
 
 _JUDGED_ROWS = 16_384
@@ -26,8 +26,8 @@ class Leeway(NamedTuple):
 
     reweight: bool = False
     """To count misses relatively, where the target spans decades."""
-    leave_out: bool = False
-    """To leave out gross outliers."""
+    outliers: Literal["keep", "drop"] | None = None
+    """What to do with gross outliers, if it is to look for them."""
 
 
 class Standings:
@@ -41,23 +41,24 @@ class Standings:
         self._formulas, self._leeway, self._seed = formulas, leeway, seed
         sample = data.sample(_JUDGED_ROWS, np.random.default_rng(seed))
         self._sample = replace(sample, target=formulas.loss.aim(sample.target))
-        self._whole = self._new_archives(self._sample)
+        self.whole = self._new_archives(self._sample)
+        """The archives that count every row."""
         self.leave_out(np.arange(0))
 
     @property
     def archives(self) -> list[Archive]:
-        return self._whole + self._trimmed
+        return self.whole + self._trimmed
 
     @property
     def underdog(self) -> Archive | None:
-        """While rows are in doubt, the best archive on the side that is not favoured."""
-        others = self._whole if self.trimming else self._trimmed
+        """While rows are in doubt, the best archive on the side that is not pursued."""
+        others = self.whole if self.pursued in self._trimmed else self._trimmed
         return _better_of(others) if others else None
 
     @property
     def favoured(self) -> Archive:
         """The archive that explains the data best."""
-        whole = _better_of(self._whole)
+        whole = _better_of(self.whole)
         if not self.proven:
             return whole
         trimmed, faults = _better_of(self._trimmed), self._sample.target[self.left_out]
@@ -65,16 +66,18 @@ class Standings:
         return trimmed if trimmed.total_nats + fault_nats < whole.total_nats else whole
 
     @property
-    def trimming(self) -> bool:
-        return self.favoured in self._trimmed
+    def pursued(self) -> Archive:
+        """The one to improve. A fit that is exact but for outliers that count is not finished."""
+        favoured = self.favoured
+        return _better_of(self.whole) if favoured.exact and not self.dropping else favoured
 
     @property
-    def relative(self) -> bool:
-        return self.favoured in self._whole[1:] + self._trimmed[1:]
+    def dropping(self) -> bool:
+        return self._leeway.outliers == "drop"
 
-    def weighed(self, data: Dataset) -> Dataset:
-        """With misses counted as the favoured archive counts them."""
-        return self._weighed_as(self.favoured, data)
+    @property
+    def trimming(self) -> bool:
+        return self.favoured in self._trimmed
 
     def offer(self, genes: Genes) -> None:
         for archive in self.archives:
@@ -91,7 +94,7 @@ class Standings:
         Faults may have kept the search from any good formula. With `keep_suspects`, it can go on
         without the rows in doubt, though that counts for nothing until they are proven.
         """
-        if not self._leeway.leave_out or _better_of(self._whole).exact:
+        if not self._leeway.outliers or _better_of(self.whole).exact:
             return
         before = self.left_out, self._trimmed, self.proven
         members = np.concatenate([archive.seeds() for archive in self.archives])
@@ -108,10 +111,10 @@ class Standings:
 
     def outliers_among(self, data: Dataset, chosen: Genes) -> Integers:
         """Those of all the rows, which the sample may have missed, under the final formula."""
-        unseen = self._leeway.leave_out and len(data) > len(self._sample)
+        unseen = self._leeway.outliers and len(data) > len(self._sample)
         if not (self.trimming or unseen):
             return np.arange(0)
-        rows = outliers_of(chosen, self._formulas, self.weighed(data), self.trimming)
+        rows = outliers_of(chosen, self._formulas, self.favoured.weighed(data), self.trimming)
         if not len(rows):
             return rows
         # Where the prediction is what is wild, the fault is the formula's.
@@ -123,17 +126,14 @@ class Standings:
 
     def _try_without_suspects(self, members: Genes) -> tuple[Integers, Integers]:
         """The rows in doubt, and the outliers under the best fit without them."""
-        latest = _better_of(self._trimmed or self._whole)
-        suspects = suspects_of(latest, self._weighed_as(latest, self._sample))
+        latest = _better_of(self._trimmed or self.whole)
+        suspects = suspects_of(latest, latest.weighed(self._sample))
         if not len(suspects):
             return suspects, suspects
         self._judge_without(suspects, members)
         trimmed = _better_of(self._trimmed)
-        sample = self._weighed_as(trimmed, self._sample)
+        sample = trimmed.weighed(self._sample)
         return suspects, outliers_of(trimmed.best.row, self._formulas, sample)
-
-    def _weighed_as(self, archive: Archive, data: Dataset) -> Dataset:
-        return _relatively(data) if archive in self._whole[1:] + self._trimmed[1:] else data
 
     def _judge_without(self, rows: Integers, members: Genes) -> None:
         if not np.array_equal(rows, self.left_out):
@@ -146,7 +146,7 @@ class Standings:
         probes = probes_for(data, _PROBE_TILES, formulas.calculus, rng)
         archives = [Archive(formulas, data, probes)]
         if self._leeway.reweight and spans_decades(data.target):
-            archives.append(Archive(formulas, _relatively(data), probes))
+            archives.append(Archive(formulas, data, probes, relative=True))
         for archive in archives:
             archive.offer(formulas.simplest(float(data.target.mean())))
         return archives
@@ -159,7 +159,3 @@ def _better_of(archives: list[Archive]) -> Archive:
         return plain
     relative_miss = math.sqrt(other.best.loss / np.sum(other.data.shares * other.data.target**2))
     return other if relative_miss < _LARGEST_RELATIVE_MISS else plain
-
-
-def _relatively(data: Dataset) -> Dataset:
-    return data.weighted(data.weights * relative_weights(data.target))

@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from gp.engine.genome import Floats
 from gp.estimators.outcome import Outcome
 from gp.estimators.training import numeric_target
-from gp.reports.remarks import on_held_out, on_outliers, r_squared
+from gp.formulas.table import require_unmasked
+from gp.reports.remarks import on_held_out, on_outliers, on_time_scales, r_squared
 from gp.reports.run import Confusion, Fit, Run, Sample, formula_steps
 from gp.reports.wording import as_typed, loss_name
 
@@ -24,10 +25,11 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
     check_is_fitted(model)
     outcome: Outcome = model.outcome_
     X, y = _checked(model, held_out)
-    samples, confusions, remarks = {}, {}, []
+    samples, confusions, remarks = {}, {}, on_time_scales(model.time_scales_)
     if outcome.outliers:
         counting = "" if outliers else " Rows are counted from 0."
-        remarks.append(on_outliers(outliers or outcome.outliers) + counting)
+        dropped = outcome.findings[0].dropped
+        remarks.append(on_outliers(outliers or outcome.outliers, dropped) + counting)
     if is_classifier(model):
         confusions = _confusions(model, X, y)
     elif not len(outcome.classes):
@@ -82,6 +84,7 @@ def _checked(model: Any, held_out: Any) -> tuple[Any, Any]:
         raise TypeError(f"held_out must be a pair (X, y), not a {type(held_out).__name__}")
     if not hasattr(model, "predict"):
         raise ValueError(f"held_out needs a model that predicts, not a {type(model).__name__}")
+    require_unmasked(held_out[1], "held_out's y")
     X, y = held_out[0], np.asarray(held_out[1])
     if y.shape not in ((len(X),), (len(X), 1)):
         raise ValueError(f"held_out has {len(X)} rows in X, but y has the shape {y.shape}")

@@ -1,6 +1,6 @@
 """Sentences about a fit that the command and the page share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,14 @@ _GROWTH = 3.0
 _LARGE_FALL = 0.25
 
 
-def on_outliers(rows: Sequence[Any]) -> str:
+def on_outliers(rows: Sequence[Any], dropped: bool) -> str:
     which = f"{'row' if len(rows) == 1 else 'rows'} {listed(rows, 20)}"
-    return f"Left out of the fit, as far off a formula that fits all the others: {which}."
+    fate = "Left out of the fit" if dropped else "Kept in the fit"
+    return f"{fate}, and far off a formula that fits all the others: {which}."
+
+
+def on_time_scales(scales: Mapping[str, str]) -> list[str]:
+    return [f"Column {name!r} counts {scale}." for name, scale in scales.items()]
 
 
 def on_held_out(fitted: float, actual: Floats, predicted: Floats, rows: Any) -> list[str]:

@@ -12,13 +12,13 @@ from gp.engine import Result
 from gp.engine.files import FilePath, atomic_write
 from gp.storage import results
 from gp.storage.functions import Functions, MissingFunctionError, by_name
+from gp.storage.migrations import VERSION, migrated
 from gp.storage.values import MOST_NESTING, Reader, checked, written
 from gp.trees import Program
 
 if TYPE_CHECKING:
     from gp.estimators.base import SymbolicEstimator
 
-VERSION = 1
 MOST_BYTES = 256 * 2**20
 
 _FORMAT = "gp-evolve"
@@ -75,10 +75,11 @@ def load(path: FilePath, functions: Functions = ()) -> Any:
 def opened(path: FilePath, functions: Functions = ()) -> Iterator[tuple[str, Any]]:
     """A file's kind and content. An error in the block is put down to damage."""
     own, name = by_name(functions), os.fspath(path)
-    body = _read(name)
+    version, body = _read(name)
     try:
         reader = Reader(body["sets"], own, lenient=body["kind"] in ("result", "program"))
-        yield checked(body["kind"], str), reader.read(body["content"])
+        kind = checked(body["kind"], str)
+        yield kind, migrated(kind, reader.read(body["content"]), version)
     except MissingFunctionError:
         raise
     except Exception as error:  # a wrong value shows as any of a dozen errors, by where it is
@@ -90,7 +91,7 @@ def checksum(body: dict[str, Any]) -> str:
     return f"{zlib.crc32(json.dumps(body, sort_keys=True).encode()):08x}"
 
 
-def _read(name: str) -> dict[str, Any]:
+def _read(name: str) -> tuple[int, dict[str, Any]]:
     with Path(name).expanduser().open("rb") as file:
         if os.fstat(file.fileno()).st_size > MOST_BYTES:
             raise ValueError(f"{name} is too large: a saved file has at most {MOST_BYTES:,} bytes")
@@ -116,6 +117,6 @@ def _read(name: str) -> dict[str, Any]:
             f"{name} has format version {version}, which is newer than this release reads "
             f"({VERSION}); upgrade gp-evolve"
         )
-    if version != VERSION or not intact:
+    if type(version) is not int or version < 1 or not intact:
         raise ValueError(f"{name} is damaged: it has changed since it was saved")
-    return body
+    return version, body

@@ -17,6 +17,7 @@ from gp.estimators.starting import initial_texts
 from gp.formulas.findings import Findings, Formula
 from gp.formulas.uncertainty import Constant
 from gp.storage.functions import Named, name_of
+from gp.storage.predictors import columns_in
 from gp.storage.values import checked, checked_rows, checked_texts
 from gp.trees import Program
 from gp.trees.structure import TREE
@@ -28,6 +29,7 @@ _KINDS: dict[str, type[SymbolicEstimator]] = {
     "transformer": SymbolicTransformer,
 }
 _FACTS = {"chosen": int, "loss": str, "stopped_by": str, "evaluations": int, "seed": int}
+_FACTS |= {"dropped": bool}
 
 
 def described(model: Any) -> tuple[str, dict[str, Any]]:
@@ -39,9 +41,11 @@ def described(model: Any) -> tuple[str, dict[str, Any]]:
     parameters = {each.name: getattr(model, each.name) for each in fields(_KINDS[kind])}
     return kind, {
         "columns": [
-            {"name": name, "labels": list(labels)} for name, labels in outcome.inputs.columns
+            {"name": name, "labels": list(labels), "time": time and time._asdict()}
+            for name, labels, time in outcome.inputs.columns
         ],
         "named": outcome.inputs.named,
+        "labelled": outcome.inputs.labelled,
         "classes": outcome.classes,
         "selected": list(outcome.selected),
         "features": list(outcome.features),
@@ -57,13 +61,10 @@ def described(model: Any) -> tuple[str, dict[str, Any]]:
 
 
 def rebuilt(kind: str, content: Mapping[str, Any]) -> SymbolicEstimator:
-    columns = tuple(
-        Column(checked(each["name"], str), tuple(checked(label, str) for label in each["labels"]))
-        for each in content["columns"]
-    )
+    columns = tuple(Column(*each) for each in columns_in(content))
     sample = content["sample"]
     outcome = Outcome(
-        Inputs(columns, checked(content["named"], bool)),
+        Inputs(columns, checked(content["named"], bool), checked(content["labelled"], bool)),
         tuple(map(_findings, content["searches"])),
         tuple(content["selected"]),
         checked(content["seed"], int),
@@ -132,7 +133,7 @@ def _findings(search: Mapping[str, Any]) -> Findings:
 
 
 def _outliers(record: Mapping[str, Any]) -> tuple[int, ...]:
-    return tuple(checked(row, int) for row in record.get("outliers", ()))
+    return tuple(checked(row, int) for row in record["outliers"])
 
 
 def _check(kind: str, outcome: Outcome) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.files import FilePath
+from gp.formulas.times import TimeScale
 from gp.storage.files import opened
 from gp.storage.values import checked
 from gp.trees import Program
@@ -23,6 +24,8 @@ class Predictor(NamedTuple):
     classes: NDArray[Any]
     """Empty for a regression."""
     base_rates: list[float]
+    times: Mapping[str, TimeScale]
+    """Of each column of dates or durations."""
 
 
 def load_predictor(path: FilePath) -> Predictor:
@@ -32,11 +35,22 @@ def load_predictor(path: FilePath) -> Predictor:
     raise ValueError(f"{os.fspath(path)} holds nothing that predicts; save a model with fit --save")
 
 
-def _predictor(content: Mapping[str, Any]) -> Predictor:
-    labels = {
-        checked(each["name"], str): tuple(checked(label, str) for label in each["labels"])
+def columns_in(content: Mapping[str, Any]) -> list[tuple[str, tuple[str, ...], TimeScale | None]]:
+    """Each column's name, labels and time scale."""
+    return [
+        (
+            checked(each["name"], str),
+            tuple(checked(label, str) for label in each["labels"]),
+            each["time"] and TimeScale.read(**each["time"]),
+        )
         for each in content["columns"]
-    }
+    ]
+
+
+def _predictor(content: Mapping[str, Any]) -> Predictor:
+    columns = columns_in(content)
+    labels = {name: labels for name, labels, _ in columns}
+    times = {name: time for name, _, time in columns if time}
     sources = [(name, place) for name in labels for place in range(len(labels[name])) or [None]]
     formulas = [
         checked(search["front"][row]["formula"], Program)
@@ -48,4 +62,4 @@ def _predictor(content: Mapping[str, Any]) -> Predictor:
         len(each.vocabulary.inputs) for each in formulas
     } != {len(sources)}:
         raise ValueError("its columns or classes do not go with its formulas")
-    return Predictor(labels, sources, formulas, classes, rates)
+    return Predictor(labels, sources, formulas, classes, rates, times)

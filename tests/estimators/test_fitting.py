@@ -129,7 +129,7 @@ def test_a_categorical_column_becomes_indicators(dtype):
         (["12 %", "15 %"] * 30, "'12 %' in row 0"),
         ([f"A{row % 56}" for row in range(60)], "56 different values in 60 rows.*drop it"),
         (["oak"] * 59 + [None], "NaN in row 59"),
-        (pd.date_range("2020", periods=60), "datetime"),
+        (np.arange(60) * 1j, "complex"),
     ],
 )
 def test_a_column_that_is_neither_numbers_nor_labels_is_named(column, message):

@@ -16,7 +16,6 @@ import pandas as pd
 import pytest
 
 import gp
-from gp.engine import checkpoint
 from gp.storage import files
 
 SAMPLES = Path(__file__).resolve().parent / "samples"
@@ -162,7 +161,6 @@ def test_a_formula_search_resumes(name, version, facts, tmp_path):
 
 def write_samples():
     version, things = files.VERSION, {}
-    assert version == checkpoint.VERSION
     for name in PROBLEMS:
         things[name] = evolved(name, generations=GENERATIONS, checkpoint=f"{name}-{version}.ckpt")
     for name in FITS:

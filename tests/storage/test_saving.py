@@ -145,7 +145,7 @@ def test_files_of_version_1_open():
         (lambda text: text[: len(text) // 2], "cut off"),
         (lambda text: "", "cut off"),
         (lambda text: "[1]", "not a file that gp.save wrote"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"version": 1', '"version": 99'), "newer"),
         (lambda text: text.replace("mass**2", "mass**3"), "has changed"),
         (lambda text: "[" * 200_000, "nested"),
     ],
@@ -201,13 +201,13 @@ def places(value):
             yield from places(value[key])
 
 
-@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("*.json")), ids=lambda each: each.stem)
+@pytest.mark.parametrize("sample", ["classifier-1.json", "regressor-1.json", "result-1.json"])
 def test_a_fuzzed_file_is_refused_or_works(path, sample):
     rng, table = random.Random(0), pd.DataFrame({"mass": [2.0], "kind": ["a"]})
     wrong = [None, -1, 7, 10**30, 1.5, True, "", "exit()", "object", [], [[]], {}, {"$": "set"}]
     refused = 0
     for _ in range(200):
-        document = json.loads(sample.read_text())
+        document = json.loads((SAMPLES / sample).read_text())
         holder, key = rng.choice(list(places(document)))
         if rng.random() < 0.2:
             del holder[key]
