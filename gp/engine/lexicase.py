@@ -9,6 +9,7 @@ import numpy as np
 from gp.engine import checks
 from gp.engine.case_filter import filter_by_cases
 from gp.engine.context import Context
+from gp.engine.domain import bound_to
 from gp.engine.fitness import Evaluator, Scores, evaluator_for
 from gp.engine.genome import Floats, Genes, Genome, Indices
 from gp.engine.operators import Selection
@@ -36,6 +37,10 @@ class cases(Evaluator):
 
     def __call__(self, individual: Any) -> Any:
         return self.function(individual)
+
+    def for_genome(self, genome: Genome) -> "cases":
+        function = bound_to(genome, "the argument of cases", self.function)
+        return self if function is self.function else cases(function)
 
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
         if self._made_for is None or self._made_for[0] is not context.genome:
