@@ -36,32 +36,32 @@ class BinaryReals(Bits):
         bits: int = 16,
         gray: bool = True,
     ) -> None:
-        self._reals = Reals(n, low, high)
+        self.reals = Reals(n, low, high)
         self.bits, self.gray = checks.whole_number("bits", bits, 1, 52), checks.truth("gray", gray)
         self._places = np.arange(self.bits)[::-1]
         super().__init__(n * self.bits)
 
     def __repr__(self) -> str:
-        reals = self._reals
+        reals = self.reals
         return (
             f"BinaryReals({reals.length}, {shown(reals.low)}, {shown(reals.high)}, "
             f"bits={self.bits}, gray={self.gray})"
         )
 
     def pack(self, individuals: Sequence[Any]) -> Words:
-        positions = (self._reals.pack(individuals) - self._reals.low) / self._reals._scale
+        positions = (self.reals.pack(individuals) - self.reals.low) / self.reals._scale
         levels = np.rint(positions * (2**self.bits - 1)).astype(np.int64)
         codes = levels ^ (levels >> 1) if self.gray else levels
         return to_words(((codes[:, :, None] >> self._places) & 1).reshape(-1, self.length))
 
     def batch(self, genes: Words) -> Genes:
-        digits = self._bytes(genes).reshape(len(genes), self._reals.length, self.bits)
+        digits = self._bytes(genes).reshape(len(genes), self.reals.length, self.bits)
         levels = (digits @ 2.0**self._places).astype(np.int64)
         if self.gray:
             for doubling in range((self.bits - 1).bit_length()):
                 levels ^= levels >> (1 << doubling)
         shares = levels / (2**self.bits - 1)
-        return self._reals.confined((1 - shares) * self._reals.low + shares * self._reals.high)
+        return self.reals.confined((1 - shares) * self.reals.low + shares * self.reals.high)
 
     def unpack(self, genes: Words) -> list[Any]:
         return self.batch(genes).tolist()

@@ -29,30 +29,30 @@ class Choices(Bounded):
 
     def __init__(self, n: int, values: Iterable[Any] | int) -> None:
         n = checks.whole_number("n", n, 1)
-        self._labels = Labels("values", range(values) if isinstance(values, Integral) else values)
-        self.values = self._labels.values
+        self.labels = Labels("values", range(values) if isinstance(values, Integral) else values)
+        self.values = self.labels.values
         super().__init__(np.zeros(n), np.full(n, len(self.values) - 1))
         self.unordered[:] = True
 
     def __repr__(self) -> str:
-        return f"Choices({self.length}, {self._labels!r})"
+        return f"Choices({self.length}, {self.labels!r})"
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
         check_lengths(self, individuals)
         genes = list(chain.from_iterable(individuals))
-        positions = self._labels.positions(genes)
+        positions = self.labels.positions(genes)
         for place in np.flatnonzero(positions < 0):
             raise LimitError(f"a gene must be in {reprlib.repr(self.values)}, not {genes[place]!r}")
         return positions.reshape(-1, self.length)
 
     def unpack(self, genes: Genes) -> list[Any]:
-        return self._labels.at(genes)
+        return self.labels.at(genes)
 
     def batch(self, genes: Genes) -> Genes:
-        return self._labels.numbers.take(genes)
+        return self.labels.numbers.take(genes)
 
     def from_batch(self, table: Any) -> Genes:
-        return self.pack(self._labels.numbered(as_table(self, table)))
+        return self.pack(self.labels.numbered(as_table(self, table)))
 
     def compiled_fitness(self, function: Any) -> Evaluator:
         return RowFitness(function, self.batch)

@@ -21,8 +21,8 @@ class Labels:
         if not self.values:
             raise ValueError(f"{name} must hold at least one value, not {values!r}")
         self._objects = np.fromiter(self.values, object, len(self.values))
-        numeric = all(isinstance(each, Real) and abs(float(each)) < 2**63 for each in self.values)
-        numbers = np.array(self.values) if numeric else np.arange(len(self.values))
+        self.numeric = all(isinstance(v, Real) and abs(float(v)) < 2**63 for v in self.values)
+        numbers = np.array(self.values) if self.numeric else np.arange(len(self.values))
         self.numbers = numbers.astype(np.int64 if numbers.dtype.kind in "biu" else np.float64)
         """What a batch or compiled fitness sees: the values if all are numbers, else positions."""
         self._positions: dict[Hashable, int] = {}

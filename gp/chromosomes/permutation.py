@@ -23,16 +23,16 @@ class Permutation(Chromosome):
     """
 
     def __init__(self, items: Iterable[Any] | int) -> None:
-        self._labels = Labels("items", range(items) if isinstance(items, Integral) else items)
-        self.items = self._labels.values
+        self.labels = Labels("items", range(items) if isinstance(items, Integral) else items)
+        self.items = self.labels.values
         super().__init__(len(self.items))
         # Equal items are of one kind, which is the position of the first.
-        kinds = self._labels.positions(self.items)
+        kinds = self.labels.positions(self.items)
         self._by_kind = kinds.argsort(kind="stable")
         self._kinds = kinds[self._by_kind]
 
     def __repr__(self) -> str:
-        return f"Permutation({self._labels!r})"
+        return f"Permutation({self.labels!r})"
 
     def create(self, count: int, context: Context) -> Genes:
         genes = np.tile(np.arange(self.length), (count, 1))
@@ -41,7 +41,7 @@ class Permutation(Chromosome):
     def pack(self, individuals: Sequence[Any]) -> Genes:
         check_lengths(self, individuals)
         items = list(chain.from_iterable(individuals))
-        kinds = self._labels.positions(items).reshape(-1, self.length)
+        kinds = self.labels.positions(items).reshape(-1, self.length)
         order, rows = kinds.argsort(axis=1, kind="stable"), np.arange(len(kinds))[:, None]
         if (wrong := kinds[rows, order] != self._kinds).any():
             row = int(wrong.any(axis=1).argmax())
@@ -54,13 +54,13 @@ class Permutation(Chromosome):
         return kinds
 
     def unpack(self, genes: Genes) -> list[Any]:
-        return self._labels.at(genes)
+        return self.labels.at(genes)
 
     def batch(self, genes: Genes) -> Genes:
-        return self._labels.numbers.take(genes)
+        return self.labels.numbers.take(genes)
 
     def from_batch(self, table: Any) -> Genes:
-        return self.pack(self._labels.numbered(as_table(self, table)))
+        return self.pack(self.labels.numbered(as_table(self, table)))
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
         table = as_table(self, individuals)

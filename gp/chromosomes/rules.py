@@ -78,6 +78,14 @@ class Rules(Genome):
 
         return defaults_for(self)
 
+    def reads_like(self, other: Genome) -> bool:
+        """Whether the same bits are the same rules in both."""
+        return other is self or (
+            isinstance(other, Rules)
+            and list(other.attributes.items()) == list(self.attributes.items())
+            and (other.classes, other.otherwise) == (self.classes, self.otherwise)
+        )
+
     def create(self, count: int, context: Context) -> Genes:
         rng, genes = context.rng, self._empty(count)
         genes[:, COUNT] = rng.integers(
@@ -92,6 +100,8 @@ class Rules(Genome):
         genes = self._empty(len(individuals))
         for row, individual in zip(genes, individuals, strict=True):
             held = individual if isinstance(individual, RuleSet) else RuleSet(self, individual)
+            if not self.reads_like(held.genome):
+                raise ValueError(f"{held!r} holds rules of {held.genome!r}, not of {self!r}")
             given = held.bits.replace(" ", "") if isinstance(held.bits, str) else held.bits
             bits = [{"0": 0, "1": 1}.get(bit, bit) for bit in given]
             count, surplus = divmod(len(bits), self.rule_bits)

@@ -9,6 +9,7 @@ from numba.extending import is_jitted
 
 from gp.engine import checks
 from gp.engine.context import Context
+from gp.engine.domain import bound_to
 from gp.engine.fitness import batch
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Mutation
@@ -18,9 +19,12 @@ Improver = Mutation | Callable[[Any], Any]
 
 def as_mutation(name: str, improver: Improver | None, genome: Genome) -> Mutation | None:
     """The operator for whichever form the argument called `name` has."""
+    if isinstance(improver, _Improving):  # from `Problem.replace`, perhaps with another genome
+        improver = improver.function
     if isinstance(improver, Mutation):
-        improver.check_genome(genome)
-        return improver
+        mutation: Mutation = bound_to(genome, name, improver)
+        mutation.check_genome(genome)
+        return mutation
     if improver is None:
         return None
     checks.function(name, improver, "individual")

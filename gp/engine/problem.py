@@ -8,6 +8,7 @@ import numpy as np
 from gp.engine import checks
 from gp.engine.constraints import Constraint
 from gp.engine.context import Context
+from gp.engine.domain import bound_to
 from gp.engine.fitness import Evaluator, evaluator_for
 from gp.engine.genome import Floats, Genome
 from gp.engine.improvers import Improver, as_mutation
@@ -110,7 +111,7 @@ class Problem:
                 f"genome must be one such as gp.Bits(10) or gp.Trees(pset), not {genome!r}"
             )
         self.genome = genome
-        self.fitness = fitness
+        self.fitness = bound_to(genome, "fitness", fitness)
         self.direction = direction
         self.weights = weights_of(direction)
         self.objectives = tuple(direction) if isinstance(direction, Mapping) else ()
@@ -122,12 +123,12 @@ class Problem:
         self.learning = checks.choice("learning", learning, ("lamarckian", "baldwinian"))
         self.cache = checks.truth("cache", cache)
         self.noisy = checks.truth("noisy", noisy)
-        self.validation = validation
+        self.validation = bound_to(genome, "validation", validation)
         self.on_error = checks.choice("on_error", on_error, ("raise", "last"))
         self.name = name
         if view is not None:  # else a mistake would show only after the run
             checks.function("view", view, "individual")
-        self.view = view
+        self.view = bound_to(genome, "view", view)
         self.defaults: Settings = defaults or {}
         self.judge = _judge_for(self)
         if self.judge.per_case and len(self.weights) > 1:
@@ -199,15 +200,16 @@ def _judge_for(problem: Problem) -> Judge:
         function = getattr(problem, name)
         return None if function is None else evaluator_for(name, function, problem.genome)
 
-    validation, rules = problem.validation, problem.constraints
+    genome, validation, rules = problem.genome, problem.validation, problem.constraints
     if not isinstance(rules, Sequence) or isinstance(rules, str):
         rules = [] if rules is None else [rules]
+    rules = [bound_to(genome, "constraints", rule) for rule in rules]
     return Judge(
         fitness=evaluator("fitness"),
         fitness_name=checks.name_of(problem.fitness),
         weights=problem.weights,
         constraints=tuple(
-            Constraint(checks.name_of(rule), evaluator_for("constraints", rule, problem.genome))
+            Constraint(checks.name_of(rule), evaluator_for("constraints", rule, genome))
             for rule in rules
         ),
         forgiving=problem.on_error == "last",

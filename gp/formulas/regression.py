@@ -1,6 +1,6 @@
 """Plain symbolic regression: the mean squared error of trees as they stand."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from deap.gp import PrimitiveSetTyped
@@ -63,6 +63,9 @@ class MeanSquaredError(ProgramFitness):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return MeanSquaredError, (self.genome, self._columns.T, self._target)
+
+    def _made_for(self, genome: Programs) -> Self:
+        return type(self)(genome, self._columns.T, self._target)
 
     @property
     def thread_safe(self) -> bool:  # type: ignore[override]

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from gp.engine import Problem, checks, fitness_uniform
-from gp.trees import Program, World
+from gp.problems.domains import BoundView
+from gp.trees import World
+from gp.trees.worlds.world import Agent
 from primitives import ant as body
 
 MOST_SQUARES = 1_000_000
@@ -34,14 +36,14 @@ def ant(trail: str | PathLike[str] | None = None, steps: int = 600, max_size: in
     # Its time ends every ant, so the world's own limit is put out of reach.
     world = World([start], body.FUNCTIONS, until=body.finished, max_steps=10**12, max_size=max_size)
 
-    def view(program: Program) -> dict[str, Any]:
+    def view(program: Agent) -> dict[str, Any]:
         """Kind "ant": `rows`, `columns`, `program`, `food`, `path`, `eaten` and `steps`.
 
         `food` has `[row, column]` for each pellet, with row 0 at the top. `path` has
         `[row, column, heading]` for the start and after each move or turn; headings 0 to 3 are
         east, south, west and north. A pellet on the path is eaten. `steps` were allowed.
         """
-        states = world.play(program, keep=slice(body.GRID))
+        states = program.world.play(program, keep=slice(body.GRID))
         return {
             "kind": "ant",
             "rows": grid.shape[0],
@@ -59,7 +61,7 @@ def ant(trail: str | PathLike[str] | None = None, steps: int = 600, max_size: in
         "max",
         int(food.sum()),
         name=f"The ant on {path.stem}",
-        view=view,
+        view=BoundView(view, world, world.domain),
         # Trails are deceptive, and this selection keeps every level of fitness in play.
         defaults={
             "population": 1000,

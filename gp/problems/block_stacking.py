@@ -7,7 +7,9 @@ import numpy as np
 
 from gp.engine import Problem, lexicase
 from gp.engine.settings import Settings
-from gp.trees import Program, World
+from gp.problems.domains import BoundView
+from gp.trees import World
+from gp.trees.worlds.world import Agent
 from primitives import blocks
 
 MOST_LETTERS = 100
@@ -34,7 +36,7 @@ def block_stacking(word: str = "UNIVERSAL", *, moves: bool = False, size: bool =
     starts = [blocks.start(stack, len(word)) for stack in _stacks(word)]
     world = World(starts, blocks.functions(len(word)), max_steps=10**9)  # the loops have limits
 
-    def view(program: Program) -> dict[str, Any]:
+    def blocks_view(program: Agent) -> dict[str, Any]:
         """Kind "blocks": `word`, `program`, and `plays`, a few starts played move by move.
 
         A play has `solved`, `fewest_moves` and `stacks`: the stack at the start and after each
@@ -48,11 +50,11 @@ def block_stacking(word: str = "UNIVERSAL", *, moves: bool = False, size: bool =
                 "fewest_moves": blocks.fewest_moves(states[0]),
                 "stacks": [blocks.stack_of(state) for state in states],
             }
-            for states in (world.play(program, start) for start in shown)
+            for states in (program.world.play(program, start) for start in shown)
         ]
         return {"kind": "blocks", "word": word, "program": str(program), "plays": plays}
 
-    name = f"Block stacking of {word}"
+    name, view = f"Block stacking of {word}", BoundView(blocks_view, world, world.domain)
     defaults: Settings = {"population": 300, "generations": 300, "select": lexicase()}
     if not moves and not size:
         fitness = world.cases(blocks.solved)

@@ -1,16 +1,15 @@
 """N queens."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from gp.chromosomes import Permutation, swap
-from gp.engine import Problem, batch, checks
+from gp.engine import Problem, checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
-from gp.engine.operators import Mutation
 from gp.engine.streams import below, new_stream, restart
+from gp.problems.domains import BoundBatch, BoundMutation, BoundView, orderings
 from primitives.jit import inner, kernel
 
 _PARTNERS = 16
@@ -26,14 +25,15 @@ def queens(n: int = 8, *, local_search: bool = True) -> Problem:
         local_search: Whether each new board goes through `swap_attacked`.
     """
     n = checks.whole_number("n", n, 1)
+    genome, domain = Permutation(n), orderings(n)
     return Problem(
-        Permutation(n),
-        batch(attacking_pairs),
+        genome,
+        BoundBatch(attacking_pairs, genome, domain),
         "min",
         0,
-        local_search=swap_attacked() if local_search else None,
+        local_search=swap_attacked(genome) if local_search else None,
         name=f"{n} queens",
-        view=board_view,
+        view=BoundView(board_view, genome, domain),
         defaults={"mutate": swap(), "population": 30, "generations": max(1000, 100 * n)},
     )
 
@@ -48,16 +48,16 @@ def attacking_pairs(boards: Genes) -> Genes:
     return pairs
 
 
-def board_view(columns: list[int]) -> dict[str, Any]:
+def board_view(columns: Genes) -> dict[str, Any]:
     """Kind "board": `queens` holds the column of each row's queen, counted from 0."""
-    return {"kind": "board", "queens": list(columns)}
+    return {"kind": "board", "queens": columns.tolist()}
 
 
-@dataclass(frozen=True)
-class swap_attacked(Mutation):
+class swap_attacked(BoundMutation):
     """Each attacked queen tries a few partners, and swaps columns with the first that helps."""
 
-    genomes = (Permutation,)
+    def __init__(self, genome: Permutation) -> None:
+        self.genome, self.domain = genome, orderings(genome.length)
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         crowds = np.empty((2, 2 * genes.shape[1]), np.int64)

@@ -5,11 +5,11 @@ from functools import cached_property
 
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
-from gp.engine.operators import Mutation
 from gp.engine.threads import Pacer, thread_count
+from gp.problems.domains import BoundMutation
 
 
-class CompiledSearch(Mutation):
+class CompiledSearch(BoundMutation):
     """It draws no random numbers, and leaves the rest as they are when time runs out."""
 
     @abstractmethod
@@ -27,6 +27,3 @@ class CompiledSearch(Mutation):
         ):
             if context.out_of_time():
                 return
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}()"

@@ -1,12 +1,14 @@
 """Standard test functions of real numbers. Those with one objective have their minimum at 0."""
 
 from collections.abc import Callable
+from functools import wraps
 
 import numpy as np
 
 from gp.chromosomes import Reals
-from gp.engine import Problem, batch, checks
-from gp.engine.genome import Floats
+from gp.engine import Problem, checks
+from gp.engine.genome import Floats, Genes
+from gp.problems.domains import BoundBatch, vectors
 
 _CLOSE_ENOUGH = 1e-6
 
@@ -67,8 +69,13 @@ def zdt3(n: int = 30) -> Problem:
 
 
 def _minimise(name: str, genome: Reals, function: Callable[[Floats], Floats]) -> Problem:
+    @wraps(function)
+    def on_floats(x: Genes) -> Floats:  # the squares of Integers could overflow
+        return function(np.asarray(x, np.float64))
+
     title = f"{name} in {genome.length} dimensions"
-    return Problem(genome, batch(function), "min", _CLOSE_ENOUGH, name=title)
+    fitness = BoundBatch(on_floats, genome, vectors(genome.length))
+    return Problem(genome, fitness, "min", _CLOSE_ENOUGH, name=title)
 
 
 def _zdt(name: str, n: int, shape: Callable[[Floats, Floats], Floats]) -> Problem:
@@ -77,4 +84,5 @@ def _zdt(name: str, n: int, shape: Callable[[Floats, Floats], Floats]) -> Proble
         return np.column_stack((first, distance * shape(first, first / distance)))
 
     genome = Reals(checks.whole_number("n", n, 2), 0, 1)
-    return Problem(genome, batch(objectives), ("min", "min"), name=name)
+    fitness = BoundBatch(objectives, genome, vectors(n, 0, 1))
+    return Problem(genome, fitness, ("min", "min"), name=name)

@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gp.engine import Problem, checks
 from gp.engine.context import Context
-from gp.engine.genome import Floats, Genes, Indices
-from gp.engine.operators import Mutation
+from gp.engine.domain import Domain
+from gp.engine.genome import Floats, Genes, Genome, Indices
 from gp.engine.population import Population
 from gp.engine.settings import Settings
 from gp.engine.survival import nsga2
@@ -21,6 +22,7 @@ from gp.formulas.regression import MeanSquaredError, as_table
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.space import Formulas
 from gp.formulas.stability import probes_for
+from gp.problems.domains import BoundMutation
 from gp.trees.base import Programs, Representation, genome_over
 from gp.trees.genome import Trees
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, Nodes
@@ -45,9 +47,13 @@ class ErrorAndCost(ProgramFitness):
 
     __name__ = "error_and_cost"
 
-    def __init__(self, error: MeanSquaredError, costs: Floats) -> None:
+    def __init__(self, error: MeanSquaredError, costs: Mapping[str, float]) -> None:
         super().__init__(error.genome)
-        self._error, self._costs = error, costs
+        self._error, self._given_costs = error, dict(costs)
+        self._costs = _costs_by_op(error.genome, costs)
+
+    def _made_for(self, genome: Programs) -> Self:
+        return type(self)(self._error.for_genome(genome), self._given_costs)
 
     @property
     def thread_safe(self) -> bool:  # type: ignore[override]
@@ -58,27 +64,28 @@ class ErrorAndCost(ProgramFitness):
         return np.column_stack((np.sqrt(self._error.score_rows(rows)), costs))
 
 
-class fitted_constants(Mutation):
+class fitted_constants(BoundMutation):
     """A few steps of least squares on each tree's numbers."""
 
-    genomes = (Trees,)
-
     def __init__(self, trees: Trees, table: Floats, target: Floats) -> None:
-        self._arguments = trees, table, target
+        self.genome, self._data = trees, (table, target)
+        inputs = trees.vocabulary.inputs
+        self.domain = Domain(f"Trees of floats in {inputs}", partial(_is_trees_of_floats, inputs))
         formulas = Formulas(trees, SQUARED_ERROR)
         data = Dataset(table.T, target, np.ones(len(target)))[np.arange(len(target))]
         probes = probes_for(data, 1, formulas.calculus, np.random.default_rng(0))
         self._loss = FittedLoss(formulas, data, probes)
 
-    def __repr__(self) -> str:
-        return "fitted_constants()"
+    def _made_for(self, genome: Trees) -> Self:
+        return type(self)(genome, *self._data)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return fitted_constants, self._arguments
+        return fitted_constants, (self.genome, *self._data)
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        drafts = self._loss.formulas.widened(genes[rows])
-        fitted = np.isfinite(self._loss.fit(drafts, self._loss.effort)[:, 0])
+        loss = self.for_genome(context.genome)._loss  # as `mutate=`, it may meet other trees
+        drafts = loss.formulas.widened(genes[rows])
+        fitted = np.isfinite(loss.fit(drafts, loss.effort)[:, 0])
         genes[rows[fitted]] = drafts[fitted, : genes.shape[1]]
 
 
@@ -133,7 +140,7 @@ def improvement(
         if not np.isfinite(y).all():
             row = np.isfinite(y).argmin()
             raise ValueError(f"program must be finite on all of X, but is not on row {row}")
-    fitness = ErrorAndCost(MeanSquaredError(made, table, y), _costs_by_op(made, costs or {}))
+    fitness = ErrorAndCost(MeanSquaredError(made, table, y), costs or {})
     search: Settings = {"population": 200, "generations": 200, "initial": [start]}
     search["survive"] = nsga2_without_twins()
     fitting = None
@@ -143,6 +150,12 @@ def improvement(
     return Problem(
         made, fitness, ("min", "min"), local_search=fitting, name="Improvement", defaults=search
     )
+
+
+def _is_trees_of_floats(inputs: list[str], genome: Genome) -> bool:
+    if type(genome) is not Trees:
+        return False
+    return genome.vocabulary.inputs == inputs and genome.vocabulary.types == {float}
 
 
 def _draws_constants(trees: Trees) -> bool:

@@ -1,13 +1,16 @@
 """Fitness landscapes on bit strings that show when a genetic algorithm works."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from gp.chromosomes import Bits, two_point
-from gp.engine import Problem, batch, checks, mu_plus_lambda
+from gp.engine import Problem, checks, mu_plus_lambda
 from gp.engine.genome import Genes
+from gp.engine.settings import Settings
+from gp.problems.domains import BoundBatch, BoundView, bit_strings
 
 
 def onemax(n: int = 100) -> Problem:
@@ -16,7 +19,7 @@ def onemax(n: int = 100) -> Problem:
     def ones(bits: Genes) -> Genes:
         return np.sum(bits, axis=-1)
 
-    return Problem(Bits(n), batch(ones), "max", n, name=f"OneMax of {n} bits", view=bits_view)
+    return _maximise(f"OneMax of {n} bits", Bits(n), ones, n, {})
 
 
 def royal_road(blocks: int = 8, size: int = 8) -> Problem:
@@ -31,15 +34,9 @@ def royal_road(blocks: int = 8, size: int = 8) -> Problem:
     def whole_blocks(bits: Genes) -> Genes:
         return size * (_ones_by_block(bits, size) == size).sum(axis=-1)
 
-    return Problem(
-        genome,
-        batch(whole_blocks),
-        "max",
-        genome.length,
-        name=f"Royal road of {blocks} blocks of {size} bits",
-        view=bits_view,
-        defaults={"crossover": two_point(), "population": 200, "generations": 3000},
-    )
+    name = f"Royal road of {blocks} blocks of {size} bits"
+    defaults: Settings = {"crossover": two_point(), "population": 200, "generations": 3000}
+    return _maximise(name, genome, whole_blocks, genome.length, defaults)
 
 
 def trap(blocks: int = 10, size: int = 4) -> Problem:
@@ -55,15 +52,9 @@ def trap(blocks: int = 10, size: int = 4) -> Problem:
         ones = _ones_by_block(bits, size)
         return np.where(ones == size, size, size - 1 - ones).sum(axis=-1)
 
-    return Problem(
-        genome,
-        batch(traps),
-        "max",
-        genome.length,
-        name=f"{blocks} deceptive traps of {size} bits",
-        view=bits_view,
-        defaults={"crossover": two_point(), "population": 1000},
-    )
+    name = f"{blocks} deceptive traps of {size} bits"
+    defaults: Settings = {"crossover": two_point(), "population": 1000}
+    return _maximise(name, genome, traps, genome.length, defaults)
 
 
 def nk(n: int = 32, k: int = 3, seed: int = 0) -> Problem:
@@ -83,19 +74,25 @@ def nk(n: int = 32, k: int = 3, seed: int = 0) -> Problem:
         patterns = sliding_window_view(ring, k + 1, axis=-1) @ (1 << np.arange(k + 1))
         return terms[np.arange(n), patterns].mean(axis=-1)
 
-    return Problem(
-        genome,
-        batch(mean_term),
-        "max",
-        name=f"NK landscape with N = {n}, K = {k}",
-        view=bits_view,
-        defaults={"crossover": two_point(), "survive": mu_plus_lambda(distinct=True)},
-    )
+    defaults: Settings = {"crossover": two_point(), "survive": mu_plus_lambda(distinct=True)}
+    return _maximise(f"NK landscape with N = {n}, K = {k}", genome, mean_term, None, defaults)
 
 
-def bits_view(bits: list[int]) -> dict[str, Any]:
+def bits_view(bits: Genes) -> dict[str, Any]:
     """Kind "text" with no `target`: `text` holds the bits."""
     return {"kind": "text", "text": "".join(map(str, bits)), "target": None}
+
+
+def _maximise(
+    name: str,
+    genome: Bits,
+    function: Callable[[Genes], Genes],
+    target: int | None,
+    defaults: Settings,
+) -> Problem:
+    domain = bit_strings(genome.length)
+    fitness, view = BoundBatch(function, genome, domain), BoundView(bits_view, genome, domain)
+    return Problem(genome, fitness, "max", target, name=name, view=view, defaults=defaults)
 
 
 def _in_blocks(blocks: int, size: int) -> Bits:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from gp.chromosomes import Text
-from gp.engine import Problem, batch
+from gp.engine import Problem
 from gp.engine.genome import Genes
+from gp.problems.domains import BoundBatch, BoundView, texts
 
 
 def match_text(target: str, alphabet: Iterable[str] | None = None) -> Problem:
@@ -30,10 +31,15 @@ def match_text(target: str, alphabet: Iterable[str] | None = None) -> Problem:
     def right_letters(letters: Genes) -> Genes:
         return np.sum(letters == wanted, axis=-1)
 
-    def view(text: str) -> dict[str, Any]:
+    def view(letters: Genes) -> dict[str, Any]:
         """Kind "text": the `text` found and the `target`, which is as long."""
-        return {"kind": "text", "text": str(text), "target": target}
+        return {"kind": "text", "text": genome.unpack(letters[None])[0], "target": target}
 
     return Problem(
-        genome, batch(right_letters), "max", len(target), name="Matching a text", view=view
+        genome,
+        BoundBatch(right_letters, genome, texts(genome)),
+        "max",
+        len(target),
+        name="Matching a text",
+        view=BoundView(view, genome, texts(genome)),
     )

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from gp.chromosomes import Bits, bit_flip
-from gp.engine import Problem, batch, checks, mu_plus_lambda, tournament
+from gp.engine import Problem, checks, mu_plus_lambda, tournament
 from gp.engine.context import Context
 from gp.engine.genome import Floats, Genes, Indices
-from gp.engine.operators import Mutation
 from gp.engine.words import Words
 from gp.problems.amounts import amounts
+from gp.problems.domains import BoundBatch, BoundMutation, BoundView, bit_strings, packed_bits
 from primitives.jit import kernel
 
 
@@ -40,7 +40,7 @@ def knapsack(
     def value(chosen: Genes) -> Genes:
         return np.einsum("...i,i", chosen, prices) * (excess_weight(chosen) <= 0)
 
-    def view(chosen: list[int]) -> dict[str, Any]:
+    def view(chosen: Genes) -> dict[str, Any]:
         """Kind "knapsack": `weights`, `values` and `chosen` (true or false), and `capacity`."""
         return {
             "kind": "knapsack",
@@ -50,14 +50,15 @@ def knapsack(
             "capacity": capacity,
         }
 
+    genome, domain = Bits(len(masses)), bit_strings(len(masses))
     return Problem(
-        Bits(len(masses)),
-        batch(value),
+        genome,
+        BoundBatch(value, genome, domain),
         "max",
-        constraints=batch(excess_weight),
+        constraints=BoundBatch(excess_weight, genome, domain),
         repair=greedy_repair(masses, prices, capacity + rounding) if repair else None,
         name=f"Knapsack of {len(masses)} items",
-        view=view,
+        view=BoundView(view, genome, domain),
         defaults={
             "select": tournament(2),
             "mutate": bit_flip(min(0.5, 2 / len(masses))),
@@ -67,18 +68,14 @@ def knapsack(
     )
 
 
-class greedy_repair(Mutation):
+class greedy_repair(BoundMutation):
     """Drops the items of least value per weight until the rest fit, then adds the best that do."""
 
-    genomes = (Bits,)
-
     def __init__(self, weights: Floats, values: Floats, capacity: float) -> None:
+        self.genome, self.domain = Bits(len(weights)), packed_bits(len(weights))
         with np.errstate(all="ignore"):
             self._order = np.argsort(-values / weights, kind="stable")
         self._weights, self._capacity = weights[self._order], capacity
-
-    def __repr__(self) -> str:
-        return "greedy_repair()"
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         _refill(genes, rows, self._order, self._weights, self._capacity)

@@ -14,6 +14,7 @@ from gp.chromosomes import Rules, RuleSet
 from gp.chromosomes.attributes import Interval, is_missing
 from gp.engine import Problem, checks
 from gp.engine.genome import Indices
+from gp.problems.domains import BoundView
 from gp.problems.rule_matching import ShareCorrect, prune_rules
 
 _MOST_EXACT_NUMBERS = 10
@@ -72,9 +73,9 @@ def learn_rules(
         fitness,
         "max",
         1,
-        local_search=prune_rules(fitness.examples) if local_search else None,
+        local_search=prune_rules(fitness) if local_search else None,
         name=f"Rules for {len(table)} rows",
-        view=rules_view,
+        view=BoundView(rules_view, genome, fitness.domain),
     )
 
 

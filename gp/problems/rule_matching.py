@@ -1,15 +1,17 @@
 """Rule sets run on a table, 64 rows to a word."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gp.chromosomes.rules import COUNT, HEADER, Rules
+from gp.engine.domain import GenomeBound
 from gp.engine.fitness import Compiled
 from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.words import Words, count_ones, to_words
 from gp.problems.compiled_search import CompiledSearch
+from gp.problems.domains import rule_sets
 from primitives.jit import inner, kernel
 
 
@@ -26,7 +28,7 @@ class Examples(NamedTuple):
     """The unused bits of the last word. They are of no class, so they always count as wrong."""
 
 
-class ShareCorrect(Compiled):
+class ShareCorrect(GenomeBound, Compiled):
     """The square of the share of rows that are classified correctly, less the cost of size."""
 
     def __init__(
@@ -35,6 +37,7 @@ class ShareCorrect(Compiled):
         def rows_by_code(column: Indices, count: int) -> Words:
             return to_words(column == np.arange(count)[:, None])
 
+        self.genome, self.domain = genome, rule_sets(genome)
         self._rows = len(outcomes)
         self.examples = Examples(
             np.concatenate(list(map(rows_by_code, codes, genome.sizes))),
@@ -46,6 +49,9 @@ class ShareCorrect(Compiled):
             -len(outcomes) % 64,
         )
 
+    def __call__(self, rules: Any) -> float:
+        return self.score(self.genome.pack([rules])).item()
+
     def score(self, genes: Genes) -> Floats:
         costs = np.empty(len(genes))
         _judge(np.ascontiguousarray(genes), self.examples, _spare(self.examples), costs)
@@ -55,10 +61,8 @@ class ShareCorrect(Compiled):
 class prune_rules(CompiledSearch):
     """Deletes each rule, then drops each condition, that the fitness does as well without."""
 
-    genomes = (Rules,)
-
-    def __init__(self, examples: Examples) -> None:
-        self._examples = examples
+    def __init__(self, fitness: ShareCorrect) -> None:
+        self.genome, self.domain, self._examples = fitness.genome, fitness.domain, fitness.examples
 
     def improve(self, genes: Genes, rows: Indices) -> None:
         trial = np.empty(genes.shape[1], np.uint8)

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gp.chromosomes import Permutation, insertion
-from gp.engine import Problem, batch, mu_plus_lambda, tournament
+from gp.engine import Problem, mu_plus_lambda, tournament
 from gp.engine.genome import Floats, Genes
 from gp.engine.settings import Settings
 from gp.problems.amounts import amounts
+from gp.problems.domains import BoundBatch, BoundView, orderings
 from gp.problems.tour_search import shorten_tour
 
 
@@ -34,12 +35,12 @@ def tsp(
     def tour_length(tours: Genes) -> Genes:
         return table[tours, np.roll(tours, -1, axis=-1)].sum(axis=-1)
 
-    def view(tour: list[int]) -> dict[str, Any]:
+    def view(tour: Genes) -> dict[str, Any]:
         """Kind "tour": `points` has each city's [x, y], `order` the cities as visited. The trip
         returns to the first. Without coordinates, the points are a map drawn from the distances.
         """
         where = _map_of(table) if points is None else points
-        return {"kind": "tour", "points": where.tolist(), "order": list(tour)}
+        return {"kind": "tour", "points": where.tolist(), "order": tour.tolist()}
 
     memetic: Settings = {
         "select": tournament(2),
@@ -50,13 +51,14 @@ def tsp(
         "population": 60,
         "generations": max(50, count // 2),
     }
+    genome, domain = Permutation(count), orderings(count)
     return Problem(
-        Permutation(count),
-        batch(tour_length),
+        genome,
+        BoundBatch(tour_length, genome, domain),
         "min",
         local_search=shorten_tour(table) if local_search else None,
         name=f"A tour of {count} cities",
-        view=view,
+        view=BoundView(view, genome, domain),
         defaults=memetic if local_search else None,
     )
 

@@ -7,6 +7,7 @@ import numpy as np
 from gp.chromosomes import Permutation
 from gp.engine.genome import Floats, Genes, Indices
 from gp.problems.compiled_search import CompiledSearch
+from gp.problems.domains import orderings
 from primitives.jit import inner, kernel
 
 _NEIGHBOURS = 8
@@ -34,10 +35,9 @@ class shorten_tour(CompiledSearch):
     The exchange includes Or-opt's moves and keeps directions, so it suits one-way distances too.
     """
 
-    genomes = (Permutation,)
-
     def __init__(self, distances: Floats) -> None:
         count = len(distances)
+        self.genome, self.domain = Permutation(count), orderings(count)
         neighbours = np.empty((count, min(_NEIGHBOURS, count - 1)), np.int64)
         for city, row in enumerate(distances):
             nearest = np.argsort(row, kind="stable")

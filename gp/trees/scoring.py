@@ -1,20 +1,31 @@
 """What the compiled fitnesses of programs have in common."""
 
 from abc import abstractmethod
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
+from gp.engine.domain import Domain, GenomeBound
 from gp.engine.fitness import Compiled
-from gp.engine.genome import Genes
+from gp.engine.genome import Genes, Genome
 from gp.engine.pareto import Floats
 from gp.trees.base import Programs
 from gp.trees.nodes import Nodes
 
 
-class ProgramFitness(Compiled):
+class ProgramFitness(GenomeBound, Compiled):
     """Scores packed programs, whatever genome they come from."""
+
+    genome: Programs
 
     def __init__(self, genome: Programs) -> None:
         self.genome = genome
+        inputs, outputs = genome.vocabulary.inputs, genome.vocabulary.structure.outputs
+        description = f"programs of the inputs {inputs} with outputs={outputs}"
+        self.domain = Domain(description, partial(_has_signature, inputs, outputs))
+
+    @abstractmethod
+    def _made_for(self, genome: Programs) -> Self:
+        """Each vocabulary has its own op codes, so all that was compiled must be made anew."""
 
     @abstractmethod
     def score_rows(self, rows: Nodes) -> Floats:
@@ -25,3 +36,9 @@ class ProgramFitness(Compiled):
 
     def __call__(self, individual: Any) -> Any:
         return self.score(self.genome.pack_to_score([individual]))[0].tolist()
+
+
+def _has_signature(inputs: list[str], outputs: int, genome: Genome) -> bool:
+    if not isinstance(genome, Programs):
+        return False
+    return (genome.vocabulary.inputs, genome.vocabulary.structure.outputs) == (inputs, outputs)

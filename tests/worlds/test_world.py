@@ -366,7 +366,7 @@ def test_a_run_is_the_same_on_any_number_of_cores_and_survives_copying():
         (lambda: gp.do_until(turns=0), ValueError, "turns"),
         (lambda: make().play("push", 3), ValueError, "start"),
         (lambda: make().play("push", [0.5, 1]), ValueError, "whole numbers"),
-        (lambda: gp.evolve(gp.Problem(make(), make().total(count), "max")), TypeError, "genome"),
+        (lambda: gp.Problem(gp.Bits(2), make().total(count), "max"), TypeError, "genome"),
     ],
 )
 def test_bad_arguments_are_named(call, error, words):

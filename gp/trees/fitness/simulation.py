@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numba
 import numpy as np
@@ -66,6 +66,9 @@ class Simulation(ProgramFitness):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Simulation, (self.genome, self.function)
+
+    def _made_for(self, genome: Programs) -> Self:
+        return type(self)(genome, self.function)
 
     @property
     def thread_safe(self) -> bool:  # type: ignore[override]

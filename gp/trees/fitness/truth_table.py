@@ -1,7 +1,7 @@
 """The fitness of Boolean programs on a table of cases."""
 
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -42,6 +42,9 @@ class TruthTable(ProgramFitness):
             words = np.array(tables, np.uint64).view(np.int64)
             self._gates = Gates(vocabulary.kinds, vocabulary.arities, indices, words)
         self.thread_safe = self._gates is not None
+
+    def _made_for(self, genome: Programs) -> Self:
+        return type(self)(genome, self.inputs, self.outputs)
 
     def score_rows(self, rows: Nodes) -> Floats:
         hits = np.full(len(rows), NOT_BOOLEAN)

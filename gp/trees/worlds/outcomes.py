@@ -1,11 +1,12 @@
 """A world's fitness: functions of the states that a program leaves."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from gp.engine.context import Context
+from gp.engine.domain import GenomeBound
 from gp.engine.fitness import Compiled, Scores
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from gp.trees.worlds.world import World
 
 
-class Outcomes(Compiled):
+class Outcomes(GenomeBound, Compiled):
     """The fitness that `World.total` and `World.cases` make. Call it to score one program."""
 
     def __init__(
@@ -28,7 +29,8 @@ class Outcomes(Compiled):
         size: bool = False,
         per_case: bool = False,
     ) -> None:
-        self._world, self._outcomes, self._size, self.per_case = world, outcomes, size, per_case
+        self.genome, self.domain = world, world.domain
+        self._outcomes, self._size, self.per_case = outcomes, size, per_case
         actions = [state_function("outcome", outcome, scores=True) for outcome in outcomes]
         self.__name__ = ", ".join([action.name for action in actions] + ["size"] * size)
         self._runner = Runner(world._laws, world.starts, actions)
@@ -36,16 +38,17 @@ class Outcomes(Compiled):
         self._memory = memory_for(self._width)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Outcomes, (self._world, self._outcomes, self._size, self.per_case)
+        return Outcomes, (self.genome, self._outcomes, self._size, self.per_case)
+
+    def _made_for(self, genome: "World") -> Self:
+        return type(self)(genome, self._outcomes, self._size, self.per_case)
 
     def __call__(self, program: Any) -> Any:
         self._runner.refresh()
-        [values] = self.score(self._world.pack_to_score([program]))
+        [values] = self.score(self.genome.pack_to_score([program]))
         return values[0].item() if len(values) == 1 else tuple(values.tolist())
 
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
-        if context.genome is not self._world:
-            raise TypeError(f"this fitness is for {self._world!r}, which must be the genome too")
         self._runner.refresh()
         if context.generation == 0:  # so that no run's speed depends on those before it
             self._memory = self._memory._replace(salt=self._memory.salt + 1)
@@ -53,7 +56,7 @@ class Outcomes(Compiled):
         super().run(genes, scores, context)
 
     def score(self, genes: Genes) -> Floats:
-        world = self._world
+        world = self.genome
         values = self._runner.run(
             world.rows(genes), world.starts, self._width, self._memory
         ).results

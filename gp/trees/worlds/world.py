@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gp.engine import checks
-from gp.engine.genome import Genes
+from gp.engine.domain import Domain
+from gp.engine.genome import Genes, Genome
 from gp.trees.genome import Trees
 from gp.trees.nodes import Nodes
 from gp.trees.program import Program
@@ -76,6 +77,11 @@ class World(Trees):
         limits = {name: getattr(self, name) for name in ("max_steps", "max_size", "max_depth")}
         return _rebuilt, (self.starts, self.pset.constants, self._definition | limits)
 
+    @property
+    def domain(self) -> Domain:
+        """The worlds that its fitness serves. In any other, a state may mean something else."""
+        return Domain(f"{self!r}, or a World with the same starts", self._starts_like)
+
     def total(self, *outcomes: Callable[[State], Any], size: bool = False) -> Outcomes:
         """A fitness that sums over the starts.
 
@@ -116,6 +122,11 @@ class World(Trees):
 
     def compiled_fitness(self, function: Any) -> NoReturn:
         raise TypeError("a World compiles its own fitness: pass world.total(outcome)")
+
+    def _starts_like(self, other: Genome) -> bool:
+        return isinstance(other, World) and np.array_equal(
+            self.starts, other.starts, equal_nan=True
+        )
 
     def _agent(self, row: Nodes) -> Any:
         return self.unpack(row.reshape(1, -1))[0]
