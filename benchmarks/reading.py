@@ -20,7 +20,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from gp.cli.selection import Roles, select
-from gp.cli.tables import Dialect, read_table
+from gp.tables.dialect import Dialect
+from gp.tables.files import open_table
 
 
 def texts(rows: int) -> dict[str, tuple[bytes, dict[str, str]]]:
@@ -50,7 +51,7 @@ def texts(rows: int) -> dict[str, tuple[bytes, dict[str, str]]]:
 
 
 def read_for_fit(path: Path) -> pd.Series:
-    return select(read_table(path, ["y"], Dialect()), Roles("y")).target
+    return select(open_table(path, ["y"], Dialect()), Roles("y")).target
 
 
 def timed(job: Callable[[], Any], clock: Callable[[], float]) -> tuple[float, Any]:

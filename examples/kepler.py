@@ -10,7 +10,7 @@ import pandas as pd
 
 import gp
 
-planets = pd.read_csv(files("gp.cli.tables") / "planets.csv")
+planets = pd.read_csv(files("gp.tables") / "planets.csv")
 model = gp.SymbolicRegressor(generations=100, random_state=0)
 model.fit(planets[["distance"]], planets["period"])
 print(model.front_.to_string(index=False))

@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from gp.estimators import *
     from gp.reports import *
     from gp.storage import *
+    from gp.tables import *
     from gp.toolbox import *
     from gp.trees import *
 else:  # hidden from type checkers, which would otherwise accept any misspelt name

@@ -33,7 +33,7 @@ def draw_a_crossover() -> None:
 
 
 def photograph_a_report() -> None:
-    planets = pd.read_csv(files("gp.cli.tables") / "planets.csv")
+    planets = pd.read_csv(files("gp.tables") / "planets.csv")
     model = gp.SymbolicRegressor(generations=100, random_state=0)
     model.fit(planets[["distance"]], planets["period"])
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:

@@ -14,6 +14,7 @@ PACKAGES = ("gp", "primitives")
 TOPICS = {
     "gp.engine": "Problems and runs",
     "gp.estimators": "Formulas from data",
+    "gp.tables": "Formulas from data",
     "gp.chromosomes": "Chromosomes",
     "gp.trees": "Programs and worlds",
     "primitives": "Programs and worlds",

@@ -1,4 +1,4 @@
-"""The commands of `python -m gp`, and the reading of users' tables."""
+"""The commands of `python -m gp`."""
 
 from gp.cli.program import main
 

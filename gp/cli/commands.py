@@ -28,6 +28,11 @@ class Task(StrEnum):
     CLASSIFICATION = "classification"
 
 
+class Outliers(StrEnum):
+    KEEP = "keep"
+    DROP = "drop"
+
+
 def _show_version(wanted: bool) -> None:
     if wanted:
         show(f"gp-evolve {version('gp-evolve')}")
@@ -72,10 +77,13 @@ def fit(
     loss: Annotated[
         str | None,
         option(
-            "How misses count: auto, squared_error (keeps outliers), relative_error, "
-            "absolute_error or huber.",
+            "How errors count: auto, squared_error, relative_error, absolute_error or huber.",
             "NAME",
         ),
+    ] = None,
+    outliers: Annotated[
+        Outliers | None,
+        option("Rows far off the formula are named, and by default kept in the fit."),
     ] = None,
     max_size: Annotated[int | None, option("The most nodes in a formula.", "N", min=1)] = None,
     generations: options.Generations = None,
@@ -87,8 +95,9 @@ def fit(
     report: options.Report = None,
     save: Annotated[Path | None, file_option("Write the model, for predict.")] = None,
     as_json: options.Json = False,
-    encoding: options.Encoding = "utf-8",
+    encoding: options.Encoding = None,
     decimal: options.Decimal = None,
+    date_format: options.DateFormat = None,
     sheet: options.Sheet = None,
 ) -> int:
     """Find a formula for one column of a table.
@@ -100,18 +109,19 @@ def fit(
 
     from gp.cli.fitting import fit_table
     from gp.cli.selection import Roles
-    from gp.cli.tables import Dialect
+    from gp.tables.dialect import Dialect
 
     settings = {"max_size": max_size, "generations": generations, "max_time": time, "n_jobs": jobs}
     return fit_table(
         table,
-        Dialect(encoding, decimal, sheet),
+        Dialect(encoding, decimal, sheet, date_format),
         Roles(target, use or [], drop or [], categorical or [], sigma, task),
         held_out,
         seed,
         _given(
             **settings,
             loss=loss,
+            outliers=outliers and outliers.value,
             functions=functions and functions.replace(",", " ").split(),
             checkpoint=checkpoint,
             resume=resume or None,
@@ -133,8 +143,9 @@ def predict(
         file_option("Write a .csv, .tsv or .xlsx file, not to the screen.", "--output", "-o"),
     ] = None,
     as_json: options.Json = False,
-    encoding: options.Encoding = "utf-8",
+    encoding: options.Encoding = None,
     decimal: options.Decimal = None,
+    date_format: options.DateFormat = None,
     sheet: options.Sheet = None,
 ) -> None:
     """Apply a saved model to a table.
@@ -147,9 +158,9 @@ def predict(
     check_ending("--output", output, (".csv", ".tsv", ".txt", ".gz", ".xlsx"))
 
     from gp.cli.predicting import predictions, write_predictions
-    from gp.cli.tables import Dialect
+    from gp.tables.dialect import Dialect
 
-    dialect = Dialect(encoding, decimal, sheet)
+    dialect = Dialect(encoding, decimal, sheet, date_format)
     write_predictions(
         *predictions(model, table, dialect, keep or [], probabilities), output, as_json
     )

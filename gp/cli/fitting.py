@@ -7,9 +7,10 @@ from typing import Any
 from gp.cli.holding_out import held_out_rows
 from gp.cli.output import Outputs
 from gp.cli.selection import Roles, select
-from gp.cli.tables import Dialect, read_table
 from gp.cli.terminal import show
 from gp.reports.wording import counted
+from gp.tables.dialect import Dialect
+from gp.tables.files import open_table
 from primitives.jit import announce_compilation
 
 
@@ -24,9 +25,12 @@ def fit_table(
 ) -> int:
     if share is not None and not 0 <= share < 1:
         raise ValueError(f"--held-out must be a share from 0 to below 1, such as 0.2, not {share}")
-    rows = select(read_table(path, roles.names, dialect, roles.categorical), roles)
-    if rows.classify and "loss" in settings:
-        raise ValueError("--loss is for regression; add --task regression if the target is numbers")
+    rows = select(open_table(path, roles.names, dialect, roles.categorical), roles)
+    for name in ("loss", "outliers"):
+        if rows.classify and name in settings:
+            raise ValueError(
+                f"--{name} is for regression; add --task regression if the target is numbers"
+            )
     held = held_out_rows(rows, share, seed)
     inputs = counted(rows.inputs.shape[1], "input column")
     if not outputs.as_json:  # now, while there is time to press Ctrl-C

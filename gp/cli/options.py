@@ -22,10 +22,16 @@ def _seconds(value: float | None) -> float | None:
     return value
 
 
-Encoding = Annotated[str, option("The text file's encoding, such as cp1252 or utf-16.", "NAME")]
+Encoding = Annotated[
+    str | None, option("The text file's encoding, if not UTF-8, UTF-16 or cp1252.", "NAME")
+]
+DateFormat = Annotated[
+    str | None, option("Such as %d/%m/%Y, where the table's dates leave it open.", "FORMAT")
+]
 Decimal = Annotated[str | None, option("The decimal mark, where the table leaves it open.", ".|,")]
 Sheet = Annotated[
-    str | None, option("The workbook's sheet, if not the first that has the columns.", "NAME")
+    str | None,
+    option("The workbook's sheet, if not the first visible one with the columns.", "NAME"),
 ]
 
 Generations = Annotated[int | None, option("Stop after this many generations.", "N", min=0)]

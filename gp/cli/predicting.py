@@ -11,15 +11,18 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gp.cli.tables import Dialect, Table, read_table
-from gp.cli.tables.column import Column, refuse_strays
-from gp.cli.tables.names import key, keys_of, tidy
-from gp.cli.tables.writing import Cells, csv_blocks, write_workbook
 from gp.cli.terminal import say, show_json
 from gp.engine.files import atomic_write
 from gp.formulas import deciding
+from gp.formulas.times import TimeScale
 from gp.reports.wording import counted, listed
 from gp.storage.predictors import Predictor, load_predictor
+from gp.tables.column import Column, Kind, on_units, refuse_strays
+from gp.tables.dialect import Dialect
+from gp.tables.files import open_table
+from gp.tables.names import key, keys_of, tidy
+from gp.tables.table import Table
+from gp.tables.writing import Cells, csv_blocks, write_workbook
 from gp.trees.structure import unused
 from primitives.jit import announce_compilation
 
@@ -33,19 +36,19 @@ def predictions(
     if probabilities and not len(model.classes):
         raise ValueError(f"--probabilities is for a classifier, and {saved} holds a regression")
     labelled = filter(model.labels.get, model.labels)
-    table = read_table(path, [*model.labels, *keep], dialect, [*labelled, *keep])
+    table = open_table(path, [*model.labels, *keep], dialect, [*labelled, *keep])
     kept = {each.name: each.text() for each in table.pick(keep)}
     inputs, gaps, gappy = _inputs(table, model)
     values = np.stack([formula(*inputs) for formula in model.formulas])
     undefined = np.zeros_like(gaps) if len(model.classes) else np.isnan(values[0]) & ~gaps
     for note in table.notes:
         say(note)
-    if skipped := int(table.rows[-1] - table.rows[0]) + 1 - len(table.rows):
-        say(f"Skipped {counted(skipped, 'empty row')}; --keep shows which row is which.")
     empty = f"with an empty cell in {listed(gappy)}"
     for cause, at in (empty, gaps), ("where the formula is undefined", undefined):
         if len(rows := table.rows[at]):
             say(f"No prediction for {counted(len(rows), 'row')} {cause}: {listed(rows)}.")
+    if not len(model.classes) and len(rows := table.rows[np.isinf(values[0]) & ~gaps]):
+        say(f"The prediction is infinite for {counted(len(rows), 'row')}: {listed(rows)}.")
     answers = _answers(model, values, gaps | undefined, probabilities)
     return table, kept | {unused(name, set(kept)): each for name, each in answers.items()}
 
@@ -82,7 +85,10 @@ def _inputs(
     spellings, cells = Counter(each for name in model.labels for each in keys_of(name)), {}
     gaps, filler = np.zeros(len(table.rows), bool), np.broadcast_to(0.0, len(table.rows))
     gappy = []
-    refuse_strays(table[name] for name in model.labels if name in needed and not model.labels[name])
+    numeric = [name for name in needed if not model.labels[name] and name not in model.times]
+    refuse_strays(table[name] for name in model.labels if name in numeric)
+    for note in on_units([table[name] for name in model.labels if name in numeric]):
+        say(note)
     for name, known in model.labels.items():
         if name in needed:
             column = table[name]
@@ -91,7 +97,9 @@ def _inputs(
                 raise ValueError(f"there is no column {name!r}")
             if key(column.name) != key(name):
                 say(f"Took column {column.name!r} for the model's {name!r}.")
-            cells[name] = _label_places(column, known) if known else column.numbers()
+            cells[name] = (
+                _label_places(column, known) if known else _numbers(column, model.times.get(name))
+            )
             if (empty := cells[name] < 0 if known else np.isnan(cells[name])).any():
                 gaps |= empty
                 gappy.append(repr(column.name))
@@ -102,6 +110,16 @@ def _inputs(
         for op, (name, label) in enumerate(model.sources)
     ]
     return inputs, gaps, gappy
+
+
+def _numbers(column: Column, scale: TimeScale | None) -> NDArray[np.float64]:
+    if scale is None or column.kind is Kind.EMPTY:
+        return column.numbers()
+    values = column.values()
+    try:
+        return scale.numbers(values)
+    except ValueError as error:
+        raise ValueError(f"column {column.name!r} {error}") from None
 
 
 def _label_places(column: Column, known: Sequence[str]) -> NDArray[Any]:

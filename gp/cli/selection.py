@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gp.cli.rows import Values, observations, without_summaries
-from gp.cli.tables import Table
-from gp.cli.tables.column import MOST_LABELS, Column, Kind, refuse_strays
+from gp.cli.labels import MOST_NAMED_LABELS, checked_labels
+from gp.cli.rows import observations
 from gp.reports.wording import listed
+from gp.tables.column import MOST_LABELS, Column, Kind, Values, on_units, refuse_strays
+from gp.tables.table import Table
+from gp.tables.totals import without_totals
 
-MOST_NAMED_LABELS = 100
-"""In a column that the user has called categorical."""
-
-_DATE_NAME = re.compile(r"(?<![a-z])(date|day)(?![a-z])", re.IGNORECASE)
+_DATE_NAME = re.compile(r"^day$|(?<!to.)(?<![a-z])date$", re.IGNORECASE)  # not "sales to date"
 _SERIAL_DAYS = (18_000, 73_000)  # about 1950 to 2100
+_DATES = "holds dates or times (--use takes it as time)"
+_DAY_NUMBERS = "holds a spreadsheet's day numbers (--use takes it all the same)"
 _UNUSABLE = {
     Kind.DATES: "holds dates or times",
     Kind.NAMES: "holds names, not a few repeated labels",
@@ -61,23 +62,25 @@ class Selection:
 
 
 def select(table: Table, roles: Roles) -> Selection:
-    rows = table.rows
-    table = without_summaries(table)
+    table = table.without_empty_rows()
+    rows, table = table.rows, without_totals(table)
     target, named = table[roles.target], table.pick(roles.categorical)
     sigma = None if roles.sigma is None else table[roles.sigma]
     used, left_out = _inputs(table, roles, [target, *filter(None, [sigma])], named)
-    is_numeric = roles.task == "regression" or (target.kind is Kind.NUMBERS and target not in named)
-    numeric = {each for each in used if not _is_labels(each, named)} | {sigma}
-    refuse_strays(c for c in table.columns if c in numeric or (c is target and is_numeric))
+    is_numeric = roles.task == "regression" or (
+        target.kind in (Kind.NUMBERS, Kind.DURATIONS) and target not in named
+    )
+    read = {*used, sigma} - {*named} | ({target} if is_numeric else set())
+    refuse_strays(each for each in table.columns if each in read and each.kind is Kind.NUMBERS)
     answers = _answers(target, roles.task, target in named, is_numeric)
-    inputs = {
-        each.name: _labels(each, named) if _is_labels(each, named) else each.numbers()
-        for each in used
-    }
+    inputs = {each.name: _input(each, each in named) for each in used}
     values = inputs | {target.name: answers}
     if sigma is not None:
         values[sigma.name] = _error_bars(sigma, target)
     notes = [*table.notes, *(f"Left out column {n!r}: it {why}." for n, why in left_out.items())]
+    notes += on_units([*(each for each in used if each not in named), *[target] * is_numeric])
+    if is_numeric and target.kind is Kind.DURATIONS:
+        notes.append(f"The target {target.name!r} is counted in seconds.")
     kept, on_rows = observations(values, table.rows, list(inputs))
     taken = slice(None) if kept.all() else kept  # a slice copies nothing
     frame = pd.DataFrame(
@@ -97,7 +100,7 @@ def select(table: Table, roles: Roles) -> Selection:
         bars,
         classify,
         left_out,
-        [*table.rows[~kept].tolist(), *rows[len(kept) :].tolist()],
+        rows[~np.isin(rows, table.rows[taken])].tolist() if len(frame) < len(rows) else [],
         [*notes, *_remarks(inputs), *on_rows],
     )
 
@@ -107,27 +110,31 @@ def _inputs(
 ) -> tuple[list[Column], dict[str, str]]:
     """The input columns, and the reason for leaving out each that the user did not exclude."""
     wanted, excluded = table.pick(roles.use), {*outputs, *table.pick(roles.drop)}
-    used, left_out, spellings = [], {}, Counter(column.name for column in table.columns)
-    for place, column in enumerate(table.columns, 1):
-        if column in excluded or (wanted and column not in wanted):
+    reasons: dict[Column, str | None] = {}
+    for column in wanted or table.columns:
+        if column in excluded:
             continue
-        reason = None if column in named else _UNUSABLE.get(column.kind)
+        reason = (
+            None if column in named or column.kind is Kind.DATES else _UNUSABLE.get(column.kind)
+        )
         if reason and wanted:
             advice = "" if column.kind is Kind.EMPTY else "; --categorical takes them as labels"
             raise ValueError(f"--use has {column.name!r}, which {reason}{advice}")
-        if not wanted and column not in named:
-            reason = reason or _weakness(column)
-        if reason:
-            left_out[column.name or f"#{place}"] = reason
-        elif spellings[column.name] > 1:
-            raise ValueError(
-                f"{spellings[column.name]} columns are named {column.name!r}; rename them"
-            )
-        else:
-            used.append(column)
+        reasons[column] = None if wanted or column in named else reason or _weakness(column)
+    if all(reasons.values()):  # a series in time
+        reasons |= {each: None for each, why in reasons.items() if why in (_DATES, _DAY_NUMBERS)}
+    used = [each for each in table.columns if each in reasons and not reasons[each]]
+    left_out = {
+        each.name or f"#{place}": why
+        for place, each in enumerate(table.columns, 1)
+        if (why := reasons.get(each))
+    }
     if not used:
-        reasons = "".join(f"; {name!r} {why}" for name, why in left_out.items())
-        raise ValueError(f"the table has no column to use as an input{reasons}")
+        causes = "".join(f"; {name!r} {why}" for name, why in left_out.items())
+        raise ValueError(f"the table has no column to use as an input{causes}")
+    spellings = Counter(each.name for each in table.columns)
+    for name in (each.name for each in used if spellings[each.name] > 1):
+        raise ValueError(f"{spellings[name]} columns are named {name!r}; rename them")
     return used, left_out
 
 
@@ -141,36 +148,32 @@ def _weakness(column: Column) -> str | None:
     if column.kind is Kind.NUMBERS and _DATE_NAME.search(column.name):
         days = column.numbers()
         if _SERIAL_DAYS[0] < np.nanmin(days) and np.nanmax(days) < _SERIAL_DAYS[1]:
-            return "holds a spreadsheet's day numbers (--use takes it all the same)"
-    return None
+            return _DAY_NUMBERS
+    return _DATES if column.kind is Kind.DATES else None
 
 
-def _is_labels(column: Column, named: list[Column]) -> bool:
-    return column in named or column.kind is Kind.LABELS
+def _input(column: Column, is_named: bool) -> Values:
+    is_labels = is_named or column.kind is Kind.LABELS
+    return checked_labels(column, is_named) if is_labels else column.values()
 
 
-def _labels(column: Column, named: list[Column]) -> pd.Categorical:
-    labels = column.labels()
-    if (count := len(labels.categories)) > MOST_NAMED_LABELS:
-        raise ValueError(
-            f"column {column.name!r} has {count:,} labels, and may have {MOST_NAMED_LABELS}"
-        )
-    if column not in named:
-        column.check_spelling(labels)
-    return labels
+def _amounts(column: Column) -> NDArray[np.float64]:
+    if column.kind is Kind.DURATIONS:
+        return np.asarray(column.times() / pd.Timedelta(seconds=1))
+    return column.numbers()
 
 
 def _answers(target: Column, task: str | None, is_named: bool, is_numeric: bool) -> Values:
     if target.kind is Kind.EMPTY:
         raise ValueError(f"the target {target.name!r} is empty")
     if is_numeric:
-        return target.numbers()
+        return _amounts(target)
     if target.kind in _UNUSABLE and task is None and not is_named:
         raise ValueError(
             f"the target {target.name!r} {_UNUSABLE[target.kind]}; "
             "choose another, or add --task classification"
         )
-    return _labels(target, [target] * is_named)
+    return checked_labels(target, is_named)
 
 
 def _is_classification(target: pd.Series, task: str | None) -> bool:
@@ -196,7 +199,7 @@ def _as_classes(target: pd.Series) -> pd.Series:
 def _error_bars(sigma: Column, target: Column) -> NDArray[np.float64]:
     if sigma is target:
         raise ValueError(f"--sigma and --target both name {target.name!r}")
-    bars = sigma.numbers()
+    bars = _amounts(sigma)
     if (bars <= 0).any():
         raise sigma.error(int((bars <= 0).argmax()), "is no error bar, which must be above 0")
     return bars
@@ -206,7 +209,12 @@ def _remarks(inputs: Mapping[str, Values]) -> Iterator[str]:
     for name, values in inputs.items():
         if isinstance(values, pd.Categorical):
             yield f"Column {name!r} is categorical: {listed(values.categories, MOST_LABELS)}."
-        elif len(values) > 3 and values[0] % 1 == 0 and _counts(values):
+        elif (
+            isinstance(values, np.ndarray)
+            and len(values) > 3
+            and values[0] % 1 == 0
+            and _counts(values)
+        ):
             yield f"Column {name!r} only counts the rows; unless that matters, add --drop {name!r}."
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from gp.cli import main
 from gp.cli.selection import Roles, select
-from gp.cli.tables import Dialect, read_table
+from gp.tables.dialect import Dialect
+from gp.tables.files import open_table
 
 
 class Finished(NamedTuple):
@@ -58,7 +59,7 @@ def selected():
             Path("table.csv").write_bytes(source.encode())
             source = Path("table.csv")
         roles = Roles(target, **roles)
-        table = read_table(source, roles.names, dialect or Dialect(), roles.categorical)
+        table = open_table(source, roles.names, dialect or Dialect(), roles.categorical)
         return select(table, roles)
 
     return read

@@ -12,7 +12,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from gp.cli.tables import Dialect, files
+from gp.tables import files
+from gp.tables.dialect import Dialect
 
 CLEAN = """\
 name,flow rate,metal,y
@@ -100,18 +101,17 @@ def test_a_workbook_with_notes_a_title_and_numbers_as_text(selected):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_must_be_named(selected, encoding):
+def test_excels_encodings(selected, encoding):
     Path("t.csv").write_text(CLEAN, encoding)
-    with pytest.raises(ValueError, match="--encoding"):
-        selected(Path("t.csv"))
+    assert_is_clean(selected(Path("t.csv")))
     assert_is_clean(selected(Path("t.csv"), dialect=Dialect(encoding)))
+    with pytest.raises(ValueError, match="is not utf-8 text"):
+        selected(Path("t.csv"), dialect=Dialect("utf-8"))
 
 
-@pytest.mark.parametrize("row", ["é,1", "a,é", "a,1,é"])
-def test_another_encoding_is_noticed_far_below_the_header(selected, row):
-    Path("t.csv").write_text("x,y\n" + "a,1\nb,2\n" * 1000 + row, "cp1252")
-    with pytest.raises(ValueError, match="--encoding"):
-        selected(Path("t.csv"))
+def test_another_encoding_is_noticed_far_below_the_header(selected):
+    Path("t.csv").write_text("x,y\n" + "a,1\nb,2\n" * 1000 + "é,1", "cp1252")
+    assert selected(Path("t.csv")).inputs["x"].iloc[-1] == "é"
 
 
 def test_an_open_document_spreadsheet(selected):

@@ -172,6 +172,7 @@ def test_the_loss_is_the_users_choice(command, refusal, pipes):
     line = "fit pipes.csv --generations 1 --target"
     assert command(f"{line} drop --json --loss absolute_error").json["loss"] == "absolute_error"
     assert "--loss is for regression" in refusal(f"{line} metal --loss huber")
+    assert "--outliers is for regression" in refusal(f"{line} metal --outliers drop")
     assert "huber" in refusal(f"{line} drop --loss hubber")
 
 
@@ -181,6 +182,9 @@ def test_slips_are_named_by_their_rows_in_the_file(command, pipes):
     slip, tested = int(pipes.index.difference(held)[40]), held[3]
     pipes.loc[[slip, tested], "drop"] *= 10
     pipes.to_csv("pipes.csv", index=False)
+    facts = command(f"{line} --json").json
+    assert (facts["outlier_rows"], facts["fitted_count"]) == ([slip], 60)
+    line += " --outliers drop"
     facts = command(f"{line} --json --save m.json").json
     model, rest = gp.load("m.json"), pipes.drop([*held, slip])
     assert (facts["outlier_rows"], facts["fitted_count"]) == ([slip], 59)
@@ -195,4 +199,3 @@ def test_slips_are_named_by_their_rows_in_the_file(command, pipes):
     assert f"because of row {tested} alone" in page
     assert f"R², training</dt><dd>{facts['fitted_score']:.4f}" in page
     assert facts["fitted_score"] > 0.99
-    assert command(f"{line} --json --loss squared_error").json["outlier_rows"] == []

@@ -31,15 +31,14 @@ def test_columns_go_by_name_and_each_row_gets_a_row(command, model):
     lines = ["id;METAL;Flow_Rate", "007;steel;2,25", "008;;4", "", "009;brass;-1", "010;brass;9"]
     Path("t.csv").write_text("\n".join(lines))
     finished = command("predict m.json t.csv --keep id")
-    expected = [["007", "2,5"], ["008", ""], ["009", ""], ["010", "3"]]
+    expected = [["007", "2,5"], ["008", ""], ["", ""], ["009", ""], ["010", "3"]]
     assert rows_of(finished, ";") == [["id", "prediction"], *expected]
-    assert "1 row with an empty cell in 'METAL': 3." in finished.err
+    assert "2 rows with an empty cell in 'Flow_Rate', 'METAL': 3, 4." in finished.err
     assert "1 row where the formula is undefined: 5." in finished.err
-    assert "Skipped 1 empty row" in finished.err
     document = command("predict m.json t.csv --json -o out.csv").json
-    assert document == {"row": [2, 3, 5, 6], "prediction": [2.5, None, None, 3.0]}
+    assert document == {"row": [2, 3, 4, 5, 6], "prediction": [2.5, None, None, None, 3.0]}
     written = pd.read_csv("out.csv", sep=";", decimal=",")
-    np.testing.assert_array_equal(written["prediction"], [2.5, np.nan, np.nan, 3])
+    np.testing.assert_array_equal(written["prediction"], [2.5, np.nan, np.nan, np.nan, 3])
 
 
 def test_semicolons_with_decimal_points_keep_both(command, model):
@@ -56,7 +55,7 @@ def test_a_workbook_gets_numbers_and_text_that_stays_text(command, model, monkey
     assert [cell.value for cell in texts] == ["=note", *notes[:4], "bell\\x07!"]
     assert {cell.data_type for cell in texts} == {"s"}
     assert [cell.value for cell in numbers] == ["prediction", 2.5, None, 3, 3, 3]
-    monkeypatch.setattr("gp.cli.tables.writing._MOST_SHEET_ROWS", 4)
+    monkeypatch.setattr("gp.tables.writing._MOST_SHEET_ROWS", 4)
     assert "4 rows, not 5" in command("predict m.json t.csv -o p.xlsx").err
 
 
@@ -171,6 +170,46 @@ print(*{"sklearn", "sympy", "matplotlib", "joblib"} & set(sys.modules))
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert finished.stdout.split() == ["prediction", "3"], finished.stderr
+
+
+@pytest.mark.parametrize("name", ["t.csv", "two.csv", "blank.csv", "t.parquet"])
+def test_empty_rows_at_either_end_get_rows(command, name):
+    frame = pd.DataFrame({"x": [np.nan, 2, 3, np.nan]})
+    save_model("x*x", X := pd.DataFrame({"x": [1.0, 2, 5]}), X.x**2)
+    frame.to_csv("t.csv", index=False)
+    frame.to_parquet("t.parquet")
+    frame.assign(z=frame.x).to_csv("two.csv", index=False)
+    Path("blank.csv").write_text("x\n\n2\n3\n\n")
+    assert command(f"predict m.json {name} --json").json["prediction"] == [None, 4, 9, None]
+
+
+def test_a_workbooks_long_codes_are_kept_and_an_infinite_prediction_is_named(command):
+    save_model("x*x", X := pd.DataFrame({"x": [1.0, 2, 5]}), X.x**2)
+    pd.DataFrame({"id": [4006381333931, 1.5], "x": [2, 1e200]}).to_excel("t.xlsx", index=False)
+    assert "infinite for 1 row: 3." in command("predict m.json t.xlsx --keep id -o p.xlsx").err
+    written = [*openpyxl.load_workbook("p.xlsx").active.values]
+    assert written[1:] == [("4006381333931", 4), ("1.5", "inf")]
+
+
+def test_durations_have_one_unit_whatever_the_file_keeps_them_in(command, refusal):
+    took = pd.to_timedelta([5, 10, 20, 40], "s")
+    pd.DataFrame({"took": took.as_unit("s"), "y": [5, 10, 20, 40]}).to_parquet("t.parquet")
+    command("fit t.parquet --target y --generations 1 --save m.json")
+    (new := pd.DataFrame({"took": [took[2], pd.NaT]}, dtype="m8[ns]")).to_parquet("new.parquet")
+    new.to_csv("new.csv", index=False)
+    for name in "new.parquet", "new.csv":
+        assert command(f"predict m.json {name} --json").json["prediction"] == [20, None]
+    Path("new.csv").write_text("took\n20\n")
+    assert "column 'took' must hold durations" in refusal("predict m.json new.csv")
+
+
+def test_dates_count_from_the_origin_of_the_fit(command, refusal):
+    Path("t.csv").write_text("day,y\n" + "".join(f"{d + 10}/01/2024,{d}\n" for d in range(8)))
+    out = command("fit t.csv --target y --generations 1 --save m.json").out
+    assert "days since 2024-01-10" in out
+    Path("new.csv").write_text("day\n01/02/2024\n")
+    assert "--date-format" in refusal("predict m.json new.csv")
+    assert rows_of(command("predict m.json new.csv --date-format %d/%m/%Y"))[1] == ["22"]
 
 
 def test_swapped_arguments_are_put_right(refusal):

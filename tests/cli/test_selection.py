@@ -35,6 +35,33 @@ def test_a_column_that_is_no_input_is_left_out_and_named(selected, name, cells, 
     assert f"Left out column {name!r}" in selection.notes[0]
 
 
+@pytest.mark.parametrize("name", ["visits_per_day", "day rate", "sales to date"])
+def test_a_count_is_not_taken_for_day_numbers(selected, name):
+    assert list(selected(table(**{name: range(25_000, 65_000, 7000)})).inputs) == ["x", name]
+
+
+def test_dates_are_an_input_on_request_or_for_want_of_another(selected):
+    days = pd.date_range("2024-01-30", periods=6)
+    text = table(when=days)
+    assert "--use" in selected(text).columns_left_out["when"]
+    assert selected(text, use=["x,when"]).inputs["when"].tolist() == days.tolist()
+    assert selected(text, drop=["x"]).inputs["when"].tolist() == days.tolist()
+
+
+def test_durations_are_inputs_and_as_a_target_are_seconds(selected):
+    minutes = pd.to_timedelta(X, "min")
+    selection = selected(table(took=minutes, y=minutes))
+    assert selection.inputs["took"].tolist() == minutes.tolist()
+    assert selection.target.tolist() == [60 * x for x in X]
+
+
+def test_a_few_prices_are_a_regression_and_units_are_stated(selected):
+    text = table(y=["$2.50", "$4.00", "$7.25"] * 2).replace("\n", "\nkg,\n", 1)
+    selection = selected(text)
+    assert (selection.classify, selection.target[3]) == (False, 2.5)
+    assert selection.notes == ["Units: 'x' in kg, 'y' in $."]
+
+
 def test_the_index_that_pandas_writes_is_no_input(selected):
     assert list(selected(pd.DataFrame({"x": X, "y": X}).to_csv()).inputs) == ["x"]
 

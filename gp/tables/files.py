@@ -1,10 +1,11 @@
 """Opening a table, whatever its format."""
 
+import codecs
 import gzip
 import mmap
 import zlib
 from collections.abc import Collection
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -12,12 +13,14 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError
 
-from gp.cli.tables.delimited import read_delimited
-from gp.cli.tables.layout import Bytes
-from gp.cli.tables.notation import Notation
-from gp.cli.tables.table import Table, check_width
-from gp.cli.tables.workbook import read_workbook
 from gp.engine import checks
+from gp.tables.delimited import Bytes, read_delimited
+from gp.tables.dialect import Dialect, option
+from gp.tables.header import Header
+from gp.tables.names import tidy
+from gp.tables.notation import Notation
+from gp.tables.table import Table, check_shape
+from gp.tables.workbook import read_workbook
 
 MOST_BYTES = 2_000_000_000
 
@@ -27,48 +30,43 @@ _UNREAD = (".numbers", ".zip", ".bz2", ".xz", ".json", ".pdf")
 _DAMAGE = (gzip.BadGzipFile, zlib.error, EOFError, OSError, pa.ArrowException, CalamineError)
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """What a file may not tell about itself."""
-
-    encoding: str = "utf-8"
-    decimal: str | None = None
-    sheet: str | None = None
-
-
-def read_table(
+def open_table(
     path: Path, wanted: Collection[str], dialect: Dialect, as_text: Collection[str] = ()
 ) -> Table:
-    """The table in a file, or the built-in one of that name.
+    """The table in a file, or the built-in one of that name, with its empty rows.
 
     The `wanted` names help to find the header. Columns named in `as_text` keep their spelling,
     such as the zeros of "007".
     """
     as_text = [*as_text, *",".join(as_text).split(",")]
     if dialect.decimal is not None:
-        checks.choice("--decimal", dialect.decimal, (".", ","))
+        checks.choice(option("decimal"), dialect.decimal, (".", ","))
     if not path.is_file():
         path = _BUILT_IN.get(str(path), path)
     suffix = path.suffix.lower()
     if suffix in _UNREAD:
         raise ValueError(f"cannot read {suffix} files; save {path} as CSV, xlsx or Parquet")
     if dialect.sheet is not None and suffix not in _WORKBOOKS:
-        raise ValueError(f"--sheet is for workbooks, and {path} is none")
+        raise ValueError(f"{option('sheet')} is for workbooks, and {path} is none")
     with path.open("rb") as file:
         try:
             if suffix in _WORKBOOKS:
-                return read_workbook(file, wanted, dialect.sheet, dialect.decimal)
+                return read_workbook(file, dialect, wanted, merges=suffix != ".ods")
             if suffix in (".parquet", ".pq"):
-                return _read_parquet(file, dialect.decimal)
-            data = _as_utf8(_content(file, path), dialect.encoding)
-            return read_delimited(data, wanted, as_text, dialect.decimal)
-        except UnicodeError:
-            raise ValueError(
-                f"{path} is not {dialect.encoding} text; name its encoding, "
-                "such as --encoding cp1252 (Excel on Windows) or --encoding utf-16"
-            ) from None
+                return _read_parquet(file, dialect)
+            data = _content(file, path)
         except _DAMAGE as error:
             raise ValueError(f"{path} is damaged, or is no {suffix} file: {error}") from None
+    is_utf16 = data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    usual = ["utf-16"] if is_utf16 else ["utf-8", "cp1252"]
+    for encoding in [dialect.encoding] if dialect.encoding else usual:
+        with suppress(UnicodeError):
+            table = read_delimited(_as_utf8(data, encoding), dialect, wanted, as_text)
+            if encoding == "cp1252" != dialect.encoding:
+                table.notes.append("Read the text as cp1252; --encoding names another.")
+            return table
+    tried = dialect.encoding or " or ".join(usual)
+    raise ValueError(f"{path} is not {tried} text; name its encoding with {option('encoding')}")
 
 
 def _content(file: IO[bytes], path: Path) -> Bytes:
@@ -88,24 +86,27 @@ def _as_utf8(data: Bytes, encoding: str) -> Bytes:
     try:
         return data if encoding == "utf-8" else str(data, encoding).encode()
     except LookupError:
-        raise ValueError(f"--encoding must be one such as cp1252, not {encoding!r}") from None
+        problem = f"must be one such as cp1252, not {encoding!r}"
+        raise ValueError(f"{option('encoding')} {problem}") from None
 
 
-def _read_parquet(file: IO[bytes], decimal: str | None) -> Table:
+def _read_parquet(file: IO[bytes], dialect: Dialect) -> Table:
     from pyarrow.parquet import ParquetFile
 
     source = ParquetFile(file)
-    check_width(len(source.schema_arrow))
-    table = source.read()
-    if not table.num_columns:
-        raise ValueError("the table has no columns")
-    header = ["" if name.startswith("__index_level_") else name for name in table.column_names]
-    cells = list(map(_numbers_or_text, table.columns))
-    return Table.from_cells(header, cells, np.arange(table.num_rows) + 1, Notation(decimal or "."))
+    names = ["" if n.startswith("__index_level_") else tidy(n) for n in source.schema_arrow.names]
+    header = Header(names, [], 0, 0, 0, False)
+    check_shape(header, len(names), rows := source.metadata.num_rows)
+    cells, notation = (
+        list(map(_typed_or_text, source.read().columns)),
+        Notation(dialect.decimal or "."),
+    )
+    return Table.from_cells(header, cells, np.arange(rows) + 1, notation, dialect)
 
 
-def _numbers_or_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+def _typed_or_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    kept = pa.types.is_integer, pa.types.is_floating, pa.types.is_timestamp, pa.types.is_duration
+    if any(is_kept(cells.type) for is_kept in kept):
         return cells
     try:
         return cells.cast(pa.string())

@@ -3,6 +3,7 @@
 Arrow's own CSV writer quotes all text, and gives a lone empty cell a blank line.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -17,6 +18,7 @@ Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
 _ROWS_AT_ONCE = 2**16
 _MOST_SHEET_ROWS = 2**20 - 1
+_INFINITE = (math.inf, -math.inf)
 _RUN_BY_SPREADSHEETS = r"^[-+=@\t\r]"
 _SIGNED_NUMBER = r"^[-+][\d.,]*(?:[eE][-+]?\d+)?$"
 
@@ -55,7 +57,8 @@ def write_workbook(columns: Mapping[str, Cells], file: IO[bytes]) -> None:
         return cell
 
     for row in chain([list(columns)], zip(*table.to_pydict().values(), strict=True)):
-        sheet.append([text(value) if isinstance(value, str) else value for value in row])
+        # A sheet has no infinite number, and would get an empty cell.
+        sheet.append([text(str(v)) if isinstance(v, str) or v in _INFINITE else v for v in row])
     book.save(file)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import chain, repeat
 from typing import Self
 
 import numpy as np
@@ -12,12 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gp.cli.tables import names
-from gp.cli.tables.column import Column
-from gp.cli.tables.notation import Notation
+from gp.tables import names
+from gp.tables.column import Column
+from gp.tables.dialect import Dialect
+from gp.tables.header import Header
+from gp.tables.notation import Notation
 
 MOST_COLUMNS = 10_000
-NO_ROWS = "the table has a header, but no rows below it"
+_NO_ROWS = "the table has a header, but no rows below it"
 
 
 @dataclass(frozen=True)
@@ -33,25 +36,22 @@ class Table:
     @classmethod
     def from_cells(
         cls,
-        header: Sequence[str],
+        header: Header,
         cells: Sequence[pa.ChunkedArray],
         rows: NDArray[np.int64],
         notation: Notation,
+        dialect: Dialect,
         notes: Sequence[str] = (),
         separator: str | None = None,
     ) -> Self:
-        """The table without spaces around its cells, empty rows, or columns with nothing at all."""
+        """The table without spaces around its cells, or columns with nothing at all."""
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             texts = pool.map(_trimmed, (each for each in cells if each.type == pa.string()))
             cells = [next(texts) if each.type == pa.string() else each for each in cells]
-        if all(each.null_count for each in cells):
-            filled = reduce(pc.or_, (each.is_valid() for each in cells)).to_numpy()
-            cells, rows = [each.filter(filled) for each in cells], rows[filled]
-        if not len(rows):
-            raise ValueError(NO_ROWS)
+        units = chain(header.units, repeat(""))
         columns = [
-            Column(name, each, rows, notation)
-            for name, each in zip(map(names.tidy, header), cells, strict=True)
+            Column(name, each, rows, notation, dialect.date_format, unit * (unit != name))
+            for name, each, unit in zip(header.names, cells, units, strict=False)
             if name or each.null_count < len(each)
         ]
         return cls(columns, rows, list(notes), separator)
@@ -90,15 +90,30 @@ class Table:
         parts = ([each] if each in self else each.split(",") for each in lists)
         return list(dict.fromkeys(self[name] for part in parts for name in part))
 
-    def without_last_row(self, note: str) -> Self:
-        rows = self.rows[:-1]
-        columns = [replace(each, cells=each.cells[:-1], rows=rows) for each in self.columns]
-        return replace(self, columns=columns, rows=rows, notes=[*self.notes, note])
+    def without_empty_rows(self) -> Self:
+        if not all(each.cells.null_count for each in self.columns):
+            return self
+        filled = reduce(pc.or_, (each.cells.is_valid() for each in self.columns)).to_numpy()
+        if not filled.any():
+            raise ValueError(_NO_ROWS)
+        return self.filtered(filled)
+
+    def filtered(self, kept: NDArray[np.bool_]) -> Self:
+        rows = self.rows[kept]
+        columns = [replace(each, cells=each.cells.filter(kept), rows=rows) for each in self.columns]
+        return replace(self, columns=columns, rows=rows)
 
 
-def check_width(columns: int) -> None:
+def check_shape(header: Header, columns: int, rows: int) -> None:
     if columns > MOST_COLUMNS:
         raise ValueError(f"a table may have {MOST_COLUMNS:,} columns, not {columns:,}")
+    if header.is_data or not any(header.names):
+        raise ValueError(
+            f"the table's first row must name its columns, but row {header.row} looks like data "
+            f"(if it does name them, give header={header.row} in Python)"
+        )
+    if not rows:
+        raise ValueError(_NO_ROWS)
 
 
 def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:

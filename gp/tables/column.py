@@ -1,0 +1,268 @@
+"""One column's cells, and what they are: numbers, labels, times or names."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
+
+from gp.tables import times
+from gp.tables.dialect import option
+from gp.tables.names import tidy
+from gp.tables.notation import AMBIGUOUS, NO_NUMBER, SYMBOL, Notation
+
+MOST_LABELS = 20
+_SAMPLE = 1000
+_MOST_STRAYS = 10
+
+_TRUTHS = ["false", "true"]
+_NUMBER = "|".join(Notation(mark).pattern for mark in ".,")
+_BOUND = r"^[<>≤≥]=? ?-?[\d.,]+([eE][-+]?\d+)?$"
+_QUANTITY = r"^([A-Z]{3} )?[^\pL\d\[{#]{0,3}\d[\d.,\s']*([eE][-+]?\d+)?(\D{1,12}\d?)?$"
+"""A number with something around it, such as "(5)" or "5 m/s2"."""
+
+Values: TypeAlias = NDArray[np.float64] | ExtensionArray
+"""Numbers, or else labels or times."""
+
+
+class Kind(Enum):
+    NUMBERS = auto()
+    TRUTHS = auto()
+    LABELS = auto()
+    DATES = auto()
+    DURATIONS = auto()
+    NAMES = auto()
+    EMPTY = auto()
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    cells: pa.ChunkedArray
+    """Trimmed text, or numbers or times if the file has types; null where a cell is empty."""
+    rows: NDArray[np.int64]
+    """Each cell's row in the file, counted from 1 as a spreadsheet does."""
+    notation: Notation
+    """The table's."""
+    date_format: str | None = None
+    stated_unit: str = ""
+
+    @cached_property
+    def kind(self) -> Kind:
+        if self.cells.null_count == len(self.cells):
+            return Kind.EMPTY
+        if pa.types.is_temporal(self.cells.type):
+            return Kind.DURATIONS if pa.types.is_duration(self.cells.type) else Kind.DATES
+        if self._plain_numbers is not None:
+            return Kind.NUMBERS
+        if not len(sample := self._sample):
+            return Kind.EMPTY
+        if _share(sample, _NUMBER) >= 0.5:
+            return Kind.NUMBERS
+        if _share(sample, f"(?i)^({'|'.join(_TRUTHS)})$") == 1:
+            return Kind.TRUTHS
+        for kind, pattern in (Kind.DURATIONS, times.DURATION), (Kind.DATES, times.DATE):
+            if _share(sample, pattern) >= 0.5:
+                return kind
+        spellings = sample.unique()
+        if few := len(spellings) <= MOST_LABELS:  # then also those that are too rare to be drawn
+            spellings = _without_placeholders(pa.array(self._labels.categories)).drop_null()
+        # Measurements remain so, however many of them are "<0.5" or "n.d.".
+        if _share(spellings, _NUMBER) and _share(spellings, f"{_NUMBER}|{_BOUND}") > 0.5:
+            return Kind.NUMBERS
+        most = min(MOST_LABELS, max(2, (len(self.cells) - self.cells.null_count) * 2 // 3))
+        if few and len(self._labels.categories) <= most:
+            return Kind.LABELS
+        # Leaving out "12 kg" as if it were a name would hide an input that the user meant to give.
+        return Kind.NUMBERS if _share(sample, _QUANTITY) >= 0.5 else Kind.NAMES
+
+    @property
+    def gaps(self) -> int:
+        """How many cells have no value."""
+        if self._plain_numbers is not None:
+            return int(np.count_nonzero(np.isnan(self._plain_numbers.to_numpy())))
+        cells = self.cells if self.kind is Kind.LABELS else _without_placeholders(self.text())
+        return int(cells.null_count)
+
+    @property
+    def unit(self) -> str:
+        """From the row of units, or else the currency in the cells."""
+        return "" if self._symbol == "%" else self.stated_unit or self._symbol
+
+    @property
+    def readable_numbers(self) -> NDArray[np.float64]:
+        """With NaN for each cell that is no number."""
+        return self._parsed[0]
+
+    def values(self) -> Values:
+        """What its kind calls for."""
+        if self.kind in (Kind.DATES, Kind.DURATIONS):
+            return self.times()
+        return self.labels() if self.kind in (Kind.LABELS, Kind.NAMES) else self.numbers()
+
+    def numbers(self) -> NDArray[np.float64]:
+        """The values, with NaN for an empty cell. Any other cell that is no number is refused."""
+        refuse_strays([self])
+        if np.isinf(values := self._parsed[0]).any():
+            raise self.error(int(np.isinf(values).argmax()), "is not a finite number")
+        return values
+
+    def times(self) -> ExtensionArray:
+        """Dates or durations, with NaT for an empty cell."""
+        if pa.types.is_temporal(self.cells.type):
+            return self.cells.to_pandas().array
+        cells = _without_placeholders(self.text()).to_pandas()
+        if self.kind is Kind.DURATIONS:
+            reading, *others = [times.durations(cells)]
+        else:
+            reading, *others = times.date_readings(cells, self.date_format)
+        advice = f"give the format, such as '%d/%m/%Y', with {option('date_format')}"
+        if (strays := reading.isna() & cells.notna()).any():
+            raise self.error(
+                int(strays.argmax()),
+                f"is not a date or time like the first; correct it, or {advice}",
+            )
+        for other in others:
+            if (differs := (reading != other) & cells.notna()).any():
+                problem = f"could have the day or the month first; {advice}"
+                raise self.error(int(differs.argmax()), problem)
+        return reading.array
+
+    def labels(self) -> pd.Categorical:
+        """The cells as text, with NaN for an empty one."""
+        if self.kind is Kind.TRUTHS:
+            return _categorical(pc.utf8_lower(_without_placeholders(self.cells)))
+        return self._labels
+
+    def text(self) -> pa.ChunkedArray:
+        cells = self.cells
+        if pa.types.is_temporal(cells.type):
+            return pa.chunked_array([pa.array(cells.to_pandas().astype("string"), pa.string())])
+        if pa.types.is_floating(cells.type):  # a code of 13 digits would get an exponent
+            whole = pc.cast(cells, pa.int64(), safe=False)
+            is_whole = pc.equal(pc.cast(whole, cells.type, safe=False), cells)
+            text = pc.if_else(is_whole, whole.cast(pa.string()), cells.cast(pa.string()))
+            return pc.if_else(pc.is_nan(cells), None, text)
+        return cells.cast(pa.string())
+
+    def error(self, place: int, problem: str) -> ValueError:
+        return ValueError(f"{self._cell(place)} {problem}")
+
+    def _cell(self, place: int) -> str:
+        cell = str(self.cells[place].as_py())
+        shown = cell if len(cell) <= 60 else f"{cell[:57]}..."
+        return f"row {self.rows[place]}, column {self.name!r}: {shown!r}"
+
+    @cached_property
+    def _sample(self) -> pa.ChunkedArray:
+        """Of the text, at random because a table's rows often come in cycles."""
+        filled = self.text().drop_null()
+        drawn = _without_placeholders(_drawn(filled)).drop_null()
+        return drawn if len(drawn) else _drawn(_without_placeholders(filled).drop_null())
+
+    @cached_property
+    def _symbol(self) -> str:
+        """The usual currency or percent sign, if the cells have any."""
+        if self.kind is not Kind.NUMBERS or self._plain_numbers is not None:
+            return ""
+        return next(iter(_symbols(self._sample).drop_null().to_pandas().mode()), "")
+
+    @cached_property
+    def _parsed(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        """The numbers, and the places of the cells that hold something else."""
+        if self._plain_numbers is not None:
+            return self._plain_numbers.to_numpy(), np.empty(0, np.intp)
+        cells = _without_placeholders(self.text())
+        if self.kind is Kind.TRUTHS:
+            numbers = pc.cast(pc.index_in(pc.utf8_lower(cells), pa.array(_TRUTHS)), "float64")
+        else:  # dollars are no euros, and 7 among percentages could be 7% or 700%
+            symbols = _symbols(cells).fill_null("" if self._symbol == "%" else self._symbol)
+            alike = pc.if_else(pc.equal(symbols, self._symbol), cells, None)
+            numbers = self.notation.of_column(self._sample).numbers(alike)
+        strays = pc.and_(cells.is_valid(), numbers.is_null())
+        return numbers.to_numpy(), np.flatnonzero(strays.to_numpy())
+
+    @cached_property
+    def _labels(self) -> pd.Categorical:
+        return _categorical(self.text())
+
+    @cached_property
+    def _plain_numbers(self) -> pa.ChunkedArray | None:
+        if pa.types.is_temporal(self.cells.type):
+            return None
+        if not pa.types.is_string(self.cells.type):
+            return pc.cast(self.cells, pa.float64(), safe=False)
+        # A cast that fails is slow, so the first cells go ahead.
+        if self.notation.plain_numbers(self.cells[:_SAMPLE]) is None:
+            return None
+        return self.notation.plain_numbers(self.cells)
+
+
+def refuse_strays(columns: Iterable[Column]) -> None:
+    """Name the cells of these columns that are no numbers, together and in row order."""
+    places = {column: column._parsed[1] for column in columns}
+    strays = [(int(place), each) for each in places for place in places[each][:_MOST_STRAYS]]
+    if not strays:
+        return
+    (place, column), *others = sorted(strays, key=lambda stray: stray[0])[:_MOST_STRAYS]
+    cell, problem = column.text()[place : place + 1], "is not a number"
+    if _share(cell, _NUMBER):
+        if (_symbols(cell)[0].as_py() or "") != column._symbol:
+            problem += f" in {column._symbol or 'the same unit'}, as the column's others are"
+        elif AMBIGUOUS.fullmatch(cell[0].as_py()):
+            advice = f"say whether its decimal mark is . or , with {option('decimal')}"
+            raise column.error(place, f"could have decimals or thousands; {advice}")
+        else:
+            problem += f" where the decimal mark is {column.notation.decimal!r} (see --decimal)"
+    advice = "correct the cell or empty it"
+    if more := sum(map(len, places.values())) - 1:
+        cells = [each._cell(at) for at, each in others] + ["..."] * (more > len(others))
+        problem += f", like {more:,} more ({'; '.join(cells)})"
+        advice = "write bare numbers there, or empty the cells"
+    if not any(at for at, _ in strays):
+        advice += "; if it holds units, put them in brackets"
+    raise column.error(place, f"{problem}; {advice}")
+
+
+def on_units(columns: Sequence[Column]) -> list[str]:
+    """Notes on the units that these columns are read in."""
+    units = [f"{each.name!r} in {each.unit}" for each in columns if each.unit]
+    shares = [repr(each.name) for each in columns if each._symbol == "%"]
+    notes = [f"Units: {', '.join(units)}."] * bool(units)
+    return notes + [f"Read 5% as 0.05 in {', '.join(shares)}."] * bool(shares)
+
+
+def _share(cells: pa.ChunkedArray, pattern: str) -> float:
+    return float(pc.mean(pc.match_substring_regex(cells, pattern)).as_py() or 0)
+
+
+def _symbols(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.struct_field(pc.extract_regex(cells, f"(?P<symbol>{SYMBOL})"), [0])
+
+
+def _drawn(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if len(cells) <= _SAMPLE:
+        return cells
+    rng, step = np.random.default_rng(0), len(cells) // _SAMPLE
+    parts = [each.take(rng.choice(len(each), len(each) // step, False)) for each in cells.chunks]
+    return pa.chunked_array(parts, cells.type)
+
+
+def _categorical(cells: pa.ChunkedArray) -> pd.Categorical:
+    encoded = cells.dictionary_encode().combine_chunks()
+    tidied = [tidy(spelling) for spelling in encoded.dictionary.to_pylist()]
+    labels = pd.Index(sorted(set(tidied)))
+    codes = np.append(labels.get_indexer(tidied), -1).astype(np.min_scalar_type(-len(labels) - 2))
+    places = codes.take(encoded.indices.fill_null(-1).to_numpy())
+    return pd.Categorical.from_codes(places, labels, validate=False)
+
+
+def _without_placeholders(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(NO_NUMBER)), None, cells)

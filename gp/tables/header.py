@@ -1,0 +1,119 @@
+"""Which of a file's first rows name the columns and give their units."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import accumulate, islice
+from typing import NamedTuple, TypeAlias
+
+from gp.tables.names import key, tidy, without_unit
+
+HEAD_ROWS = 200
+"""The header must be among this many rows."""
+
+Row: TypeAlias = Sequence[str]
+
+_VALUE = re.compile(r"(?:[A-Z]{1,2}\$)?[^\w#[]*\d[\W\d]*(?:[eEdDT][-+]?[\d:.+Z-]+)?\s*")
+_WORD = re.compile(r"[^=]*[^\W\d][^=]*(?<![:.])")
+_UNIT = re.compile(
+    r"""[(\[].*[)\]]
+    | (?!(?i:\#?n/a)$) .* ([°%‰$€£¥²³^·] | \w[ ]?/[ ]?\w) .*
+    | ([pnuµμmcdhkMGT]? ([mgslLAKNJWVCFHTSMΩÅ]|mol|Hz|Pa|bar|eV|Wh|cal|rad|[oO]hm)
+       (-?\d)? [ *.]?){1,2}
+    | (?i: (h|hr|hour|min|minute|sec|second|day|week|month|yr|year|deg(ree)?[ ]?[cfk]?|kelvin
+        |in|inch|ft|mi|lb|oz|ha|gal|psi|atm|torr|rpm|mph|pp[mb]|db|au|a\.u\.|count|unit|percent
+        |met(er|re)|gram|volt|celsius|usd|eur|gbp) s?)""",
+    re.VERBOSE,
+)
+
+
+class Header(NamedTuple):
+    names: list[str]
+    units: list[str]
+    row: int
+    """Counted from 1."""
+    end: int
+    """How many rows lie above the data."""
+    matches: int
+    """How many of the wanted names it has."""
+    is_data: bool
+    """Whether it may be the first row of a table that has no header."""
+
+
+def find_header(rows: Sequence[Row], wanted: Collection[str], given: int | None) -> Header:
+    """The row with the most wanted names, and then with the most words above the data's columns.
+
+    That passes over titles, comments, export details and rows of group names.
+    """
+    numeric, used, width = _data_columns(rows)
+
+    def is_data(row: Row) -> bool:
+        return not is_comment(row) and all(at < len(row) and _is_value(row[at]) for at in numeric)
+
+    def is_wide(row: Row) -> bool:
+        return 2 * len(_cells(row, used)) >= len(used) + (not numeric)
+
+    first = next((at for at, row in enumerate(rows) if is_data(row) and is_wide(row)), len(rows))
+    keys, blanks = set(map(key, wanted)) - {""}, [*accumulate(not any(row) for row in rows)]
+
+    def merit(at: int) -> tuple[int, ...]:
+        row = rows[at]
+        names = {*key("\0".join(row)).split("\0")}  # a row at a time, as it may be long
+        matches = len(keys & {*names, *map(without_unit, names)})
+        if at >= first or not is_wide(row):
+            return matches, at == first
+        words = len(set(filter(_WORD.fullmatch, _cells(row, used))))
+        order = at if is_comment(row) else HEAD_ROWS - at  # a header is the last of the comments
+        named = not (at and is_comment(row) and _is_units(row, numeric))
+        return matches, 2 * bool(words), words, len(row) <= width, named, blanks[at], order
+
+    place = max(range(min(len(rows), HEAD_ROWS)), key=merit) if given is None else given - 1
+    if not 0 <= place < len(rows):
+        raise ValueError(f"header must be a row from 1 to {len(rows)}, not {given!r}")
+    names, units, end = _without_mark(rows[place]), [""] * len(rows[place]), place + 1
+    for at in range(place + 1, first):
+        row = _without_mark(rows[at])
+        if not any(units) and len(row) <= max(width, len(names)) and _is_units(row, numeric):
+            units = [re.sub(r"^\((.*)\)$|^\[(.*)\]$", r"\1\2", each) for each in row]
+        elif not any(row):
+            continue
+        elif not is_comment(rows[at]):
+            break
+        end = at + 1
+    matches = merit(place)[0]
+    unnamed = bool(numeric) and is_data(names) and not matches and given is None
+    return Header(names, units, place + 1, end, matches, unnamed)
+
+
+def is_comment(row: Row) -> bool:
+    """Unlike "#N/A,5" or "#1,5"."""
+    return bool(row and re.match(r"\s*#+\s" if len(row) > 1 else r"\s*#(?!N/A|\S+!)", row[0]))
+
+
+def _data_columns(rows: Sequence[Row]) -> tuple[list[int], list[int], int]:
+    """Which columns hold numbers or dates, which hold anything, and how long the rows are."""
+    filled = [row for row in reversed(rows) if "".join(row).strip() and not is_comment(row)]
+    last = [*islice((row for row in filled if any(map(_is_value, row))), 10)] or filled[:10]
+    values = Counter(at for row in last for at, cell in enumerate(row) if _is_value(cell))
+    used = Counter(at for row in last for at, cell in enumerate(row) if cell.strip())
+    numeric = [at for at in values if 2 * values[at] >= max(len(last), min(3, len(filled) - 1))]
+    return numeric, list(used), max(map(len, last), default=0)
+
+
+def _is_units(row: Row, numeric: Collection[int]) -> bool:
+    cells = [cell for cell in _cells(_without_mark(row), numeric) if cell != "-"]
+    units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
+    return 2 * units >= len(cells) > 0 and not any(map(_is_value, cells))
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_VALUE.fullmatch(cell))
+
+
+def _cells(row: Row, places: Collection[int]) -> list[str]:
+    return [cell for at in places if at < len(row) and (cell := row[at].strip())]
+
+
+def _without_mark(row: Row) -> list[str]:
+    """A header may be a comment, though "# of rooms" is a name."""
+    return [tidy(re.sub(r"^\s*#+\s(?!of )", "", c) if at == 0 else c) for at, c in enumerate(row)]

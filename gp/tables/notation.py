@@ -1,0 +1,88 @@
+"""How numbers are written: the decimal mark, marks between thousands, currencies and percent."""
+
+import re
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+_SPACERS = f"{_SPACES}'\N{RIGHT SINGLE QUOTATION MARK}"
+_MINUS = "\N{MINUS SIGN}"
+_SIGN = f"[-+{_MINUS}]?"
+_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr|zł|Kč)"
+
+SYMBOL = f"{_CURRENCY}|%"
+
+NO_NUMBER = ("na", "n/a", "#n/a", "nan", "-nan", "nat", "null")
+"""In any letter case, these stand for an empty cell among numbers."""
+
+AMBIGUOUS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")
+"""Such as 1,234: a little over one, or over a thousand."""
+
+
+class Notation(NamedTuple):
+    decimal: str = "."
+    grouped: bool = True
+    """Whether the other mark is known to stand between thousands. If not, it is refused."""
+
+    @property
+    def pattern(self) -> str:
+        mark, space = re.escape(self.decimal), f"[{_SPACES}]?"
+        grouped = rf"[1-9]\d{{0,2}}(?:[{self._between}]\d{{3}})+(?:{mark}\d*)?"
+        plain = rf"(?:\d+{mark}?\d*|{mark}\d+)(?:(?:[eE][-+]?|[dD][-+])\d+)?|\d*{mark}\d+[dD]\d+"
+        digits = f"(?:{grouped}|{plain})"
+        price = f"(?:{_SIGN}{_CURRENCY}{space}|{_CURRENCY}{space}{_SIGN}){digits}"
+        return f"^(?:{price}|{_SIGN}{digits}(?:{space}(?:{SYMBOL}))?)$"
+
+    @property
+    def _between(self) -> str:
+        return _SPACERS + ",.".replace(self.decimal, "") * self.grouped
+
+    def plain_numbers(self, cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+        """The fast way, for a column of nothing but bare numbers and empty cells."""
+        if self.decimal == ",":
+            if pc.any(pc.match_substring(cells, ".")).as_py():
+                return None
+            cells = pc.replace_substring(cells, ",", ".")
+        try:
+            return pc.cast(cells, pa.float64())
+        except pa.ArrowInvalid:
+            return None
+
+    def numbers(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        """The cells' values, with null for each that is no number. 5% is 0.05."""
+        cells = pc.if_else(pc.match_substring_regex(cells, self.pattern), cells, None)
+        percent = pc.ends_with(cells, "%")
+        cells = pc.replace_substring_regex(cells, f"[{self._between}]|{SYMBOL}", "")
+        for written, plain in (_MINUS, "-"), (self.decimal, "."), ("D", "e"), ("d", "e"):
+            cells = pc.replace_substring(cells, written, plain)
+        return pc.divide(pc.cast(cells, pa.float64()), pc.if_else(percent, 100.0, 1.0))
+
+    def of_column(self, sample: pa.ChunkedArray) -> "Notation":
+        """A column's own cells may settle its thousands, or show that it has the other mark."""
+        shown, other = showing(sample), ",.".replace(self.decimal, "")
+        if not shown[self.decimal] and 2 * shown[other] > len(sample):
+            return Notation(other)
+        return Notation(self.decimal, self.grouped or bool(shown[self.decimal]))
+
+
+def showing(cells: pa.ChunkedArray) -> dict[str, int]:
+    """For each decimal mark, how many of the cells are numbers with that one only."""
+    cells = cells.combine_chunks()
+    point, comma = (pc.match_substring_regex(cells, Notation(mark).pattern) for mark in ".,")
+    return {".": pc.and_not(point, comma).true_count, ",": pc.and_not(comma, point).true_count}
+
+
+def notation_of(sample: list[str], given: str | None, usual: str = ".") -> Notation:
+    """The mark that most of a table's cells show.
+
+    Only where all show a point is "1,234" over a thousand. "1.234" beside decimal commas is as
+    often a column pasted from another program.
+    """
+    if given is not None:
+        return Notation(given)
+    marked = [cell.strip() for cell in sample if "." in cell or "," in cell][:5000]
+    shown = showing(pa.chunked_array([marked], pa.string()))
+    mark = max(usual + ".,", key=shown.__getitem__)
+    return Notation(mark, usual == "." and bool(shown["."]) and not shown[","])

@@ -1,0 +1,59 @@
+"""Dates, times of day and durations that are written as text, read by pandas."""
+
+import re
+import warnings
+
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+
+DATE = (
+    r"(?i)^(\d{1,4}(-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}(\D|$)|[12]\d{3}-(0\d|1[012])$|\d+:\d\d"
+    rf"|\d\d?[-. ]+{_MONTH}\b|{_MONTH}[-. ]+\d)"
+)
+"""Or a time of day."""
+DURATION = r"^(-?\d+ days?,? \+?\d\d?:\d\d|-?P(\d+D)?T[\d.]+[HMS])"
+
+_CLOCK = r"\d+:\d\d(:\d\d(\.\d+)?)?"
+_ZONE = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
+_SHORT_YEAR = re.compile(r"^(\d\d?[/.]\d\d?[/.]|\d\d?[- ][A-Za-z]+[- ])(\d\d)\b")
+
+
+def durations(cells: pd.Series) -> pd.Series:
+    """With NaT for a cell that is none. As in a spreadsheet, 9:30 is hours and minutes."""
+    cells = cells.where(cells.str.fullmatch(f"{_CLOCK}|{DURATION}.*", na=False))
+    return pd.to_timedelta(
+        cells.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True), errors="coerce"
+    )
+
+
+def date_readings(cells: pd.Series, given: str | None) -> list[pd.Series]:
+    """The ways to read the most cells, with NaT for the rest. Time zones become UTC."""
+    first = cells.dropna().iloc[0]
+    if re.match(r"\d+:", first) and not given:
+        return [durations(cells)]
+    fits = given and pd.notna(pd.to_datetime(first, format=given, errors="coerce"))
+    formats = [given] if fits else _formats(first)
+    zoned = bool(re.search(_ZONE, first))
+    cells = cells.where(cells.str.contains(_ZONE, na=zoned) == zoned)
+    readings = [pd.to_datetime(cells, format=each, errors="coerce", utc=zoned) for each in formats]
+    most = max(reading.count() for reading in readings)
+    return [reading for reading in readings if reading.count() == most]
+
+
+def _formats(cell: str) -> list[str]:
+    """With the month first, and with the day first."""
+    bare = re.sub(r"(?i) [ap]m$", "", cell)  # pandas makes out neither this, nor a short year
+    full, year_first = _SHORT_YEAR.sub(r"\g<1>20\2", bare), cell[:4].isdigit()
+    with warnings.catch_warnings(action="ignore"):  # that only one order fits this cell
+        found = [guess_datetime_format(full, dayfirst) for dayfirst in (False, not year_first)]
+    formats = [each for each in found if each and "%Y" in each]
+    if full != bare:
+        formats = [each.replace("%Y", "%y") for each in formats]
+    if bare != cell:
+        formats = [each.replace("%H", "%I") + " %p" for each in formats]
+    elif year_first:
+        formats = []  # ISO's own allows for a time in only some of the cells
+    formats += [each.replace("%B", "%b") for each in formats]  # "May" is both
+    return list(dict.fromkeys(formats)) or ["ISO8601"]
