@@ -8,14 +8,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+from primitives.compilation import INTERRUPTED_COMPILING
+
 _SECOND_INTERRUPT_SECONDS = 1.0
 
 
 def announce_interrupt(generation: int) -> None:
     """Say that Ctrl-C cut the run short, and wait a moment for a second one, which is raised.
 
-    Without the wait, a loop over runs could never be stopped.
+    Without the wait, a loop over runs could never be stopped. One that came during the first
+    compilation is raised again at once: there is little to keep, and keeping it compiles more.
     """
+    interrupt = sys.exception()
+    if interrupt and INTERRUPTED_COMPILING in getattr(interrupt, "__notes__", ()):
+        raise interrupt.with_traceback(None) from None  # which has hundreds of Numba's frames
     print(
         f"Interrupted in generation {generation}: keeping the best so far. "
         "Press Ctrl-C again now to stop the program.",

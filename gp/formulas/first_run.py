@@ -22,17 +22,27 @@ from gp.formulas.space import Formulas
 from gp.formulas.stability import probes_for
 from gp.formulas.variation import Mix, rewriting
 from gp.trees import PrimitiveSet, Trees
-from primitives.jit import is_on_disk
+from primitives.disk_cache import is_worth_compiling_aside
+
+# Its input closes when the fit's process ends, however that comes. It listens before the imports.
+_PROGRAM = f"""
+import os, threading
+threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
+from {__name__} import _compile_later_kernels
+_compile_later_kernels()
+"""
 
 
 @contextmanager
 def compiling_aside(n_jobs: int | None) -> Iterator[None]:
     with ExitStack() as held:
-        if not is_on_disk(fit_powers) and thread_count(n_jobs) > 1:
-            command = [sys.executable, "-P", "-m", __name__]
+        if thread_count(n_jobs) > 1 and is_worth_compiling_aside(fit_powers):
+            command = [sys.executable, "-P", "-c", _PROGRAM]
             environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
             with suppress(OSError):
-                process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+                process = subprocess.Popen(
+                    command, env=environment, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
+                )
                 held.callback(held.enter_context(process).kill)
         yield
 
@@ -47,7 +57,3 @@ def _compile_later_kernels() -> None:
     genes = formulas.simplest(1.0)
     mutation.mutate(genes, np.arange(1), Context(formulas, seed=0))
     formulas.machine.outputs(formulas.program(genes[0]).row, list(data.columns), len(data))
-
-
-if __name__ == "__main__":
-    _compile_later_kernels()
