@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from primitives import dialects
 from primitives.addresses import pointer
+from primitives.disk_cache import cached_njit
 from primitives.fingerprint import fingerprint
 from primitives.jit import inner, source_stamp
 
@@ -148,9 +149,10 @@ class Code:
     """A line's code, compiled or loaded from disk."""
 
     def __init__(self, function: Any) -> None:
-        options: Any = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        self._function = cached_njit(function, error_model="numpy", no_cfunc_wrapper=True)
         with warnings.catch_warnings(action="ignore"):
-            self._function = numba.njit(_SIGNATURE, **options)(function)
+            self._function.compile(_SIGNATURE)
+        self._function.disable_compile()
         # Its own address, since a jump cannot pass through the wrapper of a `cfunc`.
         [compiled] = self._function.overloads.values()
         self.address: int = compiled.library.get_pointer_to_function(compiled.fndesc.mangled_name)

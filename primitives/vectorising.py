@@ -19,6 +19,7 @@ from numba.extending import intrinsic
 
 from primitives import calculus, dialects, elementary
 from primitives.addresses import LOOP_SIGNATURE, emit_call
+from primitives.disk_cache import cached_cfunc
 from primitives.elementary.values import Real
 from primitives.jit import source_stamp
 from primitives.purity import DIVISION_ERRORS
@@ -84,9 +85,10 @@ def compiled_loop(
 
     # As a global, because a closure's contents would be part of the key on disk.
     loop = FunctionType(_loop.__code__, {"__name__": __name__, "_each_row": each_row})
-    if cache_name:
-        loop.__qualname__ = f"{cache_name}_{tile.dtype.__name__}_{_stamp():08x}"
-    return numba.cfunc(LOOP_SIGNATURE, cache=bool(cache_name))(loop)
+    if not cache_name:
+        return numba.cfunc(LOOP_SIGNATURE)(loop)
+    loop.__qualname__ = f"{cache_name}_{tile.dtype.__name__}_{_stamp():08x}"
+    return cached_cfunc(loop, LOOP_SIGNATURE)
 
 
 _each_row: Any = None
