@@ -1,6 +1,5 @@
 """The files that a command is asked to write, checked before it does any work."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -57,21 +56,18 @@ class Outputs:
 
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:
     """Refuse, before any work is done, a file that cannot be written or that holds an input."""
+    from gp.engine.files import check_writable  # the engine is slow to import, and help is not
+
     taken = {_identity(path): role for role, path in inputs.items() if path is not None}
     for option, path in outputs.items():
         if path is None:
             continue
-        folder = path.resolve().parent
         if (role := taken.setdefault(_identity(path), option)) != option:
             raise ValueError(f"{option} {path} would overwrite {role}; choose another name")
-        if path.is_dir():
-            raise ValueError(f"{option} {path} is a folder; give a file's name")
-        if not folder.is_dir():
-            raise ValueError(f"{option} {path} is in a folder that does not exist: {folder}")
-        if path.exists() and not path.is_file():
-            raise ValueError(f"{option} {path} is not an ordinary file")
-        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-            raise ValueError(f"{option} {path} cannot be written: permission denied")
+        try:
+            check_writable(path)
+        except OSError as error:
+            raise ValueError(f"{option} {error.strerror}") from None
 
 
 def check_ending(option: str, path: Path | None, endings: Sequence[str]) -> None:

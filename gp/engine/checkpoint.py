@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.engine.files import FilePath, atomic_write
+from gp.engine.files import FilePath, atomic_write, check_writable
 from gp.engine.signals import before_termination
 from gp.engine.versions import installed_versions
 
@@ -153,6 +153,7 @@ class Checkpoint:
 
         if self.path.is_dir() or not self.path.parent.is_dir():
             raise ValueError(f"checkpoint must be a file in a folder that exists, not {self.path}")
+        check_writable(self.path)
         lock = FileLock(self.path.with_name(f".{self.path.name}.lock"), thread_local=False)
         try:
             lock.acquire(blocking=False)
