@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -19,11 +19,16 @@ _LOCAL_POOL = "joblib.externals.loky.reusable_executor"
 
 def worker_count(n_jobs: int | None) -> int:
     """`None` means 1, or what an enclosing `joblib.parallel_config` says."""
-    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
+    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules) or pools_are_closed():
         return 1
     import joblib
 
     return int(joblib.effective_n_jobs(n_jobs))
+
+
+def pools_are_closed() -> bool:
+    """Python and joblib close theirs when the main thread ends, though other threads may go on."""
+    return getattr(threading, "_SHUTTING_DOWN", False)
 
 
 class Pool:
@@ -37,24 +42,25 @@ class Pool:
     @contextmanager
     def running(
         self, function: Callable[..., Any], calls: list[tuple[Any, ...]]
-    ) -> Iterator[Iterator[Any]]:
+    ) -> Iterator[Iterable[Any]]:
         """The results of the calls as they come. An error in the block cancels the rest."""
         from joblib import Parallel, delayed
         from joblib.parallel import get_active_backend
 
         if self._parallel is None or self._owner != os.getpid():
-            self._owner = os.getpid()
+            self._owner, backend = os.getpid(), get_active_backend()[0]
             _close_pool_at_exit(self._owner)
-            parallel = Parallel(self._n_jobs, return_as="generator_unordered", batch_size=1)
-            self._parallel = parallel.__enter__()
-            _hear_of_abandoned_tasks(get_active_backend()[0])
+            form = "generator_unordered" if backend.supports_return_generator else "list"
+            n_jobs = 1 if pools_are_closed() else self._n_jobs
+            self._parallel = Parallel(n_jobs, return_as=form, batch_size=1).__enter__()
+            _hear_of_abandoned_tasks(backend)
         results = None
         try:
             results = self._parallel([delayed(function)(*arguments) for arguments in calls])
             yield results
         except BaseException as error:
             try:
-                if results is not None:
+                if isinstance(results, Generator):
                     results.throw(error)  # joblib warns if it is merely closed
                 raise
             finally:
@@ -90,12 +96,21 @@ def follow(driver: int) -> None:
 @cache
 def _watch(driver: int) -> None:
     def wait() -> None:
-        while os.getppid() == driver:
+        while _is_alive(driver):
             time.sleep(0.5)
         os._exit(1)
 
     signal.signal(signal.SIGINT, lambda *_: None)
     threading.Thread(target=wait, daemon=True).start()
+
+
+def _is_alive(parent: int) -> bool:
+    """Windows gives an orphan no new parent. Elsewhere joblib gives it no handle on the old one."""
+    from multiprocessing import parent_process
+
+    if sys.platform == "win32" and (process := parent_process()):
+        return process.is_alive()
+    return os.getppid() == parent
 
 
 @cache

@@ -6,9 +6,11 @@ Numba's own `parallel=True` can abort after a fork or under two calling threads;
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Generic, TypeVar
 
+from gp.engine.cores import available_cores, share_of_cores
 from primitives.jit import clock
 
 Outcome = TypeVar("Outcome")
@@ -18,21 +20,13 @@ _SLICE_SECONDS = 3e-4  # less work than this does not repay waking a thread
 _SLICES_PER_THREAD = 4  # so that a thread that finishes early finds more to do
 
 
-def available_cores() -> int:
-    """The cores that this process was given, which under Slurm are not the machine's."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def thread_count(n_jobs: int | None) -> int:
-    """`None` and -1 mean all cores, -2 all but one."""
+    """`None` and -1 mean all of this process's share of the cores, -2 all but one."""
     if n_jobs == 1:
         return 1
-    cores = available_cores()
     if n_jobs is None:
-        return cores
-    return min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+        return share_of_cores()
+    return min(n_jobs, available_cores()) if n_jobs > 0 else max(1, share_of_cores() + 1 + n_jobs)
 
 
 @cache
@@ -57,7 +51,10 @@ def run_slices(
         for index in waiting:
             outcomes[index] = work(slices[index])
 
-    others = [_pool().submit(drain) for _ in range(min(threads, len(slices)) - 1)]
+    others = []
+    with suppress(RuntimeError):  # Python closes its pools once the main thread has ended
+        for _ in range(min(threads, len(slices)) - 1):
+            others.append(_pool().submit(drain))
     try:
         drain()
     finally:

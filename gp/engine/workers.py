@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from typing import Any
 
-from gp.engine.pool import Pool, follow
+from gp.engine.pool import Pool, follow, pools_are_closed
 
 _ATTEMPTS = 4  # in a row that lose a worker and finish nothing
 _SMALL_PARCEL = 2**18  # bytes; a larger one is sent only to workers that turn out to lack it
@@ -49,8 +49,9 @@ def spread(
                     while turn in finished:
                         receive(pickle.loads(finished.pop(turn)))
                         turn += 1
-        except (BrokenExecutor, ShutdownExecutorError) as error:
-            if isinstance(error.__cause__, WorkerTraceback):  # the fitness's own pool, not ours
+        except RuntimeError as error:
+            lost = isinstance(error, BrokenExecutor | ShutdownExecutorError) or pools_are_closed()
+            if not lost or isinstance(error.__cause__, WorkerTraceback):  # the fitness's own
                 raise
             if (losses := losses + 1) == _ATTEMPTS:
                 raise RuntimeError(

@@ -1,14 +1,20 @@
 import multiprocessing
 import os
+import subprocess
+import sys
 import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
 import pytest
 
 import gp
+from gp.engine import pool
+from gp.engine.threads import thread_count
 
 
 def onemax(fitness=sum, **options):
@@ -110,8 +116,50 @@ def test_two_runs_in_two_threads(n_jobs, tmp_path):
     def run(seed):
         return outcome(onemax(), seed=seed, n_jobs=n_jobs, checkpoint=tmp_path / f"{seed}.ckpt")
 
-    with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(run, [1, 2])) == [outcome(onemax(), seed=seed) for seed in (1, 2)]
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(run, [1, 2])) == [outcome(onemax(), seed=seed) for seed in (1, 2)]
+
+
+def test_joblib_gives_each_of_its_processes_a_share_of_the_cores():
+    [threads] = joblib.Parallel(2)([joblib.delayed(thread_count)(None)])
+    assert threads == min(max(1, joblib.cpu_count() // 2), thread_count(None))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_back_end_that_returns_only_lists():
+    with joblib.parallel_config(backend="multiprocessing"):
+        assert outcome(onemax(), n_jobs=2) == outcome(onemax())
+
+
+OUTLIVING = """
+import threading
+import joblib
+import gp
+from gp.engine.pool import Pool
+from gp.engine.threads import run_slices
+from gp.engine.workers import spread
+
+def work():
+    threading.main_thread().join()
+    print(run_slices(lambda part: part.stop, [slice(1), slice(2)], 2))
+    spread(pow, 2, [3, 4], Pool(2), print)
+    print(gp.evolve(gp.Problem(gp.Bits(4), sum, "max", 4), n_jobs=2, seed=1).fitness)
+
+threading.Thread(target=work).start()
+"""
+
+
+def test_a_run_in_a_thread_that_outlives_the_main_one():
+    root = Path(gp.__file__).parents[1]
+    ended = subprocess.run([sys.executable, "-c", OUTLIVING], cwd=root, capture_output=True)
+    assert ended.stdout.split() == b"[1, 2] 8 16 4.0".split(), ended.stderr
+
+
+def test_on_windows_a_worker_asks_after_its_driver_by_handle(monkeypatch):
+    monkeypatch.setattr(multiprocessing, "parent_process", lambda: SimpleNamespace(is_alive=bool))
+    for platform, alive in ("linux", True), ("win32", False):
+        monkeypatch.setattr(pool, "sys", SimpleNamespace(platform=platform))
+        assert pool._is_alive(os.getppid()) == alive
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it needs fork")
