@@ -59,15 +59,16 @@ class Searches:
         estimator, found = self._estimator, list[Findings]()
         time = None if estimator.max_time is None else estimator.max_time / len(targets)
         budget = Budget(estimator.generations, time)
-        with ExitStack() as held:
+        # Candidates overflow all the time, which the user's np.seterr must not make an error of.
+        with ExitStack() as held, np.errstate(all="ignore"):
             held.enter_context(compiling_aside(estimator.n_jobs))
             formulas = self._formulas()
             for job in self._checked_jobs(formulas, targets, held):
                 found.append(self._run_job(formulas, job, budget))
                 if found[-1].stopped_by == "interrupt":
                     budget = Budget(generations=0)
-        findings, chosen = tuple(found), tuple(each.chosen for each in found)
-        sample = fit_sample(self._data, findings, self._seed)
+            findings, chosen = tuple(found), tuple(each.chosen for each in found)
+            sample = fit_sample(self._data, findings, self._seed)
         return Outcome(self._inputs, findings, chosen, self._seed, sample)
 
     def _formulas(self) -> Formulas:

@@ -75,6 +75,9 @@ def conclude(search: Search, refit: bool = False) -> Findings:
         raise ValueError("no formula of these functions is finite on every row")
     best = finite[0]
     front = _falling(members, losses, best, archive.yardstick.floor)
+    stopped_by = str(search.stopped_by)
+    if stopped_by == "target" and len(outliers) and not dropped:  # only the sample was exact
+        stopped_by = "patience"
     uncertainty = Uncertainty(formulas, archive.data, archive.probes)
     return Findings(
         tuple(
@@ -88,7 +91,7 @@ def conclude(search: Search, refit: bool = False) -> Findings:
         [each is best for each in front].index(True),
         "relative_error" if archive.relative else formulas.loss.name,
         search.history,
-        str(search.stopped_by),
+        stopped_by,
         search.tally.evaluations,
         search.seconds,
         search.seed,

@@ -67,7 +67,7 @@ class Loss:
         if self.value is SQUARED_ERROR.value or not band:
             return float(shares @ (target - predictions) ** 2)
         curvature = float(shares @ (force(-band) - force(band))) / (2 * band)
-        return float(shares @ force(0.0) ** 2) / curvature**2 if curvature > 0 else math.inf
+        return float(shares @ (force(0.0) / curvature) ** 2) if curvature > 0 else math.inf
 
 
 def _on_rows(routine: Routine, predictions: Floats, target: Floats) -> Floats:

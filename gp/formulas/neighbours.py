@@ -13,7 +13,7 @@ from gp.trees.nodes import Integers, Nodes, locate, replace_subtree
 _POWERS = (0.5, 2.0, -1.0, -0.5)
 _ROUNDINGS = 12
 _FURTHEST_ROUNDING = 6.0  # standard errors
-
+_LARGEST_PHASE = 1e15  # past this, floats lie too far apart to tell quarter turns
 _REARRANGEMENTS = 128
 
 
@@ -61,7 +61,7 @@ def without_a_phase(row: Nodes, nodes: Integers, errors: Floats, ops: Ops) -> No
             phase *= -1 if argument and row[wave]["op"] == ops.sub else 1
         if row[wave]["op"] not in (ops.sin, ops.cos) or ABSENT in (ops.sin, ops.cos):
             continue
-        turns = round(2 * phase / math.pi)
+        turns = round(2 * phase / math.pi) if abs(phase) < _LARGEST_PHASE else 0
         if turns and abs(phase - turns * math.pi / 2) < _FURTHEST_ROUNDING * error:
             turns += row[wave]["op"] == ops.cos
             drafts.append(row.copy())

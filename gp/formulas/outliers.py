@@ -13,8 +13,8 @@ from gp.formulas.dataset import Dataset
 from gp.formulas.space import Formulas
 from gp.trees.nodes import Integers
 
-_ROWS_PER_OUTLIER = 15
-_LIONS_SHARE = 0.7  # of the loss; under normal noise, the worst row in 15 holds a third
+_ROWS_PER_OUTLIER = 10
+_LIONS_SHARE = 0.7  # of the loss; under normal noise, the worst row in 10 holds 44%
 # Each in root mean squares of the other rows' misses.
 _SUSPECT = 5.0
 _GROSS = 12.0

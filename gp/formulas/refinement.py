@@ -43,11 +43,11 @@ class Refiner:
         return [
             Candidate(row.copy(), loss, length)
             for row, loss, length in zip(genes, plain.tolist(), nats.tolist(), strict=True)
-            if loss < math.inf
+            if loss < math.inf and np.isfinite(row["value"]).all()
         ]
 
     def finished(self, candidate: Candidate) -> Candidate:
-        [candidate] = self.polished(candidate.row[None].copy())
+        [candidate] = self.polished(candidate.row[None].copy()) or [candidate]
         return self.snapped(self._shortened(candidate))._replace(finished=True)
 
     def _shortened(self, candidate: Candidate) -> Candidate:
@@ -108,7 +108,10 @@ class Refiner:
             unit = np.nan_to_num(
                 (lower + np.tril(lower, -1).T) * scales * scales[:, None], posinf=0, neginf=0
             )
-            spreads = np.diag(np.linalg.inv(unit + 1e-14 * np.eye(len(nodes))))
+            try:
+                spreads = np.diag(np.linalg.inv(unit + 1e-14 * np.eye(len(nodes))))
+            except np.linalg.LinAlgError:
+                spreads = np.full(len(nodes), np.inf)
             return nodes, np.nan_to_num(
                 scales * np.sqrt(np.abs(spreads) * variance), nan=np.inf, posinf=np.inf
             )

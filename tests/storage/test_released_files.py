@@ -14,6 +14,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 import gp
 from gp.storage import files
@@ -157,6 +158,14 @@ def test_a_formula_search_resumes(name, version, facts, tmp_path):
         saved, found = saved["high"], found["high"]
     assert found.history[0] == saved.history[0] and found.evaluations > saved.evaluations
     assert facts_of(model)["outliers"] == facts["outliers"]
+
+
+def test_what_version_1_left_out_stays_out(tmp_path):
+    path = copy_of_checkpoint("outlier", 1, tmp_path)
+    resumed = fitted("outlier", generations=FIT_GENERATIONS + 5, checkpoint=path, resume=True)
+    loaded = gp.load(SAMPLES / "outlier-1.json")
+    for model in (resumed, loaded, clone(loaded).set_params(checkpoint=None).fit(X, SLIPPED)):
+        assert model.findings_.dropped and model.score(X, Y) > 0.99
 
 
 def write_samples():
