@@ -153,7 +153,7 @@ class batch(Evaluator):
 
 def _one_each(values: Any, count: int, label: str) -> Any:
     if not isinstance(values, list | tuple):
-        values = np.asarray(values)
+        values = np.asanyarray(values)  # a mask is kept
     if getattr(values, "ndim", 1) == 0 or len(values) != count:
         if not isinstance(values, np.ndarray):
             returned = f"a {type(values).__name__} of length {len(values)}"

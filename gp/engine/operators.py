@@ -141,7 +141,10 @@ def _bare(fitnesses: Sequence[Any], direction: Any, seed: int | None) -> tuple[P
     """A population whose genes are its positions. Surplus columns are fitness cases."""
     weights = weights_of(direction)
     count = checks.whole_number("the number of fitness values", len(fitnesses), 1)
-    costs = np.array(fitnesses, np.float64).reshape(count, -1) * np.negative(weights)
+    values = np.array(fitnesses, np.float64).reshape(count, -1)
+    if len(weights) not in (1, values.shape[1]):
+        raise ValueError(f"each fitness must have {len(weights)} values, not {values.shape[1]}")
+    costs = values * np.negative(weights)
     cases = costs[:, :0]
     if costs.shape[1] > len(weights):
         costs, cases = costs.sum(axis=1, keepdims=True), costs

@@ -1,10 +1,12 @@
 """The values that a fitness returns, checked as they come."""
 
 import reprlib
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
 
+from gp.engine.frames import masked_as_nan
 from gp.engine.genome import Floats
 
 _FAILED = np.empty((1, 0))
@@ -31,6 +33,8 @@ class Scores:
             return
         table = self._as_table(values)
         if table is None:
+            if isinstance(values, Mapping | Set):  # a loop over it would give its keys
+                raise TypeError(f"scores must be a list, in order, not {reprlib.repr(values)}")
             shape = getattr(values, "shape", ())
             if self.width and shape and (shape[1:] or (1,)) != (self.width,):
                 raise ValueError(
@@ -76,7 +80,7 @@ class Scores:
 
     def _as_table(self, values: Any) -> Floats | None:
         try:
-            table = np.asarray(values)
+            table = masked_as_nan(values)
             if table.dtype == object and all(hasattr(cell, "__float__") for cell in table.flat):
                 table = table.astype(np.float64)  # fractions, and integers past 64 bits
         except (ValueError, TypeError, OverflowError):

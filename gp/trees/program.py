@@ -22,10 +22,10 @@ def _outdating(name: str) -> Callable[..., Any]:
     """The list method of this name, made to forget the packed form."""
     method = getattr(deap_gp.PrimitiveTree, name)
 
-    def edit(self: "Program", *arguments: Any) -> Any:
+    def edit(self: "Program", *arguments: Any, **options: Any) -> Any:
         self._packed_at = -1
         self.__dict__.pop("function", None)
-        return method(self, *arguments)
+        return method(self, *arguments, **options)
 
     return edit
 
@@ -69,6 +69,7 @@ class Program(deap_gp.PrimitiveTree):
     __setitem__, __delitem__, __iadd__ = map(_outdating, ("__setitem__", "__delitem__", "__iadd__"))
     append, extend, insert, pop = map(_outdating, ("append", "extend", "insert", "pop"))
     remove, reverse, clear = map(_outdating, ("remove", "reverse", "clear"))
+    sort, __imul__ = map(_outdating, ("sort", "__imul__"))
 
     @property
     def packed(self) -> bytes:

@@ -187,7 +187,8 @@ class Vocabulary:
         known = op is not None and len(self.symbols[op].takes) == node.arity
         if op is not None and known and (self.symbols[op].holds is not int or value == int(value)):
             return op
-        if isinstance(node, deap_gp.Terminal) and isinstance(value, Real):
+        # The value of another vocabulary's recall is a distance, and no number of the program.
+        if isinstance(node, deap_gp.Terminal) and isinstance(value, Real) and node.name != "recall":
             op = self.number_op(isinstance(value, Integral), kind)
             if op is not None:
                 return op
