@@ -3,12 +3,15 @@
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from gp.chromosomes.labels import key_of
 
-_NUMBER: Any = (float, Real)  # the first is far quicker to test for
+NUMBER: Any = (float, Real, Decimal)  # the first is far quicker to test for
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Attribute(dict[Any, int]):
         try:
             return self[cell]
         except TypeError:  # it is not hashable
-            return self[key_of(cell)]
+            return self[None if cell is np.ma.masked else key_of(cell)]
 
     def positions(self, cells: list[Any]) -> list[int]:
         try:
@@ -48,11 +51,20 @@ class Attribute(dict[Any, int]):
             return list(map(self.position, cells))
 
     def __missing__(self, cell: Any) -> int:
-        if isinstance(cell, _NUMBER) and (at := bisect_left(self._highs, cell)) < len(self._highs):
-            _, low, position = self._intervals[at]
-            if low < cell:
-                return position
+        if self._intervals and isinstance(cell, NUMBER):
+            number = float(cell)  # as it was when the intervals were cut
+            if (at := bisect_left(self._highs, number)) < len(self._highs):
+                _, low, position = self._intervals[at]
+                if low < number or low == number == -math.inf:
+                    return position
+        elif self._intervals and not is_missing(cell):
+            raise TypeError(f"the attribute {self.name!r} takes numbers, not {cell!r}")
         return self.get(None, -1) if is_missing(cell) else -1
+
+
+def default_names(count: int) -> list[str]:
+    """For the columns of a table that names none."""
+    return [f"x{index}" for index in range(count)]
 
 
 def is_missing(cell: Any) -> bool:

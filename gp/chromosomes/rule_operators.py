@@ -26,7 +26,7 @@ class rule_crossover(Crossover):
 
     def __post_init__(self) -> None:
         if self.cuts is not None:
-            if not isinstance(self.cuts, tuple | list) or len(self.cuts) != 2:
+            if not isinstance(self.cuts, tuple | list) or len(self.cuts) != 2 or None in self.cuts:
                 raise ValueError(f"cuts must be two for each parent, not {self.cuts!r}")
             object.__setattr__(self, "cuts", tuple(given_cuts(pair, 2) for pair in self.cuts))
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gp.chromosomes.attributes import Attribute, Interval
+from gp.chromosomes.attributes import Attribute, Interval, default_names
+from gp.engine.frames import frame_columns
 
 if TYPE_CHECKING:
     from gp.chromosomes.rules import Rules
@@ -87,6 +88,8 @@ class RuleSet:
         """The class of a row: a dict, or a value for each attribute in order."""
         cells: Any = row
         named, matching = hasattr(row, "keys"), -1
+        if isinstance(row, str):  # its letters would pass for values
+            raise TypeError(f"a row must be a list or a dict of values, not the text {row!r}")
         if not named:
             self._check_width(len(row))
         for place, attribute, allowing in self._verdicts:
@@ -95,9 +98,8 @@ class RuleSet:
 
     def predict(self, X: Any) -> list[Any]:
         """The class of each row of a table. A data frame's columns are found by name."""
-        if hasattr(X, "columns"):
-            frame, count = X.rename(columns=str), len(X)
-            columns = [frame[each.name].tolist() for _, each, _ in self._verdicts]
+        if (frame := frame_columns(X)) is not None:
+            columns, count = self._tested_columns(frame), len(X)
         else:
             rows = X.tolist() if isinstance(X, np.ndarray) else list(X)
             if not {list, tuple}.issuperset(map(type, rows)):
@@ -111,6 +113,16 @@ class RuleSet:
             allowed = map(allowing.__getitem__, attribute.positions(cells))
             matching = list(map(and_, matching, allowed))
         return [outcomes[(rules & -rules).bit_length()] for rules in matching]
+
+    def _tested_columns(self, frame: dict[str, Any]) -> list[list[Any]]:
+        names = list(map(str, self.genome.attributes))
+        if names == default_names(len(names)) and frame.keys().isdisjoint(names):
+            self._check_width(len(frame))  # learned from an array, so they go by position
+            frame = dict(zip(names, frame.values(), strict=True))
+        tested = [names[place] for place, _, _ in self._verdicts]
+        if missing := [name for name in tested if name not in frame]:
+            raise ValueError(f"X lacks the columns {missing}: it has {list(frame)}")
+        return [frame[name].to_list() for name in tested]
 
     def _check_width(self, width: int) -> None:
         if width != len(self.genome.attributes):

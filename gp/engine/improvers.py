@@ -21,10 +21,10 @@ def as_mutation(name: str, improver: Improver | None, genome: Genome) -> Mutatio
     """The operator for whichever form the argument called `name` has."""
     if isinstance(improver, _Improving):  # from `Problem.replace`, perhaps with another genome
         improver = improver.function
+    improver = bound_to(genome, name, improver)
     if isinstance(improver, Mutation):
-        mutation: Mutation = bound_to(genome, name, improver)
-        mutation.check_genome(genome)
-        return mutation
+        improver.check_genome(genome)
+        return improver
     if improver is None:
         return None
     checks.function(name, improver, "individual")

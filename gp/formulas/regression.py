@@ -4,13 +4,15 @@ from typing import Any, Self
 
 import numpy as np
 from deap.gp import PrimitiveSetTyped
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from gp.engine.frames import masked_as_nan
 from gp.engine.genome import Floats
 from gp.engine.problem import Problem
-from gp.formulas.table import as_columns, require_finite
-from gp.trees.base import Programs, Representation, genome_over
+from gp.formulas.table import as_columns, require_finite, require_resolved
+from gp.trees.base import Programs, Representation
 from gp.trees.calling.general import case_by_case
+from gp.trees.fitness.inputs import genome_for_table, input_table
 from gp.trees.fitness.squared_errors import mean_squared_errors
 from gp.trees.genome import Trees
 from gp.trees.machine import addresses_of
@@ -18,18 +20,6 @@ from gp.trees.nodes import Nodes
 from gp.trees.scoring import ProgramFitness
 from primitives.loops import InexactInteger
 from primitives.routine import as_kind
-
-
-def as_table(X: Any, names: list[str]) -> NDArray[Any]:
-    """A column for each input, picked by name if X has those names."""
-    table = np.asarray(X[names] if set(getattr(X, "columns", ())) >= set(names) else X)
-    table = table.reshape(-1, 1) if table.ndim == 1 else table
-    if table.ndim != 2 or table.shape[1] != len(names) or len(table) == 0:
-        raise ValueError(
-            f"X must have rows, and a column for each of the inputs {names}, "
-            f"not the shape {table.shape}"
-        )
-    return table
 
 
 class MeanSquaredError(ProgramFitness):
@@ -42,12 +32,16 @@ class MeanSquaredError(ProgramFitness):
         vocabulary, names = genome.vocabulary, genome.vocabulary.inputs
         if vocabulary.structure.outputs > 1:
             raise ValueError("regression needs programs with one output")
-        table, target = as_table(X, names), np.asarray(y)
+        table, target = input_table("X", X, names), masked_as_nan(y)
         target = target[:, 0] if target.shape[1:] == (1,) else target
         if target.shape != (len(table),):
             raise ValueError(
                 f"y must have a value for each of {len(table)} rows, not the shape {target.shape}"
             )
+        for name, values in zip([*names, "y"], [*table.T, target], strict=True):
+            if values.dtype.kind in "cmM":  # NumPy would convert them, and lose their meaning
+                raise TypeError(f"column {name!r} must hold real numbers, not {values.dtype}")
+            require_resolved(values, f"column {name!r}")
         single = table.dtype == np.float32 and int not in vocabulary.types
         self._dtype = np.float32 if single else np.float64
         self._columns = as_columns(table, names, self._dtype)
@@ -110,7 +104,8 @@ def regression(
 
     Args:
         pset: A primitive set, ours or plain DEAP's, or a genome of programs with its own limits.
-        X: A column for each input. Float32 is computed in float32, and any other type in float64.
+        X: A column for each input; a data frame's are found by name. Float32 is computed in
+            float32, and any other type in float64.
         y: The wanted result on each row.
         genome: Another genome of programs, or a class that makes one from `pset`, such as
             `gp.Cartesian`.
@@ -120,5 +115,5 @@ def regression(
     """
     if genome is Trees:
         genome = pset if isinstance(pset, Programs) else Trees(pset, max_size, max_depth)
-    made = genome_over(pset, genome)
+    made = genome_for_table(pset, genome)
     return Problem(made, MeanSquaredError(made, X, y), "min", target, name="Symbolic regression")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gp.engine.frames import masked_as_nan
 from gp.engine.genome import Floats
 
 
@@ -12,7 +13,7 @@ def amounts(name: str, given: Any, dimensions: int, least: float = 0) -> Floats:
     """A copy of `given` as finite floats of at least `least`."""
     kind = "a list" if dimensions == 1 else "a table"
     try:
-        array = np.array(given, np.float64, order="C")
+        array = np.array(masked_as_nan(given), np.float64, order="C")
     except (TypeError, ValueError):
         raise TypeError(f"{name} must be {kind} of numbers, not {reprlib.repr(given)}") from None
     if array.ndim != dimensions or array.size == 0:

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from gp.encodings.cartesian import Cartesian
 from gp.engine import Problem, checks
 from gp.engine.settings import Settings
-from gp.trees.base import Branched, Programs, Representation, genome_over
+from gp.trees.base import Branched, Programs, Representation
+from gp.trees.fitness.inputs import genome_for_table
 from gp.trees.fitness.truth_table import TruthTable
 from gp.trees.genome import Trees
 from primitives import PrimitiveSet
@@ -33,13 +34,14 @@ def truth_table(
 
     Args:
         pset: A primitive set of truth values, ours or plain DEAP's.
-        inputs: A row of truth values, or of 0 and 1, for each case.
+        inputs: A row of truth values, or of 0 and 1, for each case. A data frame's columns are
+            found by name.
         outputs: The wanted result of each case, or a row of them for several outputs.
         genome: A genome of programs, or a class that makes one from `pset`, such as
             `gp.Subroutines`.
         name: The problem's title in reports.
     """
-    made = genome_over(pset, genome)
+    made = genome_for_table(pset, genome)
     fitness = TruthTable(made, inputs, outputs)
     search = _SEARCH.copy() if isinstance(made, Branched) else None
     return Problem(made, fitness, "max", fitness.outputs.size, name=name, defaults=search)

@@ -18,12 +18,13 @@ from gp.engine.settings import Settings
 from gp.engine.survival import nsga2
 from gp.formulas.dataset import Dataset
 from gp.formulas.losses import SQUARED_ERROR
-from gp.formulas.regression import MeanSquaredError, as_table
+from gp.formulas.regression import MeanSquaredError
 from gp.formulas.scoring import FittedLoss
 from gp.formulas.space import Formulas
 from gp.formulas.stability import probes_for
 from gp.problems.domains import BoundMutation
-from gp.trees.base import Programs, Representation, genome_over
+from gp.trees.base import Programs, Representation
+from gp.trees.fitness.inputs import genome_for_table, input_table
 from gp.trees.genome import Trees
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, Nodes
 from gp.trees.program import Program
@@ -75,6 +76,12 @@ class fitted_constants(BoundMutation):
         data = Dataset(table.T, target, np.ones(len(target)))[np.arange(len(target))]
         probes = probes_for(data, 1, formulas.calculus, np.random.default_rng(0))
         self._loss = FittedLoss(formulas, data, probes)
+
+    def for_genome(self, genome: Genome) -> Any:
+        """`None` for other encodings, whose constants are tuned by mutation alone."""
+        if isinstance(genome, Programs) and type(genome) is not Trees:
+            return None
+        return super().for_genome(genome)
 
     def _made_for(self, genome: Trees) -> Self:
         return type(self)(genome, *self._data)
@@ -132,9 +139,9 @@ def improvement(
         genome = Trees(
             pset, min(max(32, 2 * len(start)), MOST_NODES), min(start.height + 17, MOST_DEPTH)
         )
-    made = genome_over(pset, genome)
+    made = genome_for_table(pset, genome)
     [start] = made.unpack(made.pack([program]))
-    table = as_table(X, made.vocabulary.inputs)
+    table = input_table("X", X, made.vocabulary.inputs)
     if y is None:
         y = start(*table.T)
         if not np.isfinite(y).all():

@@ -15,6 +15,8 @@ from gp.problems.salesman import tsp
 
 MOST_CITIES = 5000  # the table of distances grows with the square
 
+_SECTIONS = {"NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "TOUR_SECTION"}
+
 Line = tuple[int, str]
 
 
@@ -52,8 +54,8 @@ def read_tsplib(path: str | PathLike[str], *, local_search: bool = True) -> Prob
     header, sections = _parts(path)
     if (header.get("TYPE") or "TSP").split()[0].upper() not in ("TSP", "ATSP"):
         raise ValueError(f"{path}: TYPE must be TSP or ATSP, not {header['TYPE']!r}")
-    if "FIXED_EDGES_SECTION" in sections:
-        raise ValueError(f"{path}: tours with a FIXED_EDGES_SECTION are not supported")
+    for name in sorted(sections.keys() - _SECTIONS):  # such as fixed edges, or demands
+        raise ValueError(f"{path}: tours with a {name} are not supported")
     dimension = header.get("DIMENSION", "")
     if not dimension.isdecimal() or not 1 <= (count := int(dimension)) <= MOST_CITIES:
         raise ValueError(f"{path}: DIMENSION must be from 1 to {MOST_CITIES}, not {dimension!r}")
@@ -105,10 +107,12 @@ def _parts(path: str | PathLike[str]) -> tuple[dict[str, str], dict[str, list[Li
         word = word.strip().upper()
         if word == "EOF":
             break
+        word = "FIXED_EDGES_SECTION" if word == "FIXED_EDGES" else word  # an older spelling
         if word.endswith("_SECTION"):
             section = sections.setdefault(word, [])
         elif colon:
-            header[word] = value.strip()
+            if word != "COMMENT" and header.setdefault(word, value.strip()) != value.strip():
+                raise ValueError(f"{path}, line {line[0]}: {word} was already {header[word]!r}")
         else:
             section.append(line)
     return header, sections

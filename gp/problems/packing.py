@@ -11,7 +11,7 @@ from gp.engine.context import Context
 from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.words import Words
 from gp.problems.amounts import amounts
-from gp.problems.domains import BoundBatch, BoundMutation, BoundView, bit_strings, packed_bits
+from gp.problems.domains import BoundBatch, BoundMutation, BoundView, packed_bits
 from primitives.jit import kernel
 
 
@@ -50,7 +50,7 @@ def knapsack(
             "capacity": capacity,
         }
 
-    genome, domain = Bits(len(masses)), bit_strings(len(masses))
+    genome, domain = Bits(len(masses)), packed_bits(len(masses))
     return Problem(
         genome,
         BoundBatch(value, genome, domain),

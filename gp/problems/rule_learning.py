@@ -8,11 +8,12 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gp.chromosomes import Rules, RuleSet
-from gp.chromosomes.attributes import Interval, is_missing
+from gp.chromosomes.attributes import NUMBER, Interval, default_names, is_missing
 from gp.engine import Problem, checks
+from gp.engine.frames import frame_columns
 from gp.engine.genome import Indices
 from gp.problems.domains import BoundView
 from gp.problems.rule_matching import ShareCorrect, prune_rules
@@ -39,7 +40,7 @@ def learn_rules(
 
     Args:
         X: A table or a data frame. A column of more than 10 different numbers is cut into 6
-            intervals, and a missing cell is a value of its own.
+            intervals, and a missing or masked cell is a value of its own.
         y: Each row's class.
         names: The columns' names; by default a data frame's own, or x0, x1, ...
         max_rules: The most rules in a set.
@@ -47,13 +48,18 @@ def learn_rules(
         adaptive: As in `Rules`.
         local_search: Whether each new set goes through `prune_rules`.
     """
-    table, labels = np.asarray(X, object), np.asarray(y, object)
+    columns = frame_columns(X)
+    if columns:
+        table = np.column_stack([np.fromiter(each.to_list(), object) for each in columns.values()])
+    else:
+        table = _cells(X)
+    labels = _cells(y)
     if table.ndim != 2 or table.size == 0:
         raise ValueError(f"X must be a table with rows and columns, not of shape {table.shape}")
     if labels.shape != (len(table),) or any(map(is_missing, labels)):
         raise ValueError(f"y must have one class for each of the {len(table)} rows, none missing")
     if names is None:
-        names = getattr(X, "columns", [f"x{index}" for index in range(table.shape[1])])
+        names = list(columns) if columns else default_names(table.shape[1])
     names = [str(name) for name in names]
     if len(names) != table.shape[1] or len(set(names)) != len(names):
         raise ValueError(f"names must be {table.shape[1]} different ones, not {names}")
@@ -108,11 +114,17 @@ def monk1() -> tuple[list[tuple[str, ...]], list[bool], list[str]]:
     return rows, [row[0] == row[1] or row[4] == "red" for row in rows], list(attributes)
 
 
+def _cells(values: ArrayLike) -> NDArray[np.object_]:
+    """`None` where they are masked."""
+    cells = np.ma.asarray(values, object)
+    return np.where(cells.mask, np.array(None), cells.data)
+
+
 def _attribute(name: str, cells: list[Any]) -> tuple[list[Any], Indices]:
     """A column's values, and which of them each row has."""
     cells = [None if is_missing(cell) else cell for cell in cells]
     known = {cell for cell in cells if cell is not None}
-    if len(known) <= _MOST_EXACT_NUMBERS or not all(isinstance(cell, Real) for cell in known):
+    if len(known) <= _MOST_EXACT_NUMBERS or not all(isinstance(cell, NUMBER) for cell in known):
         return _categories(f"the column {name!r}", cells)
     numbers = np.array(cells, np.float64)
     if np.isinf(numbers).any():

@@ -1,5 +1,9 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import gp
@@ -54,3 +58,47 @@ def test_numbers_become_intervals():
 def test_bad_tables_are_refused(X, y, message):
     with pytest.raises(ValueError, match=message):
         learn_rules(X, y)
+
+
+def learned(X, y, **options):
+    return gp.evolve(learn_rules(X, y, **options), generations=5, seed=1).best
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_frames_of_any_library_are_read_by_name(frame):
+    columns = {"age": [*range(59), None], "sky": ["sun", "rain", None] * 20}
+    classes = [row < 20 and row % 3 != 2 for row in range(60)]
+    rows = list(zip(*columns.values(), strict=True))
+    rules = learned(frame(columns), classes)
+    assert str(rules) == str(learned(rows, classes, names=["age", "sky"]))
+    assert rules.predict(frame(dict(reversed(columns.items())))) == classes
+    assert learned(rows, classes).predict(frame(columns)) == classes
+    with pytest.raises(ValueError, match=r"lacks the columns \['sky'\]"):
+        rules.predict(frame({"age": [1], "weather": ["sun"]}))
+
+
+def test_masked_cells_are_missing():
+    table = np.ma.array([[1], [1], [2], [2], [1]], mask=[[0], [1], [0], [1], [0]])
+    classes = [False, True, False, True, False]
+    rules = learned(table, classes, parsimony=0.1)
+    assert rules.predict(table) == list(map(rules, table)) == classes
+    assert rules([None]) is True
+    with pytest.raises(ValueError, match="none missing"):
+        learn_rules(table.data, table[:, 0])
+
+
+@pytest.mark.parametrize("number", [Decimal, lambda age: 2**60 + 1000 * age + 1])
+def test_any_number_falls_in_the_interval_that_it_was_counted_in(number):
+    rows, classes = [[number(age)] for age in range(60)], [age < 20 for age in range(60)]
+    assert learned(rows, classes).predict(rows) == classes
+
+
+def test_rows_that_would_be_misread_are_refused():
+    rules = learned([[age, "a"] for age in range(60)], [age < 20 for age in range(60)])
+    assert rules([-np.inf, "a"]) is True
+    with pytest.raises(TypeError, match="'x0' takes numbers, not '5'"):
+        rules.predict([["5", "a"]])
+    with pytest.raises(TypeError, match="not the text 'x0'"):
+        rules.predict({"x0": [5], "x1": ["a"]})
+    with pytest.raises(ValueError, match="holds rules of"):
+        learn_rules([[age, "a"] for age in range(99)], [False, True, True] * 33).evaluate([rules])

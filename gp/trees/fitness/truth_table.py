@@ -6,9 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gp.engine.frames import masked_as_nan
 from gp.engine.pareto import Floats
 from gp.trees.base import Programs
 from gp.trees.fitness.bitwise import NOT_BOOLEAN, Gates, as_cases, count_hits
+from gp.trees.fitness.inputs import input_table
 from gp.trees.machine import SlowPrimitiveWarning
 from gp.trees.nodes import Nodes
 from gp.trees.program import Program
@@ -26,7 +28,8 @@ class TruthTable(ProgramFitness):
     def __init__(self, genome: Programs, inputs: ArrayLike, outputs: ArrayLike) -> None:
         super().__init__(genome)
         vocabulary = genome.vocabulary
-        self.inputs = _as_truths("inputs", inputs, len(vocabulary.inputs))
+        cases = input_table("inputs", inputs, vocabulary.inputs)
+        self.inputs = _as_truths("inputs", cases, len(vocabulary.inputs))
         self.outputs = _as_truths("outputs", outputs, vocabulary.structure.outputs)
         if len(self.inputs) != len(self.outputs):
             raise ValueError(f"outputs must have {len(self.inputs)} rows, not {len(self.outputs)}")
@@ -58,7 +61,7 @@ class TruthTable(ProgramFitness):
 
 
 def _as_truths(name: str, values: Any, columns: int) -> NDArray[np.bool_]:
-    table = np.asarray(values)
+    table = masked_as_nan(values)
     table = table.reshape(-1, 1) if table.ndim == 1 else table
     if table.ndim != 2 or table.shape[1] != columns or len(table) == 0:
         raise ValueError(f"{name} must have rows of {columns}, not the shape {table.shape}")

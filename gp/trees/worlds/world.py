@@ -146,9 +146,13 @@ class World(Trees):
         if np.ndim(start) == 0:
             return self.starts[checks.whole_number("start", start, 0, len(self.starts) - 1)]
         [state] = _as_starts([start])
-        if (state.astype(self.starts.dtype) != state)[~np.isnan(state)].any():
-            raise ValueError(f"start must hold whole numbers as starts does, not {start!r}")
-        return state.astype(self.starts.dtype)
+        with np.errstate(invalid="ignore"):
+            converted = state.astype(self.starts.dtype)
+        if not np.array_equal(converted, state, equal_nan=True):
+            raise ValueError(
+                f"start must hold whole numbers as starts does, not {reprlib.repr(start)}"
+            )
+        return converted
 
 
 class Agent(Program):
@@ -195,6 +199,8 @@ def _as_starts(starts: Any) -> State:
         raise ValueError(wanted) from None
     if table.dtype.kind not in "biuf" or table.ndim != 2 or table.size == 0:
         raise ValueError(wanted)
+    if np.ma.is_masked(starts):
+        raise ValueError("starts has masked values: fill them")
     table = np.array(table, np.float64 if table.dtype.kind == "f" else np.int64, order="C")
     table.flags.writeable = False
     return table
