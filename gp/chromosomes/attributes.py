@@ -58,7 +58,7 @@ class Attribute(dict[Any, int]):
                 if low < number or low == number == -math.inf:
                     return position
         elif self._intervals and not is_missing(cell):
-            raise TypeError(f"the attribute {self.name!r} takes numbers, not {cell!r}")
+            raise ValueError(f"the attribute {self.name!r} takes numbers, not {cell!r}")
         return self.get(None, -1) if is_missing(cell) else -1
 
 

@@ -116,7 +116,7 @@ def monk1() -> tuple[list[tuple[str, ...]], list[bool], list[str]]:
 
 def _cells(values: ArrayLike) -> NDArray[np.object_]:
     """`None` where they are masked."""
-    cells = np.ma.asarray(values, object)
+    cells: Any = np.ma.asarray(values, object)
     return np.where(cells.mask, np.array(None), cells.data)
 
 

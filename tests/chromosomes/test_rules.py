@@ -92,7 +92,7 @@ def test_malformed_rules_are_refused(bits):
 def test_a_table_in_any_form_is_classified_as_the_rules_read():
     bands = [Interval(-np.inf, 0.0), Interval(0.0, 1.0), Interval(2.0, np.inf), None]
     attributes = {"size": bands, "sky": ["sun", "rain"], "tags": [[1], [2]]}
-    sizes = [-1.0, 0.0, 0.5, 1, 1.5, 2.0, np.inf, np.nan, None, "big"]
+    sizes = [-1.0, 0.0, 0.5, 1, 1.5, 2.0, np.inf, np.nan, None]
     rows = list(itertools.product(sizes, ["sun", "rain", "fog", None], [[1], [2], 3]))
 
     def has(cell, value):

@@ -96,7 +96,7 @@ def test_any_number_falls_in_the_interval_that_it_was_counted_in(number):
 def test_rows_that_would_be_misread_are_refused():
     rules = learned([[age, "a"] for age in range(60)], [age < 20 for age in range(60)])
     assert rules([-np.inf, "a"]) is True
-    with pytest.raises(TypeError, match="'x0' takes numbers, not '5'"):
+    with pytest.raises(ValueError, match="'x0' takes numbers, not '5'"):
         rules.predict([["5", "a"]])
     with pytest.raises(TypeError, match="not the text 'x0'"):
         rules.predict({"x0": [5], "x1": ["a"]})
