@@ -1,7 +1,7 @@
 """Making one generation's children, and working out which of them need the fitness."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from gp.engine import checks
 from gp.engine.cache import Cache
-from gp.engine.context import Context
+from gp.engine.context import Context, Parents
 from gp.engine.genome import Floats, Genes, Genome, Indices
 from gp.engine.padding import Bench, joined_genes, opaque
 from gp.engine.population import Population
@@ -33,10 +33,20 @@ class Offspring:
 
 def first_offspring(problem: Problem, settings: Resolved, context: Context) -> Offspring:
     genome, initial = problem.genome, settings["initial"]
+    # Operators that were turned off leave a study of selection. Having none is an oversight.
+    if not _varies(settings) and not _varies(genome.defaults()) and settings["generations"] != 0:
+        raise ValueError(
+            f"{genome!r} has neither a crossover nor a mutation, so nothing could evolve. "
+            "Give crossover= or mutate=, which a toolbox registers as mate and mutate"
+        )
     genes = genome.create(settings["population"], context)
     if initial is not None and len(initial):
         genes[: len(initial)] = pack_initial(genome, initial)
     return Offspring(genes, np.arange(0), np.arange(len(genes)))
+
+
+def _varies(settings: Mapping[str, Any]) -> bool:
+    return bool(settings.get("crossover") or settings.get("mutate"))
 
 
 def pack_initial(genome: Genome, initial: Sequence[Any]) -> Genes:
@@ -53,15 +63,19 @@ def breed(
     family_size = crossover.parents if crossover else 1
     parents = settings["select"].select(population, count + -count % family_size, context)
     genes = bench.copies(population.genes, parents)
+    context.parents = Parents(population, parents)
     if crossover:
         families = np.arange(len(genes)).reshape(-1, family_size)
-        mated = _drawn(len(families), settings["crossover_rate"], context)
-        crossover.cross(genes, families.take(mated, axis=0), context)
+        mated = families.take(_drawn(len(families), settings["crossover_rate"], context), axis=0)
+        crossover.cross(genes, mated, context)
+        context.parents = Parents(population, parents, mated)
     genes, parents = genes[:count], parents[:count]
     if mutation:
         mutation.mutate(genes, _drawn(count, settings["mutation_rate"], context), context)
     if noisy:
-        veterans = population.genes[settings["survive"].contenders(population)]
+        veterans = population.genes
+        if not context.chose_everyone:
+            veterans = veterans[settings["survive"].contenders(population)]
         genes = joined_genes([genes, veterans])
         return Offspring(genes, parents, np.arange(len(genes)), len(veterans))
     changed = context.genome.changed(genes, population.genes, parents)
@@ -120,10 +134,15 @@ class Brood:
         If values are missing, these are the children that come before the first without one.
         """
         if self._problem.cache:
-            known = self._cache.values
-            known.update(zip([self._keys[i] for i in self._unknown], values, strict=False))
+            known, keeps_edits = self._cache.values, self._problem.genome.keeps_edits
+            # Values are those of the individual as the fitness left it, so they stay together.
+            entries: Any = zip(values, self.unscored, strict=False) if keeps_edits else values
+            known.update(zip([self._keys[i] for i in self._unknown], entries, strict=False))
             reached = self._unknown[len(values)] if len(values) < len(self._unknown) else None
             rows = [known[key] for key in self._keys[:reached]]
+            if keeps_edits:
+                for place, entry in enumerate(rows):
+                    rows[place], self._new[place] = entry
             values = np.array(rows) if rows else values
         return self._problem.judge.population(self._new[: len(values)], values, self.context)
 
@@ -131,7 +150,8 @@ class Brood:
         """All children that have a score: their own or, if unchanged, their parent's."""
         genes, changed, weights = self.offspring.genes, self.offspring.changed, newcomers.weights
         costs, violations, cases = newcomers.costs, newcomers.violations, newcomers.cases
-        if self._problem.judge.rewrites and self._inherits_edits and self._new is not genes:
+        edited = self._problem.judge.rewrites or self._problem.genome.keeps_edits
+        if edited and self._inherits_edits and self._new is not genes:
             opaque(genes)[changed] = opaque(self._new)
         if old is None or len(costs) < len(changed):
             genes = genes[changed[: len(costs)]]

@@ -48,6 +48,16 @@ class cases(Evaluator):
         self._made_for[1].run(genes, scores, context)
 
 
+def cases_as_objectives(population: Population) -> Population:
+    """As DEAP has them: with an objective for each case, if there are cases."""
+    genes, errors = population.genes, population.cases
+    if not (count := errors.shape[1]):
+        return population
+    return Population(
+        genes, errors, population.violations, errors[:, :0], population.weights * count
+    )
+
+
 @dataclass(frozen=True)
 class lexicase(Selection):
     """For each parent, go through the cases in a random order, keeping only the best on each.

@@ -6,16 +6,38 @@ import numpy as np
 from gp.engine.genome import Floats, Indices
 from primitives.jit import kernel
 
+_MOOCORE_OBJECTIVES = 255  # the most that it takes
+
+
+def ranks(costs: Floats) -> Indices:
+    """The number of each row's front, from 0 for those that none dominates."""
+    if costs.shape[1] <= _MOOCORE_OBJECTIVES:
+        return moocore.pareto_rank(costs).astype(np.int64)
+    fronts = np.zeros(len(costs), np.int64)
+    for row in np.lexsort(costs.T):  # in this order, a row follows all that dominate it
+        no_worse = np.flatnonzero((costs <= costs[row]).all(axis=1))
+        better = no_worse[(costs[no_worse] < costs[row]).any(axis=1)]
+        fronts[row] = fronts[better].max(initial=-1) + 1
+    return fronts
+
+
+def _nondominated(costs: Floats) -> Indices:
+    """The rows that none dominates; of equal ones, only the first."""
+    if costs.shape[1] <= _MOOCORE_OBJECTIVES:
+        return np.flatnonzero(moocore.is_nondominated(costs))
+    distinct = np.sort(np.unique(costs, axis=0, return_index=True)[1])
+    return distinct[ranks(costs[distinct]) == 0]
+
 
 def crowded_ranks(costs: Floats) -> Floats:
     """NSGA-II's order as one number: the front, plus under 1 for being crowded in it."""
-    fronts = moocore.pareto_rank(costs).astype(np.int64)
+    fronts = ranks(costs)
     return fronts + 0.5 / (1 + _Crowding(costs).within(fronts))
 
 
 def front(costs: Floats, most: int) -> Indices:
     """Up to `most` well-spread rows that none dominates, best first on the first objective."""
-    members = np.flatnonzero(moocore.is_nondominated(costs))
+    members = _nondominated(costs)
     if (surplus := len(members) - most) > 0:
         crowding, dropped = _Crowding(costs[members]), np.zeros(len(members), np.int64)
         while surplus:

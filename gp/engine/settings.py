@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, TypeVar
 
 from gp.engine import checks
-from gp.engine.deap_operators import DeapCrossover, DeapMutation, DeapSelection, DeapSurvival
+from gp.engine.deap_operators import DeapCrossover, DeapMutation
+from gp.engine.deap_selection import DeapSelection, DeapSurvival
 from gp.engine.files import FilePath
 from gp.engine.generation import Generation
 from gp.engine.migration import ring

@@ -1,4 +1,4 @@
-"""`toolbox.evaluate` as a fitness. Like all DEAP code, it may draw from the global generators."""
+"""`toolbox.evaluate` as a fitness. It may edit its argument, and draw from global generators."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -10,10 +10,11 @@ from deap import base
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.deap_operators import lent_globals, seed_globals, seeded_globals
-from gp.engine.fitness import Plain, batch
-from gp.engine.genome import Genes
+from gp.engine.fitness import Evaluator, Plain, batch
+from gp.engine.genome import Genes, Genome
 from gp.engine.noise import Instance
 from gp.engine.scores import Scores
+from gp.toolbox.genome import ToolboxIndividuals
 
 
 class SeededCalls(Plain):
@@ -29,21 +30,23 @@ class SeededCalls(Plain):
     def run_here(
         self, function: Callable[[Any], Any], genes: Genes, scores: Scores, context: Context
     ) -> None:
-        keys = _keys(context)
+        calls = enumerate(_keys(context))
 
         def seeded(individual: Any) -> Any:
-            seed_globals(next(keys))
-            return function(individual)
+            row, key = next(calls)
+            seed_globals(key)
+            values = function(individual)
+            _keep(individual, genes, row, context.genome)
+            return values
 
         with lent_globals():
             super().run_here(seeded, genes, scores, context)
 
 
-class MappedCalls(batch):
+class MappedCalls(Evaluator):
     """Goes through the `map` that the toolbox registered, which decides where calls run."""
 
     def __init__(self, toolbox: base.Toolbox) -> None:
-        super().__init__(self._mapped)
         self._toolbox = toolbox
         self.__name__ = checks.name_of(toolbox.evaluate)
 
@@ -51,11 +54,20 @@ class MappedCalls(batch):
         return self._toolbox.evaluate(individual)
 
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
-        with seeded_globals(context):
-            super().run(genes, scores, context)
+        def mapped(individuals: list[Any]) -> list[Any]:
+            values = list(self._toolbox.map(self._toolbox.evaluate, individuals))
+            for row, individual in enumerate(individuals, scores.count):
+                _keep(individual, genes, row, context.genome)
+            return values
 
-    def _mapped(self, individuals: list[Any]) -> list[Any]:
-        return list(self._toolbox.map(self._toolbox.evaluate, individuals))
+        with seeded_globals(context):
+            batch(mapped).run(genes, scores, context)
+
+
+def _keep(individual: Any, genes: Genes, row: int, genome: Genome) -> None:
+    """Put it back as `evaluate` left it, unless the problem has been given another genome."""
+    if isinstance(genome, ToolboxIndividuals):
+        genes[row] = genome.stored(individual)
 
 
 def _keys(context: Context) -> Iterator[int]:

@@ -1,5 +1,6 @@
 """A problem as a toolbox, for DEAP's own algorithms."""
 
+import array
 import random
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -7,9 +8,9 @@ from typing import Any
 import numpy as np
 from deap import base
 
-from gp.engine.context import Context
+from gp.engine.context import Context, Parents
+from gp.engine.deap_operators import Adapter
 from gp.engine.genome import Floats, Genes
-from gp.engine.individuals import Fitness, with_fitness
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import resolve
@@ -24,7 +25,8 @@ def to_toolbox(problem: Problem) -> base.Toolbox:
 
     It has `individual`, `population`, `evaluate`, `select`, `mate`, `mutate`, `clone` and `map`,
     any of which may be registered anew. `map(toolbox.evaluate, individuals)` scores them all in
-    one batch. As in DEAP, chance comes from the global generator: seed it with `random.seed`.
+    one batch. As in DEAP, `mate` and `mutate` change their arguments and return them, and chance
+    comes from the global generator: seed it with `random.seed`.
 
     DEAP knows neither NaN nor constraints. So NaN becomes the worst infinity, and an individual
     that breaks a constraint scores `1e100 * (1 + violation)` in the bad direction.
@@ -58,27 +60,47 @@ class _Tools:
         return list(map(function, *iterables))
 
     def select(self, individuals: Sequence[Any], k: int) -> list[Any]:
-        weights, count = self._problem.weights, len(individuals)
-        costs = np.array([each.fitness.values for each in individuals]) * np.negative(weights)
-        cases = self._cases(individuals) if self._problem.judge.per_case else costs[:, :0]
-        genes = self._known.packed(individuals, self._genome.pack_to_score)
-        population = Population(genes, costs, np.zeros(count), cases, weights)
+        population = self._as_population(individuals)
         chosen = self._settings["select"].select(population, k, self._context())
         return [individuals[index] for index in chosen]
 
     def mate(self, first: Any, second: Any) -> tuple[Any, ...]:
-        genes, context = self._known.packed([first, second], self._genome.pack), self._context()
-        if crossover := self._settings["crossover"]:
+        crossover = self._settings["crossover"]
+        genes, context = self._prepare([first, second], crossover)
+        if crossover:
             if crossover.parents != 2:
                 raise TypeError(f"DEAP mates two parents, but {crossover!r} takes more")
             crossover.cross(genes, np.array([[0, 1]]), context)
-        return self._born(genes, context)
+        children = self._born(genes, context)
+        if first is second:
+            return _overwritten(first, children[0]), children[1]
+        return tuple(map(_overwritten, (first, second), children))
 
     def mutate(self, individual: Any) -> tuple[Any, ...]:
-        genes, context = self._known.packed([individual], self._genome.pack), self._context()
-        if mutation := self._settings["mutate"]:
+        mutation = self._settings["mutate"]
+        genes, context = self._prepare([individual], mutation)
+        if mutation:
             mutation.mutate(genes, np.arange(1), context)
-        return self._born(genes, context)
+        return (_overwritten(individual, self._born(genes, context)[0]),)
+
+    def _prepare(self, parents: Sequence[Any], operator: Any) -> tuple[Genes, Context]:
+        context = self._context()
+        if isinstance(operator, Adapter) and all(map(_is_scored, parents)):  # it may compare them
+            context.parents = Parents(self._as_population(parents), np.arange(len(parents)))
+        return self._known.packed(parents, self._genome.pack), context
+
+    def _as_population(self, individuals: Sequence[Any]) -> Population:
+        """Undoes `_evaluate_all`, whose stand-ins for NaN and violations would mislead ours."""
+        judge, weights = self._problem.judge, self._problem.weights
+        costs = np.array([each.fitness.values for each in individuals]) * np.negative(weights)
+        cases, violations = costs[:, :0], np.zeros(len(costs))
+        if judge.per_case:
+            cases = self._cases(individuals)
+            costs[np.isnan(cases).any(axis=1)] = np.nan
+        if judge.constraints:
+            violations = np.where(costs[:, 0] >= _INFEASIBLE, costs[:, 0] / _INFEASIBLE, 0)
+        genes = self._known.packed(individuals, self._genome.pack_to_score)
+        return Population(genes, costs, violations, cases, weights)
 
     def _context(self) -> Context:
         return Call(self._genome, random.getrandbits(63))
@@ -90,7 +112,7 @@ class _Tools:
                 improver.mutate(genes, np.arange(len(genes)), context)
         plain = self._genome.unpack(genes)
         self._known.remember(plain, genes)
-        born = [with_fitness(each, Fitness(problem.weights)) for each in plain]
+        born = [self._genome.with_fitness(each, problem.weights) for each in plain]
         if born and not hasattr(born[0], "fitness"):
             raise TypeError(f"DEAP needs a fitness on each, which a {type(born[0])} cannot take")
         return tuple(born)
@@ -120,3 +142,28 @@ class _Tools:
         if all(hasattr(individual, "cases") for individual in individuals):
             return np.array([individual.cases for individual in individuals])
         return self._score(individuals).cases
+
+
+def _is_scored(individual: Any) -> bool:
+    return hasattr(individual, "fitness") and individual.fitness.valid
+
+
+def _overwritten(parent: Any, child: Any) -> Any:
+    """The parent made into its child, for the many DEAP loops that ignore what is returned."""
+    if not hasattr(parent, "fitness"):
+        return child
+    if isinstance(parent, list | array.array):
+        del parent[:]
+        parent.extend(child)
+    elif isinstance(parent, dict | set):
+        parent.clear()
+        parent.update(child)
+    elif isinstance(parent, np.ndarray):
+        parent[...] = child
+    elif type(parent).__new__ is not object.__new__:  # such as a text, which cannot change
+        return child
+    if type(parent) is not type(child):  # of the user's own class, which keeps its attributes
+        return child
+    vars(parent).clear()
+    vars(parent).update(vars(child))
+    return parent

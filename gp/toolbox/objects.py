@@ -109,7 +109,8 @@ class _OwnCrossover(_OwnOperator, Crossover):
             rng = random.Random(context.key())
             for family in families:
                 children = self.function(*context.genome.unpack(genes[family]), rng)
-                if not isinstance(children, tuple) or len(children) != 2:
+                is_pair = isinstance(children, tuple) and len(children) == 2
+                if not is_pair or any(child is None for child in children):
                     raise TypeError(
                         f"{self!r} must return a tuple of two children, "
                         f"not {reprlib.repr(children)}"
@@ -122,4 +123,11 @@ class _OwnMutation(_OwnOperator, Mutation):
         with seeded_globals(context):
             rng = random.Random(context.key())
             parents = context.genome.unpack(genes[rows])
-            genes[rows] = _boxed([_returned(self.function, parent, rng) for parent in parents])
+            genes[rows] = _boxed([self._mutant(parent, rng) for parent in parents])
+
+    def _mutant(self, parent: Any, rng: random.Random) -> Any:
+        mutant = _returned(self.function, parent, rng)
+        wrapped = type(mutant) is tuple and [type(each) for each in mutant] == [type(parent)]
+        if wrapped and not isinstance(parent, tuple):  # as DEAP's operators return it
+            raise TypeError(f"{self!r} must return the mutant itself, not a tuple that holds it")
+        return mutant

@@ -50,9 +50,55 @@ def test_children_are_kept_in_bounds(genome):
     assert np.abs(result.population).max() == 1
 
 
-def test_a_child_of_another_length_leaves_its_parent():
-    result = gp.evolve(onemax(), crossover=tools.cxMessyOnePoint, generations=3, seed=1)
-    assert {len(bits) for bits in result.population} == {30}
+@pytest.mark.parametrize(
+    ("genome", "change", "words"),
+    [
+        (gp.Bits(4), lambda genes: genes[1:], "4 genes"),
+        (gp.Reals(4, 0, 1), lambda genes: [*genes, 0], "4 genes"),
+        (gp.Permutation(range(4)), lambda genes: genes[1:], "4 genes"),
+        (gp.Bits(4), lambda genes: [0.5, *genes[1:]], "0.5"),
+        (gp.Integers(4, 0, 9), lambda genes: [math.nan, *genes[1:]], "nan"),
+    ],
+)
+def test_a_child_that_the_genome_cannot_hold_is_an_error(genome, change, words):
+    def spoil(genes):
+        return (change(genes),)
+
+    with pytest.raises(ValueError, match=f"a child of spoil.*{words}"):
+        gp.evolve(gp.Problem(genome, sum, "max"), mutate=spoil, seed=1)
+
+
+def test_a_tree_over_the_size_limit_leaves_its_parent():
+    pset = gp.PrimitiveSet(["x"], ["+", "neg"])
+    problem = gp.Problem(gp.Trees(pset, max_size=9), len, "max")
+    operators = {"crossover": cxOnePoint, "mutate": partial(mutInsert, pset=pset)}
+    result = gp.evolve(problem, **operators, population=20, generations=5, seed=1)
+    assert result.fitness == 9
+
+
+def test_users_functions_see_true_fitnesses():
+    seen = []
+
+    def looking(*individuals):
+        seen.extend((each.fitness.wvalues, (-sum(each),)) for each in individuals)
+        return individuals
+
+    def select(individuals, count):
+        return tools.selTournament(looking(*individuals), count, 2)
+
+    problem = gp.Problem(gp.Bits(30), sum, "min")
+    for slot in ("crossover", "mutate"):
+        operators = {"crossover": None, "mutate": None, "select": select, slot: looking}
+        gp.evolve(problem, **operators, population=50, generations=2, seed=1)
+    assert len(seen) > 300 and all(shown == true for shown, true in seen)
+
+
+def test_deaps_lexicase_sees_the_cases():
+    errors = [(0, 9), (9, 0), (4, 4)]
+    problem = gp.Problem(gp.Integers(1, 0, 2), gp.cases(lambda genes: errors[genes[0]]), "min")
+    start = {"initial": [[0], [1], [2]], "population": 3, "generations": 0}
+    [generation] = gp.Evolution(problem, select=tools.selLexicase, **start, seed=1)
+    assert generation.chances == pytest.approx([0.5, 0.5, 0], abs=0.1)
 
 
 def test_deap_does_not_take_nan_for_the_best():
@@ -77,9 +123,11 @@ def test_several_objectives(survive, size):
     assert np.abs(np.array(result.population) - 1).max() < 1.2
 
 
-def test_a_selection_without_pressure_is_sent_to_survive():
+@pytest.mark.parametrize("size", [6, 100])
+@pytest.mark.parametrize("select", [tools.selNSGA2, lambda pool, count: tools.selBest(pool, count)])
+def test_a_selection_without_pressure_is_sent_to_survive(select, size):
     with pytest.raises(ValueError, match="survive="):
-        gp.evolve(onemax(), select=tools.selNSGA2)
+        gp.evolve(onemax(), select=select, population=size, seed=1)
 
 
 def test_an_operator_must_return_a_tuple():

@@ -5,6 +5,7 @@ import pytest
 from deap import tools
 
 import gp
+from gp.engine import pareto
 from gp.engine.individuals import Fitness, with_fitness
 
 
@@ -62,3 +63,10 @@ def test_named_objectives_last_through_files(tmp_path):
     gp.save(result, tmp_path / "run.json")
     for holder in gp.load(tmp_path / "run.json").problem, gp.read_checkpoint(tmp_path / "run.ckpt"):
         assert list(holder.objectives) == ["ones", "first"]
+
+
+def test_more_objectives_than_moocore_takes_give_the_same_fronts():
+    costs = np.random.default_rng(0).integers(5, size=(60, 3)).astype(float)
+    wide = np.tile(costs, 90)
+    assert pareto.ranks(wide).tolist() == pareto.ranks(costs).tolist()
+    assert wide[pareto.front(wide, 60), :3].tolist() == costs[pareto.front(costs, 60)].tolist()

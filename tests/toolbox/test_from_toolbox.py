@@ -1,6 +1,7 @@
 import array
 import operator
 import random
+from functools import partial
 
 import joblib
 import numpy as np
@@ -80,7 +81,7 @@ def test_several_objectives_give_a_front(select):
     assert [each.fitness.values for each in front] == [(3, 3), (2, 2), (1, 1), (0, 0)]
 
 
-@pytest.mark.parametrize("select", [tools.selRoulette, tools.selBest, tools.selLexicase])
+@pytest.mark.parametrize("select", [tools.selBest, tools.selLexicase])
 def test_other_selections_minimise(select):
     toolbox = bits_toolbox(weights=(-1.0,))
     if select is tools.selLexicase:
@@ -151,15 +152,200 @@ def test_a_missing_function_is_named(missing):
         gp.from_toolbox(toolbox)
 
 
-@pytest.mark.parametrize("attributes", [{}, {"notes": list}])
-def test_a_fitness_may_edit_its_argument(attributes):
-    def spoil(bits):
-        assert not bits.fitness.valid and not getattr(bits, "notes", None)
-        bits.fitness.values = (sum(bits),)
-        getattr(bits, "notes", []).append("seen")
-        bits[:] = [0] * 16
-        return bits.fitness.values
+def keep_five(bits):
+    for place in np.flatnonzero(bits)[5:]:
+        bits[place] = 0
+    return (sum(bits),)
 
-    result = evolve(bits_toolbox(evaluate=spoil, **attributes), generations=5)
-    assert all(each.fitness.values == (sum(each),) for each in result.population)
-    assert hasattr(result.best, "notes") == bool(attributes)
+
+def note_ones(bits):
+    assert not bits.fitness.valid
+    bits.ones = bits.fitness.ones = sum(bits)
+    return (bits.ones,)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "settings"),
+    [
+        (list, {}, {}),
+        (np.ndarray, {}, {}),
+        (list, {"cache": True}, {}),
+        (list, {"cache": True}, {"islands": 2, "max_evaluations": 70}),
+        (list, {"noisy": True}, {}),
+        (list, {}, {"n_jobs": 2}),
+        (list, {"on_error": "last"}, {"map": lambda function, items: map(function, items)}),
+    ],
+)
+def test_individuals_stay_as_evaluate_left_them(kind, options, settings):
+    def evolved(evaluate):
+        toolbox = bits_toolbox(kind, evaluate=evaluate)
+        toolbox.register("map", settings.get("map", map))
+        given = {name: value for name, value in settings.items() if name != "map"}
+        problem = gp.from_toolbox(toolbox, **options)
+        with joblib.parallel_config(backend="threading"):
+            result = gp.evolve(problem, population=20, generations=4, seed=0, **given)
+        return [result.best, *result.population]
+
+    assert all(each.fitness.values[0] == sum(each) <= 5 for each in evolved(keep_five))
+    assert all(each.ones == each.fitness.ones == sum(each) for each in evolved(note_ones))
+
+
+def test_a_cache_scores_genes_once_though_evaluate_repairs_them():
+    seen = []
+    toolbox = bits_toolbox(evaluate=lambda bits: seen.append(tuple(bits)) or keep_five(bits))
+    gp.evolve(gp.from_toolbox(toolbox, cache=True), initial=[[1] * 16] * 20, population=20, seed=0)
+    assert len(seen) == len(set(seen))
+
+
+def tournament_by(key):
+    return lambda pool, count: [max(random.choices(pool, k=3), key=key) for _ in range(count)]
+
+
+def truncation_by(key):
+    return lambda pool, count: sorted(pool, key=key)[-count:]
+
+
+@pytest.mark.parametrize("selection", [tournament_by, truncation_by])
+def test_select_and_the_result_have_the_toolboxs_own_fitness(selection):
+    toolbox = bits_toolbox(weights=(1, -0.01), evaluate=lambda bits: (sum(bits), 10 * sum(bits)))
+    toolbox.register("select", selection(lambda each: sum(each.fitness.wvalues)))
+    result = evolve(toolbox)
+    assert np.mean(result.population) > 0.95
+    assert type(result.best.fitness) is type(toolbox.individual().fitness)
+    assert result.best.fitness.wvalues == (16, -1.6)
+
+
+def test_a_tournament_on_several_objectives_goes_by_the_first_as_in_deap():
+    toolbox = bits_toolbox(weights=(1.0, -1.0), evaluate=lambda bits: (sum(bits), sum(bits)))
+    assert np.mean(evolve(toolbox).population) > 0.95
+
+
+def test_a_fitness_class_with_its_own_order_decides_the_tournaments():
+    class NearFour(base.Fitness):
+        weights = (1.0,)
+
+        def __gt__(self, other):
+            return abs(self.values[0] - 4) < abs(other.values[0] - 4)
+
+    toolbox = bits_toolbox()
+    made = creator.MetaCreator("Made", list, {"fitness": NearFour})
+    toolbox.register("individual", tools.initRepeat, made, lambda: random.randint(0, 1), 16)
+    assert np.median(np.sum(evolve(toolbox).population, axis=1)) == 4
+
+
+def test_operators_see_their_parents_fitness_as_in_varand():
+    def mate(first, second):
+        assert [first.fitness.values, second.fitness.values] == [(sum(first),), (sum(second),)]
+        first.mated = second.mated = True  # and nothing is returned
+
+    def mutate(bits):
+        kinds.add(mated := hasattr(bits, "mated"))
+        assert bits.fitness.wvalues == (() if mated else (2 * sum(bits),))
+        return bits
+
+    toolbox, kinds = bits_toolbox(weights=(2.0,)), set()
+    toolbox.register("mate", mate)
+    toolbox.register("mutate", mutate)
+    evolve(toolbox, generations=1, mutation_rate=1.0)
+    assert kinds == {True, False}
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_selection_with_a_memory_sees_only_real_individuals(wrapped):
+    toolbox = bits_toolbox(
+        weights=(-1.0, -1.0), evaluate=lambda bits: (1000 + sum(bits[:9]), 1016 - sum(bits))
+    )
+    select = tools.selNSGA3WithMemory(tools.uniform_reference_points(2, 4))
+    toolbox.register("select", (lambda *arguments: select(*arguments)) if wrapped else select)
+    evolve(toolbox, generations=3)
+    assert 1000 <= select.best_point.min() < select.worst_point.max() <= 1016
+
+
+def test_select_pairs_the_mates_and_may_set_attributes():
+    def best_with_worst(pool, count):
+        for each in pool:
+            each.age += 1
+        pool.sort(key=sum)
+        return [pool[-1], pool[0]] * (count // 2)
+
+    toolbox = bits_toolbox(age=0)
+    toolbox.register("select", best_with_worst)
+    start, first, second = gp.Evolution(gp.from_toolbox(toolbox), generations=2, seed=0)
+    ones = list(map(sum, start.population))
+    assert list(map(sum, first.parents)) == [max(ones), min(ones)] * 150
+    assert {each.age for each in second.population} == {2}
+
+
+ERRORS = [(0, 2.5, 3), (1, 0, 3), (9, 2, 0), (1, 7, 8), (1, 0, 3)]
+
+
+@pytest.mark.parametrize(
+    ("select", "weights", "values"),
+    [
+        (partial(tools.selTournament, tournsize=2), (-3.0,), [(1,), (5,), (1,), (2,)]),
+        (tools.selRoulette, (2.0,), [(1,), (5,), (0,), (2,)]),
+        (tools.selRoulette, (1.0,), [(4,), (5,), (-3,), (2,)]),
+        (tools.selStochasticUniversalSampling, (1.0,), [(1,), (5,), (0,), (2,)]),
+        (tools.selLexicase, (-1.0, -9.0, -1.0), ERRORS),
+        (tools.selLexicase, (-1.0, 2.0, -1.0), ERRORS),
+        (partial(tools.selEpsilonLexicase, epsilon=1), (-1.0, -4.0, -1.0), ERRORS),
+        (tools.selAutomaticEpsilonLexicase, (-1.0, -1.0), [(0, 1), (1, 0), (1, 1), (9, 9)]),
+    ],
+)
+def test_the_chances_of_selection_are_deaps(select, weights, values):
+    toolbox = bits_toolbox(weights=weights, evaluate=lambda genes: values[genes[0]])
+    toolbox.register("select", getattr(select, "func", select), **getattr(select, "keywords", {}))
+    count = len(values)
+    start = {"initial": [[place] for place in range(count)], "population": count}
+    [generation] = gp.Evolution(gp.from_toolbox(toolbox), **start, generations=0, seed=0)
+    assert [each.fitness.values for each in generation.population] == values
+    random.seed(0)
+    picks = [each[0] for each in select(generation.population, 600)]
+    assert generation.chances == pytest.approx(np.bincount(picks, minlength=count) / 600, abs=0.07)
+
+
+def test_lexicase_takes_hundreds_of_values_with_mixed_signs():
+    toolbox = bits_toolbox(weights=(1.0, -1.0) * 160, evaluate=lambda bits: tuple(bits) * 20)
+    toolbox.register("select", tools.selLexicase)
+    assert evolve(toolbox, generations=25).front == [[1, 0] * 8]
+
+
+def test_a_selection_by_another_fitness_needs_it_to_be_set():
+    spread = type(individual_class(list, (-1.0,))().fitness)
+    toolbox = bits_toolbox(fitness_hv=spread)
+    toolbox.register("select", tools.selBest, fit_attr="fitness_hv")
+    with pytest.raises(ValueError, match=r"fitness_hv.*nothing has set"):
+        evolve(toolbox)
+
+    def evaluate(bits):
+        bits.fitness_hv.values = (sum(bits),)
+        return (0,)
+
+    toolbox.register("evaluate", evaluate)
+    assert np.mean(evolve(toolbox, generations=20).population) < 0.05
+
+
+def test_a_toolbox_without_variation_needs_an_operator_from_evolve():
+    toolbox = bits_toolbox()
+    toolbox.unregister("mate"), toolbox.unregister("mutate")
+    with pytest.raises(ValueError, match="mate and mutate"):
+        evolve(toolbox)
+    assert evolve(toolbox, 16, mutate=partial(tools.mutFlipBit, indpb=0.1)).fitness == 16
+
+
+@pytest.mark.parametrize(
+    ("weights", "select", "words"),
+    [((-1.0,), tools.selRoulette, "gp.roulette"), ((1.0, 0.0), tools.selNSGA2, "weight")],
+)
+def test_what_deap_cannot_do_is_refused(weights, select, words):
+    toolbox = bits_toolbox(weights=weights, evaluate=pytest.fail)
+    toolbox.register("select", select)
+    with pytest.raises(ValueError, match=words):
+        evolve(toolbox)
+
+
+def test_a_population_function_of_the_users_makes_the_first_generation():
+    toolbox = bits_toolbox()
+    made = type(toolbox.individual())
+    toolbox.register("population", lambda n: [made([1] * ones) for ones in range(n)])
+    assert list(map(sum, evolve(toolbox, generations=0).population)) == list(range(40))

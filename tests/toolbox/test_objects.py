@@ -52,7 +52,12 @@ def test_the_cache_scores_equal_objects_once():
 
 @pytest.mark.parametrize(
     ("operators", "words"),
-    [({"mutate": lambda team, rng: None}, "None"), ({"crossover": lambda a, b, rng: a}, "two")],
+    [
+        ({"mutate": lambda team, rng: None}, "None"),
+        ({"mutate": lambda team, rng: (team,)}, "the mutant itself"),
+        ({"crossover": lambda a, b, rng: a}, "two"),
+        ({"crossover": lambda a, b, rng: (a, None)}, "two"),
+    ],
 )
 def test_an_operator_that_returns_the_wrong_thing_is_refused(operators, words):
     with pytest.raises(TypeError, match=words):

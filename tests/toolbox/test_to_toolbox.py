@@ -87,3 +87,46 @@ def test_an_individual_that_was_edited_is_scored_and_checked_as_it_is_now():
     individual[0] = 10
     with pytest.raises(ValueError, match="10"):
         toolbox.mutate(individual)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: gp.problems.onemax(30),
+        lambda: gp.Problem(gp.Mixed({"a": (0.0, 1.0), "b": (0.0, 1.0)}), lambda s: s["a"], "min"),
+        lambda: gp.Problem(gp.Objects(lambda rng: [1], mutate=lambda x, rng: [*x, 1]), sum, "max"),
+        lambda: regression()[0],
+    ],
+)
+def test_operators_work_in_place_for_loops_that_ignore_what_they_return(make):
+    problem = make()
+    toolbox = gp.to_toolbox(problem)
+    random.seed(0)
+    population = toolbox.population(n=20)
+    before = list(map(str, population))
+    for first, second in zip(population[::2], population[1::2], strict=True):
+        assert list(map(id, toolbox.mate(first, second))) == [id(first), id(second)]
+        assert toolbox.mutate(first)[0] is first
+    assert list(map(str, population)) != before
+    copies = problem.genome.unpack(problem.genome.pack(population))
+    assert list(map(str, copies)) == list(map(str, population))
+
+
+@pytest.mark.parametrize("select", [gp.lexicase(), gp.roulette()], ids=repr)
+def test_selection_passes_over_nan_and_broken_constraints(select):
+    errors = [(0, 0), (0, float("nan")), (1, 2), (9, 9), (9, 9)]
+    problem = gp.Problem(
+        gp.Integers(1, 0, 4),
+        gp.cases(lambda genes: errors[genes[0]]),
+        "min",
+        constraints=lambda genes: genes[0] > 0,
+        defaults={"select": select},
+    )
+    toolbox = gp.to_toolbox(problem)
+    population = toolbox.population(n=5)
+    for gene, individual in enumerate(population):
+        individual[0] = gene
+        individual.fitness.values = toolbox.evaluate(individual)
+    random.seed(0)
+    picks = [each[0] for each in toolbox.select(population, 100)]
+    assert min(picks) == 2 and picks.count(2) > 50

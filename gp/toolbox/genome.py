@@ -1,0 +1,170 @@
+"""A toolbox's individuals as a genome. They keep their class, attributes and kind of fitness."""
+
+import array
+import copy
+import inspect
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from deap import base, tools
+from deap.gp import PrimitiveTree
+from numpy.typing import NDArray
+
+from gp.engine.context import Context
+from gp.engine.deap_operators import seeded_globals, undecorated
+from gp.engine.genome import Genes, Indices
+from gp.engine.lexicase import cases_as_objectives
+from gp.engine.population import Population
+from gp.engine.settings import Settings
+from gp.toolbox.cloning import clone, is_flat
+from gp.toolbox.objects import Objects
+from gp.toolbox.varying import is_forest, variation
+
+_RENEWED = frozenset(("wvalues", "crowding_dist"))  # what the run itself puts on a fitness
+
+
+class ToolboxIndividuals(Objects):
+    """The individuals that a toolbox makes.
+
+    Attributes:
+        fitness: An empty one of their kind.
+        signs: Those of its weights.
+    """
+
+    keeps_edits = True
+
+    def __init__(self, toolbox: base.Toolbox) -> None:
+        if not hasattr(toolbox, "individual") and not hasattr(toolbox, "population"):
+            raise ValueError("toolbox has neither individual nor population: register one")
+        self._toolbox = toolbox
+        super().__init__(self._new)
+        with seeded_globals(Context(self, seed=0)):
+            self._sample = self._new()
+        if not isinstance(getattr(self._sample, "fitness", None), base.Fitness):
+            raise TypeError(
+                "the toolbox's individuals must have a fitness, as those from "
+                f"creator.create(..., fitness=...) do, but it made a {type(self._sample).__name__}"
+            )
+        self._kind, self.fitness = type(self._sample), _emptied(self._sample.fitness)
+        if not all(weights := self.fitness.weights):
+            raise ValueError(f"each fitness weight must be above or below 0, not {weights}")
+        self.signs = tuple(1.0 if weight > 0 else -1.0 for weight in weights)
+        self._own_clone = None if undecorated(toolbox.clone) is copy.deepcopy else toolbox.clone
+
+    def __repr__(self) -> str:
+        return f"ToolboxIndividuals({self._kind.__name__})"
+
+    def _copy(self, individual: Any) -> Any:
+        if type(individual) is tuple:
+            twin = list.__new__(self._kind)
+            list.extend(twin, individual)
+            twin.fitness = object.__new__(type(self.fitness))
+            return twin
+        twin = self._own_clone(individual) if self._own_clone else clone(individual)
+        twin.fitness = _emptied(individual.fitness)
+        return twin
+
+    def create(self, count: int, context: Context) -> Genes:
+        if not self._makes_populations():
+            return super().create(count, context)
+        with seeded_globals(context):
+            individuals = self._toolbox.population(count)
+        if len(individuals) != count:
+            raise ValueError(
+                f"toolbox.population({count}) made {len(individuals)} individuals: "
+                f"give population={len(individuals)}"
+            )
+        return self.pack(individuals)
+
+    def pack(self, individuals: Sequence[Any]) -> Genes:
+        """Plain lists will do in place of the toolbox's class."""
+        return self.from_deap([self._copy(self._adopted(each)) for each in individuals])
+
+    def from_deap(self, individuals: Sequence[Any]) -> Genes:
+        return super().from_deap(list(map(self.stored, individuals)))
+
+    def stored(self, individual: Any) -> Any:
+        """One that has only its genes is kept as a tuple, which is quick to copy and compare."""
+        individual = self._adopted(individual)
+        plain = type(individual) is self._kind and not self._own_clone
+        bare = plain and _is_bare(individual) and is_flat(individual)
+        return tuple(individual) if bare else individual
+
+    def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
+        return ~np.fromiter(map(_alike, children, genes[parents]), np.bool_)
+
+    def with_fitness(
+        self, individual: Any, weights: tuple[float, ...], values: Sequence[float] = ()
+    ) -> Any:
+        if weights != self.signs:  # a sum of cases, or another direction than the toolbox's
+            return super().with_fitness(individual, weights, values)
+        if len(values):
+            individual.fitness.values = tuple(values)
+        return individual
+
+    def with_scores(self, individuals: Sequence[Any], population: Population) -> list[Any]:
+        return super().with_scores(individuals, cases_as_objectives(population))
+
+    def defaults(self) -> Settings:
+        return {
+            "crossover": variation(self._toolbox, "mate", self._sample),
+            "crossover_rate": 0.5,
+            "mutate": variation(self._toolbox, "mutate", self._sample),
+            "mutation_rate": 0.2,
+            "population": 300,
+        }
+
+    def statistics(self, genes: Genes) -> dict[str, float]:
+        if isinstance(self._sample, PrimitiveTree):
+            return {"size": sum(map(len, genes)) / len(genes)}
+        if is_forest(self._sample):
+            return {"size": sum(len(tree) for trees in genes for tree in trees) / len(genes)}
+        return {}
+
+    def _new(self, _: random.Random | None = None) -> Any:
+        toolbox = self._toolbox
+        return toolbox.individual() if hasattr(toolbox, "individual") else toolbox.population(1)[0]
+
+    def _makes_populations(self) -> bool:
+        """Whether `population(n)` is more than `individual` repeated: it may seed or spread."""
+        population = getattr(self._toolbox, "population", None)
+        if population is None or undecorated(population) is tools.initRepeat:
+            return False
+        try:
+            inspect.signature(population).bind(1)
+        except TypeError:  # its size is fixed
+            return False
+        return True
+
+    def _adopted(self, individual: Any) -> Any:
+        """It, if it has the toolbox's kind of fitness, and else a copy that has."""
+        if type(getattr(individual, "fitness", None)) is type(self.fitness):
+            return individual
+        twin = clone(individual) if isinstance(individual, self._kind) else self._kind(individual)
+        twin.fitness = _emptied(self.fitness)
+        return twin
+
+
+def _emptied(fitness: base.Fitness) -> base.Fitness:
+    """A copy without values. Unlike DEAP's copies, it keeps what `evaluate` has noted on it."""
+    twin = object.__new__(type(fitness))
+    twin.wvalues = ()
+    for name in vars(fitness).keys() - _RENEWED:
+        vars(twin)[name] = copy.deepcopy(vars(fitness)[name])
+    return twin
+
+
+def _is_bare(individual: Any) -> bool:
+    """Whether it has nothing but its genes and their fitness."""
+    return len(individual.__dict__) == 1 and _RENEWED.issuperset(individual.fitness.__dict__)
+
+
+def _alike(child: Any, parent: Any) -> bool:
+    """False if in doubt, as for one with attributes beside its fitness."""
+    if child is parent or type(child) is not type(parent):
+        return child is parent
+    if isinstance(child, np.ndarray | array.array):
+        return _is_bare(child) and _is_bare(parent) and np.array_equal(child, parent)
+    return type(child) is tuple and child == parent

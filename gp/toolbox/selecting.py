@@ -1,0 +1,92 @@
+"""Where a toolbox's `select` goes in our loop. Ours stands in only if it is the same algorithm."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from deap import base, tools
+
+from gp.engine import elitist, epsilon_lexicase, lexicase, roulette, tournament
+from gp.engine.context import Context
+from gp.engine.deap_operators import is_deaps, undecorated
+from gp.engine.deap_selection import DeapSelection, DeapSurvival, is_truncation
+from gp.engine.genome import Indices
+from gp.engine.operators import Selection
+from gp.engine.population import Population
+from gp.engine.settings import Settings
+
+_ORDERING = ("values", "dominates", "__lt__", "__le__", "__gt__", "__ge__")
+
+
+def selection_settings(select: Any, fitness: base.Fitness) -> Settings:
+    """The settings under which `select` acts as it would in DEAP's loops."""
+    if is_truncation(select):  # as in NSGA-II, whose parents come from tournaments of two
+        return {
+            "survive": select,
+            "select": tournament(2),
+            "crossover_rate": 0.9,
+            "mutation_rate": 1.0,
+            "population": 100,
+        }
+    if undecorated(select) is tools.selTournamentDCD:  # it goes with NSGA-II's survival
+        return {"select": select}
+    usual = all(getattr(type(fitness), name) is getattr(base.Fitness, name) for name in _ORDERING)
+    # An elite is the best by our order, which is the toolbox's only for one plain objective.
+    generational = elitist(1 if usual and len(fitness.weights) == 1 else 0)
+    if not is_deaps(select):
+        return {
+            "select": _OwnSelection(select),
+            "survive": _OwnSurvival(select, generational),
+            "population": 300 if len(fitness.weights) == 1 else 100,
+        }
+    ours = _equivalent(select, len(fitness.weights)) if usual else None
+    return {"select": ours or select, "survive": generational}
+
+
+def _equivalent(select: Any, objectives: int) -> Selection | None:
+    """Our operator with the same chances as DEAP's, if there is one. It copies no individuals."""
+    function, keywords = undecorated(select), getattr(select, "keywords", {})
+    if objectives == 1 and function is tools.selTournament and keywords.keys() == {"tournsize"}:
+        return tournament(keywords["tournsize"])
+    if objectives == 1 and function is tools.selRoulette and not keywords:
+        return _Roulette(select)
+    if objectives > 1 and function is tools.selLexicase:
+        return lexicase()
+    if objectives > 1 and function is tools.selEpsilonLexicase and "epsilon" in keywords:
+        return epsilon_lexicase(keywords["epsilon"])
+    return None
+
+
+class _Roulette(DeapSelection):
+    """Ours has DEAP's chances as long as no value is negative."""
+
+    def select(self, population: Population, count: int, context: Context) -> Indices:
+        if (population.values < 0).any():
+            return super().select(population, count, context)
+        return roulette().select(population, count, context)
+
+
+class _OwnSelection(DeapSelection):
+    """The user's own function. Only its picks tell whether it was written for survivors."""
+
+    def select(self, population: Population, count: int, context: Context) -> Indices:
+        chosen = self._picks(population, count, context)
+        if count >= len(population) and self._never_repeats(chosen, population, context):
+            context.chose_everyone = True
+            return context.rng.permutation(chosen)
+        return chosen
+
+
+@dataclass(frozen=True, repr=False)
+class _OwnSurvival(DeapSurvival):
+    """The same function chooses the survivors, if it took everyone as a parent."""
+
+    otherwise: elitist
+
+    def contenders(self, parents: Population) -> Indices:
+        return self.otherwise.contenders(parents)
+
+    def survive(
+        self, parents: Population, children: Population, size: int, context: Context
+    ) -> Population:
+        survival = super() if context.chose_everyone else self.otherwise
+        return survival.survive(parents, children, size, context)
