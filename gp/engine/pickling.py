@@ -2,16 +2,20 @@
 
 DEAP builds such a class anew at each unpickling, in place of the old one. An individual that came
 back from a worker would be of another class, and those of the old class could travel no more.
+The global generators stay themselves too: a copy inside `partial(random.randint, 0, 1)` would
+escape the run's seed.
 """
 
 import io
 import pickle
+import random
 import threading
 import uuid
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import cloudpickle
+import numpy as np
 from deap import creator
 
 _tokens: WeakKeyDictionary[type, str] = WeakKeyDictionary()
@@ -33,12 +37,19 @@ def pickled(value: Any) -> bytes:
 
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
+        for library in ("random", "numpy"):
+            if value is _global_generator(library):
+                return _global_generator, (library,)
         if not isinstance(value, creator.MetaCreator):
             return super().reducer_override(value)
         with _lock:
             token = _tokens.setdefault(value, uuid.uuid4().hex)
             _classes[token] = value
         return _created_class, (token, *value.reduce_args)
+
+
+def _global_generator(library: str) -> Any:
+    return vars(random)["_inst"] if library == "random" else vars(np.random.mtrand)["_rand"]
 
 
 def _created_class(token: str, name: str, base: type, attributes: dict[str, Any]) -> type:

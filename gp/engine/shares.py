@@ -4,7 +4,9 @@ import math
 import time
 from contextlib import closing, nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome
@@ -36,8 +38,8 @@ class _Outcome(NamedTuple):
     complete: bool
     seconds: float
     failure: Caught | None
-    edited: Genes | None
-    """The share's individuals as the fitness left them, for a genome that keeps those."""
+    edited: dict[int, Any]
+    """The individuals that the fitness has edited, by row, for a genome that keeps those."""
 
 
 class Sharer:
@@ -56,8 +58,8 @@ class Sharer:
 
         def receive(outcome: _Outcome) -> None:
             if not outcomes or outcomes[-1].complete:  # scores after a gap have no place
-                if outcome.edited is not None:
-                    shares[len(outcomes)].genes[:] = outcome.edited
+                for row, individual in outcome.edited.items():
+                    shares[len(outcomes)].genes[row] = individual
                 outcomes.append(outcome)
                 scores.extend(outcome.scores)
             if outcome.failure:
@@ -88,6 +90,7 @@ class Sharer:
 def _score_share(common: tuple["Evaluator", Genome], share: _Share) -> _Outcome:
     evaluator, genome = common
     started, failure = clock(), None
+    before = share.genes.copy() if genome.keeps_edits else None
     context = replace(share.context, genome=genome, deadline=started + share.ends_at - time.time())
     try:
         if share.first or not context.out_of_time():
@@ -95,5 +98,8 @@ def _score_share(common: tuple["Evaluator", Genome], share: _Share) -> _Outcome:
     except Exception as error:
         failure = Caught(error)
     complete = share.scores.count == len(share.genes)
-    edited = share.genes if genome.keeps_edits else None
+    edited = {}
+    if before is not None:
+        rows = np.arange(len(before))
+        edited = {row: share.genes[row] for row in rows[genome.changed(share.genes, before, rows)]}
     return _Outcome(share.scores, complete, clock() - started, failure, edited)

@@ -66,11 +66,12 @@ def test_a_fitness_that_draws_gives_one_result_on_any_workers(backend, noisy):
 
 def test_created_classes_come_back_from_islands_on_workers_as_themselves():
     toolbox = bits_toolbox()
+    made, bit = type(toolbox.individual()), partial(random.randint, 0, 1)  # holds the generator
+    toolbox.register("individual", tools.initRepeat, made, bit, 16)
     settings = {"islands": 2, "population": 6, "generations": 3, "migration": gp.ring(1, 1)}
     alone, shared = (evolve(toolbox, n_jobs=n_jobs, **settings) for n_jobs in (1, 2))
-    kind = type(toolbox.individual())
     assert shared.history == alone.history
-    assert isinstance(shared.best, kind) and getattr(creator, kind.__name__) is kind
+    assert isinstance(shared.best, made) and getattr(creator, made.__name__) is made
 
 
 @pytest.mark.parametrize("select", [tools.selNSGA2, tools.selSPEA2])
