@@ -388,7 +388,7 @@ def multiplexer():
 
 def ant():
     """The primitives share one world, which `evaluate` resets."""
-    trail = np.cumsum([1, 1, 1, 1j, 1j, 2j, 1, 1, 2, -1j, -1j, -2j, 1, 2, 1j, 1j, 1, 1]).tolist()
+    trail = set(np.random.default_rng(0).choice([1, 1j, -1, -1j], 400).cumsum().tolist())
     world = {}
 
     def act(turn, step):
@@ -405,7 +405,7 @@ def ant():
         return lambda: yes() if world["place"] + world["heading"] in world["food"] else no()
 
     def eaten(routine):
-        world.update(moves=0, place=0, heading=1, food=set(trail))
+        world.update(moves=0, place=0, heading=1, food=trail.copy())
         while world["moves"] < 60:
             routine()
         return (len(trail) - len(world["food"]),)
@@ -532,6 +532,13 @@ def gains(example, seeds, budget, size, **settings):
 def test_a_toolbox_does_as_well_as_in_its_own_loop(name):
     theirs, ours = gains(EXAMPLES[name], range(2), 400, 20).mean(axis=1)
     assert ours > 0.5 * theirs > 0
+
+
+def test_nsga2_needs_no_settings_to_match_its_own_loop():
+    theirs = costs_seen(nsga2, 0, 3000, 100, ours=False)
+    front = gp.evolve(gp.from_toolbox(nsga2()[1]), max_evaluations=3000, seed=0).front
+    ours = [each.fitness.values for each in front]
+    assert moocore.hypervolume(ours, [1, 2]) > 0.95 * moocore.hypervolume(theirs, [1, 2])
 
 
 if __name__ == "__main__":
