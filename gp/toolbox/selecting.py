@@ -88,5 +88,5 @@ class _OwnSurvival(DeapSurvival):
     def survive(
         self, parents: Population, children: Population, size: int, context: Context
     ) -> Population:
-        survival = super() if context.chose_everyone else self.otherwise
-        return survival.survive(parents, children, size, context)
+        survive = super().survive if context.chose_everyone else self.otherwise.survive
+        return survive(parents, children, size, context)
