@@ -1,11 +1,12 @@
 """`run`: one of the ready-made problems."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
 from gp.cli.output import Outputs
 from gp.cli.terminal import show, show_json
-from gp.engine import Result, checks, evolve
+from gp.engine import InfeasibleWarning, Result, checks, evolve
 from gp.problems.catalogue import CATALOGUE
 from gp.reports.wording import clipped, counted, ending, in_full, number
 from primitives.jit import announce_compilation
@@ -32,17 +33,19 @@ def run_problem(
     if name not in CATALOGUE:
         raise ValueError(f"there is no problem {name!r}. {checks.suggestion(name, CATALOGUE)}")
     announce_compilation()
-    result = evolve(CATALOGUE[name].build(size, file), **settings)
+    with warnings.catch_warnings(action="ignore", category=InfeasibleWarning):  # the output says it
+        result = evolve(CATALOGUE[name].build(size, file), **settings)
     return outputs.deliver(result, _facts(name, result), _lines(name, result))
 
 
 def _facts(name: str, result: Result) -> dict[str, Any]:
     return {
         "problem": name,
+        "feasible": result.feasible,
+        "violation": result.violation,
         "best": result.best,
         "fitness": result.fitness,
         "target": result.problem.target,
-        "feasible": result.feasible,
         "front": [{"individual": each, "fitness": each.fitness.values} for each in result.front],
         "generations": result.generations,
         "evaluations": result.evaluations,
@@ -55,7 +58,11 @@ def _facts(name: str, result: Result) -> dict[str, Any]:
 def _lines(name: str, result: Result) -> list[str]:
     problem = result.problem
     lines = [problem.name or name]
-    if len(problem.weights) > 1:
+    if not result.feasible:
+        lines.append("Nothing met the constraints, so there is no solution.")
+        lines.append(f"Nearest: {clipped(in_full(result.best), _SHOWN_CHARACTERS)}")
+        lines.append(f"Violation: {number(result.violation, 7)}")
+    elif len(problem.weights) > 1:
         front = result.front
         shown = front[:: -(-len(front) // _SHOWN_MEMBERS)]
         lines.append(f"The fitness of {len(shown)} of the {len(front)} on the front:")
@@ -64,7 +71,5 @@ def _lines(name: str, result: Result) -> list[str]:
         target = "" if problem.target is None else f" (target {number(problem.target, 7)})"
         lines.append(f"Best: {clipped(in_full(result.best), _SHOWN_CHARACTERS)}")
         lines.append(f"Fitness: {number(result.fitness, 7)}{target}")
-    if not result.feasible:
-        lines.append("Nothing met the constraints; this comes nearest.")
     effort = f"{counted(result.generations, 'generation')}, {result.evaluations:,} evaluations"
     return [*lines, f"{ending(result.stopped_by)}: {effort}, seed {result.seed}."]

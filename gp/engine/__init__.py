@@ -1,5 +1,6 @@
 """The one loop: problem, selection, survival, stopping and result. It knows no representation."""
 
+from gp.engine.cautions import InfeasibleWarning, NoiseWarning
 from gp.engine.evolution import Evolution, evolve
 from gp.engine.fitness import batch
 from gp.engine.generation import Generation
@@ -20,6 +21,8 @@ __all__ = [
     "Evolution",
     "Generation",
     "Genome",
+    "InfeasibleWarning",
+    "NoiseWarning",
     "Problem",
     "Result",
     "batch",

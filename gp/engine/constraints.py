@@ -2,14 +2,14 @@
 
 import reprlib
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gp.engine.context import Context
 from gp.engine.fitness import Evaluator
-from gp.engine.genome import Floats, Genes
+from gp.engine.genome import Floats, Genes, Genome
+from gp.engine.mixed_arrays import are_truths, hidden_truth
 from gp.engine.scores import Scores
 
 
@@ -24,6 +24,8 @@ def violations(constraints: Sequence[Constraint], genes: Genes, context: Context
     for name, evaluator in constraints if len(genes) else ():
         excesses = _Excesses(f"the constraint {name}", None)
         evaluator.run(genes, excesses, context.untimed())
+        if context.generation == 0 and context.seed is not None:  # a run's most varied individuals
+            excesses.refuse_hidden_truth(evaluator, genes, context.genome)
         total += np.fmin(np.maximum(excesses.table(), 0).sum(axis=1), np.inf)
     return total
 
@@ -39,7 +41,7 @@ class _Excesses(Scores):
     """Whether the values so far were truth values."""
 
     def add(self, values: Any) -> None:
-        kinds = _are_truths(values)
+        kinds = are_truths(values)
         super().add(values)
         self._note(kinds)
         if True in kinds:
@@ -50,6 +52,17 @@ class _Excesses(Scores):
         self._note(later._truths)
         for chunk in later._chunks:
             super().add(chunk)
+
+    def refuse_hidden_truth(self, evaluator: Evaluator, genes: Genes, genome: Genome) -> None:
+        if True in self._truths:
+            return
+        if places := hidden_truth(evaluator, self.table(), genes, genome):
+            raise TypeError(
+                f"{self.label} seems to put both truth values and numbers in one array: it has "
+                f"only 0 or 1 at {reprlib.repr(places)}. There True becomes 1, which breaks a "
+                "constraint. Give such a rule a function of its own, constraints=[first, second], "
+                "or write it as a number, as in np.array([weight - 30, 0 if x > 2 else 1])"
+            )
 
     def _note(self, kinds: frozenset[bool]) -> None:
         self._truths |= kinds
@@ -70,16 +83,3 @@ class _Excesses(Scores):
                 "If it lists what is broken, return their count or their sum"
             )
         return super()._as_row(value)
-
-
-def _are_truths(values: Any) -> frozenset[bool]:
-    """True if there are truth values among these, False if there are others."""
-    if isinstance(values, np.ndarray) and values.dtype != object:
-        return frozenset([values.dtype == np.bool_] if values.size else [])
-    kinds = set(map(type, values))
-    if kinds and all(issubclass(kind, list | tuple) for kind in kinds):
-        return _are_truths(list(chain.from_iterable(values)))
-    if any(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
-        rows = (each if isinstance(each, list | tuple | np.ndarray) else [each] for each in values)
-        return frozenset().union(*map(_are_truths, rows))
-    return frozenset(kind in (bool, np.bool_) for kind in kinds)

@@ -14,7 +14,7 @@ from gp.engine.pool import Pool
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved
-from gp.engine.state import Position, advance
+from gp.engine.state import Position, State, advance
 from gp.engine.stopping import share_spent
 from primitives.jit import clock
 
@@ -96,13 +96,17 @@ class Deme:
             size = settings["population"]
             population = settings["survive"].survive(rivals, children, size, brood.context)
         state = advance(state, population, newcomers, calls, clock() - self._started)
-        if self.problem.noisy and self.problem.judge.fitness is None and len(newcomers):
-            state = replace(state, front=newcomers)  # nothing can be validated, so the latest
+        if self.problem.noisy and not self.problem.judge.validates and len(newcomers):
+            state = replace(state, front=newcomers)  # the latest, which is validated at the end
         row = history_row(state, self.problem.genome, self.problem.constraints is not None)
         self.whole, self.state, self.brood = whole, state, None
         self.history.append(row)
         parents, selection = brood.offspring.parents, settings["select"]
         return Generation(self.problem, state, old, parents, children, selection, brood.context)
+
+    def amend(self, state: State) -> None:
+        """Take the latest state back, after its front was scored afresh."""
+        self.state = state
 
     def _finalists(
         self, scored: Population, spare: float, context: Context
@@ -112,7 +116,7 @@ class Deme:
         problem, each = self.problem, self.problem.judge.validation_calls
         if spare:
             leaders = scored.front(max(2, len(scored) // each)).without_cases()
-            if problem.judge.fitness is None:
+            if not problem.judge.validates:
                 return leaders, 0, True
             if self.state is not None:
                 known = set(problem.genome.keys(self.state.front.genes))

@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -10,19 +11,22 @@ from deap.tools import Logbook
 
 from gp.engine import checks
 from gp.engine.breeding import pack_initial
+from gp.engine.cautions import caution
+from gp.engine.context import Context
 from gp.engine.deme import Deme
 from gp.engine.generation import Generation
-from gp.engine.genome import Floats
-from gp.engine.history import logbook
+from gp.engine.genome import Floats, Genes
+from gp.engine.history import logbook, restated
 from gp.engine.islands import Archipelago
 from gp.engine.problem import Problem, target_costs
 from gp.engine.progress import Progress
+from gp.engine.rescoring import Rescoring, may_hide_noise, reserved_calls, spare_calls
 from gp.engine.result import Result
 from gp.engine.run_file import Resumption, RunFile
 from gp.engine.settings import Settings, listing_settings, resolve
 from gp.engine.signals import announce_interrupt
 from gp.engine.state import State
-from gp.engine.stopping import reason_to_stop, share_spent
+from gp.engine.stopping import reached, reason_to_stop, share_spent
 from primitives.jit import clock
 
 
@@ -40,6 +44,11 @@ class Evolution:
         self.settings = resolve(problem, settings)
         self.stopped_by: str | None = None
         self._target = target_costs(problem)
+        self._may_hide_noise = may_hide_noise(problem)
+        self._reserved = reserved_calls(problem, self.settings)
+        self._awaited: tuple[Rescoring, str] | None = None
+        """The scores that `tell` has yet to give before the run ends, and why it ends."""
+        self._cautioned = False
         self._file: RunFile | None = None
         if (path := self.settings["checkpoint"]) is None:
             self._begin(Resumption(None, []))
@@ -71,15 +80,11 @@ class Evolution:
     @property
     def result(self) -> Result:
         """Where the run stands now."""
-        if self.state is None:
-            raise RuntimeError("no individual has been scored yet")
-        if np.isnan(self.state.front.costs).any():
-            hidden = ' or raised (on_error="raise" shows why)' * (self.problem.on_error == "last")
-            raise ValueError(
-                f"the fitness {checks.name_of(self.problem.fitness)} was NaN{hidden} for all "
-                f"{self.state.evaluations} individuals, so none is the best"
-            )
-        return Result(self.problem, self.state, self.history, self.stopped_by, self.settings)
+        result = self._result()
+        if not (self.done or self._cautioned or result.feasible):  # its end may never come
+            self._cautioned = True
+            caution(result.violation, noise_found=False)
+        return result
 
     def __iter__(self) -> Iterator[Generation]:
         with closing(self), closing(Progress(self.settings["progress"])) as progress:
@@ -92,19 +97,27 @@ class Evolution:
         """The individuals to score next. Asking again before `tell` gives the same ones."""
         if self.done:
             raise RuntimeError(f"the run has ended, stopped by {self.stopped_by}")
-        return self.problem.genome.unpack(self._deme().breed().unscored[: self._calls_left()])
+        if self._may_hide_noise:  # told scores need not be the fitness's
+            self._may_hide_noise, self._reserved = False, 0
+        return self.problem.genome.unpack(self._asked())
 
     def tell(self, fitnesses: Sequence[Any] | Floats) -> Generation:
-        """Finish a generation with the fitness of each individual from `ask`, in order."""
+        """Finish a generation with the fitness of each individual from `ask`, in order.
+
+        The last round of a noisy problem asks for copies of the best, whose mean is its fitness.
+        """
         deme = self._deme()
-        if deme.brood is None:
+        if deme.brood is None and self._awaited is None:
             raise RuntimeError("call ask() before tell()")
-        asked = len(deme.brood.unscored[: self._calls_left()])
+        asked = len(self._asked())
         if len(fitnesses) != asked:
             raise ValueError(f"fitnesses must have {asked} values, not {len(fitnesses)}")
         scores = self.problem.judge.new_scores()
         scores.add(fitnesses)
-        generation = self._conclude(deme.accept(scores.table(), self._calls_left()))
+        if self._awaited is None:
+            generation = self._conclude(deme.accept(scores.table(), self._calls_left()))
+        else:
+            generation = self._conclude_told(scores.table(), *self._awaited)
         if self.done:
             self.close()
         return generation
@@ -128,30 +141,119 @@ class Evolution:
         self._world: Deme | Archipelago = kind(problem, settings, started, start.position)
         self._world.history, self._world.whole = start.history, start.whole
         if self.state is not None:
-            self.stopped_by = reason_to_stop(self.state, settings, self._target)
+            reason = reason_to_stop(self.state, settings, self._target, self._reserved)
+            if start.stopped_by and (reason == start.stopped_by or not start.whole):
+                self.stopped_by = start.stopped_by
+            elif reason:
+                self._end(reason)
             if self.done:
                 self.close()
+                self._caution()
         elif isinstance(self._world, Deme):
             self._world.breed()  # a bad `initial` is refused here
         elif settings["initial"] is not None:
             pack_initial(problem.genome, settings["initial"])
 
+    def _result(self) -> Result:
+        if self.state is None:
+            raise RuntimeError("no individual has been scored yet")
+        if np.isnan(self.state.front.costs).any():
+            hidden = ' or raised (on_error="raise" shows why)' * (self.problem.on_error == "last")
+            raise ValueError(
+                f"the fitness {checks.name_of(self.problem.fitness)} was NaN{hidden} for all "
+                f"{self.state.evaluations} individuals, so none is the best"
+            )
+        return Result(self.problem, self.state, self.history, self.stopped_by, self.settings)
+
+    def _asked(self) -> Genes:
+        if self._awaited is not None:
+            return self._awaited[0].genes
+        return self._deme().breed().unscored[: self._calls_left()]
+
     def _conclude(self, generation: Generation) -> Generation:
-        self.stopped_by = reason_to_stop(generation.state, self.settings, self._target)
         self._record()
-        callback = self.settings["callback"]
-        if callback is not None and callback(generation):
-            self.stopped_by = self.stopped_by or "callback"
+        if reason := reason_to_stop(generation.state, self.settings, self._target, self._reserved):
+            generation = replace(generation, state=self._end(reason))
+        if (callback := self.settings["callback"]) is not None:
+            answer = callback(generation)
+            if (answer is True or answer is np.True_) and not (self.done or self._awaited):
+                generation = replace(generation, state=self._end("callback"))
+        if self.done:
+            self._caution()
         return generation
+
+    def _conclude_told(self, values: Floats, rescoring: Rescoring, reason: str) -> Generation:
+        context = self._last_context()
+        fresh = self.problem.judge.population(rescoring.genes, values, context)
+        self._awaited = None
+        state = self._amend(rescoring.averaged(fresh), reason)
+        if self.done:
+            self._caution()
+        return Generation.without_parents(self.problem, state, self.settings["select"], context)
+
+    def _end(self, reason: str) -> State:
+        """End the run, after scoring its best afresh if luck may have chosen it."""
+        assert self.state is not None
+        spare = spare_calls(self.state, self.settings, reason)
+        if not (spare and self._needs_rescoring(self.state)):
+            self.stopped_by = reason
+            self._record()
+            return self.state
+        rescoring = Rescoring(self.problem, self.state, spare)
+        if not self.problem.judge.validates:
+            self._awaited = rescoring, reason
+            return self.state
+        return self._amend(rescoring.run(self._last_context(), reason == "evaluations"), reason)
+
+    def _amend(self, state: State, reason: str) -> State:
+        """Take the fresh scores. If only luck had reached the target, the run goes on."""
+        world = self._world
+        if reason == "evaluations" or state.noise_found or self.problem.noisy:
+            world.history[-1] = restated(world.history[-1], state)
+        world.amend(state)
+        stopped_by: str | None = reason
+        if reason == "target" and not reached(state, self._target):
+            stopped_by = reason_to_stop(state, self.settings, None, self._reserved)
+            if stopped_by == "evaluations":
+                return self._end(stopped_by)  # which spends what is left
+        self.stopped_by = stopped_by
+        if self.done:  # a longer run goes on from before the fresh scores
+            world.whole = False
+        self._record()
+        return state
+
+    def _needs_rescoring(self, state: State) -> bool:
+        if not self.problem.noisy:
+            return self._may_hide_noise
+        cut_at_once = state.generation == 0 and not self._world.whole
+        return bool(self._reserved or cut_at_once or not self.problem.judge.validates)
+
+    def _interrupt(self) -> None:
+        """Ctrl-C. Whatever comes of the fresh scores, the best so far is returned."""
+        self.stopped_by = None
+        with suppress(KeyboardInterrupt, Exception), closing(self):
+            self._end("interrupt")
+        self.stopped_by = "interrupt"
+
+    def _last_context(self) -> Context:
+        assert self.state is not None
+        seed, n_jobs, pool = self.settings["seed"], self.settings["n_jobs"], self._world.pool
+        return Context(self.problem.genome, seed, self.state.generation + 1, 1.0, n_jobs, pool=pool)
+
+    def _caution(self) -> None:
+        assert self.state is not None
+        caution(self.state.front.violations[0], self.state.noise_found)
 
     def _record(self) -> None:
         world = self._world
         if self._file is not None and (position := world.position):
-            self._file.record(position, world.whole, world.history, self.stopped_by)
+            ended = None if self.stopped_by == "interrupt" else self.stopped_by
+            self._file.record(position, world.whole, world.history, ended)
 
     def _calls_left(self) -> int | None:
         limit = self.settings["max_evaluations"]
-        return None if limit is None else limit - (self.state.evaluations if self.state else 0)
+        spent = self._reserved + (self.state.evaluations if self.state else 0)
+        return None if limit is None else limit - spent
 
     def _deme(self) -> Deme:
         if not isinstance(self._world, Deme):
@@ -182,13 +284,16 @@ def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
         initial: Individuals to start from. Random ones fill the rest of the population.
         islands: How many populations, each of size `population`, evolve side by side.
         migration: How islands exchange individuals, by default `gp.ring()`; `None` for not at all.
-        callback: Called with each `Generation`; a true result stops the run.
+        callback: Called with each `Generation`; `True`, and nothing else, stops the run.
         checkpoint: A file that the run is saved to as it goes. An existing one is refused.
         resume: Go on from `checkpoint`, or start if there is none. A larger budget extends a run.
         seed: The same seed gives the same result. Without one, see `result.seed`.
         n_jobs: Cores to use. By default all for a compiled fitness, one for a Python one.
             A Python fitness or whole islands go to joblib's workers, which may be a cluster's.
         progress: Whether to show a bar. By default, only on a terminal or in a notebook.
+
+    A run in which nothing met the constraints ends with an `InfeasibleWarning`. If the fitness
+    proves noisy without `noisy=True`, the result has a mean of fresh scores, with a `NoiseWarning`.
 
     Ctrl-C ends the run and returns the best so far. A second one within a second is raised.
     An error that ends the run has the best so far as its attribute `result`.
@@ -200,11 +305,12 @@ def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
     except KeyboardInterrupt:
         if evolution.state is None:
             raise
-        evolution.stopped_by = "interrupt"
+        evolution._interrupt()
         announce_interrupt(evolution.state.generation)
+        evolution._caution()
     except Exception as error:
         with suppress(RuntimeError, ValueError):  # there may be no best yet
-            vars(error)["result"] = result = evolution.result
+            vars(error)["result"] = result = evolution._result()
             error.add_note(f"The best so far is kept in this error's .result: {result!r}")
         raise
     return evolution.result

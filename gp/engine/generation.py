@@ -4,11 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from gp.engine.context import Context
 from gp.engine.genome import Floats, Indices
 from gp.engine.operators import Selection
 from gp.engine.population import Population
+from gp.engine.problem import Problem
 from gp.engine.result import Standing
+from gp.engine.state import State
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,6 +24,13 @@ class Generation(Standing):
     _children: Population
     _selection: Selection
     _context: Context
+
+    @classmethod
+    def without_parents(
+        cls, problem: Problem, state: State, selection: Selection, context: Context
+    ) -> "Generation":
+        """For a step in which no one population bred."""
+        return cls(problem, state, None, np.arange(0), state.population[:0], selection, context)
 
     @property
     def number(self) -> int:
@@ -45,4 +56,7 @@ class Generation(Standing):
         return self._selection.chances(self.state.population, context)
 
     def __repr__(self) -> str:
-        return f"Generation({self.number}, fitness={self.fitness}, evaluations={self.evaluations})"
+        return (
+            f"Generation({self.number}, {self._infeasibility}fitness={self.fitness}, "
+            f"evaluations={self.evaluations})"
+        )

@@ -43,6 +43,11 @@ def pooled_row(state: State, rows: Sequence[Row]) -> Row:
     return row
 
 
+def restated(row: Row, state: State) -> Row:
+    """A generation's row, with the best and the count of evaluations that `state` has."""
+    return row | _row(state, "violation" in row)
+
+
 def logbook(rows: Sequence[Row]) -> Logbook:
     history = Logbook()
     history.extend(rows)

@@ -15,7 +15,7 @@ from gp.engine.pool import Pool, worker_count
 from gp.engine.population import Population, joined
 from gp.engine.problem import Problem, target_costs
 from gp.engine.settings import Resolved
-from gp.engine.state import Position, advance
+from gp.engine.state import Position, State, advance
 from gp.engine.stopping import reached
 from gp.engine.workers import Caught, spread
 from primitives.jit import clock
@@ -101,8 +101,16 @@ class Archipelago:
             self._merge(reports)
         assert self.state is not None
         context = Context(self.problem.genome, self.settings["seed"], self.state.generation)
-        nobody, selection = self.state.population[:0], self.settings["select"]
-        return Generation(self.problem, self.state, None, np.arange(0), nobody, selection, context)
+        selection = self.settings["select"]
+        return Generation.without_parents(self.problem, self.state, selection, context)
+
+    def amend(self, state: State) -> None:
+        """Take the latest state back, with a front scored afresh. No island keeps a lucky one."""
+        self.state = state
+        self._islands = [
+            island and island._replace(state=replace(island.state, front=state.front))
+            for island in self._islands
+        ]
 
     def _began_at(self) -> float:
         return time.time() - (clock() - self._started)

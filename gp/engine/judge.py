@@ -35,6 +35,11 @@ class Judge:
     def rewrites(self) -> bool:
         return self.fitness is not None and self.fitness.rewrites
 
+    @property
+    def validates(self) -> bool:
+        """False if all scores come through `Evolution.tell`."""
+        return self.fitness is not None or self.validator is not None
+
     @cached_property
     def _signs(self) -> Floats:
         return np.negative(self.weights)
@@ -51,6 +56,11 @@ class Judge:
             shared = Instance(context.seed, context.generation)
             context = replace(context, instances=[shared] * len(genes))
         self.fitness.run(genes, scores, context)
+
+    def validate(self, genes: Genes, scores: Scores, context: Context) -> None:
+        """Like `score`, but by the problem's `validation` if that is a function."""
+        run = self.validator.run if self.validator else self.score
+        run(genes, scores, context)
 
     def population(self, genes: Genes, values: Floats, context: Context) -> Population:
         """Individuals with the values that the fitness gave them, and their violations."""
@@ -74,8 +84,7 @@ class Judge:
             self.score(genes, scores, context)
             return scores.table()
         context = replace(context, instances=validation_instances(count, len(genes)))
-        run = self.validator.run if self.validator else self.score
-        run(np.concatenate([genes] * count), scores, context)
+        self.validate(np.concatenate([genes] * count), scores, context)
         # A mean over the last axis does not depend on who else is being judged.
         table = scores.table().reshape(count, len(genes), -1)
         return np.ascontiguousarray(table.transpose(1, 2, 0)).mean(axis=2)

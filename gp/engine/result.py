@@ -10,7 +10,7 @@ from deap.tools import Logbook
 from gp.engine.display import for_notebook
 from gp.engine.history import plain
 from gp.engine.population import Population
-from gp.engine.problem import Problem
+from gp.engine.problem import Problem, target_costs
 from gp.engine.state import State
 
 
@@ -29,13 +29,17 @@ class Standing:
 
     @property
     def best(self) -> Any:
-        """The best individual ever scored; with several objectives, the best on the first."""
-        return self.front[0]
+        """The best individual ever scored, which is no solution unless `feasible`.
+
+        With several objectives it is the best on the first, among those that meet the target if
+        any do.
+        """
+        return self.front[self._best_row]
 
     @property
     def fitness(self) -> Any:
         """The fitness of `best`: a float, or a tuple for several objectives."""
-        return plain(self.state.front.values[0])
+        return plain(self.state.front.values[self._best_row])
 
     @property
     def violation(self) -> float:
@@ -46,6 +50,11 @@ class Standing:
     def feasible(self) -> bool:
         """False if nothing met the constraints; `best` is then the least violating."""
         return self.violation == 0
+
+    @property
+    def noise_found(self) -> bool:
+        """Whether the fitness proved noisy without `noisy=True`. `fitness` is then a fresh mean."""
+        return self.state.noise_found
 
     @cached_property
     def population(self) -> list[Any]:
@@ -61,6 +70,15 @@ class Standing:
     def seconds(self) -> float:
         """The time taken, without compilation."""
         return self.state.seconds
+
+    @property
+    def _best_row(self) -> int:
+        return self.state.meeting(target_costs(self.problem)) or 0
+
+    @property
+    def _infeasibility(self) -> str:
+        """How a `repr` starts."""
+        return "" if self.feasible else f"feasible=False, violation={self.violation:g}, "
 
     def _individuals(self, population: Population) -> list[Any]:
         """Plain individuals, each with its `fitness`."""
@@ -97,8 +115,8 @@ class Result(Standing):
     def __repr__(self) -> str:
         best = str(self.best)
         shown = best if len(best) <= 200 else best[:197] + "..."
-        infeasible = "" if self.feasible else f", feasible=False, violation={self.violation:g}"
+        noise = ", noise_found=True" if self.noise_found else ""
         return (
-            f"Result(best={shown}, fitness={self.fitness}{infeasible}, "
+            f"Result({self._infeasibility}best={shown}, fitness={self.fitness}{noise}, "
             f"evaluations={self.evaluations}, stopped_by={self.stopped_by!r})"
         )

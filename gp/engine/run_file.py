@@ -1,7 +1,7 @@
 """What `checkpoint=` keeps of a run, and going on from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,12 +9,14 @@ import numpy as np
 from deap.tools import Logbook
 
 from gp.engine import checks, identity, snapshots
+from gp.engine.cautions import caution
 from gp.engine.checkpoint import Arrays, Checkpoint, Snapshot, read_snapshot
 from gp.engine.context import Context
 from gp.engine.files import FilePath
-from gp.engine.history import Row, logbook, plain
+from gp.engine.history import Row, logbook, plain, restated
 from gp.engine.population import Population
 from gp.engine.problem import Problem, target_costs
+from gp.engine.rescoring import reserved_calls
 from gp.engine.settings import Resolved
 from gp.engine.state import Position, State
 from gp.engine.stopping import reason_to_stop
@@ -24,6 +26,8 @@ from gp.engine.stopping import reason_to_stop
 class SavedRun:
     """Where a run stood at its last checkpoint, as text and numbers."""
 
+    feasible: bool = field(kw_only=True)
+    """False if nothing had met the constraints; `best` is then the least violating."""
     name: str | None
     problem: str
     settings: dict[str, str]
@@ -41,6 +45,9 @@ class SavedRun:
     """`None` if the run had not come to its end."""
     objectives: Sequence[str] = ()
     """Their names, if the problem's `direction` gave any."""
+    target: Any = None
+    noise_found: bool = False
+    """Whether the fitness proved noisy without `noisy=True`."""
 
 
 def read_checkpoint(path: FilePath) -> SavedRun:
@@ -50,13 +57,19 @@ def read_checkpoint(path: FilePath) -> SavedRun:
         raise ValueError(f"{path} is a checkpoint, but not one that evolve wrote")
     front = [plain(values) for values in arrays["front"]]
     history = logbook(snapshots.load_history(facts["history"], arrays))
-    return SavedRun(fitness=front[0], front=front, history=history, **facts["summary"])
+    summary, fitness = facts["summary"], front[facts.get("best_row", 0)]
+    feasible = summary["violation"] == 0
+    saved = SavedRun(feasible=feasible, fitness=fitness, front=front, history=history, **summary)
+    if saved.stopped_by:
+        caution(saved.violation, saved.noise_found)
+    return saved
 
 
 class Resumption(NamedTuple):
     position: Position | None
     history: list[Row]
     whole: bool = True
+    stopped_by: str | None = None
 
 
 class RunFile:
@@ -86,17 +99,21 @@ class RunFile:
             for name in ("whole", "cut")
         )
         same_machine, n_jobs = facts["machine"] == identity.machine(), self._settings["n_jobs"]
-        if whole or not self._problem.noisy:  # else its best was never validated
-            edit = identity.edit_in(self._problem, (cut or whole).state, same_machine, n_jobs)
+        latest = whole if self._problem.noisy else cut or whole  # its best must be validated
+        if latest and not latest.state.noise_found:
+            edit = identity.edit_in(self._problem, latest.state, same_machine, n_jobs)
             if edit:
                 raise checkpoint.refusal(edit)
         self._whole, history = whole, snapshots.load_history(facts["history"], arrays)
-        ended, target = facts["summary"]["stopped_by"], target_costs(self._problem)
-        if cut and ended and reason_to_stop(cut.state, self._settings, target) == ended:
+        ended = facts["summary"]["stopped_by"]
+        if cut and self._still_ends(cut.state, ended):
             self._recorded = cut.state, ended
-            return Resumption(cut, history, whole=False)
+            return Resumption(cut, history, False, ended)
         self._recorded = whole and whole.state, ended
-        return Resumption(whole, history[: whole.state.generation + 1] if whole else [])
+        if not whole:
+            return Resumption(None, [])
+        *earlier, last = history[: whole.state.generation + 1]
+        return Resumption(whole, [*earlier, restated(last, whole.state)], True, ended)
 
     def hold(self) -> Checkpoint:
         """Take the file again, if a pause in the run had let it go."""
@@ -119,19 +136,33 @@ class RunFile:
         if checkpoint is not None:
             checkpoint.close()
 
+    def _still_ends(self, state: State, ended: str | None) -> bool:
+        problem, settings = self._problem, self._settings
+        target = target_costs(problem)
+        if ended and ended != "target" and (problem.noisy or state.noise_found):
+            target = None  # which the last fresh scores may have met by chance
+        reason = partial(reason_to_stop, state, settings, target)
+        if ended:
+            return reason() == ended
+        awaits_last_round = problem.noisy and not problem.judge.validates
+        return awaits_last_round and reason(reserved_calls(problem, settings)) is not None
+
     def _snapshot(
         self, whole: Position | None, latest: State, history: Sequence[Row], stopped_by: str | None
     ) -> Snapshot:
         problem = self._problem
         cut = None if whole and whole.state is latest else Position(latest)
         arrays: Arrays = {"front": latest.front.values}
+        best_row = latest.meeting(target_costs(problem)) or 0
         summary = {
             "name": problem.name,
             "problem": identity.text_of(problem),
             "settings": {name: _setting_text(name, each) for name, each in self._settings.items()},
             "direction": ["max" if weight > 0 else "min" for weight in problem.weights],
             "objectives": problem.objectives,
-            "best": str(problem.genome.unpack(latest.front.genes[:1])[0]),
+            "best": str(problem.genome.unpack(latest.front.genes[[best_row]])[0]),
+            "target": _plain_target(problem),
+            "noise_found": latest.noise_found,
             "violation": float(latest.front.violations[0]),
             "generations": latest.generation,
             "evaluations": latest.evaluations,
@@ -140,6 +171,7 @@ class RunFile:
         }
         facts = {
             "summary": summary,
+            "best_row": best_row,
             "machine": identity.machine(),
             "history": snapshots.store_history(history[: latest.generation + 1], arrays),
             "whole": whole and snapshots.store_position(whole, "whole", arrays),
@@ -154,6 +186,13 @@ def _setting_text(name: str, value: Any) -> str:
     if value is not None and name == "callback":
         return checks.name_of(value)
     return str(value) if name == "checkpoint" else identity.text_of(value)
+
+
+def _plain_target(problem: Problem) -> Any:
+    goals = [
+        goal if goal is None else float(goal) for goal in np.array(problem.target, object).flat
+    ]
+    return goals if len(goals) > 1 else goals[0]
 
 
 def _storable_sample(problem: Problem) -> Population:

@@ -15,7 +15,7 @@ from gp.engine.population import Population, joined
 from gp.engine.state import Milestone, Position, State
 
 _COLUMNS = ("genes", "costs", "violations", "cases")
-_COUNTERS = [field.name for field in fields(State) if field.type in (int, float)]
+_COUNTERS = [field.name for field in fields(State) if field.type in (int, float, bool)]
 
 
 def store_history(history: Sequence[Row], arrays: Arrays) -> list[str]:

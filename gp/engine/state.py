@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gp.engine.cache import Known
+from gp.engine.genome import Floats
 from gp.engine.population import Population
 
 _MILESTONES = 64
@@ -33,6 +34,15 @@ class State:
     """The last generation that changed `front`."""
     evaluated_at: int
     """The last generation that called the fitness."""
+    noise_found: bool = False
+    """Whether a fitness that was not declared noisy has scored one individual differently."""
+
+    def meeting(self, target: Floats | None) -> int | None:
+        """The first member of `front` that is feasible and costs at most `target`, if any."""
+        if target is None:
+            return None
+        meets = (self.front.costs <= target).all(axis=1) & (self.front.violations == 0)
+        return int(meets.argmax()) if meets.any() else None
 
 
 class Position(NamedTuple):
@@ -58,9 +68,8 @@ def advance(
             milestones = _thinned((*milestones, Milestone(generation, evaluations, merged[[0]])))
         front, improved_at = merged, generation
     evaluated_at = generation if calls else state.evaluated_at
-    return State(
-        generation, evaluations, seconds, population, front, milestones, improved_at, evaluated_at
-    )
+    record = front, milestones, improved_at, evaluated_at, state.noise_found
+    return State(generation, evaluations, seconds, population, *record)
 
 
 def _merged(front: Population, newcomers: Population, most: int) -> Population:

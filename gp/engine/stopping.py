@@ -11,18 +11,18 @@ _IDLE_GENERATIONS = 1000
 
 
 def reached(state: State, target: Floats | None) -> bool:
-    front = state.front
-    if target is None:
-        return False
-    return bool(((front.costs <= target).all(axis=1) & (front.violations == 0)).any())
+    return state.meeting(target) is not None
 
 
-def reason_to_stop(state: State, settings: Resolved, target: Floats | None) -> str | None:
+def reason_to_stop(
+    state: State, settings: Resolved, target: Floats | None, reserved: int = 0
+) -> str | None:
+    """The `reserved` evaluations count as spent."""
     if reached(state, target):
         return "target"
     spent = {
         "generations": (state.generation, settings["generations"]),
-        "evaluations": (state.evaluations, settings["max_evaluations"]),
+        "evaluations": (state.evaluations + reserved, settings["max_evaluations"]),
         "time": (state.seconds, settings["max_time"]),
         "patience": (state.generation - state.improved_at, settings["patience"]),
     }

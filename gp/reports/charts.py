@@ -42,7 +42,7 @@ def progress_charts(run: Run) -> dict[str, Figure]:
 
 def front_charts(run: Run) -> dict[str, Figure]:
     """The Pareto front, seen along each pair of objectives."""
-    if len(run.directions) == 1:
+    if len(run.directions) == 1 or run.violation:
         return {}
     values = plottable(np.array([each.fitness for each in thinned(run.front, _MOST_POINTS)]))
     names = run.objectives[:_MOST_OBJECTIVES]

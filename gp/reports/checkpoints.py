@@ -44,7 +44,9 @@ def run_of_saved(saved: SavedRun) -> Run:
         history=saved.history,
         steps=[],
         settings=telling({"problem": saved.problem, **saved.settings}),
+        target=saved.target,
         violation=saved.violation,
+        noise_found=saved.noise_found,
         front=[Member(each, "") for each in saved.front if len(saved.direction) > 1],
         sketch=_sketch(saved.best) if "size" in saved.history[0] else None,
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gp.engine.genome import Floats
 from gp.reports.run import Groups, Run, column
@@ -35,7 +36,7 @@ def history_of(run: Run) -> pd.DataFrame:
 
 
 def aligned(groups: Groups) -> pd.DataFrame:
-    """Quartiles of the best so far, at counts of evaluations that all settings share."""
+    """Quartiles of the best feasible so far, at counts of evaluations that all settings share."""
     every = [run for runs in groups.values() for run in runs]
     if len(kinds := {(run.measure, run.directions) for run in every}) > 1:
         found = "; ".join(sorted(f"{measure} ({', '.join(ways)})" for measure, ways in kinds))
@@ -44,14 +45,16 @@ def aligned(groups: Groups) -> pd.DataFrame:
     ends = np.array(list(spans.values()))
     marks = np.union1d(np.linspace(ends.min(), ends.max(), _MARKS).round(), ends)
     frames = []
-    for name, runs in groups.items():
+    for name, runs in feasible_first(groups).items():
         own = marks[(spans[name][0] <= marks) & (marks <= spans[name][1])]
-        best = np.array([_best_at(run, own) for run in runs])
+        best = np.array([_at(own, run, _bests(run)) for run in runs])
+        feasible = np.array([_at(own, run, _feasible(run)) for run in runs])
         frames.append(
             pd.DataFrame(
                 {"setting": name, "evaluations": own.astype(int), **_quartiles(best)}
                 | {"runs": np.count_nonzero(~np.isnan(best), axis=0)}
                 | {"interrupted": sum(run.cut_short for run in runs)}
+                | {"feasible": pd.DataFrame(feasible).mean()}
             )
         )
     return pd.concat(frames, ignore_index=True)
@@ -60,11 +63,12 @@ def aligned(groups: Groups) -> pd.DataFrame:
 def summaries(groups: Groups) -> list[dict[str, Any]]:
     """A row for each setting about how its finished runs ended."""
     rows = []
-    for name, runs in groups.items():
+    for name, runs in feasible_first(groups).items():
         finished = [run for run in runs if not run.cut_short]
         row: dict[str, Any] = {"name": name, "runs": runs, "finished": len(finished)}
         if finished:
             row |= {key: each[0] for key, each in _quartiles(finals(finished)[:, None]).items()}
+            row["feasible"] = sum(not run.violation for run in finished)
             row["solved"] = sum(run.stopped_by == "target" for run in finished)
             row["evaluations"] = round(np.median([run.evaluations for run in finished]))
             row["seconds"] = float(np.median([run.seconds for run in finished]))
@@ -78,11 +82,31 @@ def _span(runs: Sequence[Run]) -> tuple[int, int]:
     return first, max(run.history[-1]["evaluations"] for run in runs)
 
 
-def _best_at(run: Run, marks: Floats) -> Floats:
+def feasible_first(groups: Groups) -> Groups:
+    """By the share of finished runs that ended feasible, and otherwise as given."""
+
+    def infeasible_share(name: str) -> float:
+        finished = [run for run in groups[name] if not run.cut_short] or groups[name]
+        return sum(run.violation > 0 for run in finished) / len(finished)
+
+    return {name: groups[name] for name in sorted(groups, key=infeasible_share)}
+
+
+def _feasible(run: Run) -> NDArray[np.bool_]:
+    """For each generation, whether its best met the constraints."""
+    return np.array([not row.get("violation") for row in run.history])
+
+
+def _bests(run: Run) -> Floats:
+    """Each generation's best on the first objective. An infeasible one is worse than any other."""
+    return np.where(_feasible(run), column(run.history, "best")[:, 0], run.worst)
+
+
+def _at(marks: Floats, run: Run, by_generation: NDArray[Any]) -> Floats:
     """A finished run keeps its last value. What an interrupted one would have found is unknown."""
     spent = column(run.history, "evaluations")[:, 0]
-    best = column(run.history, "best")[np.searchsorted(spent, marks, "right") - 1, 0]
-    return np.where(run.cut_short & (marks > spent[-1]), np.nan, best)
+    values = by_generation[np.searchsorted(spent, marks, "right") - 1]
+    return np.where(run.cut_short & (marks > spent[-1]), np.nan, values)
 
 
 def _quartiles(values: Floats) -> dict[str, Floats]:
@@ -94,4 +118,4 @@ def _quartiles(values: Floats) -> dict[str, Floats]:
 
 
 def finals(runs: Sequence[Run]) -> Floats:
-    return np.array([column(run.history[-1:], "best")[0, 0] for run in runs])
+    return np.array([_bests(run)[-1] for run in runs])

@@ -18,7 +18,7 @@ from gp.reports.axes import (
     plottable,
     scale_to,
 )
-from gp.reports.comparison import QUARTILES, aligned, finals
+from gp.reports.comparison import QUARTILES, aligned, feasible_first, finals
 from gp.reports.run import Groups, Run
 from gp.reports.wording import clipped
 
@@ -26,8 +26,17 @@ _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 
 
 def comparison_charts(groups: Groups) -> dict[str, Figure]:
+    groups = feasible_first(groups)
     measure = next(iter(groups.values()))[0].objectives[0]
     return {"progress": _progress(groups, measure), "outcomes": _outcomes(groups, measure)}
+
+
+def _label(name: str, runs: Sequence[Run]) -> str:
+    """Infeasible runs have no place on an axis of fitness, so they are counted here."""
+    count = sum(run.violation > 0 for run in runs)
+    return (
+        f"{clipped(name, 28)} ({count} of {len(runs)} infeasible)" if count else clipped(name, 48)
+    )
 
 
 def _progress(groups: Groups, measure: str) -> Figure:
@@ -41,7 +50,7 @@ def _progress(groups: Groups, measure: str) -> Figure:
         axes.fill_between(rows["evaluations"], low, high, color=colour, alpha=0.16, linewidth=0)
         [line] = axes.plot(rows["evaluations"], median, color=colour, linestyle=dash)
         line.set(linewidth=1.6, marker="o", markersize=3.5, markevery=[-1])
-        named.append((clipped(name, 48), line))
+        named.append((_label(name, runs), line))
         if cut := [run for run in runs if run.cut_short]:
             spent = [run.history[-1]["evaluations"] for run in cut]
             axes.plot(spent, plottable(finals(cut)), "x", color=colour)
@@ -68,6 +77,6 @@ def _outcomes(groups: Groups, measure: str) -> Figure:
         cut = np.array([run.cut_short for run in runs])
         for shown, marker in ((~cut, "o"), (cut, "x")):
             axes.plot(outcome(runs)[shown], heights[shown], marker, color=colour, alpha=0.7, ms=4.5)
-        label_at(axes, place - 0.28, clipped(name, 48))
+        label_at(axes, place - 0.28, _label(name, runs))
     axes.set(ylim=(len(groups) - 0.6, -0.6), yticks=[])
     return figure_of(axes)

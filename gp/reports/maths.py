@@ -13,7 +13,7 @@ from gp.trees.interpreter import fold
 from gp.trees.printing import OPERATORS, POWERS, Binding
 from gp.trees.symbols import Kind, Symbol
 
-_DIGITS = 5
+DIGITS = 5
 _MINUS = "\N{MINUS SIGN}"
 _SPELLINGS = {"<=": "≤", ">=": "≥", "==": "=", "log": "ln"}
 
@@ -38,7 +38,7 @@ def _visit(_: int, symbol: Symbol, value: float, arguments: list[_Piece]) -> _Pi
         binding = Binding.SUM if symbol.label.startswith("-") else Binding.ATOM
         name = f"[{symbol.label}]" if "=" in symbol.label else symbol.label  # an indicator
         return _one(_tag(tag, name), binding)
-    mantissa, _e, exponent = number(abs(value), _DIGITS).replace(",", "\u202f").partition("e")
+    mantissa, _e, exponent = number(abs(value), DIGITS).replace(",", "\u202f").partition("e")
     if not exponent:
         return _one(_tag("mn", mantissa), Binding.ATOM, value < 0)
     scale = _tag("msup", _tag("mn", "10"), _tag("mn", exponent.replace("-", _MINUS)))

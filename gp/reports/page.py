@@ -14,7 +14,7 @@ from gp.reports.axes import as_svg, page_style
 from gp.reports.charts import front_charts, progress_charts
 from gp.reports.drawing import inline_tree
 from gp.reports.fit_charts import fit_charts, spots
-from gp.reports.maths import typeset
+from gp.reports.maths import DIGITS, typeset
 from gp.reports.outline import is_drawable, size_of
 from gp.reports.run import Fit, Groups, Run, thinned
 from gp.reports.sources import own_settings, shared_settings
@@ -97,7 +97,7 @@ def _is_formula(program: Any) -> bool:
 
 
 def _formula(program: Program) -> dict[str, Any]:
-    copies = {"Copy LaTeX": latex(program), "Copy Python": _python(program)}
+    copies = {"Copy LaTeX": latex(program, DIGITS), "Copy Python": _python(program)}
     return {"maths": typeset(program), "copies": copies | {"Copy text": str(program)}}
 
 
@@ -142,10 +142,14 @@ def _comparison(groups: Groups) -> dict[str, Any]:
     count = wording.counted(len(runs), "run")
     return {
         "title": f"{runs[0].title}: {count}" if len(titles) == 1 else count,
-        "charts": _pictures(comparison_charts(groups)),
+        "charts": {}
+        if all(run.violation for run in runs)
+        else _pictures(comparison_charts(groups)),
         "rows": summaries(groups),
         "measure": runs[0].objectives[0],
         "direction": runs[0].directions[0],
+        "worst": runs[0].worst,
+        "constrained": any("violation" in run.history[0] for run in runs),
         "interrupted": sum(run.cut_short for run in runs),
         "shared_settings": shared,
         "own_settings": {name: own_settings(each, shared) for name, each in groups.items()},

@@ -89,6 +89,9 @@ def compare(runs: Runs) -> "pd.DataFrame":
     settings that differ. A finished run keeps its last value. An interrupted one counts only as
     far as it got: the column `runs` says how many count in a row, and `interrupted` how many of
     the setting's were cut short. Of several objectives, the first is compared.
+
+    A run counts as infinitely bad until it has a feasible individual. The column `feasible` is the
+    share of runs that have one, and the settings come in order of their final share.
     """
     from gp.reports.comparison import aligned
 

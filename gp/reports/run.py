@@ -92,6 +92,7 @@ class Run:
     """Of the objectives, if the user gave any."""
     target: Any = None
     violation: float = 0.0
+    noise_found: bool = False
     front: Sequence[Member] = ()
     view: Callable[[], Mapping[str, Any] | None] = lambda: None
     """A function, since working a view out can take long and only a run's own page needs it."""
@@ -119,9 +120,18 @@ class Run:
         return ", ".join(named) or f"{self.measure} ({', '.join(self.directions)})"
 
     @property
+    def worst(self) -> float:
+        """A value of the first objective that every other beats."""
+        return np.inf if self.directions[0] == "min" else -np.inf
+
+    @property
     def feasible_from(self) -> int | None:
         """The first generation whose best met the constraints, if any did."""
         return next((row["gen"] for row in self.history if not row.get("violation")), None)
+
+    def was_feasible(self, generation: int) -> bool:
+        """Whether the best of that generation met the constraints."""
+        return self.feasible_from is not None and generation >= self.feasible_from
 
     @property
     def cut_short(self) -> bool:

@@ -100,6 +100,7 @@ def _run_of_result(result: Result) -> Run:
         settings=as_typed({"problem": problem, "seed": result.seed, **result.settings}),
         target=problem.target,
         violation=result.violation,
+        noise_found=result.noise_found,
         front=[
             Member(tuple(values), individual)
             for values, individual in zip(

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from gp.engine import Problem, Result, checks
+from gp.engine.cautions import caution
 from gp.engine.genome import Genes, Genome
 from gp.engine.history import logbook
 from gp.engine.population import Population
@@ -72,6 +73,7 @@ def described(result: Result) -> dict[str, Any]:
         "stopped_by": result.stopped_by,
         **{name: getattr(state, name) for name in _COUNTS},
         "seconds": float(state.seconds),
+        "noise_found": state.noise_found,
         "front": members(state.front),
         "view": problem.view(result.best) if problem.view else None,
         "milestones": [
@@ -115,6 +117,7 @@ def rebuilt(content: Mapping[str, Any]) -> Result:
         population=front,
         front=front,
         milestones=milestones,
+        noise_found=checked(content.get("noise_found", False), bool),
         **counts,
     )
     settings = {"seed": None} | content["settings"]
@@ -122,7 +125,9 @@ def rebuilt(content: Mapping[str, Any]) -> Result:
         logbook(checked_rows(content["history"])),
         checked_texts(content["versions"]),
     )
-    return SavedResult(problem, state, history, content["stopped_by"], settings, versions)
+    result = SavedResult(problem, state, history, content["stopped_by"], settings, versions)
+    caution(result.violation, result.noise_found)
+    return result
 
 
 def _setting(value: Any) -> Any:

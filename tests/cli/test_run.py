@@ -26,6 +26,18 @@ def test_the_result_is_printed_saved_and_reported(command):
     assert "OneMax" in Path("r.html").read_text("utf-8")
 
 
+def test_an_infeasible_run_shows_no_best(command, monkeypatch):
+    def evolve(problem, **settings):
+        return gp.evolve(problem.replace(constraints=lambda bits: 2), **settings)
+
+    monkeypatch.setattr("gp.cli.running.evolve", evolve)
+    lines = command("run onemax --generations 0").out.splitlines()
+    assert "no solution" in lines[1] and "Violation: 2" in lines
+    assert not any(line.startswith(("Best", "Fitness")) for line in lines)
+    facts = command("run onemax --generations 0 --json").json
+    assert (facts["feasible"], facts["violation"]) == (False, 2)
+
+
 def test_a_resumed_run_ends_as_an_unbroken_one(command, refusal):
     line = "run onemax --size 300 --seed 1 --json --generations"
     command(f"{line} 3 --checkpoint run.ckpt")

@@ -1,9 +1,11 @@
 """Constraints, repair and local search."""
 
 import math
+from functools import partial
 
 import numba
 import numpy as np
+import pandas as pd
 import pytest
 
 import gp
@@ -33,6 +35,8 @@ def test_feasible_beats_infeasible(constraint):
         lambda bits: 0 if sum(bits) <= 12 else math.nan,
         lambda bits: (sum(bits) <= 12, True),
         lambda bits: np.array([sum(bits) <= 12, True]),
+        lambda bits: np.array([sum(bits) <= 12, True], object),
+        lambda bits: pd.Series([sum(bits) <= 12, True]),
     ],
 )
 def test_true_meets_a_constraint_and_nan_does_not(constraint):
@@ -40,10 +44,29 @@ def test_true_meets_a_constraint_and_nan_does_not(constraint):
     assert (result.fitness, result.feasible) == (12, True)
 
 
-def test_a_constraint_that_nothing_meets():
-    result = gp.evolve(onemax(constraints=lambda bits: sum(bits) + 1), generations=30, seed=1)
-    assert (result.feasible, result.violation, result.best) == (False, 1, [0] * 20)
-    assert "feasible=False" in repr(result)
+def test_a_constraint_that_nothing_meets(tmp_path):
+    problem, checkpoint = onemax(constraints=lambda bits: sum(bits) + 1), tmp_path / "run.ckpt"
+    settings = {"generations": 30, "seed": 1, "checkpoint": checkpoint, "resume": True}
+    with pytest.warns(gp.InfeasibleWarning, match="violation of 1") as caught:
+        result = gp.evolve(problem, **settings)
+        gp.save(result, tmp_path / "run.json")
+        others = gp.evolve(problem, **settings), gp.load(tmp_path / "run.json")
+        saved = gp.read_checkpoint(checkpoint)
+    assert [each.filename for each in caught] == [__file__] * 4
+    for each in result, *others:
+        assert (each.feasible, each.violation, each.best) == (False, 1, [0] * 20)
+        assert repr(each).startswith("Result(feasible=False, violation=1, ")
+    assert repr(saved).startswith("SavedRun(feasible=False, ")
+
+
+def test_a_stepped_run_warns_when_its_result_is_first_taken_and_at_its_end():
+    run = gp.Evolution(gp.Problem(gp.Bits(4), None, "max", constraints=lambda _: 2), generations=1)
+    assert "feasible=False" in repr(run.tell([sum(bits) for bits in run.ask()]))
+    with pytest.warns(gp.InfeasibleWarning) as caught:
+        assert run.result.violation == run.result.violation == 2
+    assert len(caught) == 1
+    with pytest.warns(gp.InfeasibleWarning):
+        run.tell([sum(bits) for bits in run.ask()])
 
 
 def test_the_fitness_sees_only_repaired_individuals():
@@ -103,12 +126,57 @@ def test_a_mix_of_numbers_and_truth_values_is_refused(constraint):
         gp.evolve(onemax(constraints=constraint), generations=0, seed=1)
 
 
+def filled(bits, second):
+    values = np.zeros(2)
+    values[0], values[1] = sum(bits) - 12, second(bits)
+    return values
+
+
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        lambda bits: np.array([sum(bits) - 5, bits[0] == 1]),
+        lambda bits: np.array([sum(bits) - 5.5, sum(bits) == 20]),  # never true at first
+        lambda bits: np.array([sum(bits) > 0, bits[0]]).tolist(),
+        lambda bits: np.concatenate([np.array(bits) - 2, np.array(bits) > 0]),
+        lambda bits: np.array([sum(bits) - 5, bits[0] == 1], object),
+        lambda bits: filled(bits, all),
+        lambda bits: np.append(sum(bits) - 5, all(bits)),
+        lambda bits: np.r_[sum(bits) - 5, bits[0] == 1],  # known only by its values
+        gp.batch(lambda table: np.column_stack([table.sum(axis=1) - 5, table[:, 0] == 1])),
+        gp.batch(lambda table: pd.DataFrame({"a": table.sum(axis=1), "b": table[:, 0] == 1})),
+        numba.njit(lambda row: [row[1] - 5, row[0] == 1]),
+    ],
+)
+def test_a_truth_value_in_an_array_of_numbers_is_refused(constraint):
+    with pytest.raises(TypeError, match="both truth values and numbers"):
+        gp.evolve(onemax(constraints=constraint), generations=0, seed=1)
+
+
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        lambda bits: [sum(bits) - 12, 1 - bits[0]],
+        lambda bits: np.array([sum(bits) - 12, 0 if bits[0] == 1 else 1]),
+        lambda bits: np.array([sum(bits) - 12, float(bits[0] != 1)]),
+        lambda bits: np.maximum(0, np.array([sum(bits), -bits[0]]) - [12, -1]),
+        partial(filled, second=lambda bits: 1 - bits[0]),
+        gp.batch(lambda table: np.array([table.sum(axis=1) - 12, 1 - table[:, 0]]).T),
+        [lambda bits: sum(bits) - 12, lambda bits: np.ones(1) - bits[0]],
+    ],
+)
+def test_a_number_that_is_only_0_or_1_is_a_number(constraint):
+    result = gp.evolve(onemax(constraints=constraint), generations=10, seed=1)
+    assert (result.fitness, result.feasible, result.best[0]) == (12, True, 1)
+
+
 def test_truth_values_keep_their_sense_on_the_way_back_from_a_worker():
     problem = onemax(constraints=lambda bits: (sum(bits) <= 12, bits[0] == 0))
     alone, shared = (gp.evolve(problem, generations=2, seed=1, n_jobs=n) for n in (1, 2))
     assert alone.history == shared.history and shared.best[0] == 0
 
 
+@pytest.mark.filterwarnings("ignore::gp.InfeasibleWarning")
 def test_the_violations_of_a_list_of_constraints_add_up():
     rules = [lambda bits: (2, -7), lambda bits: False, gp.batch(lambda table: table[:, 0] < 2)]
     assert gp.evolve(onemax(constraints=rules), generations=0).violation == 3

@@ -127,7 +127,7 @@ def test_all_nan_is_an_error():
 
 
 def test_the_cache_is_off_unless_asked_for_and_counts_real_calls():
-    for cache, expected in [(True, 8), (False, 100)]:
+    for cache, expected in [(True, 8), (False, 101)]:  # the best is scored once more
         calls = []
         problem = gp.Problem(
             gp.Bits(3), lambda b, c=calls: c.append(b) or sum(b), "max", cache=cache

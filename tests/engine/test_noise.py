@@ -74,11 +74,43 @@ def test_a_noisy_front_holds_validated_values():
     assert problem.evaluate(front).tolist() == [list(each.fitness.values) for each in front]
 
 
-def test_told_scores_cannot_be_validated_so_the_latest_leader_is_the_best():
-    run = gp.Evolution(onemax(None), population=6, generations=2, seed=1)
-    for luck in (100, 0, 0):
+def test_told_scores_end_with_a_round_of_copies_of_the_latest_leader():
+    run = gp.Evolution(onemax(None, validation=4), population=6, generations=2, seed=1)
+    for luck in (100, 0, 50):
         run.tell([sum(bits) + luck for bits in run.ask()])
-    assert run.result.fitness == max(map(sum, run.result.population))
+    leader = max(run.result.population, key=sum)
+    assert not run.done and run.ask() == [leader] * 4
+    assert run.tell([1, 2, 3, 6]).fitness == 3
+    assert (run.stopped_by, run.result.best, run.result.fitness) == ("generations", leader, 3)
+
+
+@pytest.mark.parametrize("limit", [3, 22, 25])
+def test_the_last_round_is_within_the_budget_and_outlasts_the_process(limit, tmp_path):
+    problem, told = onemax(None, validation=4), []
+    settings = {"population": 6, "max_evaluations": limit, "seed": 1, "resume": True}
+    for _ in range(10):
+        if (run := gp.Evolution(problem, checkpoint=tmp_path / "run.ckpt", **settings)).done:
+            break
+        run.tell(scores := [len(told) + index for index, _ in enumerate(run.ask())])
+        run.close()
+        told += scores
+    assert (run.stopped_by, run.result.evaluations, len(told)) == ("evaluations", limit, limit)
+    assert run.result.fitness == np.mean(told[-min(4, limit // 2) :])
+
+
+def test_a_validation_function_judges_told_scores():
+    run = gp.Evolution(onemax(None, validation=sum), population=6, generations=2, seed=1)
+    while not run.done:
+        run.tell([sum(bits) + 100 for bits in run.ask()])
+    assert run.result.fitness == sum(run.result.best)
+
+
+@pytest.mark.parametrize("islands", [None, 2])
+@pytest.mark.parametrize("limit", [20, 29])
+def test_a_budget_too_small_for_a_generation_still_validates(limit, islands):
+    problem = onemax()
+    result = gp.evolve(problem, population=20, max_evaluations=limit, islands=islands, seed=1)
+    assert result.fitness == pytest.approx(problem.evaluate([result.best])[0])
 
 
 @pytest.mark.parametrize(

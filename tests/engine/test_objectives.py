@@ -50,6 +50,16 @@ def test_a_target_for_one_of_two_objectives():
     assert (result.stopped_by, result.front[-1]) == ("target", [1] * 20)
 
 
+def test_the_best_meets_a_target_of_several_objectives_also_in_files(tmp_path):
+    problem = gp.Problem(gp.Bits(10), lambda b: (-sum(b), sum(b) - 10), ("max", "max"), (-3, -7))
+    start = [[1] * ones + [0] * (10 - ones) for ones in (1, 3, 5)]
+    result = gp.evolve(problem, initial=start, population=3, checkpoint=tmp_path / "run.ckpt")
+    assert (result.stopped_by, result.front) == ("target", start)
+    gp.save(result, tmp_path / "run.json")
+    for each in result, gp.load(tmp_path / "run.json"), gp.read_checkpoint(tmp_path / "run.ckpt"):
+        assert (str(each.best), each.fitness) == (str(start[1]), (-3, -7))
+
+
 def test_infinite_objectives_are_ranked():
     values = [(np.inf, 0), (0, np.inf), (np.inf, np.inf), (1, 1), (np.nan, 0), (2, 2)]
     assert set(gp.nsga2()(values[:3], values[3:], ("min", "min"))) == {0, 1, 3}

@@ -35,6 +35,7 @@ def test_target_when_minimising():
     assert (result.stopped_by, result.best) == ("target", [0] * 40)
 
 
+@pytest.mark.filterwarnings("ignore::gp.InfeasibleWarning")
 def test_an_infeasible_individual_does_not_reach_the_target():
     result = gp.evolve(onemax(target=1, constraints=lambda bits: 1), generations=2, seed=1)
     assert result.stopped_by == "generations"
@@ -66,7 +67,8 @@ def test_max_time_stops_inside_a_generation(seconds):
         return seen[-1]
 
     result = gp.evolve(onemax(slow), population=200, max_time=1, seed=1)
-    assert (result.stopped_by, result.evaluations, result.fitness) == ("time", 16, max(seen))
+    assert (result.stopped_by, result.evaluations, result.fitness) == ("time", 17, max(seen))
+    assert seen[16] == max(seen)  # the best, once more
 
 
 def test_max_time_stops_inside_a_local_search(seconds):
@@ -117,6 +119,14 @@ def test_callback_sees_every_generation_and_can_stop_the_run():
     numbers = []
     result = gp.evolve(onemax(), callback=lambda now: numbers.append(now.number) or now.number == 3)
     assert (result.stopped_by, numbers) == ("callback", [0, 1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("answer", "generations"),
+    [(True, 0), (np.True_, 0), (False, 2), (1, 2), (17, 2), ("text", 2), (np.ones(3), 2)],
+)
+def test_only_true_from_a_callback_stops_the_run(answer, generations):
+    assert gp.evolve(onemax(), generations=2, callback=lambda _: answer).generations == generations
 
 
 @pytest.mark.parametrize("at", [25, 130])

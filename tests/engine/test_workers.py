@@ -61,6 +61,7 @@ def test_two_jobs_give_the_result_of_one(kind):
 
 
 @pytest.mark.parametrize("settings", [{}, ISLANDS])
+@pytest.mark.filterwarnings("ignore::gp.NoiseWarning")  # a process id is no exact fitness
 def test_one_pool_of_other_processes_serves_the_run(settings):
     problem, workers = onemax(lambda bits: os.getpid()), set()
 
@@ -177,6 +178,7 @@ def test_a_run_after_fork():
     assert child.exitcode == 0
 
 
+@pytest.mark.filterwarnings("ignore::gp.NoiseWarning")  # a process id is no exact fitness
 def test_dask_gives_the_same_results_though_a_worker_dies(tmp_path):
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}

@@ -1,3 +1,5 @@
+import html
+import re
 import shutil
 
 import numpy as np
@@ -26,6 +28,17 @@ def table():
 def model(table):
     X, y = table
     return gp.SymbolicRegressor(["+", "*"], generations=12, random_state=0).fit(X[:90], y[:90])
+
+
+@pytest.fixture
+def page(tmp_path):
+    def text_of(thing, **options):
+        gp.report(thing, tmp_path / "page.html", **options)
+        source = (tmp_path / "page.html").read_text("utf-8")
+        body = re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", source)
+        return " ".join(html.unescape(body).split())
+
+    return text_of
 
 
 @pytest.fixture(scope="module")

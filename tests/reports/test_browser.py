@@ -28,7 +28,7 @@ def test_clicking_through_the_front(opened, model, table):
     assert shown.get_attribute("data-member") == str(len(front) - 2)
     shown.get_by_text("Copy LaTeX").press("Enter")
     shown.get_by_text("Copied").wait_for()
-    assert page.evaluate("navigator.clipboard.readText()") == latex(front[-2].program)
+    assert page.evaluate("navigator.clipboard.readText()") == latex(front[-2].program, 5)
 
 
 def test_moved_dots_land_where_matplotlib_puts_them(opened, model, browser, tmp_path):

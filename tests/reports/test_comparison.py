@@ -39,6 +39,24 @@ def test_an_interrupted_run_counts_only_as_far_as_it_got(runs):
     assert frame["interrupted"].tolist() == [True] * 3 + [False] * len(runs[1].history)
 
 
+@pytest.mark.filterwarnings("ignore::gp.InfeasibleWarning")
+@pytest.mark.parametrize(("direction", "sign"), [("min", 1), ("max", -1)])
+def test_an_infeasible_run_is_worse_than_any_feasible_one(direction, sign, page):
+    problem = gp.Problem(gp.Reals(1, 0, 9), lambda x: sign * x[0], direction)
+    problem = problem.replace(constraints=lambda x: 5 - x[0])
+    ends = {"never": [1, 2, 3, 4], "mostly": [1, 8, 7, 6], "always": [9, 8, 7, 6]}
+    groups = {
+        name: [gp.evolve(problem, initial=[[x]], population=1, generations=0) for x in values]
+        for name, values in ends.items()
+    }
+    table = gp.compare(groups)
+    assert table["setting"].tolist() == ["always", "mostly", "never"]
+    assert table["feasible"].tolist() == [1, 0.75, 0]
+    assert (sign * table["median"]).tolist() == [7.5, 7.5, np.inf]
+    text = page(groups)
+    assert text.index("always 4 of 4") < text.index("never 0 of 4 infeasible")
+
+
 def test_several_objectives_get_a_column_each():
     problem = gp.Problem(gp.Bits(8), lambda bits: (sum(bits), bits[0]), ("max", "min"))
     result = gp.evolve(problem, generations=3, seed=1)

@@ -21,17 +21,6 @@ from gp.reports.remarks import on_held_out
 from gp.reports.sources import run_of
 
 
-@pytest.fixture
-def page(tmp_path):
-    def text_of(thing, **options):
-        gp.report(thing, tmp_path / "page.html", **options)
-        source = (tmp_path / "page.html").read_text("utf-8")
-        body = re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", source)
-        return " ".join(html.unescape(body).split())
-
-    return text_of
-
-
 def onemax(n=12, **options):
     return gp.Problem(gp.Bits(n), sum, "max", **options)
 
@@ -46,11 +35,15 @@ def test_the_answer_comes_first_and_the_settings_last(page):
 
 
 def test_a_run_cut_short_or_infeasible_says_so(page):
-    result = gp.evolve(onemax(constraints=lambda bits: 1 + bits[0]), generations=0, seed=1)
+    with pytest.warns(gp.InfeasibleWarning):
+        result = gp.evolve(onemax(constraints=lambda bits: 1 + bits[0]), generations=0, seed=1)
     text = page(dataclasses.replace(result, stopped_by="interrupt"))
     assert "interrupted" in text
     assert "Nothing met the constraints" in text
     assert "larger budget" in text
+    bits = "".join(map(str, result.best))
+    for shown in text, result._repr_html_():
+        assert shown.index("no solution") < shown.index(bits)
 
 
 def test_from_a_checkpoint(page, tmp_path):
