@@ -1,7 +1,6 @@
 """A function of a state array and of numbers, in Python and as code that kernels jump to."""
 
 import inspect
-import math
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -12,7 +11,8 @@ from typing import Any
 import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from primitives.dialects import numpy_dialect, translate
+from primitives.dialects import translate
+from primitives.ieee import lenient_dialect
 from primitives.lines import Code, code_calling, whole
 from primitives.purity import analyse
 from primitives.states import FractionError, State, guarded, only_indexes
@@ -41,7 +41,7 @@ class Action:
         self.arity = len(self._kinds)
         self._analysis = analysis = analyse(function, tables=True)
         self._obstacle = analysis.obstacle or ("catches exceptions" if analysis.catches else None)
-        self._lenient = function if self._obstacle else translate(function, _lenient_dialect)
+        self._lenient = function if self._obstacle else translate(function, lenient_dialect)
         self._compiled: dict[Any, Code] = {}
 
     @property
@@ -180,18 +180,6 @@ def is_about_numbers(error: Exception) -> bool:
     """Whether NumPy's numbers might not have raised it where Python's did."""
     is_unfit = isinstance(error, ValueError) and str(error).startswith("memoryview")
     return is_unfit or isinstance(error, ArithmeticError | TypeError | AttributeError)
-
-
-def _lenient_dialect(function: Any) -> Any:
-    """`math`'s own answers, and the infinity or NaN of compiled code where it would raise."""
-
-    def call(*arguments: Any) -> Any:
-        try:
-            return function(*arguments)
-        except (ValueError, OverflowError):
-            return numpy_dialect(function)(*arguments)
-
-    return call if getattr(function, "__self__", None) is math else function
 
 
 _shared_action = lru_cache(maxsize=256)(Action)

@@ -1,40 +1,28 @@
-"""A scalar function's SymPy form and its derivatives, derived from the function itself."""
+"""A scalar function's derivatives, and its place in SymPy if it has no form there."""
 
+import keyword
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from primitives.dialects import Dialect, translate
+from primitives.sympy_forms import expression_of
+from primitives.tracing import Trace
 
 _STEP = 6e-6  # near the cube root of float64's precision, which is best for central differences
 
 
-def trace(
-    function: Callable[..., Any], arity: int, dialect: Dialect
-) -> tuple[Sequence[Any], Any] | None:
-    """Symbols for the arguments and the expression in them, if SymPy can follow the function."""
-    import sympy
-
-    # Without assumptions, so that nothing is rewritten in ways that only hold for some values.
-    plain = [sympy.Dummy() for _ in range(arity)]
-    try:
-        expression = sympy.sympify(translate(function, dialect)(*plain), strict=True)
-    except (TypeError, ValueError, AttributeError, ArithmeticError):
-        return None
-    return plain, expression
-
-
-def exact_slope(symbols: Sequence[Any], expression: Any, index: int) -> Callable[..., float] | None:
+def exact_slope(trace: Trace, index: int) -> Callable[..., float] | None:
     """`slope(adjoint, result, *arguments)`: the adjoint times the derivative by one argument."""
     import sympy
     from sympy.printing.pycode import PythonCodePrinter
 
     adjoint, result = sympy.symbols("adjoint result", real=True)
-    real = [sympy.Symbol(f"a{position}", real=True) for position in range(len(symbols))]
-    expression = expression.xreplace(dict(zip(symbols, real, strict=True)))
+    real = [sympy.Symbol(f"a{position}", real=True) for position in range(trace.arity)]
+    if trace.result.is_truth or (expression := expression_of(trace, real)) is None:
+        return None
     derivative = sympy.diff(expression, real[index])
     if not expression.is_Atom:
         derivative = derivative.subs(expression, result)  # spares computing exp(x) again
@@ -75,4 +63,4 @@ def opaque(name: str, function: Callable[..., Any]) -> Any:
             columns = [np.asarray(argument, np.float64) for argument in arguments]
             return np.vectorize(function, otypes=[np.float64])(*columns)[()]
 
-    return implemented_function(name, compute)
+    return implemented_function(name + "_" * keyword.iskeyword(name), compute)

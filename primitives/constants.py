@@ -31,6 +31,17 @@ class Interval:
         return random.uniform(self.low, self.high)
 
 
+@dataclass(frozen=True)
+class WholeInterval:
+    """The same for whole numbers, with both ends."""
+
+    low: int
+    high: int
+
+    def __call__(self) -> int:
+        return random.randint(self.low, self.high)
+
+
 def _count_edit(node: Terminal, name: str, value: Any) -> None:
     edits.count += hasattr(node, name)
     Terminal.__setattr__(node, name, value)

@@ -1,7 +1,7 @@
 """One scalar function, read with different libraries behind its `math` and NumPy calls.
 
-That is how a primitive written once becomes a vector loop, an IEEE-safe Python call and a SymPy
-expression.
+That is how a primitive written once becomes a vector loop, an IEEE-safe Python call and a trace
+of its arithmetic.
 """
 
 import math
@@ -73,6 +73,15 @@ def _numpy_twin(function: Any) -> Any:
     return twin if isinstance(twin, np.ufunc) and function is not math.remainder else function
 
 
+def _whole(rounding: Any) -> Any:
+    """`math` rounds to an integer, whose zero has no sign."""
+
+    def rounded(x: float) -> float:
+        return rounding(x) + 0.0
+
+    return register_jitable(forceinline=True)(rounded)
+
+
 def _log(x: float, base: float | None = None) -> float:
     return np.log(x) if base is None else np.log(x) / np.log(base)
 
@@ -81,7 +90,7 @@ def numpy_dialect(function: Any) -> Any:
     """Gives infinity or NaN where `math` would raise."""
     if function is math.log:
         return _log
-    return np.float64 if function is float else _numpy_twin(function)
+    return _numpy_twin(function)
 
 
 @register_jitable(forceinline=True)
@@ -98,7 +107,13 @@ def _first_greatest(first: float, *others: float) -> float:
     return first
 
 
+@register_jitable(forceinline=True)
+def _clip(x: float, low: float, high: float) -> float:
+    return np.minimum(np.maximum(x, low), high)
+
+
 _COMPILED = {
+    np.clip: _clip,  # Numba's own takes only arrays
     np.exp: elementary.exp,
     np.log: elementary.log,
     np.sin: elementary.sin,
@@ -107,35 +122,13 @@ _COMPILED = {
     np.power: elementary.power,
     min: _first_least,  # Numba's own treat NaN unlike Python's
     max: _first_greatest,
+    math.ceil: _whole(np.ceil),
+    math.floor: _whole(np.floor),
+    math.trunc: _whole(np.trunc),
 }
 
 
 def compiled_dialect(function: Any) -> Any:
     """Vectorises, and keeps `floor` a float where Numba would wrap it in an integer."""
     twin = _numpy_twin(function)
-    return _COMPILED.get(twin, twin)
-
-
-def sympy_dialect(function: Any) -> Any:
-    import sympy
-
-    name = _numpy_twin(function).__name__
-    known = {
-        **dict.fromkeys(("abs", "absolute", "fabs"), sympy.Abs),
-        **dict.fromkeys(("min", "minimum"), sympy.Min),
-        **dict.fromkeys(("max", "maximum"), sympy.Max),
-        **dict.fromkeys(("pow", "power"), sympy.Pow),
-        **dict.fromkeys(("float", "float64"), sympy.sympify),
-        "ceil": sympy.ceiling,
-        "square": lambda x: x**2,
-        "hypot": lambda a, b: sympy.sqrt(a**2 + b**2),
-        "log1p": lambda x: sympy.log(1 + x),
-        "expm1": lambda x: sympy.exp(x) - 1,
-        "log2": lambda x: sympy.log(x, 2),
-        "log10": lambda x: sympy.log(x, 10),
-    }
-    same = "sqrt exp log sin cos tan sinh cosh tanh asin acos atan atan2 asinh acosh atanh"
-    known |= {
-        each: getattr(sympy, each) for each in [*same.split(), "erf", "erfc", "floor", "sign"]
-    }
-    return known.get(name.replace("arc", "a"), function)
+    return _COMPILED.get(function) or _COMPILED.get(twin, twin)

@@ -50,7 +50,7 @@ def python_loop(rows: Callable[..., list[Any]], takes: Sequence[type], dtype: An
 
 
 def _as_values(column: Any, kind: type) -> list[Any]:
-    if kind is int:  # a division by zero may have left infinities among them
+    if kind is int:  # a division by zero may have left NaN among them
         return [int(cell) if cell.is_integer() else cell for cell in column.tolist()]
     return (column != 0 if kind is bool else column).tolist()
 

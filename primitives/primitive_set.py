@@ -9,10 +9,10 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from deap.gp import PrimitiveSetTyped
+from deap.gp import Primitive, PrimitiveSetTyped
 
 from primitives.catalogue import BUILT_INS, built_in, built_in_name
-from primitives.constants import CONSTANT_NAME, Interval, constant_class
+from primitives.constants import CONSTANT_NAME, Interval, WholeInterval, constant_class
 
 Function = str | Callable[..., Any]
 
@@ -27,7 +27,8 @@ class PrimitiveSet(PrimitiveSetTyped):
             them other names. Arguments with a default value keep it.
         terminals: `{name: value}`, where a function of no arguments is called each time, or a
             list of such functions and of plain values.
-        constants: `(low, high)`, the interval that random constants are drawn from.
+        constants: `(low, high)`, the interval that random constants are drawn from. They are
+            whole numbers if the set takes `int` and no `float`.
         output: The type of a program's result.
 
     DEAP sees plain identifiers such as `add` and `ARG0`; `labels` has the names as given.
@@ -63,8 +64,7 @@ class PrimitiveSet(PrimitiveSetTyped):
         for name, value in _named(terminals):
             self._add_terminal(name, value)
         if constants is not None:
-            self._add(constant_class(_interval(constants)))
-            self.terms_count += 1
+            self._add_constants(_interval(constants))
 
     def __repr__(self) -> str:
         inputs = [self.labels.get(name, name) for name in self.arguments]
@@ -123,6 +123,20 @@ class PrimitiveSet(PrimitiveSetTyped):
         self._label_leaf("terminals", identifier, label)
         self.addTerminal(value, kind, identifier)
 
+    def _add_constants(self, interval: Interval) -> None:
+        wanted = wanted_types(self)
+        if int in wanted and not any(issubclass(float, kind) for kind in wanted):
+            whole = WholeInterval(math.ceil(interval.low), math.floor(interval.high))
+            if whole.low > whole.high or max(-whole.low, whole.high) > 2**53:
+                raise ValueError(
+                    "in a set of int, constants must hold whole numbers within ±2**53, "
+                    f"not {self.constants!r}"
+                )
+            self._add(constant_class(whole, int))
+        else:
+            self._add(constant_class(interval))
+        self.terms_count += 1
+
     def _label_leaf(self, argument: str, identifier: str, label: Any) -> None:
         if not isinstance(label, str) or not label:
             raise TypeError(f"names in {argument} must be text that is not empty, not {label!r}")
@@ -137,6 +151,37 @@ class PrimitiveSet(PrimitiveSetTyped):
         while identifier in self.mapping or identifier in (CONSTANT_NAME, "__builtins__"):
             identifier += f"_{len(self.mapping)}"
         return identifier
+
+
+def wanted_types(pset: PrimitiveSetTyped) -> set[type]:
+    """The output's type, and those that the functions below it take."""
+    wanted: set[type] = set()
+    found = {pset.ret}
+    while found != wanted:
+        wanted = set(found)
+        for node in pset.mapping.values():
+            if isinstance(node, Primitive) and issubclass(node.ret, tuple(wanted)):
+                found.update(node.args)
+    return wanted
+
+
+def refuse_unusable(pset: PrimitiveSetTyped) -> None:
+    """Raise if no program could have one of the set's functions or terminals, or its constants.
+
+    A plain DEAP set is taken as it is.
+    """
+    if not isinstance(pset, PrimitiveSet):
+        return
+    wanted = tuple(wanted_types(pset))
+    for name, node in pset.mapping.items():
+        if name not in pset.arguments and not issubclass(node.ret, wanted):
+            label = repr(pset.labels[name]) if name in pset.labels else name
+            what = f"constants={pset.constants}" if name == CONSTANT_NAME else label
+            kinds = " and ".join(sorted(kind.__name__ for kind in wanted))
+            raise ValueError(
+                f"pset has {what}, which gives {node.ret.__name__}, but its programs have a place "
+                f"only for {kinds}: leave it out, or use your own, annotated with such a type"
+            )
 
 
 def signature_of(function: Callable[..., Any]) -> tuple[tuple[type, ...], type]:

@@ -17,6 +17,8 @@ from typing import Any
 
 import numpy as np
 
+from primitives.opcodes import HARMLESS
+
 DIVISION_ERRORS = (ZeroDivisionError, ArithmeticError)
 
 _MISSING = object()
@@ -25,6 +27,7 @@ _WHOLE_NUMBER_BUILTINS = (int, round, divmod, enumerate, zip, sum, any, all)
 _NUMPY_FUNCTIONS = (np.where, np.clip, np.sinc, np.float64)
 _WRAPPING = {"factorial", "comb", "perm", "lcm", "prod"}
 _WRITES = {"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "IMPORT_NAME"}
+_ATTRIBUTES = {"LOAD_ATTR", "LOAD_METHOD"}
 
 
 @lru_cache(maxsize=1024)
@@ -97,7 +100,9 @@ class Analysis:
     """Why the function must run in Python, as the rest of a sentence that begins with "it"."""
     readings: list[tuple[FunctionType, str, Any]] = field(default_factory=list)
     """The outside numbers, tables and functions that compiling would freeze, with their values."""
-    branches: bool = False
+    loops: bool = False
+    tests_identity: bool = False
+    """Whether it uses `is`, which tells a stand-in from the number that it stands for."""
     powers: bool = False
     """Whether it raises to a power, which in Python can turn a float into a complex number."""
     catches: bool = False
@@ -147,11 +152,11 @@ def _obstacle(function: Any, analysis: Analysis, callers: tuple[Any, ...]) -> st
     defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     if not all(map(_is_number, defaults)):
         return "has a default argument that is not a number"
-    if function.__code__.co_exceptiontable and _catches(function.__code__):
+    if function.__code__.co_exceptiontable and catches(function):
         caught = [look_up(function, name) for name in outside_names(function)]
         if any(_is_exception(each) and each not in DIVISION_ERRORS for each in caught):
             return "catches exceptions"
-        analysis.catches = analysis.branches = True
+        analysis.catches = True
     modules = {}
     for name in outside_names(function):
         value = look_up(function, name)
@@ -182,8 +187,10 @@ def _is_exception(value: Any) -> bool:
     return isinstance(value, type) and issubclass(value, Exception)
 
 
-def _catches(code: CodeType) -> bool:
-    return any(step.opname == "PUSH_EXC_INFO" for step in instructions(code))
+def catches(function: Any) -> bool:
+    """Whether its own code handles any exception."""
+    steps = instructions(function.__code__) if hasattr(function, "__code__") else ()
+    return any(step.opname == "PUSH_EXC_INFO" for step in steps)
 
 
 def _obstacle_in_body(
@@ -191,8 +198,8 @@ def _obstacle_in_body(
 ) -> str | None:
     steps = [step for step in instructions(code) if step.opname != "EXTENDED_ARG"]
     for step, following in pairwise(steps):
-        analysis.branches |= "JUMP_IF" in step.opname or "_IF_" in step.opname
-        analysis.branches |= step.opname in ("COMPARE_OP", "CONTAINS_OP", "UNARY_NOT")
+        analysis.loops |= "JUMP_BACKWARD" in step.opname
+        analysis.tests_identity |= step.opname == "IS_OP"
         analysis.raises |= step.opname == "RAISE_VARARGS"
         analysis.powers |= step.opname == "BINARY_OP" and step.argrepr.startswith("**")
         analysis.stores |= step.opname in ("STORE_SUBSCR", "STORE_SLICE")
@@ -206,4 +213,8 @@ def _obstacle_in_body(
             member = getattr(modules[step.argval], str(following.argval), None)
             if not (is_maths(member) or _is_number(member)):
                 return f"uses {step.argval}.{following.argval}"
-    return None
+        elif following.opname in _ATTRIBUTES and not analysis.tables:
+            return f"uses the attribute {following.argval}"
+    names = (step.argrepr if step.opname == "CALL_INTRINSIC_1" else step.opname for step in steps)
+    unknown = next((name for name in names if name not in HARMLESS), None)
+    return unknown and f"has the instruction {unknown}, which is not known to be safe to compile"

@@ -13,43 +13,44 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from primitives import calculus
 from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
-from primitives.dialects import Dialect, numpy_dialect, sympy_dialect, translate
+from primitives.dialects import translate
+from primitives.ieee import Float, ieee_dialect, is_complex, is_deliberate, is_undefined
 from primitives.jit import source_stamp
 from primitives.loops import address_of, python_loop
-from primitives.purity import Analysis, analyse, is_maths
-from primitives.spot_check import agree
+from primitives.purity import Analysis, analyse, catches, is_maths
+from primitives.spot_check import agree, alike, trial_points
+from primitives.tracing import Trace, trace
 from primitives.vectorising import Tile, compiled_loop, compiled_scalar
 
-_NUMERIC_ERRORS = (ZeroDivisionError, OverflowError, ValueError)
+_NUMERIC_ERRORS = (ZeroDivisionError, OverflowError, ValueError, TypeError)
 
 _building = threading.RLock()
 
 # Written out for each arity, as Python passes on *arguments three times slower.
 _GUARD = """
 def call({names}):
+    if {has_failed}:
+        return failed
     try:
         result = function({names})
-    except (ZeroDivisionError, OverflowError, ValueError) as error:
+    except errors as error:
         return settle(error, ({names}))
     return result if type(result) is kind else settle(result, ({names}))
 """
 
 
 class Routine:
-    """A function of numbers and truth values, with its loops, derivatives and SymPy form."""
+    """A function of numbers and truth values, with its loops, derivatives and trace."""
 
     def __init__(
         self,
         function: Callable[..., Any],
         takes: tuple[type, ...],
         cache_name: str | None = None,
-        whole: bool = False,
+        gives: type = float,
     ) -> None:
-        """`cache_name` marks one of ours: it never raises, and its loops are kept on disk.
-
-        `whole` says that it gives an int.
-        """
-        self.whole = whole
+        """`cache_name` marks one of ours: it never raises, and its loops are kept on disk."""
+        self.gives, self.whole = gives, gives is int
         self._function = function
         self.takes = takes
         # With its file's checksum, so that an edit never meets a stale loop.
@@ -75,7 +76,12 @@ class Routine:
     @property
     def pure(self) -> bool:
         """Whether its arguments alone settle its result, so that it may be folded or shared."""
-        return self.obstacle is None and not self._analysis.reads_numbers
+        return self.obstacle is None and not self.reads_numbers
+
+    @property
+    def reads_numbers(self) -> bool:
+        """Whether it reads a number from outside, which may change."""
+        return self._analysis.reads_numbers
 
     @property
     def stays_real(self) -> bool:
@@ -99,23 +105,35 @@ class Routine:
             result = self.function(*arguments)
         except _NUMERIC_ERRORS as error:
             return self._recovered(error, arguments)
-        return self._recovered(result, arguments) if type(result) is complex else result
+        return self._recovered(result, arguments) if is_complex(result) else result
 
     def returning(self, kind: type) -> Callable[..., Any]:
-        """The same call, with as little around it as can be, and its result made a `kind`."""
+        """The same call, with as little around it as can be, and its result made a `kind`.
+
+        NaN is no int, so the function is not given one: the result is then NaN, or false.
+        """
 
         def settle(outcome: Any, arguments: tuple[Any, ...]) -> Any:
-            failed = isinstance(outcome, Exception) or type(outcome) is complex
+            failed = isinstance(outcome, Exception) or is_complex(outcome)
             return as_kind(kind, self._recovered(outcome, arguments) if failed else outcome)
 
+        names = "".join(f"a{i}, " for i in range(len(self.takes)))
+        tests = [f"a{i} != a{i}" for i, taken in enumerate(self.takes) if taken is int]
         scope = {"function": self.function, "kind": kind, "settle": settle}
-        exec(_GUARD.format(names="".join(f"a{i}, " for i in range(len(self.takes)))), scope)
+        scope |= {"errors": _NUMERIC_ERRORS, "failed": False if kind is bool else math.nan}
+        exec(_GUARD.format(names=names, has_failed=" or ".join(tests) or False), scope)
         return scope["call"]  # type: ignore[return-value]
+
+    @cached_property
+    def on_cells(self) -> Callable[..., Any]:
+        """The same call on floats, which stand for values of the types that it takes."""
+        call = self.returning(self.gives)
+        return lambda *cells: call(*map(as_kind, self.takes, cells))
 
     def _on_rows(self, count: int, *columns: list[Any]) -> list[Any]:
         """The same call on each row, with no frame of ours between one and the next."""
         results: list[Any] = []
-        calls = starmap(self.function, zip(*columns, strict=True) if columns else [()] * count)
+        calls = starmap(self._on_row, zip(*columns, strict=True) if columns else [()] * count)
         while len(results) < count:
             try:
                 results.extend(calls)  # what came before an error stays, and the rest can follow
@@ -124,33 +142,40 @@ class Routine:
             else:
                 if len(results) < count:  # `extend` took it for the end of the rows
                     raise RuntimeError("a primitive raised StopIteration")
-        if complex in map(type, results):
+        if set(map(type, results)) != {float} and any(map(is_complex, results)):
             rows = zip(results, *columns, strict=True)
-            return [self._recovered(r, tuple(row)) if type(r) is complex else r for r, *row in rows]
+            return [self._recovered(r, tuple(row)) if is_complex(r) else r for r, *row in rows]
         return results
 
-    def _recovered(self, outcome: Exception | complex, arguments: tuple[Any, ...]) -> Any:
-        if isinstance(outcome, ValueError) and not _is_domain_error(outcome):
+    @cached_property
+    def _on_row(self) -> Callable[..., Any]:
+        is_plain = self.gives is float and int not in self.takes
+        return self.function if is_plain else self.returning(self.gives)
+
+    def _recovered(self, outcome: Any, arguments: tuple[Any, ...]) -> Any:
+        """The result of a call that raised this error, or gave this complex number."""
+        are_numbers = all(isinstance(each, float | int) for each in arguments)
+        if isinstance(outcome, Exception) and not (are_numbers and is_undefined(outcome)):
             raise outcome
-        if not all(isinstance(each, float | int) for each in arguments):
-            if isinstance(outcome, Exception):
-                raise outcome
+        if not are_numbers:
             return outcome
-        lenient = translate(self.function, numpy_dialect) if self.obstacle else self._lenient
+        if self._catches:  # run again, it would miss the errors that it is written to handle
+            return math.nan
+        ieee = translate(self.function, ieee_dialect) if self.obstacle else self._ieee
         try:
             with np.errstate(all="ignore"):
-                result = lenient(*(a if type(a) is bool else np.float64(a) for a in arguments))
-        except OverflowError:
-            return math.inf
-        except TypeError:  # it needs its whole numbers whole
-            if isinstance(outcome, Exception):
-                raise outcome from None
-            return math.nan
-        except ValueError as error:
-            if not _is_domain_error(error):
+                result = ieee(*(a if type(a) is bool else Float(a) for a in arguments))
+        except TypeError as error:  # it may need its whole numbers whole
+            if isinstance(outcome, TypeError) or is_deliberate(error):
                 raise
             return math.nan
-        return result.item() if isinstance(result, np.generic) else result
+        except _NUMERIC_ERRORS as error:
+            if not is_undefined(error):
+                raise
+            return math.nan
+        if isinstance(result, np.generic):
+            return result.item()
+        return float(result) if type(result) is Float else result
 
     def loop(self, dtype: Any) -> int:
         """The address of its loop over a tile of `dtype`."""
@@ -166,31 +191,34 @@ class Routine:
         """For each argument, `slope(adjoint, result, *arguments)`: one step of the chain rule."""
         return [_Slope(self, index) for index in range(len(self.takes))]
 
-    def symbolic(self, name: str, arguments: list[Any]) -> Any:
-        """The SymPy expression for a call with these arguments."""
-        if self.obstacle is None and self._traced:
-            symbols, expression = self._traced
-            return expression.xreplace(dict(zip(symbols, arguments, strict=True)))
-        return calculus.opaque(name, self)(*arguments)
+    @property
+    def trace(self) -> Trace | None:
+        """Its arithmetic, if that is all that it does."""
+        return None if self._analysis.changed() else self._trace
 
-    def trace(self, dialect: Dialect) -> Any:
-        """Symbols for the arguments and the expression in them; `None` if SymPy cannot follow."""
-        # A comparison of symbols can pass in silence and take the wrong branch.
-        if self.obstacle or analyse(self.function).branches:
+    @cached_property
+    def _trace(self) -> Trace | None:
+        if not {self.gives, *self.takes} <= {float, object}:
             return None
-        return calculus.trace(self.function, len(self.takes), dialect)
+        traced = trace(self.function, len(self.takes))
+        if traced is None or self._cache_name:
+            return traced
+        points = trial_points(self.takes, loops=False)
+        with np.errstate(all="ignore"):
+            wanted = list(starmap(self.on_cells, points.tolist()))
+            return traced if alike(traced(*points.T), wanted) else None
 
     @cached_property
     def _analysis(self) -> Analysis:
         return Analysis() if self._cache_name else analyse(self.function)
 
     @cached_property
-    def _lenient(self) -> Callable[..., Any]:
-        return translate(self.function, numpy_dialect)
+    def _ieee(self) -> Callable[..., Any]:
+        return translate(self.function, ieee_dialect)
 
     @cached_property
-    def _traced(self) -> Any:
-        return self.trace(sympy_dialect)
+    def _catches(self) -> bool:
+        return self._analysis.catches or catches(self.function)
 
     def _python_loop(self, dtype: Any) -> Any:
         if (dtype, False) not in self._loops:
@@ -198,7 +226,7 @@ class Routine:
         return self._loops[dtype, False]
 
     def _compile(self, dtype: Any) -> None:
-        tile = Tile(self.takes, dtype, self.whole)
+        tile = Tile(self.takes, dtype, self.gives)
 
         def scalar() -> Any:
             return compiled_scalar(self.function, self._analysis.catches)
@@ -215,7 +243,9 @@ class Routine:
         self._loops[dtype, True] = loop
         if dtype is not np.float64:
             self.loop(np.float64)  # only that one can be held to Python's answers
-        elif not agree(loop.ctypes, self._python_loop(dtype), self.takes, whole=self.whole):
+            return
+        points = trial_points(self.takes, self._analysis.loops)
+        if not agree(loop.ctypes, self._python_loop(dtype), points, whole=self.whole):
             self._analysis.obstacle = "gives other answers when compiled"
 
 
@@ -230,30 +260,26 @@ class _Slope(Routine):
     @cached_property
     def function(self) -> Callable[..., float]:
         of, exact = self._of, None
-        if of.pure and of._traced:
-            symbols, expression = of._traced
-            exact = calculus.exact_slope(symbols, expression, self._index)
+        if of.pure and of.trace:
+            exact = calculus.exact_slope(of.trace, self._index)
         source = of if of.obstacle else of.function
         return exact or calculus.estimated_slope(source, len(of.takes), self._index)
 
 
 def as_kind(kind: type, value: Any) -> Any:
-    """The value as a float, bool or int. What is no whole number, such as NaN, stays a float."""
+    """The value as a float, bool or int. For an int, a fraction stays and infinity is NaN."""
     if kind is int:
-        return int(value) if isinstance(value, int) or float(value).is_integer() else float(value)
+        if isinstance(value, int | np.integer) or float(value).is_integer():
+            return int(value)
+        return float(value) if math.isfinite(value) else math.nan
     try:
         return kind(value) if kind in (float, bool) else value
     except OverflowError:
         return math.inf if value > 0 else -math.inf
 
 
-def _is_domain_error(error: ValueError) -> bool:
-    """Whether `math` raised it. Its wording changed in Python 3.14."""
-    return str(error).startswith(("math domain error", "expected a", "cannot convert float NaN"))
-
-
 @lru_cache(maxsize=256)
-def _shared_routine(function: Callable[..., Any], takes: tuple[type, ...], whole: bool) -> Routine:
+def _shared_routine(function: Callable[..., Any], takes: tuple[type, ...], gives: type) -> Routine:
     if name := built_in_name(function, takes):
         own = BUILT_INS[name]
         return Routine(own, takes, own.__name__)
@@ -263,16 +289,17 @@ def _shared_routine(function: Callable[..., Any], takes: tuple[type, ...], whole
         names = ", ".join(f"a{index}" for index in range(len(takes)))
         scope = {"library": function, "__name__": __name__}
         function = eval(f"lambda {names}: library({names})", scope)
-    return Routine(function, takes, whole=whole)
+    return Routine(function, takes, gives=gives)
 
 
 def routine_for(
     function: Callable[..., Any], takes: tuple[type, ...], gives: type = float
 ) -> Routine:
     """The function's routine, which is compiled only once however many sets it is in."""
+    gives = gives if gives in (int, bool) else float
     if isinstance(function, Hashable):
         floats = tuple(float if kind is object else kind for kind in takes)
-        shared = _shared_routine(function, floats, gives is int)
+        shared = _shared_routine(function, floats, gives)
         if not (shared.watched and shared.obstacle):
             return shared
-    return Routine(function, takes, whole=gives is int)
+    return Routine(function, takes, gives=gives)

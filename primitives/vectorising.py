@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.extending import intrinsic
 
-from primitives import calculus, dialects, elementary
+from primitives import calculus, dialects, elementary, sympy_forms, tracing
 from primitives.addresses import LOOP_SIGNATURE, emit_call
 from primitives.disk_cache import cached_cfunc
 from primitives.elementary.values import Real
@@ -36,8 +36,7 @@ class Tile(NamedTuple):
 
     takes: Sequence[type]
     dtype: Any
-    whole: bool = False
-    """Whether the results are integers."""
+    gives: type = float
 
 
 def compiled_scalar(function: Callable[..., Any], catches: bool = False) -> Any:
@@ -123,13 +122,15 @@ def _write_rows(
         status, result = context.call_internal_no_propagate(
             builder, compiled.fndesc, signature, given
         )
-        result = context.cast(builder, result, signature.return_type, cell)
+        declared = types.boolean if tile.gives is bool else cell
+        result = context.cast(builder, result, signature.return_type, declared)
+        result = context.cast(builder, result, declared, cell)
         builder.store(result, builder.gep(out, [row.index]))
         require(status.is_ok)
         for value, kind in zip(cells, tile.takes, strict=True):
             if kind is int:
                 require((abs(Real(builder, value)) < LARGEST_COMPILED_INTEGER + 0.5).value)
-        if tile.whole:
+        if tile.gives is int:
             require((abs(Real(builder, result)) < _LARGEST_EXACT_RESULT).value)
     return builder.load(exact)
 
@@ -138,4 +139,5 @@ def _write_rows(
 def _stamp() -> int:
     """Changes with any of the files that a loop takes code from, besides its function's."""
     used = [name for name in sys.modules if name.startswith(elementary.__name__)]
-    return sum(map(source_stamp, [*used, dialects.__name__, calculus.__name__])) % 2**32
+    used += [module.__name__ for module in (calculus, dialects, sympy_forms, tracing)]
+    return sum(map(source_stamp, used)) % 2**32

@@ -12,6 +12,7 @@ from gp.trees.rules import Rules
 from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
 from primitives.jit import inner, int64, kernel
+from primitives.primitive_set import refuse_unusable
 
 _STARTING_DEPTHS = (2, 6)  # Koza's ramp
 _LEAF_CHANCE = 0.3  # in the grow method; Koza's share of terminals stunts sets with many inputs
@@ -29,6 +30,7 @@ class Plan(NamedTuple):
 
 def random_trees(count: int, vocabulary: Vocabulary, rules: Rules, context: Context) -> Nodes:
     """A row for each, by Koza's ramped half-and-half."""
+    refuse_unusable(vocabulary.pset)
     genes = np.zeros((count, rules.max_size), NODE)
     # Deeper full trees would all be cut off at max_size, and so be of one size.
     deepest = min(_STARTING_DEPTHS[1], rules.max_depth, max(1, rules.max_size.bit_length() - 1))

@@ -15,6 +15,7 @@ from gp.trees.warning import warn
 from primitives.addresses import pointer
 from primitives.jit import kernel
 from primitives.loops import interrupts_deferred, raise_failure
+from primitives.whole_arrays import needs_whole_arrays
 
 Outcome = TypeVar("Outcome")
 
@@ -104,6 +105,13 @@ class Machine:
         symbol = self._functions[op]
         self.instructions.loops[op] = symbol.routine.loop(self.dtype)
         if obstacle := symbol.routine.obstacle:
+            if needs_whole_arrays(symbol.meaning, len(symbol.takes)):
+                raise TypeError(
+                    f"{symbol.label} works on whole arrays, but would be given one number at a "
+                    "time. Annotate its arguments and result as np.ndarray, give the set's inputs "
+                    "and output that type, and call programs on arrays in a fitness of your own. "
+                    "If it is meant for single numbers, annotate them as float"
+                )
             self.compiled = False
             message = f"{symbol.label} runs at Python's speed, because it {obstacle}"
             warn(message, SlowPrimitiveWarning)

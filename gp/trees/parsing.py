@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass, replace
 
 from gp.trees.nodes import MOST_NODES, Nodes
-from gp.trees.printing import NAME, NUMBER, OPERATORS, Binding
+from gp.trees.printing import NAME, NUMBER, OPERATORS, Binding, quoted
 from gp.trees.structure import Vertex, flatten
 from gp.trees.symbols import Kind
-from gp.trees.syntax import Branch, Builder, ParseError, Token, unquoted
+from gp.trees.syntax import Branch, Builder, ParseError, Token, leaves_by_name, unquoted
 from gp.trees.vocabulary import Vocabulary
+from primitives import PrimitiveSet
 
 MOST_CHARACTERS = 1_000_000
 
@@ -161,12 +162,26 @@ def _define(builder: Builder, heading: re.Match[str], end: int, index: int) -> V
     return Vertex(vocabulary.op_for(Kind.DEFINITION, index, len(parameters)), 0.0, (body,))
 
 
+def _with_values_quoted(text: str, vocabulary: Vocabulary) -> str:
+    """DEAP writes a value such as 'a b' or [1, 2] bare, where our text has it between backticks."""
+    if isinstance(vocabulary.pset, PrimitiveSet):
+        return text
+    leaves = vocabulary.derived(leaves_by_name, vocabulary.pooled)
+    odd = [name for name in leaves if not re.fullmatch(f"{NAME}|-?{NUMBER}", name)]
+    if not odd:
+        return text
+    values = "|".join(map(re.escape, sorted(odd, key=len, reverse=True)))
+    pattern = rf"{_QUOTED}|(?<![^( ])({values})(?![^,)])"
+    return re.sub(pattern, lambda match: quoted(match[1]) if match[1] else match[0], text)
+
+
 def parse(text: str, vocabulary: Vocabulary) -> Nodes:
     """The packed program. Semicolons part its subroutines, named results and outputs."""
     if not isinstance(text, str):
         raise TypeError(f"text must be a string such as 'x + 1', not {text!r}")
     if len(text) > MOST_CHARACTERS:
         raise ValueError(f"a program may have {MOST_CHARACTERS:,} characters, not {len(text):,}")
+    text = _with_values_quoted(text, vocabulary)
     builder, last = Builder(text, vocabulary), Token("", len(text))
     marks = _SEPARATOR.finditer(text) if ";" in text else ()
     ends = [match.start() for match in marks if match[0] == ";"]

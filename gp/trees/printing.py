@@ -46,10 +46,10 @@ def name_text(symbol: Symbol) -> str:
     is_its_number = is_numeral and float(label) == symbol.number
     if is_its_number or re.fullmatch(NAME, label) or (symbol.takes and label in OPERATORS):
         return label
-    return _quoted(label)
+    return quoted(label)
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return f"`{text.replace('`', '``')}`"
 
 
@@ -60,7 +60,7 @@ def leaf_text(
         return name_text(symbol)
     if symbol.holds is not float:
         text = repr(symbol.value_of(value))
-        return _quoted(text) if symbol.holds is object else text
+        return quoted(text) if symbol.holds is object else text
     text = number_text(value, digits)
     could_be_int = text.lstrip("-").isdigit() and object in vocabulary.types
     return f"{text}.0" if could_be_int else text

@@ -13,8 +13,9 @@ from gp.engine.display import for_notebook
 from gp.trees import exports, printing
 from gp.trees.calling.function import function_for
 from gp.trees.nodes import NODE, Nodes
-from gp.trees.structure import parts
+from gp.trees.structure import TREE, parts
 from gp.trees.vocabulary import Vocabulary
+from primitives import PrimitiveSet
 from primitives.constants import edits
 
 
@@ -101,10 +102,15 @@ class Program(deap_gp.PrimitiveTree):
         return {name: Branch.from_row(self.vocabulary, row) for name, row in rows.items()}
 
     def __str__(self) -> str:
+        """DEAP's text for a tree of a plain DEAP set, since its `compile` reads this."""
+        vocabulary = self.vocabulary
+        if isinstance(vocabulary.pset, PrimitiveSet) or vocabulary.structure != TREE:
+            return printing.text(self.row, vocabulary)
+        return super().__str__()
+
+    def __repr__(self) -> str:
         """Infix for a set with arithmetic operators, and else prefix."""
         return printing.text(self.row, self.vocabulary)
-
-    __repr__ = __str__
 
     def infix(self, digits: int | None = None) -> str:
         """Such as "x + sin(y)". It parses back to the same tree, unless `digits` rounds it."""

@@ -44,7 +44,7 @@ class Branch:
     bracketed: bool = False
 
 
-def _leaves(vocabulary: Vocabulary, _pooled: int) -> dict[str, Branch]:
+def leaves_by_name(vocabulary: Vocabulary, _pooled: int) -> dict[str, Branch]:
     """What the names of the leaves stand for. A pool that grows adds some."""
     symbols = list(enumerate(vocabulary.symbols))
     named = [(op, s) for op, s in symbols if s.kind in (Kind.INPUT, Kind.VALUE, Kind.FUNCTION)]
@@ -61,7 +61,7 @@ class Builder:
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.text, self.vocabulary = text, vocabulary
-        self.leaves = dict(vocabulary.derived(_leaves, vocabulary.pooled))
+        self.leaves = dict(vocabulary.derived(leaves_by_name, vocabulary.pooled))
         self.functions = dict(vocabulary.functions)
         self.shared: set[str] = set()
         """The names that the text has defined."""

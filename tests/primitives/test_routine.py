@@ -27,6 +27,11 @@ def recursive(a):
     return a if a < 1 else recursive(a / 2)
 
 
+def forgets(a):
+    del helper.scale
+    return a
+
+
 def helper(a):
     return math.exp(-a * a)
 
@@ -40,6 +45,9 @@ def helper(a):
         (lambda a: math.factorial(25) * a, "uses math.factorial"),
         (lambda a: bump(a), "calls bump, which changes or imports calls"),
         (recursive, "calls itself"),
+        (lambda a: np.add.reduce(a), "uses the attribute reduce"),
+        (lambda a: helper.scale * a, "uses the attribute scale"),
+        (forgets, "has the instruction DELETE_ATTR"),
         (functools.partial(helper), "not a plain Python function"),
     ],
 )
@@ -62,6 +70,9 @@ def test_reading_a_number_allows_compiling_but_not_folding():
         helper,
         lambda a, b: a * b if a > 0 else b,
         lambda a: a * TABLE[1],
+        lambda a, b: math.hypot(a, b) * math.expm1(a) + math.log1p(b) + math.atan2(a, b),
+        lambda a, b: 1.0 * np.where(b > 0, a / b, a * a) + a * (b < 0),
+        lambda a, b: a % 0.25 + math.floor(b) * a,
     ],
 )
 def test_slopes_match_finite_differences(function):

@@ -2,9 +2,11 @@
 
 import math
 import random
+from functools import partial
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import gp
 from gp.problems import regression
@@ -169,3 +171,69 @@ def test_a_function_that_runs_out_of_items_ends_the_call():
     items = iter([1.0])
     with pytest.warns(gp.SlowPrimitiveWarning), pytest.raises(RuntimeError, match="StopIteration"):
         program_of(lambda a: next(items), "lambda(x)")(X)
+
+
+@pytest.mark.parametrize(
+    "error", [ValueError("expected a positive input"), OverflowError("a"), ZeroDivisionError("b")]
+)
+@pytest.mark.filterwarnings("ignore::gp.SlowPrimitiveWarning")
+def test_an_error_that_a_function_raises_comes_through_whatever_its_wording(error):
+    kind, message = type(error), str(error)
+
+    def width(a):
+        if a <= 0:
+            raise kind(message)
+        return a
+
+    for inputs in (-1.0, X):
+        with pytest.raises(kind, match=message):
+            program_of(width, "width(x)")(inputs)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x - np.roll(x, 1),
+        lambda x: x - np.mean(x),
+        lambda x: x / np.maximum.accumulate(x),
+        lambda x: x - x.min(),
+        lambda x: gain * x / sum(x),
+        lambda x: X[0] * np.cumsum(x),
+        lambda x: np.log(x) - np.median(np.log(x)),
+        lambda x: ndimage.uniform_filter1d(np.atleast_1d(x), 3),
+        partial(np.quantile, q=0.5),
+    ],
+)
+def test_a_function_of_whole_arrays_is_never_given_their_elements(function):
+    trees = gp.Trees(gp.PrimitiveSet(["x"], {"f": function}))
+    for attempt in (lambda: trees.parse("f(x)")(X), lambda: regression(trees, X, X)):
+        with pytest.raises(TypeError, match=r"f works on whole arrays.* np\.ndarray"):
+            attempt()
+
+
+def test_a_function_of_whole_arrays_gets_them_once_it_is_annotated():
+    def centred(x: np.ndarray) -> np.ndarray:
+        return x - np.mean(x)
+
+    trees = gp.Trees(gp.PrimitiveSet({"x": np.ndarray}, [centred], output=np.ndarray))
+    assert trees.parse("centred(x)")(X).tolist() == (X - X.mean()).tolist()
+
+
+def test_a_function_with_a_state_sees_only_real_calls():
+    seen = []
+
+    def noted(a):
+        seen.append(a)
+        return np.sin(a)
+
+    with pytest.warns(gp.SlowPrimitiveWarning):
+        program_of(noted, "noted(x)")(X)
+    assert seen == X.tolist()
+
+
+def test_a_function_of_single_numbers_may_use_arrays_inside():
+    def curve(a):
+        return np.interp(a, [0, 2], [0, 10])
+
+    with pytest.warns(gp.SlowPrimitiveWarning):
+        assert program_of(curve, "curve(x)")(X).tolist() == [0, 0, 10, 10]

@@ -102,7 +102,7 @@ def test_deaps_own_trees_and_written_numbers_are_adopted():
     trees = gp.Trees(pset)
     theirs = deap_gp.PrimitiveTree.from_string("add(mul(x, 7), 2.25)", pset)
     [program] = trees.unpack(trees.pack([theirs]))
-    assert (str(program), program(2)) == ("x*7 + 2.25", 16.25)
+    assert (program.infix(), program(2)) == ("x*7 + 2.25", 16.25)
     assert repr(trees.parse("x*7")(2)) == "14"
     assert trees.parse("x*7.0").sympy() == 7 * trees.parse("x").sympy()
 
@@ -146,3 +146,93 @@ def test_a_pickled_deap_set_still_follows_the_seed():
     trees = gp.Trees(deap_set())
     twin = pickle.loads(pickle.dumps(trees))
     assert str(twin.random(20, seed=1)) == str(trees.random(20, seed=1))
+
+
+def boolean_deap_set():
+    pset = deap_gp.PrimitiveSet("main", 2)
+    for function, arity in [(operator.and_, 2), (operator.xor, 2), (operator.not_, 1)]:
+        pset.addPrimitive(function, arity)
+    pset.addTerminal(1)
+    pset.addTerminal(False)
+    return pset
+
+
+def text_deap_set():
+    pset = deap_gp.PrimitiveSetTyped("main", [str], str)
+    pset.addPrimitive(join, [str, str], str)
+    pset.addTerminal("-", str)
+    pset.addEphemeralConstant("mark", partial(random.choice, "a;`'"), str)
+    return pset
+
+
+@pytest.mark.parametrize(
+    ("pset", "case"),
+    [(deap_set(), [0.5]), (boolean_deap_set(), [1, 0]), (text_deap_set(), ["word"])],
+)
+def test_deap_reads_the_text_of_a_program_of_its_own_set(pset, case):
+    trees = gp.Trees(pset, max_size=15)
+    for program in trees.random(40, seed=0):
+        theirs = deap_gp.PrimitiveTree.from_string(str(program), pset)
+        assert str(theirs) == str(program)
+        assert deap_gp.compile(program, pset)(*case) == program(*case)
+        assert trees.parse(str(program))(*case) == program(*case)
+
+
+def quotient(a: int, b: int) -> int:
+    return a // b
+
+
+def larger(a: int, b: int) -> int:
+    return max(a, b)
+
+
+def half(a: int) -> int:
+    return a / 2
+
+
+WHOLE = gp.PrimitiveSet({"a": int, "b": int}, [quotient, larger], constants=(-3, 3), output=int)
+
+
+@pytest.mark.parametrize("text", ["quotient(a, b)", "larger(a, quotient(a, b))"])
+def test_a_whole_number_divided_by_zero_fails_the_program(text):
+    program = gp.Trees(WHOLE).parse(text)
+    exec(program.python(), scope := {})
+    own = {f.__name__: f for f in (quotient, larger) if f.__name__ in text}
+    assert repr([program(7, 0), program(7, 1)]) == "[nan, 7]"
+    np.testing.assert_array_equal(program(7, [0, 1]), [math.nan, 7])
+    np.testing.assert_array_equal(scope["formula"](7, [0, 1], **own), [math.nan, 7])
+    assert regression(WHOLE, [[7, 0]], [7]).evaluate([text]).tolist() == [math.inf]
+
+
+def test_arrays_get_the_results_that_single_values_do_whatever_the_annotation():
+    def nonzero(a: int) -> bool:
+        return a
+
+    trees = gp.Trees(gp.PrimitiveSet({"a": int}, [half, nonzero], output=int))
+    for text, wanted in [("half(a)", [0, 1.5]), ("half(nonzero(a))", [0, 0.5])]:
+        program = trees.parse(text)
+        assert program([0, 3]).tolist() == [program(0), program(3)] == wanted
+
+
+def test_constants_in_a_set_of_int_are_whole_numbers():
+    trees = pickle.loads(pickle.dumps(gp.Trees(WHOLE)))
+    programs = trees.random(50, seed=0)
+    drawn = {repr(n.value) for program in programs for n in program if n.name == "constant"}
+    assert drawn == set(map(repr, range(-3, 4)))
+    assert all(trees.parse(str(program)).packed == program.packed for program in programs)
+
+
+@pytest.mark.parametrize("genome", [gp.Trees, gp.Subroutines])
+@pytest.mark.parametrize(
+    ("functions", "options", "named"),
+    [
+        (["+"], {"constants": (0, 1)}, "'[+]'"),
+        (["if"], {"terminals": [True]}, "'if'"),
+        ([], {"terminals": [2]}, "'2'"),
+        ([], {"constants": (0, 1)}, "constants"),
+    ],
+)
+def test_what_no_program_could_use_is_refused_by_name(genome, functions, options, named):
+    pset = gp.PrimitiveSet({"word": str}, [join, *functions], output=str, **options)
+    with pytest.raises(ValueError, match=f"pset has {named}.* only for str"):
+        genome(pset).random(1)

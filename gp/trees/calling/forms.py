@@ -143,21 +143,20 @@ class Forms:
                 return _SHORT_CUTS[name]
             if name == "protected_div" and self._vocabulary.numeric:
                 return _EAGER_DIVISION
-        self.scope[f"f{op}"] = _quickest_call(op, self._vocabulary)
+        if _is_direct(symbol, self._vocabulary):
+            self.scope[f"f{op}"] = _QUICK_ON_FLOATS.get(name, symbol.routine.function)
+            # A user's function may give an int or one of NumPy's types, which add up otherwise.
+            return f"f{op}({places})" if symbol.built_in else f"float(f{op}({places}))"
+        vocabulary = self._vocabulary
+        is_bare = not vocabulary.numeric and vocabulary.repeatable and symbol.routine.stays_real
+        self.scope[f"f{op}"] = symbol.meaning if is_bare else vocabulary.calls[op]
         return f"f{op}({places})"
 
 
-def _quickest_call(op: int, vocabulary: Vocabulary) -> Callable[..., Any]:
-    symbol = vocabulary.symbols[op]
+def _is_direct(symbol: Symbol, vocabulary: Vocabulary) -> bool:
+    """Whether a function of a numeric set needs no guard, as the program can be run again."""
     if not vocabulary.numeric:
-        return (
-            symbol.meaning
-            if vocabulary.repeatable and symbol.routine.stays_real
-            else vocabulary.calls[op]
-        )
-    name = str(symbol.built_in)
-    # Others' truth values and whole numbers need converting: 2 for True would add up wrongly.
-    is_plain = symbol.routine.stays_real and (symbol.built_in or symbol.gives is float)
-    if name in _NEVER_RAISE or (is_plain and vocabulary.repeatable):
-        return _QUICK_ON_FLOATS.get(name, symbol.routine.function)
-    return vocabulary.calls[op]
+        return False
+    of_floats = symbol.built_in or (symbol.gives is float and int not in symbol.takes)
+    is_plain = of_floats and symbol.routine.stays_real and vocabulary.repeatable
+    return symbol.built_in in _NEVER_RAISE or bool(is_plain)

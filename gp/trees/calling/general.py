@@ -107,6 +107,6 @@ def _as_column(array: NDArray[Any], kind: type) -> NDArray[np.float64]:
 
 
 def _as_result(values: NDArray[Any], kind: type) -> NDArray[Any]:
-    if kind is int and not (abs(values) < 2**63).all():
-        return values  # infinities, or Python's own integers
+    if kind is int and not ((abs(values) < 2**63).all() and (values % 1 == 0).all()):
+        return values  # NaN, fractions, or Python's own integers
     return values.astype(kind if kind in (int, bool) else float, copy=False)

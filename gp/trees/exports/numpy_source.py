@@ -4,33 +4,34 @@ import keyword
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
 from textwrap import indent
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from gp.trees.interpreter import evaluate
 from gp.trees.printing import OPERATORS, POWERS, Binding
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
-from primitives.dialects import sympy_dialect
+from primitives.ieee import DOMAIN_ERROR
+from primitives.tracing import UFUNCS, Step, Trace
 
 if TYPE_CHECKING:
     from gp.trees.program import Program
 
 _LONGEST_EXPRESSION = 180  # characters; Python refuses deep brackets, so longer ones get a name
-_RESERVED = "np", "numpy", "X", "float", "bool", "str", "len", "formula", "shape", "ValueError"
+_RESERVED = (
+    *("np", "numpy", "X", "formula", "shape", "elementwise", "float", "int", "bool", "str"),
+    *("len", "zip", "any", "isinstance", "ValueError", "TypeError"),
+    *("ZeroDivisionError", "OverflowError"),
+)
 
-_EXTREMES = np.maximum, np.minimum, np.fmax, np.fmin
 _SAME_NAMES = "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "abs"
 _FORMS = {name: f"np.{name}({{0}})" for name in _SAME_NAMES}
 _FORMS |= {name: f"np.arc{name[1:]}({{0}})" for name in ("asin", "acos", "atan")}
 _FORMS |= {name: f"np.logical_{name}({{0}}, {{1}})" for name in ("and", "or", "xor")}
 _FORMS |= {
     "neg": "np.negative({0})",
-    "pow": "np.power({0}, {1})",
+    "pow": "np.float_power({0}, {1})",
     "min": "np.minimum({0}, {1})",
     "max": "np.maximum({0}, {1})",
     "not": "np.logical_not({0})",
@@ -43,12 +44,54 @@ _FORMS |= {
     "protected_log": "np.where(({0}) == 0, 0.0, np.log(np.abs({0})))",
 }
 
+# The steps of a trace: those that are built-ins too, and the rest.
+_BUILT_IN_STEPS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+_BUILT_IN_STEPS |= {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">="}
+_STEP_FORMS = {name: f"np.{name}({', '.join(['{}'] * f.nin)})" for name, f in UFUNCS.items()}
+_STEP_FORMS |= {
+    "where": "np.where({0}, {1}, {2})",
+    "float": "np.where({0}, 1.0, 0.0)",
+    "min": "np.where(np.less({1}, {0}), {1}, {0})",
+    "max": "np.where(np.greater({1}, {0}), {1}, {0})",
+}
+_WRITABLE = {"argument", "number", *_STEP_FORMS}
+_DTYPES = {bool: ", bool", int: ""}
+
+_ELEMENTWISE = f'''def elementwise(function, kinds, gives, *arrays):
+    """Call a function on each row. An error of arithmetic gives infinity or NaN."""
+    import re
+
+    def converted(kind, value):
+        if kind is int:
+            return int(value) if value % 1 == 0 else float(value) if np.isfinite(value) else np.nan
+        return kind(value)
+
+    def on_row(row):
+        values = [converted(kind, value) for kind, value in zip(kinds, row)]
+        failed = any(kind is int and value != value for kind, value in zip(kinds, values))
+        in_numpy = [v if isinstance(v, bool) else np.float64(v) for v in values]
+        for attempt in [] if failed else [values, in_numpy]:
+            try:
+                if not np.iscomplexobj(result := function(*attempt)):
+                    return converted(gives, result)
+            except (ZeroDivisionError, OverflowError):
+                pass
+            except (ValueError, TypeError) as error:
+                if attempt is values and not re.match(undefined, str(error)):
+                    raise
+        return False if gives is bool else np.nan
+
+    undefined = {DOMAIN_ERROR + "|.*complex"!r}
+    rows = np.broadcast(*arrays)
+    return np.array([on_row(row) for row in rows]).reshape(rows.shape)'''
+
 
 class Code(NamedTuple):
     text: str
     binding: Binding = Binding.ATOM
     literal: bool = False
     """A Python number, which unlike NumPy's raises an error on a division by zero."""
+    is_truth: bool = False
 
 
 class SourceWriter:
@@ -64,6 +107,7 @@ class SourceWriter:
         self._helpers: list[str] = []
         self._steps: list[str] = []
         self._own: dict[int, str] = {}
+        """By op, the text of a call with a place for its arguments."""
 
     def new_name(self, label: str) -> str:
         """An identifier as like the label as can be, and unlike every other."""
@@ -88,45 +132,41 @@ class SourceWriter:
         quiet = indent("\n".join([*self._steps, f"return {result}"]), "    ")
         body = "\n".join([*setup, 'with np.errstate(all="ignore"):', quiet])
         function = f"def {name}({signature}):\n{indent(body, '    ')}"
-        return "\n\n\n".join(["import numpy as np", *self._helpers, function]) + "\n"
+        helpers = [*self._helpers, *[_ELEMENTWISE] * bool(self.wanted)]
+        return "\n\n\n".join(["import numpy as np", *helpers, function]) + "\n"
 
     def _visit(self, op: int, symbol: Symbol, value: float, arguments: list[Code]) -> Code:
         if symbol.kind is Kind.INPUT:
             return Code(self.inputs[op])
         if symbol.kind is not Kind.FUNCTION:
             return _number(value)
-        code = self._call(op, symbol, arguments)
-        if len(code.text) <= _LONGEST_EXPRESSION:
-            return code
-        name = self.new_name(f"part{len(self._steps)}")
-        self._steps.append(f"{name} = {code.text}")
-        return Code(name)
+        return _shortened(self._call(op, symbol, arguments), self._steps, self.new_name)
 
     def _call(self, op: int, symbol: Symbol, arguments: list[Code]) -> Code:
         function = str(symbol.built_in)
-        if arguments and all(each.literal for each in arguments):
-            arguments = [Code(f"np.float64({arguments[0].text})"), *arguments[1:]]
-        if binding := OPERATORS.get(function):
-            left, right = (
-                _held(arguments[0], max(binding, Binding.SUM)),
-                _held(arguments[1], binding + 1),
-            )
-            return Code(f"{left} {function} {right}", binding)
+        if symbol.built_in and bool not in symbol.takes:  # in an untyped set, a test is a number
+            arguments = list(map(_as_number, arguments))
+        if function in OPERATORS:
+            return _operation(function, arguments)
         if function in POWERS:
-            return Code(f"{_held(arguments[0], Binding.ATOM)} ** {POWERS[function]}", Binding.POWER)
+            base = _held(_not_all_literal(arguments)[0], Binding.ATOM)
+            return Code(f"{base} ** {POWERS[function]}", Binding.POWER)
+        texts = [each.text for each in arguments]
         if function in _FORMS:
-            return Code(_FORMS[function].format(*(each.text for each in arguments)))
+            return Code(_FORMS[function].format(*texts))
         if op not in self._own:
             self._own[op] = self._define(symbol)
-        return Code(f"{self._own[op]}({', '.join(each.text for each in arguments)})")
+        return Code(self._own[op].format(", ".join(texts)))
 
     def _define(self, symbol: Symbol) -> str:
-        name = self.new_name(symbol.label)
-        if (source := _traced_source(name, symbol)) is not None:
-            self._helpers.append(source)
-            return name
+        name, routine = self.new_name(symbol.label), symbol.routine
+        trace = routine.trace if symbol.takes and not routine.reads_numbers else None
+        if trace and all(step.operation in _WRITABLE for step in trace.steps):
+            self._helpers.append(_definition(name, trace))
+            return f"{name}({{}})"
         self.wanted.append(name)
-        return f"np.vectorize({name}, otypes=[float])"
+        kinds = ", ".join(kind.__name__ for kind in routine.takes).replace("object", "float")
+        return f"elementwise({name}, [{kinds}], {routine.gives.__name__}, {{}})"
 
 
 def python_source(program: "Program") -> str:
@@ -135,8 +175,9 @@ def python_source(program: "Program") -> str:
     writer = SourceWriter(vocabulary)
     names, outputs = writer.inputs, writer.expressions(program)
     setup = [
-        f"{name} = np.asarray({name}, float)" + (f"  # {label!r}" if label != name else "")
-        for name, label in zip(names, vocabulary.inputs, strict=True)
+        f"{name} = np.asarray({name}{_DTYPES.get(symbol.gives, ', float')})"
+        + (f"  # {symbol.label!r}" if symbol.label != name else "")
+        for name, symbol in zip(names, vocabulary.symbols, strict=False)
     ]
     if not set(range(len(names))) <= set(program.row["op"].tolist()) or len(outputs) > 1:
         setup.append(f"shape = np.broadcast_shapes({', '.join(f'{n}.shape' for n in names)})")
@@ -153,48 +194,46 @@ def _held(code: Code, binding: int) -> str:
     return code.text if code.binding >= binding else f"({code.text})"
 
 
-def _source_dialect(function: Any) -> Any:
-    """SymPy's Max and Min forget their arguments' order, which settles what becomes of a NaN."""
-    import sympy
-
-    if function in _EXTREMES:
-        return sympy.Function(function.__name__)
-    if function not in (max, min):
-        return sympy_dialect(function)
-    passing = sympy.Function(f"{function.__name__}imum")
-    skipping = sympy.Function(f"f{function.__name__}")
-    loser = -math.inf if function is max else math.inf
-
-    def of_two(first: Any, second: Any) -> Any:
-        """Python passes on a NaN in the first place, and skips one in the second."""
-        is_fixed = sympy.sympify(second).is_comparable
-        return passing(first, second if is_fixed else skipping(second, loser))
-
-    return lambda *values: reduce(of_two, values if len(values) > 1 else values[0])
+def _as_number(code: Code) -> Code:
+    return Code(_STEP_FORMS["float"].format(code.text)) if code.is_truth else code
 
 
-def _traced_source(name: str, symbol: Symbol) -> str | None:
-    """A NumPy definition of a user's function, if SymPy can follow it and NumPy has its parts."""
-    import sympy
-    from sympy.printing.numpy import NumPyPrinter
+def _not_all_literal(arguments: list[Code]) -> list[Code]:
+    if all(each.literal for each in arguments):
+        return [Code(f"np.float64({arguments[0].text})"), *arguments[1:]]
+    return arguments
 
-    if not (
-        symbol.takes and symbol.routine.pure and {symbol.gives, *symbol.takes} <= {float, object}
-    ):
-        return None
-    if (traced := symbol.routine.trace(_source_dialect)) is None:
-        return None
-    arguments = [sympy.Symbol(f"a{index}") for index in range(len(symbol.takes))]
-    expression = traced[1].xreplace(dict(zip(traced[0], arguments, strict=True)))
-    exact = {each: sympy.Float(each, 17) for each in expression.atoms(sympy.Float)}
-    extremes = {each.__name__: f"numpy.{each.__name__}" for each in _EXTREMES}
-    printer = NumPyPrinter({"strict": True, "user_functions": extremes})
-    try:
-        text = printer.doprint(expression.xreplace(exact))
-    except NotImplementedError:
-        return None
-    if not set(printer.module_imports) <= {"numpy"}:
-        return None
-    lines = [f"{each} = np.asarray({each}, float)" for each in arguments]
-    body = indent("\n".join([*lines, f"return {text.replace('numpy.', 'np.')}"]), "    ")
-    return f"def {name}({', '.join(map(str, arguments))}):\n{body}"
+
+def _operation(sign: str, arguments: list[Code]) -> Code:
+    (first, second), binding = _not_all_literal(arguments), OPERATORS[sign]
+    left, right = _held(first, max(binding, Binding.SUM)), _held(second, binding + 1)
+    return Code(f"{left} {sign} {right}", binding, is_truth=binding is Binding.COMPARISON)
+
+
+def _shortened(code: Code, lines: list[str], new_name: Callable[[str], str]) -> Code:
+    """The code or, if it is long, a name that a new line gives it."""
+    if len(code.text) <= _LONGEST_EXPRESSION:
+        return code
+    name = new_name(f"part{len(lines)}")
+    lines.append(f"{name} = {code.text}")
+    return Code(name, is_truth=code.is_truth)
+
+
+def _definition(name: str, trace: Trace) -> str:
+    """A user's function in NumPy, with the same steps in the same order."""
+    names = [f"a{index}" for index in range(trace.arity)]
+    lines = [f"{each} = np.asarray({each}, float)" for each in names]
+
+    def write(step: Step, operands: list[Code]) -> Code:
+        if step.operation == "number":
+            return _number(step.number)
+        if step.operation in _BUILT_IN_STEPS:
+            code = _operation(_BUILT_IN_STEPS[step.operation], operands)
+        else:
+            text = _STEP_FORMS[step.operation].format(*(each.text for each in operands))
+            code = Code(text, is_truth=step.is_truth)
+        return _shortened(code, lines, str)
+
+    result = _not_all_literal([_as_number(trace.replay(list(map(Code, names)), write))])[0]
+    body = indent("\n".join([*lines, f"return {result.text}"]), "    ")
+    return f"def {name}({', '.join(names)}):\n{body}"

@@ -1,19 +1,20 @@
 """Trees as SymPy expressions."""
 
 import math
+import operator
+from contextlib import suppress
 from functools import cache, partial
 from numbers import Real
 from typing import Any, NamedTuple
 
+from gp.trees.exports.domains import DomainKeeper
 from gp.trees.interpreter import evaluate
 from gp.trees.nodes import Nodes
 from gp.trees.structure import TREE
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
 from primitives.calculus import opaque
-from primitives.routine import as_kind
-
-_LARGEST_INTEGER = 10**6  # larger whole numbers stay floats, so that 1e30 prints as such
+from primitives.sympy_forms import as_number, expression_of, is_known, number
 
 
 def to_sympy(row: Nodes, vocabulary: Vocabulary) -> Any:
@@ -22,28 +23,34 @@ def to_sympy(row: Nodes, vocabulary: Vocabulary) -> Any:
 
     # A result that is used twice cannot be added to in place.
     gathers = vocabulary.structure == TREE
-    acting = _acting(vocabulary)
+    acting, keeper = _acting(vocabulary), DomainKeeper()
+
+    def summed(term: Any) -> Any:
+        return keeper.apply(sympy.Add, term) if isinstance(term, list) else term
 
     def visit(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
         if acting and (op in acting or any(isinstance(each, _Deed) for each in arguments)):
             # SymPy would reorder and cancel them, so arithmetic on actions is left as calls.
             name = symbol.meaning.__name__ if symbol.built_in else symbol.label
-            done = [each.call if isinstance(each, _Deed) else _summed(each) for each in arguments]
-            return _Deed(sympy.Function(name)(*map(_as_number, done)))
+            done = [each.call if isinstance(each, _Deed) else summed(each) for each in arguments]
+            return _Deed(sympy.Function(name)(*map(as_number, done)))
         if symbol.kind is Kind.FUNCTION and not arguments and hasattr(symbol.meaning, "acts"):
             return sympy.Symbol(symbol.label)  # a sensor
         if gathers and symbol.built_in in ("+", "-") and not all(map(_is_number, arguments)):
-            return _gathered(symbol.built_in, *arguments)
+            first, second = arguments
+            if symbol.built_in == "-":
+                second = keeper.apply(operator.neg, [as_number(summed(second))])
+            return _gathered(first, second)
         if symbol.kind is Kind.FUNCTION:
-            return _call(symbol, list(map(_summed, arguments)), vocabulary)
+            return _call(symbol, list(map(summed, arguments)), vocabulary, keeper)
         meaning = symbol.value_of(value) if symbol.kind is Kind.CONSTANT else symbol.meaning
         if symbol.kind is Kind.INPUT or not isinstance(meaning, Real):
             return sympy.Symbol(repr(meaning) if symbol.kind is Kind.CONSTANT else symbol.label)
         named = {math.pi: sympy.pi, math.e: sympy.E} if symbol.kind is Kind.VALUE else {}
-        return named.get(value, _number(meaning))
+        return named.get(value, number(meaning))
 
     whole = evaluate(row, vocabulary, visit)
-    return whole.call if isinstance(whole, _Deed) else _summed(whole)
+    return whole.call if isinstance(whole, _Deed) else summed(whole)
 
 
 class _Deed(NamedTuple):
@@ -60,64 +67,41 @@ def _acting(vocabulary: Vocabulary) -> set[int]:
     return {op for op, s in functions if getattr(s.meaning, "acts", not s.routine.pure)}
 
 
-def _gathered(sign: str, first: Any, second: Any) -> list[Any]:
+def _gathered(first: Any, second: Any) -> list[Any]:
     """The terms of a sum. SymPy would go through all of them again for each one that is added."""
-    if sign == "-":
-        second = -_as_number(_summed(second))
     few, many = sorted(
-        (each if isinstance(each, list) else [_as_number(each)] for each in (first, second)),
+        (each if isinstance(each, list) else [as_number(each)] for each in (first, second)),
         key=len,
     )
     many += few
     return many
 
 
-def _summed(term: Any) -> Any:
-    import sympy
-
-    return sympy.Add(*term) if isinstance(term, list) else term
-
-
 def _is_number(term: Any) -> bool:
     return getattr(term, "is_Number", False)
 
 
-def _as_number(term: Any) -> Any:
+def _call(
+    symbol: Symbol, arguments: list[Any], vocabulary: Vocabulary, keeper: DomainKeeper
+) -> Any:
     import sympy
 
-    is_truth = isinstance(term, sympy.logic.boolalg.Boolean) and not term.is_Symbol
-    return sympy.Piecewise((1, term), (0, True)) if is_truth else term
-
-
-def _number(value: Any) -> Any:
-    import sympy
-
-    if isinstance(value, int) or (abs(value) <= _LARGEST_INTEGER and value == int(value)):
-        return sympy.sympify(value) if isinstance(value, bool) else sympy.Integer(int(value))
-    return sympy.Float(value)
-
-
-def _call(symbol: Symbol, arguments: list[Any], vocabulary: Vocabulary) -> Any:
-    import sympy
-    from sympy.logic.boolalg import BooleanAtom
-
+    numbers = list(map(as_number, arguments))
     if not (vocabulary.tiled or symbol.built_in):
-        return sympy.Function(symbol.label)(*map(_as_number, arguments))
-    if (
-        arguments
-        and symbol.routine.pure
-        and all(a.is_Number or isinstance(a, BooleanAtom) for a in arguments)
-    ):
-        # SymPy would work out 9**9**9 exactly, and make the root of -1 imaginary.
-        values = [float(a) if a.is_Number else bool(a) for a in arguments]
-        return _number(symbol.routine.returning(symbol.gives)(*map(as_kind, symbol.takes, values)))
+        return sympy.Function(symbol.label)(*numbers)
+    routine = symbol.routine
+    if arguments and routine.pure and all(map(is_known, arguments)):
+        with suppress(TypeError):  # an untyped function may take no floats
+            return number(routine.on_cells(*map(float, numbers)))
     if logical := _logical_forms().get(str(symbol.built_in)):
         if sympy.nan in arguments and symbol.gives is bool:
             return sympy.false  # SymPy refuses to compare it
-        return logical(*arguments)
-    if symbol.gives is bool:
-        return sympy.Ne(opaque(symbol.label, symbol.routine)(*map(_as_number, arguments)), 0)
-    return symbol.routine.symbolic(symbol.label, list(map(_as_number, arguments)))
+        return logical(*(arguments if bool in symbol.takes else numbers))
+    written = routine.trace and expression_of(routine.trace, numbers, keeper.apply)
+    if written is not None:
+        return written
+    call = opaque(symbol.label, routine.on_cells)(*numbers)
+    return sympy.Ne(call, 0) if symbol.gives is bool else call
 
 
 @cache
