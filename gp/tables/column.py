@@ -23,7 +23,7 @@ _SAMPLE = 1000
 _MOST_STRAYS = 10
 
 _TRUTHS = ["false", "true"]
-_NUMBER = "|".join(Notation(mark).pattern for mark in ".,")
+_NUMBER = "|".join(Notation(mark).pattern() for mark in ".,")
 _BOUND = r"^[<>≤≥]=? ?-?[\d.,]+([eE][-+]?\d+)?$"
 _QUANTITY = r"^([A-Z]{3} )?[^\pL\d\[{#]{0,3}\d[\d.,\s']*([eE][-+]?\d+)?(\D{1,12}\d?)?$"
 """A number with something around it, such as "(5)" or "5 m/s2"."""
@@ -88,8 +88,8 @@ class Column:
         """How many cells have no value."""
         if self._plain_numbers is not None:
             return int(np.count_nonzero(np.isnan(self._plain_numbers.to_numpy())))
-        cells = self.cells if self.kind is Kind.LABELS else _without_placeholders(self.text())
-        return int(cells.null_count)
+        as_written = self.kind is Kind.LABELS or self.cells.type != pa.string()
+        return int((self.cells if as_written else _without_placeholders(self.cells)).null_count)
 
     @property
     def unit(self) -> str:
@@ -100,6 +100,12 @@ class Column:
     def readable_numbers(self) -> NDArray[np.float64]:
         """With NaN for each cell that is no number."""
         return self._parsed[0]
+
+    @property
+    def is_text(self) -> bool:
+        """Such as names, or versions and addresses that only look like dates."""
+        looks_like_dates = self.kind is Kind.DATES and self.cells.type == pa.string()
+        return self.kind is Kind.NAMES or (looks_like_dates and not self._readings[1][0].count())
 
     def values(self) -> Values:
         """What its kind calls for."""
@@ -118,11 +124,7 @@ class Column:
         """Dates or durations, with NaT for an empty cell."""
         if pa.types.is_temporal(self.cells.type):
             return self.cells.to_pandas().array
-        cells = _without_placeholders(self.text()).to_pandas()
-        if self.kind is Kind.DURATIONS:
-            reading, *others = [times.durations(cells)]
-        else:
-            reading, *others = times.date_readings(cells, self.date_format)
+        cells, (reading, *others) = self._readings
         advice = f"give the format, such as '%d/%m/%Y', with {option('date_format')}"
         if (strays := reading.isna() & cells.notna()).any():
             raise self.error(
@@ -182,12 +184,18 @@ class Column:
         cells = _without_placeholders(self.text())
         if self.kind is Kind.TRUTHS:
             numbers = pc.cast(pc.index_in(pc.utf8_lower(cells), pa.array(_TRUTHS)), "float64")
-        else:  # dollars are no euros, and 7 among percentages could be 7% or 700%
-            symbols = _symbols(cells).fill_null("" if self._symbol == "%" else self._symbol)
-            alike = pc.if_else(pc.equal(symbols, self._symbol), cells, None)
-            numbers = self.notation.of_column(self._sample).numbers(alike)
+        else:
+            numbers = self.notation.of_column(self._sample).numbers(cells, self._symbol)
         strays = pc.and_(cells.is_valid(), numbers.is_null())
         return numbers.to_numpy(), np.flatnonzero(strays.to_numpy())
+
+    @cached_property
+    def _readings(self) -> tuple[pd.Series, list[pd.Series]]:
+        """The text, and the times that it may stand for."""
+        cells = _without_placeholders(self.text()).to_pandas()
+        if self.kind is Kind.DURATIONS:
+            return cells, [times.durations(cells)]
+        return cells, times.date_readings(cells, self.date_format)
 
     @cached_property
     def _labels(self) -> pd.Categorical:
@@ -252,7 +260,7 @@ def _drawn(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return cells
     rng, step = np.random.default_rng(0), len(cells) // _SAMPLE
     parts = [each.take(rng.choice(len(each), len(each) // step, False)) for each in cells.chunks]
-    return pa.chunked_array(parts, cells.type)
+    return pa.chunked_array([pa.concat_arrays(parts)])  # a pattern is compiled for each chunk
 
 
 def _categorical(cells: pa.ChunkedArray) -> pd.Categorical:

@@ -3,12 +3,8 @@
 import codecs
 import csv
 import re
-from collections import Counter
 from collections.abc import Callable, Collection
-from contextlib import suppress
-from itertools import accumulate, chain, zip_longest
-from mmap import mmap
-from typing import NamedTuple
+from itertools import chain, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -18,45 +14,29 @@ from numpy.typing import NDArray
 
 from gp.reports.wording import counted, listed
 from gp.tables import names
-from gp.tables.dialect import Dialect, option
-from gp.tables.header import HEAD_ROWS, Header, find_header, is_comment
+from gp.tables.dialect import Dialect
+from gp.tables.header import is_comment
+from gp.tables.layout import OPEN_QUOTE, Bytes, Layout, layout_of, single_spaced_body
 from gp.tables.notation import NO_NUMBER, Notation, notation_of
 from gp.tables.table import Table, check_shape
 
-Bytes = bytes | mmap
-
-_SEPARATORS = "\t;|, "  # the likeliest first, where several fit alike
-_HEAD_BYTES = _LEAST_BLOCK_BYTES = 2**20
+_LEAST_BLOCK_BYTES = 2**20
 _BLOCK_BYTES_PER_COLUMN = 2**12  # or a wide table would come in millions of scraps
-_SAMPLED_LINES = 1000
-_OPEN_QUOTE = "a quotation mark opens a cell that does not end in its row; write out a ditto mark"
-
-
-class _Layout(NamedTuple):
-    merit: tuple[int, ...]
-    separator: str
-    header: Header
-    start: int
-    """The first byte of the data."""
-    sample: list[list[str]]
-    """The first rows of the data."""
-    width: int
-    """How many cells most rows have."""
 
 
 def read_delimited(
     data: Bytes, dialect: Dialect, wanted: Collection[str], as_text: Collection[str]
 ) -> Table:
     """The table in these UTF-8 bytes. The columns named in `as_text` keep their spelling."""
-    layout = _layout_of(data, wanted, dialect.header)
+    layout = layout_of(data, wanted, dialect.header)
     header, separator = layout.header, layout.separator
     check_shape(header, layout.width, len(layout.sample))
     body = memoryview(data)[layout.start :]
     if layout.width > 1:  # in a single column, a blank line at the end may be an empty cell
-        tail = bytes(body[-_HEAD_BYTES:])
+        tail = bytes(body[-_LEAST_BLOCK_BYTES:])
         body = body[: len(body) - len(tail) + len(tail.rstrip(b"\r\n "))]
     if separator == " ":
-        body = memoryview(_single_spaced(bytes(body)))
+        body = memoryview(single_spaced_body(bytes(body)))
     usual = "," if separator == ";" else "."
     notation = notation_of([*chain.from_iterable(layout.sample)], dialect.decimal, usual)
     quoted, notes = data.find(b'"', layout.start) >= 0, list[str]()
@@ -75,51 +55,7 @@ def read_delimited(
     return Table.from_cells(header, columns, rows, notation, dialect, notes, separator)
 
 
-def _layout_of(data: Bytes, wanted: Collection[str], header_row: int | None) -> _Layout:
-    """The separator is the one that shows the wanted names, and then gives rows of one length."""
-    head = data[:_HEAD_BYTES].splitlines(keepends=True)[:_SAMPLED_LINES]
-    decoder = codecs.getincrementaldecoder("utf-8-sig")()  # the head may end inside a letter
-    lines = list(map(decoder.decode, head))
-    if not "".join(lines[:HEAD_ROWS]).strip():
-        raise ValueError(f"the table's file is empty, at least in its first {HEAD_ROWS} rows")
-    if "\0" in lines[0]:
-        raise ValueError(f"the table is not plain text; try utf-16-le for {option('encoding')}")
-    text, starts, layouts = "".join(lines), [0, *accumulate(map(len, head))], []
-    for separator in (each for each in _SEPARATORS if each in text or each == "\t"):
-        split = map(_spaced_line, lines) if separator == " " else lines
-        reader = csv.reader(split, delimiter=separator, skipinitialspace=True)
-        with suppress(csv.Error):  # a long line is one huge cell to the wrong separator
-            rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
-            if separator == " ":  # "# x y" has two cells
-                rows = tuple([f"# {r[1]}", *r[2:]] if r[:1] == ["#"] < r else r for r in rows)
-            header = find_header(rows, wanted, header_row)
-            sample = [row for row in rows[header.end :] if not is_comment(row)]
-            widths, width = Counter(len(row) for row in sample if row), len(header.names)
-            fits = width > 1 and 2 * widths[width] >= widths.total()
-            if fits or separator != " ":
-                named = fits and not header.is_data
-                merit = header.matches, named, fits, separator != " ", fits and widths[width]
-                width = max([width, *(usual for usual, _ in widths.most_common(1))])
-                start = starts[ends[header.end - 1]]
-                layouts.append(_Layout(merit, separator, header, start, sample, width))
-    if not layouts:
-        raise ValueError(f"{_OPEN_QUOTE}, or a cell is over {csv.field_size_limit():,} characters")
-    return max(layouts, key=lambda layout: layout.merit)
-
-
-def _spaced_line(line: str) -> str:
-    """A line near the top of a file with spaces between its columns, where "t (s)" is one name."""
-    line = re.sub(r"^#+", "# ", line.strip()) if line.lstrip()[:1] == "#" else line.split(" #")[0]
-    return re.sub(r"(?<=[^\s#)\]]) (?=[(\[])", "\N{NO-BREAK SPACE}", " ".join(line.split()))
-
-
-def _single_spaced(body: bytes) -> bytes:
-    """Of a comment, only the mark of a whole line is left."""
-    lines = (line.partition(b"#") for line in body.splitlines())
-    return b"\n".join(b" ".join(cells.split()) or mark for cells, mark, _ in lines)
-
-
-def _likely_numbers(layout: _Layout, notation: Notation, as_text: Collection[str]) -> set[int]:
+def _likely_numbers(layout: Layout, notation: Notation, as_text: Collection[str]) -> set[int]:
     """The columns that start with nothing but bare numbers."""
     spelt = set(map(names.key, as_text))
     columns = zip(layout.header.names, zip_longest(*layout.sample, fillvalue=""), strict=False)
@@ -134,7 +70,7 @@ def _likely_numbers(layout: _Layout, notation: Notation, as_text: Collection[str
 
 def _read(
     body: memoryview,
-    layout: _Layout,
+    layout: Layout,
     quoted: bool = True,
     numbers: Collection[int] = (),
     decimal: str = ".",
@@ -163,9 +99,7 @@ def _read(
     )
 
 
-def _read_untidy(
-    body: memoryview, layout: _Layout
-) -> tuple[pa.Table, NDArray[np.int64], list[str]]:
+def _read_untidy(body: memoryview, layout: Layout) -> tuple[pa.Table, NDArray[np.int64], list[str]]:
     """Every cell as text, also among comments and rows of another length, with rows and notes."""
     codecs.decode(body)  # for its error, since Arrow's is the same as for any other fault
     ragged: dict[int, str] = {}
@@ -177,14 +111,14 @@ def _read_untidy(
     try:
         cells = _read(body, layout, on_ragged=set_aside)
     except pa.ArrowInvalid:
-        raise ValueError(f"{_OPEN_QUOTE}, or a row is over {_LEAST_BLOCK_BYTES:,} bytes") from None
+        raise ValueError(f"{OPEN_QUOTE}, or a row is over {_LEAST_BLOCK_BYTES:,} bytes") from None
     rows = np.arange(cells.num_rows + len(ragged)) + layout.header.end + 1
     rows = rows[~np.isin(rows, list(ragged))]
-    lines = {
-        at: line for at, line in ragged.items() if not is_comment(line.split(layout.separator))
-    }
-    if not (split := {at: _split(line, at, layout) for at, line in lines.items()}):
-        return cells, rows, []
+    comments = [at for at, line in ragged.items() if is_comment(line.split(layout.separator))]
+    notes = [f"Passed over the comments in rows {listed(comments)}."] * bool(comments)
+    lines = sorted(ragged.keys() - comments)
+    if not (split := {at: _split(ragged[at], at, layout) for at in lines}):
+        return cells, rows, notes
     width = len(layout.header.names)
     short = [at for at, row in split.items() if len(row) < width and "".join(row).strip()]
     if short and layout.separator == " ":  # any of its cells could be the missing one
@@ -193,25 +127,23 @@ def _read_untidy(
     mended = pa.table(list(zip(*padded, strict=True)), schema=cells.schema)
     order = np.argsort(rows := np.append(rows, list(split)), kind="stable")
     note = f"Took the last cells of {counted(len(short), 'short row')} as empty: {listed(short)}."
-    return pa.concat_tables([cells, mended]).take(order), rows[order], [note] * bool(short)
+    return pa.concat_tables([cells, mended]).take(order), rows[order], notes + [note] * bool(short)
 
 
-def _split(line: str, row: int, layout: _Layout) -> list[str]:
+def _split(line: str, row: int, layout: Layout) -> list[str]:
     reader = csv.reader([line], delimiter=layout.separator, skipinitialspace=True, strict=True)
     try:
         cells = next(reader)
     except csv.Error:
-        raise ValueError(f"row {row}: {_OPEN_QUOTE}") from None
+        raise ValueError(f"row {row}: {OPEN_QUOTE}") from None
     if layout.separator in cells:  # from two ditto marks side by side
-        raise ValueError(f"row {row}: {_OPEN_QUOTE}")
+        raise ValueError(f"row {row}: {OPEN_QUOTE}")
     if "".join(cells[layout.width :]).strip():
         raise _wrong_length(row, "more", layout)
     return cells
 
 
-def _refuse_swallowed_rows(
-    cells: pa.ChunkedArray, rows: NDArray[np.int64], layout: _Layout
-) -> None:
+def _refuse_swallowed_rows(cells: pa.ChunkedArray, rows: NDArray[np.int64], layout: Layout) -> None:
     """A cell may have several lines, but not ones that are rows of the table."""
     texts = [chunk.buffers()[2] for chunk in cells.chunks] if cells.type == pa.string() else []
     if all(np.frombuffer(text, np.uint8).min(initial=255) > ord("\r") for text in texts):
@@ -221,10 +153,10 @@ def _refuse_swallowed_rows(
     for at in np.flatnonzero(pc.match_substring_regex(cells, r"[\r\n]").to_numpy()):
         cell = cells[at].as_py()
         if layout.separator * (layout.width > 1) in cell and re.search(telling, cell):
-            raise ValueError(f"row {rows[at]}: {_OPEN_QUOTE}")
+            raise ValueError(f"row {rows[at]}: {OPEN_QUOTE}")
 
 
-def _wrong_length(row: int, comparison: str, layout: _Layout) -> ValueError:
+def _wrong_length(row: int, comparison: str, layout: Layout) -> ValueError:
     return ValueError(
         f"row {row} has {comparison} cells than the header's {len(layout.header.names)}; write NA "
         f"for an empty cell, and put quotation marks around one that holds {layout.separator!r}"

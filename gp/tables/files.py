@@ -14,9 +14,10 @@ import pyarrow as pa
 from python_calamine import CalamineError
 
 from gp.engine import checks
-from gp.tables.delimited import Bytes, read_delimited
+from gp.tables.delimited import read_delimited
 from gp.tables.dialect import Dialect, option
 from gp.tables.header import Header
+from gp.tables.layout import Bytes
 from gp.tables.names import tidy
 from gp.tables.notation import Notation
 from gp.tables.table import Table, check_shape

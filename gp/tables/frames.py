@@ -68,6 +68,6 @@ def read_table(
 
 
 def _values(column: Column) -> object:
-    if column.kind is Kind.NAMES:
+    if column.is_text:
         return column.cells.to_pandas()
     return column.values().copy()  # Arrow's memory is read-only

@@ -13,7 +13,7 @@ HEAD_ROWS = 200
 
 Row: TypeAlias = Sequence[str]
 
-_VALUE = re.compile(r"(?:[A-Z]{1,2}\$)?[^\w#[]*\d[\W\d]*(?:[eEdDT][-+]?[\d:.+Z-]+)?\s*")
+_VALUE = re.compile(r"(?:[A-Z]{1,2}\$)?[^\w#[]*\d(?:\d|[^\w^])*(?:[eEdDT][-+]?[\d:.+Z-]+)?\s*")
 _WORD = re.compile(r"[^=]*[^\W\d][^=]*(?<![:.])")
 _UNIT = re.compile(
     r"""[(\[].*[)\]]
@@ -74,10 +74,10 @@ def find_header(rows: Sequence[Row], wanted: Collection[str], given: int | None)
     for at in range(place + 1, first):
         row = _without_mark(rows[at])
         if not any(units) and len(row) <= max(width, len(names)) and _is_units(row, numeric):
-            units = [re.sub(r"^\((.*)\)$|^\[(.*)\]$", r"\1\2", each) for each in row]
+            units = [re.sub(r"^\((.*)\)$|^\[(.*)\]$|^-$", r"\1\2", each) for each in row]
         elif not any(row):
             continue
-        elif not is_comment(rows[at]):
+        elif not is_comment(rows[at]) or is_data(row):
             break
         end = at + 1
     matches = merit(place)[0]
@@ -101,7 +101,7 @@ def _data_columns(rows: Sequence[Row]) -> tuple[list[int], list[int], int]:
 
 
 def _is_units(row: Row, numeric: Collection[int]) -> bool:
-    cells = [cell for cell in _cells(_without_mark(row), numeric) if cell != "-"]
+    cells = [cell for cell in _cells(_without_mark(row), numeric) if cell not in ("-", "1")]
     units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
     return 2 * units >= len(cells) > 0 and not any(map(_is_value, cells))
 
@@ -116,4 +116,7 @@ def _cells(row: Row, places: Collection[int]) -> list[str]:
 
 def _without_mark(row: Row) -> list[str]:
     """A header may be a comment, though "# of rooms" is a name."""
-    return [tidy(re.sub(r"^\s*#+\s(?!of )", "", c) if at == 0 else c) for at, c in enumerate(row)]
+    return [
+        tidy(re.sub(r"^\s*#+\s*(?!of )(?=[^\s#])", "", c) if at == 0 else c)
+        for at, c in enumerate(row)
+    ]

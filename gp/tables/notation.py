@@ -10,9 +10,8 @@ _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _SPACERS = f"{_SPACES}'\N{RIGHT SINGLE QUOTATION MARK}"
 _MINUS = "\N{MINUS SIGN}"
 _SIGN = f"[-+{_MINUS}]?"
-_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr|zł|Kč)"
 
-SYMBOL = f"{_CURRENCY}|%"
+SYMBOL = r"%|[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr|zł|Kč"
 
 NO_NUMBER = ("na", "n/a", "#n/a", "nan", "-nan", "nat", "null")
 """In any letter case, these stand for an empty cell among numbers."""
@@ -26,14 +25,14 @@ class Notation(NamedTuple):
     grouped: bool = True
     """Whether the other mark is known to stand between thousands. If not, it is refused."""
 
-    @property
-    def pattern(self) -> str:
+    def pattern(self, symbol: str = SYMBOL) -> str:
+        """Of a number, with or without a symbol that fits this pattern."""
         mark, space = re.escape(self.decimal), f"[{_SPACES}]?"
         grouped = rf"[1-9]\d{{0,2}}(?:[{self._between}]\d{{3}})+(?:{mark}\d*)?"
         plain = rf"(?:\d+{mark}?\d*|{mark}\d+)(?:(?:[eE][-+]?|[dD][-+])\d+)?|\d*{mark}\d+[dD]\d+"
-        digits = f"(?:{grouped}|{plain})"
-        price = f"(?:{_SIGN}{_CURRENCY}{space}|{_CURRENCY}{space}{_SIGN}){digits}"
-        return f"^(?:{price}|{_SIGN}{digits}(?:{space}(?:{SYMBOL}))?)$"
+        digits, symbol = f"(?:{grouped}|{plain})", f"(?:{symbol})"
+        before = f"(?:{_SIGN}{symbol}{space}|{symbol}{space}{_SIGN}){digits}"
+        return f"^(?:{before}|{_SIGN}{digits}(?:{space}{symbol})?)$"
 
     @property
     def _between(self) -> str:
@@ -50,14 +49,16 @@ class Notation(NamedTuple):
         except pa.ArrowInvalid:
             return None
 
-    def numbers(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
-        """The cells' values, with null for each that is no number. 5% is 0.05."""
-        cells = pc.if_else(pc.match_substring_regex(cells, self.pattern), cells, None)
-        percent = pc.ends_with(cells, "%")
-        cells = pc.replace_substring_regex(cells, f"[{self._between}]|{SYMBOL}", "")
+    def numbers(self, cells: pa.ChunkedArray, symbol: str) -> pa.ChunkedArray:
+        """The cells' values, with null for each that is no number or has another symbol."""
+        fits = pc.match_substring_regex(cells, self.pattern(re.escape(symbol)))
+        if symbol == "%":  # 7 among percentages could be 7% or 700%
+            fits = pc.and_(fits, pc.match_substring(cells, symbol))
+        cells = pc.if_else(fits, cells, None)
+        cells = pc.replace_substring_regex(cells, f"[{self._between}{symbol}]", "")
         for written, plain in (_MINUS, "-"), (self.decimal, "."), ("D", "e"), ("d", "e"):
             cells = pc.replace_substring(cells, written, plain)
-        return pc.divide(pc.cast(cells, pa.float64()), pc.if_else(percent, 100.0, 1.0))
+        return pc.divide(pc.cast(cells, pa.float64()), 100.0 if symbol == "%" else 1.0)
 
     def of_column(self, sample: pa.ChunkedArray) -> "Notation":
         """A column's own cells may settle its thousands, or show that it has the other mark."""
@@ -70,7 +71,7 @@ class Notation(NamedTuple):
 def showing(cells: pa.ChunkedArray) -> dict[str, int]:
     """For each decimal mark, how many of the cells are numbers with that one only."""
     cells = cells.combine_chunks()
-    point, comma = (pc.match_substring_regex(cells, Notation(mark).pattern) for mark in ".,")
+    point, comma = (pc.match_substring_regex(cells, Notation(mark).pattern()) for mark in ".,")
     return {".": pc.and_not(point, comma).true_count, ",": pc.and_not(comma, point).true_count}
 
 

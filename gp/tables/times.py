@@ -56,4 +56,4 @@ def _formats(cell: str) -> list[str]:
     elif year_first:
         formats = []  # ISO's own allows for a time in only some of the cells
     formats += [each.replace("%B", "%b") for each in formats]  # "May" is both
-    return list(dict.fromkeys(formats)) or ["ISO8601"]
+    return list(dict.fromkeys(formats)) or (["ISO8601"] if year_first else ["%b %Y", "%B %Y"])

@@ -104,6 +104,9 @@ def test_a_row_of_units_is_kept(text):
         ("tags,y\na;b;c,1\nd;e;f,2\n", ["tags", "y"], 2),
         ("flow rate\n1,5\n2,5\n", ["flow rate"], 2),
         ("# t (s)  x [m]\n1 2\n3 4\n", ["t (s)", "x [m]"], 2),
+        ("flow rate   y\n1.5   2\n3     4\n", ["flow rate", "y"], 2),
+        ("#x,y\n1,2\n", ["x", "y"], 1),
+        ("x,n\n(10^3),1\n1,2\n", ["x", "n"], 1),
         ("# x\n1\n2\n", ["x"], 2),
         ('x\n""\n2\n3\n""\n', ["x"], 4),
         ("#,# of rooms\n#1,2\n#N/A,3\n", ["#", "# of rooms"], 2),
@@ -164,6 +167,15 @@ def test_cells_that_read_no_way_or_two_are_named(cells, message):
     with pytest.raises(ValueError, match=message):
         read_column(cells)
     assert read_column(cells, categorical=["z"]).tolist() == cells
+
+
+def test_what_only_looks_like_dates_stays_text():
+    assert read_column(["10.0.0.1", "10.0.0.2"]).tolist() == ["10.0.0.1", "10.0.0.2"]
+    assert read_column(["May 2024", "Jun 2024"])[1] == datetime(2024, 6, 1)
+
+
+def test_a_row_that_is_commented_out_is_named():
+    assert read("x y\n#1 2\n3 4\n").attrs["notes"] == ["Passed over the comments in rows 2."]
 
 
 def test_ranges_are_labels():
