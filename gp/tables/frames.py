@@ -42,14 +42,14 @@ def read_table(
         sheet: A workbook's sheet. By default, the first visible one that holds a table.
     """
     columns, categorical = ([n] if isinstance(n, str) else [*n] for n in (columns, categorical))
+    if not isinstance(header, int | None):
+        raise TypeError(f"header must be a row's number, counted from 1, not {header!r}")
     dialect = Dialect(encoding, decimal, sheet, date_format, header)
     table = open_table(Path(path).expanduser(), [*columns, *categorical], dialect, categorical)
     count = len(table.rows)
     if len(table.columns) > 1:  # or an empty row is a missing value
         table = table.without_empty_rows()
-    skipped = [f"Skipped {counted(count - len(table.rows), 'empty row')}."] * (
-        len(table.rows) < count
-    )
+    empty = count - len(table.rows)
     rows, table = table.rows, without_totals(table)
     if len(table.rows) < len(rows):
         warnings.warn(" ".join(table.notes), stacklevel=2)
@@ -63,6 +63,7 @@ def read_table(
     if len(twice := frame.columns[frame.columns.duplicated()]):
         raise ValueError(f"several columns are named {twice[0]!r}; rename them")
     frame.attrs["units"] = {each.name: each.unit for each in chosen if each.unit}
+    skipped = [f"Skipped {counted(empty, 'empty row')}."] * bool(empty)
     frame.attrs["notes"] = [*table.notes, *skipped, *on_units(chosen)]
     return frame
 

@@ -27,7 +27,7 @@ def read_workbook(
     found = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
     titles = [each.name for each in found]
     if title is not None and title not in titles:
-        raise ValueError(f"there is no sheet {title!r}. {checks.suggestion(title, titles)}")
+        raise ValueError(f"there is no sheet {title!r}. {checks.suggestion(str(title), titles)}")
     visible = [each.name for each in found if each.visible == calamine.SheetVisibleEnum.Visible]
     chosen = [title] if title else visible
     sheets = (book.get_sheet_by_name(each, load_merged_cells=merges) for each in chosen)

@@ -281,6 +281,9 @@ def test_a_workbook_is_read_as_it_is_seen():
     assert frame.site.tolist() == ["north"] * 4 + ["south"] * 2
     assert frame.attrs["units"] == {"y": "kg"}
     assert "old" in gp.read_table("t.xlsx", sheet="Sheet")
+    for wrong in {"sheet": 0}, {"header": 0}, {"header": "y"}:
+        with pytest.raises((ValueError, TypeError), match=r"no sheet 0|header must be"):
+            gp.read_table("t.xlsx", **wrong)
 
 
 def test_parquet_keeps_its_times():
