@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from gp.engine import checks
 from gp.engine.files import FilePath
 from gp.reports.wording import counted
 from gp.tables.column import Column, Kind, on_units, refuse_strays
@@ -42,8 +43,7 @@ def read_table(
         sheet: A workbook's sheet. By default, the first visible one that holds a table.
     """
     columns, categorical = ([n] if isinstance(n, str) else [*n] for n in (columns, categorical))
-    if not isinstance(header, int | None):
-        raise TypeError(f"header must be a row's number, counted from 1, not {header!r}")
+    header = None if header is None else checks.whole_number("header", header, 1)
     dialect = Dialect(encoding, decimal, sheet, date_format, header)
     table = open_table(Path(path).expanduser(), [*columns, *categorical], dialect, categorical)
     count = len(table.rows)
