@@ -5,6 +5,10 @@ A name in a folder's `__all__` is a name of `gp`. Its folder is imported when it
 """
 
 import ast
+
+# Neither can be imported once the main thread has ended, and another thread may yet use gp.
+import concurrent.futures.process
+import concurrent.futures.thread  # noqa: F401
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec

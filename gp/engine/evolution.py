@@ -287,7 +287,7 @@ def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
         callback: Called with each `Generation`; `True`, and nothing else, stops the run.
         checkpoint: A file that the run is saved to as it goes. An existing one is refused.
         resume: Go on from `checkpoint`, or start if there is none. A larger budget extends a run.
-        seed: The same seed gives the same result. Without one, see `result.seed`.
+        seed: One seed gives one result on one kind of CPU. Without one, see `result.seed`.
         n_jobs: Cores to use. By default all for a compiled fitness, one for a Python one.
             A Python fitness or whole islands go to joblib's workers, which may be a cluster's.
         progress: Whether to show a bar. By default, only on a terminal or in a notebook.

@@ -7,6 +7,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from deap.gp import PrimitiveTree
 
 from gp.engine.breeding import pack_initial
 from gp.engine.context import Context
@@ -103,5 +104,8 @@ def _genome_text(genome: Genome) -> str:
 
 
 def _summary(genes: Genes, genome: Genome) -> str:
-    text = _ADDRESS.sub("", "\n".join(map(str, genome.unpack(genes))))
+    # A program's `str` is DEAP's text for some sets, and files know it by its own.
+    individuals = genome.unpack(genes)
+    lines = (repr(each) if isinstance(each, PrimitiveTree) else str(each) for each in individuals)
+    text = _ADDRESS.sub("", "\n".join(lines))
     return f"{len(genes)} individuals with checksum {zlib.crc32(ascii(text).encode()):08x}"

@@ -35,7 +35,9 @@ class Progress:
         best = plain(state.front.values[0])
         shown = ", ".join(f"{value:.6g}" for value in (best if isinstance(best, tuple) else [best]))
         self._bar.n = share_spent
-        self._bar.set_description_str(f"generation {state.generation}, best {shown}")
+        violation = state.front.violations[0]
+        standing = f"infeasible by {violation:.6g}" if violation else f"best {shown}"
+        self._bar.set_description_str(f"generation {state.generation}, {standing}")
         self._refreshed = clock()
 
     def close(self) -> None:

@@ -44,7 +44,7 @@ class SymbolicEstimator(BaseEstimator):
         warm_start: Whether `fit` goes on from the formulas of the last fit.
         checkpoint: A file that the search is saved to as it goes. An existing one is refused.
         resume: Go on from `checkpoint`, or start if there is none.
-        random_state: The seed. One seed gives one result, whatever `n_jobs` is.
+        random_state: The seed. On one kind of CPU it gives one result, whatever `n_jobs` is.
         n_jobs: How many cores to use; all by default.
         progress: Whether to show a bar; by default, on a terminal or in a notebook.
     """

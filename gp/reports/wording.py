@@ -75,7 +75,7 @@ def in_full(individual: Any) -> str:
 def brief(individual: Any) -> str:
     """With real numbers rounded."""
     if isinstance(individual, Program):
-        infix = str(individual) == individual.infix()
+        infix = repr(individual) == individual.infix()
         return individual.infix(4) if infix else individual.prefix(4)
     if isinstance(individual, list) and individual and isinstance(individual[0], float):
         return f"[{number(individual[:100])}{', …' * (len(individual) > 100)}]"

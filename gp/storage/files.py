@@ -80,7 +80,7 @@ def opened(path: FilePath, functions: Functions = ()) -> Iterator[tuple[str, Any
         reader = Reader(body["sets"], own, lenient=body["kind"] in ("result", "program"))
         kind = checked(body["kind"], str)
         yield kind, migrated(kind, reader.read(body["content"]), version)
-    except MissingFunctionError:
+    except (MissingFunctionError, Warning):  # which a filter may have made an error
         raise
     except Exception as error:  # a wrong value shows as any of a dozen errors, by where it is
         raise ValueError(f"{name} is damaged ({type(error).__name__}: {error!s:.300})") from error

@@ -7,7 +7,9 @@ Content = dict[str, Any]
 
 
 def _from_version_1(kind: str, content: Content) -> None:
-    """It had no time columns, and its loss decided whether outliers were dropped."""
+    """It had no time columns or check for noise, and the loss decided about outliers."""
+    if kind == "result":
+        content["noise_found"] = False
     if kind in ("result", "program"):
         return
     columns, parameters = content["columns"], content["parameters"]

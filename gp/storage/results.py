@@ -117,7 +117,7 @@ def rebuilt(content: Mapping[str, Any]) -> Result:
         population=front,
         front=front,
         milestones=milestones,
-        noise_found=checked(content.get("noise_found", False), bool),
+        noise_found=checked(content["noise_found"], bool),
         **counts,
     )
     settings = {"seed": None} | content["settings"]

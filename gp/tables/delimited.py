@@ -52,7 +52,16 @@ def read_delimited(
         if (filled := np.flatnonzero(column.to_pandas().str.strip() != "")).size:
             raise _wrong_length(rows[filled[0]], "more", layout)
     columns = cells.columns[: len(header.names)]
-    return Table.from_cells(header, columns, rows, notation, dialect, notes, separator)
+    table = Table.from_cells(header, columns, rows, notation, dialect, notes, separator)
+    return table.without_empty_rows() if _has_only_blank_lines(table, body, layout) else table
+
+
+def _has_only_blank_lines(table: Table, body: memoryview, layout: Layout) -> bool:
+    """Among several columns, a blank line is only spacing, and ",," is a row of empty cells."""
+    if layout.width == 1 or not all(each.cells.null_count for each in table.columns):
+        return False
+    edge = re.escape(layout.separator).encode()
+    return not re.search(rb'(?<![^\r\n])[ "]*%b[ "%b]*(?![^\r\n])' % (edge, edge), body)
 
 
 def _likely_numbers(layout: Layout, notation: Notation, as_text: Collection[str]) -> set[int]:

@@ -28,7 +28,7 @@ def model():
 
 
 def test_columns_go_by_name_and_each_row_gets_a_row(command, model):
-    lines = ["id;METAL;Flow_Rate", "007;steel;2,25", "008;;4", "", "009;brass;-1", "010;brass;9"]
+    lines = ["id;METAL;Flow_Rate", "007;steel;2,25", "008;;4", ";;", "009;brass;-1", "010;brass;9"]
     Path("t.csv").write_text("\n".join(lines))
     finished = command("predict m.json t.csv --keep id")
     expected = [["007", "2,5"], ["008", ""], ["", ""], ["009", ""], ["010", "3"]]
@@ -181,6 +181,13 @@ def test_empty_rows_at_either_end_get_rows(command, name):
     frame.assign(z=frame.x).to_csv("two.csv", index=False)
     Path("blank.csv").write_text("x\n\n2\n3\n\n")
     assert command(f"predict m.json {name} --json").json["prediction"] == [None, 4, 9, None]
+
+
+@pytest.mark.parametrize("gap", ["\n\n", "\r\r\n", "\n  \n"])
+def test_blank_lines_between_rows_change_nothing(command, gap):
+    save_model("x*x", X := pd.DataFrame({"x": [1.0, 2, 5]}), X.x**2)
+    Path("t.csv").write_bytes(gap.join(["id,x", "a,2", "b,", "c,3"]).encode())
+    assert command("predict m.json t.csv --json").json["prediction"] == [4, None, 9]
 
 
 def test_a_workbooks_long_codes_are_kept_and_an_infinite_prediction_is_named(command):

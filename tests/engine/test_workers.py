@@ -134,14 +134,13 @@ def test_a_back_end_that_returns_only_lists():
 
 OUTLIVING = """
 import threading
-import joblib
 import gp
-from gp.engine.pool import Pool
-from gp.engine.threads import run_slices
-from gp.engine.workers import spread
 
 def work():
     threading.main_thread().join()
+    from gp.engine.pool import Pool
+    from gp.engine.threads import run_slices
+    from gp.engine.workers import spread
     print(run_slices(lambda part: part.stop, [slice(1), slice(2)], 2))
     spread(pow, 2, [3, 4], Pool(2), print)
     print(gp.evolve(gp.Problem(gp.Bits(4), sum, "max", 4), n_jobs=2, seed=1).fitness)

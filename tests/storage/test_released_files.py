@@ -7,13 +7,16 @@ writes the samples of the current version, and what that release read from them.
 import contextlib
 import json
 import math
+import operator
 import shutil
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
+from deap import gp as deap_gp
 from sklearn.base import clone
 
 import gp
@@ -21,7 +24,7 @@ from gp.storage import files
 
 SAMPLES = Path(__file__).resolve().parent / "samples"
 
-pytestmark = pytest.mark.filterwarnings("ignore::gp.OutlierWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::gp.OutlierWarning", "ignore::gp.InfeasibleWarning")
 
 ROWS = np.arange(60)
 X = pd.DataFrame({"mass": 1 + ROWS / 16, "speed": 1 + ROWS * 7 % 11 / 4})
@@ -47,6 +50,14 @@ def on_programs(genome):
     return gp.Problem(genome(gp.PrimitiveSet(["x"], ["+", "-", "*"])), cubic_error, "min")
 
 
+def on_a_deap_set():
+    pset = deap_gp.PrimitiveSet("main", 1)
+    pset.addPrimitive(operator.add, 2)
+    pset.addPrimitive(operator.mul, 2)
+    pset.addTerminal(0.5)
+    return gp.Problem(gp.Trees(pset), cubic_error, "min", defaults={"initial": ["ARG0*ARG0"]})
+
+
 MIXED = {"depth": (1, 10), "rate": (1e-5, 0.1, "log"), "loss": ["l1", "l2"], "bias": bool}
 PROBLEMS = {
     "bits": lambda: gp.Problem(gp.Bits(80), sum, "max", cache=True),
@@ -61,6 +72,7 @@ PROBLEMS = {
     "subroutines": lambda: on_programs(gp.Subroutines),
     "cartesian": lambda: on_programs(gp.Cartesian),
     "grammar": lambda: on_programs(gp.Grammar),
+    "deap": on_a_deap_set,
     "world": lambda: gp.problems.ant(),
 }
 FITS = {
@@ -89,7 +101,7 @@ def facts_of(thing):
         return {"text": str(thing), "value": thing(0.5)}
     if isinstance(thing, gp.Result):
         return {
-            "front": [str(each) for each in thing.front],
+            "front": [repr(each) for each in thing.front],
             "fitness": np.ravel(thing.fitness).tolist(),
             "violation": thing.violation,
             "evaluations": thing.history.select("evaluations"),
@@ -169,19 +181,20 @@ def test_what_version_1_left_out_stays_out(tmp_path):
 
 
 def write_samples():
-    version, things = files.VERSION, {}
-    for name in PROBLEMS:
-        things[name] = evolved(name, generations=GENERATIONS, checkpoint=f"{name}-{version}.ckpt")
-    for name in FITS:
-        path = f"{name}-{version}.ckpt"
-        things[name] = fitted(name, generations=FIT_GENERATIONS, checkpoint=path)
-    pset = gp.PrimitiveSet(["x"], ["+", "*", bump])
-    things["program"] = gp.Trees(pset).parse("1.5*x*bump(x)")
-    things["branches"] = gp.Subroutines(pset).parse("double(a) = a + a; double(double(x))*x")
-    for name, thing in things.items():
+    """Those that the current version lacks."""
+    version, pset = files.VERSION, gp.PrimitiveSet(["x"], ["+", "*", bump])
+    makers = {name: partial(evolved, name, generations=GENERATIONS) for name in PROBLEMS}
+    makers |= {name: partial(fitted, name, generations=FIT_GENERATIONS) for name in FITS}
+    makers["program"] = lambda **_: gp.Trees(pset).parse("1.5*x*bump(x)")
+    makers["branches"] = lambda **_: gp.Subroutines(pset).parse("f(a) = a + a; f(f(x))*x")
+    record = SAMPLES / f"facts-{version}.json"
+    facts = json.loads(record.read_text()) if record.exists() else {}
+    for name in sorted(makers.keys() - facts):
+        thing = makers[name](checkpoint=f"{name}-{version}.ckpt")
         gp.save(thing, SAMPLES / f"{name}-{version}.json")
-    lines = (f"{json.dumps(name)}: {json.dumps(facts_of(each))}" for name, each in things.items())
-    (SAMPLES / f"facts-{version}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+        facts[name] = facts_of(thing)
+    lines = (f"{json.dumps(name)}: {json.dumps(each)}" for name, each in facts.items())
+    record.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     for lock in SAMPLES.glob(".*.lock"):
         lock.unlink()
 
