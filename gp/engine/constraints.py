@@ -58,7 +58,7 @@ class _Excesses(Scores):
             return
         if places := hidden_truth(evaluator, self.table(), genes, genome):
             raise TypeError(
-                f"{self.label} seems to put both truth values and numbers in one array: it has "
+                f"{self.label} puts both truth values and numbers in one array: it has "
                 f"only 0 or 1 at {reprlib.repr(places)}. There True becomes 1, which breaks a "
                 "constraint. Give such a rule a function of its own, constraints=[first, second], "
                 "or write it as a number, as in np.array([weight - 30, 0 if x > 2 else 1])"

@@ -123,8 +123,9 @@ class DeapSelection(_Chooser, Selection):
 
     def _shown(self, population: Population, context: Context) -> list[Any]:
         individuals = super()._shown(population, context)
-        may_crowd = not self.is_deaps or undecorated(self.function) is tools.selTournamentDCD
-        if may_crowd and len(population.weights) > 1:  # as selNSGA2 would have left them
+        may_crowd = not self.is_deaps and len(population.weights) > 1
+        if may_crowd or undecorated(self.function) is tools.selTournamentDCD:
+            # As selNSGA2 would have left them.
             fronts = pareto.ranks(_comparable(population).costs)
             for front in np.unique(fronts):
                 assignCrowdingDist([individuals[i] for i in np.flatnonzero(fronts == front)])

@@ -95,7 +95,8 @@ class Deme:
         if rivals is not None:
             size = settings["population"]
             population = settings["survive"].survive(rivals, children, size, brood.context)
-        state = advance(state, population, newcomers, calls, clock() - self._started)
+        seconds = clock() - self._started
+        state = advance(state, self.problem.genome, population, newcomers, calls, seconds)
         if self.problem.noisy and not self.problem.judge.validates and len(newcomers):
             state = replace(state, front=newcomers)  # the latest, which is validated at the end
         row = history_row(state, self.problem.genome, self.problem.constraints is not None)

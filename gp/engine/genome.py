@@ -50,6 +50,9 @@ class Genome(ABC):
     keeps_edits: ClassVar[bool] = False
     """Whether its rows are objects that the fitness may replace by those that it has edited."""
 
+    has_own_order = False
+    """Whether `own_front` decides which individuals are the best."""
+
     full_width: int | None = None
     """If rows end in zeros that are only room to grow, the length of their last axis.
 
@@ -123,6 +126,10 @@ class Genome(ABC):
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
         """Undoes `to_deap`. Raises `LimitError` for one that cannot be brought in bounds."""
         return self.pack(individuals)
+
+    def own_front(self, candidates: "Population", most: int) -> "Population":
+        """The best of them by the order of its individuals' own kind of fitness."""
+        return candidates.front(most)
 
     def with_fitness(
         self, individual: Any, weights: tuple[float, ...], values: Sequence[float] = ()

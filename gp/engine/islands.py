@@ -158,7 +158,8 @@ class Archipelago:
             entries = [each.entries[number] for each in reports if number < len(each.entries)]
             fronts = [entry.front for entry in entries if entry.front is not None]
             newcomers, calls = joined(fronts or [population[:0]]), sum(e.calls for e in entries)
-            state = advance(state, population, newcomers, calls, clock() - self._started)
+            seconds = clock() - self._started
+            state = advance(state, self.problem.genome, population, newcomers, calls, seconds)
             rows.append(pooled_row(state, [entry.row for entry in entries]))
         self.whole = len(reports) == len(islands) and all(report.whole for report in reports)
         self.state, self._islands = state, islands

@@ -2,12 +2,13 @@
 
 `np.array([weight - 30, x > 2])` arrives as numbers, in which True is 1 and so counts as broken.
 The values alone cannot tell that from a true count of 0 or 1. So the function is called once more,
-as plain Python, with a NumPy that notes what goes into its arrays.
+as plain Python, while NumPy's constructors note what goes into their arrays.
 """
 
-from collections.abc import Callable
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,10 @@ from numba.extending import is_jitted
 from gp.engine.fitness import Evaluator, batch
 from gp.engine.genome import Floats, Genes, Genome
 
-_JOINING = (
-    "array",
-    "asarray",
-    "stack",
-    "column_stack",
-    "hstack",
-    "vstack",
-    "concatenate",
-    "append",
-)
-_BLANK = ("zeros", "empty")
-_ARITHMETIC = ("maximum", "clip", "abs", "where")
-_LEAST_ROWS = 10  # among fewer, any small count may happen to be only 0 and 1
+_JOINING = "array asarray stack column_stack hstack vstack concatenate append".split()  # noqa: SIM905
+_BLANK = ["zeros", "empty"]
+
+_one_at_a_time = threading.RLock()
 
 
 def are_truths(values: Any) -> frozenset[bool]:
@@ -56,18 +48,15 @@ def _are_truths_in(value: Any) -> frozenset[bool]:
 
 
 def hidden_truth(evaluator: Evaluator, table: Floats, genes: Genes, genome: Genome) -> list[int]:
-    """The columns of a constraint's values that are, or cannot be told from, truth values."""
+    """The columns of a constraint's values that may have been truth values, if any was."""
     binary = ((table == 0) | (table == 1)).all(axis=0)
-    if table.shape[1] == 1 or not binary.any():
-        return []
-    mixes = _mixes_kinds(evaluator, genes, genome)
-    if mixes is None and len(table) >= _LEAST_ROWS and not binary.all():
-        return np.flatnonzero(binary & table.any(axis=0) & ~table.all(axis=0)).tolist()
-    return np.flatnonzero(binary).tolist() if mixes else []
+    if table.shape[1] > 1 and binary.any() and _mixes_kinds(evaluator, genes, genome):
+        return np.flatnonzero(binary).tolist()
+    return []
 
 
-def _mixes_kinds(evaluator: Evaluator, genes: Genes, genome: Genome) -> bool | None:
-    """Whether the function puts truth values among numbers; `None` if that cannot be seen."""
+def _mixes_kinds(evaluator: Evaluator, genes: Genes, genome: Genome) -> bool:
+    """Whether the function is seen to put truth values among numbers."""
     function: Any = getattr(evaluator, "function", None)
     if is_jitted(function):
         function, argument = function.py_func, genome.batch(genes[:1].copy())[0]
@@ -75,36 +64,15 @@ def _mixes_kinds(evaluator: Evaluator, genes: Genes, genome: Genome) -> bool | N
         argument = genome.batch(genes.copy())
     else:
         argument = genome.unpack(genes[:1])[0]
-    watched = _WatchedNumPy()
+    watch = _Watch()
     try:
-        returned = _with_numpy(function, watched)(argument)
-    except Exception:  # it needs the real NumPy, or runs only compiled
-        return None
-    if watched.joined_kinds or len(are_truths(returned)) > 1:
-        return True
-    for made in watched.results:
-        if made is returned or made is getattr(returned, "base", None):
-            return isinstance(made, _WatchedArray) and made.given_truths
-    return False if isinstance(returned, list | tuple) else None
-
-
-def _with_numpy(function: Any, stand_in: Any) -> Callable[[Any], Any]:
-    """A copy of the function, for which and for whose module's others `stand_in` is NumPy."""
-    if isinstance(function, partial):
-        return partial(_with_numpy(function.func, stand_in), *function.args, **function.keywords)
-    if not isinstance(function, FunctionType):
-        return function
-    names: dict[str, Any] = {}
-
-    def rebound(value: Any) -> Any:
-        if not (isinstance(value, FunctionType) and value.__globals__ is function.__globals__):
-            return stand_in if value is np else value
-        copy = FunctionType(value.__code__, names, None, value.__defaults__, value.__closure__)
-        copy.__kwdefaults__ = value.__kwdefaults__
-        return copy
-
-    names |= {name: rebound(value) for name, value in function.__globals__.items()}
-    return rebound(function)
+        with _one_at_a_time, watch.in_numpy(getattr(function, "__globals__", {})):
+            returned = function(argument)
+    except Exception:  # it runs only compiled
+        return False
+    filled = (returned, getattr(returned, "base", None))
+    given_truths = any(getattr(each, "given_truths", False) for each in filled)
+    return watch.joined_kinds or given_truths or len(are_truths(returned)) > 1
 
 
 class _WatchedArray(np.ndarray):
@@ -115,19 +83,49 @@ class _WatchedArray(np.ndarray):
         super().__setitem__(index, value)
 
 
-class _WatchedNumPy:
+class _Joiner:
+    """Stands in for `np.r_` or `np.c_`."""
+
+    def __init__(self, join: Any) -> None:
+        self._join = join
+
+    def __getitem__(self, parts: Any) -> Any:
+        return self._join(parts)
+
+
+class _Watch:
     def __init__(self) -> None:
         self.joined_kinds = False
-        self.results: list[Any] = []
+        self._thread: int | None = threading.get_ident()
 
-    def __getattr__(self, name: str) -> Any:
-        watched = name in _JOINING + _BLANK + _ARITHMETIC
-        return partial(self._call, name) if watched else getattr(np, name)
+    @contextmanager
+    def in_numpy(self, imported: dict[str, Any]) -> Iterator[None]:
+        """Put stand-ins in NumPy, and among the names that the function's module has imported."""
+        from unittest.mock import patch
 
-    def _call(self, name: str, *arguments: Any, **options: Any) -> Any:
-        if name in _JOINING:
-            parts = arguments[: 2 if name == "append" else 1]
-            self.joined_kinds |= len(are_truths(parts)) > 1
-        result = getattr(np, name)(*arguments, **options)
-        self.results.append(result.view(_WatchedArray) if name in _BLANK else result)
-        return self.results[-1]
+        real = {name: getattr(np, name) for name in (*_JOINING, *_BLANK, "r_", "c_")}
+        stand_ins: dict[str, Any] = {
+            name: _Joiner(partial(self._call, name, each.__getitem__))
+            if name.endswith("_")
+            else partial(self._call, name, each)
+            for name, each in real.items()
+        }
+        own = {name: stand_ins[name] for name in real if imported.get(name) is real[name]}
+        try:
+            imported |= own
+            with patch.multiple(np, **stand_ins):
+                yield
+        finally:
+            imported |= {name: real[name] for name in own}
+            self._thread = None
+
+    def _call(self, name: str, real: Any, *arguments: Any, **options: Any) -> Any:
+        result = real(*arguments, **options)
+        if threading.get_ident() != self._thread:
+            return result
+        if name in _BLANK:
+            return result.view(_WatchedArray)
+        thread, self._thread = self._thread, None  # looking at the parts calls NumPy too
+        self.joined_kinds |= len(are_truths(arguments[: 2 if name == "append" else 1])) > 1
+        self._thread = thread
+        return result

@@ -142,6 +142,13 @@ class Problem:
 
     def replace(self, **changes: Unpack[_Arguments]) -> "Problem":
         """A problem like this one, but for these arguments: `replace(target=None, cache=True)`."""
+        if weights_of(changes.get("direction", self.direction)) != self.weights:
+            for name in sorted({"target", "local_search"} - changes.keys()):
+                if (value := getattr(self, name)) is not None:
+                    raise ValueError(
+                        f"{name}={value} was made for the direction {self.direction!r}: "
+                        f"replace it too, as with {name}=None"
+                    )
         arguments: Any = {name: getattr(self, name) for name in _Arguments.__optional_keys__}
         return Problem(**arguments | changes)
 
@@ -186,7 +193,9 @@ def target_costs(problem: Problem) -> Floats | None:
         return None
     goals = np.array(problem.target, object).ravel()
     if len(goals) != len(problem.weights):
-        raise ValueError(f"target must have a value for each direction, not {problem.target!r}")
+        raise ValueError(
+            f"target must have a value for each direction, in order, not {problem.target!r}"
+        )
     return np.array(
         [
             np.inf if goal is None else -weight * checks.real_number("target", goal)

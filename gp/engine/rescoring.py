@@ -64,6 +64,7 @@ class Rescoring:
         self._problem, self._state = problem, state
         calls = int(min(spare, len(state.front) * problem.judge.validation_calls))
         self._members = np.linspace(0, len(state.front) - 1, min(calls, len(state.front)))
+        self._members[1:] = self._members[:0:-1].copy()  # the front's two ends come first
         self._rows: Indices = np.resize(self._members.round().astype(np.int64), calls)
 
     @property
@@ -72,12 +73,12 @@ class Rescoring:
         return self._state.front.genes[self._rows]
 
     def run(self, context: Context, spend_all: bool) -> State:
-        """Unless noise is known or all calls must be spent, one that agrees settles it."""
+        """Unless noise is known or all calls must be spent, the two ends settle it by agreeing."""
         state = self._state
         known = self._problem.noisy or state.noise_found
-        first = len(self._rows) if known or spend_all else 1
+        first = len(self._rows) if known or spend_all else min(2, len(self._members))
         fresh = self._scored(self.genes[:first], context)
-        if not known and self._agree(fresh):
+        if not known and (self._agree(fresh) or self._were_edited(fresh)):
             return replace(state, evaluations=state.evaluations + first)
         if first < len(self._rows):
             later = replace(context, generation=context.generation + 1)  # for other seeds
@@ -94,7 +95,7 @@ class Rescoring:
             if len(own := own[~np.isnan(own).any(axis=1)]):
                 old[member] = own.mean(axis=0)
         front = replace(members, costs=old[:, :-1].copy(), violations=old[:, -1].copy())
-        front = front.front(count)
+        front = self._problem.genome.own_front(front, count)
         return replace(
             state,
             evaluations=state.evaluations + len(fresh),
@@ -113,6 +114,14 @@ class Rescoring:
         else:
             judge.score(genes, scores, context)
         return judge.population(genes, scores.table(), context).without_cases()
+
+    def _were_edited(self, fresh: Population) -> bool:
+        """A fitness that improves what it scores gives another value, and yet has no noise."""
+        genome = self._problem.genome
+        pairs = zip(
+            genome.unpack(fresh.genes), genome.unpack(self.genes[: len(fresh)]), strict=True
+        )
+        return genome.keeps_edits and any(str(new) != str(old) for new, old in pairs)
 
     def _agree(self, fresh: Population) -> bool:
         """Within rounding, which may depend on the size of a batch."""

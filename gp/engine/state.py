@@ -1,12 +1,13 @@
 """All that a run carries from one generation to the next."""
 
+import operator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from gp.engine.cache import Known
-from gp.engine.genome import Floats
+from gp.engine.genome import Floats, Genome
 from gp.engine.population import Population
 
 _MILESTONES = 64
@@ -54,16 +55,21 @@ class Position(NamedTuple):
 
 
 def advance(
-    state: State | None, population: Population, newcomers: Population, calls: int, seconds: float
+    state: State | None,
+    genome: Genome,
+    population: Population,
+    newcomers: Population,
+    calls: int,
+    seconds: float,
 ) -> State:
     """The state after a generation that scored `newcomers` and left `population`."""
     most = max(len(population), _SMALLEST_FRONT_LIMIT)
     if state is None:
-        front = newcomers.front(most)
+        front = genome.own_front(newcomers, most)
         return State(0, calls, seconds, population, front, (Milestone(0, calls, front[:1]),), 0, 0)
     generation, evaluations = state.generation + 1, state.evaluations + calls
     front, milestones, improved_at = state.front, state.milestones, state.improved_at
-    if len(newcomers) and (merged := _merged(front, newcomers, most)) is not front:
+    if len(newcomers) and (merged := _merged(front, newcomers, genome, most)) is not front:
         if not _same_scores(merged[:1], front[:1]):
             milestones = _thinned((*milestones, Milestone(generation, evaluations, merged[[0]])))
         front, improved_at = merged, generation
@@ -72,15 +78,18 @@ def advance(
     return State(generation, evaluations, seconds, population, *record)
 
 
-def _merged(front: Population, newcomers: Population, most: int) -> Population:
+def _merged(front: Population, newcomers: Population, genome: Genome, most: int) -> Population:
     """The front with the newcomers taken in; the same object if they add nothing."""
-    if len(front.weights) == 1:
+    if len(front.weights) == 1 and not genome.has_own_order:
         least = newcomers.costs.item(newcomers.costs.argmin())  # NaN if any is
         if least >= front.costs.item() and not front.violations.item():
             return front  # the usual case, settled without copying
         newcomers = newcomers.front(1)
-    merged = (front + newcomers).front(most)
-    return front if _same_scores(merged, front) else merged
+    merged = genome.own_front(front + newcomers, most)
+    same = _same_scores(merged, front)
+    if same and genome.has_own_order:  # which may prefer one of two with equal values
+        same = all(map(operator.is_, merged.genes, front.genes))
+    return front if same else merged
 
 
 def _same_scores(first: Population, second: Population) -> bool:

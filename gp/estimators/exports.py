@@ -75,7 +75,7 @@ def _function(
     writer = SourceWriter(programs[0].vocabulary)
     results = [writer.expressions(program)[0] for program in programs]
     reads = list(map(inputs.read_by, programs))
-    setup = [] if inputs.named else ["X = np.asarray(X)"]
+    setup = [] if inputs.named else [*_by_label(inputs, writer), "X = np.asarray(X)"]
     cells = [
         f"X[{c.name!r}]" if inputs.named else f"X[:, {i}]" for i, c in enumerate(inputs.columns)
     ]
@@ -87,13 +87,30 @@ def _function(
             texts[source] = writer.new_name(column.name)
             setup += _labels(texts[source], cells[source], column)
         value = cells[source] if label is None else f"{texts[source]} == {column.labels[label]!r}"
-        value = _time(value, column.time) if column.time else value
+        if column.time:
+            complaint = f"column {column.name!r} must hold dates or durations, not numbers"
+            setup.append(f"if np.asarray({value}).dtype.kind in 'biuf':")
+            setup.append(f"    raise ValueError({complaint!r})")
+            value = _time(value, column.time)
         setup.append(f"{writer.inputs[op]} = np.asarray({value}, float)")
     results = [
         r if ops else f"np.full(len({cells[0]}), {r})"
         for r, ops in zip(results, reads, strict=True)
     ]
     return writer.module(name, ["X"], setup, form.format(", ".join(results))), bool(writer.wanted)
+
+
+def _by_label(inputs: Inputs, writer: SourceWriter) -> list[str]:
+    """For a model of a frame whose labels are not all text."""
+    if not inputs.labelled:
+        return []
+    found, names = writer.new_name("labels"), [column.name for column in inputs.columns]
+    return [
+        f"{found} = getattr(X, 'columns', ())",
+        f"{found} = {{c if isinstance(c, str) else f'x{{c}}': c for c in {found}}}",
+        f"if {found}.keys() >= {{*{names}}}:",
+        f"    X = X[[{found}[c] for c in {names}]]",
+    ]
 
 
 def _time(cells: str, scale: TimeScale) -> str:

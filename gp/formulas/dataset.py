@@ -10,6 +10,8 @@ from gp.engine.genome import Floats
 from gp.trees.nodes import Integers
 from gp.trees.tape import aligned_rows
 
+_TAIL = 0.002  # of the rows; a larger share shows in any sample
+
 
 def _aligned(table: Floats) -> Floats:
     copy = aligned_rows(len(table), table.shape[1], np.empty(0))[:, : table.shape[1]]
@@ -36,14 +38,16 @@ class Dataset:
     def without(self, rows: Integers) -> "Dataset":
         return self[np.delete(np.arange(len(self)), rows)] if len(rows) else self
 
-    def sample(self, count: int, rng: np.random.Generator) -> "Dataset":
+    def sample(self, count: int, rng: np.random.Generator, tails: bool = False) -> "Dataset":
         """Up to `count` rows in random order, weighted so that they stand for all.
 
-        Rows at the inputs' extremes are taken on purpose, since formulas fail there first.
+        Rows at the inputs' extremes are taken on purpose, since formulas fail there first. With
+        `tails`, so are those with a target far from all others, which a sample would miss.
         """
         if count >= len(self):
             return self[rng.permutation(len(self))]
-        edges = rng.permutation(self.edge_rows)[: count // 8]
+        wanted = np.union1d(self.edge_rows, self._tail_rows()) if tails else self.edge_rows
+        edges = rng.permutation(wanted)[: count // 8]
         drawn = rng.choice(len(self), count, replace=False)
         rest = drawn[~np.isin(drawn, edges)][: count - len(edges)]
         sample = self[np.concatenate((rest, edges))]
@@ -54,6 +58,10 @@ class Dataset:
     def edge_rows(self) -> Integers:
         """Where some input is least or greatest."""
         return np.unique([(column.argmin(), column.argmax()) for column in self.columns])
+
+    def _tail_rows(self) -> Integers:
+        low, high = np.quantile(self.target, [_TAIL, 1 - _TAIL])
+        return np.flatnonzero(abs(self.target - self.target.clip(low, high)) > (high - low) / 4)
 
     def weighted(self, weights: Floats) -> "Dataset":
         return replace(self, weights=weights)

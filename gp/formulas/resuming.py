@@ -55,7 +55,7 @@ def leeway_in(checkpoint: Checkpoint, wanted: Leeway) -> Leeway:
     identity = checkpoint.identity
     if "leaving out outliers" in identity:  # from 0.1.0, where the loss decided
         dropping = identity["leaving out outliers"] == "True"
-        return wanted._replace(outliers="drop" if dropping else None)
+        return wanted._replace(outliers="drop" if dropping else None, sample_tails=False)
     if (stored := identity.setdefault("outliers", str(wanted.outliers))) != str(wanted.outliers):
         raise checkpoint.refusal(f"outliers was {stored}, but is now {wanted.outliers}")
     return wanted

@@ -80,7 +80,7 @@ class Search:
         # An exact formula is left in peace sooner the simpler it is: a long one may be a series.
         patience = 1 + self.formulas.constants_in(favoured.best.row) ** 2 // 2
         patience += favoured.best.size // 12 + 3 * self.standings.trimming
-        if favoured.exact and self.tally.stalled >= patience:
+        if favoured.exact and not self.standings.keeps_outliers and self.tally.stalled >= patience:
             return "target"
         return self.budget.reason_to_stop(self.tally, self._committed + 0.5 * self._judging_seconds)
 

@@ -17,6 +17,7 @@ from gp.trees.nodes import Integers
 
 _JUDGED_ROWS = 16_384
 _PROBE_TILES = 16
+_TERM_NODES = 4  # as in "+ 5*rare"
 
 _LARGEST_RELATIVE_MISS = 0.15  # past this, weighting would cost the large values too much
 
@@ -28,6 +29,8 @@ class Leeway(NamedTuple):
     """To count misses relatively, where the target spans decades."""
     outliers: Literal["keep", "drop"] | None = None
     """What to do with gross outliers, if it is to look for them."""
+    sample_tails: bool = True
+    """Whether the sample of a large table holds the rows with a far-out target."""
 
 
 class Standings:
@@ -39,7 +42,7 @@ class Standings:
 
     def __init__(self, formulas: Formulas, data: Dataset, leeway: Leeway, seed: int) -> None:
         self._formulas, self._leeway, self._seed = formulas, leeway, seed
-        sample = data.sample(_JUDGED_ROWS, np.random.default_rng(seed))
+        sample = data.sample(_JUDGED_ROWS, np.random.default_rng(seed), leeway.sample_tails)
         self._sample = replace(sample, target=formulas.loss.aim(sample.target))
         self.whole = self._new_archives(self._sample)
         """The archives that count every row."""
@@ -62,6 +65,9 @@ class Standings:
         if not self.proven:
             return whole
         trimmed, faults = _better_of(self._trimmed), self._sample.target[self.left_out]
+        # A pole can hit a row exactly, which the description would take for a discovery.
+        if trimmed.exact and whole.best.size > trimmed.best.size + _TERM_NODES + len(faults):
+            return trimmed
         fault_nats = len(faults) * math.log(len(self._sample) * (np.ptp(self._sample.target) or 1))
         return trimmed if trimmed.total_nats + fault_nats < whole.total_nats else whole
 
@@ -74,6 +80,10 @@ class Standings:
     @property
     def dropping(self) -> bool:
         return self._leeway.outliers == "drop"
+
+    @property
+    def keeps_outliers(self) -> bool:
+        return self.trimming and not self.dropping
 
     @property
     def trimming(self) -> bool:
@@ -94,8 +104,9 @@ class Standings:
         Faults may have kept the search from any good formula. With `keep_suspects`, it can go on
         without the rows in doubt, though that counts for nothing until they are proven.
         """
-        if not self._leeway.outliers or _better_of(self.whole).exact:
+        if not self._leeway.outliers:
             return
+        keep_suspects &= not _better_of(self.whole).exact
         before = self.left_out, self._trimmed, self.proven
         members = np.concatenate([archive.seeds() for archive in self.archives])
         try:

@@ -40,7 +40,7 @@ class Uncertainty:
         ops, row = self._formulas.ops, candidate.row.copy()
         nodes = np.flatnonzero(np.isin(row["op"][: candidate.size], (ops.constant, ops.fixed)))
         snapped = row["op"][nodes] == ops.fixed
-        noise = self._noise(row, len(nodes))
+        noise = self._noise(row, len(nodes), fitted_by.fitness.data)
         # A snap may be wrong. So all count as free, and how far it moved them adds to the errors.
         row["op"][nodes] = ops.constant
         errors = self._errors(row, noise)[nodes]
@@ -53,8 +53,8 @@ class Uncertainty:
         errors[snapped & (errors < _ROUNDING * np.abs(row["value"][nodes]))] = 0.0
         return tuple(map(Constant, row["value"][nodes].tolist(), errors.tolist(), snapped.tolist()))
 
-    def _noise(self, row: Genes, count: int) -> float:
-        formulas, data, loss = self._formulas, self._data, self._formulas.loss
+    def _noise(self, row: Genes, count: int, data: Dataset) -> float:
+        formulas, loss = self._formulas, self._formulas.loss
         if not loss.degree:
             return 0.0
         predictions = formulas.program(row)(*data.columns)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from deap import base, tools
+from deap import base
 from deap.gp import PrimitiveTree
 from numpy.typing import NDArray
 
@@ -23,6 +23,7 @@ from gp.toolbox.objects import Objects
 from gp.toolbox.varying import is_forest, variation
 
 _RENEWED = frozenset(("wvalues", "crowding_dist"))  # what the run itself puts on a fitness
+_ORDERING = ("values", "dominates", "__lt__", "__le__", "__gt__", "__ge__")
 
 
 class ToolboxIndividuals(Objects):
@@ -31,6 +32,7 @@ class ToolboxIndividuals(Objects):
     Attributes:
         fitness: An empty one of their kind.
         signs: Those of its weights.
+        fixed_size: That of the population which the toolbox makes, if it takes no size.
     """
 
     keeps_edits = True
@@ -42,6 +44,8 @@ class ToolboxIndividuals(Objects):
         super().__init__(self._new)
         with seeded_globals(Context(self, seed=0)):
             self._sample = self._new()
+            made = len(self._population(1)) if hasattr(toolbox, "population") else 1
+        self.fixed_size = made if made > 1 else None
         if not isinstance(getattr(self._sample, "fitness", None), base.Fitness):
             raise TypeError(
                 "the toolbox's individuals must have a fitness, as those from "
@@ -51,6 +55,10 @@ class ToolboxIndividuals(Objects):
         if not all(weights := self.fitness.weights):
             raise ValueError(f"each fitness weight must be above or below 0, not {weights}")
         self.signs = tuple(1.0 if weight > 0 else -1.0 for weight in weights)
+        kind = type(self.fitness)
+        self.has_own_order = any(
+            getattr(kind, n) is not getattr(base.Fitness, n) for n in _ORDERING
+        )
         self._own_clone = None if undecorated(toolbox.clone) is copy.deepcopy else toolbox.clone
 
     def __repr__(self) -> str:
@@ -67,13 +75,13 @@ class ToolboxIndividuals(Objects):
         return twin
 
     def create(self, count: int, context: Context) -> Genes:
-        if not self._makes_populations():
+        if not hasattr(self._toolbox, "population"):
             return super().create(count, context)
         with seeded_globals(context):
-            individuals = self._toolbox.population(count)
+            individuals = self._population(count)
         if len(individuals) != count:
             raise ValueError(
-                f"toolbox.population({count}) made {len(individuals)} individuals: "
+                f"toolbox.population made {len(individuals)} individuals, not {count}: "
                 f"give population={len(individuals)}"
             )
         return self.pack(individuals)
@@ -107,6 +115,18 @@ class ToolboxIndividuals(Objects):
     def with_scores(self, individuals: Sequence[Any], population: Population) -> list[Any]:
         return super().with_scores(individuals, cases_as_objectives(population))
 
+    def own_front(self, candidates: Population, most: int) -> Population:
+        """What DEAP's `HallOfFame(1)` or `ParetoFront` would keep, of those that are feasible."""
+        valid = ~np.isnan(candidates.costs).any(axis=1) & (candidates.violations == 0)
+        if not (self.has_own_order and valid.any() and candidates.weights == self.signs):
+            return candidates.front(most)
+        candidates = candidates[np.flatnonzero(valid)]
+        fitnesses = [e.fitness for e in self.with_scores(self.unpack(candidates.genes), candidates)]
+        if len(self.signs) == 1:
+            return candidates[[max(range(len(fitnesses)), key=fitnesses.__getitem__)]]
+        free = [not any(other.dominates(each) for other in fitnesses) for each in fitnesses]
+        return candidates[np.flatnonzero(free)].front(most)
+
     def defaults(self) -> Settings:
         return {
             "crossover": variation(self._toolbox, "mate", self._sample),
@@ -125,18 +145,19 @@ class ToolboxIndividuals(Objects):
 
     def _new(self, _: random.Random | None = None) -> Any:
         toolbox = self._toolbox
-        return toolbox.individual() if hasattr(toolbox, "individual") else toolbox.population(1)[0]
+        return toolbox.individual() if hasattr(toolbox, "individual") else self._population(1)[0]
 
-    def _makes_populations(self) -> bool:
-        """Whether `population(n)` is more than `individual` repeated: it may seed or spread."""
-        population = getattr(self._toolbox, "population", None)
-        if population is None or undecorated(population) is tools.initRepeat:
-            return False
-        try:
-            inspect.signature(population).bind(1)
-        except TypeError:  # its size is fixed
-            return False
-        return True
+    def _population(self, count: int) -> list[Any]:
+        """`count` of them, unless the toolbox's function takes no size."""
+        population = self._toolbox.population
+        size = [
+            each
+            for each in inspect.signature(population).parameters.values()
+            if each.name == "n" or each.default is each.empty
+        ]
+        if size and size[0].kind is inspect.Parameter.KEYWORD_ONLY:
+            return list(population(**{size[0].name: count}))
+        return list(population(count) if size else population())
 
     def _adopted(self, individual: Any) -> Any:
         """It, if it has the toolbox's kind of fitness, and else a copy that has."""

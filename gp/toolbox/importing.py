@@ -43,5 +43,7 @@ def from_toolbox(
     direction = directions[0] if len(directions) == 1 else directions
     problem = Problem(genome, fitness, direction, target, **options)
     if select is not None:
-        problem.defaults = selection_settings(select, genome.fitness) | problem.defaults
+        problem.defaults = selection_settings(select, genome) | problem.defaults
+    if genome.fixed_size:
+        problem.defaults["population"] = genome.fixed_size
     return problem

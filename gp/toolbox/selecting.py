@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from deap import base, tools
+from deap import tools
 
 from gp.engine import elitist, epsilon_lexicase, lexicase, roulette, tournament
 from gp.engine.context import Context
@@ -13,27 +13,25 @@ from gp.engine.genome import Indices
 from gp.engine.operators import Selection
 from gp.engine.population import Population
 from gp.engine.settings import Settings
+from gp.toolbox.genome import ToolboxIndividuals
 
-_ORDERING = ("values", "dominates", "__lt__", "__le__", "__gt__", "__ge__")
+_NSGA_RATES: Settings = {"crossover_rate": 0.9, "mutation_rate": 1.0}
+_PARETO_SORTS = {"selNSGA2", "selNSGA3", "selSPEA2", "sortNondominated", "sortLogNondominated"}
 
 
-def selection_settings(select: Any, fitness: base.Fitness) -> Settings:
+def selection_settings(select: Any, genome: ToolboxIndividuals) -> Settings:
     """The settings under which `select` acts as it would in DEAP's loops."""
     if is_truncation(select):  # as in NSGA-II, whose parents come from tournaments of two
-        return {
-            "survive": select,
-            "select": tournament(2),
-            "crossover_rate": 0.9,
-            "mutation_rate": 1.0,
-            "population": 100,
-        }
+        return {"survive": select, "select": tournament(2), "population": 100, **_NSGA_RATES}
     if undecorated(select) is tools.selTournamentDCD:  # it goes with NSGA-II's survival
         return {"select": select}
-    usual = all(getattr(type(fitness), name) is getattr(base.Fitness, name) for name in _ORDERING)
+    usual, fitness = not genome.has_own_order, genome.fitness
     # An elite is the best by our order, which is the toolbox's only for one plain objective.
     generational = elitist(1 if usual and len(fitness.weights) == 1 else 0)
     if not is_deaps(select):
-        return {
+        # Only its picks will tell what it does, but by then the rates are set.
+        names = getattr(getattr(undecorated(select), "__code__", None), "co_names", ())
+        return ({} if _PARETO_SORTS.isdisjoint(names) else _NSGA_RATES) | {
             "select": _OwnSelection(select),
             "survive": _OwnSurvival(select, generational),
             "population": 300 if len(fitness.weights) == 1 else 100,

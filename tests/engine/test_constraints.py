@@ -7,6 +7,7 @@ import numba
 import numpy as np
 import pandas as pd
 import pytest
+from numpy import hstack
 
 import gp
 
@@ -126,6 +127,14 @@ def test_a_mix_of_numbers_and_truth_values_is_refused(constraint):
         gp.evolve(onemax(constraints=constraint), generations=0, seed=1)
 
 
+class Rules:
+    def of(self, bits):
+        return self.as_array(sum(bits) - 5, sum(bits) == 20)
+
+    def as_array(self, *values):
+        return np.array(values)
+
+
 def filled(bits, second):
     values = np.zeros(2)
     values[0], values[1] = sum(bits) - 12, second(bits)
@@ -142,7 +151,9 @@ def filled(bits, second):
         lambda bits: np.array([sum(bits) - 5, bits[0] == 1], object),
         lambda bits: filled(bits, all),
         lambda bits: np.append(sum(bits) - 5, all(bits)),
-        lambda bits: np.r_[sum(bits) - 5, bits[0] == 1],  # known only by its values
+        lambda bits: np.r_[sum(bits) - 5, bits[0] == 1],
+        lambda bits: hstack([sum(bits) - 5, all(bits)]),
+        Rules().of,
         gp.batch(lambda table: np.column_stack([table.sum(axis=1) - 5, table[:, 0] == 1])),
         gp.batch(lambda table: pd.DataFrame({"a": table.sum(axis=1), "b": table[:, 0] == 1})),
         numba.njit(lambda row: [row[1] - 5, row[0] == 1]),
@@ -160,6 +171,7 @@ def test_a_truth_value_in_an_array_of_numbers_is_refused(constraint):
         lambda bits: np.array([sum(bits) - 12, 0 if bits[0] == 1 else 1]),
         lambda bits: np.array([sum(bits) - 12, float(bits[0] != 1)]),
         lambda bits: np.maximum(0, np.array([sum(bits), -bits[0]]) - [12, -1]),
+        lambda bits: np.array([[1] * 20, [-1] + [0] * 19]) @ bits - [12, -1],
         partial(filled, second=lambda bits: 1 - bits[0]),
         gp.batch(lambda table: np.array([table.sum(axis=1) - 12, 1 - table[:, 0]]).T),
         [lambda bits: sum(bits) - 12, lambda bits: np.ones(1) - bits[0]],

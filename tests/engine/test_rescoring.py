@@ -109,3 +109,8 @@ def test_a_fresh_call_that_fails_is_no_sign_of_noise():
     scores = iter([1, 2, 3])
     problem = gp.Problem(gp.Bits(4), lambda _: next(scores), "max", on_error="last")
     assert gp.evolve(problem, population=3, generations=0).fitness == 3
+
+
+def test_noise_at_the_far_end_of_a_front_is_found():
+    noise = random.Random(0)
+    assert noisy_run(lambda b: (sum(b), sum(b) * noise.uniform(0.5, 1)), ("min", "max")).noise_found

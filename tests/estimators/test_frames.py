@@ -1,6 +1,7 @@
 """Arrays, the frames of pandas, polars and Arrow, and columns of time."""
 
 import datetime
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -77,7 +78,9 @@ def test_a_model_of_an_array_reads_a_frame_by_position(labels):
 def test_a_model_of_a_frame_with_numbered_columns_follows_their_labels(tmp_path):
     frame, y = pd.DataFrame(NUMBERS), NUMBERS @ [3, -1]
     gp.save(fitted(frame, y), tmp_path / "model.json")
-    np.testing.assert_allclose(gp.load(tmp_path / "model.json").predict(frame[[1, 0]]), y)
+    model = gp.load(tmp_path / "model.json")
+    for table in (frame[[1, 0]], NUMBERS):
+        np.testing.assert_allclose([model.predict(table), exported(model, table)], [y, y])
 
 
 @pytest.mark.parametrize("name", ["X", "y", "sigma", "sample_weight"])
@@ -137,8 +140,9 @@ def test_time_is_an_input_whose_unit_and_origin_the_model_keeps(scale, tmp_path)
     for table in (later, pa.table(later), pl.from_arrow(pa.table(later)), on_arrow):
         np.testing.assert_allclose(model.predict(table), y[30:])
     np.testing.assert_allclose(exported(model, later), y[30:])
-    with pytest.raises(ValueError, match="column 't' must hold d"):
-        model.predict(pd.DataFrame({"t": [1.0]}))
+    for predict in (model.predict, partial(exported, model)):
+        with pytest.raises(ValueError, match="column 't' must hold d"):
+            predict(pd.DataFrame({"t": [1.0]}))
     with pytest.raises(ValueError, match="column 't' has NaN in row 1"):
         model.predict(pd.DataFrame({"t": [frame.t[0], None]}))
     gp.report(model, page := tmp_path / "page.html")

@@ -130,6 +130,31 @@ def test_a_rare_effect_that_a_term_explains_is_no_fault():
     assert "x2" in str(model.program_)
 
 
+def test_a_rare_effect_is_found_though_a_plain_sample_would_miss_it():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.uniform(1, 5, 50_000), np.arange(50_000) % 5000 == 17])
+    y = X @ [2.37, 500] + rng.normal(0, 0.1, len(X))
+    model = regressor(generations=20).fit(X, y)
+    assert model.score(X, y) > 0.999 and not len(model.outliers_)
+
+
+def test_the_errors_of_a_large_table_count_every_outlier():
+    rng = np.random.default_rng(2)
+    x = rng.uniform(1, 5, 60_000)
+    y = (2.37 * x + rng.normal(0, 0.1, len(x))) * np.where(np.arange(len(x)) < 3, 1000, 1)
+    model = regressor(generations=20).fit(x[:, None], y)
+    slope, variance = curve_fit(lambda x, slope: slope * x, x, y)
+    expected = [slope.item(), variance.item() ** 0.5]
+    assert model.constants_.loc[0, ["value", "error"]].tolist() == pytest.approx(expected, 0.02)
+
+
+@pytest.mark.parametrize("outliers", ["keep", "drop"])
+def test_a_slip_among_exact_rows_buys_no_pole(outliers):
+    x = np.arange(1.0, 16)
+    model = regressor(outliers=outliers).fit(x[:, None], np.where(x == 3, 600, 2 * x))
+    assert (len(model.program_), model.outliers_.tolist()) == (3, [2])
+
+
 def test_a_heavy_tail_is_no_fault():
     X, _ = table(400)
     noise = 0.05 * np.random.default_rng(0).standard_t(2, 400)

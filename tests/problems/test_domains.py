@@ -224,3 +224,11 @@ def test_parts_that_are_called_directly_check_the_individual():
                 part(wrong)
     with pytest.raises(ValueError, match=r"needs Permutation\(6\)"):
         gp.evolve(gp.Problem(gp.Permutation(50), sum, "min"), mutate=tour.local_search)
+
+
+def test_what_was_made_for_one_direction_does_not_serve_the_other():
+    with pytest.raises(ValueError, match="local_search=None"):
+        problems.tsp(DISTANCES).replace(direction="max")
+    with pytest.raises(ValueError, match="target=None"):
+        problems.onemax(9).replace(direction="min")
+    assert gp.evolve(problems.onemax(9).replace(direction="min", target=0), seed=1).fitness == 0

@@ -350,3 +350,51 @@ def test_a_population_function_of_the_users_makes_the_first_generation():
     made = type(toolbox.individual())
     toolbox.register("population", lambda n: [made([1] * ones) for ones in range(n)])
     assert list(map(sum, evolve(toolbox, generations=0).population)) == list(range(40))
+
+
+def test_a_population_of_other_individuals_or_of_a_fixed_size_is_used():
+    toolbox = bits_toolbox()
+    made = type(toolbox.individual())
+    toolbox.register("population", tools.initRepeat, list, lambda: made([1] * 16), n=7)
+    assert np.mean(evolve(toolbox, generations=0).population) == 1
+    toolbox.register("population", lambda: [made([0] * 16) for _ in range(12)])
+    assert gp.evolve(gp.from_toolbox(toolbox), generations=0).population == [[0] * 16] * 12
+
+
+@pytest.mark.parametrize("islands", [None, 2])
+@pytest.mark.parametrize("objectives", [1, 2])
+def test_the_best_is_the_best_by_the_fitness_class_own_order(objectives, islands):
+    def evaluate(bits):
+        bits.fitness.excess = max(0, sum(bits) - 5)
+        return (sum(bits), sum(bits[:3]))[:objectives]
+
+    class FeasibleFirst(base.Fitness):
+        weights = (1.0,) * objectives
+
+        def __gt__(self, other):
+            return (-self.excess, self.wvalues) > (-other.excess, other.wvalues)
+
+        def dominates(self, other):
+            same = self.excess == other.excess
+            return super().dominates(other) if same else self.excess < other.excess
+
+    toolbox = bits_toolbox(evaluate=evaluate)
+    made = creator.MetaCreator("Made", list, {"fitness": FeasibleFirst})
+    toolbox.register("individual", tools.initRepeat, made, lambda: random.randint(0, 1), 16)
+    result = evolve(toolbox, islands=islands)
+    assert [each.fitness.values for each in result.front] == [(5, 3)[:objectives]]
+
+
+def test_an_evaluate_that_keeps_improving_its_individual_is_not_noisy():
+    def climb(bits):
+        bits[bits.index(0)] = 1
+        return (sum(bits),)
+
+    result = evolve(bits_toolbox(evaluate=climb), initial=[[0] * 16] * 40, generations=2)
+    assert (result.fitness, result.noise_found) == (sum(result.best), False)
+
+
+def test_a_function_around_nsga2_gets_its_rates():
+    toolbox = bits_toolbox(weights=(1.0, 1.0), evaluate=lambda bits: (sum(bits), bits[0]))
+    toolbox.register("select", lambda pool, count: tools.selNSGA2(pool, count))
+    assert evolve(toolbox, generations=1).settings["mutation_rate"] == 1
