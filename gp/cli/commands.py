@@ -98,6 +98,7 @@ def fit(
     encoding: options.Encoding = None,
     decimal: options.Decimal = None,
     date_format: options.DateFormat = None,
+    header: options.Header = None,
     sheet: options.Sheet = None,
 ) -> int:
     """Find a formula for one column of a table.
@@ -114,7 +115,7 @@ def fit(
     settings = {"max_size": max_size, "generations": generations, "max_time": time, "n_jobs": jobs}
     return fit_table(
         table,
-        Dialect(encoding, decimal, sheet, date_format),
+        Dialect(encoding, decimal, sheet, date_format, header),
         Roles(target, use or [], drop or [], categorical or [], sigma, task),
         held_out,
         seed,
@@ -146,6 +147,7 @@ def predict(
     encoding: options.Encoding = None,
     decimal: options.Decimal = None,
     date_format: options.DateFormat = None,
+    header: options.Header = None,
     sheet: options.Sheet = None,
 ) -> None:
     """Apply a saved model to a table.
@@ -160,7 +162,7 @@ def predict(
     from gp.cli.predicting import predictions, write_predictions
     from gp.tables.dialect import Dialect
 
-    dialect = Dialect(encoding, decimal, sheet, date_format)
+    dialect = Dialect(encoding, decimal, sheet, date_format, header)
     write_predictions(
         *predictions(model, table, dialect, keep or [], probabilities), output, as_json
     )

@@ -26,9 +26,10 @@ Encoding = Annotated[
     str | None, option("The text file's encoding, if not UTF-8, UTF-16 or cp1252.", "NAME")
 ]
 DateFormat = Annotated[
-    str | None, option("Such as %d/%m/%Y, where the table's dates leave it open.", "FORMAT")
+    str | None, option("Such as %d/%m/%Y or %M:%S, where the table leaves it open.", "FORMAT")
 ]
 Decimal = Annotated[str | None, option("The decimal mark, where the table leaves it open.", ".|,")]
+Header = Annotated[int | None, option("The row with the columns' names.", "ROW", min=1)]
 Sheet = Annotated[
     str | None,
     option("The workbook's sheet, if not the first visible one with the columns.", "NAME"),

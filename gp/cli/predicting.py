@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 from gp.cli.terminal import say, show_json
 from gp.engine.files import atomic_write
 from gp.formulas import deciding
+from gp.formulas.column_units import require_unit
 from gp.formulas.times import TimeScale
 from gp.reports.wording import counted, listed
 from gp.storage.predictors import Predictor, load_predictor
 from gp.tables.column import Column, Kind, on_units, refuse_strays
 from gp.tables.dialect import Dialect
 from gp.tables.files import open_table
-from gp.tables.names import key, keys_of, tidy
+from gp.tables.names import key, keys_of, tidy, without_unit
 from gp.tables.table import Table
 from gp.tables.writing import Cells, csv_blocks, write_workbook
 from gp.trees.structure import unused
@@ -87,16 +88,18 @@ def _inputs(
     gappy = []
     numeric = [name for name in needed if not model.labels[name] and name not in model.times]
     refuse_strays(table[name] for name in model.labels if name in numeric)
-    for note in on_units([table[name] for name in model.labels if name in numeric]):
-        say(note)
+    notes = on_units([table[name] for name in model.labels if name in numeric])
     for name, known in model.labels.items():
         if name in needed:
             column = table[name]
             rivals = spellings[key(name)]  # such as `M` and `m`, which must be spelt exactly
             if column.name != tidy(name) and rivals > 1:
                 raise ValueError(f"there is no column {name!r}")
-            if key(column.name) != key(name):
-                say(f"Took column {column.name!r} for the model's {name!r}.")
+            unit = column.unit
+            if key(column.name) != key(name):  # it has a unit in brackets
+                unit = unit or column.name.removeprefix(without_unit(column.name)).strip()[1:-1]
+                notes.append(f"Took column {column.name!r} for the model's {name!r}.")
+            require_unit(column.name, model.units[name], unit)
             cells[name] = (
                 _label_places(column, known) if known else _numbers(column, model.times.get(name))
             )
@@ -105,6 +108,8 @@ def _inputs(
                 gappy.append(repr(column.name))
         elif known and name in table:  # a new label is refused: the formula may not hold for it
             _label_places(table[name], known)
+    for note in notes:
+        say(note)
     inputs = [
         filler if op not in ops else cells[name] if label is None else cells[name] == label
         for op, (name, label) in enumerate(model.sources)

@@ -89,6 +89,7 @@ def select(table: Table, roles: Roles) -> Selection:
         copy=False,
     )
     y, bars = frame.pop(target.name), None if sigma is None else frame.pop(sigma.name)
+    frame.attrs["units"] = {each.name: each.unit for each in used if each.unit}
     classify = _is_classification(y, roles.task)
     if classify and sigma is not None:
         raise ValueError(

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from pandas.api import types
 
 from gp.engine.genome import Floats
 from gp.estimators.frames import Table, as_pandas, column_names, require_finite_rows, row_name
+from gp.formulas.column_units import require_unit
 from gp.formulas.table import as_columns, require_resolved
 from gp.formulas.times import TimeScale
 from gp.trees.program import Program
@@ -33,6 +35,8 @@ class Column(NamedTuple):
     """Of a categorical column, as text. Each has an indicator: an input that is 1 or 0."""
     time: TimeScale | None = None
     """Of a column of dates or durations."""
+    unit: str = ""
+    """Of a column of numbers, if its table stated one."""
 
     @property
     def inputs(self) -> list[str]:
@@ -71,7 +75,8 @@ class Inputs:
     def of(cls, table: Table, labelled: bool) -> "Inputs":
         names = column_names(table)
         if isinstance(table, pd.DataFrame):
-            columns = tuple(map(_column, names, (cells for _, cells in table.items())))
+            units = map(_units(table).get, names, repeat(""))
+            columns = tuple(map(_column, names, (cells for _, cells in table.items()), units))
             named = labelled and all(isinstance(label, str) for label in table.columns)
         else:
             columns, named = tuple(map(Column, names)), False
@@ -102,7 +107,9 @@ class Inputs:
         wanted = [column.name for column in self.columns]
         X = as_pandas(X, frozenset(wanted if self.labelled else ()))
         if self.labelled and isinstance(X, pd.DataFrame):
-            given = column_names(X)
+            given, units = column_names(X), _units(X)
+            for column in self.columns if units else ():
+                require_unit(column.name, column.unit, units.get(column.name, ""))
             needed = set(wanted) & set(given)
             if given != wanted and needed and (self.named or len(needed) == len(wanted)):
                 require_distinct([name for name in given if name in needed])
@@ -138,15 +145,21 @@ def require_distinct(names: Sequence[str]) -> None:
             raise ValueError(f"X has {count} columns named {name!r}; give each its own name")
 
 
-def _column(name: str, cells: pd.Series) -> Column:
+def _units(table: pd.DataFrame) -> dict[str, str]:
+    """As `read_table` leaves them. Other programs put other things there."""
+    units = table.attrs.get("units")
+    return {n: u for n, u in units.items() if type(u) is str} if isinstance(units, Mapping) else {}
+
+
+def _column(name: str, cells: pd.Series, unit: str) -> Column:
     if not (declared := _is_categorical(cells.dtype)):
         if time := TimeScale.of(cells):
             return Column(name, time=time)
         if types.infer_dtype(cells) != "string":
-            return Column(name)
+            return Column(name, unit=unit)
         texts = cells.dropna().unique()
         if 2 * sum(bool(_NUMERAL.fullmatch(text.strip())) for text in texts) > len(texts):
-            return Column(name)  # numbers as text; `_numbers` points out any stray word
+            return Column(name, unit=unit)  # numbers as text; `_numbers` points out any stray word
     labels = _factorized(cells, name)[1]
     if len(labels) > MOST_LABELS:
         raise ValueError(

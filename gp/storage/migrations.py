@@ -7,14 +7,14 @@ Content = dict[str, Any]
 
 
 def _from_version_1(kind: str, content: Content) -> None:
-    """It had no time columns or check for noise, and the loss decided about outliers."""
+    """It had no time columns, units or check for noise, and the loss decided about outliers."""
     if kind == "result":
         content["noise_found"] = False
     if kind in ("result", "program"):
         return
     columns, parameters = content["columns"], content["parameters"]
     for column in columns:
-        column["time"] = None
+        column["time"], column["unit"] = None, ""
     positions = [f"x{index}" for index in range(len(columns))]
     content["labelled"] = content["named"] or [each["name"] for each in columns] != positions
     content.setdefault("outliers", [])

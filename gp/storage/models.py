@@ -41,8 +41,8 @@ def described(model: Any) -> tuple[str, dict[str, Any]]:
     parameters = {each.name: getattr(model, each.name) for each in fields(_KINDS[kind])}
     return kind, {
         "columns": [
-            {"name": name, "labels": list(labels), "time": time and time._asdict()}
-            for name, labels, time in outcome.inputs.columns
+            {"name": name, "labels": list(labels), "time": time and time._asdict(), "unit": unit}
+            for name, labels, time, unit in outcome.inputs.columns
         ],
         "named": outcome.inputs.named,
         "labelled": outcome.inputs.labelled,

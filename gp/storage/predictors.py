@@ -26,6 +26,8 @@ class Predictor(NamedTuple):
     base_rates: list[float]
     times: Mapping[str, TimeScale]
     """Of each column of dates or durations."""
+    units: Mapping[str, str]
+    """Of each column; empty if its table stated none."""
 
 
 def load_predictor(path: FilePath) -> Predictor:
@@ -35,13 +37,16 @@ def load_predictor(path: FilePath) -> Predictor:
     raise ValueError(f"{os.fspath(path)} holds nothing that predicts; save a model with fit --save")
 
 
-def columns_in(content: Mapping[str, Any]) -> list[tuple[str, tuple[str, ...], TimeScale | None]]:
-    """Each column's name, labels and time scale."""
+def columns_in(
+    content: Mapping[str, Any],
+) -> list[tuple[str, tuple[str, ...], TimeScale | None, str]]:
+    """Each column's name, labels, time scale and unit."""
     return [
         (
             checked(each["name"], str),
             tuple(checked(label, str) for label in each["labels"]),
             each["time"] and TimeScale.read(**each["time"]),
+            checked(each["unit"], str),
         )
         for each in content["columns"]
     ]
@@ -49,8 +54,9 @@ def columns_in(content: Mapping[str, Any]) -> list[tuple[str, tuple[str, ...], T
 
 def _predictor(content: Mapping[str, Any]) -> Predictor:
     columns = columns_in(content)
-    labels = {name: labels for name, labels, _ in columns}
-    times = {name: time for name, _, time in columns if time}
+    labels = {name: labels for name, labels, *_ in columns}
+    times = {name: time for name, _, time, _ in columns if time}
+    units = {name: unit for name, *_, unit in columns}
     sources = [(name, place) for name in labels for place in range(len(labels[name])) or [None]]
     formulas = [
         checked(search["front"][row]["formula"], Program)
@@ -62,4 +68,4 @@ def _predictor(content: Mapping[str, Any]) -> Predictor:
         len(each.vocabulary.inputs) for each in formulas
     } != {len(sources)}:
         raise ValueError("its columns or classes do not go with its formulas")
-    return Predictor(labels, sources, formulas, classes, rates, times)
+    return Predictor(labels, sources, formulas, classes, rates, times, units)

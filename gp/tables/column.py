@@ -19,6 +19,8 @@ from gp.tables.names import tidy
 from gp.tables.notation import AMBIGUOUS, NO_NUMBER, SYMBOL, Notation
 
 MOST_LABELS = 20
+FRACTION = "fraction"
+"""The unit of cells such as 5%, which are read as 0.05."""
 _SAMPLE = 1000
 _MOST_STRAYS = 10
 
@@ -94,7 +96,7 @@ class Column:
     @property
     def unit(self) -> str:
         """From the row of units, or else the currency in the cells."""
-        return "" if self._symbol == "%" else self.stated_unit or self._symbol
+        return FRACTION if self._symbol == "%" else self.stated_unit or self._symbol
 
     @property
     def readable_numbers(self) -> NDArray[np.float64]:
@@ -125,7 +127,10 @@ class Column:
         if pa.types.is_temporal(self.cells.type):
             return self.cells.to_pandas().array
         cells, (reading, *others) = self._readings
-        advice = f"give the format, such as '%d/%m/%Y', with {option('date_format')}"
+        form, ways = "%d/%m/%Y", "the day or the month first, or a short year"
+        if reading.dtype.kind == "m":
+            form, ways = "%M:%S", "hours or minutes first"
+        advice = f"give the format, such as {form!r}, with {option('date_format')}"
         if (strays := reading.isna() & cells.notna()).any():
             raise self.error(
                 int(strays.argmax()),
@@ -133,8 +138,7 @@ class Column:
             )
         for other in others:
             if (differs := (reading != other) & cells.notna()).any():
-                problem = f"could have the day or the month first; {advice}"
-                raise self.error(int(differs.argmax()), problem)
+                raise self.error(int(differs.argmax()), f"could have {ways}; {advice}")
         return reading.array
 
     def labels(self) -> pd.Categorical:
@@ -193,9 +197,10 @@ class Column:
     def _readings(self) -> tuple[pd.Series, list[pd.Series]]:
         """The text, and the times that it may stand for."""
         cells = _without_placeholders(self.text()).to_pandas()
+        stated = f"{self.stated_unit} {self.name}"
         if self.kind is Kind.DURATIONS:
-            return cells, [times.durations(cells)]
-        return cells, times.date_readings(cells, self.date_format)
+            return cells, times.duration_readings(cells, stated)
+        return cells, times.date_readings(cells, self.date_format, stated)
 
     @cached_property
     def _labels(self) -> pd.Categorical:
@@ -236,12 +241,14 @@ def refuse_strays(columns: Iterable[Column]) -> None:
         advice = "write bare numbers there, or empty the cells"
     if not any(at for at, _ in strays):
         advice += "; if it holds units, put them in brackets"
+    elif len(places) <= 2 and max(at for at, _ in strays) < _MOST_STRAYS:  # key,value details
+        advice += f"; if the header is further down, give its row with {option('header')}"
     raise column.error(place, f"{problem}; {advice}")
 
 
 def on_units(columns: Sequence[Column]) -> list[str]:
     """Notes on the units that these columns are read in."""
-    units = [f"{each.name!r} in {each.unit}" for each in columns if each.unit]
+    units = [f"{each.name!r} in {each.unit}" for each in columns if each.unit not in ("", FRACTION)]
     shares = [repr(each.name) for each in columns if each._symbol == "%"]
     notes = [f"Units: {', '.join(units)}."] * bool(units)
     return notes + [f"Read 5% as 0.05 in {', '.join(shares)}."] * bool(shares)

@@ -4,7 +4,8 @@ import codecs
 import csv
 import re
 from collections.abc import Callable, Collection
-from itertools import chain, zip_longest
+from functools import reduce
+from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -37,23 +38,40 @@ def read_delimited(
         body = body[: len(body) - len(tail) + len(tail.rstrip(b"\r\n "))]
     if separator == " ":
         body = memoryview(single_spaced_body(bytes(body)))
-    usual = "," if separator == ";" else "."
-    notation = notation_of([*chain.from_iterable(layout.sample)], dialect.decimal, usual)
-    quoted, notes = data.find(b'"', layout.start) >= 0, list[str]()
+    notation = notation_of([*zip_longest(*layout.sample, fillvalue="")], dialect.decimal, separator)
+    quoted, comments, short = data.find(b'"', layout.start) >= 0, list[int](), list[int]()
     try:
         numbers = _likely_numbers(layout, notation, as_text)
         cells = _read(body, layout, quoted, numbers, notation.decimal)
+        if all(each.null_count for each in cells.columns) and (
+            pc.any(reduce(pc.and_, map(pc.is_null, cells.columns))).as_py()
+        ):
+            cells = _read(body, layout, quoted)  # as text, to tell "NA,NA" from an empty row
         rows = np.arange(header.end + 1, header.end + 1 + cells.num_rows)
     except pa.ArrowInvalid:
-        cells, rows, notes = _read_untidy(body, layout)
+        cells, rows, comments, short = _read_untidy(body, layout)
     for column in cells.columns if quoted else ():
         _refuse_swallowed_rows(column, rows, layout)
+    if cells[0].type == pa.string() and len(marked := _comments(cells)):
+        comments, kept = sorted([*comments, *rows[marked]]), ~np.isin(rows, rows[marked])
+        cells, rows = cells.filter(kept), rows[kept]
+    notes = [f"Passed over the comments in rows {listed(comments)}."] * bool(comments)
+    if short:
+        count = counted(len(short), "short row")
+        notes.append(f"Took the last cells of {count} as empty: {listed(short)}.")
     for column in cells.columns[len(header.names) :]:
         if (filled := np.flatnonzero(column.to_pandas().str.strip() != "")).size:
             raise _wrong_length(rows[filled[0]], "more", layout)
     columns = cells.columns[: len(header.names)]
     table = Table.from_cells(header, columns, rows, notation, dialect, notes, separator)
     return table.without_empty_rows() if _has_only_blank_lines(table, body, layout) else table
+
+
+def _comments(cells: pa.Table) -> list[int]:
+    """The places of the comments that have as many cells as a row."""
+    marked = np.flatnonzero(pc.starts_with(pc.utf8_ltrim_whitespace(cells[0]), "#").to_numpy())
+    firsts = zip(marked.tolist(), cells[0].take(marked).to_pylist(), strict=True)
+    return [at for at, first in firsts if is_comment([first, ""][: cells.num_columns])]
 
 
 def _has_only_blank_lines(table: Table, body: memoryview, layout: Layout) -> bool:
@@ -108,8 +126,10 @@ def _read(
     )
 
 
-def _read_untidy(body: memoryview, layout: Layout) -> tuple[pa.Table, NDArray[np.int64], list[str]]:
-    """Every cell as text, also among comments and rows of another length, with rows and notes."""
+def _read_untidy(
+    body: memoryview, layout: Layout
+) -> tuple[pa.Table, NDArray[np.int64], list[int], list[int]]:
+    """Every cell as text and each row's number, and which rows are comments and too short."""
     codecs.decode(body)  # for its error, since Arrow's is the same as for any other fault
     ragged: dict[int, str] = {}
 
@@ -124,10 +144,9 @@ def _read_untidy(body: memoryview, layout: Layout) -> tuple[pa.Table, NDArray[np
     rows = np.arange(cells.num_rows + len(ragged)) + layout.header.end + 1
     rows = rows[~np.isin(rows, list(ragged))]
     comments = [at for at, line in ragged.items() if is_comment(line.split(layout.separator))]
-    notes = [f"Passed over the comments in rows {listed(comments)}."] * bool(comments)
     lines = sorted(ragged.keys() - comments)
     if not (split := {at: _split(ragged[at], at, layout) for at in lines}):
-        return cells, rows, notes
+        return cells, rows, comments, []
     width = len(layout.header.names)
     short = [at for at, row in split.items() if len(row) < width and "".join(row).strip()]
     if short and layout.separator == " ":  # any of its cells could be the missing one
@@ -135,8 +154,7 @@ def _read_untidy(body: memoryview, layout: Layout) -> tuple[pa.Table, NDArray[np
     padded = ((row + [""] * layout.width)[: layout.width] for row in split.values())
     mended = pa.table(list(zip(*padded, strict=True)), schema=cells.schema)
     order = np.argsort(rows := np.append(rows, list(split)), kind="stable")
-    note = f"Took the last cells of {counted(len(short), 'short row')} as empty: {listed(short)}."
-    return pa.concat_tables([cells, mended]).take(order), rows[order], notes + [note] * bool(short)
+    return pa.concat_tables([cells, mended]).take(order), rows[order], comments, short
 
 
 def _split(line: str, row: int, layout: Layout) -> list[str]:
@@ -166,7 +184,9 @@ def _refuse_swallowed_rows(cells: pa.ChunkedArray, rows: NDArray[np.int64], layo
 
 
 def _wrong_length(row: int, comparison: str, layout: Layout) -> ValueError:
+    on_names = "; if the rows start with names, as from R, give that column a name too"
     return ValueError(
         f"row {row} has {comparison} cells than the header's {len(layout.header.names)}; write NA "
         f"for an empty cell, and put quotation marks around one that holds {layout.separator!r}"
+        + (on_names if comparison == "more" and row == layout.header.end + 1 else "")
     )

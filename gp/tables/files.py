@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
@@ -95,14 +96,30 @@ def _read_parquet(file: IO[bytes], dialect: Dialect) -> Table:
     from pyarrow.parquet import ParquetFile
 
     source = ParquetFile(file)
-    names = ["" if n.startswith("__index_level_") else tidy(n) for n in source.schema_arrow.names]
-    header = Header(names, [], 0, 0, 0, False)
-    check_shape(header, len(names), rows := source.metadata.num_rows)
-    cells, notation = (
-        list(map(_typed_or_text, source.read().columns)),
-        Notation(dialect.decimal or "."),
+    header = Header([], [], 0, 0, 0, False)
+    check_shape(header, len(source.schema_arrow), rows := source.metadata.num_rows)
+    table = _as_pandas_saved(source.read())
+    header.names.extend(
+        "" if n.startswith("__index_level_") else tidy(n) for n in table.schema.names
     )
+    cells, notation = list(map(_typed_or_text, table.columns)), Notation(dialect.decimal or ".")
     return Table.from_cells(header, cells, np.arange(rows) + 1, notation, dialect)
+
+
+def _as_pandas_saved(table: pa.Table) -> pa.Table:
+    """With what only pandas' metadata tell: periods, and a named index that counts in steps."""
+    metadata = table.schema.pandas_metadata or {}
+    periods = {each.get("field_name"): each["numpy_type"] for each in metadata.get("columns", ())}
+    for at, name in enumerate(table.schema.names):
+        if str(dtype := periods.get(name)).startswith("period["):
+            ordinals = table[at].cast(pa.int64()).fill_null(pd.NaT.value).to_numpy()
+            starts = pd.arrays.PeriodArray(ordinals, dtype=dtype).to_timestamp()
+            table = table.set_column(at, name, pa.array(pd.Series(starts)))
+    for index in metadata.get("index_columns", ()):
+        if isinstance(index, dict) and index["name"] is not None:
+            steps = range(index["start"], index["stop"], index["step"])
+            table = table.add_column(0, str(index["name"]), pa.array(steps))
+    return table
 
 
 def _typed_or_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -6,18 +6,26 @@ from collections.abc import Collection, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple, TypeAlias
 
+from gp.reports.wording import listed
 from gp.tables.names import key, tidy, without_unit
+from gp.tables.notation import NO_NUMBER
 
 HEAD_ROWS = 200
 """The header must be among this many rows."""
+
+_MOST_DETAILS = 30
+"""Above a header, more rows with a number than this are data."""
 
 Row: TypeAlias = Sequence[str]
 
 _VALUE = re.compile(r"(?:[A-Z]{1,2}\$)?[^\w#[]*\d(?:\d|[^\w^])*(?:[eEdDT][-+]?[\d:.+Z-]+)?\s*")
 _WORD = re.compile(r"[^=]*[^\W\d][^=]*(?<![:.])")
+_SYMBOL = re.compile(r"..?|.*[_(\[].*|\w*[^\W\d]\d+")
+"""A name that is no word of a sentence, such as "x", "v_max" or "ch1"."""
 _UNIT = re.compile(
     r"""[(\[].*[)\]]
-    | (?!(?i:\#?n/a)$) .* ([°%‰$€£¥²³^·] | \w[ ]?/[ ]?\w) .*
+    | [hm]+(:[ms]+)+
+    | .* ([°%‰$€£¥²³^·] | \w[ ]?/[ ]?\w) .*
     | ([pnuµμmcdhkMGT]? ([mgslLAKNJWVCFHTSMΩÅ]|mol|Hz|Pa|bar|eV|Wh|cal|rad|[oO]hm)
        (-?\d)? [ *.]?){1,2}
     | (?i: (h|hr|hour|min|minute|sec|second|day|week|month|yr|year|deg(ree)?[ ]?[cfk]?|kelvin
@@ -38,6 +46,10 @@ class Header(NamedTuple):
     """How many of the wanted names it has."""
     is_data: bool
     """Whether it may be the first row of a table that has no header."""
+    doubt: str = ""
+    """Why another row may be the header."""
+    passed: Sequence[int] = ()
+    """The other rows above the data that hold numbers."""
 
 
 def find_header(rows: Sequence[Row], wanted: Collection[str], given: int | None) -> Header:
@@ -48,7 +60,9 @@ def find_header(rows: Sequence[Row], wanted: Collection[str], given: int | None)
     numeric, used, width = _data_columns(rows)
 
     def is_data(row: Row) -> bool:
-        return not is_comment(row) and all(at < len(row) and _is_value(row[at]) for at in numeric)
+        return not is_comment(row) and all(
+            at < len(row) and (is_value(row[at]) or _is_missing(row[at])) for at in numeric
+        )
 
     def is_wide(row: Row) -> bool:
         return 2 * len(_cells(row, used)) >= len(used) + (not numeric)
@@ -62,19 +76,24 @@ def find_header(rows: Sequence[Row], wanted: Collection[str], given: int | None)
         matches = len(keys & {*names, *map(without_unit, names)})
         if at >= first or not is_wide(row):
             return matches, at == first
-        words = len(set(filter(_WORD.fullmatch, _cells(row, used))))
+        words = len({c for c in _cells(row, used) if _WORD.fullmatch(c) and not _is_missing(c)})
         order = at if is_comment(row) else HEAD_ROWS - at  # a header is the last of the comments
         named = not (at and is_comment(row) and _is_units(row, numeric))
-        return matches, 2 * bool(words), words, len(row) <= width, named, blanks[at], order
+        plain = not is_comment(row) or all(map(_SYMBOL.fullmatch, _without_mark(row)))
+        return matches, 2 * bool(words), words, len(row) <= width, named, blanks[at], plain, order
 
-    place = max(range(min(len(rows), HEAD_ROWS)), key=merit) if given is None else given - 1
+    merits = [*map(merit, range(min(len(rows), HEAD_ROWS)))]
+    place = merits.index(max(merits)) if given is None else given - 1
     if not 0 <= place < len(rows):
         raise ValueError(f"header must be a row from 1 to {len(rows)}, not {given!r}")
     names, units, end = _without_mark(rows[place]), [""] * len(rows[place]), place + 1
+    read = {place}
     for at in range(place + 1, first):
         row = _without_mark(rows[at])
         if not any(units) and len(row) <= max(width, len(names)) and _is_units(row, numeric):
             units = [re.sub(r"^\((.*)\)$|^\[(.*)\]$|^-$", r"\1\2", each) for each in row]
+            units = [each * (not _is_missing(each)) for each in units]
+            read.add(at)
         elif not any(row):
             continue
         elif not is_comment(rows[at]) or is_data(row):
@@ -82,7 +101,28 @@ def find_header(rows: Sequence[Row], wanted: Collection[str], given: int | None)
         end = at + 1
     matches = merit(place)[0]
     unnamed = bool(numeric) and is_data(names) and not matches and given is None
-    return Header(names, units, place + 1, end, matches, unnamed)
+    passed = [at + 1 for at in range(end) if at not in read and re.search(r"\d", "".join(rows[at]))]
+    doubt = "" if given else _data_above(rows[:place], names)
+    if not given and not matches and is_comment(rows[place]):
+        for at in range(place):
+            if merits[at][:-1] == merits[place][:-1] and rows[at] != rows[place]:
+                doubt = f"the comments in rows {at + 1} and {place + 1} could each name the columns"
+    if unnamed or not any(names):
+        doubt = f"the table's first row must name its columns, but row {place + 1} looks like data"
+    return Header(names, units, place + 1, end, matches, unnamed, doubt, passed)
+
+
+def _data_above(rows: Sequence[Row], names: Row) -> str:
+    """Unlike export details, data are many, all numbers, or under some of the same names."""
+    filled = {at: [c for c in map(tidy, row) if c] for at, row in enumerate(rows, 1)}
+    data = [at for at, row in filled.items() if any(map(is_value, row)) and not is_comment(row)]
+    if len(data) > _MOST_DETAILS or any(
+        (len(filled[at]) > 1 and all(map(is_value, filled[at])))
+        or any(row and row[:2] == names[: len(row[:2])] for row in map(filled.get, range(at)))
+        for at in data
+    ):
+        return f"row {len(rows) + 1} looks like a header, but rows {listed(data)} above hold data"
+    return ""
 
 
 def is_comment(row: Row) -> bool:
@@ -93,8 +133,8 @@ def is_comment(row: Row) -> bool:
 def _data_columns(rows: Sequence[Row]) -> tuple[list[int], list[int], int]:
     """Which columns hold numbers or dates, which hold anything, and how long the rows are."""
     filled = [row for row in reversed(rows) if "".join(row).strip() and not is_comment(row)]
-    last = [*islice((row for row in filled if any(map(_is_value, row))), 10)] or filled[:10]
-    values = Counter(at for row in last for at, cell in enumerate(row) if _is_value(cell))
+    last = [*islice((row for row in filled if any(map(is_value, row))), 10)] or filled[:10]
+    values = Counter(at for row in last for at, cell in enumerate(row) if is_value(cell))
     used = Counter(at for row in last for at, cell in enumerate(row) if cell.strip())
     numeric = [at for at in values if 2 * values[at] >= max(len(last), min(3, len(filled) - 1))]
     return numeric, list(used), max(map(len, last), default=0)
@@ -102,12 +142,18 @@ def _data_columns(rows: Sequence[Row]) -> tuple[list[int], list[int], int]:
 
 def _is_units(row: Row, numeric: Collection[int]) -> bool:
     cells = [cell for cell in _cells(_without_mark(row), numeric) if cell not in ("-", "1")]
+    cells = [cell for cell in cells if not _is_missing(cell)]
     units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
-    return 2 * units >= len(cells) > 0 and not any(map(_is_value, cells))
+    return 2 * units >= len(cells) > 0 and not any(map(is_value, cells))
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return bool(_VALUE.fullmatch(cell))
+
+
+def _is_missing(cell: str) -> bool:
+    """Here, sodium and nanoamperes are what they seem."""
+    return cell.strip().lower() in NO_NUMBER and cell.strip() not in ("Na", "nA")
 
 
 def _cells(row: Row, places: Collection[int]) -> list[str]:

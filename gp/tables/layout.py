@@ -11,7 +11,7 @@ from mmap import mmap
 from typing import NamedTuple
 
 from gp.tables.dialect import option
-from gp.tables.header import HEAD_ROWS, Header, find_header, is_comment
+from gp.tables.header import HEAD_ROWS, Header, find_header, is_comment, is_value
 
 OPEN_QUOTE = "a quotation mark opens a cell that does not end in its row; write out a ditto mark"
 
@@ -52,6 +52,9 @@ def layout_of(data: Bytes, wanted: Collection[str], header_row: int | None) -> L
             sample = [row for row in rows[header.end :] if not is_comment(row)]
             widths, width = Counter(len(row) for row in sample if row), len(header.names)
             fits = width > 1 and 2 * widths[width] >= widths.total()
+            if separator == " " and width > 1 and 2 * widths[width + 1] > widths.total():
+                # Rows with names, as R writes them, which are refused as too long.
+                fits = '" "' in lines[0] or all(map(is_value, sample[0][1:]))
             if fits or separator != " ":  # which is in many a name and label
                 named = fits and not header.is_data
                 merit = header.matches, named, fits, separator != " ", fits and widths[width]

@@ -1,6 +1,8 @@
 """How numbers are written: the decimal mark, marks between thousands, currencies and percent."""
 
 import re
+from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -75,7 +77,9 @@ def showing(cells: pa.ChunkedArray) -> dict[str, int]:
     return {".": pc.and_not(point, comma).true_count, ",": pc.and_not(comma, point).true_count}
 
 
-def notation_of(sample: list[str], given: str | None, usual: str = ".") -> Notation:
+def notation_of(
+    columns: Sequence[Sequence[str]], given: str | None, separator: str = ""
+) -> Notation:
     """The mark that most of a table's cells show.
 
     Only where all show a point is "1,234" over a thousand. "1.234" beside decimal commas is as
@@ -83,7 +87,25 @@ def notation_of(sample: list[str], given: str | None, usual: str = ".") -> Notat
     """
     if given is not None:
         return Notation(given)
-    marked = [cell.strip() for cell in sample if "." in cell or "," in cell][:5000]
-    shown = showing(pa.chunked_array([marked], pa.string()))
+    most = max(5, 5000 // max(1, len(columns)))
+    marked = [
+        [*islice((c.strip() for c in each if "." in c or "," in c), most)] for each in columns
+    ]
+    shown = showing(pa.chunked_array(marked, pa.string()))
+    is_open = separator != "," and not any(shown.values())
+    usual = "," if separator == ";" or (is_open and _points_may_group(columns)) else "."
     mark = max(usual + ".,", key=shown.__getitem__)
     return Notation(mark, usual == "." and bool(shown["."]) and not shown[","])
+
+
+def _points_may_group(columns: Sequence[Sequence[str]]) -> bool:
+    """Beside 31.01.2024 or 5 €, or as in 980 and 1.500: what pads decimals would pad both."""
+    texts = ["\n".join(map(str.strip, each)) for each in columns]
+
+    def having(pattern: str) -> set[int]:
+        return {at for at, text in enumerate(texts) if re.search(pattern, text, re.MULTILINE)}
+
+    return bool(having(r"^\D*\d+\.\d{3}\b")) and bool(
+        having(r"^\d\d?\.\d\d?\.(\d\d){1,2}( |$)|\d\s?€$")
+        or having(r"^-?[1-9]\d{0,2}$") & having(r"^-?\d+\.\d\d0$")
+    )

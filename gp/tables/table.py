@@ -13,9 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from gp.reports.wording import listed
 from gp.tables import names
 from gp.tables.column import Column
-from gp.tables.dialect import Dialect
+from gp.tables.dialect import Dialect, option
 from gp.tables.header import Header
 from gp.tables.notation import Notation
 
@@ -54,7 +55,8 @@ class Table:
             for name, each, unit in zip(header.names, cells, units, strict=False)
             if name or each.null_count < len(each)
         ]
-        return cls(columns, rows, list(notes), separator)
+        passed = [f"Passed over rows {listed(header.passed)}, above the data."]
+        return cls(columns, rows, [*passed * bool(header.passed), *notes], separator)
 
     def __getitem__(self, name: str) -> Column:
         fitting = self._by_key.get(names.key(name), [])
@@ -107,11 +109,8 @@ class Table:
 def check_shape(header: Header, columns: int, rows: int) -> None:
     if columns > MOST_COLUMNS:
         raise ValueError(f"a table may have {MOST_COLUMNS:,} columns, not {columns:,}")
-    if header.is_data or not any(header.names):
-        raise ValueError(
-            f"the table's first row must name its columns, but row {header.row} looks like data "
-            f"(if it does name them, give header={header.row} in Python)"
-        )
+    if header.doubt:
+        raise ValueError(f"{header.doubt}; give the row of names with {option('header')}")
     if not rows:
         raise ValueError(_NO_ROWS)
 

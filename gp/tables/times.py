@@ -15,24 +15,34 @@ DATE = (
 """Or a time of day."""
 DURATION = r"^(-?\d+ days?,? \+?\d\d?:\d\d|-?P(\d+D)?T[\d.]+[HMS])"
 
-_CLOCK = r"\d+:\d\d(:\d\d(\.\d+)?)?"
+_CLOCK = r"\d+:\d\d(:\d\d)?(\.\d+)?"
+_CLOCK_UNITS = re.compile(r"(?i)\b(?:(h+:m+(?:in)?)|m+(?:in)?:s+(?:ec)?)\b")
 _ZONE = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
 _SHORT_YEAR = re.compile(r"^(\d\d?[/.]\d\d?[/.]|\d\d?[- ][A-Za-z]+[- ])(\d\d)\b")
 
 
-def durations(cells: pd.Series) -> pd.Series:
-    """With NaT for a cell that is none. As in a spreadsheet, 9:30 is hours and minutes."""
+def duration_readings(cells: pd.Series, stated: str) -> list[pd.Series]:
+    """As in a spreadsheet 9:30 has hours, unless `stated` has mm:ss or %M:%S. 59:59 is open."""
     cells = cells.where(cells.str.fullmatch(f"{_CLOCK}|{DURATION}.*", na=False))
-    return pd.to_timedelta(
-        cells.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True), errors="coerce"
-    )
+    short = cells.str.fullmatch(r"\d+:[\d.]+", na=False)
+    hours, minutes = cells.mask(short, cells + ":00"), cells.mask(short, "0:" + cells)
+    if units := _CLOCK_UNITS.search(stated.replace("%", "").replace("_", " ")):
+        readings = [hours if units[1] else minutes]
+    elif cells[short].str.contains(".", regex=False).any():  # only seconds have decimals
+        readings = [minutes]
+    else:
+        is_open = (cells[short].str.replace(r":.*", "", regex=True).astype(float) > 24).any()
+        readings = [hours, minutes] if is_open else [hours]
+    return [pd.to_timedelta(each, errors="coerce") for each in readings]
 
 
-def date_readings(cells: pd.Series, given: str | None) -> list[pd.Series]:
+def date_readings(cells: pd.Series, given: str | None, stated: str) -> list[pd.Series]:
     """The ways to read the most cells, with NaT for the rest. Time zones become UTC."""
     first = cells.dropna().iloc[0]
+    if re.fullmatch(_CLOCK, first):
+        return duration_readings(cells, f"{stated} {given or ''}")
     if re.match(r"\d+:", first) and not given:
-        return [durations(cells)]
+        return duration_readings(cells, stated)
     fits = given and pd.notna(pd.to_datetime(first, format=given, errors="coerce"))
     formats = [given] if fits else _formats(first)
     zoned = bool(re.search(_ZONE, first))
@@ -43,7 +53,7 @@ def date_readings(cells: pd.Series, given: str | None) -> list[pd.Series]:
 
 
 def _formats(cell: str) -> list[str]:
-    """With the month first, and with the day first."""
+    """With the month first, with the day first, and for 24/01/13 with the year first."""
     bare = re.sub(r"(?i) [ap]m$", "", cell)  # pandas makes out neither this, nor a short year
     full, year_first = _SHORT_YEAR.sub(r"\g<1>20\2", bare), cell[:4].isdigit()
     with warnings.catch_warnings(action="ignore"):  # that only one order fits this cell
@@ -51,6 +61,8 @@ def _formats(cell: str) -> list[str]:
     formats = [each for each in found if each and "%Y" in each]
     if full != bare:
         formats = [each.replace("%Y", "%y") for each in formats]
+        if re.match(r"\d\d/\d\d/", cell):
+            formats += ["%y/%m/%d" + each[8:] for each in formats]
     if bare != cell:
         formats = [each.replace("%H", "%I") + " %p" for each in formats]
     elif year_first:

@@ -1,54 +1,108 @@
-"""Last rows that sum up the others, and so are no observations."""
+"""Rows that sum up the others, and so are no observations."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from gp.reports.wording import listed
 from gp.tables.column import Kind
 from gp.tables.table import Table
 
-_MARK = re.compile(
-    r"(grand )?(totaa?le?|sum|summe|gesamt|somme|suma|итого|合计|合計|average|avg|mean)s?:?", re.I
-)
-_LAST_ROWS = 6  # footnotes may follow
+_SUM = "(sub)?totaa?le?|sum|summe|gesamt|(gesamt)?ergebnis|somme|suma|итого|合计|合計"
+_STATISTICS: dict[str, Callable[[NDArray[np.float64]], Any]] = {
+    f"(.* )?({_SUM})": np.sum,
+    f"(.* )?({_SUM}|average|avg|mean|mittelwert)": np.mean,
+    "(.* )?median": np.median,
+    r"sd|(.* )?(std?[. ]*dev|std|standard deviation)": lambda x: [x.std(), x.std(ddof=len(x) > 1)],
+    "n|(.* )?count": len,
+    "min|minimum": np.min,
+    "max|maximum": np.max,
+}
+_ENDING = r"s?[.:]?$"
+_MARK = f"(?i)^({'|'.join(_STATISTICS)}){_ENDING}"
+_ALSO_NAMES = ("n", "min", "max")
+_LAST_ROWS = 12  # footnotes may follow
 _ROUNDING = 5e-3
 
 
 def without_totals(table: Table) -> Table:
     """The numbers must bear a word out, since "Average" may be a grade and "Total" a company."""
     count = len(table.rows)
-    marked = [at for at in range(max(2, count - _LAST_ROWS), count) if _is_marked(table, at)]
-    totals = [at for at in marked if _sums_up(table, at, marked[0])]
-    if not marked and _ends_in_sums(table):
+    last = max(1, count - _LAST_ROWS)
+    marks = _marks(table, 1) if _marks(table, last) else {}
+    totals, times = _totals(table, marks), Counter(marks.values())
+    named = [at for at in marks if at >= last and times[marks[at]] == 1]
+    if not totals and not named and _ends_in_sums(table):
         totals = [count - 1]
     notes = [
-        f"Left out row {table.rows[at]}, which sums up the rows above."
-        if at in totals
-        else f"Kept row {table.rows[at]}: it is named like a total, but its numbers are none."
-        for at in marked or totals
+        f"Kept row {table.rows[at]}: it is named like a total, but its numbers are none."
+        for at in named
+        if at not in totals
     ]
+    if totals:
+        rows, verb = ("rows", "sum") if totals[1:] else ("row", "sums")
+        notes.append(
+            f"Left out {rows} {listed(table.rows[totals])}, which {verb} up the rows above."
+        )
     table = replace(table, notes=[*table.notes, *notes])
     return table.filtered(~np.isin(np.arange(count), totals)) if totals else table
 
 
-def _is_marked(table: Table, at: int) -> bool:
-    """By a word that is in no row above."""
-    return any(
-        _MARK.fullmatch(str(each.cells[at])) and each.cells.index(each.cells[at]).as_py() == at
-        for each in table.columns
-    )
+def _marks(table: Table, start: int) -> dict[int, str]:
+    """From this place on, the word of each row that is named like a summary."""
+    marks: dict[int, str] = {}
+    for cells in (each.cells[start:] for each in table.columns if each.cells.type == pa.string()):
+        places = np.flatnonzero(pc.match_substring_regex(cells, _MARK).fill_null(False).to_numpy())
+        marks |= zip((places + start).tolist(), cells.take(places).to_pylist(), strict=True)
+    return {
+        at: word
+        for at, word in sorted(marks.items())
+        if word.lower() not in _ALSO_NAMES or at - 1 in marks or at + 1 in marks
+    }
 
 
-def _sums_up(table: Table, at: int, end: int) -> bool:
-    """Whether most of a row's numbers are sums or means of the rows before `end`."""
-    agree = [
-        np.isclose(each[at], [np.nansum(each[:end]), np.nanmean(each[:end])], _ROUNDING).any()
-        for each in _numbers(table, at)
-        if np.isfinite(each[:end]).any()
-    ]
+def _totals(table: Table, marks: dict[int, str]) -> list[int]:
+    """Each sums up the run of rows before it or, near the end, all the rows above."""
+    count, start, run = len(table.rows), 0, np.arange(0)
+    totals, of_runs, labels = list[int](), set[int](), set[str]()
+    for at, word in marks.items():
+        run, start = np.arange(start, at) if start < at else run, at + 1
+        if word in labels:
+            continue
+        if _sums_up(table, at, word, run):
+            of_runs.add(at)
+        elif at < count - _LAST_ROWS or not _sums_up(table, at, word, np.delete(range(at), totals)):
+            labels.add(word)  # wherever else it stands
+            continue
+        totals.append(at)
+    if totals := [at for at in totals if marks[at] not in labels]:
+        end = max(of_runs.intersection(totals), default=totals[0])
+        below = [at for at in range(end, count) if at not in totals and [*_numbers(table, at)]]
+        if below:
+            raise ValueError(
+                f"row {table.rows[end]} sums up the rows above, so the numbers below it, in rows "
+                f"{listed(table.rows[below])}, could be data or summaries; delete the summaries"
+            )
+    return totals
+
+
+def _sums_up(table: Table, at: int, word: str, rows: NDArray[np.intp]) -> bool:
+    """Whether most of a row's numbers are what its word says of these rows, perhaps rounded."""
+    named = [each for name, each in _STATISTICS.items() if re.match(f"(?i)({name}){_ENDING}", word)]
+    agree = []
+    for numbers in _numbers(table, at):
+        if len(known := numbers[rows][np.isfinite(numbers[rows])]) and named:
+            exact = np.hstack([statistic(known) for statistic in named])
+            agree.append(
+                np.isclose(numbers[at], [exact, exact.round(1), exact.round(2)], _ROUNDING).any()
+            )
     return bool(2 * sum(agree) > len(agree))
 
 

@@ -38,7 +38,9 @@ def read_workbook(
     rows = _rows(sheet)[header.end :]
     check_shape(header, len(header.names), len(rows))
     columns = list(zip(*rows, strict=True))
-    notation = notation_of([c for each in columns for c in each if type(c) is str], dialect.decimal)
+    notation = notation_of(
+        [[c for c in each if type(c) is str] for each in columns], dialect.decimal
+    )
     cells = [_cells(column, notation) for column in columns]
     notes = [f"Read the sheet {sheet.name!r}; --sheet picks another."] * (len(titles) > 1)
     numbers = np.arange(len(rows)) + header.end + 1

@@ -221,3 +221,32 @@ def test_dates_count_from_the_origin_of_the_fit(command, refusal):
 
 def test_swapped_arguments_are_put_right(refusal):
     assert refusal("predict new.xlsx m.json").endswith("python -m gp predict m.json new.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("units", "cell", "other"),
+    [
+        ("", "{}%", "r\n%\n5"),
+        ("%,\n", "{}", "r\n5%"),
+        ("", "${}", "r\n¥5"),
+        ("kg,\n", "{}", "r\ng\n5"),
+    ],
+)
+def test_another_unit_than_the_models_is_refused(command, refusal, units, cell, other):
+    rows = "".join(f"{cell.format(x)},{x}\n" for x in range(1, 9))
+    Path("t.csv").write_text(f"r,y\n{units}{rows}", "utf-8")
+    assert command("fit t.csv --target y --generations 1 --save m.json").status == 0
+    for same in "r\n5", f"r,y\n{units}{rows}":
+        Path("new.csv").write_text(same, "utf-8")
+        assert command("predict m.json new.csv").status == 0
+    for text in "r (lb)\n5", other:
+        Path("new.csv").write_text(text, "utf-8")
+        assert "but the model was fitted on it in" in refusal("predict m.json new.csv")
+    with pytest.raises(ValueError, match="but the model was fitted on it in"):
+        gp.load("m.json").predict(gp.read_table("new.csv"))
+
+
+def test_the_header_may_be_given(command, refusal, model):
+    Path("t.csv").write_text("1,2\nflow rate,metal\n4,brass\n")
+    assert "--header" in refusal("predict m.json t.csv")
+    assert command("predict m.json t.csv --header 2").out == "prediction\n2\n"

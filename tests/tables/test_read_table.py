@@ -110,6 +110,12 @@ def test_a_row_of_units_is_kept(text):
         ("# x\n1\n2\n", ["x"], 2),
         ('x\n""\n2\n3\n""\n', ["x"], 4),
         ("#,# of rooms\n#1,2\n#N/A,3\n", ["#", "# of rooms"], 2),
+        ("id,x\ns1,NA\ns2,2\ns3,4\ns4,9\n", ["id", "x"], 4),
+        ("id,x,y\ns1,NA,\ns2,2,1\ns3,4,2\ns4,9,3\n", ["id", "x", "y"], 4),
+        ("x,z\nN/A,N/A\n1,2\n2,4\n3,9\n", ["x", "z"], 4),
+        ("x,z\n1,2\n\n,NA\n3,9\n", ["x", "z"], 3),
+        ("id,Na\n,nA\na,1\nb,2\n", ["id", "Na"], 2),
+        ("# x y\n# March run\n1 2\n3 4\n", ["x", "y"], 2),
         ("x,y\nNA,5\n1,2\n", ["x", "y"], 2),
         ("name,x,y\nAnn,N/A,N/A\nBo,1,2\nCy,3,4\n", ["name", "x", "y"], 3),
         (",x\nAnn,1\nBo,2\n", ["#1", "x"], 2),
@@ -123,9 +129,11 @@ def test_no_row_is_lost_to_the_header(text, names, rows):
     assert (list(frame), len(frame)) == (names, rows)
 
 
-@pytest.mark.parametrize("text", ["1,2\n3,4\n", "5.1,3.5,a\n4.9,3,b\n", "1 2\n3 4\n5 6\n"])
+@pytest.mark.parametrize(
+    "text", ["1,2\n3,4\n", "5.1,3.5,a\n4.9,3,b\n", "1 2\n3 4\n5 6\n", "1,NA\n2,3\n"]
+)
 def test_a_first_row_of_data_is_not_taken_for_names_unasked(text):
-    with pytest.raises(ValueError, match=r"must name its columns.*header=1"):
+    with pytest.raises(ValueError, match=r"must name its columns.*header="):
         read(text)
     assert len(read(text, header=1)) == text.count("\n") - 1
 
@@ -133,7 +141,7 @@ def test_a_first_row_of_data_is_not_taken_for_names_unasked(text):
 @pytest.mark.parametrize(
     ("cells", "numbers", "unit"),
     [
-        (["5%", "12.5 %", "-1%", ""], [0.05, 0.125, -0.01, np.nan], None),
+        (["5%", "12.5 %", "-1%", ""], [0.05, 0.125, -0.01, np.nan], "fraction"),
         (["$2.50", "-$1,200.00", "$-3", "4"], [2.5, -1200, -3, 4], "$"),
         (["$5", "$7"] * 4, [5, 7] * 4, "$"),
         (["R$ 6.1", "R$ 7"], [6.1, 7], "R$"),
@@ -157,6 +165,8 @@ def test_numbers_with_signs_around_them(cells, numbers, unit):
         (["$5", "$6", "€7"], r"row 4, column 'z': '€7' is not a number in \$"),
         (["5%", "6%", "7"], "row 4, column 'z': '7' is not a number in %"),
         (["01/02/2024", "03/04/2024"], "row 2.*day or the month first.*date_format="),
+        (["24/01/13", "24/01/14", "24/01/15"], "row 2.*or a short year"),
+        (["03:30", "59:59"], "row 2.*hours or minutes first.*%M:%S"),
         (["01.02.24", "03.04.24"], "day or the month first"),
         (["13/02/2024", "02/14/2024"], "row 3, column 'z': '02/14/2024' is not a date"),
         (["2024-01-05 10:00", "2024-01-05 11:00+01:00"], "row 3.*like the first"),
@@ -176,6 +186,7 @@ def test_what_only_looks_like_dates_stays_text():
 
 def test_a_row_that_is_commented_out_is_named():
     assert read("x y\n#1 2\n3 4\n").attrs["notes"] == ["Passed over the comments in rows 2."]
+    assert read("x,y\n# s1,2\n3,4\n").attrs["notes"] == ["Passed over rows 2, above the data."]
 
 
 def test_ranges_are_labels():
@@ -252,7 +263,99 @@ def test_durations_and_times_of_day(cell):
 )
 def test_a_last_row_is_left_out_only_if_it_sums_up_the_others(last, kept, recwarn):
     assert len(read(f"name,x,y\na,1,1\nb,2,4\nc,3,9\nd,4,16\n{last}\n")) == kept
-    assert ["row 6" in str(each.message) for each in recwarn] == [True] * (kept == 4)
+    assert [" 6," in str(each.message) for each in recwarn] == [True] * (kept == 4)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a,1,1 b,2,4 c,3,9 d,4,16 Mean,2.5,7.5 SD,1.3,6.56 Min,1,1 Max,4,16 n,4,4 Median,2.5,6.5",
+        "a,1,1 b,2,4 c,3,9 d,4,16 n,4,4 Min,1,1 Mean,2.5,7.5",
+        "a,1,1 a,2,4 a_Total,3,5 b,3,9 b_Total,3,9 c,4,16 c_Total,4,16 Grand_Total,10,30",
+        "a,1,1 a,2,4 Total,3,5 b,3,9 b,4,16 Total,7,25",
+        "Min,1,1 Average,2,4 Average,3,9 Max,4,16 Total,10,30",
+    ],
+)
+def test_footers_and_subtotals_are_left_out(rows):
+    with pytest.warns(UserWarning, match="Left out row"):
+        frame = read("name,x,y\n" + rows.replace(" ", "\n").replace("_", " "))
+    assert frame.y.tolist() == [1, 4, 9, 16]
+
+
+def test_unknown_numbers_below_a_summary_are_refused():
+    with pytest.raises(ValueError, match=r"row 5 sums up.*in rows 6,"):
+        read("name,x,y\na,1,1\nb,2,4\nc,3,10\nMean,2,5\nCV,0.5,0.9\nMax,3,10\n")
+
+
+@pytest.mark.parametrize("count", [2, 150])
+@pytest.mark.parametrize("first", ["", "s"])
+def test_data_above_a_second_header_are_refused(count, first):
+    text = "x,y\n" + f"{first}1,2\n" * count + "x,y,z\n" + f"{first}1,2,3\n" * 5
+    with pytest.raises(ValueError, match=f"row {count + 2} looks like a header, but rows 2, 3"):
+        read(text)
+    frame = read(text, header=count + 2)
+    assert len(frame) == 5
+    assert frame.attrs["notes"][0].startswith("Passed over rows 2, 3")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("# time angle\n# March run\n1 2\n3 4\n", "rows 1 and 2 could each name"),
+        ("x y\n1 0.5 2\n2 0.7 3\n", "as from R"),
+        ('"x" "y"\n"a" 0.5 "u"\n"b" 0.7 "v"\n', "as from R"),
+        ("Runs,4\nBy,Ann\nname,y\na,1\nb,2\nc,3\n", "header="),
+        ("By,Ann\nRuns,4\nname,y\na,1\nb,2\nc,3\n", "header="),
+    ],
+)
+def test_a_header_in_doubt_is_refused_with_its_cause(text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "seconds"),
+    [
+        ("t,y\nmm:ss,m", None, 1),
+        ("lap (mm:ss),y", None, 1),
+        ("t,y", "%M:%S", 1),
+        ("t (hh:mm),y", None, 60),
+        ("t,y", "%H:%M", 60),
+    ],
+)
+def test_what_a_clock_counts_may_be_stated(header, form, seconds):
+    laps = read(f"{header}\n03:30,1\n75:15,2\n", date_format=form).iloc[:, 0]
+    assert laps.dt.total_seconds().tolist() == [210 * seconds, 4515 * seconds]
+
+
+@pytest.mark.parametrize("first", ["s1", "1"])
+@pytest.mark.parametrize("comment", ["# s3,3,600", "# paused, lamp changed, again", "# a"])
+def test_a_comment_may_have_as_many_cells_as_a_row(first, comment):
+    frame = read(f"id,x,y\n{first},1,2\n{comment}\n{first},2,4\n")
+    assert frame.y.tolist() == [2, 4]
+    assert frame.attrs["notes"] == ["Passed over the comments in rows 3."]
+
+
+@pytest.mark.parametrize(
+    "rows", ["1\t980\n2\t1.500", "13.01.2024\t1.234\n14.01.2024\t2.345", "1\t1.234 €\n2\t5 €"]
+)
+def test_points_that_may_group_thousands_are_not_guessed(rows):
+    with pytest.raises(ValueError, match=r"column 'y'.*decimals or thousands"):
+        read(f"x\ty\n{rows}\n", "utf-16")
+    assert read(f"x\ty\n{rows}\n", decimal=",").y.max() > 1000
+
+
+@pytest.mark.parametrize("cells", [["3.142", "2"], ["1.500", "3.142"], ["0.500", "1.500", "2"]])
+def test_three_decimals_are_read_between_tabs(cells):
+    assert read("x\ty\n1\t" + "\n1\t".join(cells)).y.tolist() == list(map(float, cells))
+
+
+def test_parquet_keeps_periods_and_an_index_that_counts():
+    months = pd.PeriodIndex(["2024-01", None, "2024-03"], freq="M")
+    pd.DataFrame({"month": months}, pd.RangeIndex(2020, 2023, name="year")).to_parquet("t.parquet")
+    frame = gp.read_table("t.parquet")
+    assert frame.year.tolist() == [2020, 2021, 2022]
+    assert frame.month.tolist() == [datetime(2024, 1, 1), pd.NaT, datetime(2024, 3, 1)]
 
 
 def test_a_law_of_proportion_may_end_in_its_sum():
