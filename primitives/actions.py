@@ -157,11 +157,16 @@ class Action:
             try:
                 with np.errstate(all="ignore"):
                     expected = self(guarded(plain), *cells[:-1])
-                code(state, cells)
             except FractionError:
                 raise
             except Exception:
                 continue  # the probe is outside its domain, so it tells nothing
+            try:
+                code(state, cells)
+            except OverflowError:
+                return False  # quicker in Python than with each program run twice
+            except Exception:
+                continue
             found, wanted = np.append(state, cells[0]), np.append(plain, expected)
             if not np.allclose(found, wanted, rtol=1e-9, equal_nan=True):
                 return False

@@ -31,6 +31,8 @@ _TWINS: dict[Any, str] = {
     **{getattr(module, name): name for module in (math, np) for name in _SAME_NAMES.split()},
     **{function: name for name, function in BUILT_INS.items()},
 }
+UFUNC_TWINS = {name: function for function, name in _TWINS.items() if type(function) is np.ufunc}
+"""NumPy's function for a built-in's name."""
 
 
 def built_in(name: str) -> Callable[..., Any]:

@@ -16,7 +16,7 @@ from numba import types
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
-from primitives import dialects
+from primitives import dialects, overflow
 from primitives.addresses import pointer
 from primitives.disk_cache import cached_njit
 from primitives.fingerprint import fingerprint
@@ -179,15 +179,15 @@ def code_calling(
     never be given a state of fewer than `shortest` numbers, as it checks no index below that.
     If the function `scores`, the code fails where it returns `None`.
     """
-    stamp = fingerprint(
-        function, arguments, scores, dtype, shortest, source_stamp(dialects.__name__)
-    )
+    sources = source_stamp(dialects.__name__), source_stamp(overflow.__name__)
+    stamp = fingerprint(function, arguments, scores, dtype, shortest, *sources)
 
     def inlined(copy: Any) -> Any:
         # Loading imports the modules of all that was compiled in, and a user's may be gone.
         copy.__module__ = copy.__globals__["__name__"] = __name__
         copy.__qualname__ += stamp
-        return register_jitable(forceinline=True, error_model="numpy", boundscheck=True)(copy)
+        checks = {"boundscheck": True, "pipeline_class": overflow.WITHIN_64_BITS}
+        return register_jitable(forceinline=True, error_model="numpy", **checks)(copy)
 
     twin = dialects.translate(function, _exact_dialect, inlined)
     scope = {**globals(), "function": twin, "zero": dtype(0), "shortest": shortest}

@@ -90,7 +90,7 @@ class PrimitiveSet(PrimitiveSetTyped):
         if known := built_in_name(function):
             function, label = BUILT_INS[known], label or known
         label = label or _name_of(function)
-        takes, gives = signature_of(function)
+        takes, gives = signature_of(function, label)
         if not takes:
             self._add_terminal(label, function)
             return
@@ -184,13 +184,16 @@ def refuse_unusable(pset: PrimitiveSetTyped) -> None:
             )
 
 
-def signature_of(function: Callable[..., Any]) -> tuple[tuple[type, ...], type]:
+def signature_of(
+    function: Callable[..., Any], label: str | None = None
+) -> tuple[tuple[type, ...], type]:
     """The types of the arguments that have no default, and of the result."""
     function = getattr(function, "py_func", function)
-    name = _name_of(function)
+    name = label or _name_of(function)
     if isinstance(arity := getattr(function, "nin", None), int):  # a NumPy or SciPy ufunc
         return (float,) * arity, float
     if function is np.clip or function is np.where:  # their signatures ask for only one
+        name = function.__name__
         raise TypeError(
             f"np.{name} has optional arguments, so its number of them is unclear; wrap it in a "
             f"def or a lambda, such as lambda a, b, c: np.{name}(a, b, c)"
@@ -204,7 +207,10 @@ def signature_of(function: Callable[..., Any]) -> tuple[tuple[type, ...], type]:
     takes = []
     for parameter in signature.parameters.values():
         if parameter.kind == parameter.VAR_POSITIONAL:
-            raise TypeError(f"{name} takes *{parameter.name}, but must take a fixed number")
+            raise TypeError(
+                f"{name} takes *{parameter.name}, but must take a fixed number of arguments; "
+                "wrap it in a def with named arguments"
+            )
         if parameter.default is parameter.empty and parameter.kind != parameter.VAR_KEYWORD:
             if parameter.kind == parameter.KEYWORD_ONLY:
                 raise TypeError(f"{name}'s keyword-only argument {parameter.name} needs a default")

@@ -138,7 +138,9 @@ def analyse(function: Any, tables: bool = False) -> Analysis:
     analysis = Analysis(tables)
     analysis.obstacle = _obstacle(function, analysis, ())
     # Compiled code can raise for a zero divisor, but not for an overflow or a domain error.
-    if analysis.catches and (analysis.powers or analysis.calls_library):
+    # It would also catch the error by which a function that it calls gives up on a large integer.
+    calls_own = any(callable(value) for _, _, value in analysis.readings)
+    if analysis.catches and (analysis.powers or analysis.calls_library or calls_own):
         analysis.obstacle = analysis.obstacle or "catches exceptions"
     return analysis
 

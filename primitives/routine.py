@@ -97,7 +97,16 @@ class Routine:
     def inlinable(self) -> bool:
         """Whether its compiled form is right even without the checks that its loop makes."""
         needs_checks = self.raises or self._analysis.catches or self.whole or int in self.takes
-        return self.pure and not needs_checks
+        return self.pure and not needs_checks and not self._may_overflow
+
+    @cached_property
+    def _may_overflow(self) -> bool:
+        """Whether its loop still has a way to Python, which LLVM removes if no check can fail."""
+        if self._cache_name:
+            return False
+        self.loop(np.float64)
+        loop, replay = self._loops.get((np.float64, True)), self._python_loop(np.float64)
+        return loop is None or str(address_of(replay)) in loop.inspect_llvm()
 
     def __call__(self, *arguments: Any) -> Any:
         """The result in Python, with the infinity or NaN that compiled code would give."""
@@ -229,7 +238,7 @@ class Routine:
         tile = Tile(self.takes, dtype, self.gives)
 
         def scalar() -> Any:
-            return compiled_scalar(self.function, self._analysis.catches)
+            return compiled_scalar(self.function, self._analysis.catches, int in self.takes)
 
         if self._cache_name:
             self._loops[dtype, True] = compiled_loop(scalar, tile, cache_name=self._cache_name)

@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.extending import intrinsic
 
-from primitives import calculus, dialects, elementary, sympy_forms, tracing
+from primitives import calculus, dialects, elementary, overflow, sympy_forms, tracing
 from primitives.addresses import LOOP_SIGNATURE, emit_call
 from primitives.disk_cache import cached_cfunc
 from primitives.elementary.values import Real
@@ -39,12 +39,16 @@ class Tile(NamedTuple):
     gives: type = float
 
 
-def compiled_scalar(function: Callable[..., Any], catches: bool = False) -> Any:
+def compiled_scalar(
+    function: Callable[..., Any], catches: bool = False, takes_int: bool = False
+) -> Any:
     """A copy that compiled code can call, and that is inlined there.
 
-    A function that `catches` a division by zero gets one to catch.
+    A function that `catches` a division by zero gets one to catch. It raises where a whole
+    number would not be exact.
     """
     inline = numba.njit(
+        pipeline_class=overflow.EXACT_NUMBERS if takes_int else overflow.EXACT_INTEGERS,
         forceinline=True,
         error_model="python" if catches else "numpy",
         no_cpython_wrapper=True,

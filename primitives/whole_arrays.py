@@ -18,17 +18,26 @@ from numpy.typing import NDArray
 from primitives.purity import instructions, is_maths, look_up, outside_names
 
 _ARRAY_LIBRARIES = {"numpy", "scipy", "pandas"}
-_ROWS = 128
-_RANGES = (0.1, 0.9), (-3.0, 3.0)
+_ROWS = 2048  # more than a window over a series is likely to span
+_COMPARED = 64  # the last rows, which are also tried one by one
 
 
 def needs_whole_arrays(function: Any, arity: int) -> bool:
     """Whether what it gives for an element of an array depends on the other elements."""
     if not arity or _is_annotated(function) or not _may_be_tried(function):
         return False
+    return any(_mixes_rows(function, table) for table in _tables(arity))
+
+
+def _tables(arity: int) -> Iterator[NDArray[np.float64]]:
+    """Made-up columns: of fractions, of both signs, with outliers, and with gaps."""
     rng = np.random.default_rng(0)
-    tables = (rng.uniform(low, high, (arity, _ROWS)) for low, high in _RANGES)
-    return any(_mixes_rows(function, table) for table in tables)
+    yield rng.uniform(0.1, 0.9, (arity, _ROWS))
+    for odd in ([], [-500.0, 400.0], [np.nan, np.inf, 0.0], [np.nan]):
+        table = rng.uniform(-3.0, 3.0, (arity, _ROWS))
+        for column in table:
+            column[-rng.choice(np.arange(2, _COMPARED - 2), len(odd), replace=False)] = odd
+        yield table
 
 
 def _mixes_rows(function: Any, columns: NDArray[np.float64]) -> bool:
@@ -37,9 +46,26 @@ def _mixes_rows(function: Any, columns: NDArray[np.float64]) -> bool:
         return False
     if whole.ndim == 0 and _gathers(function):  # np.mean([a, b]) is meant for numbers
         return False
-    rows = np.hsplit(columns, _ROWS)
-    apart = _attempt(lambda: np.hstack([function(*row) for row in rows]))
-    return apart is None or not _alike(whole, apart)
+    last = columns[:, -_COMPARED:]
+    apart = _attempt(lambda: np.hstack([function(*row) for row in np.hsplit(last, _COMPARED)]))
+    if apart is not None and _alike(
+        whole[-_COMPARED:] if whole.shape == (_ROWS,) else whole, apart
+    ):
+        return False
+    # Neither np.dot(a, b) nor np.sort([a, b])[0] is written to give a result for each row.
+    return not ((whole.ndim == 0 or _gathers(function)) and _suits_numbers(function, last))
+
+
+def _suits_numbers(function: Any, columns: NDArray[np.float64]) -> bool:
+    """Whether single numbers give more than a line in one of them, as a mean or a spread does."""
+    results = _attempt(lambda: [function(*row) for row in columns.T.tolist()])
+    if results is None or results.ndim != 1:
+        return False
+    with np.errstate(all="ignore"):
+        lines = (
+            results[0] + (results[1] - results[0]) * (x - x[0]) / (x[1] - x[0]) for x in columns
+        )
+        return not any(_alike(line, results) for line in lines)
 
 
 def _attempt(call: Callable[[], Any]) -> Any:
@@ -61,9 +87,14 @@ def _is_annotated(function: Any) -> bool:
 
 
 def _gathers(function: Any) -> bool:
-    """Whether it makes a list or a tuple."""
-    steps = instructions(function.__code__) if isinstance(function, FunctionType) else ()
-    return any(step.opname in ("BUILD_LIST", "BUILD_TUPLE") for step in steps)
+    """Whether it makes a list or a tuple, and names no axis, as one of arrays would."""
+    if not isinstance(function, FunctionType):
+        return False
+    code = function.__code__
+    has_axis = any(isinstance(each, tuple) and "axis" in each for each in code.co_consts)
+    return not has_axis and any(
+        s.opname in ("BUILD_LIST", "BUILD_TUPLE") for s in instructions(code)
+    )
 
 
 def _may_be_tried(function: Any) -> bool:

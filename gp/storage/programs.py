@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any, NoReturn
 
+import numpy as np
+
 from gp.storage.functions import MissingFunctionError, Named
 from gp.trees import PrimitiveSet, Program
 from gp.trees.structure import Structure
 from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
-from primitives.catalogue import BUILT_INS
+from primitives.catalogue import BUILT_INS, UFUNC_TWINS, built_in_name
 from primitives.primitive_set import signature_of
 
 MOST_SYMBOLS = 100_000
@@ -33,13 +35,17 @@ class LoadedAgent(Program):
 
 def described(programs: Iterable[Program], vocabulary: Vocabulary) -> dict[str, Any]:
     """The inputs, and of the rest just what these programs use."""
-    symbols, functions, terminals = vocabulary.symbols, {}, {}
+    symbols, terminals = vocabulary.symbols, {}
+    functions: dict[int, dict[str, Any]] = {}
     for op, _, number in sorted({node for program in programs for node in program.row.tolist()}):
         symbol = symbols[op]
         gives = symbol.gives.__name__
         if symbol.kind is Kind.FUNCTION:
             takes = [kind.__name__ for kind in symbol.takes]
-            functions[op] = (symbol.label, symbol.built_in, takes, gives)
+            functions[op] = {"name": symbol.label, "built_in": symbol.built_in}
+            functions[op] |= {"takes": takes, "gives": gives}
+            if symbol.built_in and isinstance(symbol.meaning, np.ufunc):
+                functions[op]["numpy"] = True  # unlike the built-in, it takes whole arrays
         elif symbol.kind is Kind.VALUE:
             terminals[symbol.label, gives] = symbol.meaning
         elif symbol.kind is Kind.CONSTANT and symbol.holds not in (float, int):
@@ -47,10 +53,7 @@ def described(programs: Iterable[Program], vocabulary: Vocabulary) -> dict[str, 
     return {
         "inputs": [[s.label, s.gives.__name__] for s in symbols[: len(vocabulary.inputs)]],
         "output": vocabulary.output.__name__,
-        "functions": [
-            dict(zip(("name", "built_in", "takes", "gives"), each, strict=True))
-            for each in functions.values()
-        ],
+        "functions": list(functions.values()),
         "terminals": [[*key, value] for key, value in terminals.items()],
         "structure": asdict(vocabulary.structure),
     }
@@ -79,10 +82,13 @@ def rebuilt(description: Mapping[str, Any], own: Mapping[str, Any], lenient: boo
 
     for each in description["functions"]:
         name, takes = each["name"], each["takes"]
-        function: Any = BUILT_INS[each["built_in"]] if each["built_in"] else own.get(name)
+        function: Any = own.get(name)
+        if (known := each["built_in"]) and built_in_name(function) != known:
+            function = (UFUNC_TWINS if each.get("numpy") else BUILT_INS)[known]
         if function is None and not lenient:
             raise MissingFunctionError(name)
-        if (each["built_in"] or not lenient) and len(signature_of(function)[0]) != len(takes):
+        signed = BUILT_INS[known] if known else function
+        if (known or not lenient) and len(signature_of(signed)[0]) != len(takes):
             raise MissingFunctionError(name, len(takes))
         add(name, function or Named(name), takes, each["gives"])
     for name, gives, value in description["terminals"]:

@@ -30,8 +30,7 @@ class Machine:
     """The table of a set's loops for one precision. Call kernels that use it through `run`."""
 
     def __init__(self, vocabulary: Vocabulary, dtype: Any) -> None:
-        if not vocabulary.tiled:
-            raise TypeError("pset must have only float, int and bool types to run on a table")
+        vocabulary.require_tiled()
         self.dtype, self._outputs = dtype, vocabulary.structure.outputs
         roles = np.array(list(map(role_of, vocabulary.symbols)), np.int64)
         self.instructions = Instructions(vocabulary.arities, roles)
@@ -107,10 +106,11 @@ class Machine:
         if obstacle := symbol.routine.obstacle:
             if needs_whole_arrays(symbol.meaning, len(symbol.takes)):
                 raise TypeError(
-                    f"{symbol.label} works on whole arrays, but would be given one number at a "
-                    "time. Annotate its arguments and result as np.ndarray, give the set's inputs "
-                    "and output that type, and call programs on arrays in a fitness of your own. "
-                    "If it is meant for single numbers, annotate them as float"
+                    f"{symbol.label} gives other results on a whole array than on its elements, "
+                    "and would be given one number at a time. If that is meant, annotate its "
+                    "arguments as float. If it needs whole arrays, annotate its arguments and "
+                    "result as np.ndarray, give the set's inputs and output that type, and call "
+                    "programs on arrays in a fitness of your own"
                 )
             self.compiled = False
             message = f"{symbol.label} runs at Python's speed, because it {obstacle}"

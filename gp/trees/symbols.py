@@ -1,6 +1,7 @@
 """What each node of a DEAP primitive set means."""
 
 import random
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property, partial
@@ -15,6 +16,7 @@ from gp.engine.deap_operators import seeded_globals
 from primitives import PrimitiveSet, arithmetic
 from primitives.catalogue import built_in_name
 from primitives.constants import CONSTANT_NAME, Interval, constant_class
+from primitives.purity import analyse
 from primitives.routine import Routine, routine_for
 
 _POOL_SIZE = 1000
@@ -64,6 +66,11 @@ class Symbol:
         return built_in_name(self.meaning, self.takes) if is_function else None
 
     @cached_property
+    def is_plain(self) -> bool:
+        """Whether its function is only arithmetic and logic, so that a call has no effect."""
+        return bool(self.built_in) or analyse(self.routine.function).obstacle is None
+
+    @cached_property
     def number(self) -> float:
         """What goes in a node's `value` field, unless it is a constant."""
         is_number = self.kind is Kind.VALUE and _holder([self.meaning]) is not object
@@ -89,6 +96,15 @@ class Symbol:
     def draw(self) -> float:
         """The `value` of a new constant, from the global generators."""
         return random.randrange(_POOL_SIZE) if self.holds is object else float(self.meaning())
+
+
+def result_types(symbol: Symbol) -> set[type]:
+    """What a plain function is seen to give for floats."""
+    kinds = set()
+    for first in (0.5, -1.0, 2.0) if symbol.is_plain else ():
+        with suppress(Exception), np.errstate(all="ignore"):
+            kinds.add(type(symbol.meaning(*[first + i for i in range(len(symbol.takes))])))
+    return kinds
 
 
 def fits(given: type, wanted: type) -> bool:

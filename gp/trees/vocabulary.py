@@ -10,7 +10,7 @@ from deap import gp as deap_gp
 
 from gp.trees.nodes import MOST_NODES, NODE, Nodes
 from gp.trees.structure import TREE, Structure, Vertex, check
-from gp.trees.symbols import Kind, Symbol, fits, is_number, mismatch, symbols_of
+from gp.trees.symbols import Kind, Symbol, fits, is_number, mismatch, result_types, symbols_of
 from primitives.routine import Routine
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ class Vocabulary:
         self._nodes = np.fromiter((symbol.node for symbol in symbols), object)
         self._by_name = {(s.node.name, s.node.ret): op for op, s in enumerate(symbols)}
         self._constants = [(op, s) for op, s in enumerate(symbols) if s.kind is Kind.CONSTANT]
+        self._functions = [symbol for symbol in symbols if symbol.kind is Kind.FUNCTION]
         self._has_value = np.isin(self.kinds, (Kind.CONSTANT, Kind.RECALL))
         self._derived: dict[Any, Any] = {}
 
@@ -61,20 +62,38 @@ class Vocabulary:
         return self.types <= _NUMBERS and all(map(is_number, self.symbols))
 
     @cached_property
-    def tiled(self) -> bool:
-        """Whether programs can run in tiles: it is numeric, or has no types and only numbers."""
+    def of_numbers(self) -> bool:
+        """Whether it is numeric, or has no types and only numbers."""
         return self.types <= {*_NUMBERS, object} and all(map(is_number, self.symbols))
+
+    @cached_property
+    def tiled(self) -> bool:
+        """Whether programs can run in tiles, where every value is a float.
+
+        Without types, NumPy's truth values rule that out, since True + True is True for them.
+        """
+        untyped = [s for s in self._functions if s.gives is object and self.of_numbers]
+        kinds = {kind for symbol in untyped for kind in result_types(symbol)}
+        truths = kinds & {bool, np.bool_}
+        has_numpy = any(issubclass(kind, np.generic | np.ndarray) for kind in kinds)
+        return self.of_numbers and not (truths and has_numpy and kinds - truths)
+
+    @cached_property
+    def plain(self) -> bool:
+        """Whether all its functions are arithmetic or logic on numbers, compiled or not."""
+        return self.of_numbers and all(symbol.is_plain for symbol in self._functions)
 
     @cached_property
     def repeatable(self) -> bool:
         """Whether all its functions are plain arithmetic, so that running one twice is harmless."""
-        functions = [symbol for symbol in self.symbols if symbol.kind is Kind.FUNCTION]
-        return self.tiled and not any(symbol.routine.obstacle for symbol in functions)
+        return self.of_numbers and not any(symbol.routine.obstacle for symbol in self._functions)
 
     @cached_property
     def elementwise(self) -> bool:
         """Whether an array stands for its elements, even if no types say so: all compiles."""
-        routines = [symbol.routine for symbol in self.symbols if symbol.kind is Kind.FUNCTION]
+        if not self.tiled:  # NumPy's own functions are quicker on whole arrays
+            return self.plain and not all(type(s.meaning) is np.ufunc for s in self._functions)
+        routines = [symbol.routine for symbol in self._functions]
         return self.repeatable and all(r.loop(np.float64) and not r.obstacle for r in routines)
 
     @cached_property
@@ -94,6 +113,16 @@ class Vocabulary:
     def pooled(self) -> int:
         """How many values other than numbers its constants have had so far."""
         return sum(len(symbol.pool) for _, symbol in self._constants)
+
+    def require_tiled(self) -> None:
+        if not self.of_numbers:
+            raise TypeError("pset must have only float, int and bool types to run on a table")
+        if not self.tiled:
+            tests = [s.label for s in self._functions if result_types(s) & {bool, np.bool_}]
+            raise TypeError(
+                f"pset has no types, and mixes the truth values of {', '.join(tests)} with NumPy's "
+                "numbers, for which True + True is True: give it types, or have them return floats"
+            )
 
     def machine(self, dtype: Any = np.float64) -> "Machine":
         """What runs this set's programs on columns of numbers."""

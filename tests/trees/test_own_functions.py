@@ -5,8 +5,9 @@ import random
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
-from scipy import ndimage
+from scipy import ndimage, special
 
 import gp
 from gp.problems import regression
@@ -112,8 +113,59 @@ def test_integers_that_would_wrap_do_not():
             total *= 2
         return total * a
 
-    with pytest.warns(gp.SlowPrimitiveWarning, match="other answers"):
-        assert program_of(doubled, "doubled(x)")(X).tolist() == [doubled(a) for a in X.tolist()]
+    program = program_of(doubled, "doubled(x)")
+    assert program(X).tolist() == [doubled(a) for a in X.tolist()]
+    assert not program.vocabulary.machine().can_share()
+
+
+def fibonacci(n: int, _: int) -> int:
+    if not 80 <= n <= 100:
+        return 0
+    a, b = 0, 1
+    for _turn in range(n):
+        a, b = b, a + b
+    return a % 1000
+
+
+def power(a: int, b: int) -> int:
+    return a**b % 1009 if 80 <= a <= 100 and 0 <= b <= 12 else 0
+
+
+@pytest.mark.parametrize("function", [fibonacci, power])
+def test_a_guard_hides_no_overflow(function):
+    pset = gp.PrimitiveSet({"a": int, "b": int}, {"f": function}, output=int)
+    program = gp.Trees(pset).parse("f(a, b)")
+    assert program(np.arange(101), 12).tolist() == [function(a, 12) for a in range(101)]
+    assert program.vocabulary.machine().compiled
+
+
+def test_small_whole_numbers_need_no_checks():
+    assert program_of(lambda a: 2 * (a > 0) - 1, "lambda(x)").vocabulary.machine().can_share()
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda a, b: np.sort([a, b, a])[1] * b,
+        lambda a, b: np.sort([a, b])[0],
+        lambda a, b: special.softmax([a, b])[0],
+        lambda a, b: np.diff([a, b])[0],
+        lambda a, b: np.dot(a, b),
+        lambda a, b: np.exp(-np.sum((a - b) ** 2)),
+        lambda a, b: np.exp(-(np.linalg.norm(a - b) ** 2)),
+        lambda a, b: 0.0 if np.any(a <= 0) else np.log(a),
+        lambda a, b: a if np.all(np.isfinite(a)) else 0.0,
+    ],
+)
+def test_a_function_of_numbers_may_pack_or_reduce_them(function):
+    program = gp.Trees(gp.PrimitiveSet(["a", "b"], {"f": function})).parse("f(a, b)")
+    with pytest.warns(gp.SlowPrimitiveWarning):
+        assert program(X, 1.0).tolist() == [function(a, 1.0) for a in X]
+
+
+def test_a_function_of_any_number_of_arguments_is_refused_by_its_given_name():
+    with pytest.raises(TypeError, match=r"twice takes \*args.* def with named arguments"):
+        gp.PrimitiveSet(["x"], {"twice": np.vectorize(lambda x: x * 2.0)})
 
 
 def test_a_function_that_raises_shows_the_program_and_the_cause():
@@ -201,13 +253,23 @@ def test_an_error_that_a_function_raises_comes_through_whatever_its_wording(erro
         lambda x: X[0] * np.cumsum(x),
         lambda x: np.log(x) - np.median(np.log(x)),
         lambda x: ndimage.uniform_filter1d(np.atleast_1d(x), 3),
+        lambda x: np.mean(x),
+        lambda x: np.std(x),
+        lambda x: np.mean([x, np.roll(x, 1)], axis=0),
+        lambda x: np.concatenate([[0], np.diff(x)]),
+        lambda x: np.clip(x, np.mean(x) - 3 * np.std(x), np.mean(x) + 3 * np.std(x)),
+        lambda x: (np.abs(x - np.mean(x)) > 3 * np.std(x)) * 1.0,
+        lambda x: np.where(np.isnan(x), np.nanmean(x), x),
+        lambda x: pd.Series(x).rolling(200).mean().fillna(0).values,
+        lambda x: pd.Series(x).shift(252).values,
+        lambda x: pd.Series(x).ffill().values,
         partial(np.quantile, q=0.5),
     ],
 )
 def test_a_function_of_whole_arrays_is_never_given_their_elements(function):
     trees = gp.Trees(gp.PrimitiveSet(["x"], {"f": function}))
     for attempt in (lambda: trees.parse("f(x)")(X), lambda: regression(trees, X, X)):
-        with pytest.raises(TypeError, match=r"f works on whole arrays.* np\.ndarray"):
+        with pytest.raises(TypeError, match=r"f gives other results on a whole.* np\.ndarray"):
             attempt()
 
 

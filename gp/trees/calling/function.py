@@ -129,7 +129,7 @@ class _Caller:
 def _binder(vocabulary: Vocabulary, names: str) -> Any:
     inputs = vocabulary.symbols[: len(vocabulary.inputs)]
     kinds = {f"a{op}": symbol.gives for op, symbol in enumerate(inputs)}
-    exact = [f"type({name}) is not ndarray" for name in kinds if vocabulary.tiled]
+    exact = [f"type({name}) is not ndarray" for name in kinds if vocabulary.of_numbers]
     near, converted = [], ""
     if vocabulary.numeric:
         exact = [f"type({name}) is {kind.__name__}" for name, kind in kinds.items()]

@@ -27,8 +27,22 @@ def run_on_any(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any
         return _run_on_arrays(row, vocabulary, inputs)
     has_column = any(type(v) is np.ndarray and v.dtype.kind == "f" for v in inputs)
     if has_column and vocabulary.elementwise:
-        return _run_on_arrays(row, vocabulary, inputs)
-    return interpret(row, vocabulary, inputs)
+        run = _run_on_arrays if vocabulary.tiled else _run_on_elements
+        return run(row, vocabulary, inputs)
+    try:
+        return interpret(row, vocabulary, inputs)
+    except (TypeError, ValueError):  # `not`, `if` and `math` take no arrays
+        if not (np.ndarray in map(type, inputs) and vocabulary.plain):
+            raise
+    return _run_on_elements(row, vocabulary, inputs)
+
+
+def _run_on_elements(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
+    """Like `_run_on_arrays`, but in Python, where each value keeps its type."""
+    arrays = np.broadcast_arrays(*inputs)
+    cases = zip(*(array.ravel().tolist() for array in arrays), strict=True)
+    table, shape = np.array(case_by_case(row, vocabulary, cases)), arrays[0].shape
+    return table.reshape(shape) if table.ndim == 1 else tuple(t.reshape(shape) for t in table.T)
 
 
 def _run_on_arrays(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:

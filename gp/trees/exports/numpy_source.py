@@ -12,6 +12,7 @@ from gp.trees.interpreter import evaluate
 from gp.trees.printing import OPERATORS, POWERS, Binding
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
+from primitives.catalogue import built_in_name
 from primitives.ieee import DOMAIN_ERROR
 from primitives.tracing import UFUNCS, Step, Trace
 
@@ -43,6 +44,11 @@ _FORMS |= {
     "protected_sqrt": "np.sqrt(np.abs({0}))",
     "protected_log": "np.where(({0}) == 0, 0.0, np.log(np.abs({0})))",
 }
+# Python's operators, which work on the bits of whole numbers.
+_UNTYPED_GATES: dict[str | None, str] = {
+    name: f"np.bitwise_{name}(np.int64({{0}}), np.int64({{1}}))" for name in ("and", "or", "xor")
+}
+_UNTYPED_GATES["not"] = _FORMS["not"]
 
 # The steps of a trace: those that are built-ins too, and the rest.
 _BUILT_IN_STEPS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
@@ -98,8 +104,9 @@ class SourceWriter:
     """Writes one module's expressions, and collects the lines that they rest on."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        if not vocabulary.tiled:
+        if not vocabulary.of_numbers:
             raise TypeError("only a program of numbers and truth values can be written in NumPy")
+        vocabulary.require_tiled()
         self._vocabulary, self._taken = vocabulary, {*_RESERVED, *keyword.kwlist, "__debug__"}
         self.inputs = [self.new_name(label) for label in vocabulary.inputs]
         self.wanted: list[str] = []
@@ -154,6 +161,8 @@ class SourceWriter:
         texts = [each.text for each in arguments]
         if function in _FORMS:
             return Code(_FORMS[function].format(*texts))
+        if (gate := built_in_name(symbol.meaning)) in _UNTYPED_GATES:
+            return Code(_UNTYPED_GATES[gate].format(*texts), is_truth=gate == "not")
         if op not in self._own:
             self._own[op] = self._define(symbol)
         return Code(self._own[op].format(", ".join(texts)))
