@@ -24,8 +24,8 @@ import psutil
 from distributed import Client, LocalCluster
 
 import gp
-from gp.engine import checkpoint
-from gp.engine.checkpoint import Checkpoint
+from gp.engine.checkpoints import checkpoint
+from gp.engine.checkpoints.checkpoint import Checkpoint
 
 Rows = Iterator[tuple[str, str]]
 

@@ -21,8 +21,8 @@ from deap import gp as deap_gp
 
 import gp
 from benchmarks.fresh_worlds import TIME, Sketch, cart_pole, wall_follower
-from primitives import ant as body
-from primitives import blocks
+from gp.worlds import ant as body
+from gp.worlds import blocks
 
 POPULATION, TOURNAMENT, CROSSOVER_RATE, MUTATION_RATE = 300, 7, 0.5, 0.2
 

@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from gp.tables import *
     from gp.toolbox import *
     from gp.trees import *
+    from gp.worlds import *
 else:  # hidden from type checkers, which would otherwise accept any misspelt name
 
     def __getattr__(name: str) -> Any:

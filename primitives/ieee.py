@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from primitives.dialects import numpy_dialect
+from primitives.compiler.dialects import numpy_dialect
 
 DOMAIN_ERROR = (
     "math domain error|cannot convert float NaN|expected (argument value|a number .* -1 "

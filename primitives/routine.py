@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from primitives import calculus
+from primitives import derivatives
 from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
-from primitives.dialects import translate
+from primitives.compiler.dialects import translate
+from primitives.compiler.jit import source_stamp
+from primitives.compiler.loops import address_of, python_loop
+from primitives.compiler.purity import Analysis, analyse, catches, is_maths
+from primitives.compiler.spot_check import agree, alike, trial_points
+from primitives.compiler.vectorising import Tile, compiled_loop, compiled_scalar
 from primitives.ieee import Float, ieee_dialect, is_complex, is_deliberate, is_undefined
-from primitives.jit import source_stamp
-from primitives.loops import address_of, python_loop
-from primitives.purity import Analysis, analyse, catches, is_maths
-from primitives.spot_check import agree, alike, trial_points
 from primitives.tracing import Trace, trace
-from primitives.vectorising import Tile, compiled_loop, compiled_scalar
 
 _NUMERIC_ERRORS = (ZeroDivisionError, OverflowError, ValueError, TypeError)
 
@@ -270,9 +270,9 @@ class _Slope(Routine):
     def function(self) -> Callable[..., float]:
         of, exact = self._of, None
         if of.pure and of.trace:
-            exact = calculus.exact_slope(of.trace, self._index)
+            exact = derivatives.exact_slope(of.trace, self._index)
         source = of if of.obstacle else of.function
-        return exact or calculus.estimated_slope(source, len(of.takes), self._index)
+        return exact or derivatives.estimated_slope(source, len(of.takes), self._index)
 
 
 def as_kind(kind: type, value: Any) -> Any:

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
-from primitives.dialects import numpy_dialect, translate
-from primitives.purity import analyse
+from primitives.compiler.dialects import numpy_dialect, translate
+from primitives.compiler.purity import analyse
 
 Made = TypeVar("Made")
 

@@ -9,7 +9,7 @@ from gp.chromosomes.bits import Bits
 from gp.chromosomes.compiled import RowFitness
 from gp.chromosomes.numbers import Reals, shown
 from gp.engine import checks
-from gp.engine.fitness import Evaluator
+from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Genes
 from gp.engine.words import Words, to_words
 
@@ -66,5 +66,5 @@ class BinaryReals(Bits):
     def unpack(self, genes: Words) -> list[Any]:
         return self.batch(genes).tolist()
 
-    def compiled_fitness(self, function: Any) -> Evaluator:
+    def compiled_fitness(self, function: Any) -> Scorer:
         return RowFitness(function, self.batch)

@@ -9,10 +9,10 @@ from gp.chromosomes.chromosome import Chromosome, pair_spacing
 from gp.chromosomes.compiled import RowFitness
 from gp.chromosomes.tables import as_table, require
 from gp.engine.context import Context
-from gp.engine.fitness import Evaluator
+from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Genes, Indices
 from gp.engine.words import Words, count_ones, to_words
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 _ZERO = ord("0")
 _WATCHED_GENES = 128
@@ -68,7 +68,7 @@ class Bits(Chromosome):
         differing = _survey(genes, *pair_spacing(genes), self._watched, digits)
         return {"diversity": differing / self.length, "ones": digits.tobytes().decode()}
 
-    def compiled_fitness(self, function: Any) -> Evaluator:
+    def compiled_fitness(self, function: Any) -> Scorer:
         return RowFitness(function, np.ascontiguousarray, (_expand, self.length))
 
     def _bytes(self, genes: Words) -> Genes:

@@ -13,7 +13,7 @@ from gp.chromosomes.labels import Labels
 from gp.chromosomes.numbers import Bounded
 from gp.chromosomes.tables import as_table, check_lengths
 from gp.engine import checks
-from gp.engine.fitness import Evaluator
+from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Genes, LimitError
 
 
@@ -54,7 +54,7 @@ class Choices(Bounded):
     def from_batch(self, table: Any) -> Genes:
         return self.pack(self.labels.numbered(as_table(self, table)))
 
-    def compiled_fitness(self, function: Any) -> Evaluator:
+    def compiled_fitness(self, function: Any) -> Scorer:
         return RowFitness(function, self.batch)
 
     def _distance(self, first: Genes, second: Genes) -> float:

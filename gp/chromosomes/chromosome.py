@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from gp.chromosomes.compiled import RowFitness
 from gp.engine import checks
-from gp.engine.fitness import Evaluator
+from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.settings import Settings
 from gp.engine.words import Words
-from primitives.jit import kernel
+from primitives.compiler.jit import kernel
 
 _DIVERSITY_PAIRS = 64
 
@@ -50,7 +50,7 @@ class Chromosome(Genome):
     def to_deap(self, genes: Genes) -> list[Any]:
         return genes.tolist()
 
-    def compiled_fitness(self, function: Any) -> Evaluator:
+    def compiled_fitness(self, function: Any) -> Scorer:
         return RowFitness(function, self.batch)
 
     def _distance(self, first: Genes, second: Genes) -> float:

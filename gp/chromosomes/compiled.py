@@ -8,9 +8,9 @@ import numba
 import numpy as np
 
 from gp.engine import checks
-from gp.engine.fitness import Compiled, CompileError
+from gp.engine.evaluation.fitness import Compiled, CompileError
 from gp.engine.genome import Floats, Genes
-from primitives.jit import inner
+from primitives.compiler.jit import inner
 
 Load = Callable[[Genes, Genes], None]
 """A compiled function that writes the genes of a table's row to the start of an array."""

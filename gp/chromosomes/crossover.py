@@ -18,7 +18,7 @@ from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Crossover
 from gp.engine.streams import Stream, new_stream, random_bits, restart, uniform
 from gp.engine.words import Words
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 _ALL = np.uint64(2**64 - 1)
 

@@ -7,7 +7,7 @@ import numpy as np
 from gp.engine.context import Context
 from gp.engine.genome import Indices
 from gp.engine.streams import below, new_stream, restart, uniform
-from primitives.jit import kernel
+from primitives.compiler.jit import kernel
 
 
 def distinct_places(count: int, each: int, places: int, context: Context) -> Indices:

@@ -15,10 +15,10 @@ from gp.chromosomes.rules import Rules
 from gp.chromosomes.stepping import gaussian, polynomial
 from gp.chromosomes.text import Text
 from gp.engine.operators import one_of
-from gp.engine.selection import tournament, tournament_until_feasible
+from gp.engine.operators.duplicates import no_twins
+from gp.engine.operators.selection import tournament, tournament_until_feasible
+from gp.engine.operators.survival import mu_plus_lambda
 from gp.engine.settings import Settings
-from gp.engine.survival import mu_plus_lambda
-from gp.engine.twins import no_twins
 
 
 def defaults_for(genome: Chromosome | Rules) -> Settings:

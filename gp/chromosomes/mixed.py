@@ -12,9 +12,9 @@ from gp.chromosomes.labels import Labels
 from gp.chromosomes.numbers import Bounded, Integers, Reals
 from gp.chromosomes.tables import as_table
 from gp.engine.context import Context
-from gp.engine.fitness import Evaluator
+from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Floats, Genes, Indices, LimitError
-from primitives.jit import kernel
+from primitives.compiler.jit import kernel
 
 
 class _Gene(NamedTuple):
@@ -86,7 +86,7 @@ class Mixed(Bounded):
                 column[:] = kind.choices.positions(kind.choices.numbered(column))
         return self._checked(table)
 
-    def compiled_fitness(self, function: Any) -> Evaluator:
+    def compiled_fitness(self, function: Any) -> Scorer:
         return RowFitness(function, self.batch)
 
     def _draw(self, columns: Any, shape: tuple[int, ...], context: Context) -> Genes:

@@ -14,7 +14,7 @@ from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Mutation
 from gp.engine.words import Words
-from primitives.jit import kernel
+from primitives.compiler.jit import kernel
 
 
 class _OnBits(Mutation):

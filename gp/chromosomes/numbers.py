@@ -13,9 +13,9 @@ from gp.chromosomes.compiled import RowFitness
 from gp.chromosomes.tables import as_table, require
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.fitness import Evaluator
+from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Floats, Genes, Indices
-from primitives.jit import inner
+from primitives.compiler.jit import inner
 
 LARGEST_INTEGER = 2**53  # operators compute in float64, which holds these exactly
 LARGEST_REAL = 1e300  # so that no step overflows
@@ -80,7 +80,7 @@ class Bounded(Chromosome):
             apart = np.where(self.unordered, first != second, apart)
         return float(apart.sum()) / apart.size
 
-    def compiled_fitness(self, function: Any) -> Evaluator:
+    def compiled_fitness(self, function: Any) -> Scorer:
         return RowFitness(function, np.ascontiguousarray)
 
     def _draw(self, columns: Any, shape: tuple[int, ...], context: Context) -> Genes:

@@ -16,7 +16,7 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Crossover, Mutation
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 _REVERSE, _EXCHANGE, _MOVE = range(3)
 

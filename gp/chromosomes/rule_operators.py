@@ -12,7 +12,7 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.operators import Crossover, Mutation
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.streams import Stream, below, new_stream, normal, restart, uniform
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 _NORMAL_SHARE, _NORMAL_UNITS, _NON_UNIFORM, _POLYNOMIAL = range(4)
 

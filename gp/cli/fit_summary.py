@@ -17,8 +17,8 @@ from gp.cli.selection import Selection
 from gp.reports import remarks, wording
 from gp.reports.models import run_of_model
 from gp.trees import Program
-from gp.trees.exports.typesetting import measured
-from gp.trees.parsing import parse
+from gp.trees.text.parsing import parse
+from gp.trees.text.typesetting import measured
 
 _LEAST_DIGITS = 4
 _CHECKED_ROWS = 1000

@@ -11,7 +11,7 @@ from gp.cli.terminal import show
 from gp.reports.wording import counted
 from gp.tables.dialect import Dialect
 from gp.tables.files import open_table
-from primitives.jit import announce_compilation
+from primitives.compiler.jit import announce_compilation
 
 
 def fit_table(

@@ -31,4 +31,6 @@ def _listen(signals: socket.socket) -> None:
 
 def _in_first_compilation() -> bool:
     """Its module imports Numba, so it is asked only once the command has imported all of it."""
-    return getattr(sys.modules.get("primitives.compilation"), "in_first_compilation", bool)()
+    return getattr(
+        sys.modules.get("primitives.compiler.compilation"), "in_first_compilation", bool
+    )()

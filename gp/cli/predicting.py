@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gp.cli.terminal import say, show_json
 from gp.engine.files import atomic_write
-from gp.formulas import deciding
+from gp.formulas import classification
 from gp.formulas.column_units import require_unit
 from gp.formulas.times import TimeScale
 from gp.reports.wording import counted, listed
@@ -25,7 +25,7 @@ from gp.tables.names import key, keys_of, tidy, without_unit
 from gp.tables.table import Table
 from gp.tables.writing import Cells, csv_blocks, write_workbook
 from gp.trees.structure import unused
-from primitives.jit import announce_compilation
+from primitives.compiler.jit import announce_compilation
 
 
 def predictions(
@@ -146,10 +146,10 @@ def _answers(
 ) -> dict[str, Cells]:
     if not len(model.classes):
         return {"prediction": pa.array(values[0], mask=empty)}
-    scores, classes = deciding.class_scores(values, model.base_rates), model.classes.tolist()
-    positions = pa.array(deciding.likeliest(scores), mask=empty)
+    scores, classes = classification.class_scores(values, model.base_rates), model.classes.tolist()
+    positions = pa.array(classification.likeliest(scores), mask=empty)
     answers = {"prediction": pa.array(classes).take(positions)}
     if probabilities:
-        for label, chances in zip(classes, deciding.probabilities(scores).T, strict=True):
+        for label, chances in zip(classes, classification.probabilities(scores).T, strict=True):
             answers[f"probability of {label}"] = pa.array(chances, mask=empty)
     return answers

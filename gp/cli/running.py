@@ -9,7 +9,7 @@ from gp.cli.terminal import show, show_json
 from gp.engine import InfeasibleWarning, Result, checks, evolve
 from gp.problems.catalogue import CATALOGUE
 from gp.reports.wording import clipped, counted, ending, in_full, number
-from primitives.jit import announce_compilation
+from primitives.compiler.jit import announce_compilation
 
 _SHOWN_CHARACTERS = 2000
 _SHOWN_MEMBERS = 10

@@ -9,19 +9,19 @@ from typing import Any, cast
 
 import numpy as np
 
+from gp.encodings.age_layers import with_nursery
 from gp.encodings.graph import Alphabet, Flags, Graph, load_constants, new_graph, packed
 from gp.encodings.instructions import Instructions, Steps, require_room
-from gp.encodings.nursery import with_nursery
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.operators import Mutation
+from gp.engine.operators.roulette import truncation
 from gp.engine.pareto import Floats
 from gp.engine.settings import Settings
 from gp.engine.streams import below, new_stream, restart, uniform
-from gp.engine.wheels import truncation
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import Structure
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 
 class Cartesian(Instructions):

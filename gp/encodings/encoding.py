@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.chromosomes.numbers import Bounded
-from gp.engine.fitness import Evaluator
+from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Genes, Indices
 from gp.trees.base import Programs
 from gp.trees.genome import Trees, differ
@@ -99,7 +99,7 @@ class Encoding(Coded, Programs):
         """The size and diversity of the programs, not of the genes, in a sample."""
         return self._trees.statistics(self.rows(genes[:: max(1, len(genes) // _SAMPLE)]))
 
-    def compiled_fitness(self, function: Any) -> Evaluator:
+    def compiled_fitness(self, function: Any) -> Scorer:
         return Programs.compiled_fitness(self, function)
 
     def _as_program(self, individual: Any) -> Any:

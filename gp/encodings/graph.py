@@ -11,13 +11,13 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from gp.engine.context import Context
-from gp.engine.deap_operators import seeded_globals
+from gp.engine.operators.deap_variation import seeded_globals
 from gp.engine.pareto import Floats
 from gp.trees.genome import Trees
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put
 from gp.trees.symbols import Kind
+from primitives.compiler.jit import inner, int64, kernel
 from primitives.constants import Interval
-from primitives.jit import inner, int64, kernel
 
 Flags = NDArray[np.bool_]
 

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from gp.chromosomes.crossover import two_point
+from gp.encodings.age_layers import with_nursery
 from gp.encodings.encoding import Encoding
 from gp.encodings.graph import Flags, alphabet_of
-from gp.encodings.nursery import with_nursery
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices, LimitError
 from gp.engine.operators import Mutation, one_of
+from gp.engine.operators.selection import tournament
 from gp.engine.pareto import Floats
-from gp.engine.selection import tournament
 from gp.engine.settings import Settings
-from gp.trees.interpreter import fold
+from gp.trees.evaluation.interpreter import fold
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, Nodes
 from gp.trees.structure import Structure
 from gp.trees.symbols import Kind, Symbol

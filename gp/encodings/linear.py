@@ -20,11 +20,11 @@ from gp.engine.operators import Mutation
 from gp.engine.pareto import Floats
 from gp.engine.settings import Settings
 from gp.engine.streams import Stream, below, new_stream, restart
-from gp.trees import printing
 from gp.trees.nodes import NODE, Integers, Nodes
 from gp.trees.program import Program
 from gp.trees.structure import Structure
-from primitives.jit import inner, kernel
+from gp.trees.text import printing
+from primitives.compiler.jit import inner, kernel
 
 
 class Listing(Program):

@@ -19,7 +19,7 @@ from gp.engine.settings import Settings
 from gp.engine.streams import Stream, below, new_stream, restart
 from gp.trees.nodes import NODE, Integers, Nodes
 from gp.trees.structure import Structure
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 _LONGEST_RUN = 3
 _TRIES = 6

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from gp.engine import checks
-from gp.engine.cache import Cache
 from gp.engine.context import Context, Parents
+from gp.engine.evaluation.cache import Cache
 from gp.engine.genome import Floats, Genes, Genome, Indices
 from gp.engine.padding import Bench, joined_genes, opaque
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved
 from gp.engine.streams import new_stream, restart, uniform
-from primitives.jit import kernel
+from primitives.compiler.jit import kernel
 
 
 @dataclass
@@ -144,20 +144,20 @@ class Brood:
                 for place, entry in enumerate(rows):
                     rows[place], self._new[place] = entry
             values = np.array(rows) if rows else values
-        return self._problem.judge.population(self._new[: len(values)], values, self.context)
+        return self._problem.evaluator.population(self._new[: len(values)], values, self.context)
 
     def children(self, newcomers: Population, old: Population | None) -> Population:
         """All children that have a score: their own or, if unchanged, their parent's."""
         genes, changed, weights = self.offspring.genes, self.offspring.changed, newcomers.weights
         costs, violations, cases = newcomers.costs, newcomers.violations, newcomers.cases
-        edited = self._problem.judge.rewrites or self._problem.genome.keeps_edits
+        edited = self._problem.evaluator.rewrites or self._problem.genome.keeps_edits
         if edited and self._inherits_edits and self._new is not genes:
             opaque(genes)[changed] = opaque(self._new)
         if old is None or len(costs) < len(changed):
             genes = genes[changed[: len(costs)]]
         elif len(changed) < len(genes):
             costs = self._inherited(old.costs, costs)
-            constrained = self._problem.judge.constraints
+            constrained = self._problem.evaluator.constraints
             violations = (
                 self._inherited(old.violations, violations) if constrained else np.zeros(len(genes))
             )

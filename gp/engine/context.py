@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gp.engine.evaluation.noise import Instance
 from gp.engine.genome import Genome, Indices
-from gp.engine.noise import Instance
-from gp.engine.pool import Pool
+from gp.engine.parallel.pool import Pool
 from gp.engine.population import Population
-from primitives.jit import clock
+from primitives.compiler.jit import clock
 
 
 class Parents(NamedTuple):

@@ -4,19 +4,19 @@ import math
 from dataclasses import replace
 
 from gp.engine.breeding import Brood, breed, first_offspring
-from gp.engine.cache import Cache
 from gp.engine.context import Context
+from gp.engine.evaluation.cache import Cache
 from gp.engine.generation import Generation
 from gp.engine.genome import Floats
 from gp.engine.history import Row, history_row
 from gp.engine.padding import Bench
-from gp.engine.pool import Pool
+from gp.engine.parallel.pool import Pool
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved
 from gp.engine.state import Position, State, advance
 from gp.engine.stopping import share_spent
-from primitives.jit import clock
+from primitives.compiler.jit import clock
 
 
 class Deme:
@@ -36,7 +36,7 @@ class Deme:
         self.state = start.state if start else None
         self._cache = Cache(start.known if start else None)
         # A fitness that rewrites rows may need their room as well.
-        self._bench = Bench(problem.genome, trimming=not problem.judge.rewrites)
+        self._bench = Bench(problem.genome, trimming=not problem.evaluator.rewrites)
         self.history: list[Row] = []
         self.whole = True
         self.brood: Brood | None = None
@@ -48,11 +48,11 @@ class Deme:
 
     def step(self, calls_left: int | None) -> Generation:
         """Breed, score, and let the children compete."""
-        brood, scores = self.breed(), self.problem.judge.new_scores()
+        brood, scores = self.breed(), self.problem.evaluator.new_scores()
         if self.state is not None:
             scores.width = self.state.population.cases.shape[1] or scores.width
         try:
-            self.problem.judge.score(brood.unscored[:calls_left], scores, brood.context)
+            self.problem.evaluator.score(brood.unscored[:calls_left], scores, brood.context)
         except BaseException:
             if scores.count and scores.width:  # the best so far may be among them
                 self.accept(scores.table(), calls_left=0)
@@ -97,7 +97,7 @@ class Deme:
             population = settings["survive"].survive(rivals, children, size, brood.context)
         seconds = clock() - self._started
         state = advance(state, self.problem.genome, population, newcomers, calls, seconds)
-        if self.problem.noisy and not self.problem.judge.validates and len(newcomers):
+        if self.problem.noisy and not self.problem.evaluator.validates and len(newcomers):
             state = replace(state, front=newcomers)  # the latest, which is validated at the end
         row = history_row(state, self.problem.genome, self.problem.constraints is not None)
         self.whole, self.state, self.brood = whole, state, None
@@ -114,17 +114,17 @@ class Deme:
     ) -> tuple[Population, int, bool]:
         """A noisy generation's leaders with their validated fitness, the calls that this took,
         and whether there were enough calls to spare for it."""
-        problem, each = self.problem, self.problem.judge.validation_calls
+        problem, each = self.problem, self.problem.evaluator.validation_calls
         if spare:
             leaders = scored.front(max(2, len(scored) // each)).without_cases()
-            if not problem.judge.validates:
+            if not problem.evaluator.validates:
                 return leaders, 0, True
             if self.state is not None:
                 known = set(problem.genome.keys(self.state.front.genes))
                 leaders = leaders[[key not in known for key in problem.genome.keys(leaders.genes)]]
             if len(leaders) * each <= spare:
                 return (
-                    problem.judge.final_population(leaders.genes, context),
+                    problem.evaluator.final_population(leaders.genes, context),
                     len(leaders) * each,
                     True,
                 )

@@ -12,22 +12,22 @@ from deap.tools import Logbook
 from gp.engine import checks
 from gp.engine.breeding import pack_initial
 from gp.engine.cautions import caution
+from gp.engine.checkpoints.run_file import Resumption, RunFile
 from gp.engine.context import Context
 from gp.engine.deme import Deme
+from gp.engine.evaluation.rescoring import Rescoring, may_hide_noise, reserved_calls, spare_calls
 from gp.engine.generation import Generation
 from gp.engine.genome import Floats, Genes
 from gp.engine.history import logbook, restated
-from gp.engine.islands import Archipelago
+from gp.engine.parallel.islands import Archipelago
 from gp.engine.problem import Problem, target_costs
 from gp.engine.progress import Progress
-from gp.engine.rescoring import Rescoring, may_hide_noise, reserved_calls, spare_calls
 from gp.engine.result import Result
-from gp.engine.run_file import Resumption, RunFile
 from gp.engine.settings import Settings, listing_settings, resolve
 from gp.engine.signals import announce_interrupt
 from gp.engine.state import State
 from gp.engine.stopping import reached, reason_to_stop, share_spent
-from primitives.jit import clock
+from primitives.compiler.jit import clock
 
 
 class Evolution:
@@ -112,7 +112,7 @@ class Evolution:
         asked = len(self._asked())
         if len(fitnesses) != asked:
             raise ValueError(f"fitnesses must have {asked} values, not {len(fitnesses)}")
-        scores = self.problem.judge.new_scores()
+        scores = self.problem.evaluator.new_scores()
         scores.add(fitnesses)
         if self._awaited is None:
             generation = self._conclude(deme.accept(scores.table(), self._calls_left()))
@@ -184,7 +184,7 @@ class Evolution:
 
     def _conclude_told(self, values: Floats, rescoring: Rescoring, reason: str) -> Generation:
         context = self._last_context()
-        fresh = self.problem.judge.population(rescoring.genes, values, context)
+        fresh = self.problem.evaluator.population(rescoring.genes, values, context)
         self._awaited = None
         state = self._amend(rescoring.averaged(fresh), reason)
         if self.done:
@@ -200,7 +200,7 @@ class Evolution:
             self._record()
             return self.state
         rescoring = Rescoring(self.problem, self.state, spare)
-        if not self.problem.judge.validates:
+        if not self.problem.evaluator.validates:
             self._awaited = rescoring, reason
             return self.state
         return self._amend(rescoring.run(self._last_context(), reason == "evaluations"), reason)
@@ -226,7 +226,7 @@ class Evolution:
         if not self.problem.noisy:
             return self._may_hide_noise
         cut_at_once = state.generation == 0 and not self._world.whole
-        return bool(self._reserved or cut_at_once or not self.problem.judge.validates)
+        return bool(self._reserved or cut_at_once or not self.problem.evaluator.validates)
 
     def _interrupt(self) -> None:
         """Ctrl-C. Whatever comes of the fresh scores, the best so far is returned."""

@@ -12,7 +12,7 @@ from gp.engine.individuals import Fitness, with_fitness
 
 if TYPE_CHECKING:
     from gp.engine.context import Context
-    from gp.engine.fitness import Evaluator
+    from gp.engine.evaluation.fitness import Scorer
     from gp.engine.population import Population
     from gp.engine.settings import Settings
 
@@ -115,7 +115,7 @@ class Genome(ABC):
         """Undoes `batch`, with the checks of `pack`."""
         return self.pack(table)
 
-    def compiled_fitness(self, function: Any) -> "Evaluator":
+    def compiled_fitness(self, function: Any) -> "Scorer":
         """What runs a `numba.njit` function of one individual on this genome's arrays."""
         raise TypeError(f"{type(self).__name__} takes no numba.njit fitness; pass a plain function")
 

@@ -8,7 +8,7 @@ from deap.tools import Logbook
 
 from gp.engine.genome import Floats, Genome
 from gp.engine.state import State
-from primitives.jit import kernel
+from primitives.compiler.jit import kernel
 
 Row = dict[str, Any]
 

@@ -4,7 +4,7 @@ import moocore
 import numpy as np
 
 from gp.engine.genome import Floats, Indices
-from primitives.jit import kernel
+from primitives.compiler.jit import kernel
 
 _MOOCORE_OBJECTIVES = 255  # the most that it takes
 

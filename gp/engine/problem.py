@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 import numpy as np
 
 from gp.engine import checks
-from gp.engine.constraints import Constraint
 from gp.engine.context import Context
-from gp.engine.domain import bound_to
-from gp.engine.fitness import Evaluator, evaluator_for
+from gp.engine.evaluation.constraints import Constraint
+from gp.engine.evaluation.domain import bound_to
+from gp.engine.evaluation.evaluator import Evaluator
+from gp.engine.evaluation.fitness import Scorer, scorer_for
+from gp.engine.evaluation.noise import noise_parameters
 from gp.engine.genome import Floats, Genome
-from gp.engine.improvers import Improver, as_mutation
-from gp.engine.judge import Judge
-from gp.engine.noise import noise_parameters
 from gp.engine.operators import weights_of
+from gp.engine.operators.local_search import Improver, as_mutation
 
 if TYPE_CHECKING:
     from gp.engine.settings import Settings
 
-Function = Callable[..., Any] | Evaluator
+Function = Callable[..., Any] | Scorer
 """A plain function of one individual, a `gp.batch`, a `gp.cases` or a `numba.njit` function."""
 
 Direction = str | Sequence[str] | Mapping[str, str]
@@ -84,7 +84,7 @@ class Problem:
     Attributes:
         weights: DEAP's signs for the directions: 1 for "max" and -1 for "min".
         objectives: The names that `direction` gave; empty if it gave none.
-        judge: What the engine scores packed individuals with.
+        evaluator: What the engine scores packed individuals with.
     """
 
     def __init__(
@@ -130,10 +130,10 @@ class Problem:
             checks.function("view", view, "individual")
         self.view = bound_to(genome, "view", view)
         self.defaults: Settings = defaults or {}
-        self.judge = _judge_for(self)
-        if self.judge.per_case and len(self.weights) > 1:
+        self.evaluator = _evaluator_for(self)
+        if self.evaluator.per_case and len(self.weights) > 1:
             raise ValueError(f"a fitness of cases takes one direction, not {direction!r}")
-        if self.judge.rewrites and (cache or noisy):
+        if self.evaluator.rewrites and (cache or noisy):
             raise ValueError(
                 f"the fitness {checks.name_of(fitness)} rewrites what it scores, so its problem "
                 "can have neither cache=True nor noisy=True"
@@ -153,7 +153,7 @@ class Problem:
         return Problem(**arguments | changes)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _BUILT_IN and hasattr(self, "judge"):  # which would go on with the old value
+        if name in _BUILT_IN and hasattr(self, "evaluator"):  # which would go on with the old value
             raise AttributeError(f"a problem's {name} is fixed: use problem.replace({name}=...)")
         super().__setattr__(name, value)
 
@@ -161,7 +161,7 @@ class Problem:
         parts = [repr(self.genome), checks.name_of(self.fitness), repr(self.direction)]
         options = {
             "target": self.target,
-            "constraints": " and ".join(each.name for each in self.judge.constraints) or None,
+            "constraints": " and ".join(each.name for each in self.evaluator.constraints) or None,
             "repair": self.repair,
             "local_search": self.local_search,
             "learning": "'baldwinian'" if self.learning == "baldwinian" else None,
@@ -178,11 +178,11 @@ class Problem:
         For a noisy problem, this is their validated fitness. `n_jobs` is as in `evolve`.
         """
         checks.individuals("individuals", individuals)
-        values = self.judge.new_scores().table()
+        values = self.evaluator.new_scores().table()
         if len(individuals):
             genes = self.genome.pack_to_score(individuals)
-            values = self.judge.final_values(genes, Context(self.genome, n_jobs=n_jobs))
-        if self.judge.per_case:
+            values = self.evaluator.final_values(genes, Context(self.genome, n_jobs=n_jobs))
+        if self.evaluator.per_case:
             return values.sum(axis=1)
         return values[:, 0] if len(self.weights) == 1 else values
 
@@ -204,26 +204,26 @@ def target_costs(problem: Problem) -> Floats | None:
     )
 
 
-def _judge_for(problem: Problem) -> Judge:
-    def evaluator(name: str) -> Evaluator | None:
+def _evaluator_for(problem: Problem) -> Evaluator:
+    def scorer(name: str) -> Scorer | None:
         function = getattr(problem, name)
-        return None if function is None else evaluator_for(name, function, problem.genome)
+        return None if function is None else scorer_for(name, function, problem.genome)
 
     genome, validation, rules = problem.genome, problem.validation, problem.constraints
     if not isinstance(rules, Sequence) or isinstance(rules, str):
         rules = [] if rules is None else [rules]
     rules = [bound_to(genome, "constraints", rule) for rule in rules]
-    return Judge(
-        fitness=evaluator("fitness"),
+    return Evaluator(
+        fitness=scorer("fitness"),
         fitness_name=checks.name_of(problem.fitness),
         weights=problem.weights,
         constraints=tuple(
-            Constraint(checks.name_of(rule), evaluator_for("constraints", rule, genome))
+            Constraint(checks.name_of(rule), scorer_for("constraints", rule, genome))
             for rule in rules
         ),
         forgiving=problem.on_error == "last",
         noisy=problem.noisy,
-        validator=evaluator("validation") if callable(validation) else None,
+        validator=scorer("validation") if callable(validation) else None,
         validation_calls=(
             1 if callable(validation) else checks.whole_number("validation", validation, 1)
         ),

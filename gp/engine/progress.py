@@ -5,7 +5,7 @@ from typing import Any
 
 from gp.engine.history import plain
 from gp.engine.state import State
-from primitives.jit import announce_compilation, clock
+from primitives.compiler.jit import announce_compilation, clock
 
 _REFRESH_SECONDS = 0.2
 

@@ -7,15 +7,15 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, TypeVar
 
 from gp.engine import checks
-from gp.engine.deap_operators import DeapCrossover, DeapMutation
-from gp.engine.deap_selection import DeapSelection, DeapSurvival
 from gp.engine.files import FilePath
 from gp.engine.generation import Generation
-from gp.engine.migration import ring
 from gp.engine.operators import Crossover, Mutation, Operator, Selection, Survival
+from gp.engine.operators.deap_selection import DeapSelection, DeapSurvival
+from gp.engine.operators.deap_variation import DeapCrossover, DeapMutation
+from gp.engine.operators.selection import tournament
+from gp.engine.operators.survival import elitist, nsga2
+from gp.engine.parallel.migration import ring
 from gp.engine.problem import Problem
-from gp.engine.selection import tournament
-from gp.engine.survival import elitist, nsga2
 
 DeapOperator = Callable[..., Any]
 Resolved = dict[str, Any]
@@ -104,7 +104,7 @@ def resolve(problem: Problem, given: Settings) -> Resolved:
     settings |= problem.genome.defaults()
     if len(problem.weights) > 1:
         settings |= {"select": tournament(2), "survive": nsga2()}
-    if problem.judge.constraints and "survive" not in chosen | problem.defaults:
+    if problem.evaluator.constraints and "survive" not in chosen | problem.defaults:
         settings |= problem.genome.constrained_defaults()
     for layer in (dict(problem.defaults), chosen):
         if "generations" in layer or any(layer.get(budget) is not None for budget in _BUDGETS):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-from primitives.compilation import INTERRUPTED_COMPILING
+from primitives.compiler.compilation import INTERRUPTED_COMPILING
 
 _SECOND_INTERRUPT_SECONDS = 1.0
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.engine.cache import Known
+from gp.engine.evaluation.cache import Known
 from gp.engine.genome import Floats, Genome
 from gp.engine.population import Population
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 Stream = NDArray[np.uint64]
 

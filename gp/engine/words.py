@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.genome import Genes
-from primitives.jit import inner
+from primitives.compiler.jit import inner
 
 Words = NDArray[np.uint64]
 

@@ -15,7 +15,7 @@ from gp.estimators.model import FormulaModel
 from gp.estimators.outcome import Outcome
 from gp.estimators.searching import Searches
 from gp.estimators.training import Training
-from gp.formulas import deciding
+from gp.formulas import classification
 from gp.formulas.dataset import Dataset
 from gp.formulas.losses import LOG_LOSS
 
@@ -45,15 +45,15 @@ class SymbolicClassifier(ClassifierMixin, FormulaModel):
         """The formulas' log-odds. Where one is not defined, those of its class in training."""
         outcome = self._fitted
         log_odds = self._outputs(outcome.programs, X)
-        return deciding.class_scores(log_odds, outcome.base_rates)
+        return classification.class_scores(log_odds, outcome.base_rates)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """A column for each of `classes_`."""
-        return deciding.probabilities(self.decision_function(X))
+        return classification.probabilities(self.decision_function(X))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class of each row."""
-        positions = deciding.likeliest(self.decision_function(X))
+        positions = classification.likeliest(self.decision_function(X))
         return self.classes_.take(positions)
 
     def python(self) -> str:

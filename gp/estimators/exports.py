@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from gp.estimators.inputs import Column, Inputs
 from gp.estimators.outcome import Outcome
 from gp.formulas.times import UNITS, TimeScale
-from gp.trees.exports import typesetting
-from gp.trees.exports.numpy_source import SourceWriter
 from gp.trees.program import Program
+from gp.trees.text import typesetting
+from gp.trees.text.numpy_source import SourceWriter
 
 
 def formula_latex(outcome: Outcome, digits: int | None, errors: bool) -> str:

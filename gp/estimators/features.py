@@ -6,7 +6,7 @@ import numpy as np
 
 from gp.engine.genome import Floats
 from gp.formulas.dataset import Dataset
-from gp.formulas.findings import Findings
+from gp.formulas.result import SearchResult
 from gp.trees.nodes import Nodes
 from gp.trees.program import Program
 from gp.trees.structure import children
@@ -17,7 +17,11 @@ _NOVELTY = 1e-4  # the least share of a feature that those before it may leave u
 
 
 def pick_features(
-    findings: Sequence[Findings], data: Dataset, targets: Sequence[Floats], count: int, seed: int
+    findings: Sequence[SearchResult],
+    data: Dataset,
+    targets: Sequence[Floats],
+    count: int,
+    seed: int,
 ) -> tuple[Program, ...]:
     """Up to `count`, each adding the most to a linear fit of the targets on those before it.
 

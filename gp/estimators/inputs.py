@@ -20,8 +20,8 @@ from gp.estimators.frames import Table, as_pandas, column_names, require_finite_
 from gp.formulas.column_units import require_unit
 from gp.formulas.table import as_columns, require_resolved
 from gp.formulas.times import TimeScale
+from gp.trees.evaluation.tape import aligned_rows
 from gp.trees.program import Program
-from gp.trees.tape import aligned_rows
 
 MOST_LABELS = 100
 

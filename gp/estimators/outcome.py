@@ -11,7 +11,7 @@ from gp.engine.genome import Floats
 from gp.engine.versions import installed_versions
 from gp.estimators.inputs import Inputs
 from gp.formulas.dataset import Dataset
-from gp.formulas.findings import Findings, Formula
+from gp.formulas.result import Formula, SearchResult
 from gp.trees.program import Program
 
 _SAMPLE_ROWS = 1000
@@ -28,7 +28,7 @@ class FitSample(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Outcome:
     inputs: Inputs
-    findings: tuple[Findings, ...]
+    findings: tuple[SearchResult, ...]
     """One search's, or one for each of three or more classes."""
     selected: tuple[int, ...]
     """Which member of each front is in use."""
@@ -64,7 +64,7 @@ class Outcome:
         return [(i, row) for i, each in enumerate(self.findings) for row in range(len(each.front))]
 
 
-def fit_sample(data: Dataset, findings: tuple[Findings, ...], seed: int) -> FitSample:
+def fit_sample(data: Dataset, findings: tuple[SearchResult, ...], seed: int) -> FitSample:
     if findings[0].dropped:
         data = data.without(np.array(findings[0].outliers, np.int64))
     rows = np.random.default_rng(seed).choice(

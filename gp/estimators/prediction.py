@@ -7,15 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.genome import Floats
-from gp.engine.threads import run_slices, thread_count
+from gp.engine.parallel.threads import run_slices, thread_count
 from gp.estimators.frames import Table, require_finite_rows
 from gp.estimators.inputs import Inputs
-from gp.trees.machine import addresses_of
+from gp.trees.evaluation.machine import addresses_of
+from gp.trees.evaluation.tape import (
+    TILE_ROWS,
+    Instructions,
+    aligned_rows,
+    entry,
+    execute,
+    new_tape,
+    record,
+)
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.program import Program
-from gp.trees.tape import TILE_ROWS, Instructions, aligned_rows, entry, execute, new_tape, record
-from primitives.addresses import pointer
-from primitives.jit import inner, kernel
+from primitives.compiler.addresses import pointer
+from primitives.compiler.jit import inner, kernel
 
 _BLOCK_CELLS = 2**19  # converted, checked and computed while they are in the cache
 _LEAST_BLOCK_ROWS = 4096

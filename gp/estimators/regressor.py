@@ -21,8 +21,8 @@ from gp.estimators.searching import Searches
 from gp.estimators.training import numeric_target, per_row, relative, training_rows
 from gp.formulas import losses
 from gp.formulas.dataset import Dataset
-from gp.formulas.findings import Findings
-from gp.formulas.standings import Leeway
+from gp.formulas.result import SearchResult
+from gp.formulas.selection.model_selection import Leeway
 from gp.formulas.weighting import relative_weights
 from gp.trees import PrimitiveSet, Program, Trees
 
@@ -58,7 +58,7 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         @property
         def selected_(self) -> int: ...
         @property
-        def findings_(self) -> Findings: ...
+        def findings_(self) -> SearchResult: ...
 
     def fit(
         self,

@@ -10,21 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine import checks
-from gp.engine.checkpoint import Checkpoint
+from gp.engine.checkpoints.checkpoint import Checkpoint
 from gp.engine.genome import Genes
 from gp.estimators import starting
 from gp.estimators.inputs import Inputs
 from gp.estimators.outcome import Outcome, fit_sample
-from gp.formulas.budget import Budget
+from gp.formulas.constraints import limits_for
 from gp.formulas.dataset import Dataset
-from gp.formulas.findings import Findings, find_formulas
-from gp.formulas.first_run import compiling_aside
-from gp.formulas.limits import limits_for
+from gp.formulas.expression.genome import Formulas
 from gp.formulas.losses import Loss
-from gp.formulas.resuming import leeway_in, open_checkpoint, seed_in
-from gp.formulas.search import Search
-from gp.formulas.space import Formulas
-from gp.formulas.standings import Leeway
+from gp.formulas.result import SearchResult, find_formulas
+from gp.formulas.search.budget import Budget
+from gp.formulas.search.checkpoint import leeway_in, open_checkpoint, seed_in
+from gp.formulas.search.first_run import compiling_aside
+from gp.formulas.search.loop import Search
+from gp.formulas.selection.model_selection import Leeway
 from gp.trees import ParseError, PrimitiveSet, Trees
 from gp.trees.nodes import MOST_DEPTH
 
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 class _Job(NamedTuple):
     target: NDArray[Any]
-    earlier: Findings | None
+    earlier: SearchResult | None
     seeds: Genes | None
     checkpoint: Checkpoint | None
 
@@ -56,7 +56,7 @@ class Searches:
         self._seed = _seed(estimator.random_state)
 
     def run(self, targets: Sequence[NDArray[Any]]) -> Outcome:
-        estimator, found = self._estimator, list[Findings]()
+        estimator, found = self._estimator, list[SearchResult]()
         time = None if estimator.max_time is None else estimator.max_time / len(targets)
         budget = Budget(estimator.generations, time)
         # Candidates overflow all the time, which the user's np.seterr must not make an error of.
@@ -112,7 +112,7 @@ class Searches:
             jobs.append(_Job(target, before, seeds, checkpoint))
         return jobs
 
-    def _run_job(self, formulas: Formulas, job: _Job, budget: Budget) -> Findings:
+    def _run_job(self, formulas: Formulas, job: _Job, budget: Budget) -> SearchResult:
         estimator, data, seed = self._estimator, self._aimed_at(job.target), self._seed
         if job.seeds is not None and estimator.generations == 0:
             leeway = self._leeway._replace(reweight=False)

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from gp.engine.genome import Genes, LimitError
-from gp.formulas.findings import Findings, conclude
-from gp.formulas.limits import is_allowed
-from gp.formulas.refinement import Candidate, Refiner
-from gp.formulas.room import MOST_CONSTANTS
-from gp.formulas.search import Search
-from gp.formulas.space import Formulas
+from gp.formulas.constraints import is_allowed
+from gp.formulas.expression.genome import Formulas
+from gp.formulas.expression.workspace import MOST_CONSTANTS
+from gp.formulas.finishing.refinement import Candidate, Refiner
+from gp.formulas.result import SearchResult, conclude
+from gp.formulas.search.loop import Search
 from gp.trees import PrimitiveSet, Program, Trees
-from gp.trees.syntax import ParseError
+from gp.trees.text.syntax import ParseError
 from primitives import arithmetic
 
 
@@ -44,7 +44,9 @@ def functions_for(texts: Sequence[str], names: Sequence[str], functions: Any) ->
     return known | {name: name for name in spare if name in used}
 
 
-def seeds_for(formulas: Formulas, texts: Sequence[str], earlier: Findings | None) -> Genes | None:
+def seeds_for(
+    formulas: Formulas, texts: Sequence[str], earlier: SearchResult | None
+) -> Genes | None:
     """A hand-written formula must keep to the limits. An earlier one that does not is dropped."""
     rows = []
     old = [str(formula.program) for formula in earlier.front] if earlier else []
@@ -68,10 +70,10 @@ def _packed(formulas: Formulas, text: str) -> Genes:
     return row
 
 
-def refitted(search: Search, seeds: Genes) -> Findings:
+def refitted(search: Search, seeds: Genes) -> SearchResult:
     """Just these formulas with their constants fitted, and nothing searched for."""
-    search.standings.review_outliers(keep_suspects=False)
-    for archive in search.standings.archives:
+    search.selection.review_outliers(keep_suspects=False)
+    for archive in search.selection.archives:
         archive.members.clear()
         for candidate in archive.refiner.polished(seeds.copy()):
             archive.keep(_merged(candidate, archive.refiner))

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from gp.engine.genome import Floats
+from gp.trees.evaluation.tape import aligned_rows
 from gp.trees.nodes import Integers
-from gp.trees.tape import aligned_rows
 
 _TAIL = 0.002  # of the rows; a larger share shows in any sample
 

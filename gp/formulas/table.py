@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.trees.tape import aligned_rows
+from gp.trees.evaluation.tape import aligned_rows
 
 _COPIED_ROWS = 4096  # transposed at a time, which stays in the cache
 _EXACT_INTEGERS = 2**53

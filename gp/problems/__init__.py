@@ -1,6 +1,5 @@
 """Ready-made problems, built as a user would build them."""
 
-from gp.formulas.regression import regression
 from gp.problems.ant import ant
 from gp.problems.block_stacking import block_stacking
 from gp.problems.boolean import multiplexer, multiplier, parity, truth_table
@@ -13,6 +12,7 @@ from gp.problems.matching import match_text
 from gp.problems.packing import knapsack
 from gp.problems.rule_learning import learn_rules, monk1
 from gp.problems.salesman import tsp
+from gp.problems.symbolic_regression import regression
 
 __all__ = [
     "ackley",

@@ -8,9 +8,9 @@ import numpy as np
 
 from gp.engine import Problem, checks, fitness_uniform
 from gp.problems.domains import BoundView
-from gp.trees import World
-from gp.trees.worlds.world import Agent
-from primitives import ant as body
+from gp.worlds import World
+from gp.worlds import ant as body
+from gp.worlds.world import Agent
 
 MOST_SQUARES = 1_000_000
 MOST_STEPS = 1_000_000

@@ -8,9 +8,8 @@ import numpy as np
 from gp.engine import Problem, lexicase
 from gp.engine.settings import Settings
 from gp.problems.domains import BoundView
-from gp.trees import World
-from gp.trees.worlds.world import Agent
-from primitives import blocks
+from gp.worlds import World, blocks
+from gp.worlds.world import Agent
 
 MOST_LETTERS = 100
 

@@ -10,8 +10,8 @@ from gp.encodings.cartesian import Cartesian
 from gp.engine import Problem, checks
 from gp.engine.settings import Settings
 from gp.trees.base import Branched, Programs, Representation
-from gp.trees.fitness.inputs import genome_for_table
-from gp.trees.fitness.truth_table import TruthTable
+from gp.trees.evaluation.inputs import genome_for_table
+from gp.trees.evaluation.truth_table import TruthTable
 from gp.trees.genome import Trees
 from primitives import PrimitiveSet
 

@@ -10,7 +10,7 @@ from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.streams import below, new_stream, restart
 from gp.problems.domains import BoundBatch, BoundMutation, BoundView, orderings
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 _PARTNERS = 16
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
-from gp.engine.threads import Pacer, thread_count
+from gp.engine.parallel.threads import Pacer, thread_count
 from gp.problems.domains import BoundMutation
 
 

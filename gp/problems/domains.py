@@ -8,7 +8,7 @@ import numpy as np
 
 from gp.chromosomes import BinaryReals, Bits, Choices, Integers, Permutation, Reals, Rules, Text
 from gp.engine import batch, checks
-from gp.engine.domain import Domain, GenomeBound
+from gp.engine.evaluation.domain import Domain, GenomeBound
 from gp.engine.genome import Genes, Genome
 from gp.engine.operators import Mutation
 

@@ -11,24 +11,24 @@ from numpy.typing import ArrayLike
 
 from gp.engine import Problem, checks
 from gp.engine.context import Context
-from gp.engine.domain import Domain
+from gp.engine.evaluation.domain import Domain
 from gp.engine.genome import Floats, Genes, Genome, Indices
+from gp.engine.operators.survival import nsga2
 from gp.engine.population import Population
 from gp.engine.settings import Settings
-from gp.engine.survival import nsga2
 from gp.formulas.dataset import Dataset
+from gp.formulas.expression.genome import Formulas
+from gp.formulas.fitting.objective import Objective
 from gp.formulas.losses import SQUARED_ERROR
-from gp.formulas.regression import MeanSquaredError
-from gp.formulas.scoring import FittedLoss
-from gp.formulas.space import Formulas
-from gp.formulas.stability import probes_for
+from gp.formulas.selection.stability import probes_for
 from gp.problems.domains import BoundMutation
+from gp.problems.symbolic_regression import MeanSquaredError
 from gp.trees.base import Programs, Representation
-from gp.trees.fitness.inputs import genome_for_table, input_table
+from gp.trees.evaluation.inputs import genome_for_table, input_table
+from gp.trees.evaluation.scoring import ProgramFitness
 from gp.trees.genome import Trees
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, Nodes
 from gp.trees.program import Program
-from gp.trees.scoring import ProgramFitness
 from gp.trees.symbols import Kind, Symbol
 
 # Roughly what each takes on arrays, counted in additions. Other built-ins cost 1.
@@ -74,8 +74,8 @@ class fitted_constants(BoundMutation):
         self.domain = Domain(f"Trees of floats in {inputs}", partial(_is_trees_of_floats, inputs))
         formulas = Formulas(trees, SQUARED_ERROR)
         data = Dataset(table.T, target, np.ones(len(target)))[np.arange(len(target))]
-        probes = probes_for(data, 1, formulas.calculus, np.random.default_rng(0))
-        self._loss = FittedLoss(formulas, data, probes)
+        probes = probes_for(data, 1, formulas.op_table, np.random.default_rng(0))
+        self._loss = Objective(formulas, data, probes)
 
     def for_genome(self, genome: Genome) -> Any:
         """`None` for other encodings, whose constants are tuned by mutation alone."""
@@ -92,7 +92,7 @@ class fitted_constants(BoundMutation):
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         loss = self.for_genome(context.genome)._loss  # as `mutate=`, it may meet other trees
         drafts = loss.formulas.widened(genes[rows])
-        fitted = np.isfinite(loss.fit(drafts, loss.effort)[:, 0])
+        fitted = np.isfinite(loss.fit(drafts, loss.tolerances)[:, 0])
         genes[rows[fitted]] = drafts[fitted, : genes.shape[1]]
 
 

@@ -12,7 +12,7 @@ from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.words import Words
 from gp.problems.amounts import amounts
 from gp.problems.domains import BoundBatch, BoundMutation, BoundView, packed_bits
-from primitives.jit import kernel
+from primitives.compiler.jit import kernel
 
 
 def knapsack(

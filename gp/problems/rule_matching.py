@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gp.chromosomes.rules import COUNT, HEADER, Rules
-from gp.engine.domain import GenomeBound
-from gp.engine.fitness import Compiled
+from gp.engine.evaluation.domain import GenomeBound
+from gp.engine.evaluation.fitness import Compiled
 from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.words import Words, count_ones, to_words
 from gp.problems.compiled_search import CompiledSearch
 from gp.problems.domains import rule_sets
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 
 class Examples(NamedTuple):

@@ -8,7 +8,7 @@ from gp.chromosomes import Permutation
 from gp.engine.genome import Floats, Genes, Indices
 from gp.problems.compiled_search import CompiledSearch
 from gp.problems.domains import orderings
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 _NEIGHBOURS = 8
 

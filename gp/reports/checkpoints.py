@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gp.engine.checkpoint import read_snapshot
-from gp.engine.run_file import SavedRun, read_checkpoint
+from gp.engine.checkpoints.checkpoint import read_snapshot
+from gp.engine.checkpoints.run_file import SavedRun, read_checkpoint
 from gp.reports.run import Member, Run, formula_steps
 from gp.reports.spelling import program_from
 from gp.reports.wording import telling

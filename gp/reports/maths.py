@@ -9,9 +9,9 @@ from markupsafe import Markup
 
 from gp.reports.wording import number
 from gp.trees import Program
-from gp.trees.interpreter import fold
-from gp.trees.printing import OPERATORS, POWERS, Binding
+from gp.trees.evaluation.interpreter import fold
 from gp.trees.symbols import Kind, Symbol
+from gp.trees.text.printing import OPERATORS, POWERS, Binding
 
 DIGITS = 5
 _MINUS = "\N{MINUS SIGN}"

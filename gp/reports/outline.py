@@ -8,7 +8,7 @@ from deap import gp as deap_gp
 
 from gp.reports.wording import number
 from gp.trees import Program
-from gp.trees.interpreter import fold
+from gp.trees.evaluation.interpreter import fold
 from gp.trees.symbols import Kind, Symbol
 
 _ROLES = {

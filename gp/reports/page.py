@@ -19,8 +19,8 @@ from gp.reports.outline import is_drawable, size_of
 from gp.reports.run import Fit, Groups, Run, thinned
 from gp.reports.sources import own_settings, shared_settings
 from gp.trees import Program
-from gp.trees.exports import latex
-from gp.trees.exports.numpy_source import SourceWriter
+from gp.trees.text.numpy_source import SourceWriter
+from gp.trees.text.typesetting import latex
 
 _MOST_TYPESET = 200  # nodes; a longer formula reads no better typeset
 

@@ -11,7 +11,7 @@ import numpy as np
 from gp.engine.genome import Floats
 
 if TYPE_CHECKING:
-    from gp.formulas.findings import Findings, Formula
+    from gp.formulas.result import Formula, SearchResult
 
 Row = Mapping[str, Any]
 
@@ -60,7 +60,7 @@ class Fit(NamedTuple):
     """One search for a formula. A classifier may have one for each class."""
 
     label: str
-    findings: "Findings"
+    findings: "SearchResult"
     selected: int
     samples: Mapping[str, Sample]
     reduced_chi_squared: Sequence[float] = ()

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from gp.engine import Evolution, Result
+from gp.engine.checkpoints.run_file import SavedRun
 from gp.engine.history import plain
-from gp.engine.run_file import SavedRun
 from gp.reports.checkpoints import is_checkpoint, run_of_checkpoint, run_of_saved
 from gp.reports.run import Member, Run, Step
 from gp.reports.wording import as_typed

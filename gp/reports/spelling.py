@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from gp.trees import PrimitiveSet, Program, Trees
-from gp.trees.printing import NAME, NUMBER
-from gp.trees.syntax import unquoted
+from gp.trees.text.printing import NAME, NUMBER
+from gp.trees.text.syntax import unquoted
 from primitives import arithmetic
 
 MOST_NAMES = 1000

@@ -14,8 +14,8 @@ from gp.estimators.base import SymbolicEstimator
 from gp.estimators.inputs import Column, Inputs
 from gp.estimators.outcome import FitSample, Outcome
 from gp.estimators.starting import initial_texts
-from gp.formulas.findings import Findings, Formula
-from gp.formulas.uncertainty import Constant
+from gp.formulas.fitting.uncertainty import Constant
+from gp.formulas.result import Formula, SearchResult
 from gp.storage.functions import Named, name_of
 from gp.storage.predictors import columns_in
 from gp.storage.values import checked, checked_rows, checked_texts
@@ -100,7 +100,7 @@ def _plain(parameters: dict[str, Any], seed: int) -> dict[str, Any]:
     return plain if parameters["random_state"] is None else plain | {"random_state": seed}
 
 
-def _search(findings: Findings) -> dict[str, Any]:
+def _search(findings: SearchResult) -> dict[str, Any]:
     front = [
         {"formula": program, "loss": loss, "constants": [each._asdict() for each in constants]}
         for program, loss, constants in findings.front
@@ -114,7 +114,7 @@ def _search(findings: Findings) -> dict[str, Any]:
     }
 
 
-def _findings(search: Mapping[str, Any]) -> Findings:
+def _findings(search: Mapping[str, Any]) -> SearchResult:
     front = tuple(
         Formula(
             checked(each["formula"], Program),
@@ -129,7 +129,7 @@ def _findings(search: Mapping[str, Any]) -> Findings:
     facts: dict[str, Any] = {name: checked(search[name], kind) for name, kind in _FACTS.items()}
     history = logbook(checked_rows(search["history"]))
     facts |= {"seconds": float(search["seconds"]), "outliers": _outliers(search)}
-    return Findings(front, history=history, **facts)
+    return SearchResult(front, history=history, **facts)
 
 
 def _outliers(record: Mapping[str, Any]) -> tuple[int, ...]:

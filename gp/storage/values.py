@@ -15,9 +15,9 @@ from deap.gp import PrimitiveTree
 from gp.storage import programs
 from gp.storage.functions import Named
 from gp.trees import Program
-from gp.trees.parsing import parse
+from gp.trees.text.parsing import parse
 from gp.trees.vocabulary import Vocabulary
-from gp.trees.worlds.world import Agent
+from gp.worlds.world import Agent
 
 MOST_NESTING = 64
 

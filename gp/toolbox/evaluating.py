@@ -9,11 +9,11 @@ from deap import base
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.deap_operators import lent_globals, seed_globals, seeded_globals
-from gp.engine.fitness import Evaluator, Plain, batch
+from gp.engine.evaluation.fitness import Plain, Scorer, batch
+from gp.engine.evaluation.noise import Instance
+from gp.engine.evaluation.scores import Scores
 from gp.engine.genome import Genes, Genome
-from gp.engine.noise import Instance
-from gp.engine.scores import Scores
+from gp.engine.operators.deap_variation import lent_globals, seed_globals, seeded_globals
 from gp.toolbox.genome import ToolboxIndividuals
 
 
@@ -43,7 +43,7 @@ class SeededCalls(Plain):
             super().run_here(seeded, genes, scores, context)
 
 
-class MappedCalls(Evaluator):
+class MappedCalls(Scorer):
     """Goes through the `map` that the toolbox registered, which decides where calls run."""
 
     def __init__(self, toolbox: base.Toolbox) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 from deap import base
 
 from gp.engine.context import Context, Parents
-from gp.engine.deap_operators import Adapter
 from gp.engine.genome import Floats, Genes
+from gp.engine.operators.deap_variation import Adapter
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import resolve
@@ -91,13 +91,13 @@ class _Tools:
 
     def _as_population(self, individuals: Sequence[Any]) -> Population:
         """Undoes `_evaluate_all`, whose stand-ins for NaN and violations would mislead ours."""
-        judge, weights = self._problem.judge, self._problem.weights
+        evaluator, weights = self._problem.evaluator, self._problem.weights
         costs = np.array([each.fitness.values for each in individuals]) * np.negative(weights)
         cases, violations = costs[:, :0], np.zeros(len(costs))
-        if judge.per_case:
+        if evaluator.per_case:
             cases = self._cases(individuals)
             costs[np.isnan(cases).any(axis=1)] = np.nan
-        if judge.constraints:
+        if evaluator.constraints:
             violations = np.where(costs[:, 0] >= _INFEASIBLE, costs[:, 0] / _INFEASIBLE, 0)
         genes = self._known.packed(individuals, self._genome.pack_to_score)
         return Population(genes, costs, violations, cases, weights)
@@ -120,17 +120,17 @@ class _Tools:
     def _score(self, individuals: Sequence[Any]) -> Population:
         problem, context = self._problem, self._context()
         genes = self._known.packed(individuals, self._genome.pack_to_score)
-        scores = problem.judge.new_scores()
+        scores = problem.evaluator.new_scores()
         if problem.local_search and problem.learning == "baldwinian":
             problem.local_search.mutate(genes, np.arange(len(genes)), context)
-        problem.judge.score(genes, scores, context)
-        return problem.judge.population(genes, scores.table(), context)
+        problem.evaluator.score(genes, scores, context)
+        return problem.evaluator.population(genes, scores.table(), context)
 
     def _evaluate_all(self, individuals: Sequence[Any]) -> list[tuple[float, ...]]:
         if not individuals:
             return []
         scored = self._score(individuals)
-        if self._problem.judge.per_case:
+        if self._problem.evaluator.per_case:
             for individual, cases in zip(individuals, scored.cases, strict=True):
                 vars(individual)["cases"] = cases  # DEAP's loops hand on only the sum
         violations = scored.violations[:, None].clip(max=_INFEASIBLE)

@@ -13,9 +13,9 @@ from deap.gp import PrimitiveTree
 from numpy.typing import NDArray
 
 from gp.engine.context import Context
-from gp.engine.deap_operators import seeded_globals, undecorated
 from gp.engine.genome import Genes, Indices
-from gp.engine.lexicase import cases_as_objectives
+from gp.engine.operators.deap_variation import seeded_globals, undecorated
+from gp.engine.operators.lexicase import cases_as_objectives
 from gp.engine.population import Population
 from gp.engine.settings import Settings
 from gp.toolbox.cloning import clone, is_flat

@@ -6,8 +6,8 @@ from typing import Any, Unpack
 from deap import base
 
 from gp.engine import Problem, cases
-from gp.engine.deap_operators import undecorated
-from gp.engine.deap_selection import LEXICASES
+from gp.engine.operators.deap_selection import LEXICASES
+from gp.engine.operators.deap_variation import undecorated
 from gp.engine.problem import Options
 from gp.toolbox.evaluating import MappedCalls, SeededCalls
 from gp.toolbox.genome import ToolboxIndividuals

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.deap_operators import seeded_globals
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Crossover, Mutation
+from gp.engine.operators.deap_variation import seeded_globals
 from gp.engine.settings import Settings
 from gp.toolbox.cloning import clone
 

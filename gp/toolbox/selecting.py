@@ -7,10 +7,10 @@ from deap import tools
 
 from gp.engine import elitist, epsilon_lexicase, lexicase, roulette, tournament
 from gp.engine.context import Context
-from gp.engine.deap_operators import is_deaps, undecorated
-from gp.engine.deap_selection import DeapSelection, DeapSurvival, is_truncation
 from gp.engine.genome import Indices
 from gp.engine.operators import Selection
+from gp.engine.operators.deap_selection import DeapSelection, DeapSurvival, is_truncation
+from gp.engine.operators.deap_variation import is_deaps, undecorated
 from gp.engine.population import Population
 from gp.engine.settings import Settings
 from gp.toolbox.genome import ToolboxIndividuals

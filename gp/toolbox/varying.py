@@ -10,7 +10,7 @@ import numpy as np
 from deap import base, tools
 from deap.gp import PrimitiveTree
 
-from gp.engine.deap_operators import is_deaps, undecorated
+from gp.engine.operators.deap_variation import is_deaps, undecorated
 
 Operator = Callable[..., Any]
 

@@ -1,9 +1,9 @@
 """Programs as trees: making, varying, parsing, printing and running them."""
 
-from gp.trees.fitness.simulation import NonFiniteWarning
+from gp.trees.evaluation.machine import SlowPrimitiveWarning
+from gp.trees.evaluation.simulation import NonFiniteWarning
 from gp.trees.forest import Forest
 from gp.trees.genome import Trees
-from gp.trees.machine import SlowPrimitiveWarning
 from gp.trees.operators.architecture import (
     delete_argument,
     delete_subroutine,
@@ -20,8 +20,7 @@ from gp.trees.operators.variation import (
 from gp.trees.program import Program
 from gp.trees.pruning import prune
 from gp.trees.subroutines import Subroutines
-from gp.trees.syntax import ParseError
-from gp.trees.worlds import World, do_until, if_then_else, sequence
+from gp.trees.text.syntax import ParseError
 from primitives import PrimitiveSet
 
 __all__ = [
@@ -33,18 +32,14 @@ __all__ = [
     "SlowPrimitiveWarning",
     "Subroutines",
     "Trees",
-    "World",
     "delete_argument",
     "delete_subroutine",
-    "do_until",
     "double_tournament",
     "duplicate_argument",
     "duplicate_subroutine",
     "hoist_mutation",
-    "if_then_else",
     "point_mutation",
     "prune",
-    "sequence",
     "subtree_crossover",
     "subtree_mutation",
 ]

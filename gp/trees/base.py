@@ -7,14 +7,14 @@ from typing import Any
 from deap.gp import PrimitiveSetTyped
 
 from gp.engine.context import Context
-from gp.engine.fitness import Evaluator
+from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Mutation, one_of
 from gp.engine.settings import Settings
 from gp.trees.nodes import Nodes
-from gp.trees.parsing import parse
 from gp.trees.program import Program
 from gp.trees.rules import Rules
+from gp.trees.text.parsing import parse
 from gp.trees.vocabulary import Vocabulary
 
 Work = tuple[Nodes, Indices, Rules]
@@ -40,8 +40,8 @@ class Programs(Genome):
         """
         return Program.from_row(self.vocabulary, parse(text, self.vocabulary))
 
-    def compiled_fitness(self, function: Any) -> Evaluator:
-        from gp.trees.fitness.simulation import Simulation  # it names this class
+    def compiled_fitness(self, function: Any) -> Scorer:
+        from gp.trees.evaluation.simulation import Simulation  # it names this class
 
         return Simulation(self, function)
 

@@ -14,12 +14,12 @@ from gp.engine.streams import scramble
 from gp.trees.base import Branched, Programs, Work
 from gp.trees.growth import draw_constants, random_trees
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes, copy_subtree, height
-from gp.trees.parsing import parse
 from gp.trees.program import Program
 from gp.trees.rules import rules_for
 from gp.trees.symbols import Kind, fits, mismatch
+from gp.trees.text.parsing import parse
 from gp.trees.vocabulary import Vocabulary
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 
 class Trees(Branched, Programs):

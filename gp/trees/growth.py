@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gp.engine.context import Context
-from gp.engine.deap_operators import seeded_globals
+from gp.engine.operators.deap_variation import seeded_globals
 from gp.engine.streams import Stream, new_stream, restart, uniform
 from gp.trees.nodes import NODE, Integers, Nodes, measure_spans, put
 from gp.trees.rules import Rules
 from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
-from primitives.jit import inner, int64, kernel
+from primitives.compiler.jit import inner, int64, kernel
 from primitives.primitive_set import refuse_unusable
 
 _STARTING_DEPTHS = (2, 6)  # Koza's ramp

@@ -8,7 +8,7 @@ end of a row are zero.
 import numpy as np
 from numpy.typing import NDArray
 
-from primitives.jit import inner
+from primitives.compiler.jit import inner
 
 NODE = np.dtype([("op", np.int32), ("span", np.int32), ("value", np.float64)], align=True)
 """`op` indexes the vocabulary. `value` is the node's number if it is one, and else 0."""

@@ -10,10 +10,13 @@ import numpy as np
 from deap import gp as deap_gp
 
 from gp.engine.display import for_notebook
-from gp.trees import exports, printing
-from gp.trees.calling.function import function_for
+from gp.trees.evaluation.calling.function import function_for
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import TREE, parts
+from gp.trees.text import printing
+from gp.trees.text.numpy_source import python_source
+from gp.trees.text.symbolic import to_sympy
+from gp.trees.text.typesetting import latex
 from gp.trees.vocabulary import Vocabulary
 from primitives import PrimitiveSet
 from primitives.constants import edits
@@ -122,11 +125,11 @@ class Program(deap_gp.PrimitiveTree):
 
     def sympy(self) -> Any:
         """The same function as a SymPy expression, in symbols named after the inputs."""
-        return exports.to_sympy(self.row, self.vocabulary)
+        return to_sympy(self.row, self.vocabulary)
 
     def latex(self, digits: int | None = 4) -> str:
         """For LaTeX's math mode, with numbers rounded to `digits`."""
-        return exports.latex(self, digits)
+        return latex(self, digits)
 
     def python(self) -> str:
         """The source of `formula`, a function of the inputs that needs only NumPy.
@@ -134,7 +137,7 @@ class Program(deap_gp.PrimitiveTree):
         Numbers keep all their digits. A function of your own that has no NumPy form, such as one
         with an `if`, becomes a keyword argument.
         """
-        return exports.python_source(self)
+        return python_source(self)
 
     def _repr_svg_(self) -> str:
         return for_notebook(self)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from gp.trees.nodes import MOST_NODES, Integers, Nodes, height, locate
 from gp.trees.symbols import Kind, Symbol, fits
 from gp.trees.vocabulary import Vocabulary
+from primitives.compiler.jit import inner
 from primitives.constants import Interval
-from primitives.jit import inner
 
 IMPOSSIBLE = 10 * MOST_NODES
 

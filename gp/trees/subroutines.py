@@ -23,7 +23,7 @@ from gp.trees.rules import Rules, rules_for
 from gp.trees.structure import MOST_ARGUMENTS, MOST_SUBROUTINES, Structure, can_see, parts
 from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
-from primitives.jit import kernel
+from primitives.compiler.jit import kernel
 
 _BASE = MOST_ARGUMENTS + 1  # a list of arities is the digits of one number
 

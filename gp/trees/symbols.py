@@ -12,11 +12,11 @@ import numpy as np
 from deap import gp as deap_gp
 
 from gp.engine.context import Context
-from gp.engine.deap_operators import seeded_globals
+from gp.engine.operators.deap_variation import seeded_globals
 from primitives import PrimitiveSet, arithmetic
 from primitives.catalogue import built_in_name
+from primitives.compiler.purity import analyse
 from primitives.constants import CONSTANT_NAME, Interval, constant_class
-from primitives.purity import analyse
 from primitives.routine import Routine, routine_for
 
 _POOL_SIZE = 1000

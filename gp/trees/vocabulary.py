@@ -14,7 +14,7 @@ from gp.trees.symbols import Kind, Symbol, fits, is_number, mismatch, result_typ
 from primitives.routine import Routine
 
 if TYPE_CHECKING:
-    from gp.trees.machine import Machine
+    from gp.trees.evaluation.machine import Machine
 
 Made = TypeVar("Made")
 
@@ -126,7 +126,7 @@ class Vocabulary:
 
     def machine(self, dtype: Any = np.float64) -> "Machine":
         """What runs this set's programs on columns of numbers."""
-        from gp.trees.machine import Machine
+        from gp.trees.evaluation.machine import Machine
 
         return self.derived(Machine, dtype)
 

@@ -12,7 +12,7 @@ STUCK = """
 import os, runpy, signal, time
 import gp.cli
 from numba.core import event
-import primitives.jit
+import primitives.compiler.jit
 
 def main():
     with event.trigger_event("numba:compiler_lock"), event.trigger_event("numba:run_pass"):

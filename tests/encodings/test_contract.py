@@ -11,7 +11,7 @@ from deap import tools
 
 import gp
 from gp.engine.context import Context
-from gp.trees.interpreter import interpret
+from gp.trees.evaluation.interpreter import interpret
 
 ENCODINGS = [gp.Grammar, gp.Cartesian, gp.Linear, gp.Stack]
 NUMBERS = gp.PrimitiveSet(["x", "y"], ["+", "-", "*", "neg"], constants=(-1, 1))

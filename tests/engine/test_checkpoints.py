@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import gp
-from gp.engine import checkpoint, signals
+from gp.engine import signals
+from gp.engine.checkpoints import checkpoint
 from gp.engine.files import atomic_write
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs signals")

@@ -4,8 +4,8 @@ import os
 import joblib
 import pytest
 
-from gp.engine import cores
-from gp.engine.threads import thread_count
+from gp.engine.parallel import cores
+from gp.engine.parallel.threads import thread_count
 
 V1 = {"cpu/cpu.cfs_period_us": "100000\n"}
 QUOTAS = {

@@ -92,7 +92,7 @@ def test_after_ctrl_c_a_quick_fitness_is_scored_afresh(monkeypatch):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(signals, "_SECOND_INTERRUPT_SECONDS", 0)
-    monkeypatch.setattr("gp.engine.rescoring._SECONDS_AFTER_INTERRUPT", 1e6)
+    monkeypatch.setattr("gp.engine.evaluation.rescoring._SECONDS_AFTER_INTERRUPT", 1e6)
     result = noisy_run(trials := Trials(), callback=ctrl_c)
     assert result.stopped_by == "interrupt"
     assert result.fitness == pytest.approx(np.mean(trials.scores[-10:]))

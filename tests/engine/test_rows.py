@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gp
-from gp.engine.fitness import Compiled
+from gp.engine.evaluation.fitness import Compiled
 from gp.engine.operators import Mutation
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from gp.engine.threads import Pacer, run_slices
+from gp.engine.parallel.threads import Pacer, run_slices
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])

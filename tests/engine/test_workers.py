@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import gp
-from gp.engine import pool
-from gp.engine.threads import thread_count
+from gp.engine.parallel import pool
+from gp.engine.parallel.threads import thread_count
 
 
 def onemax(fitness=sum, **options):
@@ -138,9 +138,9 @@ import gp
 
 def work():
     threading.main_thread().join()
-    from gp.engine.pool import Pool
-    from gp.engine.threads import run_slices
-    from gp.engine.workers import spread
+    from gp.engine.parallel.pool import Pool
+    from gp.engine.parallel.threads import run_slices
+    from gp.engine.parallel.workers import spread
     print(run_slices(lambda part: part.stop, [slice(1), slice(2)], 2))
     spread(pow, 2, [3, 4], Pool(2), print)
     print(gp.evolve(gp.Problem(gp.Bits(4), sum, "max", 4), n_jobs=2, seed=1).fitness)

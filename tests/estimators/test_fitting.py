@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import minimize
 
 import gp
-from gp.formulas.search import Search
+from gp.formulas.search.loop import Search
 
 RNG = np.random.default_rng(1)
 X = pd.DataFrame(RNG.uniform(1, 3, (60, 2)), columns=["a", "b"])

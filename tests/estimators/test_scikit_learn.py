@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import gp
-from gp.formulas.deciding import probabilities
+from gp.formulas.classification import probabilities
 
 ESTIMATORS = [gp.SymbolicRegressor, gp.SymbolicClassifier, gp.SymbolicTransformer]
 RNG = np.random.default_rng(0)

@@ -6,8 +6,8 @@ import sys
 import numpy as np
 
 import gp
-from gp.formulas import first_run
-from gp.formulas.powers import fit_powers
+from gp.formulas.mutation.exponents import fit_powers
+from gp.formulas.search import first_run
 
 
 def test_it_compiles_the_very_kernels_that_a_fit_calls():

@@ -8,23 +8,23 @@ from scipy.optimize import least_squares
 
 import gp
 from gp.engine.context import Context
-from gp.formulas.archive import Archive
+from gp.formulas.constraints import limits_for
 from gp.formulas.dataset import Dataset
-from gp.formulas.least_squares import Effort
-from gp.formulas.limits import limits_for
+from gp.formulas.expression.genome import Formulas
+from gp.formulas.finishing.refinement import Refiner
+from gp.formulas.finishing.signs import with_plain_signs
+from gp.formulas.finishing.snapping import free_nats, simplest_near
+from gp.formulas.fitting.levenberg_marquardt import Tolerances
+from gp.formulas.fitting.objective import Objective
 from gp.formulas.losses import SQUARED_ERROR
-from gp.formulas.refinement import Refiner
-from gp.formulas.scoring import FittedLoss
-from gp.formulas.signs import with_plain_signs
-from gp.formulas.snapping import free_nats, simplest_near
-from gp.formulas.space import Formulas
-from gp.formulas.stability import probes_for
+from gp.formulas.mutation.operator import Mix, rewriting
+from gp.formulas.selection.archive import Archive
+from gp.formulas.selection.stability import probes_for
 from gp.formulas.table import as_columns
-from gp.formulas.variation import Mix, rewriting
 
 ALL = ["+", "-", "*", "/", "sqrt", "square", "exp", "log", "sin", "cos"]
 X = np.random.default_rng(0).uniform(0.5, 3, (300, 3))
-THOROUGH = Effort(100, 1e-14, 0.0)
+THOROUGH = Tolerances(100, 1e-14, 0.0)
 
 
 def space(functions=ALL, max_size=60):
@@ -35,8 +35,8 @@ def space(functions=ALL, max_size=60):
 def fitness_for(formulas, y, weights=None, table=X):
     weights = np.ones(len(y)) if weights is None else weights
     data = Dataset(as_columns(table, "abc"), y, weights)
-    return FittedLoss(
-        formulas, data, probes_for(data, 8, formulas.calculus, np.random.default_rng(0))
+    return Objective(
+        formulas, data, probes_for(data, 8, formulas.op_table, np.random.default_rng(0))
     )
 
 
@@ -105,7 +105,7 @@ def test_linear_coefficients_are_solved_in_the_first_step_whatever_their_scale()
     formulas = space()
     y = 1e12 * X[:, 0] * X[:, 1] - 3e11 * np.sin(X[:, 2])
     genes = formulas.pack(["2*a*b + 2*sin(c)"])
-    loss = fitness_for(formulas, y).fit(genes, Effort(1, 0.0, 0.0))[0, 0]
+    loss = fitness_for(formulas, y).fit(genes, Tolerances(1, 0.0, 0.0))[0, 0]
     assert loss < 1e-20 * y.var()
 
 
@@ -197,7 +197,7 @@ def test_few_arbitrary_constants_pass_for_simple_ones():
 def test_an_exact_formula_is_respelled_shorter(long, short):
     formulas = space()
     fitness = fitness_for(formulas, formulas.parse(long)(*X.T))
-    probes = probes_for(fitness.data, 1, formulas.calculus, np.random.default_rng(0))
+    probes = probes_for(fitness.data, 1, formulas.op_table, np.random.default_rng(0))
     archive = Archive(formulas, fitness.data, probes)
     archive.offer(formulas.pack([long]))
     assert formulas.program(with_plain_signs(archive.best.row, formulas)).infix(6) == short

@@ -6,7 +6,7 @@ from scipy.optimize import curve_fit
 from sklearn.metrics import mean_absolute_error, mean_squared_error
 
 import gp
-from gp.formulas import standings
+from gp.formulas.selection import model_selection as selection
 
 pytestmark = pytest.mark.filterwarnings("ignore::gp.OutlierWarning")
 
@@ -69,7 +69,7 @@ def claims(chance, rows=1000):
 
 @pytest.mark.parametrize(("chance", "judged"), [(0.033, 1000), (0.003, 40)])
 def test_rare_claims_give_the_mean_claim(chance, judged, monkeypatch):
-    monkeypatch.setattr(standings, "_JUDGED_ROWS", judged)
+    monkeypatch.setattr(selection, "_JUDGED_ROWS", judged)
     X, y = claims(lambda age: chance)
     model = regressor(generations=150).fit(X, y)
     assert model.predict(X).mean() == pytest.approx(y.mean(), 1e-4) and y.any()
@@ -182,7 +182,7 @@ def test_one_slip_in_an_input_leaves_a_classifiers_odds_monotonic():
 
 
 def test_a_fault_is_found_though_the_sample_of_a_large_table_misses_it(monkeypatch):
-    monkeypatch.setattr(standings, "_JUDGED_ROWS", 100)
+    monkeypatch.setattr(selection, "_JUDGED_ROWS", 100)
     X, y = table(2000)
     y[1234] = 1e4
     with pytest.warns(gp.OutlierWarning):
@@ -194,7 +194,7 @@ def test_a_fault_is_found_though_the_sample_of_a_large_table_misses_it(monkeypat
 def test_ctrl_c_in_a_review_keeps_the_outliers_found_before(monkeypatch):
     X, y = table()
     y[0] *= 10
-    original = standings.Standings._try_without_suspects
+    original = selection.ModelSelection._try_without_suspects
 
     def interrupted(self, members):
         if self.trimming:
@@ -202,8 +202,8 @@ def test_ctrl_c_in_a_review_keeps_the_outliers_found_before(monkeypatch):
             raise KeyboardInterrupt
         return original(self, members)
 
-    monkeypatch.setattr(standings.Standings, "_try_without_suspects", interrupted)
-    monkeypatch.setattr("gp.formulas.findings.announce_interrupt", lambda _: None)
+    monkeypatch.setattr(selection.ModelSelection, "_try_without_suspects", interrupted)
+    monkeypatch.setattr("gp.formulas.result.announce_interrupt", lambda _: None)
     with pytest.warns(gp.OutlierWarning):
         model = regressor(generations=200).fit(X, y)
     assert (model.findings_.stopped_by, model.outliers_.tolist()) == ("interrupt", [0])

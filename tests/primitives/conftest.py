@@ -5,7 +5,7 @@ import textwrap
 import pytest
 from numba.core import config
 
-from primitives import disk_cache, stamps
+from primitives.compiler import cache_keys, disk_cache
 
 
 @pytest.fixture
@@ -19,12 +19,12 @@ def fresh_import(tmp_path, monkeypatch):
     def forget():
         for file in tmp_path.glob("*.py"):
             sys.modules.pop(file.stem, None)
-        stamps.files_checksum.cache_clear()
+        cache_keys.files_checksum.cache_clear()
         disk_cache._folders.pop(tmp_path, None)
 
     def load(**sources):
         for name, source in sources.items():
-            header = "from primitives.jit import inner, kernel, summing\n"
+            header = "from primitives.compiler.jit import inner, kernel, summing\n"
             (tmp_path / f"{name}.py").write_text(header + textwrap.dedent(source))
         forget()
         importlib.invalidate_caches()

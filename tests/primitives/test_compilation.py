@@ -12,7 +12,7 @@ from llvmlite.binding import ExecutionEngine
 from numba.core import event
 
 from gp.engine.signals import announce_interrupt
-from primitives import compilation
+from primitives.compiler import compilation
 
 NESTED = """
 @inner

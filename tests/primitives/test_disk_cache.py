@@ -8,9 +8,9 @@ import tempfile
 import numba
 import pytest
 
-from primitives import disk_cache
-from primitives.disk_cache import cached_cfunc, is_worth_compiling_aside
-from primitives.stamps import stamp
+from primitives.compiler import disk_cache
+from primitives.compiler.cache_keys import stamp
+from primitives.compiler.disk_cache import cached_cfunc, is_worth_compiling_aside
 
 DOUBLE = "@kernel\ndef run(x):\n    return 2 * x"
 

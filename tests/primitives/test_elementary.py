@@ -12,7 +12,7 @@ import numba
 import numpy as np
 import pytest
 
-from primitives import elementary
+from primitives.compiler import elementary
 
 NAMES = ["exp", "log", "sin", "cos", "tanh", "power"]
 every_function = pytest.mark.parametrize("name", NAMES)
@@ -167,7 +167,7 @@ def test_python_and_compiled_calls_agree(name):
 
 CACHED_CALLER = """
 import numba, numpy as np
-from primitives.elementary import exp, sin
+from primitives.compiler.elementary import exp, sin
 
 @numba.njit(cache=True)
 def loop(x, out):

@@ -8,15 +8,15 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 import gp
-from gp.formulas.budget import Budget
+from gp.formulas.constraints import limits_for
 from gp.formulas.dataset import Dataset
-from gp.formulas.findings import find_formulas
-from gp.formulas.limits import limits_for
+from gp.formulas.expression.genome import Formulas
 from gp.formulas.losses import SQUARED_ERROR
-from gp.formulas.resuming import open_checkpoint
-from gp.formulas.search import Search
-from gp.formulas.space import Formulas
-from gp.formulas.standings import Leeway
+from gp.formulas.result import find_formulas
+from gp.formulas.search.budget import Budget
+from gp.formulas.search.checkpoint import open_checkpoint
+from gp.formulas.search.loop import Search
+from gp.formulas.selection.model_selection import Leeway
 from gp.reports.remarks import on_held_out
 from gp.reports.sources import run_of
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gp
-from gp.trees.interpreter import interpret
+from gp.trees.evaluation.interpreter import interpret
 
 
 @pytest.mark.parametrize("calls", [3, 210])

@@ -13,7 +13,7 @@ from deap import gp as deap_gp
 
 import gp
 from gp.problems import regression
-from gp.trees.interpreter import interpret
+from gp.trees.evaluation.interpreter import interpret
 from primitives import arithmetic
 from primitives.catalogue import BUILT_INS
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gp
-from primitives import blocks
+from gp.worlds import blocks
 
 TIDY = "(EQ (DU (MT CS) (EQ CS TB)) (DU (MS NN) (NOT NN)))"
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gp
-from primitives.actions import action_for
+from gp.worlds.actions import action_for
 
 
 def exact(state):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import gp
-from primitives.fingerprint import fingerprint
+from primitives.compiler.fingerprint import fingerprint
 
 WEIGHTS = (3, 5, 7)
 

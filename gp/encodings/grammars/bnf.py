@@ -8,11 +8,11 @@ import numpy as np
 
 from gp.encodings.graph import alphabet_of
 from gp.engine import checks
-from gp.trees import printing
+from gp.trees.evaluation.interpreter import fold
 from gp.trees.genome import Trees
-from gp.trees.interpreter import fold
 from gp.trees.program import Program
 from gp.trees.symbols import Symbol, fits
+from gp.trees.text import printing
 from primitives.constants import Interval
 
 _NAME = r"<\w(?:[\w -]*\w)?>"

@@ -10,7 +10,7 @@ from gp.encodings.grammars.bnf import Name, Productions, grammar_error
 from gp.engine.genome import Genes, Indices
 from gp.engine.streams import Stream, below, new_stream, restart
 from gp.trees.nodes import Integers
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 CODONS = 2**16
 """How many values a codon has."""

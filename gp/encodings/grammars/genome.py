@@ -10,6 +10,7 @@ import numpy as np
 from deap import gp as deap_gp
 from numpy.typing import NDArray
 
+from gp.encodings.age_layers import with_nursery
 from gp.encodings.encoding import Coded, Encoding, is_gene_list
 from gp.encodings.grammars import derivation
 from gp.encodings.grammars.bnf import grammar_error, implied_bnf, read_bnf, samples, spellings
@@ -17,16 +18,15 @@ from gp.encodings.grammars.reading import lexicon_of, read_programs, split_words
 from gp.encodings.grammars.recognition import choices_for, without_spaces
 from gp.encodings.graph import alphabet_of, widened
 from gp.encodings.instructions import require_room
-from gp.encodings.nursery import with_nursery
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.fitness import Evaluator
+from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Genes, Genome, Indices, LimitError
 from gp.engine.operators import Crossover, Mutation
-from gp.engine.selection import tournament
+from gp.engine.operators.selection import tournament
 from gp.engine.settings import Settings
 from gp.trees.nodes import MOST_NODES, Nodes
-from gp.trees.parsing import parse
+from gp.trees.text.parsing import parse
 from gp.trees.vocabulary import Vocabulary
 
 
@@ -153,7 +153,7 @@ class Grammar(Coded):
         texts = self._texts(genes[:: max(1, len(genes) // 64)])
         return {"size": sum(map(len, texts)) / len(texts), "diversity": len({*texts}) / len(texts)}
 
-    def compiled_fitness(self, function: Any) -> Evaluator:
+    def compiled_fitness(self, function: Any) -> Scorer:
         return Genome.compiled_fitness(self, function)
 
 

@@ -1,4 +1,4 @@
-"""Reads derived words as programs in a kernel, far faster than `gp.trees.parsing` could.
+"""Reads derived words as programs in a kernel, far faster than `gp.trees.text.parsing` could.
 
 It knows names, decimal numbers, calls, brackets and binary operators, in infix or prefix form. It
 leaves all else, and every mistake, to that parser.
@@ -14,10 +14,10 @@ from gp.encodings.graph import Alphabet, Graph, gives, new_graph, packed
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
 from gp.trees.nodes import MOST_DEPTH, NODE, Integers, Nodes
-from gp.trees.printing import NAME, OPERATORS
-from gp.trees.syntax import Builder, unquoted
+from gp.trees.text.printing import NAME, OPERATORS
+from gp.trees.text.syntax import Builder, unquoted
 from gp.trees.vocabulary import Vocabulary
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 split_words = re.compile(rf"`(?:[^`]|``)+`|{NAME}|\*\*|[<>=]=|\s+|.").findall
 """A number comes apart into its characters, since several rules may have a hand in one."""

@@ -14,7 +14,7 @@ import numpy as np
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices, LimitError
 from gp.engine.operators import Mutation
-from gp.trees.interpreter import fold
+from gp.trees.evaluation.interpreter import fold
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes
 from gp.trees.program import Program
 from gp.trees.structure import TREE

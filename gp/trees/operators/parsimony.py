@@ -9,8 +9,8 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genome, Indices
 from gp.engine.operators import Selection
+from gp.engine.operators.selection import tournament
 from gp.engine.population import Population
-from gp.engine.selection import tournament
 from gp.trees.base import Branched
 
 

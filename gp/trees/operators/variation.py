@@ -18,7 +18,7 @@ from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes, copy_subtree, re
 from gp.trees.program import Program
 from gp.trees.rules import Rules, can_graft, slot_at
 from gp.trees.structure import TREE
-from primitives.jit import inner, kernel
+from primitives.compiler.jit import inner, kernel
 
 _TRIES = 24  # at finding points that suit the types and limits; after that the parent stays
 

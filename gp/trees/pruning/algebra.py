@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.trees.interpreter import fold
+from gp.trees.evaluation.interpreter import fold
 from gp.trees.nodes import NODE, Nodes
-from gp.trees.printing import number_text
 from gp.trees.structure import Record
 from gp.trees.symbols import Kind, Symbol
+from gp.trees.text.printing import number_text
 from gp.trees.vocabulary import Vocabulary
 
 _MOST_TERMS = 64  # a longer sum counts as one factor, which bounds the work at each node

@@ -9,12 +9,12 @@ from typing import Any
 from gp.engine.problem import Problem
 from gp.trees.base import Programs
 from gp.trees.nodes import Nodes
-from gp.trees.parsing import parse
 from gp.trees.program import Program
 from gp.trees.pruning.algebra import collected
 from gp.trees.pruning.draft import Draft
 from gp.trees.pruning.trials import ByFitness, ByResults, Trial
 from gp.trees.symbols import Kind
+from gp.trees.text.parsing import parse
 from gp.trees.vocabulary import Vocabulary
 
 _MOST_BOOLEAN_INPUTS = 16

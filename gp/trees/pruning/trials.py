@@ -9,11 +9,11 @@ import numpy as np
 
 from gp.engine.context import Context
 from gp.engine.problem import Problem
-from gp.trees.calling.general import run_on_any
+from gp.trees.evaluation.calling.general import run_on_any
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.program import Program
 from gp.trees.pruning.draft import Draft, Step
-from gp.trees.pruning.witness import Witness, same
+from gp.trees.pruning.incremental import Witness, same
 
 _FIRST_BATCH = 8  # each is four times the last, as an early piece often does
 _MOST_WITNESSES = 24
@@ -60,7 +60,7 @@ class ByFitness:
     def _judged(self, programs: list[Program]) -> list[Any]:
         """Each one's costs, and then how far it breaks the constraints."""
         genome = self._problem.genome
-        scored = self._problem.judge.final_population(
+        scored = self._problem.evaluator.final_population(
             genome.pack_to_score(programs), Context(genome)
         )
         return np.column_stack((scored.costs, scored.violations)).tolist()

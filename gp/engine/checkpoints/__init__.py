@@ -1,0 +1,1 @@
+"""Saving a search as it goes, and resuming it."""

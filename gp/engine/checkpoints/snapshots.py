@@ -1,0 +1,96 @@
+"""A run's state and history as plain arrays, and back."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp.engine.checkpoints.checkpoint import Arrays
+from gp.engine.evaluation.cache import Known
+from gp.engine.history import Row
+from gp.engine.population import Population, joined
+from gp.engine.state import Milestone, Position, State
+
+_COLUMNS = ("genes", "costs", "violations", "cases")
+_COUNTERS = [field.name for field in fields(State) if field.type in (int, float, bool)]
+
+
+def store_history(history: Sequence[Row], arrays: Arrays) -> list[str]:
+    """Add a column for each of the logbook's, and return their names."""
+    for name in history[0]:
+        cells = [row[name] for row in history]
+        is_text = isinstance(cells[0], str)  # NumPy would give each letter four bytes
+        arrays[f"history/{name}"] = np.array(list(map(str.encode, cells)) if is_text else cells)
+    return list(history[0])
+
+
+def load_history(names: list[str], arrays: Arrays) -> list[Row]:
+    columns = [_cells(arrays[f"history/{name}"]) for name in names]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _cells(column: NDArray[Any]) -> list[Any]:
+    if column.dtype.kind == "S":
+        return list(map(bytes.decode, column.tolist()))
+    return column.tolist() if column.ndim == 1 else list(map(tuple, column.tolist()))
+
+
+def store_position(position: Position, name: str, arrays: Arrays) -> dict[str, Any]:
+    """Add its arrays under `name`, and return the rest of it."""
+    state = position.state
+    groups = {
+        "population": state.population,
+        "front": state.front,
+        "milestones": joined([state.front[:0], *(each.best for each in state.milestones)]),
+    }
+    for group, members in groups.items():
+        for column in _COLUMNS:
+            arrays[f"{name}/{group}/{column}"] = getattr(members, column)
+    if position.known and position.known.size:
+        keys, values = zip(*position.known.items(), strict=True)
+        arrays[f"{name}/cache/keys"] = np.frombuffer(b"".join(keys), np.uint8)
+        arrays[f"{name}/cache/lengths"] = np.array(list(map(len, keys)))
+        arrays[f"{name}/cache/values"] = np.array(values)
+    return {
+        "counters": {counter: getattr(state, counter) for counter in _COUNTERS},
+        "milestones": [(each.generation, each.evaluations) for each in state.milestones],
+        "islands": [
+            store_position(island, f"{name}/{number}", arrays)
+            for number, island in enumerate(position.islands)
+        ],
+    }
+
+
+def load_position(facts: dict[str, Any], name: str, arrays: Arrays, like: Population) -> Position:
+    """`like` gives the weights, and the genes' type with the alignment that a file forgets."""
+
+    def group(title: str) -> Population:
+        genes, costs, violations, cases = (arrays[f"{name}/{title}/{each}"] for each in _COLUMNS)
+        return Population(genes.view(like.genes.dtype), costs, violations, cases, like.weights)
+
+    bests = group("milestones")
+    state = State(
+        population=group("population"),
+        front=group("front"),
+        milestones=tuple(
+            Milestone(generation, evaluations, bests[[index]])
+            for index, (generation, evaluations) in enumerate(facts["milestones"])
+        ),
+        **facts["counters"],
+    )
+    islands = [
+        load_position(island, f"{name}/{number}", arrays, like)
+        for number, island in enumerate(facts["islands"])
+    ]
+    return Position(state, _load_cache(name, arrays), tuple(islands))
+
+
+def _load_cache(name: str, arrays: Arrays) -> Known | None:
+    if f"{name}/cache/keys" not in arrays:
+        return None
+    joined, lengths = arrays[f"{name}/cache/keys"].tobytes(), arrays[f"{name}/cache/lengths"]
+    keys = [joined[start:end] for start, end in pairwise(accumulate(lengths.tolist(), initial=0))]
+    return Known(dict(zip(keys, arrays[f"{name}/cache/values"], strict=True)), len(keys))

@@ -1,0 +1,1 @@
+"""Scoring individuals: the forms of a fitness, constraints, noise and the cache."""

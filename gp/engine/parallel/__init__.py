@@ -1,0 +1,1 @@
+"""Running on several cores or machines: threads, worker processes and islands."""

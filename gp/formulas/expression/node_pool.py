@@ -1,0 +1,87 @@
+"""Building formulas from pieces, and gathering like pieces.
+
+A piece is the place of a subtree in a pool of nodes. The pool's node 0 keeps the books: its span
+is the first free place, and its op is 1 after a failure.
+"""
+
+from gp.formulas.expression.workspace import Items
+from gp.trees.nodes import Nodes, copy_subtree, put
+from primitives.compiler.jit import inner, int64
+
+NONE = -1
+"""The piece that is not there: an empty product or sum."""
+
+
+@inner
+def new_leaf(pool: Nodes, op: int, value: float) -> int:
+    return _reserve(pool, op, 1, value)
+
+
+@inner
+def _reserve(pool: Nodes, op: int, span: int, value: float) -> int:
+    at = int64(pool[0]["span"])
+    if op < 0 or at + span > len(pool):
+        pool[0]["op"] = 1
+        return NONE
+    pool[0]["span"] += span
+    put(pool, at, op, span, value)
+    return at
+
+
+@inner
+def join(pool: Nodes, op: int, first: int, second: int) -> int:
+    """`op` of one piece or two. It fails if the set lacks the op or the pool is full."""
+    if first == NONE or pool[0]["op"]:
+        return first
+    at = _reserve(
+        pool, op, 1 + pool[first]["span"] + (0 if second == NONE else pool[second]["span"]), 0.0
+    )
+    if at == NONE:
+        return first
+    end = copy_subtree(pool, first, pool, at + 1)
+    if second != NONE:
+        copy_subtree(pool, second, pool, end)
+    return at
+
+
+@inner
+def chain(pool: Nodes, op: int, first: int, second: int) -> int:
+    """`op` of two pieces, or just the one that is there."""
+    if first == NONE or second == NONE:
+        return max(first, second)
+    return join(pool, op, first, second)
+
+
+@inner
+def _compare(pool: Nodes, first: int, second: int) -> int:
+    """Below 0 if the first goes first, and 0 if they are the same. Numbers only break ties."""
+    order = pool[first]["span"] - pool[second]["span"]
+    numbers_differ = False
+    for offset in range(0 if order else pool[first]["span"]):
+        if order == 0:
+            order = pool[first + offset]["op"] - pool[second + offset]["op"]
+        numbers_differ |= pool[first + offset]["value"] != pool[second + offset]["value"]
+    return order if order else int64(numbers_differ)
+
+
+@inner
+def gather(pool: Nodes, items: Items, count: int, piece: int, amount: float) -> int:
+    """Add a piece to a sorted list, or its amount to its like there. Returns the new count."""
+    place = count
+    for index in range(count):
+        order = _compare(pool, piece, items[index]["piece"])
+        if order == 0:
+            items[index]["amount"] += amount
+            return count
+        if order < 0:
+            place = min(place, index)
+    for index in range(count, place, -1):
+        items[index] = items[index - 1]
+    items[place]["piece"], items[place]["amount"] = piece, amount
+    return count + 1
+
+
+@inner
+def push(stack: Items, depth: int, piece: int, amount: float) -> int:
+    stack[depth]["piece"], stack[depth]["amount"] = piece, amount
+    return depth + 1

@@ -1,0 +1,106 @@
+"""A primitive set as the formula kernels see it: which op is which, and each one's loops."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+
+from gp.engine.genome import Floats
+from gp.formulas.expression.records import Record
+from gp.trees.nodes import Integers
+from gp.trees.symbols import Kind
+from gp.trees.vocabulary import Vocabulary
+from primitives import arithmetic
+from primitives.routine import Routine, routine_for
+
+ABSENT = -1
+MOST_ARGUMENTS = 8
+
+
+class Ops(Record):
+    """The op of each function whose algebra the search knows; `ABSENT` if the set lacks it.
+
+    Ops below `constant` are inputs. Those from `fixed` on are the search's own, and never stand
+    in a finished formula.
+    """
+
+    constant: int
+    add: int
+    sub: int
+    mul: int
+    div: int
+    neg: int
+    square: int
+    cube: int
+    sqrt: int
+    pow: int
+    exp: int
+    log: int
+    sin: int
+    cos: int
+    fixed: int
+    """A number that is not fitted."""
+    raised: int
+    """A base to a fixed power, which `simplify` spells with the set's functions."""
+    scaled: int
+    stretched: int
+    first_log: int
+    """From here on, the centred logarithm of each input."""
+
+
+class Op(Record):
+    """How to compute one op. Each address is 0 where it does not apply."""
+
+    arity: int
+    column: int
+    loop: int
+    slopes: Annotated[Integers, MOST_ARGUMENTS]
+    """By argument, the chain rule's loop; 0 where the slope is 1."""
+
+
+OpTable = np.ndarray[Any, Any]
+"""An `Op` for each op."""
+
+
+def _scaled(value: float, logarithm: float) -> float:
+    return value * math.exp(logarithm)
+
+
+def _stretched(base: float, extra: float, typical: float) -> float:
+    """The base to the power 1 + `extra`, keeping its sign and its typical size."""
+    return base * math.exp(extra * 0.5 * math.log(base * base / (typical * typical)))
+
+
+_OWN = [Routine(_scaled, (float,) * 2, "scaled"), Routine(_stretched, (float,) * 3, "stretched")]
+
+
+def ops_of(vocabulary: Vocabulary) -> Ops:
+    spellings = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
+    named = ("neg", "square", "cube", "sqrt", "pow", "exp", "log", "sin", "cos")
+    spellings |= {name: name for name in named}
+    known = {name: vocabulary.ops.get(spelling, ABSENT) for name, spelling in spellings.items()}
+    own = ("fixed", "raised", "scaled", "stretched", "first_log")
+    known |= {name: op for op, name in enumerate(own, len(vocabulary.symbols))}
+    return Ops.new(constant=vocabulary.constant, **known)
+
+
+def op_table_of(vocabulary: Vocabulary, ops: Ops) -> OpTable:
+    """Without any columns."""
+    routines = {op: s.routine for op, s in enumerate(vocabulary.symbols) if s.kind is Kind.FUNCTION}
+    routines |= {ops.scaled: _OWN[0], ops.stretched: _OWN[1]}
+    op_table = np.zeros(ops.first_log + ops.constant, Op.layout)
+    for op, routine in routines.items():
+        op_table[op] = Op.new(arity=len(routine.takes), loop=routine.loop(np.float64))
+        for argument, slope in enumerate(routine.slopes):
+            if op != ops.add and (op, argument) not in ((ops.sub, 0), (ops.stretched, 2)):
+                op_table[op].slopes[argument] = slope.loop(np.float64)
+    power = routine_for(arithmetic.power, (float, float))
+    op_table[ops.raised] = Op.new(arity=2, loop=power.loop(np.float64))
+    return op_table
+
+
+def with_columns(op_table: OpTable, columns: Floats, first: int = 0) -> OpTable:
+    """A copy in which the ops from `first` on read these columns. The caller keeps them alive."""
+    copy, count = op_table.copy(), len(columns)
+    copy["column"][first:][:count] = columns.ctypes.data + columns.strides[0] * np.arange(count)
+    return copy

@@ -1,0 +1,80 @@
+"""The memory in which one thread's kernels work."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from gp.engine.genome import Floats
+from gp.formulas.expression.ops import MOST_ARGUMENTS, Ops
+from gp.formulas.expression.records import Record
+from gp.trees.nodes import Integers
+
+LARGEST_FORMULA = 500
+SLACK = 192
+"""Nodes that a formula may have over its limit between a mutation and `simplify`."""
+
+MOST_CONSTANTS = 256
+"""Only functions of three or more arguments could bring a formula past this."""
+
+_NODES = 2 * LARGEST_FORMULA + SLACK + 1
+_SIDE = MOST_CONSTANTS + 8
+
+
+class Tiles(Record):
+    """For sweeps up and down a tree."""
+
+    memory: int
+    """The address of the first tile."""
+    values: Annotated[Integers, _NODES]
+    """By node, the address of its values."""
+    adjoints: Annotated[Integers, _NODES]
+    """By node, the address of the weighted derivative of the formula by it."""
+    wanted: Annotated[Integers, _NODES]
+    """By node, whether the sweep down has to reach it."""
+    operands: Annotated[Integers, MOST_ARGUMENTS + 3]
+
+
+class Equations(Record):
+    """The normal equations of a formula's constants."""
+
+    count: int
+    nodes: Annotated[Integers, _SIDE]
+    """Where each constant stands in the tree."""
+    jacobian: Annotated[Integers, _SIDE]
+    """The address of each one's tile of derivatives, and then that of the residuals."""
+    normal: Annotated[Floats, 2, _SIDE, _SIDE]
+    """Two lower triangles of dot products, accepted and on trial. Row `count` is the gradient."""
+    factor: Annotated[Floats, _SIDE, _SIDE]
+    scales: Annotated[Floats, _SIDE]
+    """What brings each constant's derivatives to unit length; 0 for one that is held still."""
+    step: Annotated[Floats, _SIDE]
+    before: Annotated[Floats, _SIDE]
+
+
+class Item(Record):
+    """A factor with its exponent, or a term with its coefficient."""
+
+    piece: int
+    amount: float
+
+
+Items = np.ndarray[Any, np.dtype[Item]]  # type: ignore[type-var]
+
+
+class Lists(Record):
+    """For `simplify`."""
+
+    factors: Annotated[Items, 4 * _NODES]
+    terms: Annotated[Items, 4 * _NODES]
+    factor_stack: Annotated[Items, 4 * _NODES]
+    term_stack: Annotated[Items, 4 * _NODES]
+    done: Annotated[Integers, _NODES]
+
+
+class Workspace(Record):
+    ops: Ops
+    tiles: Tiles
+    equations: Equations
+    lists: Lists
+    marks: Annotated[Integers, _NODES]
+    """A word for each node."""

@@ -1,0 +1,89 @@
+"""A formula's look-alikes, which finishing tries one by one. None is simplified yet."""
+
+import math
+
+import numpy as np
+
+from gp.engine.genome import Floats
+from gp.formulas.expression.editing import combine, is_product, is_sum
+from gp.formulas.expression.ops import ABSENT, Ops
+from gp.formulas.mutation.rearrange import rearrange
+from gp.trees.nodes import Integers, Nodes, locate, replace_subtree
+
+_POWERS = (0.5, 2.0, -1.0, -0.5)
+_ROUNDINGS = 12
+_FURTHEST_ROUNDING = 6.0  # standard errors
+_LARGEST_PHASE = 1e15  # past this, floats lie too far apart to tell quarter turns
+_REARRANGEMENTS = 128
+
+
+def with_other_powers(row: Nodes, ops: Ops) -> Nodes:
+    """A copy for each bracket and power.
+
+    In noise, 2/(2 - u) fits as well as 1/sqrt(1 - u) and is shorter, so the search keeps only it.
+    Which of them has simple constants shows only when both are finished.
+    """
+    drafts = []
+    open_nodes: list[tuple[int, int]] = []
+    for at, (op, span, _) in enumerate(row[: row[0]["span"]].tolist()):
+        open_nodes = [(parent, end) for parent, end in open_nodes if end > at]
+        if is_sum(op, ops) and (not open_nodes or is_product(open_nodes[-1][0], ops)):
+            for power in _POWERS:
+                drafts.append(row.copy())
+                combine(drafts[-1], at, ops.raised, ops.fixed, power)
+        open_nodes.append((op, at + span))
+    return np.array(drafts, row.dtype).reshape(-1, len(row))
+
+
+def with_rounded_constant(row: Nodes, nodes: Integers, errors: Floats) -> Nodes:
+    """A copy for each of the constants at `nodes` that could most easily be 0, 1 or a half."""
+    values = row["value"][nodes]
+    wholes = np.stack([np.zeros_like(values), np.sign(values), np.rint(2 * values) / 2])
+    with np.errstate(all="ignore"):
+        distance = np.nan_to_num(np.abs(wholes - values) / errors, nan=np.inf)
+    distance[2, (wholes[2] == wholes[0]) | (wholes[2] == wholes[1])] = np.inf
+    likely = np.argsort(distance, axis=None, kind="stable")[:_ROUNDINGS]
+    kinds, which = np.unravel_index(
+        likely[distance.flat[likely] < _FURTHEST_ROUNDING], wholes.shape
+    )
+    drafts = np.repeat(row[None], len(which), axis=0)
+    drafts["value"][np.arange(len(which)), nodes[which]] = wholes[kinds, which]
+    return drafts
+
+
+def without_a_phase(row: Nodes, nodes: Integers, errors: Floats, ops: Ops) -> Nodes:
+    """A copy for each phase that may be whole quarter turns, as from cos(x + 1.57) to -sin(x)."""
+    drafts = []
+    for at, error in zip(nodes.tolist(), errors.tolist(), strict=True):
+        wave, phase = at, float(row[at]["value"])
+        while wave and (wave == at or is_sum(row[wave]["op"], ops)):
+            _, wave, argument = locate(row, wave)
+            phase *= -1 if argument and row[wave]["op"] == ops.sub else 1
+        if row[wave]["op"] not in (ops.sin, ops.cos) or ABSENT in (ops.sin, ops.cos):
+            continue
+        turns = round(2 * phase / math.pi) if abs(phase) < _LARGEST_PHASE else 0
+        if turns and abs(phase - turns * math.pi / 2) < _FURTHEST_ROUNDING * error:
+            turns += row[wave]["op"] == ops.cos
+            drafts.append(row.copy())
+            drafts[-1]["value"][at], drafts[-1]["op"][wave] = 0, (ops.sin, ops.cos)[turns % 2]
+            combine(drafts[-1], wave, ops.mul, ops.constant, 1.0 if turns % 4 < 2 else -1.0)
+    return np.array(drafts, row.dtype).reshape(-1, len(row))
+
+
+def rearranged(row: Nodes, ops: Ops) -> Nodes:
+    """Copies with a factor moved into or out of a bracket, as from a*(b/a + 1) to b + a."""
+    drafts = np.repeat(row[None], _REARRANGEMENTS, axis=0)
+    rearrange(drafts, np.arange(len(drafts)), ops, 0)
+    return drafts
+
+
+def without_a_function(row: Nodes) -> Nodes:
+    """A copy for each function of one argument, or two nested ones, with those left out."""
+    spans, drafts = row["span"], []
+    for at in range(spans[0]):
+        for inner in (at + 1, at + 2):
+            if spans[inner] == 0 or inner + spans[inner] != at + spans[at]:
+                break
+            drafts.append(row.copy())
+            replace_subtree(drafts[-1], at, row[inner:])
+    return np.array(drafts, row.dtype).reshape(-1, len(row))

@@ -1,0 +1,1 @@
+"""Fitting a formula's parameters to data, and their uncertainty."""

@@ -1,0 +1,1 @@
+"""The search: episodes of the engine around an archive, within a budget."""

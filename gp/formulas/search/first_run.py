@@ -1,0 +1,59 @@
+"""Shortens the first fit after installing: a second process compiles what it needs last.
+
+Numba compiles one function at a time in a process. The two meet only in its cache on disk, so if
+the second is late or fails, the fit compiles what is missing itself.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import numpy as np
+
+from gp.engine.context import Context
+from gp.engine.parallel.threads import thread_count
+from gp.formulas.dataset import Dataset
+from gp.formulas.expression.genome import Formulas
+from gp.formulas.fitting.objective import Objective
+from gp.formulas.losses import SQUARED_ERROR
+from gp.formulas.mutation.exponents import fit_powers
+from gp.formulas.mutation.operator import Mix, rewriting
+from gp.formulas.selection.stability import probes_for
+from gp.trees import PrimitiveSet, Trees
+from primitives.compiler.disk_cache import is_worth_compiling_aside
+
+# Its input closes when the fit's process ends, however that comes. It listens before the imports.
+_PROGRAM = f"""
+import os, threading
+threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
+from {__name__} import _compile_later_kernels
+_compile_later_kernels()
+"""
+
+
+@contextmanager
+def compiling_aside(n_jobs: int | None) -> Iterator[None]:
+    with ExitStack() as held:
+        if thread_count(n_jobs) > 1 and is_worth_compiling_aside(fit_powers):
+            command = [sys.executable, "-P", "-c", _PROGRAM]
+            environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+            with suppress(OSError):
+                process = subprocess.Popen(
+                    command, env=environment, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
+                )
+                held.callback(held.enter_context(process).kill)
+        yield
+
+
+def _compile_later_kernels() -> None:
+    """Those that a fit calls after it has scored its first formulas."""
+    trees = Trees(PrimitiveSet(["x"], ["+", "*"], constants=(0, 1)))
+    formulas, data = Formulas(trees, SQUARED_ERROR), Dataset(np.ones((1, 2)), *np.ones((2, 2)))
+    probes = probes_for(data, 1, formulas.op_table, np.random.default_rng(0))
+    mutation = rewriting(Objective(formulas, data, probes), Mix(0.0, 0.0, 0.0, 0.0))
+    formulas.algebraic = False  # which skips `simplify`, as the fit itself is compiling that
+    genes = formulas.simplest(1.0)
+    mutation.mutate(genes, np.arange(1), Context(formulas, seed=0))
+    formulas.machine.outputs(formulas.program(genes[0]).row, list(data.columns), len(data))

@@ -1,0 +1,1 @@
+"""Model selection: which formula will predict best."""

@@ -1,1 +1,0 @@
-"""Compiled ways to score a whole population of programs."""

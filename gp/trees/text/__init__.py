@@ -1,0 +1,1 @@
+"""Programs as text: parsing, printing, LaTeX, SymPy and NumPy source."""
