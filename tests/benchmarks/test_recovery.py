@@ -14,7 +14,7 @@ PRODUCT = recovery.Law("product", sympy.sympify("x0*x1"), [1, 1], [5, 5])
 
 def recovered(formula, law, refit=False):
     _, truth = recovery.sample(law, noise=0, seed=0)
-    return judging.evaluator(formula, truth, refit)["recovered"]
+    return judging.judge(formula, truth, refit)["recovered"]
 
 
 @pytest.mark.parametrize(
