@@ -21,6 +21,7 @@ from gp.estimators.frames import Table, as_table
 from gp.estimators.outcome import Outcome
 from gp.estimators.prediction import outputs
 from gp.estimators.training import Training, training_rows
+from gp.formulas.options import Options
 from gp.trees import Program
 
 DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "sqrt", "square", "exp", "log", "sin", "cos")
@@ -118,6 +119,12 @@ class SymbolicEstimator(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(pickle.loads(state["pickled"]))
+
+    def _options(self) -> Options:
+        """What its arguments tell the search. A subclass may add constraints or mutations."""
+        return Options(
+            forbid_nesting=self.forbid_nesting, constant_arguments=self.constant_arguments
+        )
 
     @property
     def _earlier(self) -> Outcome | None:

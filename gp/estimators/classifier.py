@@ -17,7 +17,7 @@ from gp.estimators.searching import Searches
 from gp.estimators.training import Training
 from gp.formulas import classification
 from gp.formulas.dataset import Dataset
-from gp.formulas.losses import LOG_LOSS
+from gp.formulas.losses import LogLoss
 
 MOST_CLASSES = 100
 
@@ -80,7 +80,8 @@ def search_classes(estimator: SymbolicEstimator, training: Training) -> Outcome:
     sought = range(len(classes)) if len(classes) > 2 else [1]
     data = Dataset(training.columns, positions.astype(float), training.weights)
     targets = [positions == each for each in sought]
-    outcome = Searches(estimator, training.inputs, data, LOG_LOSS).run(targets)
-    totals = np.bincount(positions, data.shares)
+    options = replace(estimator._options(), loss=LogLoss())
+    outcome = Searches(estimator, training.inputs, data, options).run(targets)
+    totals = np.bincount(positions, data.normalised_weights)
     rates = [float(np.log(totals[each] / np.delete(totals, each).sum())) for each in sought]
     return replace(outcome, classes=classes, base_rates=tuple(rates))

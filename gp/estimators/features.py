@@ -35,7 +35,7 @@ def pick_features(
     ]
     rows = np.random.default_rng(seed).permutation(len(data))[:_JUDGED_ROWS]
     sample, picked = data[rows], list[Program]()
-    roots = np.sqrt(sample.shares)
+    roots = np.sqrt(sample.normalised_weights)
     basis, wanted = roots[None], np.stack([target[rows] * roots for target in targets])
     wanted /= np.abs(wanted).max() or 1.0
     for group in (terms if len(terms) <= count else chosen, [*_inputs(chosen[0]), *others]):
@@ -59,8 +59,8 @@ def _unit(values: Floats, data: Dataset) -> Floats:
     """Weighted, centred and of length 1; zeros if they do not vary."""
     if not np.isfinite(values).all() or not np.ptp(values):
         return np.zeros(len(values))
-    centred = values - data.shares @ values
-    centred *= np.sqrt(data.shares) / np.abs(centred).max()
+    centred = values - data.normalised_weights @ values
+    centred *= np.sqrt(data.normalised_weights) / np.abs(centred).max()
     return centred / (np.linalg.norm(centred) or 1.0)
 
 

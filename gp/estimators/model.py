@@ -8,7 +8,7 @@ import pandas as pd
 from gp.engine import checks
 from gp.estimators import exports
 from gp.estimators.base import SymbolicEstimator
-from gp.formulas.fitting.uncertainty import Constant
+from gp.formulas.result import Constant
 
 
 class FormulaModel(SymbolicEstimator):

@@ -21,12 +21,18 @@ from gp.estimators.searching import Searches
 from gp.estimators.training import numeric_target, per_row, relative, training_rows
 from gp.formulas import losses
 from gp.formulas.dataset import Dataset
+from gp.formulas.options import Options
 from gp.formulas.result import SearchResult
-from gp.formulas.selection.model_selection import Leeway
-from gp.formulas.weighting import relative_weights
 from gp.trees import PrimitiveSet, Program, Trees
 
 LossName = Literal["auto", "squared_error", "relative_error", "absolute_error", "huber"]
+
+_LOSSES: dict[str, type[losses.Loss]] = {
+    "auto": losses.SquaredError,
+    "squared_error": losses.SquaredError,
+    "relative_error": losses.RelativeError,
+    "absolute_error": losses.AbsoluteError,
+}
 
 
 class OutlierWarning(UserWarning):
@@ -41,13 +47,13 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         loss: "squared_error", "relative_error", "absolute_error", "huber", or a function of one
             row's `(prediction, target)`. "auto" is the first, or the second where y spans decades
             and that explains it better; `loss_` says which.
-        huber_delta: The miss, in y's units, past which the Huber loss grows in a straight line.
+        huber_delta: The residual, in y's units, past which the Huber loss grows in a straight line.
             By default a tenth of y's median distance from its median.
         outliers: Whether to "keep" or "drop" the few rows that lie far off a formula which fits
             all the others. Either way `outliers_` lists them.
     """
 
-    loss: LossName | Callable[[float, float], float] = "auto"
+    loss: LossName | Callable[[float, float], float] | losses.Loss = "auto"
     huber_delta: float | None = None
     outliers: Literal["keep", "drop"] = "keep"
 
@@ -71,28 +77,21 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         training = self._training(X, y, sample_weight)
         target = numeric_target(training.target, training.table)
         data = Dataset(training.columns, target, training.weights)
-        loss = self._loss(data.target)
-        checks.choice("outliers", self.outliers, ("keep", "drop"))
+        loss, options = self._loss(data.target), self._options()
+        data = data.weighted(loss.weighted(data.weights, data.target))
         if sigma is not None:
             bars = self._error_bars(sigma, sample_weight, len(data))
             data = data.weighted(relative((bars.min() / bars) ** 2))
-            loss = replace(loss, stated_noise=_stated_noise(bars))
-        elif self.loss == "relative_error":
-            if not data.target.any():
-                raise ValueError("loss='relative_error' needs a y that is not 0 in every row")
-            data = data.weighted(data.weights * relative_weights(data.target))
-            loss = replace(loss, name="relative_error")
-        leeway = Leeway(
-            reweight=self.loss == "auto" and sigma is None and bool((data.weights == 1).all()),
-            outliers=self.outliers,
-        )
-        outcome = Searches(self, training.inputs, data, loss, leeway).run([data.target])
+            options = replace(options, stated_variance=_stated_variance(bars))
+        unweighted = sigma is None and bool((data.weights == 1).all())
+        options = replace(options, loss=loss, try_relative=self.loss == "auto" and unweighted)
+        outcome = Searches(self, training.inputs, data, options).run([data.target])
         found, dropped = list(outcome.findings[0].outliers), outcome.findings[0].dropped
         if sigma is not None:
             outcome = _with_chi_squared(outcome, np.delete(bars, found) if dropped else bars)
         outliers = np.flatnonzero(training.kept)[found].tolist()
         self.outcome_ = replace(outcome, outliers=tuple(outliers))
-        if dropped or (outliers and self.loss not in ("absolute_error", "huber")):
+        if dropped or (outliers and not loss.is_robust):
             warnings.warn(_about(outliers, X, dropped), OutlierWarning, stacklevel=2)
         return self
 
@@ -127,19 +126,23 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         """The source of a function `predict(X)` that needs only NumPy."""
         return exports.regressor_source(self._fitted)
 
+    def _options(self) -> Options:
+        checks.choice("outliers", self.outliers, ("keep", "drop"))
+        return replace(super()._options(), outliers=self.outliers)
+
     def _loss(self, target: Floats) -> losses.Loss:
-        if (
-            self.huber_delta is not None
-            and not 0 < checks.real_number("huber_delta", self.huber_delta) < math.inf
-        ):
-            raise ValueError(f"huber_delta must be a number above 0, not {self.huber_delta}")
+        delta = self.huber_delta
+        if delta is not None and not 0 < checks.real_number("huber_delta", delta) < math.inf:
+            raise ValueError(f"huber_delta must be a number above 0, not {delta}")
+        if isinstance(self.loss, losses.Loss):
+            if self.loss.link is not losses.Loss.link:
+                raise ValueError(f"a formula for y needs a loss with no link, not {self.loss!r}")
+            return self.loss
         if callable(self.loss):
-            return losses.own_loss(self.loss, target)
+            return losses.UserLoss(self.loss, target)
         if checks.choice("loss", self.loss, get_args(LossName)) == "huber":
-            distances = np.abs(target - np.median(target))
-            spread = np.median(distances) or distances.mean() or 1.0
-            return losses.huber(float(self.huber_delta or 0.1 * spread))
-        return losses.ABSOLUTE_ERROR if self.loss == "absolute_error" else losses.SQUARED_ERROR
+            return losses.HuberLoss(float(delta or losses.HuberLoss.usual_delta(target)))
+        return _LOSSES[self.loss]()
 
     def _error_bars(self, sigma: ArrayLike, sample_weight: ArrayLike | None, rows: int) -> Floats:
         if sample_weight is not None:
@@ -153,7 +156,7 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         return bars
 
 
-def _stated_noise(bars: Floats) -> float:
+def _stated_variance(bars: Floats) -> float:
     return float(bars.min() ** 2 / np.mean((bars.min() / bars) ** 2))
 
 
@@ -168,9 +171,9 @@ def _about(outliers: list[int], X: ArrayLike, dropped: bool) -> str:
 
 
 def _with_chi_squared(outcome: Outcome, bars: Floats) -> Outcome:
-    rows, stated_noise = len(bars), _stated_noise(bars)
+    rows, variance = len(bars), _stated_variance(bars)
     reduced = [
-        rows * loss / stated_noise / (rows - len(constants)) if rows > len(constants) else math.nan
+        rows * loss / variance / (rows - len(constants)) if rows > len(constants) else math.nan
         for _, loss, constants in outcome.findings[0].front
     ]
     return replace(outcome, reduced_chi_squared=tuple(reduced))

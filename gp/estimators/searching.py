@@ -1,4 +1,4 @@
-"""From an estimator's arguments and training rows to the findings of its searches."""
+"""From an estimator's arguments and training rows to the results of its searches."""
 
 import os
 from collections.abc import Sequence
@@ -15,16 +15,15 @@ from gp.engine.genome import Genes
 from gp.estimators import starting
 from gp.estimators.inputs import Inputs
 from gp.estimators.outcome import Outcome, fit_sample
-from gp.formulas.constraints import limits_for
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
-from gp.formulas.losses import Loss
-from gp.formulas.result import SearchResult, find_formulas
+from gp.formulas.options import Options
+from gp.formulas.result import SearchResult
 from gp.formulas.search.budget import Budget
-from gp.formulas.search.checkpoint import leeway_in, open_checkpoint, seed_in
+from gp.formulas.search.checkpoint import open_checkpoint, options_in, seed_in
 from gp.formulas.search.first_run import compiling_aside
 from gp.formulas.search.loop import Search
-from gp.formulas.selection.model_selection import Leeway
+from gp.formulas.search.refit import refitted
 from gp.trees import ParseError, PrimitiveSet, Trees
 from gp.trees.nodes import MOST_DEPTH
 
@@ -47,11 +46,10 @@ class Searches:
         estimator: "SymbolicEstimator",
         inputs: Inputs,
         data: Dataset,
-        loss: Loss,
-        leeway: Leeway | None = None,
+        options: Options,
     ) -> None:
-        self._estimator, self._inputs, self._data, self._loss = estimator, inputs, data, loss
-        self._leeway = leeway or Leeway()
+        self._estimator, self._inputs, self._data = estimator, inputs, data
+        self._options = options
         self._texts = starting.initial_texts(estimator.initial)
         self._seed = _seed(estimator.random_state)
 
@@ -89,10 +87,7 @@ class Searches:
                 )
         if not vocabulary.arities.any():
             raise ValueError("functions is empty; give at least one, such as '+'")
-        limits = limits_for(
-            vocabulary, estimator.max_size, estimator.forbid_nesting, estimator.constant_arguments
-        )
-        return Formulas(trees, self._loss, limits)
+        return Formulas(trees, self._options)
 
     def _checked_jobs(
         self, formulas: Formulas, targets: Sequence[NDArray[Any]], held: ExitStack
@@ -105,25 +100,25 @@ class Searches:
             if estimator.checkpoint is not None:
                 path = os.fspath(estimator.checkpoint) + (f".{index}" if index else "")
                 wanted = None if estimator.random_state is None and index == 0 else self._seed
-                search = (formulas, self._aimed_at(target), seeds, wanted, self._leeway)
+                search = (formulas, self._with_target(target), seeds, wanted)
                 checkpoint = held.enter_context(open_checkpoint(path, estimator.resume, *search))
                 self._seed = seed_in(checkpoint, self._seed)
-                self._leeway = leeway_in(checkpoint, self._leeway)
+                self._options = options_in(checkpoint, self._options)
             jobs.append(_Job(target, before, seeds, checkpoint))
         return jobs
 
     def _run_job(self, formulas: Formulas, job: _Job, budget: Budget) -> SearchResult:
-        estimator, data, seed = self._estimator, self._aimed_at(job.target), self._seed
+        estimator, data, seed = self._estimator, self._with_target(job.target), self._seed
         if job.seeds is not None and estimator.generations == 0:
-            leeway = self._leeway._replace(reweight=False)
-            search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, leeway)
-            return starting.refitted(search, job.seeds)
+            options = replace(self._options, try_relative=False)
+            search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, options)
+            return refitted(search, job.seeds)
         if job.earlier:  # else a warm start would explore just what the last fit did
             seed = _seed(np.random.default_rng([seed, job.earlier.seed]))
-        search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, self._leeway)
-        return find_formulas(search, estimator.progress, job.checkpoint)
+        search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, self._options)
+        return search.run(estimator.progress, job.checkpoint)
 
-    def _aimed_at(self, target: NDArray[Any]) -> Dataset:
+    def _with_target(self, target: NDArray[Any]) -> Dataset:
         return replace(self._data, target=np.asarray(target, float))
 
 

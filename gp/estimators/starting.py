@@ -1,18 +1,14 @@
 """The formulas that a search starts from: hand-written ones, and an earlier fit's."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gp.engine.genome import Genes, LimitError
-from gp.formulas.constraints import is_allowed
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.workspace import MOST_CONSTANTS
-from gp.formulas.finishing.refinement import Candidate, Refiner
-from gp.formulas.result import SearchResult, conclude
-from gp.formulas.search.loop import Search
+from gp.formulas.result import SearchResult
 from gp.trees import PrimitiveSet, Program, Trees
 from gp.trees.text.syntax import ParseError
 from primitives import arithmetic
@@ -63,30 +59,8 @@ def _packed(formulas: Formulas, text: str) -> Genes:
     [row] = formulas.pack([text])
     if formulas.constants_in(row) > MOST_CONSTANTS:
         raise LimitError(f"a formula may have {MOST_CONSTANTS} constants")
-    if not is_allowed(row, formulas.limits, formulas.ops):
+    if not formulas.admits(row[None])[0]:
         raise LimitError("forbid_nesting or constant_arguments rules that out")
     if not formulas.has_constants and formulas.constants_in(row):
         raise LimitError("constants=False rules out numbers")
     return row
-
-
-def refitted(search: Search, seeds: Genes) -> SearchResult:
-    """Just these formulas with their constants fitted, and nothing searched for."""
-    search.selection.review_outliers(keep_suspects=False)
-    for archive in search.selection.archives:
-        archive.members.clear()
-        for candidate in archive.refiner.polished(seeds.copy()):
-            archive.keep(_merged(candidate, archive.refiner))
-        if not archive.members:
-            raise ValueError("initial has no formula that is finite on every row")
-    search.stopped_by = "generations"
-    return replace(conclude(search, refit=True), evaluations=len(seeds))
-
-
-def _merged(candidate: Candidate, refiner: Refiner) -> Candidate:
-    """As it was written, unless some of its constants do one job."""
-    formulas = refiner.fitness.formulas
-    draft = formulas.simplified(candidate.row[None].copy())
-    if formulas.constants_in(draft[0]) < formulas.constants_in(candidate.row):
-        return next(iter(refiner.polished(draft)), candidate)
-    return candidate

@@ -16,7 +16,6 @@ from gp.estimators.features import pick_features
 from gp.estimators.searching import Searches
 from gp.estimators.training import numeric_target
 from gp.formulas.dataset import Dataset
-from gp.formulas.losses import SQUARED_ERROR
 from gp.trees import PrimitiveSet, Program, Trees
 
 Task = Literal["auto", "regression", "classification"]
@@ -48,7 +47,7 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
         else:
             data = Dataset(training.columns, numeric_target(y, training.table), training.weights)
             targets = [data.target]
-            outcome = Searches(self, training.inputs, data, SQUARED_ERROR).run(targets)
+            outcome = Searches(self, training.inputs, data, self._options()).run(targets)
         features = pick_features(outcome.findings, data, targets, count, outcome.seed)
         self.outcome_ = replace(outcome, features=features)
         return self

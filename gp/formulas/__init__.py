@@ -1,1 +1,1 @@
-"""Fitting formulas to data: losses, constants, simplification and choosing a model."""
+"""Symbolic regression: the search for a short formula, on the one engine."""

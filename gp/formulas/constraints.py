@@ -1,82 +1,108 @@
-"""What a finished formula may not contain."""
+"""Constraints, which bar a formula by its form or penalise it by its behaviour."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine import checks
-from gp.formulas.expression.ops import Ops
-from gp.formulas.expression.workspace import MOST_CONSTANTS
+from gp.engine.genome import Floats, Genes
+from gp.formulas.expression.ops import Ops, is_number
 from gp.trees.nodes import Nodes
 from gp.trees.vocabulary import Vocabulary
-from primitives.compiler.jit import inner
+from primitives.compiler.jit import kernel
+
+if TYPE_CHECKING:
+    from gp.formulas.expression.genome import Formulas
+    from gp.formulas.fitting.objective import Objective
+
+Mask = NDArray[np.bool_]
 
 
-class Limits(NamedTuple):
-    max_size: int
-    nested: NDArray[np.bool_]
-    """By outer and inner op, whether the inner is barred anywhere inside the outer."""
-    numbers_only: NDArray[np.bool_]
-    """By op and argument, whether the argument must be a plain number."""
-    restricted: NDArray[np.bool_]
-    """By op, whether either table says anything about it."""
+class Constraint:
+    """A subclass overrides one method or both. They may be called on several threads at once."""
+
+    def __repr__(self) -> str:
+        """A checkpoint knows its constraints by this, so it must show any argument."""
+        return f"{type(self).__name__}()"
+
+    def admits(self, genes: Genes, formulas: "Formulas") -> Mask | bool:
+        """Which formulas have an allowed form. The others are not even fitted."""
+        return True
+
+    def penalised(self, genes: Genes, losses: Floats, objective: "Objective") -> Floats:
+        """The losses that fitted formulas are ranked by: raised, or infinite to bar one.
+
+        A formula whose loss is NaN has failed already, and stays so.
+        """
+        return losses
 
 
-def limits_for(
-    vocabulary: Vocabulary,
-    max_size: int,
-    forbid_nesting: Mapping[str, Sequence[str]] | None = None,
-    constant_arguments: Mapping[str, Sequence[int] | int] | None = None,
-) -> Limits:
-    functions = {symbol.label: op for op, symbol in enumerate(vocabulary.symbols) if symbol.takes}
+class Nesting(Constraint):
+    """The estimators' `forbid_nesting` and `constant_arguments`.
 
-    def op_of(argument: str, name: str) -> int:
-        if name not in functions:
-            hint = checks.suggestion(str(name), functions)
-            raise ValueError(f"{argument} names {name!r}, which is not in functions. {hint}")
-        return functions[name]
+    Attributes:
+        forbidden: By outer and inner op, whether the inner is barred anywhere inside the outer.
+        numbers_only: By op and argument, whether the argument must be a plain number.
+    """
 
-    for argument, value in (
-        ("forbid_nesting", forbid_nesting),
-        ("constant_arguments", constant_arguments),
-    ):
-        if value is not None and not isinstance(value, Mapping):
-            raise TypeError(f"{argument} must be a dict keyed by function name, not {value!r}")
-    arities = np.append(vocabulary.arities, 0)  # the last is `Ops.fixed`
-    nested = np.zeros((len(arities), len(arities)), np.bool_)
-    for outer, inners in (forbid_nesting or {}).items():
-        barred = [op_of("forbid_nesting", name) for name in np.atleast_1d(inners).tolist()]
-        nested[op_of("forbid_nesting", outer), barred] = True
-    numbers_only = np.zeros((len(arities), max(1, arities.max())), np.bool_)
-    for name, positions in (constant_arguments or {}).items():
-        op = op_of("constant_arguments", name)
-        for position in np.atleast_1d(positions).tolist():
-            what = f"the position in constant_arguments[{name!r}]"
-            numbers_only[op, checks.whole_number(what, position, 0, arities[op] - 1)] = True
-    restricted = np.hstack((nested, numbers_only)).sum(axis=1) > 0
-    return Limits(max_size, nested, numbers_only, restricted)
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        ops: Ops,
+        forbid_nesting: Mapping[str, Sequence[str]] | None,
+        constant_arguments: Mapping[str, Sequence[int] | int] | None,
+    ) -> None:
+        functions = {
+            symbol.label: op for op, symbol in enumerate(vocabulary.symbols) if symbol.takes
+        }
+
+        def op_of(argument: str, name: str) -> int:
+            if name not in functions:
+                hint = checks.suggestion(str(name), functions)
+                raise ValueError(f"{argument} names {name!r}, which is not in functions. {hint}")
+            return functions[name]
+
+        for argument, value in (
+            ("forbid_nesting", forbid_nesting),
+            ("constant_arguments", constant_arguments),
+        ):
+            if value is not None and not isinstance(value, Mapping):
+                raise TypeError(f"{argument} must be a dict keyed by function name, not {value!r}")
+        count, arities = ops.fixed + 1, vocabulary.arities
+        self.forbidden = np.zeros((count, count), np.bool_)
+        for outer, inners in (forbid_nesting or {}).items():
+            barred = [op_of("forbid_nesting", name) for name in np.atleast_1d(inners).tolist()]
+            self.forbidden[op_of("forbid_nesting", outer), barred] = True
+        self.numbers_only = np.zeros((count, max(1, arities.max())), np.bool_)
+        for name, positions in (constant_arguments or {}).items():
+            op = op_of("constant_arguments", name)
+            for position in np.atleast_1d(positions).tolist():
+                what = f"the position in constant_arguments[{name!r}]"
+                index = checks.whole_number(what, position, 0, arities[op] - 1)
+                self.numbers_only[op, index] = True
+        self._restricted = np.asarray(np.hstack((self.forbidden, self.numbers_only)).any(axis=1))
+        self._restricts = bool(self._restricted.any())
+
+    def admits(self, genes: Genes, formulas: "Formulas") -> Mask | bool:
+        tables = self._restricted, self.forbidden, self.numbers_only
+        return _nested_as_allowed(genes, *tables, formulas.ops) if self._restricts else True
 
 
-@inner
-def is_allowed(tree: Nodes, limits: Limits, ops: Ops) -> bool:
-    """Whether it keeps to the limits, and holds only the set's functions and finite numbers."""
-    size, constants = tree[0]["span"], 0
-    for index in range(size):
-        constants += (tree[index]["op"] == ops.constant) | (tree[index]["op"] == ops.fixed)
-        if tree[index]["op"] > ops.fixed or not abs(tree[index]["value"]) < np.inf:
-            return False
-    for index in range(size):
-        op, child, argument = tree[index]["op"], index + 1, 0
-        for inside in range(index + 1, index + tree[index]["span"] if limits.restricted[op] else 0):
-            if limits.nested[op, tree[inside]["op"]]:
-                return False
-            if inside == child:
-                if limits.numbers_only[op, argument] and tree[inside]["op"] not in (
-                    ops.constant,
-                    ops.fixed,
-                ):
-                    return False
-                child, argument = child + tree[child]["span"], argument + 1
-    return size <= limits.max_size and constants <= MOST_CONSTANTS
+@kernel
+def _nested_as_allowed(
+    genes: Nodes, restricted: Mask, forbidden: Mask, numbers_only: Mask, ops: Ops
+) -> Mask:
+    allowed = np.ones(len(genes), np.bool_)
+    for row in range(len(genes)):
+        tree = genes[row]
+        for index in range(tree[0]["span"]):
+            op, child, argument = min(tree[index]["op"], ops.fixed), index + 1, 0
+            for inside in range(index + 1, index + tree[index]["span"] if restricted[op] else 0):
+                inner_op = min(tree[inside]["op"], ops.fixed)  # any later op is barred anyway
+                allowed[row] &= not forbidden[op, inner_op]
+                if inside == child:
+                    allowed[row] &= is_number(inner_op, ops) or not numbers_only[op, argument]
+                    child, argument = child + tree[child]["span"], argument + 1
+    return allowed

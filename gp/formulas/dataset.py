@@ -11,6 +11,21 @@ from gp.trees.evaluation.tape import aligned_rows
 from gp.trees.nodes import Integers
 
 _TAIL = 0.002  # of the rows; a larger share shows in any sample
+_DECADES = 1.5  # a target that spans more may have errors in proportion to its size
+_LEAST_SIZE = 1e-135  # the squared residuals of smaller targets would round to 0
+
+
+def spans_decades(target: Floats) -> bool:
+    small, large = np.quantile(np.abs(target), [0.02, 0.98])
+    return bool(small > 0 and large > small * 10**_DECADES)
+
+
+def relative_weights(target: Floats) -> Floats:
+    """One over the target's square. If it reaches zero, sizes below the median count as that."""
+    sizes = np.abs(target)
+    least = sizes.min() if target.min() > 0 or target.max() < 0 else np.median(sizes[sizes > 0])
+    least = max(least, _LEAST_SIZE)
+    return np.maximum((least / np.maximum(sizes, least)) ** 2, 1e-290)
 
 
 def _aligned(table: Floats) -> Floats:
@@ -41,8 +56,8 @@ class Dataset:
     def sample(self, count: int, rng: np.random.Generator, tails: bool = False) -> "Dataset":
         """Up to `count` rows in random order, weighted so that they stand for all.
 
-        Rows at the inputs' extremes are taken on purpose, since formulas fail there first. With
-        `tails`, so are those with a target far from all others, which a sample would miss.
+        Rows at the inputs' extremes are taken on purpose, since formulas fail there first.
+        With `tails`, so are those with a target far from all others, which chance would pass by.
         """
         if count >= len(self):
             return self[rng.permutation(len(self))]
@@ -67,7 +82,7 @@ class Dataset:
         return replace(self, weights=weights)
 
     @cached_property
-    def shares(self) -> Floats:
+    def normalised_weights(self) -> Floats:
         """The weights, summing to 1."""
         relative = self.weights / self.weights.max()
         return relative / relative.sum()

@@ -19,7 +19,6 @@ from gp.engine.settings import Settings
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.fitting.objective import Objective
-from gp.formulas.losses import SQUARED_ERROR
 from gp.formulas.selection.stability import probes_for
 from gp.problems.domains import BoundMutation
 from gp.problems.symbolic_regression import MeanSquaredError
@@ -72,9 +71,9 @@ class fitted_constants(BoundMutation):
         self.genome, self._data = trees, (table, target)
         inputs = trees.vocabulary.inputs
         self.domain = Domain(f"Trees of floats in {inputs}", partial(_is_trees_of_floats, inputs))
-        formulas = Formulas(trees, SQUARED_ERROR)
+        formulas = Formulas(trees)
         data = Dataset(table.T, target, np.ones(len(target)))[np.arange(len(target))]
-        probes = probes_for(data, 1, formulas.op_table, np.random.default_rng(0))
+        probes = probes_for(data, 1, formulas, np.random.default_rng(0))
         self._loss = Objective(formulas, data, probes)
 
     def for_genome(self, genome: Genome) -> Any:
@@ -92,7 +91,7 @@ class fitted_constants(BoundMutation):
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         loss = self.for_genome(context.genome)._loss  # as `mutate=`, it may meet other trees
         drafts = loss.formulas.widened(genes[rows])
-        fitted = np.isfinite(loss.fit(drafts, loss.tolerances)[:, 0])
+        fitted = np.isfinite(loss.fit(drafts, loss.tolerances)[0])
         genes[rows[fitted]] = drafts[fitted, : genes.shape[1]]
 
 

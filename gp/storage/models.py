@@ -14,8 +14,7 @@ from gp.estimators.base import SymbolicEstimator
 from gp.estimators.inputs import Column, Inputs
 from gp.estimators.outcome import FitSample, Outcome
 from gp.estimators.starting import initial_texts
-from gp.formulas.fitting.uncertainty import Constant
-from gp.formulas.result import Formula, SearchResult
+from gp.formulas.result import Constant, Formula, SearchResult
 from gp.storage.functions import Named, name_of
 from gp.storage.predictors import columns_in
 from gp.storage.values import checked, checked_rows, checked_texts

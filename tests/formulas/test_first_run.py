@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 import gp
-from gp.formulas.mutation.exponents import fit_powers
+from gp.formulas.mutation.exponents import fit_exponents
 from gp.formulas.search import first_run
 
 
@@ -14,7 +14,7 @@ def test_it_compiles_the_very_kernels_that_a_fit_calls():
     X = np.random.default_rng(0).uniform(1, 2, (30, 2))
     gp.SymbolicRegressor(generations=2, n_jobs=1).fit(X, X[:, 0] ** 1.7)
     first_run._compile_later_kernels()
-    assert len(fit_powers.signatures) == 1
+    assert len(fit_exponents.signatures) == 1
 
 
 def test_it_starts_only_for_a_first_fit_on_several_cores_and_never_outlives_it(monkeypatch):

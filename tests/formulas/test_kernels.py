@@ -8,7 +8,6 @@ from scipy.optimize import least_squares
 
 import gp
 from gp.engine.context import Context
-from gp.formulas.constraints import limits_for
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.refinement import Refiner
@@ -16,8 +15,10 @@ from gp.formulas.finishing.signs import with_plain_signs
 from gp.formulas.finishing.snapping import free_nats, simplest_near
 from gp.formulas.fitting.levenberg_marquardt import Tolerances
 from gp.formulas.fitting.objective import Objective
-from gp.formulas.losses import SQUARED_ERROR
-from gp.formulas.mutation.operator import Mix, rewriting
+from gp.formulas.fitting.uncertainty import standard_errors
+from gp.formulas.mutation.operator import formula_mutation
+from gp.formulas.mutation.weights import FOR_LAWS
+from gp.formulas.options import Options
 from gp.formulas.selection.archive import Archive
 from gp.formulas.selection.stability import probes_for
 from gp.formulas.table import as_columns
@@ -29,15 +30,13 @@ THOROUGH = Tolerances(100, 1e-14, 0.0)
 
 def space(functions=ALL, max_size=60):
     pset = gp.PrimitiveSet(["a", "b", "c"], functions, constants=(0.5, 2))
-    return Formulas(gp.Trees(pset, max_size, 100), SQUARED_ERROR)
+    return Formulas(gp.Trees(pset, max_size, 100))
 
 
 def fitness_for(formulas, y, weights=None, table=X):
     weights = np.ones(len(y)) if weights is None else weights
     data = Dataset(as_columns(table, "abc"), y, weights)
-    return Objective(
-        formulas, data, probes_for(data, 8, formulas.op_table, np.random.default_rng(0))
-    )
+    return Objective(formulas, data, probes_for(data, 8, formulas, np.random.default_rng(0)))
 
 
 def simplified(formulas, programs):
@@ -90,7 +89,7 @@ def test_fitted_constants_and_their_errors_are_scipys():
     y = 3 * np.exp(-0.7 * a) / (b + 0.4) + rng.normal(0, 0.01, len(X)) / np.sqrt(weights)
     refiner = Refiner(fitness_for(formulas, y, weights))
     [fitted] = refiner.polished(formulas.pack(["1.5*exp(-0.3*a)/(b + 1.1)"]), THOROUGH)
-    nodes, errors = refiner.standard_errors(fitted)
+    nodes, errors, _ = standard_errors(fitted.row, fitted.loss, refiner.objective)
 
     oracle = least_squares(
         lambda p: np.sqrt(weights) * (p[0] * np.exp(p[1] * a) / (b + p[2]) - y), [3, -0.7, 0.4]
@@ -105,32 +104,32 @@ def test_linear_coefficients_are_solved_in_the_first_step_whatever_their_scale()
     formulas = space()
     y = 1e12 * X[:, 0] * X[:, 1] - 3e11 * np.sin(X[:, 2])
     genes = formulas.pack(["2*a*b + 2*sin(c)"])
-    loss = fitness_for(formulas, y).fit(genes, Tolerances(1, 0.0, 0.0))[0, 0]
+    loss = fitness_for(formulas, y).fit(genes, Tolerances(1, 0.0, 0.0))[0][0]
     assert loss < 1e-20 * y.var()
 
 
-def test_the_judged_loss_of_a_line_is_its_leave_one_out_loss():
+def test_the_penalised_loss_of_a_line_is_its_leave_one_out_loss():
     formulas, table = space(), X[:40]
     y = table[:, 0] + np.random.default_rng(2).normal(0, 0.5, 40)
-    judged = fitness_for(formulas, y, table=table).fit(formulas.pack(["2*a + 1"]), THOROUGH)[0, 1]
-    misses = [
+    _, [penalised] = fitness_for(formulas, y, table=table).fit(formulas.pack(["2*a + 1"]), THOROUGH)
+    residuals = [
         y[row]
         - np.polyval(np.polyfit(np.delete(table[:, 0], row), np.delete(y, row), 1), table[row, 0])
         for row in range(40)
     ]
-    assert judged == pytest.approx(np.mean(np.square(misses)))
+    assert penalised == pytest.approx(np.mean(np.square(residuals)))
 
 
 @pytest.mark.parametrize(
     "reckless", ["2*a + 1e-3/(b - 1.7)**2", "2*a + 2/(b - 3.3)", "2*a + 0.4*sin(90*b)"]
 )
-def test_a_pole_or_a_ripple_is_judged_worse_than_its_loss(reckless):
+def test_a_pole_or_a_ripple_is_penalised(reckless):
     formulas, table = space(), X[:60]
     wanted = formulas.parse(reckless)(*table.T) + np.random.default_rng(3).normal(0, 0.5, 60)
     losses = fitness_for(formulas, wanted, table=table).fit(
         formulas.pack(["2*a", reckless]), THOROUGH
     )
-    plain, risky = losses[:, 1] / losses[:, 0]
+    plain, risky = losses[1] / losses[0]
     assert plain < 1.1
     assert risky > 1.2
 
@@ -140,10 +139,8 @@ def test_a_pole_or_a_ripple_is_judged_worse_than_its_loss(reckless):
 def test_mutated_and_fitted_formulas_are_sound_and_have_their_stated_loss(functions, max_size):
     formulas, y = space(functions, max_size), np.exp(X[:, 0] / X[:, 1]) * X[:, 2]
     fitness = fitness_for(formulas, y)
-    mutation, genes = (
-        rewriting(fitness, Mix(0.3, 0.5, 0.2, 0.5)),
-        formulas.create(100, Context(formulas, 0)),
-    )
+    mutation = formula_mutation(fitness, FOR_LAWS)
+    genes = formulas.create(100, Context(formulas, 0))
     for generation in range(8):
         mutation.mutate(genes, np.arange(len(genes)), Context(formulas, 0, generation))
         fitness.score(genes)
@@ -160,7 +157,7 @@ def test_a_weighted_sample_stands_for_the_whole_and_holds_the_extremes():
     data = Dataset(as_columns(table, "abc"), np.log(table[:, 0]) ** 2, np.ones(5000))
     samples = [data.sample(128, rng) for _ in range(300)]
     assert all((sample.columns.max(axis=1) == table.max(axis=0)).all() for sample in samples)
-    means = [sample.shares @ sample.target for sample in samples]
+    means = [sample.normalised_weights @ sample.target for sample in samples]
     assert np.mean(means) == pytest.approx(data.target.mean(), rel=0.03)
 
 
@@ -194,10 +191,10 @@ def test_few_arbitrary_constants_pass_for_simple_ones():
         ("b*sin(3.141592653589793 - 2*a)", "b*sin(2*a)"),
     ],
 )
-def test_an_exact_formula_is_respelled_shorter(long, short):
+def test_an_exact_formula_is_rewritten_shorter(long, short):
     formulas = space()
     fitness = fitness_for(formulas, formulas.parse(long)(*X.T))
-    probes = probes_for(fitness.data, 1, formulas.op_table, np.random.default_rng(0))
+    probes = probes_for(fitness.data, 1, formulas, np.random.default_rng(0))
     archive = Archive(formulas, fitness.data, probes)
     archive.offer(formulas.pack([long]))
     assert formulas.program(with_plain_signs(archive.best.row, formulas)).infix(6) == short
@@ -221,7 +218,7 @@ def test_signs_are_written_as_a_person_would(fitted, plain):
 
 def test_plain_signs_keep_the_values_of_random_formulas():
     pset = gp.PrimitiveSet(["a", "b", "c"], [*ALL, "tanh", "abs"], constants=(-2, 2))
-    formulas = Formulas(gp.Trees(pset, 25), SQUARED_ERROR)
+    formulas = Formulas(gp.Trees(pset, 25))
     programs = gp.Trees(pset, 25).random(300, seed=2)
     after = [formulas.program(with_plain_signs(row, formulas)) for row in formulas.pack(programs)]
     assert sum(str(old) != str(new) for old, new in zip(programs, after, strict=True)) > 30
@@ -230,7 +227,6 @@ def test_plain_signs_keep_the_values_of_random_formulas():
 
 
 def test_signs_stay_where_moving_them_would_break_a_limit():
-    formulas = space()
-    formulas.limits = limits_for(formulas.vocabulary, 60, forbid_nesting={"exp": ["-"]})
+    formulas = Formulas(space(), Options(forbid_nesting={"exp": ["-"]}))
     [row] = formulas.pack(["exp(a + -2*b)"])
     assert with_plain_signs(row, formulas).tobytes() == row.tobytes()

@@ -6,7 +6,8 @@ from scipy.optimize import curve_fit
 from sklearn.metrics import mean_absolute_error, mean_squared_error
 
 import gp
-from gp.formulas.selection import model_selection as selection
+from gp.formulas.selection import tuning
+from gp.formulas.selection.model_selection import ModelSelection
 
 pytestmark = pytest.mark.filterwarnings("ignore::gp.OutlierWarning")
 
@@ -67,9 +68,9 @@ def claims(chance, rows=1000):
     return X, (rng.random(rows) < chance(X[:, 0])) * rng.gamma(2, 2500, rows)
 
 
-@pytest.mark.parametrize(("chance", "judged"), [(0.033, 1000), (0.003, 40)])
-def test_rare_claims_give_the_mean_claim(chance, judged, monkeypatch):
-    monkeypatch.setattr(selection, "_JUDGED_ROWS", judged)
+@pytest.mark.parametrize(("chance", "sampled"), [(0.033, 1000), (0.003, 40)])
+def test_rare_claims_give_the_mean_claim(chance, sampled, monkeypatch):
+    monkeypatch.setattr(tuning, "SAMPLE_ROWS", sampled)
     X, y = claims(lambda age: chance)
     model = regressor(generations=150).fit(X, y)
     assert model.predict(X).mean() == pytest.approx(y.mean(), 1e-4) and y.any()
@@ -182,7 +183,7 @@ def test_one_slip_in_an_input_leaves_a_classifiers_odds_monotonic():
 
 
 def test_a_fault_is_found_though_the_sample_of_a_large_table_misses_it(monkeypatch):
-    monkeypatch.setattr(selection, "_JUDGED_ROWS", 100)
+    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 100)
     X, y = table(2000)
     y[1234] = 1e4
     with pytest.warns(gp.OutlierWarning):
@@ -194,16 +195,16 @@ def test_a_fault_is_found_though_the_sample_of_a_large_table_misses_it(monkeypat
 def test_ctrl_c_in_a_review_keeps_the_outliers_found_before(monkeypatch):
     X, y = table()
     y[0] *= 10
-    original = selection.ModelSelection._try_without_suspects
+    original = ModelSelection.review_outliers
 
-    def interrupted(self, members):
-        if self.trimming:
-            self.leave_out(np.array([5]))
+    def interrupted(self, keep_suspects):
+        if self.has_outliers:
+            self.without(np.array([5]))
             raise KeyboardInterrupt
-        return original(self, members)
+        return original(self, keep_suspects)
 
-    monkeypatch.setattr(selection.ModelSelection, "_try_without_suspects", interrupted)
-    monkeypatch.setattr("gp.formulas.result.announce_interrupt", lambda _: None)
+    monkeypatch.setattr(ModelSelection, "review_outliers", interrupted)
+    monkeypatch.setattr("gp.formulas.search.loop.announce_interrupt", lambda _: None)
     with pytest.warns(gp.OutlierWarning):
         model = regressor(generations=200).fit(X, y)
     assert (model.findings_.stopped_by, model.outliers_.tolist()) == ("interrupt", [0])

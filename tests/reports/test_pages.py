@@ -8,15 +8,11 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 import gp
-from gp.formulas.constraints import limits_for
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
-from gp.formulas.losses import SQUARED_ERROR
-from gp.formulas.result import find_formulas
 from gp.formulas.search.budget import Budget
 from gp.formulas.search.checkpoint import open_checkpoint
 from gp.formulas.search.loop import Search
-from gp.formulas.selection.model_selection import Leeway
 from gp.reports.remarks import on_held_out
 from gp.reports.sources import run_of
 
@@ -78,11 +74,11 @@ def test_a_wide_table_makes_no_larger_page(tmp_path):
 
 def test_from_a_checkpoint_of_a_formula_search(page, model, table, tmp_path):
     trees = gp.Trees(model.program_.vocabulary, 20)
-    formulas = Formulas(trees, SQUARED_ERROR, limits_for(trees.vocabulary, 20, None, None))
+    formulas = Formulas(trees)
     data = Dataset(model.outcome_.inputs.encoded(table[0]), table[1], np.ones(120))
-    search = Search(formulas, data, None, Budget(generations=20), 5, 1, Leeway())
-    with open_checkpoint(tmp_path / "fit.ckpt", False, formulas, data, None, 5, Leeway()) as file:
-        findings = find_formulas(search, False, file)
+    search = Search(formulas, data, None, Budget(generations=20), 5, 1, formulas.options)
+    with open_checkpoint(tmp_path / "fit.ckpt", False, formulas, data, None, 5) as file:
+        findings = search.run(False, file)
     text = page(tmp_path / "fit.ckpt")
     assert findings.history[0]["formula"] in text  # the file leaves out an episode cut short
     assert "random_state 5" in text

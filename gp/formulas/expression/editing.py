@@ -85,11 +85,11 @@ def enclose(tree: Nodes, at: int, op: int) -> None:
 
 
 @inner
-def append(tree: Nodes, at: int, piece: Nodes) -> int:
+def append(tree: Nodes, at: int, subtree: Nodes) -> int:
     """Give the node at `at` a further argument from another row. Returns where it begins."""
     end = at + tree[at]["span"]
-    _open_gap(tree, at, end, int64(piece[0]["span"]))
-    copy_subtree(piece, 0, tree, end)
+    _open_gap(tree, at, end, int64(subtree[0]["span"]))
+    copy_subtree(subtree, 0, tree, end)
     return end
 
 

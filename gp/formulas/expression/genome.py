@@ -10,69 +10,86 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
 from gp.engine.parallel.threads import Pacer, thread_count
-from gp.formulas.constraints import Limits, limits_for
+from gp.formulas.constraints import Mask, Nesting
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.ops import (
     ABSENT,
     MOST_ARGUMENTS,
     Ops,
+    is_number,
     op_table_of,
     ops_of,
     with_columns,
 )
 from gp.formulas.expression.simplify import new_pool, simplify
-from gp.formulas.expression.workspace import LARGEST_FORMULA, SLACK, Tiles, Workspace
+from gp.formulas.expression.workspace import (
+    LARGEST_FORMULA,
+    MOST_CONSTANTS,
+    SLACK,
+    Tiles,
+    Workspace,
+)
 from gp.formulas.fitting.autodiff import KernelData, tile_memory
-from gp.formulas.losses import Loss
-from gp.formulas.selection.description_length import node_nats_for
+from gp.formulas.options import Options
 from gp.trees.genome import Trees
 from gp.trees.nodes import NODE
 from gp.trees.program import Program
 from gp.trees.symbols import Kind
 
+_STARTING_SIZE = 7  # the search grows what the data asks for
+_SIMPLEST_FORMULAS = 32
+
 
 class _Memory(threading.local):
     """Each thread has its own."""
 
-    def __init__(self, ops: Ops, width: int) -> None:
+    def __init__(self, ops: Ops, width: int, bounds: list[tuple[float, float]]) -> None:
         self.tiles, self.pool = tile_memory(width), new_pool(width)
         self.workspace = Workspace.new(ops=ops, tiles=Tiles.new(memory=self.tiles.ctypes.data))
+        self.workspace.bounds[: len(bounds)] = np.reshape(bounds, (-1, 2))
 
 
 class Formulas(Trees):
-    """Trees in rows with slack, and all that the kernels need to know about their functions."""
+    """Trees in rows with room to grow before they are simplified.
 
-    def __init__(self, trees: Trees, loss: Loss, limits: Limits | None = None) -> None:
+    Attributes:
+        algebraic: Whether the set has `+`, `*` and constants, which our own mutations need.
+        nonlinear: The ops of the functions other than `+ - * /` and negation.
+    """
+
+    def __init__(self, trees: Trees, options: Options | None = None) -> None:
         super().__init__(trees.vocabulary, trees.max_size, trees.max_depth)
+        vocabulary, symbols = self.vocabulary, self.vocabulary.symbols
         checks.whole_number("max_size", self.max_size, 1, LARGEST_FORMULA)
-        most = self.vocabulary.arities.max()
+        most = vocabulary.arities.max()
         checks.whole_number("the number of a function's arguments", most, 0, MOST_ARGUMENTS)
-        self.loss = loss
-        self.machine = self.vocabulary.machine()
-        self.ops = ops_of(self.vocabulary)
-        self.op_table = op_table_of(self.vocabulary, self.ops)
-        self.limits = limits or limits_for(self.vocabulary, self.max_size)
-        self.node_nats = node_nats_for(self.vocabulary, loss)
+        self.options = options = options or Options()
+        self.loss, self.structure = options.loss, options.structure
+        bounds = [each.bounds for each in self.structure.parameters]
+        checks.whole_number("the number of parameters", len(bounds), 0, MOST_CONSTANTS)
+        self.machine = vocabulary.machine()
+        self.ops = ops = ops_of(vocabulary, len(bounds))
+        self.op_table = op_table_of(vocabulary, ops)
+        self.nesting = Nesting(vocabulary, ops, options.forbid_nesting, options.constant_arguments)
         self.width = 2 * self.max_size + SLACK
-        symbols = self.vocabulary.symbols
-        self.has_constants = symbols[self.ops.constant].meaning is not None
-        self.algebraic = self.has_constants and ABSENT not in (self.ops.add, self.ops.mul)
-        """Whether the set has what the rewriting mutations need."""
-        plain = {self.ops.add, self.ops.sub, self.ops.mul, self.ops.div, self.ops.neg}
-        functions = [
-            op for op, symbol in enumerate(symbols) if symbol.kind is Kind.FUNCTION and symbol.takes
-        ]
-        self.nonlinear = np.array([op for op in functions if op not in plain], np.int64)
-        self._memory = _Memory(self.ops, self.width)
+        self.has_constants = symbols[ops.constant].meaning is not None
+        self.algebraic = self.has_constants and ABSENT not in (ops.add, ops.mul)
+        if self.structure.size and not (self.algebraic and self.structure.size < self.max_size):
+            raise ValueError(f"{self.structure} needs +, *, constants and a larger max_size")
+        linear = {ops.add, ops.sub, ops.mul, ops.div, ops.neg}
+        functions = (op for op, s in enumerate(symbols) if s.kind is Kind.FUNCTION and s.takes)
+        self.nonlinear = np.array([op for op in functions if op not in linear], np.int64)
+        self._memory = _Memory(ops, self.width, bounds)
 
     @property
     def workspace(self) -> Workspace:
         """The calling thread's own."""
         return self._memory.workspace
 
-    def rows_of(self, data: Dataset) -> KernelData:
+    def kernel_data(self, data: Dataset) -> KernelData:
         op_table = with_columns(self.op_table, data.columns)
-        return KernelData(op_table, data.target, np.sqrt(data.shares), self.loss.loops())
+        root_weights = np.sqrt(data.normalised_weights)
+        return KernelData(op_table, data.target, root_weights, self.loss.loops())
 
     def widened(self, genes: Genes) -> Genes:
         wide = np.zeros((len(genes), self.width), NODE)
@@ -80,25 +97,40 @@ class Formulas(Trees):
         return wide
 
     def create(self, count: int, context: Context) -> Genes:
-        """Small trees: the search grows what the data asks for."""
-        small = Trees(self.vocabulary, min(self.max_size, 7), self.max_depth)
-        return self.widened(small.create(count, context))
+        small = Trees(self.vocabulary, min(self.max_size, _STARTING_SIZE), self.max_depth)
+        return self.structure.around(self.widened(small.create(count, context)))
 
     def simplest(self, level: float) -> Genes:
-        """Formulas of one node: each input, and a constant if the set has them."""
-        ops = np.arange(self.ops.constant + self.has_constants)[-32:]
+        """Those whose parts are one node: an input, or this constant if the set has constants."""
+        ops = np.arange(self.ops.constant + self.has_constants)[-_SIMPLEST_FORMULAS:]
         genes = np.zeros((len(ops), self.width), NODE)
         genes["op"][:, 0], genes["span"][:, 0] = ops, 1
         genes["value"][ops == self.ops.constant, 0] = level
-        return genes
+        return self.structure.around(genes)
+
+    def placeholder(self) -> Genes:
+        """What stands in for a barred formula, so that no operator meets one past the limits."""
+        genes = np.zeros((1, self.width), NODE)
+        genes["span"][0, 0] = 1
+        return self.structure.around(genes)
 
     def pack(self, individuals: Any) -> Genes:
         if len(individuals) and isinstance(individuals[0], np.ndarray):  # rows, from the archive
             return np.stack(individuals)
         return self.widened(super().pack(individuals))
 
+    def admits(self, genes: Genes) -> Mask:
+        """Which formulas have the structure, and a form that every constraint allows."""
+        admitted = np.ones(len(genes), np.bool_)
+        admitted &= self.structure.admits(genes, self) & self.nesting.admits(genes, self)
+        for constraint in self.options.constraints:  # which may ask for any row's `program`
+            used = np.arange(genes.shape[1]) < genes["span"][:, :1]
+            admitted &= ~(used & (genes["op"] > self.ops.fixed)).any(axis=1)
+            admitted[admitted] = constraint.admits(genes[admitted], self)
+        return admitted
+
     def constants_in(self, row: Genes) -> int:
-        """How many are fitted."""
+        """How many are fitted, beside the named parameters."""
         return int(np.count_nonzero(row["op"][: row[0]["span"]] == self.ops.constant))
 
     def freed(self, genes: Genes) -> Genes:
@@ -108,7 +140,10 @@ class Formulas(Trees):
         return copy
 
     def program(self, row: Genes) -> Program:
-        return Program.from_row(self.vocabulary, self.freed(row[: row[0]["span"]]))
+        """The formula as users hold it, with a constant for each kind of number."""
+        row = row[: row[0]["span"]].copy()
+        row["op"][is_number(row["op"], self.ops)] = self.ops.constant
+        return Program.from_row(self.vocabulary, row)
 
     def is_sound(self, genes: Genes) -> bool:
         """Whether rows from a file are trees that the kernels, which check nothing, can take."""
@@ -118,31 +153,31 @@ class Formulas(Trees):
             ops = row["op"][: (size := row[0]["span"])]
             if not 1 <= size <= self.max_size or ops.min() < 0 or ops.max() > self.ops.fixed:
                 return False
-            if not np.array_equal(
-                self.vocabulary.to_row(self.program(row))["span"], row["span"][:size]
-            ):
+            spans = self.vocabulary.to_row(self.program(row))["span"]
+            if not np.array_equal(spans, row["span"][:size]):
                 return False
         return True
 
-    def simplified(self, genes: Genes, rows: Indices | None = None, scaled: bool = False) -> Genes:
-        """The same array, with these rows or all respelled. `scaled` gives each term a factor."""
-        rows = np.arange(len(genes)) if rows is None else rows
-        if self.algebraic:
-            size, memory = self.max_size if scaled else 0, self._memory
-            self.machine.run(
-                simplify, genes, rows, self.op_table, memory.workspace, memory.pool, size
-            )
+    def simplified(self, genes: Genes, scaled: bool = False) -> Genes:
+        """The same array, with its formulas simplified. `scaled` gives each term a factor."""
+        rows = np.arange(len(genes))
+        self.structure.edit(genes, lambda parts: self.simplify_parts(parts, rows, scaled))
         return genes
 
+    def simplify_parts(self, parts: Genes, rows: Indices, scaled: bool = False) -> None:
+        if self.algebraic:
+            size, memory = (self.max_size - self.structure.size) * scaled, self._memory
+            job = parts, rows, self.op_table, memory.workspace, memory.pool, size
+            self.machine.run(simplify, *job)
+
     def threads(self, n_jobs: int | None) -> int:
-        return thread_count(n_jobs) if self.machine.compiled and not self.loss.value.obstacle else 1
+        return thread_count(n_jobs) if self.machine.compiled and self.loss.is_compiled else 1
 
     def on_rows(
         self, work: Callable[[Indices], None], rows: Indices, pacer: Pacer[None], context: Context
     ) -> None:
         """Share out work on rows among the threads, until time is up."""
-        for _ in pacer.rounds(
-            lambda part: self.machine.run(work, rows[part]), len(rows), self.threads(context.n_jobs)
-        ):
+        threads = self.threads(context.n_jobs)
+        for _ in pacer.rounds(lambda part: self.machine.run(work, rows[part]), len(rows), threads):
             if context.out_of_time():
                 return

@@ -1,7 +1,6 @@
-"""Building formulas from pieces, and gathering like pieces.
+"""A pool of nodes in which `simplify` builds subtrees, each known by where it starts.
 
-A piece is the place of a subtree in a pool of nodes. The pool's node 0 keeps the books: its span
-is the first free place, and its op is 1 after a failure.
+Node 0 is the pool's header: its span is the first free place, and its op is 1 after a failure.
 """
 
 from gp.formulas.expression.workspace import Items
@@ -9,7 +8,7 @@ from gp.trees.nodes import Nodes, copy_subtree, put
 from primitives.compiler.jit import inner, int64
 
 NONE = -1
-"""The piece that is not there: an empty product or sum."""
+"""Stands for an empty product or sum."""
 
 
 @inner
@@ -30,7 +29,7 @@ def _reserve(pool: Nodes, op: int, span: int, value: float) -> int:
 
 @inner
 def join(pool: Nodes, op: int, first: int, second: int) -> int:
-    """`op` of one piece or two. It fails if the set lacks the op or the pool is full."""
+    """`op` of one subtree or two. It fails if the set lacks the op or the pool is full."""
     if first == NONE or pool[0]["op"]:
         return first
     at = _reserve(
@@ -46,7 +45,7 @@ def join(pool: Nodes, op: int, first: int, second: int) -> int:
 
 @inner
 def chain(pool: Nodes, op: int, first: int, second: int) -> int:
-    """`op` of two pieces, or just the one that is there."""
+    """`op` of two subtrees, or just the one that is there."""
     if first == NONE or second == NONE:
         return max(first, second)
     return join(pool, op, first, second)
@@ -65,11 +64,11 @@ def _compare(pool: Nodes, first: int, second: int) -> int:
 
 
 @inner
-def gather(pool: Nodes, items: Items, count: int, piece: int, amount: float) -> int:
-    """Add a piece to a sorted list, or its amount to its like there. Returns the new count."""
+def gather(pool: Nodes, items: Items, count: int, subtree: int, amount: float) -> int:
+    """Add a subtree to a sorted list, or its amount to an equal one. Returns the new count."""
     place = count
     for index in range(count):
-        order = _compare(pool, piece, items[index]["piece"])
+        order = _compare(pool, subtree, items[index]["subtree"])
         if order == 0:
             items[index]["amount"] += amount
             return count
@@ -77,11 +76,11 @@ def gather(pool: Nodes, items: Items, count: int, piece: int, amount: float) -> 
             place = min(place, index)
     for index in range(count, place, -1):
         items[index] = items[index - 1]
-    items[place]["piece"], items[place]["amount"] = piece, amount
+    items[place]["subtree"], items[place]["amount"] = subtree, amount
     return count + 1
 
 
 @inner
-def push(stack: Items, depth: int, piece: int, amount: float) -> int:
-    stack[depth]["piece"], stack[depth]["amount"] = piece, amount
+def push(stack: Items, depth: int, subtree: int, amount: float) -> int:
+    stack[depth]["subtree"], stack[depth]["amount"] = subtree, amount
     return depth + 1

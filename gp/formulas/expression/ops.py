@@ -1,4 +1,4 @@
-"""A primitive set as the formula kernels see it: which op is which, and each one's loops."""
+"""A primitive set as the formula kernels see it: its op codes, and the loops that compute each."""
 
 import math
 from typing import Annotated, Any
@@ -11,6 +11,7 @@ from gp.trees.nodes import Integers
 from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
 from primitives import arithmetic
+from primitives.compiler.jit import inner
 from primitives.routine import Routine, routine_for
 
 ABSENT = -1
@@ -20,8 +21,8 @@ MOST_ARGUMENTS = 8
 class Ops(Record):
     """The op of each function whose algebra the search knows; `ABSENT` if the set lacks it.
 
-    Ops below `constant` are inputs. Those from `fixed` on are the search's own, and never stand
-    in a finished formula.
+    Ops below `constant` are inputs. Those from `first_parameter` on are the search's own: a
+    finished program has a constant for each number among them, and none of the others.
     """
 
     constant: int
@@ -38,12 +39,16 @@ class Ops(Record):
     log: int
     sin: int
     cos: int
+    first_parameter: int
+    """From here up to `fixed`, each op refers to one of the structure's named parameters."""
     fixed: int
-    """A number that is not fitted."""
+    """A number that is not fitted, such as a snapped constant."""
     raised: int
-    """A base to a fixed power, which `simplify` spells with the set's functions."""
+    """A base to a fixed power, which `simplify` writes with the set's functions."""
     scaled: int
+    """A value times the exponential of a sum, while exponents are being fitted."""
     stretched: int
+    """A bracket to a free power, likewise."""
     first_log: int
     """From here on, the centred logarithm of each input."""
 
@@ -55,7 +60,7 @@ class Op(Record):
     column: int
     loop: int
     slopes: Annotated[Integers, MOST_ARGUMENTS]
-    """By argument, the chain rule's loop; 0 where the slope is 1."""
+    """By argument, the loop for one step of the chain rule; 0 where the derivative is 1."""
 
 
 OpTable = np.ndarray[Any, Any]
@@ -74,18 +79,31 @@ def _stretched(base: float, extra: float, typical: float) -> float:
 _OWN = [Routine(_scaled, (float,) * 2, "scaled"), Routine(_stretched, (float,) * 3, "stretched")]
 
 
-def ops_of(vocabulary: Vocabulary) -> Ops:
+@inner
+def is_parameter(op: Any, ops: Ops) -> Any:
+    """Whether an op, or each in an array, refers to a named parameter."""
+    return (ops.first_parameter <= op) & (op < ops.fixed)
+
+
+@inner
+def is_number(op: Any, ops: Ops) -> Any:
+    """Whether an op, or each in an array, is a leaf that holds its value."""
+    return (op == ops.constant) | ((ops.first_parameter <= op) & (op <= ops.fixed))
+
+
+def ops_of(vocabulary: Vocabulary, parameters: int) -> Ops:
     spellings = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
     named = ("neg", "square", "cube", "sqrt", "pow", "exp", "log", "sin", "cos")
     spellings |= {name: name for name in named}
     known = {name: vocabulary.ops.get(spelling, ABSENT) for name, spelling in spellings.items()}
     own = ("fixed", "raised", "scaled", "stretched", "first_log")
-    known |= {name: op for op, name in enumerate(own, len(vocabulary.symbols))}
-    return Ops.new(constant=vocabulary.constant, **known)
+    first = len(vocabulary.symbols)
+    known |= {name: op for op, name in enumerate(own, first + parameters)}
+    return Ops.new(constant=vocabulary.constant, first_parameter=first, **known)
 
 
 def op_table_of(vocabulary: Vocabulary, ops: Ops) -> OpTable:
-    """Without any columns."""
+    """The inputs have no columns yet: see `with_columns`."""
     routines = {op: s.routine for op, s in enumerate(vocabulary.symbols) if s.kind is Kind.FUNCTION}
     routines |= {ops.scaled: _OWN[0], ops.stretched: _OWN[1]}
     op_table = np.zeros(ops.first_log + ops.constant, Op.layout)

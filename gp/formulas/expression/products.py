@@ -1,4 +1,4 @@
-"""A product as a coefficient and powers of distinct factors, and its shortest spelling."""
+"""A product as a coefficient and powers of distinct factors, and its shortest form as a tree."""
 
 from gp.formulas.expression.editing import coefficient_of
 from gp.formulas.expression.node_pool import NONE, chain, gather, join, new_leaf, push
@@ -12,7 +12,7 @@ _MOST_HALVES = 31  # larger exponents are written as numbers
 
 @inner
 def _as_power(pool: Nodes, at: int, ops: Ops) -> tuple[int, float]:
-    """The base and exponent of a power in any spelling. The base is `NONE` for anything else."""
+    """The base and exponent of a power, however it is written. Anything else has base `NONE`."""
     op = pool[at]["op"]
     if (op == ops.square) | (op == ops.cube) | (op == ops.sqrt):
         return at + 1, 2.0 if op == ops.square else 3.0 if op == ops.cube else 0.5
@@ -29,14 +29,14 @@ def _as_power(pool: Nodes, at: int, ops: Ops) -> tuple[int, float]:
 
 
 @inner
-def collect_factors(pool: Nodes, piece: int, workspace: Workspace) -> tuple[int, float]:
+def collect_factors(pool: Nodes, subtree: int, workspace: Workspace) -> tuple[int, float]:
     """List a product's factors with their exponents. Returns their count and the coefficient."""
     ops, factors, stack = workspace.ops, workspace.lists.factors, workspace.lists.factor_stack
     count, coefficient = 0, 1.0
-    depth = push(stack, count, piece, 1.0)
+    depth = push(stack, count, subtree, 1.0)
     while depth:
         depth -= 1
-        at, exponent = stack[depth]["piece"], stack[depth]["amount"]
+        at, exponent = stack[depth]["subtree"], stack[depth]["amount"]
         op = pool[at]["op"]
         base, power = _as_power(pool, at, ops)
         if (op == ops.mul) | (op == ops.div):
@@ -62,26 +62,26 @@ def collect_factors(pool: Nodes, piece: int, workspace: Workspace) -> tuple[int,
 
 @inner
 def _halves(exponent: float) -> int:
-    """Twice the exponent's size, if squares and a root can spell it; else -1."""
+    """Twice the exponent's size, if squares and a root can express it; else -1."""
     doubled = abs(2 * exponent)
     return int(doubled) if doubled <= _MOST_HALVES and doubled == int(doubled) else -1
 
 
 @inner
-def _take_in(
+def _multiply_by_factors(
     pool: Nodes, factors: Items, bit: int, top: int, bottom: int, ops: Ops
 ) -> tuple[int, int]:
     """Multiply a fraction by each factor whose doubled exponent has this bit."""
     for index in range(len(factors)):
-        piece, exponent = factors[index]["piece"], factors[index]["amount"]
+        subtree, exponent = factors[index]["subtree"], factors[index]["amount"]
         if max(_halves(exponent), 0) & bit:
-            longer = chain(pool, ops.mul, top if exponent > 0 else bottom, piece)
+            longer = chain(pool, ops.mul, top if exponent > 0 else bottom, subtree)
             top, bottom = (longer, bottom) if exponent > 0 else (top, longer)
     return top, bottom
 
 
 @inner
-def _applied(pool: Nodes, op: int, top: int, bottom: int, ops: Ops) -> tuple[int, int]:
+def _of_fraction(pool: Nodes, op: int, top: int, bottom: int, ops: Ops) -> tuple[int, int]:
     """The square or the root of a fraction."""
     inside = chain(pool, ops.div, top, bottom)
     lacking = (op == ABSENT) & (op == ops.square)
@@ -90,13 +90,13 @@ def _applied(pool: Nodes, op: int, top: int, bottom: int, ops: Ops) -> tuple[int
 
 
 @inner
-def spell_product(pool: Nodes, coefficient: float, factors: Items, ops: Ops) -> int:
+def build_product(pool: Nodes, coefficient: float, factors: Items, ops: Ops) -> int:
     """The product in the set's functions. A coefficient of exactly 1 is left out."""
     top = NONE if coefficient == 1 else new_leaf(pool, ops.constant, coefficient)
     if coefficient == 0:
         return top
     for index in range(len(factors)):
-        piece, exponent = factors[index]["piece"], factors[index]["amount"]
+        subtree, exponent = factors[index]["subtree"], factors[index]["amount"]
         halves = _halves(exponent)
         if (
             halves < 0
@@ -105,16 +105,16 @@ def spell_product(pool: Nodes, coefficient: float, factors: Items, ops: Ops) -> 
         ):
             number = new_leaf(pool, ops.constant, exponent)
             if ops.pow != ABSENT:
-                piece = join(pool, ops.pow, piece, number)
+                subtree = join(pool, ops.pow, subtree, number)
             else:
-                piece = join(pool, ops.mul, number, join(pool, ops.log, piece, NONE))
-                piece = join(pool, ops.exp, piece, NONE)
-            factors[index]["piece"], factors[index]["amount"] = piece, 1.0
-    top, bottom = _take_in(pool, factors, 2, top, NONE, ops)
+                subtree = join(pool, ops.mul, number, join(pool, ops.log, subtree, NONE))
+                subtree = join(pool, ops.exp, subtree, NONE)
+            factors[index]["subtree"], factors[index]["amount"] = subtree, 1.0
+    top, bottom = _multiply_by_factors(pool, factors, 2, top, NONE, ops)
     over, under = NONE, NONE
     for bit in (16, 8, 4, 1):  # three nested squares, then the root
-        over, under = _take_in(pool, factors, bit, over, under, ops)
-        over, under = _applied(pool, ops.square if bit > 1 else ops.sqrt, over, under, ops)
+        over, under = _multiply_by_factors(pool, factors, bit, over, under, ops)
+        over, under = _of_fraction(pool, ops.square if bit > 1 else ops.sqrt, over, under, ops)
         if bit <= 4:
             top, bottom = chain(pool, ops.mul, top, over), chain(pool, ops.mul, bottom, under)
             over, under = NONE, NONE

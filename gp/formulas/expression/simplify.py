@@ -1,6 +1,6 @@
-"""One spelling for each formula: sorted sums of products, like parts merged, numbers folded.
+"""A canonical form: sorted sums of products, with like terms merged and constants folded.
 
-Mutations can so be careless, and a formula has no constant that another makes redundant.
+Mutations so need not tidy up, and no constant is left that another makes redundant.
 """
 
 import math
@@ -16,13 +16,13 @@ from gp.formulas.expression.editing import (
 )
 from gp.formulas.expression.node_pool import NONE, chain, gather, join, new_leaf, push
 from gp.formulas.expression.ops import ABSENT, Ops, OpTable
-from gp.formulas.expression.products import collect_factors, spell_product
+from gp.formulas.expression.products import build_product, collect_factors
 from gp.formulas.expression.workspace import Workspace
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put
 from primitives.compiler.addresses import call_loop
 from primitives.compiler.jit import inner, int64, kernel
 
-_ALMOST_ONE = 1 + 2.0**-50
+_ALMOST_ONE = 1 + 2.0**-50  # a coefficient that is kept, where exactly 1 would be dropped
 
 
 @inner
@@ -39,14 +39,14 @@ def _bare_terms(pool: Nodes, at: int, ops: Ops) -> int:
 
 
 @inner
-def _collect_terms(pool: Nodes, piece: int, workspace: Workspace) -> tuple[int, float]:
+def _collect_terms(pool: Nodes, subtree: int, workspace: Workspace) -> tuple[int, float]:
     """List a sum's terms with their coefficients. Returns their count and the constant term."""
     ops, factors, stack = workspace.ops, workspace.lists.factors, workspace.lists.term_stack
     count, constant = 0, 0.0
-    depth = push(stack, count, piece, 1.0)
+    depth = push(stack, count, subtree, 1.0)
     while depth and not pool[0]["op"]:
         depth -= 1
-        at, multiple = stack[depth]["piece"], stack[depth]["amount"]
+        at, multiple = stack[depth]["subtree"], stack[depth]["amount"]
         if is_sum(pool[at]["op"], ops):
             second = at + 1 + pool[at + 1]["span"]
             depth = push(stack, depth, second, multiple if pool[at]["op"] == ops.add else -multiple)
@@ -54,7 +54,7 @@ def _collect_terms(pool: Nodes, piece: int, workspace: Workspace) -> tuple[int, 
             continue
         length, coefficient = collect_factors(pool, at, workspace)
         multiple *= coefficient
-        term = spell_product(pool, 1.0, factors[:length], ops)
+        term = build_product(pool, 1.0, factors[:length], ops)
         if pool[0]["op"] or pool[term]["op"] == ops.constant:
             constant += multiple
         elif is_sum(pool[term]["op"], ops) and (
@@ -67,9 +67,11 @@ def _collect_terms(pool: Nodes, piece: int, workspace: Workspace) -> tuple[int, 
 
 
 @inner
-def _tidy_sum(pool: Nodes, piece: int, workspace: Workspace, is_factor: bool, scaled: bool) -> int:
-    """Respell a sum or a product. With `scaled`, every term gets a coefficient."""
-    count, constant = _collect_terms(pool, piece, workspace)
+def _canonical_sum(
+    pool: Nodes, subtree: int, workspace: Workspace, is_factor: bool, scaled: bool
+) -> int:
+    """Rebuild a sum or a product. With `scaled`, every term gets a coefficient."""
+    count, constant = _collect_terms(pool, subtree, workspace)
     ops, terms, common = workspace.ops, workspace.lists.terms, 0.0
     for index in range(count if is_factor and count + (constant != 0) > 1 else 0):
         size = abs(terms[index]["amount"])  # the product around the sum can hold one coefficient
@@ -83,9 +85,11 @@ def _tidy_sum(pool: Nodes, piece: int, workspace: Workspace, is_factor: bool, sc
             continue
         subtracted = taken and total != NONE and ops.sub != ABSENT
         amount = -amount if subtracted else amount
-        length = collect_factors(pool, terms[index]["piece"], workspace)[0] if index < count else 0
+        length = (
+            collect_factors(pool, terms[index]["subtree"], workspace)[0] if index < count else 0
+        )
         amount = _ALMOST_ONE if scaled and amount == 1 else amount
-        term = spell_product(pool, amount, workspace.lists.factors[:length], ops)
+        term = build_product(pool, amount, workspace.lists.factors[:length], ops)
         total = chain(pool, ops.sub if subtracted else ops.add, total, term)
     if total == NONE:
         return new_leaf(pool, ops.constant, 0.0)
@@ -96,7 +100,7 @@ def _tidy_sum(pool: Nodes, piece: int, workspace: Workspace, is_factor: bool, sc
 
 @inner
 def _call(pool: Nodes, op: int, arguments: Integers, loop: int, workspace: Workspace) -> int:
-    """The piece for a function of pieces, given last first. Folded if all are numbers."""
+    """The subtree for a function of subtrees, given last first. Folded if all are numbers."""
     ops, operands = workspace.ops, workspace.tiles.operands
     at, numbers = join(pool, op, arguments[len(arguments) - 1], NONE), True
     for index in range(len(arguments)):
@@ -119,35 +123,35 @@ def _call(pool: Nodes, op: int, arguments: Integers, loop: int, workspace: Works
 def _simplified(
     tree: Nodes, pool: Nodes, op_table: OpTable, workspace: Workspace, scaled: bool
 ) -> int:
-    """The tree's canonical piece, built from the leaves up; `NONE` if the set cannot spell it."""
+    """The tree's canonical form, built from the leaves up; `NONE` if the set cannot express it."""
     ops, parents, done = workspace.ops, workspace.marks, workspace.lists.done
     find_parent_ops(tree, parents)
     pool[0]["op"], pool[0]["span"] = 0, 1
-    depth, piece = 0, NONE
+    depth, subtree = 0, NONE
     for index in range(tree[0]["span"] - 1, -1, -1):
         op, parent = int64(tree[index]["op"]), parents[index]
         arity = op_table[op].arity
         if arity:
             arguments = done[depth - arity : depth]
             depth = depth - arity
-            piece = _call(pool, op, arguments, op_table[op].loop, workspace)
+            subtree = _call(pool, op, arguments, op_table[op].loop, workspace)
         else:
-            piece = new_leaf(pool, op, tree[index]["value"])
+            subtree = new_leaf(pool, op, tree[index]["value"])
         in_product, is_root = is_product(parent, ops), parent == NO_PARENT
         # Under a root, x*x must become a square before the root is shared out among the factors.
         goes_on = in_product and parent != ops.sqrt and parent != ops.raised
         ends_chain = is_sum(op, ops) or (is_product(op, ops) and not goes_on)
         ends_chain &= not is_sum(parent, ops)
         if (ends_chain or is_root) and not pool[0]["op"]:
-            piece = _tidy_sum(pool, piece, workspace, in_product, scaled and is_root)
-        if pool[0]["op"] or pool[piece]["span"] > len(tree):
+            subtree = _canonical_sum(pool, subtree, workspace, in_product, scaled and is_root)
+        if pool[0]["op"] or pool[subtree]["span"] > len(tree):
             return NONE
-        done[depth] = piece
+        done[depth] = subtree
         depth += 1
-    for index in range(piece, piece + pool[piece]["span"]):
+    for index in range(subtree, subtree + pool[subtree]["span"]):
         if not math.isfinite(pool[index]["value"]) or pool[index]["op"] >= ops.fixed:
             return NONE
-    return piece
+    return subtree
 
 
 def new_pool(width: int) -> Nodes:
@@ -163,17 +167,17 @@ def simplify(
     pool: Nodes,
     scaled_size: int,
 ) -> None:
-    """Respell these rows in place. One that the set cannot respell stays as it is.
+    """Simplify these rows in place. One whose form the set cannot express stays as it is.
 
     Each top-level term gets a coefficient, if the formula then has at most `scaled_size` nodes.
     """
     for row in rows:
-        tree, piece = genes[row], NONE
+        tree, subtree = genes[row], NONE
         for attempt in range(0 if scaled_size else 1, 2):
-            piece = _simplified(tree, pool, op_table, workspace, attempt == 0)
-            if piece == NONE or pool[piece]["span"] <= scaled_size:
+            subtree = _simplified(tree, pool, op_table, workspace, attempt == 0)
+            if subtree == NONE or pool[subtree]["span"] <= scaled_size:
                 break
-        if piece != NONE:
+        if subtree != NONE:
             size = tree[0]["span"]
-            for index in range(copy_subtree(pool, piece, tree, 0), size):
+            for index in range(copy_subtree(pool, subtree, tree, 0), size):
                 put(tree, index, 0, 0, 0.0)

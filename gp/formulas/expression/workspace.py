@@ -1,4 +1,4 @@
-"""The memory in which one thread's kernels work."""
+"""The scratch memory of one thread's formula kernels."""
 
 from typing import Annotated, Any
 
@@ -21,7 +21,7 @@ _SIDE = MOST_CONSTANTS + 8
 
 
 class Tiles(Record):
-    """For sweeps up and down a tree."""
+    """For automatic differentiation. A tile holds one node's values on a block of rows."""
 
     memory: int
     """The address of the first tile."""
@@ -30,31 +30,36 @@ class Tiles(Record):
     adjoints: Annotated[Integers, _NODES]
     """By node, the address of the weighted derivative of the formula by it."""
     wanted: Annotated[Integers, _NODES]
-    """By node, whether the sweep down has to reach it."""
+    """By node, whether the reverse pass has to reach it."""
     operands: Annotated[Integers, MOST_ARGUMENTS + 3]
+    repeats: int
+    """How many nodes refer to a parameter that an earlier node refers to as well."""
+    repeated: Annotated[Integers, LARGEST_FORMULA, 2]
+    """Each such node, and the first."""
 
 
 class Equations(Record):
-    """The normal equations of a formula's constants."""
+    """The normal equations of a formula's parameters."""
 
     count: int
     nodes: Annotated[Integers, _SIDE]
-    """Where each constant stands in the tree."""
+    """Where each parameter first stands in the tree."""
     jacobian: Annotated[Integers, _SIDE]
     """The address of each one's tile of derivatives, and then that of the residuals."""
     normal: Annotated[Floats, 2, _SIDE, _SIDE]
     """Two lower triangles of dot products, accepted and on trial. Row `count` is the gradient."""
     factor: Annotated[Floats, _SIDE, _SIDE]
     scales: Annotated[Floats, _SIDE]
-    """What brings each constant's derivatives to unit length; 0 for one that is held still."""
+    """What brings each parameter's derivatives to unit length; 0 for one that is held still."""
     step: Annotated[Floats, _SIDE]
     before: Annotated[Floats, _SIDE]
+    """The parameters' values before the step."""
 
 
 class Item(Record):
     """A factor with its exponent, or a term with its coefficient."""
 
-    piece: int
+    subtree: int
     amount: float
 
 
@@ -62,7 +67,7 @@ Items = np.ndarray[Any, np.dtype[Item]]  # type: ignore[type-var]
 
 
 class Lists(Record):
-    """For `simplify`."""
+    """The lists and stacks of `simplify`."""
 
     factors: Annotated[Items, 4 * _NODES]
     terms: Annotated[Items, 4 * _NODES]
@@ -76,5 +81,7 @@ class Workspace(Record):
     tiles: Tiles
     equations: Equations
     lists: Lists
+    bounds: Annotated[Floats, MOST_CONSTANTS, 2]
+    """The least and the greatest value of each named parameter. They are equal if it is fixed."""
     marks: Annotated[Integers, _NODES]
     """A word for each node."""

@@ -1,4 +1,4 @@
-"""A formula's look-alikes, which finishing tries one by one. None is simplified yet."""
+"""A formula's neighbours: small changes that finishing tries one by one, not yet simplified."""
 
 import math
 
@@ -6,15 +6,11 @@ import numpy as np
 
 from gp.engine.genome import Floats
 from gp.formulas.expression.editing import combine, is_product, is_sum
+from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.ops import ABSENT, Ops
-from gp.formulas.mutation.rearrange import rearrange
+from gp.formulas.finishing import tuning
+from gp.formulas.mutation.rearrange import rearrange_rows
 from gp.trees.nodes import Integers, Nodes, locate, replace_subtree
-
-_POWERS = (0.5, 2.0, -1.0, -0.5)
-_ROUNDINGS = 12
-_FURTHEST_ROUNDING = 6.0  # standard errors
-_LARGEST_PHASE = 1e15  # past this, floats lie too far apart to tell quarter turns
-_REARRANGEMENTS = 128
 
 
 def with_other_powers(row: Nodes, ops: Ops) -> Nodes:
@@ -28,7 +24,7 @@ def with_other_powers(row: Nodes, ops: Ops) -> Nodes:
     for at, (op, span, _) in enumerate(row[: row[0]["span"]].tolist()):
         open_nodes = [(parent, end) for parent, end in open_nodes if end > at]
         if is_sum(op, ops) and (not open_nodes or is_product(open_nodes[-1][0], ops)):
-            for power in _POWERS:
+            for power in tuning.OTHER_POWERS:
                 drafts.append(row.copy())
                 combine(drafts[-1], at, ops.raised, ops.fixed, power)
         open_nodes.append((op, at + span))
@@ -42,9 +38,9 @@ def with_rounded_constant(row: Nodes, nodes: Integers, errors: Floats) -> Nodes:
     with np.errstate(all="ignore"):
         distance = np.nan_to_num(np.abs(wholes - values) / errors, nan=np.inf)
     distance[2, (wholes[2] == wholes[0]) | (wholes[2] == wholes[1])] = np.inf
-    likely = np.argsort(distance, axis=None, kind="stable")[:_ROUNDINGS]
+    likely = np.argsort(distance, axis=None, kind="stable")[: tuning.ROUNDINGS]
     kinds, which = np.unravel_index(
-        likely[distance.flat[likely] < _FURTHEST_ROUNDING], wholes.shape
+        likely[distance.flat[likely] < tuning.FURTHEST_ROUNDING], wholes.shape
     )
     drafts = np.repeat(row[None], len(which), axis=0)
     drafts["value"][np.arange(len(which)), nodes[which]] = wholes[kinds, which]
@@ -61,8 +57,8 @@ def without_a_phase(row: Nodes, nodes: Integers, errors: Floats, ops: Ops) -> No
             phase *= -1 if argument and row[wave]["op"] == ops.sub else 1
         if row[wave]["op"] not in (ops.sin, ops.cos) or ABSENT in (ops.sin, ops.cos):
             continue
-        turns = round(2 * phase / math.pi) if abs(phase) < _LARGEST_PHASE else 0
-        if turns and abs(phase - turns * math.pi / 2) < _FURTHEST_ROUNDING * error:
+        turns = round(2 * phase / math.pi) if abs(phase) < tuning.LARGEST_PHASE else 0
+        if turns and abs(phase - turns * math.pi / 2) < tuning.FURTHEST_ROUNDING * error:
             turns += row[wave]["op"] == ops.cos
             drafts.append(row.copy())
             drafts[-1]["value"][at], drafts[-1]["op"][wave] = 0, (ops.sin, ops.cos)[turns % 2]
@@ -70,10 +66,11 @@ def without_a_phase(row: Nodes, nodes: Integers, errors: Floats, ops: Ops) -> No
     return np.array(drafts, row.dtype).reshape(-1, len(row))
 
 
-def rearranged(row: Nodes, ops: Ops) -> Nodes:
+def rearranged(row: Nodes, formulas: Formulas) -> Nodes:
     """Copies with a factor moved into or out of a bracket, as from a*(b/a + 1) to b + a."""
-    drafts = np.repeat(row[None], _REARRANGEMENTS, axis=0)
-    rearrange(drafts, np.arange(len(drafts)), ops, 0)
+    drafts = np.repeat(row[None], tuning.REARRANGEMENTS, axis=0)
+    rows = np.arange(len(drafts))
+    formulas.structure.edit(drafts, lambda parts: rearrange_rows(parts, rows, formulas.ops, 0))
     return drafts
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from gp.engine.genome import Genes
-from gp.formulas.constraints import is_allowed
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.ops import ABSENT
 
@@ -15,8 +14,15 @@ _ODD = ("sin", "tan", "tanh", "asin", "atan", "cube")
 
 def with_plain_signs(row: Genes, formulas: Formulas) -> Genes:
     """A copy with a - 2*b for -2*b + a, and cos(2*x) for cos(-2*x), as a fit may leave them."""
-    given, row, ops = row, row.copy(), formulas.ops
-    names = [symbol.built_in for symbol in formulas.vocabulary.symbols] + [None]
+    genes = row[None].copy()
+    formulas.structure.edit(genes, lambda parts: _move_signs(parts[0], formulas))
+    return genes[0] if formulas.admits(genes)[0] else row.copy()
+
+
+def _move_signs(row: Genes, formulas: Formulas) -> None:
+    ops = formulas.ops
+    names = [symbol.built_in for symbol in formulas.vocabulary.symbols]
+    names += [None] * (ops.fixed + 1 - len(names))
 
     def numbers(at: int) -> Iterator[int]:
         """Those whose sign is the sign of the subtree at `at`, from the left."""
@@ -52,5 +58,3 @@ def with_plain_signs(row: Genes, formulas: Formulas) -> Genes:
                 )
         else:
             gather_signs(at)
-    barred = formulas.limits.restricted.any() and not is_allowed(row, formulas.limits, ops)
-    return given.copy() if barred else row

@@ -7,26 +7,30 @@ from functools import cache
 import numpy as np
 
 from gp.engine.genome import Floats
+from gp.formulas.finishing import tuning
 
 # What a fraction may be multiplied by, and the nats that each costs.
 _UNITS = {1.0: 0.0, math.pi: 1.5, 1 / math.pi: 1.5, math.pi**2: 3.5, math.pi**-2: 3.5}
 _UNITS |= dict.fromkeys((math.sqrt(2), (2 * math.pi) ** 0.5, (2 * math.pi) ** -0.5), 4.5)
-_LARGEST_PART = 32
-_MAGNITUDE_NATS = 1.7  # for a constant that may lie anywhere within six decades
 
 
 @cache
 def _table() -> tuple[Floats, Floats]:
-    parts = range(1, _LARGEST_PART + 1)
+    parts = range(1, tuning.LARGEST_PART + 1)
     fractions = sorted(
-        {Fraction(top, bottom) for top in parts for bottom in parts if min(top, bottom) <= 4}
+        {
+            Fraction(top, bottom)
+            for top in parts
+            for bottom in parts
+            if min(top, bottom) <= tuning.LARGEST_SMALLER_PART
+        }
     )
     values = [float(fraction) * unit for fraction in fractions for unit in _UNITS]
     nats = [
-        1.0 * (fraction * unit != 1)
-        + _naming(fraction.numerator)
-        + _naming(fraction.denominator)
-        + 1.0 * (min(fraction.numerator, fraction.denominator) > 1)
+        tuning.FRACTION_NATS * (fraction * unit != 1)
+        + _integer_nats(fraction.numerator)
+        + _integer_nats(fraction.denominator)
+        + tuning.FRACTION_NATS * (min(fraction.numerator, fraction.denominator) > 1)
         + extra
         for fraction in fractions
         for unit, extra in _UNITS.items()
@@ -35,15 +39,14 @@ def _table() -> tuple[Floats, Floats]:
     return np.array(values), np.array(nats) + np.log(np.exp(np.negative(nats)).sum())
 
 
-def _naming(whole: int) -> float:
-    """Doubling is the commonest step in a law, so powers of two come cheap."""
+def _integer_nats(whole: int) -> float:
     twos = (whole & -whole).bit_length() - 1
-    return 0.4 * twos + 1.3 * math.log(whole >> twos)
+    return tuning.DOUBLING_NATS * twos + tuning.ODD_PART_NATS * math.log(whole >> twos)
 
 
 def free_nats(value: float, error: float) -> float:
     """What it takes to write a constant to the precision that the data gives it."""
-    return _MAGNITUDE_NATS + math.log(1 + abs(value) / error)
+    return tuning.MAGNITUDE_NATS + math.log(1 + abs(value) / error)
 
 
 def simplest_near(value: float, error: float) -> tuple[float, float, float]:
@@ -54,9 +57,11 @@ def simplest_near(value: float, error: float) -> tuple[float, float, float]:
     size = abs(value)
     values, nats = _table()
     # Round decimals, such as 250 and 9.81, by their number of digits.
-    decimals = [float(f"{size:.{digits}e}") for digits in range(9)]
+    decimals = [float(f"{size:.{digits}e}") for digits in range(tuning.MOST_DIGITS)]
     values = np.append(values, decimals)
-    nats = np.append(nats, 4.5 + math.log(10) * np.arange(1, 10))
+    nats = np.append(
+        nats, tuning.DECIMAL_NATS + math.log(10) * np.arange(1, tuning.MOST_DIGITS + 1)
+    )
     with np.errstate(over="ignore"):
         misfits = 0.5 * ((values - size) / error) ** 2
     best = int((nats + misfits).argmin())

@@ -1,4 +1,4 @@
-"""A formula's values and derivatives on a tile of rows: one sweep up the tree and one down."""
+"""A formula's values and derivatives on a tile of rows, by reverse-mode differentiation."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from primitives.compiler.jit import inner, int64, summing
 
 TILE_ROWS = 128
 SPARE_TILES = 4
-"""A thread's tiles are these, then one for each constant, then two for each node."""
+"""A thread's tiles are these, then one for each parameter, then two for each node."""
 
 _FIRST_NODE_TILE = SPARE_TILES + MOST_CONSTANTS
 
@@ -25,10 +25,10 @@ class KernelData(NamedTuple):
     op_table: OpTable
     """With the addresses of this data's columns."""
     target: Floats
-    roots: Floats
+    root_weights: Floats
     """Square roots of the rows' weights. The weights sum to 1."""
     loss: tuple[int, int, int]
-    """The addresses of the loss's loops."""
+    """From `Loss.loops`."""
 
 
 def tile_memory(width: int) -> Floats:
@@ -65,6 +65,7 @@ def forward(tree: Nodes, op_table: OpTable, tiles: Tiles, start: int, count: int
 
 @inner
 def _backward(tree: Nodes, op_table: OpTable, tiles: Tiles, count: int) -> None:
+    """From the root's adjoint, those of the wanted nodes."""
     values, adjoints, operands, wanted = tiles.values, tiles.adjoints, tiles.operands, tiles.wanted
     for index in range(tree[0]["span"]):
         op = op_table[tree[index]["op"]]
@@ -84,6 +85,16 @@ def _backward(tree: Nodes, op_table: OpTable, tiles: Tiles, count: int) -> None:
 
 
 @inner
+def _add_adjoint(node: int, first: int, tiles: Tiles, count: int) -> None:
+    """The derivative by a shared parameter is the sum over its nodes, and is kept at the first."""
+    extra, so_far = pointer(tiles.adjoints[node], 0.0), pointer(tiles.adjoints[first], 0.0)
+    tiles.adjoints[first] = tile_at(tiles, _FIRST_NODE_TILE + 2 * first + 1)
+    total = pointer(tiles.adjoints[first], 0.0)
+    for row in range(count):
+        total[row] = so_far[row] + extra[row]
+
+
+@inner
 def _of_prediction(loop: int, out: int, target: Floats, tiles: Tiles, count: int) -> int:
     """Run one of the loss's loops into the tile at `out`, and return that."""
     operands = tiles.operands
@@ -93,26 +104,31 @@ def _of_prediction(loop: int, out: int, target: Floats, tiles: Tiles, count: int
 
 
 @summing
-def tile_loss(rows: KernelData, tiles: Tiles, start: int, count: int) -> float:
+def tile_loss(data: KernelData, tiles: Tiles, start: int, count: int) -> float:
     """These rows' share of the loss, after `forward`."""
-    losses = _of_prediction(rows.loss[0], tile_at(tiles, 0), rows.target[start:], tiles, count)
-    each, roots, total = pointer(losses, 0.0), rows.roots[start:], 0.0
+    losses = _of_prediction(data.loss[0], tile_at(tiles, 0), data.target[start:], tiles, count)
+    each, root_weights, total = pointer(losses, 0.0), data.root_weights[start:], 0.0
     for row in range(count):
-        total += roots[row] * roots[row] * each[row]
+        total += root_weights[row] * root_weights[row] * each[row]
     return total
 
 
 @inner
-def differentiate(tree: Nodes, rows: KernelData, tiles: Tiles, start: int, count: int) -> int:
-    """Fill the wanted adjoints after `forward`. Returns the address of the weighted residuals."""
-    target, roots = rows.target[start:], rows.roots[start:]
-    tiles.adjoints[0] = root = _of_prediction(rows.loss[1], tile_at(tiles, 0), target, tiles, count)
-    residuals = _of_prediction(rows.loss[2], tile_at(tiles, 1), target, tiles, count)
-    stiffness, pull = pointer(root, 0.0), pointer(residuals, 0.0)
+def differentiate(tree: Nodes, data: KernelData, tiles: Tiles, start: int, count: int) -> int:
+    """Fill the wanted adjoints after `forward`. Returns the tile of working residuals.
+
+    Both are multiplied by the roots of the weights.
+    """
+    target, root_weights = data.target[start:], data.root_weights[start:]
+    tiles.adjoints[0] = root = _of_prediction(data.loss[1], tile_at(tiles, 0), target, tiles, count)
+    residuals = _of_prediction(data.loss[2], tile_at(tiles, 1), target, tiles, count)
+    weights, working = pointer(root, 0.0), pointer(residuals, 0.0)
     for row in range(count):
-        stiffness[row] *= roots[row]
-        pull[row] *= stiffness[row]
-    _backward(tree, rows.op_table, tiles, count)
+        weights[row] *= root_weights[row]
+        working[row] *= weights[row]
+    _backward(tree, data.op_table, tiles, count)
+    for repeat in range(tiles.repeats):
+        _add_adjoint(tiles.repeated[repeat, 0], tiles.repeated[repeat, 1], tiles, count)
     return residuals
 
 

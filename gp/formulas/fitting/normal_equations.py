@@ -1,25 +1,13 @@
-"""The normal equations of a formula's constants: adding them up, and solving them."""
+"""The normal equations of a formula's parameters: adding them up, and solving them."""
 
 import math
 
+import numpy as np
+
 from gp.engine.genome import Floats
-from gp.formulas.expression.workspace import MOST_CONSTANTS, Equations, Workspace
+from gp.formulas.expression.workspace import Equations, Workspace
 from gp.formulas.fitting.autodiff import add_dots
-from gp.trees.nodes import Nodes
-from primitives.compiler.jit import inner
-
-
-@inner
-def find_constants(tree: Nodes, workspace: Workspace) -> None:
-    """List the constants, and mark the paths down to them as wanted."""
-    count, size, constant = 0, tree[0]["span"], workspace.ops.constant
-    for index in range(size):
-        if tree[index]["op"] == constant and count < MOST_CONSTANTS:
-            workspace.equations.nodes[count], count = index, count + 1
-    workspace.equations.count, following = count, size
-    for index in range(size - 1, -1, -1):
-        following = index if tree[index]["op"] == constant else following
-        workspace.tiles.wanted[index] = following < index + tree[index]["span"]
+from primitives.compiler.jit import inner, kernel
 
 
 @inner
@@ -78,9 +66,36 @@ def factorise(equations: Equations, normal: Floats, damping: float) -> None:
 
 @inner
 def back_substitute(equations: Equations, vector: Floats) -> None:
-    """Turn coordinates from `project` into a scaled step of the constants."""
+    """Turn coordinates from `project` into a scaled step of the parameters."""
     factor = equations.factor
     for index in range(equations.count - 1, -1, -1):
         vector[index] *= factor[index, index]
         for earlier in range(index):
             vector[earlier] -= factor[index, earlier] * vector[index]
+
+
+@inner
+def invert(equations: Equations, damping: float, out: Floats) -> None:
+    """The parameters' covariance for residuals of unit variance, after a fit.
+
+    A parameter that has no effect gets zeros.
+    """
+    count = equations.count
+    set_scales(equations, equations.normal[0])
+    factorise(equations, equations.normal[0], damping)
+    for index in range(count):
+        column = out[index]
+        for other in range(count):
+            column[other] = other == index
+        project(equations, column, count, column)
+        back_substitute(equations, column)
+        for other in range(count):
+            column[other] *= equations.scales[other]
+
+
+@kernel
+def unit_covariance(equations: Equations, damping: float) -> Floats:
+    """`invert`, for Python."""
+    out = np.empty((equations.count, equations.count))
+    invert(equations, damping, out)
+    return out

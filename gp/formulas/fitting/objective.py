@@ -1,40 +1,35 @@
 """The search's fitness: the loss that a formula has once it is simplified and fitted."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from gp.engine.evaluation.fitness import Compiled
 from gp.engine.genome import Floats, Genes
 from gp.engine.population import Population
-from gp.formulas.constraints import Limits, is_allowed
+from gp.formulas.constraints import Mask
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
-from gp.formulas.expression.workspace import Workspace
+from gp.formulas.expression.ops import Ops, is_number
+from gp.formulas.expression.workspace import MOST_CONSTANTS, Workspace
+from gp.formulas.fitting import tuning
 from gp.formulas.fitting.autodiff import KernelData
-from gp.formulas.fitting.levenberg_marquardt import Tolerances, fit_constants
-from gp.formulas.selection.description_length import Criterion, criterion_for
+from gp.formulas.fitting.levenberg_marquardt import Tolerances, fit_parameters
+from gp.formulas.selection.description_length import criterion_for
 from gp.formulas.selection.leave_one_out import optimism
-from gp.formulas.selection.stability import Probes, with_risk
-from gp.trees.nodes import Nodes, put
-from primitives.compiler.jit import kernel
-
-_SEARCH_STEPS = 8
-
-
-class _Standard(NamedTuple):
-    """What a formula is held to."""
-
-    limits: Limits
-    bars: Floats
-    """By size, the loss at which to give up."""
-    probes: Probes
-    criterion: Criterion
+from gp.formulas.selection.stability import Probes, Stability
+from gp.trees.nodes import Nodes
+from primitives.compiler.jit import inner, kernel
 
 
 class Objective(Compiled):
-    """Fits the formulas' constants in place, so children inherit them."""
+    """Fits the formulas' parameters in place, so that children inherit them.
+
+    Attributes:
+        data: The rows that it fits.
+        probes: Made-up rows between and around those, for constraints to try a formula on.
+        criterion: The terms of the description length on this data.
+    """
 
     __name__ = "fitted_loss"
     rewrites = True
@@ -42,58 +37,86 @@ class Objective(Compiled):
     def __init__(
         self, formulas: Formulas, data: Dataset, probes: Probes, max_size: int | None = None
     ) -> None:
-        self.formulas, self.data, self._probes = formulas, data, probes
-        self.rows = formulas.rows_of(data)
-        self.criterion = criterion_for(data, formulas.loss, formulas.node_nats)
-        self.tolerances = Tolerances(_SEARCH_STEPS, 0.3 / len(data), self.criterion.floor / 16)
-        self.limits = formulas.limits._replace(max_size=max_size or formulas.max_size)
+        self.formulas, self.data, self.probes = formulas, data, probes
+        self.kernel_data = formulas.kernel_data(data)
+        self.criterion = criterion_for(data, formulas)
+        self.tolerances = Tolerances(
+            tuning.SEARCH_STEPS,
+            tuning.SEARCH_TOLERANCE / len(data),
+            self.criterion.floor / tuning.FLOOR_MARGIN,
+        )
         self.thread_safe = formulas.threads(None) > 1
-        self._bars = np.full(formulas.max_size + 1, math.inf)
+        self._constraints = (Stability(), *formulas.options.constraints)
+        self._placeholder = formulas.placeholder()
+        self._cutoffs = np.full((max_size or formulas.max_size) + 1, math.inf)
 
-    def expect(self, population: Population) -> None:
+    def set_cutoffs(self, population: Population) -> None:
         """From now on, give up on a formula that is worse than all these of its size or more."""
         sizes = population.genes["span"][:, 0]
-        worst = np.zeros(len(self._bars))
+        worst = np.zeros(self.formulas.max_size + 1)
         np.fmax.at(worst, sizes, population.costs[:, 0])
         worst[sizes.max() :] = worst[sizes.max()]
-        self._bars = np.maximum.accumulate(worst[::-1])[::-1] + 2 * self.criterion.floor
+        cutoffs = np.maximum.accumulate(worst[::-1])[::-1] + 2 * self.criterion.floor
+        self._cutoffs = cutoffs[: len(self._cutoffs)]
 
     def score(self, genes: Genes) -> Floats:
-        return self.fit(self.formulas.simplified(genes, scaled=True), self.tolerances)[:, 1]
+        return self.fit(self.formulas.simplified(genes, scaled=True), self.tolerances)[1]
 
     def losses(self, genes: Genes) -> Floats:
-        """The plain losses of formulas as they stand."""
-        return self.fit(genes.copy(), Tolerances(0, 0.0, 0.0))[:, 0]
+        """The plain losses of formulas as they stand. The last one's normal equations are kept."""
+        return self._fitted(genes.copy(), Tolerances(0, 0.0, 0.0))[0]
 
-    def fit(self, genes: Genes, tolerances: Tolerances) -> Floats:
-        """Each formula's loss, plain and with its risk. NaN for one that fails or is barred."""
-        standard = _Standard(self.limits, self._bars, self._probes, self.criterion)
-        formulas = self.formulas
-        return formulas.machine.run(
-            _fit_rows, genes, self.rows, formulas.workspace, tolerances, standard
-        )
+    def fit(self, genes: Genes, tolerances: Tolerances) -> tuple[Floats, Floats]:
+        """The formulas' plain losses, and their leave-one-out losses with all penalties.
+
+        Both are NaN for a formula that fails or is barred by its form.
+        """
+        plain, penalised = self._fitted(genes, tolerances)
+        for constraint in self._constraints:
+            penalised = np.asarray(constraint.penalised(genes, penalised, self), np.float64)
+        return plain, penalised
+
+    def _fitted(self, genes: Genes, tolerances: Tolerances) -> Floats:
+        formulas, admitted = self.formulas, self.formulas.admits(genes)
+        job = self.kernel_data, formulas.workspace, tolerances, self._cutoffs, self.criterion.floor
+        return formulas.machine.run(_fit_rows, genes, admitted, self._placeholder, *job)
+
+
+@inner
+def _is_finished(tree: Nodes, ops: Ops) -> bool:
+    """Whether it holds only the set's functions, and finite numbers that can all be fitted."""
+    numbers = 0
+    for index in range(tree[0]["span"]):
+        numbers += is_number(tree[index]["op"], ops)
+        if tree[index]["op"] > ops.fixed or not abs(tree[index]["value"]) < math.inf:
+            return False
+    return numbers <= MOST_CONSTANTS
 
 
 @kernel
 def _fit_rows(
     genes: Nodes,
-    rows: KernelData,
+    admitted: Mask,
+    placeholder: Nodes,
+    data: KernelData,
     workspace: Workspace,
     tolerances: Tolerances,
-    standard: _Standard,
+    cutoffs: Floats,
+    floor: float,
 ) -> Floats:
-    losses = np.empty((len(genes), 2))
+    """Two rows: the losses, and the leave-one-out losses. Sizes past `cutoffs` are barred."""
+    losses = np.empty((2, len(genes)))
     for row in range(len(genes)):
-        tree, plain, risky = genes[row], math.nan, math.nan
-        if is_allowed(tree, standard.limits, workspace.ops):
-            bar = standard.bars[tree[0]["span"]]
-            loss = fit_constants(tree, rows, workspace, tolerances, bar)
-            if loss < bar:
-                plain = risky = loss
-            if standard.criterion.floor < loss < bar:
-                risky += optimism(tree, rows, workspace, loss)
-                risky = with_risk(risky, tree, standard.probes, workspace, standard.criterion)
-        else:  # so that no operator ever meets a tree past its limits
-            put(tree, 0, 0, 1, 0.0)
-        losses[row, 0], losses[row, 1] = plain, risky
+        tree, plain, left_out = genes[row], math.nan, math.nan
+        if admitted[row] and tree[0]["span"] < len(cutoffs) and _is_finished(tree, workspace.ops):
+            cutoff = cutoffs[tree[0]["span"]]
+            loss = fit_parameters(tree, data, workspace, tolerances, cutoff)
+            if loss < cutoff:
+                plain = left_out = loss
+            if floor < loss < cutoff:
+                left_out += optimism(tree, data, workspace, loss)
+        else:
+            for index in range(len(tree)):
+                tree[index] = placeholder[0, index]
+        losses[0, row], losses[1, row] = plain, left_out
     return losses

@@ -14,18 +14,15 @@ from gp.engine.genome import Floats
 from gp.engine.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.expression.editing import append_leaf, combine, find_parent_ops, is_product, is_sum
 from gp.formulas.expression.ops import Ops
-from gp.formulas.expression.workspace import Equations, Workspace
+from gp.formulas.expression.workspace import Workspace
 from gp.formulas.fitting.autodiff import KernelData, forward, magnitude
-from gp.formulas.fitting.levenberg_marquardt import Tolerances, fit_constants
-from gp.formulas.fitting.normal_equations import back_substitute, factorise, project, set_scales
-from gp.formulas.mutation.terms import GLANCE_ROWS
+from gp.formulas.fitting.levenberg_marquardt import Tolerances, fit_parameters
+from gp.formulas.fitting.normal_equations import invert
+from gp.formulas.mutation import tuning
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, replace_subtree
 from primitives.compiler.jit import inner, int64, kernel
 
-_MOST_INPUTS = 9
-_MOST_EXPONENTS = 30
-_LARGEST_EXPONENT = 15.0
-_GROWTH = 4 * _MOST_EXPONENTS + 60  # the most nodes that exponents add
+_GROWTH = 4 * tuning.MOST_EXPONENTS + 60  # the most nodes that exponents add
 
 
 class Bases(NamedTuple):
@@ -37,27 +34,27 @@ class Bases(NamedTuple):
 
 
 @inner
-def _loosen(
-    tree: Nodes, inputs: Integers, rows: KernelData, workspace: Workspace, stream: Stream
+def _add_exponents(
+    tree: Nodes, inputs: Integers, data: KernelData, workspace: Workspace, stream: Stream
 ) -> None:
     """Add free exponents, all 0."""
-    ops, parents, count = workspace.ops, workspace.marks, min(len(rows.target), GLANCE_ROWS)
-    forward(tree, rows.op_table, workspace.tiles, int64(0), count)
+    ops, parents, count = workspace.ops, workspace.marks, min(len(data.target), tuning.SCALE_ROWS)
+    forward(tree, data.op_table, workspace.tiles, int64(0), count)
     find_parent_ops(tree, parents)
     sites = 0
     for index in range(tree[0]["span"]):
         sites += not (is_sum(tree[index]["op"], ops) or is_product(parents[index], ops))
-    places = _MOST_EXPONENTS // len(inputs)
+    places = tuning.MOST_EXPONENTS // len(inputs)
     for index in range(tree[0]["span"] - 1, -1, -1):
         op, in_product = tree[index]["op"], is_product(parents[index], ops)
         if in_product and tree[index]["span"] > 1 and not is_product(op, ops):
-            if uniform(stream) < 0.5 and tree[0]["span"] + _GROWTH < len(tree):
+            if uniform(stream) < tuning.FREE_BRACKET and tree[0]["span"] + _GROWTH < len(tree):
                 combine(tree, index, ops.stretched, ops.constant, 0.0)
                 append_leaf(tree, index, ops.fixed, magnitude(workspace.tiles.values[index], count))
         elif not (in_product or is_sum(op, ops)):
             sites -= 1
             if below(stream, sites + 1) < places and uniform(stream) < (
-                0.5 if op == ops.constant else 0.9
+                tuning.FREE_CONSTANT if op == ops.constant else tuning.FREE_TERM
             ):
                 places -= 1 if len(inputs) > 2 else 2
                 logarithm = combine(tree, index, ops.scaled, ops.constant, 0.0)
@@ -68,25 +65,10 @@ def _loosen(
 
 @inner
 def _is_exponent(tree: Nodes, at: int, ops: Ops) -> bool:
-    """Whether the constant at `at` is one that `_loosen` added as an exponent."""
+    """Whether the constant at `at` is one that `_add_exponents` added."""
     if at + 1 >= tree[0]["span"]:
         return False
     return tree[at + 1]["op"] >= ops.first_log or tree[at + 1]["op"] == ops.fixed
-
-
-@inner
-def _invert(equations: Equations, covariance: Floats) -> None:
-    count = equations.count
-    set_scales(equations, equations.normal[0])
-    factorise(equations, equations.normal[0], 1e-9)
-    for index in range(count):
-        column = covariance[index]
-        for other in range(count):
-            column[other] = other == index
-        project(equations, column, count, column)
-        back_substitute(equations, column)
-        for other in range(count):
-            column[other] *= equations.scales[other]
 
 
 @inner
@@ -94,7 +76,7 @@ def _round_exponents(tree: Nodes, budget: float, grid: float, workspace: Workspa
     """Round those that cost least first, while the loss is expected to rise by under `budget`."""
     ops, equations = workspace.ops, workspace.equations
     count, nodes, covariance = equations.count, equations.nodes, equations.normal[1]
-    _invert(equations, covariance)
+    invert(equations, tuning.EXPONENT_DAMPING, covariance)
     while True:
         chosen, least = -1, math.inf
         for index in range(count):
@@ -118,7 +100,7 @@ def _round_exponents(tree: Nodes, budget: float, grid: float, workspace: Workspa
 
 
 @inner
-def _tighten(tree: Nodes, centres: Floats, ops: Ops, piece: Nodes) -> bool:
+def _write_as_powers(tree: Nodes, centres: Floats, ops: Ops, subtree: Nodes) -> bool:
     """Write the exponents as plain powers. False if one has run away."""
     for index in range(tree[0]["span"] - 1, -1, -1):
         op = tree[index]["op"]
@@ -126,54 +108,58 @@ def _tighten(tree: Nodes, centres: Floats, ops: Ops, piece: Nodes) -> bool:
             continue
         logarithm = 0.0
         for at in range(
-            index + 1 + copy_subtree(tree, index + 1, piece, 0), index + tree[index]["span"]
+            index + 1 + copy_subtree(tree, index + 1, subtree, 0), index + tree[index]["span"]
         ):
             value = tree[at]["value"]
             if tree[at]["op"] != ops.constant or value == 0:
                 continue
             if not _is_exponent(tree, at, ops):
                 logarithm += value
-            elif not abs(value) < _LARGEST_EXPONENT:
+            elif not abs(value) < tuning.LARGEST_EXPONENT:
                 return False
             elif op == ops.stretched:
-                combine(piece, 0, ops.raised, ops.fixed, 1 + value)
+                combine(subtree, 0, ops.raised, ops.fixed, 1 + value)
                 logarithm -= value * math.log(tree[at + 1]["value"])
             else:
                 base = tree[at + 1]["op"] - ops.first_log
-                combine(piece, combine(piece, 0, ops.mul, base, 0.0), ops.raised, ops.fixed, value)
+                combine(
+                    subtree, combine(subtree, 0, ops.mul, base, 0.0), ops.raised, ops.fixed, value
+                )
                 logarithm -= value * math.log(centres[base])
-        combine(piece, 0, ops.mul, ops.constant, math.exp(logarithm))
-        if tree[0]["span"] + piece[0]["span"] - tree[index]["span"] > len(tree):
+        combine(subtree, 0, ops.mul, ops.constant, math.exp(logarithm))
+        if tree[0]["span"] + subtree[0]["span"] - tree[index]["span"] > len(tree):
             return False
-        replace_subtree(tree, index, piece)
+        replace_subtree(tree, index, subtree)
     return True
 
 
 @kernel
-def fit_powers(
+def fit_exponents(
     genes: Nodes,
-    chosen: Integers,
+    rows: Integers,
     bases: Bases,
-    rows: KernelData,
+    data: KernelData,
     workspace: Workspace,
     tolerances: Tolerances,
     key: int,
 ) -> None:
-    """`rows` must hold the inputs' logarithms too."""
+    """`data` must hold the inputs' logarithms too."""
     stream, drafts = new_stream(), np.empty((2, genes.shape[1]), NODE)
     draft, inputs = drafts[0], np.empty(len(bases.inputs), np.int64)
-    for row in chosen:
+    for row in rows:
         restart(stream, key, row)
         for index in range(len(inputs)):
             other = below(stream, index + 1)
             inputs[index], inputs[other] = inputs[other], bases.inputs[index]
         if copy_subtree(genes[row], 0, draft, 0) + _GROWTH > len(draft):
             continue
-        _loosen(draft, inputs[:_MOST_INPUTS], rows, workspace, stream)
-        loss = fit_constants(draft, rows, workspace, tolerances, math.inf)
+        _add_exponents(draft, inputs[: tuning.EXPONENT_INPUTS], data, workspace, stream)
+        loss = fit_parameters(draft, data, workspace, tolerances, math.inf)
         if loss < math.inf:
-            all_of_them = uniform(stream) < 0.75
+            all_of_them = uniform(stream) < tuning.ROUND_ALL_EXPONENTS
             budget = math.inf if all_of_them else max(loss, tolerances.floor) * uniform(stream)
-            _round_exponents(draft, budget, 1.0 if uniform(stream) < 0.5 else 0.5, workspace)
-            if _tighten(draft, bases.centres, workspace.ops, drafts[1]):
+            _round_exponents(
+                draft, budget, 1.0 if uniform(stream) < tuning.ROUND_TO_WHOLES else 0.5, workspace
+            )
+            if _write_as_powers(draft, bases.centres, workspace.ops, drafts[1]):
                 copy_subtree(draft, 0, genes[row], 0)

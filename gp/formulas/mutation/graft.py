@@ -1,4 +1,4 @@
-"""Adding the term that the residuals ask for.
+"""Graft: adding the term that best explains the residuals, as in orthogonal least squares.
 
 The derivatives tell, for the price of a few dot products, how much the loss would fall if a term
 were added at some node and all constants were refitted. So many grafts are rated, and only the
@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from gp.engine.genome import Floats
+from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.expression.editing import append, combine, enclose
 from gp.formulas.expression.ops import ABSENT, Ops
@@ -26,18 +26,20 @@ from gp.formulas.fitting.normal_equations import (
     add_products,
     clear,
     factorise,
-    find_constants,
     project,
     set_scales,
 )
-from gp.formulas.mutation.terms import Library
+from gp.formulas.fitting.parameters import find_parameters
+from gp.formulas.mutation import tuning
+from gp.formulas.mutation.terms import Material, TermLibrary
 from gp.trees.nodes import Integers, Nodes
 from primitives.compiler.addresses import pointer
 from primitives.compiler.jit import inner, int64, kernel
 
-_SITES = 3
-_TERMS = 32
-_DAMPING = 1e-9
+
+def graft(genes: Genes, rows: Indices, material: Material) -> None:
+    formulas, library, data, key = material
+    _graft(genes, rows, library, data, formulas.workspace, key)
 
 
 @inner
@@ -49,11 +51,11 @@ def _multiply(first: int, second: int, out: int, count: int) -> int:
 
 
 @inner
-def _rate(
+def _dot_products(
     tree: Nodes,
     sites: Integers,
     terms: Floats,
-    rows: KernelData,
+    data: KernelData,
     workspace: Workspace,
     products: Floats,
 ) -> None:
@@ -61,7 +63,7 @@ def _rate(
 
     A site is a node to add to, or the complement of one to multiply.
     """
-    find_constants(tree, workspace)
+    find_parameters(tree, workspace)
     tiles, equations = workspace.tiles, workspace.equations
     count, normal = equations.count, equations.normal[0]
     for index in range(tree[0]["span"]):
@@ -69,37 +71,40 @@ def _rate(
     clear(normal, count + 1, count)
     clear(products, len(products), count + 2)
     effect = equations.jacobian[count + 1] = tile_at(tiles, 3)
-    for start in range(0, len(rows.target), TILE_ROWS):
-        length = min(TILE_ROWS, len(rows.target) - start)
-        forward(tree, rows.op_table, tiles, start, length)
-        residuals = differentiate(tree, rows, tiles, start, length)
+    for start in range(0, len(data.target), TILE_ROWS):
+        length = min(TILE_ROWS, len(data.target) - start)
+        forward(tree, data.op_table, tiles, start, length)
+        residuals = differentiate(tree, data, tiles, start, length)
         add_products(workspace, residuals, length, normal)
         for index in range(len(sites)):
             at = max(sites[index], ~sites[index])
-            lever = tiles.adjoints[at]
+            sensitivity = tiles.adjoints[at]
             if sites[index] < 0:
-                lever = _multiply(lever, tiles.values[at], tile_at(tiles, 2), length)
+                sensitivity = _multiply(sensitivity, tiles.values[at], tile_at(tiles, 2), length)
             for term in range(len(terms)):
-                _multiply(lever, int64(terms[term].ctypes.data) + 8 * start, effect, length)
+                _multiply(sensitivity, int64(terms[term].ctypes.data) + 8 * start, effect, length)
                 sums = products[index * len(terms) + term]
                 add_dots(effect, equations.jacobian, count + 2, length, sums)
 
 
 @inner
-def _best(equations: Equations, products: Floats) -> tuple[int, float]:
+def _best_graft(equations: Equations, products: Floats) -> tuple[int, float]:
     """The graft that gains most, and its coefficient; -1 if none gains."""
     count, normal = equations.count, equations.normal[0]
     set_scales(equations, normal)
-    factorise(equations, normal, _DAMPING)
+    factorise(equations, normal, tuning.GRAFT_DAMPING)
     project(equations, normal[count], count, equations.before)
     best, best_gain, coefficient = -1, 0.0, 0.0
-    for graft in range(len(products)):
-        agreement, length = products[graft, count], products[graft, count + 1]
-        novelty = length - project(equations, products[graft], count, equations.step)
+    for candidate in range(len(products)):
+        agreement, length = products[candidate, count], products[candidate, count + 1]
+        novelty = length - project(equations, products[candidate], count, equations.step)
         for index in range(count):
             agreement -= equations.step[index] * equations.before[index]
-        if novelty > 1e-7 * length and best_gain < agreement * agreement / novelty < math.inf:
-            best, best_gain = graft, agreement * agreement / novelty
+        if (
+            novelty > tuning.LEAST_NOVELTY * length
+            and best_gain < agreement * agreement / novelty < math.inf
+        ):
+            best, best_gain = candidate, agreement * agreement / novelty
             # No more than would leave the formula near its old self until it is refitted.
             coefficient = agreement / math.sqrt(novelty * length)
     return best, coefficient
@@ -114,9 +119,9 @@ def _attach(
     enclose(tree, at, ops.add if site >= 0 else ops.mul)
     new = append(tree, at, term)
     form = uniform(stream)
-    power = -1.0 if site < 0 and form < 0.35 and ops.div != ABSENT else 1.0
+    power = -1.0 if site < 0 and form < tuning.GRAFT_AS_DIVISOR and ops.div != ABSENT else 1.0
     combine(tree, new, ops.mul, ops.constant, coefficient * power)
-    if site < 0 and form > 0.85 and ops.exp != ABSENT:
+    if site < 0 and form > 1 - tuning.GRAFT_AS_EXPONENTIAL and ops.exp != ABSENT:
         enclose(tree, new, ops.exp)
     elif site < 0:
         combine(tree, new, ops.add, ops.constant, 1.0)
@@ -124,25 +129,27 @@ def _attach(
 
 
 @kernel
-def graft(
+def _graft(
     genes: Nodes,
-    chosen: Integers,
-    library: Library,
-    rows: KernelData,
+    rows: Integers,
+    library: TermLibrary,
+    data: KernelData,
     workspace: Workspace,
     key: int,
 ) -> None:
-    stream, sites = new_stream(), np.empty(_SITES, np.int64)
-    products = np.empty((_SITES * _TERMS, len(workspace.equations.step)))
-    for row in chosen:
+    stream, sites = new_stream(), np.empty(tuning.GRAFT_SITES, np.int64)
+    products = np.empty((tuning.GRAFT_SITES * tuning.GRAFT_TERMS, len(workspace.equations.step)))
+    for row in rows:
         restart(stream, key, row)
-        tree, first = genes[row], below(stream, len(library.values) - _TERMS + 1)
-        for index in range(_SITES):
-            at = 0 if uniform(stream) < 0.2 else below(stream, tree[0]["span"])
+        tree, first = genes[row], below(stream, len(library.values) - tuning.GRAFT_TERMS + 1)
+        for index in range(tuning.GRAFT_SITES):
+            at = 0 if uniform(stream) < tuning.GRAFT_AT_ROOT else below(stream, tree[0]["span"])
             sites[index] = at if uniform(stream) < 0.5 else ~at
-        terms = library.values[first : first + _TERMS]
-        _rate(tree, sites, terms, rows, workspace, products)
-        best, coefficient = _best(workspace.equations, products)
+        terms = library.values[first : first + tuning.GRAFT_TERMS]
+        _dot_products(tree, sites, terms, data, workspace, products)
+        best, coefficient = _best_graft(workspace.equations, products)
         if best >= 0:
-            term = library.trees[first + best % _TERMS]
-            _attach(tree, sites[best // _TERMS], term, coefficient, workspace.ops, stream)
+            term = library.trees[first + best % tuning.GRAFT_TERMS]
+            _attach(
+                tree, sites[best // tuning.GRAFT_TERMS], term, coefficient, workspace.ops, stream
+            )

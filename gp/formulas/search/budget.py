@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 
-_DEFAULT_WORK = 2400.0
-_ROWS_PER_WORK = 200  # a generation costs 1, and 1 more for each this many rows
+from gp.formulas.search import tuning
 
 
 @dataclass(frozen=True)
 class Usage:
+    """How much of its budget a search has used."""
+
     episodes: int = 0
     generations: int = 0
     evaluations: int = 0
@@ -23,7 +24,7 @@ class Usage:
             self,
             generations=self.generations + generations,
             evaluations=self.evaluations + evaluations,
-            work=self.work + (generations + 1) * (1 + rows / _ROWS_PER_WORK),
+            work=self.work + (generations + 1) * (1 + rows / tuning.ROWS_PER_WORK),
         )
 
     def after_episode(self, improved: bool) -> "Usage":
@@ -39,19 +40,22 @@ class Budget:
     generations: int | None = None
     max_time: float | None = None
 
-    def share_spent(self, tally: Usage, seconds: float) -> float:
+    def share_spent(self, usage: Usage, seconds: float) -> float:
         if self == Budget():
-            return min(1.0, tally.work / _DEFAULT_WORK)
-        of_generations = tally.generations / (self.generations or math.inf)
+            return min(1.0, usage.work / tuning.DEFAULT_WORK)
+        of_generations = usage.generations / (self.generations or math.inf)
         return min(1.0, max(of_generations, seconds / (self.max_time or math.inf)))
 
-    def reason_to_stop(self, tally: Usage, seconds: float) -> str | None:
-        if self.generations is not None and tally.generations >= self.generations:
+    def reason_to_stop(self, usage: Usage, seconds: float) -> str | None:
+        if self.generations is not None and usage.generations >= self.generations:
             return "generations"
         if self.max_time is not None and seconds >= self.max_time:
             return "time"
-        if self == Budget() and tally.work >= _DEFAULT_WORK:
+        if self == Budget() and usage.work >= tuning.DEFAULT_WORK:
             return "generations"
-        if self == Budget() and tally.work >= _DEFAULT_WORK / 4 + 2 * tally.improved_at:
+        if (
+            self == Budget()
+            and usage.work >= tuning.LEAST_WORK + tuning.PATIENCE_IN_WORK * usage.improved_at
+        ):
             return "patience"
         return None

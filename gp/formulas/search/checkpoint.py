@@ -1,19 +1,22 @@
 """What a formula search keeps in its checkpoint: the archives, after each whole episode."""
 
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gp.engine import checks
 from gp.engine.checkpoints.checkpoint import Checkpoint, Snapshot, digest
 from gp.engine.files import FilePath
 from gp.engine.genome import Genes
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.refinement import Candidate
+from gp.formulas.options import Options
 from gp.formulas.search.budget import Usage
-from gp.formulas.search.loop import Search
-from gp.formulas.selection.model_selection import Leeway
+
+if TYPE_CHECKING:
+    from gp.formulas.search.loop import Search
 
 
 def open_checkpoint(
@@ -23,21 +26,26 @@ def open_checkpoint(
     data: Dataset,
     seeds: Genes | None,
     seed: int | None,
-    leeway: Leeway,
 ) -> Checkpoint:
     """The budget and `n_jobs` may differ from the file's. A `seed` of `None` accepts its seed."""
-    symbols, limits = formulas.vocabulary.symbols, formulas.limits
+    symbols, options, nesting = formulas.vocabulary.symbols, formulas.options, formulas.nesting
+    extras = [
+        *options.constraints,
+        *(f"{checks.name_of(m)} at {w}" for m, w in options.mutations.items()),
+    ]
+    extras += [formulas.structure] * bool(formulas.structure.size)
     identity = {
         "the kind of search": "formulas",
         "the columns": str(formulas.vocabulary.inputs),
         "X": f"{len(data)} rows with checksum {digest(*data.columns).split()[-1]}",
         "y": digest(data.target),
         "the weights": digest(data.weights),
-        "functions": " ".join(symbol.label for symbol in symbols if symbol.takes),
+        "functions": " ".join(symbol.label for symbol in symbols if symbol.takes)
+        + "".join(f", with {each}" for each in extras),
         "max_size": str(formulas.max_size),
         "constants": str(formulas.has_constants),
-        "the limits on nesting and arguments": digest(limits.nested, limits.numbers_only),
-        "loss": formulas.loss.name + ", or relative if better" * leeway.reweight,
+        "the limits on nesting and arguments": digest(nesting.forbidden, nesting.numbers_only),
+        "loss": formulas.loss.name + ", or relative if better" * options.try_relative,
         "initial": "None" if seeds is None else str([str(formulas.program(row)) for row in seeds]),
         "random_state": None if seed is None else str(seed),
     }
@@ -50,24 +58,24 @@ def seed_in(checkpoint: Checkpoint, fresh: int) -> int:
     return int(seed)
 
 
-def leeway_in(checkpoint: Checkpoint, wanted: Leeway) -> Leeway:
-    """What the search may do about outliers, which a new file takes from `wanted`."""
+def options_in(checkpoint: Checkpoint, wanted: Options) -> Options:
+    """The options under which to go on. A new file takes those for outliers from `wanted`."""
     identity = checkpoint.identity
     if "leaving out outliers" in identity:  # from 0.1.0, where the loss decided
         dropping = identity["leaving out outliers"] == "True"
-        return wanted._replace(outliers="drop" if dropping else None, sample_tails=False)
+        return replace(wanted, outliers="drop" if dropping else None, sample_tails=False)
     if (stored := identity.setdefault("outliers", str(wanted.outliers))) != str(wanted.outliers):
         raise checkpoint.refusal(f"outliers was {stored}, but is now {wanted.outliers}")
     return wanted
 
 
-def snapshot_of(search: Search) -> Snapshot:
+def snapshot_of(search: "Search") -> Snapshot:
     members = [list(archive.members.values()) for archive in search.selection.archives]
     facts: dict[str, Any] = {
-        "tally": asdict(search.tally),
+        "tally": asdict(search.usage),
         "seconds": search.seconds,
-        "left out": search.selection.left_out.tolist(),
-        "proven": search.selection.proven,
+        "left out": search.selection.trimmed.suspects.tolist(),
+        "proven": search.selection.trimmed.confirmed,
         "history": list(search.history),
         "scores": [[member[1:] for member in each] for each in members],
     }
@@ -77,23 +85,24 @@ def snapshot_of(search: Search) -> Snapshot:
     return Snapshot(facts, rows)
 
 
-def restore(search: Search, checkpoint: Checkpoint) -> None:
+def restore(search: "Search", checkpoint: Checkpoint) -> None:
     """Bring a new search to where the file's stood, if there was a file."""
     if checkpoint.found is None:
         return
     facts, arrays = checkpoint.found
-    search.selection.leave_out(np.array(facts["left out"], np.int64), facts["proven"])
+    trimmed = search.selection.without(np.array(facts["left out"], np.int64))
+    search.selection.trimmed = trimmed._replace(confirmed=facts["proven"])
     for index, archive in enumerate(search.selection.archives):
         rows, scores = arrays[f"archive{index}"], facts["scores"][index]
         if not search.formulas.is_sound(rows):
             raise checkpoint.refusal("its formulas are not made of these functions")
         members = [Candidate(row, *score) for row, score in zip(rows, scores, strict=True)]
-        now = archive.refiner.fitness.losses(rows)
+        now = archive.objective.losses(rows)
         if not np.allclose(now, [member.loss for member in members], 1e-6, archive.criterion.floor):
             raise checkpoint.refusal(
                 "a function or the loss has changed, as its formulas now score differently"
             )
         archive.members = {member.size: member for member in members}
-    search.tally = Usage(**facts["tally"])
+    search.usage = Usage(**facts["tally"])
     search.history.extend(facts["history"])
     search.started -= facts["seconds"]

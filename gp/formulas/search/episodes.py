@@ -14,14 +14,12 @@ from gp.engine.state import State
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.fitting.objective import Objective
-from gp.formulas.mutation.operator import Mix, rewriting
+from gp.formulas.mutation.operator import formula_crossover, formula_mutation
+from gp.formulas.mutation.weights import MutationWeights
+from gp.formulas.search import tuning
 from gp.formulas.search.budget import Budget
-from gp.formulas.search.survival import leading, size_niches
+from gp.formulas.search.survival import rank_biased, size_niches
 from gp.formulas.selection.stability import Probes
-
-_POPULATION = 128
-_PATIENCE = 12
-_CROSSOVER_RATE = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,8 @@ class Plan:
     max_size: int
     evidence: float
     """How many rows the sample counts as when size is weighed against loss."""
-    mix: Mix
-    gain: float
+    mutations: MutationWeights
+    progress: float
     """The share of the loss that must go for a generation to count as progress."""
     generations: int
 
@@ -53,28 +51,29 @@ class Episode:
         self.whole = False
         """Whether it came to its end unhindered by the budget."""
         self._plan = plan
-        self._fitness = Objective(formulas, plan.sample, probes, plan.max_size)
+        self._objective = Objective(formulas, plan.sample, probes, plan.max_size)
         settings: Settings = {
-            "population": _POPULATION,
+            "population": tuning.POPULATION,
             "generations": budget.generations,
             "max_time": budget.max_time,
-            "select": leading(),
+            "select": rank_biased(),
             "survive": size_niches(
-                formulas.ops, self._fitness.criterion._replace(rows=plan.evidence)
+                formulas.ops, self._objective.criterion._replace(rows=plan.evidence)
             ),
-            "initial": None if plan.seeds is None else list(plan.seeds[-_POPULATION:]),
+            "initial": None if plan.seeds is None else list(plan.seeds[-tuning.POPULATION :]),
             "seed": int(rng.integers(2**63)),
             "n_jobs": n_jobs,
             "progress": False,
         }
         if formulas.algebraic:  # else the plain operators of trees serve
-            mutation = rewriting(self._fitness, plan.mix)
+            mutation = formula_mutation(self._objective, plan.mutations)
             settings |= {
-                "crossover_rate": _CROSSOVER_RATE,
+                "crossover": formula_crossover(),
+                "crossover_rate": tuning.CROSSOVER_RATE,
                 "mutate": mutation,
                 "mutation_rate": 1.0,
             }
-        self._evolution = Evolution(Problem(formulas, self._fitness, "min"), **settings)
+        self._evolution = Evolution(Problem(formulas, self._objective, "min"), **settings)
 
     @property
     def state(self) -> State | None:
@@ -82,18 +81,18 @@ class Episode:
         return self._evolution.state
 
     def __iter__(self) -> Iterator[State]:
-        floor, record, stalled = self._fitness.criterion.floor, math.inf, 0
+        floor, least, stalled = self._objective.criterion.floor, math.inf, 0
         for generation in self._evolution:
             yield generation.state
             if generation.number == 0:  # only survival sorts the population
                 continue
             population = generation.state.population
-            if len(population) == _POPULATION:
-                self._fitness.expect(population)
+            if len(population) == tuning.POPULATION:
+                self._objective.set_cutoffs(population)
             loss = max(population.costs[0, 0], floor)
-            record, stalled = (
-                (loss, 0) if loss < record * (1 - self._plan.gain) else (record, stalled + 1)
+            least, stalled = (
+                (loss, 0) if loss < least * (1 - self._plan.progress) else (least, stalled + 1)
             )
-            if stalled >= _PATIENCE or generation.number >= self._plan.generations:
+            if stalled >= tuning.PATIENCE or generation.number >= self._plan.generations:
                 self.whole = self._evolution.stopped_by != "time"
                 return

@@ -17,10 +17,10 @@ from gp.engine.parallel.threads import thread_count
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.fitting.objective import Objective
-from gp.formulas.losses import SQUARED_ERROR
-from gp.formulas.mutation.exponents import fit_powers
-from gp.formulas.mutation.operator import Mix, rewriting
-from gp.formulas.selection.stability import probes_for
+from gp.formulas.mutation.exponents import fit_exponents
+from gp.formulas.mutation.operator import formula_mutation
+from gp.formulas.mutation.weights import FOR_LAWS
+from gp.formulas.selection.stability import Stability, probes_for
 from gp.trees import PrimitiveSet, Trees
 from primitives.compiler.disk_cache import is_worth_compiling_aside
 
@@ -36,7 +36,7 @@ _compile_later_kernels()
 @contextmanager
 def compiling_aside(n_jobs: int | None) -> Iterator[None]:
     with ExitStack() as held:
-        if thread_count(n_jobs) > 1 and is_worth_compiling_aside(fit_powers):
+        if thread_count(n_jobs) > 1 and is_worth_compiling_aside(fit_exponents):
             command = [sys.executable, "-P", "-c", _PROGRAM]
             environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
             with suppress(OSError):
@@ -48,12 +48,14 @@ def compiling_aside(n_jobs: int | None) -> Iterator[None]:
 
 
 def _compile_later_kernels() -> None:
-    """Those that a fit calls after it has scored its first formulas."""
+    """Those that a fit calls after it has fitted its first formulas."""
     trees = Trees(PrimitiveSet(["x"], ["+", "*"], constants=(0, 1)))
-    formulas, data = Formulas(trees, SQUARED_ERROR), Dataset(np.ones((1, 2)), *np.ones((2, 2)))
-    probes = probes_for(data, 1, formulas.op_table, np.random.default_rng(0))
-    mutation = rewriting(Objective(formulas, data, probes), Mix(0.0, 0.0, 0.0, 0.0))
+    formulas, data = Formulas(trees), Dataset(np.ones((1, 2)), *np.ones((2, 2)))
+    probes = probes_for(data, 1, formulas, np.random.default_rng(0))
+    objective = Objective(formulas, data, probes)
+    mutation = formula_mutation(objective, FOR_LAWS)
     formulas.algebraic = False  # which skips `simplify`, as the fit itself is compiling that
     genes = formulas.simplest(1.0)
+    Stability().penalised(genes, np.ones(len(genes)), objective)
     mutation.mutate(genes, np.arange(1), Context(formulas, seed=0))
     formulas.machine.outputs(formulas.program(genes[0]).row, list(data.columns), len(data))

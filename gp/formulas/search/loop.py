@@ -1,30 +1,31 @@
 """The formula search: episodes of the one engine around an archive of the best of each size."""
 
 import math
-from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 from deap.tools import Logbook
 
+from gp.engine.checkpoints.checkpoint import Checkpoint
 from gp.engine.genome import Genes
 from gp.engine.progress import Progress
+from gp.engine.signals import announce_interrupt
 from gp.engine.state import State
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
+from gp.formulas.finishing.front import result_of
 from gp.formulas.finishing.signs import with_plain_signs
+from gp.formulas.options import Options
+from gp.formulas.result import SearchResult
+from gp.formulas.search import tuning
 from gp.formulas.search.budget import Budget, Usage
+from gp.formulas.search.checkpoint import restore, snapshot_of
 from gp.formulas.search.episodes import Episode, Plan
 from gp.formulas.search.planning import next_plan
-from gp.formulas.selection.model_selection import Leeway, ModelSelection
+from gp.formulas.selection.model_selection import ModelSelection
 from gp.formulas.selection.stability import probes_for
 from primitives.compiler.jit import clock
-
-_CONCLUDING_SECONDS = 0.03
-_NODE_NATS = 0.5  # a little less than the cheapest node costs
-_TELLING_NATS = 3.0  # in noise, a smaller gain is as likely luck
-_DOUBTING_EPISODES = 3
-_OFFERED = 32  # of an episode's last population, best first
 
 
 class Search:
@@ -38,16 +39,17 @@ class Search:
         budget: Budget,
         seed: int,
         n_jobs: int | None,
-        leeway: Leeway,
+        options: Options,
     ) -> None:
-
+        """`seeds` are formulas to start from."""
+        formulas.loss.check_target(data.target)
         self.formulas, self.data, self.seeds, self.budget = formulas, data, seeds, budget
         self.seed, self.n_jobs = seed, n_jobs
-        self.tally, self.history = Usage(), Logbook()
+        self.usage, self.history = Usage(), Logbook()
         self.stopped_by: str | None = None
         self.started = clock()
-        self._judging_seconds = 0.0
-        self.selection = ModelSelection(formulas, data, leeway, seed)
+        self._archiving_seconds = 0.0
+        self.selection = ModelSelection(formulas, data, options, seed)
         if seeds is not None:
             self.selection.offer(seeds)
 
@@ -56,71 +58,95 @@ class Search:
         return clock() - self.started
 
     @property
-    def _committed(self) -> float:
-        """The seconds spent, with those that judging one more episode and concluding will take."""
-        return self.seconds + 2 * self._judging_seconds + _CONCLUDING_SECONDS
+    def _seconds_needed(self) -> float:
+        """The seconds spent, and those that the next archiving and the result will take."""
+        return self.seconds + 2 * self._archiving_seconds + tuning.CONCLUDING_SECONDS
 
     @property
     def _review_is_due(self) -> bool:
         """After episodes 1, 2, 4, 8..., as better formulas show up smaller faults."""
-        in_time = self._committed < (self.budget.max_time or math.inf)
-        return (self.tally.episodes + 1).bit_count() == 1 and in_time
+        in_time = self._seconds_needed < (self.budget.max_time or math.inf)
+        return (self.usage.episodes + 1).bit_count() == 1 and in_time
 
-    def run(self, progress: Progress, on_whole_episode: Callable[[], None]) -> None:
-        """Search until the law is found or the budget is spent."""
-        while not (self.tally.episodes and (reason := self._reason_to_stop())):
-            rng = np.random.default_rng([self.seed, self.tally.episodes + 1])
-            plan = next_plan(self.tally, self.selection, self.seeds is not None, rng)
-            if self._run_episode(plan, rng, progress):
-                on_whole_episode()
-        self.stopped_by = reason
+    def run(self, progress: bool | None, checkpoint: Checkpoint | None = None) -> SearchResult:
+        """Search until a law is found, the budget is spent or Ctrl-C is pressed."""
+        if checkpoint is not None:
+            restore(self, checkpoint)
+        self._offer(checkpoint)
+        try:
+            with closing(Progress(progress)) as bar:
+                while not (self.usage.episodes and (reason := self._reason_to_stop())):
+                    rng = np.random.default_rng([self.seed, self.usage.episodes + 1])
+                    plan = next_plan(self.usage, self.selection, self.seeds is not None, rng)
+                    if self._run_episode(plan, rng, bar):
+                        self._offer(checkpoint)
+                self.stopped_by = reason
+        except KeyboardInterrupt:
+            self.stopped_by = "interrupt"
+            announce_interrupt(self.usage.generations)
+        if checkpoint is not None:
+            checkpoint.save()
+        return result_of(self)
+
+    def _offer(self, checkpoint: Checkpoint | None) -> None:
+        if checkpoint is not None:
+            snapshot = snapshot_of(self)
+            checkpoint.offer(lambda: snapshot)
 
     def _reason_to_stop(self) -> str | None:
-        favoured = self.selection.pursued
-        # An exact formula is left in peace sooner the simpler it is: a long one may be a series.
-        patience = 1 + self.formulas.constants_in(favoured.best.row) ** 2 // 2
-        patience += favoured.best.size // 12 + 3 * self.selection.trimming
-        if favoured.exact and not self.selection.keeps_outliers and self.tally.stalled >= patience:
+        selection = self.selection
+        best = selection.to_improve.best
+        # An exact formula with many constants may be a mere series, so it gets more episodes.
+        patience = 1 + self.formulas.constants_in(best.row) ** 2 // 2
+        patience += best.size // tuning.NODES_PER_EXTRA_EPISODE
+        patience += tuning.EPISODES_FOR_OUTLIERS * selection.has_outliers
+        unexplained = selection.has_outliers and not selection.drops_outliers
+        if selection.to_improve.exact and not unexplained and self.usage.stalled >= patience:
             return "target"
-        return self.budget.reason_to_stop(self.tally, self._committed + 0.5 * self._judging_seconds)
+        seconds = self._seconds_needed + 0.5 * self._archiving_seconds
+        return self.budget.reason_to_stop(self.usage, seconds)
 
     def _run_episode(self, plan: Plan, rng: np.random.Generator, progress: Progress) -> bool:
         """Returns whether it ran as it would have with no budget."""
-        budget, before = self.budget, self.tally
+        budget, before = self.budget, self.usage
         generations = (
             None if budget.generations is None else budget.generations - before.generations
         )
-        seconds = budget.max_time and max(0, budget.max_time - self._committed)
-        probes = probes_for(self.selection.archives[0].data, 1, self.formulas.op_table, rng)
+        seconds = budget.max_time and max(0, budget.max_time - self._seconds_needed)
+        probes = probes_for(self.selection.archives[0].data, 1, self.formulas, rng)
         episode = Episode(
             self.formulas, plan, probes, rng, Budget(generations, seconds), self.n_jobs
         )
         try:
             for state in episode:
-                self.tally = before.plus(state.generation, state.evaluations, len(plan.sample))
-                shown = replace(state, generation=self.tally.generations)
-                progress.update(shown, budget.share_spent(self.tally, self.seconds))
+                self.usage = before.plus(state.generation, state.evaluations, len(plan.sample))
+                shown = replace(state, generation=self.usage.generations)
+                progress.update(shown, budget.share_spent(self.usage, self.seconds))
         except KeyboardInterrupt:
             if episode.state is not None:
-                self._take_in(episode.state)
+                self._archive(episode.state)
             raise
-        self._take_in(state)
+        self._archive(state)
         return episode.whole
 
-    def _take_in(self, state: State) -> None:
-        started, before = clock(), self.selection.pursued.best
+    def _archive(self, state: State) -> None:
+        started, before = clock(), self.selection.to_improve.best
         population = state.population  # which survival sorts, from the first generation on
-        leaders = population[slice(_OFFERED) if state.generation else population.best(_OFFERED)]
+        leaders = population[
+            slice(tuning.OFFERED) if state.generation else population.best(tuning.OFFERED)
+        ]
         self.selection.offer(leaders.genes)
-        self._judging_seconds = clock() - started
+        self._archiving_seconds = clock() - started
         if self._review_is_due:
-            self.selection.review_outliers(keep_suspects=self.tally.episodes < _DOUBTING_EPISODES)
-        best = self.selection.pursued.best
-        gain = _NODE_NATS if self.selection.pursued.exact else _TELLING_NATS
-        self.tally = self.tally.after_episode(improved=best.nats < before.nats - gain)
+            self.selection.review_outliers(
+                keep_suspects=self.usage.episodes < tuning.EPISODES_WITH_SUSPECTS
+            )
+        best = self.selection.to_improve.best
+        gain = tuning.EXACT_GAIN if self.selection.to_improve.exact else tuning.NOISY_GAIN
+        self.usage = self.usage.after_episode(improved=best.nats < before.nats - gain)
         self.history.record(
-            gen=self.tally.generations,
-            evaluations=self.tally.evaluations,
+            gen=self.usage.generations,
+            evaluations=self.usage.evaluations,
             best=best.loss,
             size=best.size,
             diversity=self.formulas.statistics(population.genes)["diversity"],

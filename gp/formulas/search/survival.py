@@ -1,4 +1,4 @@
-"""Who lives on in a formula search: the best of each size, and of each kind."""
+"""Selection and survival in a formula search: the best of each size, and of each kind."""
 
 from dataclasses import dataclass
 
@@ -12,18 +12,17 @@ from gp.engine.population import Population
 from gp.engine.streams import scramble
 from gp.formulas.expression.editing import is_product, is_sum
 from gp.formulas.expression.ops import Ops
+from gp.formulas.search import tuning
 from gp.formulas.selection.description_length import Criterion, description_lengths
 from gp.trees.nodes import Nodes
 from primitives.compiler.jit import kernel
-
-_KIN_WEIGHT = 6
 
 
 @dataclass(frozen=True)
 class size_niches(Survival):
     """Keeps the formulas that fewest others beat at their size or less, best first.
 
-    Being beaten by a formula of the same kind counts for more, and twins are dropped.
+    Being beaten by a formula of the same kind counts for more, and duplicates are dropped.
     """
 
     ops: Ops
@@ -44,7 +43,7 @@ class size_niches(Survival):
         return pool[order[kept]]
 
 
-class leading(Selection):
+class rank_biased(Selection):
     """Draws parents from a population that is sorted best first, the earlier more often."""
 
     def select(self, population: Population, count: int, context: Context) -> Indices:
@@ -65,13 +64,18 @@ def _kinds(genes: Nodes, ops: Ops) -> NDArray[np.uint64]:
 
 @kernel
 def _times_beaten(losses: Floats, sizes: Indices, kinds: NDArray[np.uint64]) -> Floats:
-    """For formulas in order of merit. Infinite for a failure, and for a twin of an earlier one."""
+    """For formulas sorted by description length, how many earlier ones are no larger.
+
+    It is infinite for a failure, and for a duplicate of an earlier one.
+    """
     beaten = np.empty(len(losses))
     for row in range(len(losses)):
-        count, twins = 0, 0
+        count, duplicates = 0, 0
         for better in range(row):
             counts = (sizes[better] <= sizes[row]) & (beaten[better] < np.inf)
-            count += counts * (_KIN_WEIGHT if kinds[better] == kinds[row] else 1)
-            twins += counts & (abs(losses[better] - losses[row]) <= 1e-5 * losses[row])
-        beaten[row] = np.inf if twins or not losses[row] < np.inf else count
+            count += counts * (tuning.SAME_KIND_WEIGHT if kinds[better] == kinds[row] else 1)
+            duplicates += counts & (
+                abs(losses[better] - losses[row]) <= tuning.SAME_LOSS * losses[row]
+            )
+        beaten[row] = np.inf if duplicates or not losses[row] < np.inf else count
     return beaten

@@ -8,12 +8,9 @@ from gp.engine.genome import Floats
 from gp.formulas.expression.editing import inner_constants
 from gp.formulas.finishing.refinement import Candidate, Refiner
 from gp.formulas.fitting.objective import Objective
+from gp.formulas.selection import tuning
 from gp.formulas.selection.archive import Archive
-from gp.formulas.selection.description_length import constant_nats, misfit_nats
-
-_HANDFUL = 4
-_SHARE_TO_EARN = 0.4
-_ROWS_PER_SUSPECT = 12  # in a smaller table, no row can be spared
+from gp.formulas.selection.description_length import constant_nats, residual_nats
 
 
 class Choice(NamedTuple):
@@ -38,7 +35,7 @@ def choose(archive: Archive) -> Candidate:
 
 
 def choose_with_outliers(
-    clean: Candidate, favoured: Archive, archives: list[Archive], outliers: int
+    clean: Candidate, trimmed: Archive, archives: list[Archive], outliers: int
 ) -> Choice:
     """The choice among formulas fitted to every row, given the one that is best without a few.
 
@@ -46,19 +43,23 @@ def choose_with_outliers(
     each a pole of its own. More than a handful may also follow a trend, as claims follow age, and
     can then earn another formula with up to one more node for each of them.
     """
-    formulas = favoured.formulas
+    formulas = trimmed.formulas
     [row] = formulas.simplified(formulas.freed(clean.row[None]), scaled=True)
     held = inner_constants(row, formulas.ops)
     row["op"][held] = formulas.ops.fixed
-    archives = [each for each in archives if favoured.relative or not each.relative]
+    archives = [each for each in archives if trimmed.relative or not each.relative]
     fits = [(fit, each) for each in archives for fit in each.refiner.polished(row[None].copy())]
     if not fits:  # it is not finite on an outlier
         return Choice(choose(archives[0]), archives[0])
     # One value that is far too small would rule a relative loss, so a plain one may serve better.
-    incumbent, archive = min(fits, key=lambda fit: _row_losses(fit[0], favoured).sum())
+    incumbent, archive = min(fits, key=lambda fit: _row_losses(fit[0], trimmed).sum())
     price = len(held) * constant_nats(incumbent.loss, archive.criterion)
     chosen = incumbent = incumbent._replace(nats=incumbent.nats + price)
-    for size in range(incumbent.size, incumbent.size + outliers + 1) if outliers > _HANDFUL else ():
+    for size in (
+        range(incumbent.size, incumbent.size + outliers + 1)
+        if outliers > tuning.INFLUENTIAL_ROWS
+        else ()
+    ):
         challenger = archive.members.get(size, chosen)
         if challenger.nats < chosen.nats and _lead_holds(challenger, chosen, archive, True):
             chosen = challenger
@@ -68,10 +69,15 @@ def choose_with_outliers(
 def _lead_holds(
     challenger: Candidate, chosen: Candidate, archive: Archive, in_doubt: bool = False
 ) -> bool:
+    """Whether it survives a refit without the rows that favour it most.
+
+    That is tried if they give most of the lead, or always when it is `in_doubt`.
+    """
     formulas, data = archive.formulas, archive.data
     gains = _row_losses(chosen, archive) - _row_losses(challenger, archive)
     ordinary, suspects = np.split(
-        np.argsort(gains), [len(data) - min(_HANDFUL, len(data) // _ROWS_PER_SUSPECT)]
+        np.argsort(gains),
+        [len(data) - min(tuning.INFLUENTIAL_ROWS, len(data) // tuning.ROWS_PER_INFLUENTIAL)],
     )
     if gains[suspects].sum() <= gains[ordinary].sum() and not in_doubt:
         return True
@@ -80,14 +86,13 @@ def _lead_holds(
     refitted = refiner.polished(pair)
     if len(refitted) < 2:
         return True
-    # The rows left out were picked against the challenger, so it need earn only part of its cost.
-    misfits = [misfit_nats(each.loss, 0, refiner.fitness.criterion) for each in refitted]
-    gain = misfits[1] - misfits[0]
-    return gain > _SHARE_TO_EARN * max(refitted[0].nats - refitted[1].nats + gain, 0.0)
+    residuals = [residual_nats(each.loss, 0, refiner.objective.criterion) for each in refitted]
+    gain = residuals[1] - residuals[0]
+    return gain > tuning.SHARE_TO_EARN * max(refitted[0].nats - refitted[1].nats + gain, 0.0)
 
 
 def _row_losses(candidate: Candidate, archive: Archive) -> Floats:
     formulas, data = archive.formulas, archive.data
-    return data.shares * formulas.loss.each(
+    return data.normalised_weights * formulas.loss.per_row(
         formulas.program(candidate.row)(*data.columns), data.target
     )

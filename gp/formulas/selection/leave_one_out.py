@@ -1,4 +1,4 @@
-"""The loss that rows would have if each were left out of the fit.
+"""The leave-one-out loss (Allen's PRESS), from the leverages of the linearised formula.
 
 It unmasks a term that only serves one or two rows: without them, nothing pins it down.
 """
@@ -14,19 +14,17 @@ from gp.formulas.fitting.autodiff import (
     tile_at,
 )
 from gp.formulas.fitting.normal_equations import factorise, set_scales
+from gp.formulas.selection import tuning
 from gp.trees.nodes import Nodes
 from primitives.compiler.addresses import pointer
 from primitives.compiler.jit import inner, summing
 
-_DAMPING = 1e-10
-# A row's support is 1 less its leverage.
-_LONELY = 0.05
-_LEAST_SUPPORT = 1e-3
-
 
 @summing
-def _tile_optimism(workspace: Workspace, residuals: int, roots: Floats, loss: float) -> float:
-    length, tiles, equations = len(roots), workspace.tiles, workspace.equations
+def _tile_optimism(
+    workspace: Workspace, residuals: int, root_weights: Floats, loss: float
+) -> float:
+    length, tiles, equations = len(root_weights), workspace.tiles, workspace.equations
     support = pointer(tile_at(tiles, 2), 0.0)
     for row in range(length):
         support[row] = 1.0
@@ -44,25 +42,27 @@ def _tile_optimism(workspace: Workspace, residuals: int, roots: Floats, loss: fl
         for row in range(length):
             unit[row] *= inverse
             support[row] -= unit[row] * unit[row]
-    misses, total = pointer(residuals, 0.0), 0.0
+    errors, total = pointer(residuals, 0.0), 0.0
     for row in range(length):
-        held = support[row] if support[row] > _LEAST_SUPPORT else _LEAST_SUPPORT
-        total += misses[row] * misses[row] * (1 / (held * held) - 1)
-        # A row that is fitted alone has no miss to magnify, but its prediction is a guess.
-        doubt = 1 / held - 1 / _LONELY
-        total += loss * roots[row] * roots[row] * doubt if doubt > 0 else 0.0
+        bounded = support[row] if support[row] > tuning.LEAST_SUPPORT else tuning.LEAST_SUPPORT
+        total += errors[row] * errors[row] * (1 / (bounded * bounded) - 1)
+        # A row that is fitted alone has no residual to magnify, but its prediction is a guess.
+        guess = 1 / bounded - 1 / tuning.LOW_SUPPORT
+        total += loss * root_weights[row] * root_weights[row] * guess if guess > 0 else 0.0
     return total
 
 
 @inner
-def optimism(tree: Nodes, rows: KernelData, workspace: Workspace, loss: float) -> float:
-    """By how much the left-out loss exceeds the plain one, straight after `fit_constants`."""
+def optimism(tree: Nodes, data: KernelData, workspace: Workspace, loss: float) -> float:
+    """By how much the leave-one-out loss exceeds the plain one, right after `fit_parameters`."""
     equations, total = workspace.equations, 0.0
     set_scales(equations, equations.normal[0])
-    factorise(equations, equations.normal[0], _DAMPING)
-    for start in range(0, len(rows.target) if equations.count else 0, TILE_ROWS):
-        length = min(TILE_ROWS, len(rows.target) - start)
-        forward(tree, rows.op_table, workspace.tiles, start, length)
-        residuals = differentiate(tree, rows, workspace.tiles, start, length)
-        total += _tile_optimism(workspace, residuals, rows.roots[start : start + length], loss)
+    factorise(equations, equations.normal[0], tuning.LEVERAGE_DAMPING)
+    for start in range(0, len(data.target) if equations.count else 0, TILE_ROWS):
+        length = min(TILE_ROWS, len(data.target) - start)
+        forward(tree, data.op_table, workspace.tiles, start, length)
+        residuals = differentiate(tree, data, workspace.tiles, start, length)
+        total += _tile_optimism(
+            workspace, residuals, data.root_weights[start : start + length], loss
+        )
     return total

@@ -1,162 +1,139 @@
-"""How a search's formulas are judged: on which rows, and with misses counted in which way."""
+"""Which view of the data explains it best: plain or relative errors, with outliers or without."""
 
 import math
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gp.engine.genome import Genes
-from gp.formulas.dataset import Dataset
+from gp.formulas.dataset import Dataset, spans_decades
 from gp.formulas.expression.genome import Formulas
+from gp.formulas.options import Options
+from gp.formulas.selection import tuning
 from gp.formulas.selection.archive import Archive
 from gp.formulas.selection.outliers import outliers_of, suspects_of
 from gp.formulas.selection.stability import probes_for
-from gp.formulas.weighting import spans_decades
 from gp.trees.nodes import Integers
 
-_JUDGED_ROWS = 16_384
-_PROBE_TILES = 16
-_TERM_NODES = 4  # as in "+ 5*rare"
 
-_LARGEST_RELATIVE_MISS = 0.15  # past this, weighting would cost the large values too much
+class Trimmed(NamedTuple):
+    """Archives that do without some rows of the sample. There are none if no row is suspect."""
 
-
-class Leeway(NamedTuple):
-    """What the user has left for the search to decide."""
-
-    reweight: bool = False
-    """To count misses relatively, where the target spans decades."""
-    outliers: Literal["keep", "drop"] | None = None
-    """What to do with gross outliers, if it is to look for them."""
-    sample_tails: bool = True
-    """Whether the sample of a large table holds the rows with a far-out target."""
+    suspects: Integers
+    archives: list[Archive]
+    confirmed: bool = False
+    """Whether the suspects are outliers under the best formula for the other rows."""
 
 
 class ModelSelection:
-    """An archive for each way of counting misses, on a sample of the rows.
+    """An archive for each way of counting errors, on a sample of the rows.
 
-    If some rows look faulty, rivals of these archives do without them. The shorter description
+    If some rows look faulty, there are as many archives without them. The shorter description
     decides, so a rare effect that one term explains is not taken for a fault.
+
+    Attributes:
+        whole: The archives that count every row of the sample.
+        trimmed: The others.
     """
 
-    def __init__(self, formulas: Formulas, data: Dataset, leeway: Leeway, seed: int) -> None:
-        self._formulas, self._leeway, self._seed = formulas, leeway, seed
-        sample = data.sample(_JUDGED_ROWS, np.random.default_rng(seed), leeway.sample_tails)
-        self._sample = replace(sample, target=formulas.loss.aim(sample.target))
+    def __init__(self, formulas: Formulas, data: Dataset, options: Options, seed: int) -> None:
+        self._formulas, self._options, self._seed = formulas, options, seed
+        sample = data.sample(tuning.SAMPLE_ROWS, np.random.default_rng(seed), options.sample_tails)
+        self._sample = replace(sample, target=formulas.loss.smoothed(sample.target))
         self.whole = self._new_archives(self._sample)
-        """The archives that count every row."""
-        self.leave_out(np.arange(0))
+        self.trimmed = self.without(np.arange(0))
 
     @property
     def archives(self) -> list[Archive]:
-        return self.whole + self._trimmed
+        return self.whole + self.trimmed.archives
 
     @property
-    def underdog(self) -> Archive | None:
-        """While rows are in doubt, the best archive on the side that is not pursued."""
-        others = self.whole if self.pursued in self._trimmed else self._trimmed
+    def best(self) -> Archive:
+        """The one that describes the data most briefly, outliers included."""
+        whole = _better_of(self.whole)
+        if not self.trimmed.confirmed:
+            return whole
+        trimmed, count = _better_of(self.trimmed.archives), len(self.trimmed.suspects)
+        # A pole can hit a row exactly, which the description would take for a discovery.
+        if trimmed.exact and whole.best.size > trimmed.best.size + tuning.TERM_NODES + count:
+            return trimmed
+        listing = count * math.log(len(self._sample) * (np.ptp(self._sample.target) or 1))
+        return trimmed if trimmed.total_nats + listing < whole.total_nats else whole
+
+    @property
+    def to_improve(self) -> Archive:
+        """The best, unless it is exact but for outliers that have to count."""
+        best = self.best
+        return _better_of(self.whole) if best.exact and not self.drops_outliers else best
+
+    @property
+    def alternative(self) -> Archive | None:
+        """While rows are suspect, the best archive on the other side from `to_improve`."""
+        others = self.whole if self.to_improve in self.trimmed.archives else self.trimmed.archives
         return _better_of(others) if others else None
 
     @property
-    def favoured(self) -> Archive:
-        """The archive that explains the data best."""
-        whole = _better_of(self.whole)
-        if not self.proven:
-            return whole
-        trimmed, faults = _better_of(self._trimmed), self._sample.target[self.left_out]
-        # A pole can hit a row exactly, which the description would take for a discovery.
-        if trimmed.exact and whole.best.size > trimmed.best.size + _TERM_NODES + len(faults):
-            return trimmed
-        fault_nats = len(faults) * math.log(len(self._sample) * (np.ptp(self._sample.target) or 1))
-        return trimmed if trimmed.total_nats + fault_nats < whole.total_nats else whole
+    def has_outliers(self) -> bool:
+        return self.best in self.trimmed.archives
 
     @property
-    def pursued(self) -> Archive:
-        """The one to improve. A fit that is exact but for outliers that count is not finished."""
-        favoured = self.favoured
-        return _better_of(self.whole) if favoured.exact and not self.dropping else favoured
-
-    @property
-    def dropping(self) -> bool:
-        return self._leeway.outliers == "drop"
-
-    @property
-    def keeps_outliers(self) -> bool:
-        return self.trimming and not self.dropping
-
-    @property
-    def trimming(self) -> bool:
-        return self.favoured in self._trimmed
+    def drops_outliers(self) -> bool:
+        return self._options.outliers == "drop"
 
     def offer(self, genes: Genes) -> None:
         for archive in self.archives:
             archive.offer(genes)
 
-    def leave_out(self, rows: Integers, proven: bool = False) -> None:
-        """Start new rivals that do without these rows of the sample."""
-        self.left_out, self.proven = rows, proven
-        self._trimmed = self._new_archives(self._sample.without(rows)) if len(rows) else []
+    def without(self, suspects: Integers, seeds: Genes | None = None) -> Trimmed:
+        """New archives that lack these rows of the sample."""
+        archives = self._new_archives(self._sample.without(suspects)) if len(suspects) else []
+        if seeds is not None:
+            for archive in archives:
+                archive.offer(seeds)
+        return Trimmed(suspects, archives)
 
     def review_outliers(self, keep_suspects: bool) -> None:
-        """Leave out the rows that are far off a fit made without them.
+        """Trim the rows that are far off a fit made without them.
 
         Faults may have kept the search from any good formula. With `keep_suspects`, it can go on
-        without the rows in doubt, though that counts for nothing until they are proven.
+        without the suspects, though that counts for nothing until they are confirmed.
         """
-        if not self._leeway.outliers:
+        if not self._options.outliers:
             return
-        keep_suspects &= not _better_of(self.whole).exact
-        before = self.left_out, self._trimmed, self.proven
-        members = np.concatenate([archive.seeds() for archive in self.archives])
-        try:
-            suspects, outliers = self._try_without_suspects(members)
-            rows = suspects if keep_suspects and not len(outliers) else outliers
-            if np.array_equal(rows, before[0]):
-                self.left_out, self._trimmed, _ = before
-            self._judge_without(rows, members)
-            self.proven = len(outliers) > 0
-        except KeyboardInterrupt:  # the fit concludes from here
-            self.left_out, self._trimmed, self.proven = before
-            raise
+        seeds, known = np.concatenate([each.seeds() for each in self.archives]), [self.trimmed]
+
+        def trimmed_of(rows: Integers) -> Trimmed:
+            same = [each for each in known if np.array_equal(each.suspects, rows)]
+            return same[0] if same else self.without(rows, seeds)
+
+        latest = _better_of(self.trimmed.archives or self.whole)
+        suspects = outliers = suspects_of(latest, latest.weighted(self._sample))
+        if len(suspects):
+            known.append(trimmed_of(suspects))
+            trial = _better_of(known[-1].archives)
+            outliers = outliers_of(trial.best.row, self._formulas, trial.weighted(self._sample))
+        if len(outliers) or not keep_suspects or _better_of(self.whole).exact:
+            suspects = outliers
+        self.trimmed = trimmed_of(suspects)._replace(confirmed=len(outliers) > 0)
 
     def outliers_among(self, data: Dataset, chosen: Genes) -> Integers:
         """Those of all the rows, which the sample may have missed, under the final formula."""
-        unseen = self._leeway.outliers and len(data) > len(self._sample)
-        if not (self.trimming or unseen):
+        best, confirmed = self.best, self.has_outliers
+        if not (confirmed or (self._options.outliers and len(data) > len(self._sample))):
             return np.arange(0)
-        rows = outliers_of(chosen, self._formulas, self.favoured.weighed(data), self.trimming)
-        if not len(rows):
+        rows = outliers_of(chosen, self._formulas, best.weighted(data), confirmed)
+        if confirmed or not len(rows):
             return rows
         # Where the prediction is what is wild, the fault is the formula's.
-        probes, values = (
-            self.favoured.probes,
-            self._formulas.program(chosen)(*data.columns[:, rows]),
-        )
-        return rows[(probes.low <= values) & (values <= probes.high) | self.trimming]
-
-    def _try_without_suspects(self, members: Genes) -> tuple[Integers, Integers]:
-        """The rows in doubt, and the outliers under the best fit without them."""
-        latest = _better_of(self._trimmed or self.whole)
-        suspects = suspects_of(latest, latest.weighed(self._sample))
-        if not len(suspects):
-            return suspects, suspects
-        self._judge_without(suspects, members)
-        trimmed = _better_of(self._trimmed)
-        sample = trimmed.weighed(self._sample)
-        return suspects, outliers_of(trimmed.best.row, self._formulas, sample)
-
-    def _judge_without(self, rows: Integers, members: Genes) -> None:
-        if not np.array_equal(rows, self.left_out):
-            self.leave_out(rows)
-            for archive in self._trimmed:
-                archive.offer(members)
+        predictions = self._formulas.program(chosen)(*data.columns[:, rows])
+        return rows[(best.probes.low <= predictions) & (predictions <= best.probes.high)]
 
     def _new_archives(self, data: Dataset) -> list[Archive]:
         formulas, rng = self._formulas, np.random.default_rng([self._seed, 0])
-        probes = probes_for(data, _PROBE_TILES, formulas.op_table, rng)
+        probes = probes_for(data, tuning.PROBE_TILES, formulas, rng)
         archives = [Archive(formulas, data, probes)]
-        if self._leeway.reweight and spans_decades(data.target):
+        if self._options.try_relative and spans_decades(data.target):
             archives.append(Archive(formulas, data, probes, relative=True))
         for archive in archives:
             archive.offer(formulas.simplest(float(data.target.mean())))
@@ -164,9 +141,11 @@ class ModelSelection:
 
 
 def _better_of(archives: list[Archive]) -> Archive:
-    """The one with relative misses only if that is clearly better."""
+    """The one with relative errors only if that is clearly better."""
     plain, other = archives[0], archives[-1]
-    if other is plain or plain.exact or other.total_nats > plain.total_nats - 2:
+    if other is plain or plain.exact or other.total_nats > plain.total_nats - tuning.RELATIVE_LEAD:
         return plain
-    relative_miss = math.sqrt(other.best.loss / np.sum(other.data.shares * other.data.target**2))
-    return other if relative_miss < _LARGEST_RELATIVE_MISS else plain
+    mean_square = np.sum(other.data.normalised_weights * other.data.target**2)
+    return (
+        other if math.sqrt(other.best.loss / mean_square) < tuning.LARGEST_RELATIVE_ERROR else plain
+    )

@@ -1,0 +1,33 @@
+"""What a formula search is told, beside its functions, its data and its budget."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from gp.formulas.constraints import Constraint
+from gp.formulas.expression.structure import Structure
+from gp.formulas.losses import Loss, SquaredError
+
+if TYPE_CHECKING:
+    from gp.formulas.mutation.terms import FormulaMutation
+
+
+@dataclass(frozen=True)
+class Options:
+    loss: Loss = field(default_factory=SquaredError)
+    structure: Structure = field(default_factory=Structure)
+    """Which parts of a formula may change: by default, all."""
+    forbid_nesting: Mapping[str, Sequence[str]] | None = None
+    constant_arguments: Mapping[str, Sequence[int] | int] | None = None
+    constraints: Sequence[Constraint] = ()
+    """Those beside the two above, and stability."""
+    mutations: Mapping["FormulaMutation", float] = field(default_factory=dict)
+    """Further ones, each with the share of the children that it gets."""
+    stated_variance: float = 0.0
+    """The mean squared residual that the user's error bars imply."""
+    try_relative: bool = False
+    """Whether relative errors may be chosen, where the target spans decades."""
+    outliers: Literal["keep", "drop"] | None = None
+    """What to do with gross outliers, if they are to be looked for."""
+    sample_tails: bool = True
+    """Whether the sample of a large table holds the rows with a far-out target."""

@@ -1,0 +1,34 @@
+"""The numbers that tune the episodes, and when a search stops."""
+
+POPULATION = 128
+CROSSOVER_RATE = 0.1  # subtrees seldom fit another formula without new constants
+SAME_KIND_WEIGHT = 6  # how many times it counts to be beaten by a formula of the same functions
+SAME_LOSS = 1e-5  # formulas whose losses differ by a smaller share are duplicates
+OFFERED = 32  # to the archives, of an episode's last population
+
+MOST_GENERATIONS = 60  # of an episode
+FIRST_GENERATIONS = 8  # the first episode only finds out what the data is like
+GROWTH_IN_GENERATIONS = 12  # with each episode, so that a short search is well spent too
+PATIENCE = 12  # generations without progress
+PROGRESS = 0.05  # the share of the loss that must go for a generation to count
+PROGRESS_IN_NOISE = 4.0  # the same, over the number of rows, if that is less
+
+FEW_ROWS = 128  # enough to find an exact law, or to shorten one
+SOME_ROWS = 512  # for a law in a little noise
+FIRST_NOISY_ROWS, MANY_ROWS = 256, 4096  # doubling with each episode, as small gains need more
+SMALL_SIZES = (14, 17, 20, 24, 29, 38)  # a low cap leaves no room for a series in place of a law
+EXPLORING_EVIDENCE = 24.0  # the rows that its sample counts as, so each constant is dear
+EPISODE_CYCLE = 4  # all but one of these explore, or deepen if the data is noisy
+ALTERNATIVE_CYCLE = 3  # one of these goes to the other view of suspect rows
+EPISODES_WITH_SUSPECTS = 3  # after which suspects that are not confirmed are let back in
+
+EXACT_GAIN = 0.5  # nats that count as an improvement: a little less than the cheapest node
+NOISY_GAIN = 3.0  # in noise, a smaller one is as likely luck
+NODES_PER_EXTRA_EPISODE = 12  # that an exact formula is given to get shorter
+EPISODES_FOR_OUTLIERS = 3  # more, in which a term may yet explain them
+
+DEFAULT_WORK = 2400.0  # a few seconds
+ROWS_PER_WORK = 200  # a generation costs 1, and 1 more for each this many rows
+LEAST_WORK = DEFAULT_WORK / 4  # a default search that gets nowhere stops after this
+PATIENCE_IN_WORK = 2  # and this many times the work that its last improvement took
+CONCLUDING_SECONDS = 0.03  # kept back from `max_time` for the front

@@ -1,0 +1,51 @@
+"""The numbers that tune model selection."""
+
+SAMPLE_ROWS = 16_384  # of a larger table; more would seldom change which formula is best
+
+# Description length, in nats.
+NUMBER_NATS = 1.5  # for a number's node, and for plain arithmetic
+FUNCTION_NATS = 4.0  # for any other function
+PLAIN_FUNCTIONS = ("+", "-", "*", "/", "neg", "square", "sqrt")
+NODE_PRICE = 0.4  # of a node's nats, since many trees give nearly the same function
+SMALL_TABLE_PRICE = 3.0  # more, over the number of rows: among few, some term always fits by luck
+
+# The leave-one-out loss. A row's support is 1 less its leverage.
+LEVERAGE_DAMPING = 1e-10  # which keeps redundant parameters from adding leverage
+LEAST_SUPPORT = 1e-3  # bounds how far one residual is magnified
+LOW_SUPPORT = 0.05  # below this a row is fitted almost alone, and its prediction is a guess
+
+# Stability.
+PROBE_TILES = 16  # for an archive; an episode makes do with one
+NEIGHBOUR_STEP = 0.1  # of the way to another row: near enough to show ripples, not curvature
+EDGE_PROBES = 0.3  # the share that start from a row at an input's extreme, where formulas fail
+EXTRAPOLATION = 0.2  # how far probes go past a row, as a share of the way to another
+MOST_REACH = 0.25  # of an input's range, past its extremes
+REACH = 3.0  # the same, over the root of the number of rows
+SMALL_COUNT = 3  # whole numbers that come down to this may well come to 0
+WILDEST = 1e4  # times the target's variance; also what a result that is not finite counts as
+RIPPLE_NATS = 15.0  # past this price, ripples cost only its logarithm, so a true wave can pay
+TRUSTED_ERROR = 0.03  # of the variance; formulas that leave less are let off: laws have poles too
+
+# The archive.
+FINISHED_PER_OFFER = 4  # finishing takes many fits
+SAVING_PER_CONSTANT = 6.0  # nats that finishing may save
+CONSTANTS_SAVED = 3  # at most, unless the fit is exact
+NOISY_ERROR = 0.01  # of the variance; a best formula that leaves more is far from being a law
+
+# Relative errors.
+RELATIVE_LEAD = 2.0  # nats by which they must describe the data better
+LARGEST_RELATIVE_ERROR = 0.15  # past this, weighting would cost the large values too much
+
+# Outliers. Sizes are in root mean squares of the other rows' residuals.
+ROWS_PER_OUTLIER = 10
+SUSPECT = 5.0  # a fit is tried without such a row
+GROSS = 12.0  # an outlier's least residual
+HEAVY_TAIL = 6.0  # if another row's is larger, the noise has a heavy tail and no outliers
+GAP = 2.5  # how many times the next largest residual an outlier's must be
+WORST_SHARE = 0.7  # of the loss, in the worst tenth of the rows; normal noise has 0.44 there
+TERM_NODES = 4  # that one rare effect may take, as in "+ 5*rare"
+
+# The final choice.
+INFLUENTIAL_ROWS = 4  # a lead that comes from this few is checked without them
+ROWS_PER_INFLUENTIAL = 12  # in a smaller table, no row can be spared
+SHARE_TO_EARN = 0.4  # of its extra cost, as those rows were picked against the formula
