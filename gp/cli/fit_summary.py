@@ -14,8 +14,9 @@ from sklearn.metrics import accuracy_score, r2_score
 import gp
 from gp.cli.holding_out import FEWEST_TO_SPLIT
 from gp.cli.selection import Selection
-from gp.reports import remarks, wording
-from gp.reports.models import run_of_model
+from gp.reports import wording
+from gp.reports.runs import diagnostics
+from gp.reports.runs.estimators import run_of_model
 from gp.trees import Program
 from gp.trees.text.parsing import parse
 from gp.trees.text.typesetting import measured
@@ -64,7 +65,7 @@ class Fitted:
 
     def lines(self) -> list[str]:
         formulas = [f"  {line}" for line in self._formulas()]
-        ending = f"The search had seed {self.model.seed_}. {wording.ending(self._stopped_by)}."
+        ending = f"The search had seed {self.model.seed_}. {wording.stop_reason(self._stopped_by)}."
         return ["", *formulas, "", *self._quality(), self._rows_fitted(), *self._remarks, ending]
 
     def report(self, path: Path) -> None:
@@ -123,15 +124,16 @@ class Fitted:
 
     @cached_property
     def _remarks(self) -> list[str]:
-        said = remarks.on_time_scales(self.model.time_scales_)
+        said = diagnostics.on_time_scales(self.model.time_scales_)
         if self._outliers:
             advice = " Check the data; if they are faulty, add --outliers drop."
             said.append(
-                remarks.on_outliers(self._outliers, self._dropped) + advice * (not self._dropped)
+                diagnostics.on_outliers(self._outliers, self._dropped)
+                + advice * (not self._dropped)
             )
         if self.held.any() and not self.rows.classify:
             X, y = self.rows.examples(self.held)
-            said += remarks.on_held_out(self._scores[0], y, self.model.predict(X), X.index)
+            said += diagnostics.on_held_out(self._scores[0], y, self.model.predict(X), X.index)
         return said
 
     @property

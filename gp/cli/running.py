@@ -8,7 +8,7 @@ from gp.cli.output import Outputs
 from gp.cli.terminal import show, show_json
 from gp.engine import InfeasibleWarning, Result, checks, evolve
 from gp.problems.catalogue import CATALOGUE
-from gp.reports.wording import clipped, counted, ending, in_full, number
+from gp.reports.wording import clipped, counted, in_full, number, stop_reason
 from primitives.compiler.jit import announce_compilation
 
 _SHOWN_CHARACTERS = 2000
@@ -72,4 +72,4 @@ def _lines(name: str, result: Result) -> list[str]:
         lines.append(f"Best: {clipped(in_full(result.best), _SHOWN_CHARACTERS)}")
         lines.append(f"Fitness: {number(result.fitness, 7)}{target}")
     effort = f"{counted(result.generations, 'generation')}, {result.evaluations:,} evaluations"
-    return [*lines, f"{ending(result.stopped_by)}: {effort}, seed {result.seed}."]
+    return [*lines, f"{stop_reason(result.stopped_by)}: {effort}, seed {result.seed}."]

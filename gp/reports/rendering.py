@@ -1,4 +1,4 @@
-"""From a graph to a picture, by the Graphviz inside pygraphviz's wheel."""
+"""Rendering a graph with the Graphviz inside pygraphviz's wheel."""
 
 import io
 import os
@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import graphviz
-import pygraphviz
 
 from gp.reports import palette, svg
 
@@ -25,8 +24,7 @@ class Picture(graphviz.Digraph):
 def rendered(graph: graphviz.Digraph, kind: str) -> bytes:
     if kind == "dot":
         return str(graph.source).encode()
-    _load_fonts()
-    layout = pygraphviz.AGraph(string=graph.source)
+    layout = _graph_class()(string=graph.source)
     if kind == "png":
         own = {"dpi": "144", "size": _LARGEST_PNG, "bgcolor": palette.PAPER}
         layout.graph_attr.update({name: own[name] for name in own.keys() - graph.graph_attr})
@@ -36,13 +34,16 @@ def rendered(graph: graphviz.Digraph, kind: str) -> bytes:
 
 
 @cache
-def _load_fonts() -> None:
-    """The wheel's Fontconfig complains, once and from C, of a newer system's settings."""
+def _graph_class() -> Any:
+    """Load pygraphviz, hiding what its Fontconfig prints once about a newer system's settings."""
+    from pygraphviz import AGraph
+
     with Path(os.devnull).open("wb") as nowhere:
         stderr = os.dup(2)
         os.dup2(nowhere.fileno(), 2)
         try:
-            pygraphviz.AGraph(string="digraph { a }").draw(format="svg", prog="dot")
+            AGraph(string="digraph { a }").draw(format="svg", prog="dot")
         finally:
             os.dup2(stderr, 2)
             os.close(stderr)
+    return AGraph

@@ -1,6 +1,6 @@
 """A run, a model or several of either, as a page, as figures or as a table.
 
-Matplotlib and pandas are imported only for what needs them.
+Each function imports what it needs, so that `draw` waits for none of it.
 """
 
 from collections.abc import Iterable, Mapping
@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 
 from gp.engine import Result
 from gp.engine.files import FilePath, atomic_write
-from gp.reports.run import Groups, Run
-from gp.reports.sources import groups_of, is_several, run_of
+from gp.reports.runs.run import Groups, Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,11 +57,11 @@ def figures(thing: "OneRun | Runs", *, held_out: Examples | None = None) -> dict
         thing: Whatever `report` takes.
         held_out: For an estimator, `(X, y)` of rows that it was not fitted on.
     """
-    from gp.reports.charts import front_charts, progress_charts
-    from gp.reports.fit_charts import fit_charts
+    from gp.reports.charts.fit import fit_charts
+    from gp.reports.charts.run import front_charts, progress_charts
 
     if not isinstance(subject := _subject(thing, held_out), Run):
-        from gp.reports.comparison_charts import comparison_charts
+        from gp.reports.charts.comparison import comparison_charts
 
         return comparison_charts(subject)
     charts = progress_charts(subject) | front_charts(subject)
@@ -77,9 +76,10 @@ def history_frame(thing: "OneRun | Runs") -> "pd.DataFrame":
 
     Several runs have the further columns `setting`, `run`, `seed` and `interrupted`.
     """
-    from gp.reports.comparison import histories, history_of
+    from gp.reports.runs.comparison import histories, history_of
 
-    return histories(groups_of(thing)) if is_several(thing) else history_of(run_of(thing))
+    subject = _subject(thing)
+    return history_of(subject) if isinstance(subject, Run) else histories(subject)
 
 
 def compare(runs: Runs) -> "pd.DataFrame":
@@ -93,12 +93,15 @@ def compare(runs: Runs) -> "pd.DataFrame":
     A run counts as infinitely bad until it has a feasible individual. The column `feasible` is the
     share of runs that have one, and the settings come in order of their final share.
     """
-    from gp.reports.comparison import aligned
+    from gp.reports.runs.comparison import quartile_curves
+    from gp.reports.sources import groups_of, is_several
 
-    return aligned(groups_of(runs if is_several(runs) else [runs]))
+    return quartile_curves(groups_of(runs if is_several(runs) else [runs]))
 
 
-def _subject(thing: Any, held_out: Examples | None) -> Run | Groups:
+def _subject(thing: Any, held_out: Examples | None = None) -> Run | Groups:
+    from gp.reports.sources import groups_of, is_several, run_of
+
     if held_out is not None and is_several(thing):
         raise ValueError("held_out goes with one fitted estimator, not with several runs")
     return groups_of(thing) if is_several(thing) else run_of(thing, held_out)

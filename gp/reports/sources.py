@@ -1,6 +1,6 @@
-"""Whatever a report is asked about, as runs."""
+"""From whatever `report` accepts to a `Run`, or to groups of runs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,13 +8,11 @@ from typing import Any
 from gp.engine import Evolution, Result
 from gp.engine.checkpoints.run_file import SavedRun
 from gp.engine.history import plain
-from gp.reports.checkpoints import is_checkpoint, run_of_checkpoint, run_of_saved
-from gp.reports.run import Member, Run, Step
-from gp.reports.wording import as_typed
+from gp.reports.runs.checkpoints import is_checkpoint, run_of_checkpoint, run_of_saved
+from gp.reports.runs.run import FrontMember, Improvement, Run
+from gp.reports.runs.settings import own_settings, settings_as_text, shared_settings
 from gp.storage import load
 from gp.storage.results import versions_of
-
-_SEEDS = ("seed", "random_state")
 
 
 def is_several(thing: Any) -> bool:
@@ -29,7 +27,9 @@ def run_of(thing: Any, held_out: Any = None) -> Run:
             return run_of_checkpoint(path)
         thing = load(thing)
     if hasattr(type(thing), "seed_"):
-        from gp.reports.models import run_of_model  # with scikit-learn, which it has loaded
+        from gp.reports.runs.estimators import (
+            run_of_model,  # with scikit-learn, which it has loaded
+        )
 
         return run_of_model(thing, held_out)
     if held_out is not None:
@@ -64,21 +64,6 @@ def groups_of(things: Any) -> dict[str, list[Run]]:
     return groups
 
 
-def shared_settings(runs: Sequence[Run]) -> dict[str, str]:
-    return {
-        name: value
-        for run in runs[:1]
-        for name, value in run.settings.items()
-        if all(other.settings.get(name) == value for other in runs)
-    }
-
-
-def own_settings(runs: Sequence[Run], shared: Mapping[str, str]) -> dict[str, str]:
-    """What these runs have in common, apart from `shared` and the seed."""
-    common = shared_settings(runs)
-    return {name: common[name] for name in common if name not in (*shared, *_SEEDS)}
-
-
 def _run_of_result(result: Result) -> Run:
     problem = result.problem
     return Run(
@@ -93,16 +78,16 @@ def _run_of_result(result: Result) -> Run:
         seconds=result.seconds,
         seed=result.seed,
         history=result.history,
-        steps=[
-            Step(when, spent, plain(best.values[0]), problem.genome.unpack(best.genes)[0])
+        improvements=[
+            Improvement(when, spent, plain(best.values[0]), problem.genome.unpack(best.genes)[0])
             for when, spent, best in result.state.milestones
         ],
-        settings=as_typed({"problem": problem, "seed": result.seed, **result.settings}),
+        settings=settings_as_text({"problem": problem, "seed": result.seed, **result.settings}),
         target=problem.target,
         violation=result.violation,
         noise_found=result.noise_found,
         front=[
-            Member(tuple(values), individual)
+            FrontMember(tuple(values), individual)
             for values, individual in zip(
                 result.state.front.values.tolist(), result.front, strict=True
             )

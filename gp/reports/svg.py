@@ -36,12 +36,10 @@ def inline(picture: bytes, description: str) -> Markup:
         parent[:] = [child for child in parent if child.tag not in ("metadata", "style")]
         _restyle(parent)
         _share_style(parent)
-    for outline in root.iterfind(".//g[@class='node']/path"):
-        _as_rectangle(outline)
     for edge in root.iterfind(".//g[@class='edge']"):
         edge.attrib = {}
     for label in root.iterfind(".//g[@class='node']/text"):
-        del label.attrib["text-anchor"], label.attrib["font-size"]  # the templates say them once
+        del label.attrib["text-anchor"], label.attrib["font-size"]  # the page's CSS sets them
     if (backdrop := root.find("g[@class='graph']/polygon")) is not None:
         backdrop.set("fill", "none")
     width = float(root.attrib["width"].removesuffix("pt")) * _PIXELS_PER_POINT
@@ -51,7 +49,7 @@ def inline(picture: bytes, description: str) -> Markup:
 
 
 def _parsed(picture: bytes) -> Element:
-    """Without namespaces, which HTML does not read."""
+    """The SVG without whitespace, and without namespaces, which HTML does not read."""
     root = ElementTree.fromstring(picture)
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -63,17 +61,8 @@ def _parsed(picture: bytes) -> Element:
     return root
 
 
-def _as_rectangle(outline: Element) -> None:
-    """Graphviz spells a rounded box out as curves, which would be half of a tree's bytes."""
-    numbers = list(map(float, re.findall(r"-?[\d.]+", outline.attrib.pop("d"))))
-    x, y = min(numbers[::2]), min(numbers[1::2])
-    box = {"x": x, "y": y, "width": max(numbers[::2]) - x, "height": max(numbers[1::2]) - y}
-    outline.tag = "rect"
-    outline.attrib |= {name: f"{value:.1f}" for name, value in box.items()} | {"rx": "8"}
-
-
 def _share_style(group: Element) -> None:
-    """Say once what Matplotlib says for each of a line's dots."""
+    """Move the style that Matplotlib repeats on every marker to their group."""
     dots = group.findall("use")
     styles = {dot.get("style", "") for dot in dots}
     if len(dots) > 1 and len(styles) == 1:
@@ -83,6 +72,7 @@ def _share_style(group: Element) -> None:
 
 
 def _themed(style: str) -> str:
+    """The style with CSS variables for colours, so that dark mode applies, and with no font."""
     themed = _COLOUR.sub(lambda match: f"var(--{VARIABLES[match[0]]})", style)
     return re.sub(r"font-family:[^;]*;?", "", themed)
 

@@ -1,19 +1,18 @@
-"""Numbers and names as a reader sees them."""
+"""Numbers, lists and individuals formatted for a reader."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
 from numpy.typing import NDArray
 
-from gp.engine import checks
 from gp.trees import Program
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
-_ENDINGS = {
+_STOP_REASONS = {
     "target": "The run reached its target",
     "generations": "The run reached its limit",
     "evaluations": "The run used up its evaluations",
@@ -24,8 +23,6 @@ _ENDINGS = {
     "interrupt": "This is only the best so far: the run was interrupted",
     None: "This is only the best so far: the run stood here",
 }
-_NO_BEARING = ("progress", "n_jobs", "checkpoint", "resume")
-_ON_BY_DEFAULT = ("generations", "crossover", "mutate")
 _LOSSES = {
     "squared_error": "mean squared error",
     "absolute_error": "mean absolute error",
@@ -36,7 +33,7 @@ _LOSSES = {
 
 
 def number(value: Any, digits: int = 4) -> str:
-    """Whole numbers in full, others to so many digits, several with commas between."""
+    """An integer in full, a real to `digits` significant digits, or a list of those."""
     if isinstance(value, tuple | list):
         return ", ".join(number(each, digits) for each in value)
     if isinstance(value, bool) or not isinstance(value, Real):
@@ -65,7 +62,7 @@ def listed(items: Sequence[object] | NDArray[Any], most: int = 8) -> str:
 
 
 def in_full(individual: Any) -> str:
-    """As `print` shows it, but with bits in one word, which `Bits` reads back."""
+    """An individual as `print` shows it, but bits as one word, which `Bits` reads back."""
     is_list = isinstance(individual, list) and len(individual) > 8
     if is_list and all(type(gene) is int and gene in (0, 1) for gene in individual):
         return "".join(map(str, individual))
@@ -73,7 +70,7 @@ def in_full(individual: Any) -> str:
 
 
 def brief(individual: Any) -> str:
-    """With real numbers rounded."""
+    """An individual with its real numbers rounded."""
     if isinstance(individual, Program):
         infix = repr(individual) == individual.infix()
         return individual.infix(4) if infix else individual.prefix(4)
@@ -91,29 +88,9 @@ def printable(text: str) -> str:
     return _NOT_IN_XML.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def ending(stopped_by: str | None) -> str:
-    return _ENDINGS[stopped_by]
+def stop_reason(stopped_by: str | None) -> str:
+    return _STOP_REASONS[stopped_by]
 
 
 def loss_name(loss: str) -> str:
     return _LOSSES.get(loss, loss)
-
-
-def setting(value: Any) -> str:
-    """As it would be typed. A function goes by its name and a list by its members."""
-    if isinstance(value, list | tuple):
-        return clipped(f"[{', '.join(map(setting, value[:500]))}]", 4000)
-    return checks.name_of(value) if hasattr(value, "__name__") else clipped(repr(value), 4000)
-
-
-def as_typed(settings: Mapping[str, Any]) -> dict[str, str]:
-    return telling({name: setting(value) for name, value in settings.items()})
-
-
-def telling(settings: Mapping[str, str]) -> dict[str, str]:
-    """Those that bear on the result. `None` is kept where it turns a default off."""
-    return {
-        name: text
-        for name, text in settings.items()
-        if name not in _NO_BEARING and (text != "None" or name in _ON_BY_DEFAULT)
-    }

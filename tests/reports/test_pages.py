@@ -13,7 +13,7 @@ from gp.formulas.expression.genome import Formulas
 from gp.formulas.search.budget import Budget
 from gp.formulas.search.checkpoint import open_checkpoint
 from gp.formulas.search.loop import Search
-from gp.reports.remarks import on_held_out
+from gp.reports.runs.diagnostics import on_held_out
 from gp.reports.sources import run_of
 
 

@@ -12,16 +12,17 @@ from gp.engine.genome import Floats
 from gp.estimators.outcome import Outcome
 from gp.estimators.training import numeric_target
 from gp.formulas.table import require_unmasked
-from gp.reports.remarks import on_held_out, on_outliers, on_time_scales, r_squared
-from gp.reports.run import Confusion, Fit, Run, Sample, formula_steps
-from gp.reports.wording import as_typed, loss_name
+from gp.reports.runs.diagnostics import on_held_out, on_outliers, on_time_scales, r_squared
+from gp.reports.runs.run import Confusion, Fit, Run, Sample, formula_improvements
+from gp.reports.runs.settings import settings_as_text
+from gp.reports.wording import loss_name
 
 _MOST_DOTS = 300
 _FORMULAS_AT_ONCE = 8  # which bounds the memory that many held-out rows take
 
 
 def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run:
-    """`outliers` are the model's as the reader knows them, if not by their positions."""
+    """`outliers` may label the model's outliers, such as by their rows in a file."""
     check_is_fitted(model)
     outcome: Outcome = model.outcome_
     X, y = _checked(model, held_out)
@@ -44,22 +45,22 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
         Fit(*each, samples, outcome.reduced_chi_squared)
         for each in zip(labels, outcome.findings, outcome.selected, strict=True)
     ]
-    first, endings = fits[0], [each.stopped_by for each in outcome.findings]
+    first, reasons = fits[0], [each.stopped_by for each in outcome.findings]
     settings = {"estimator": type(model), **model.get_params(), "random_state": outcome.seed}
     return Run(
         title="Symbolic regression" if is_regressor(model) else _title(model),
         best=first.formula.program,
         fitness=first.formula.loss,
         directions=("min",),
-        stopped_by="interrupt" if "interrupt" in endings else max(endings, key=endings.count),
+        stopped_by="interrupt" if "interrupt" in reasons else max(reasons, key=reasons.count),
         generations=sum(each.history[-1]["gen"] for each in outcome.findings if each.history),
         evaluations=sum(each.evaluations for each in outcome.findings),
         seconds=sum(each.seconds for each in outcome.findings),
         seed=outcome.seed,
-        history=first.findings.history or [_only_row(first)],
-        steps=formula_steps(first.findings.history),
-        settings=as_typed(settings),
-        measure=loss_name(first.findings.loss),
+        history=first.search.history or [_only_row(first)],
+        improvements=formula_improvements(first.search.history),
+        settings=settings_as_text(settings),
+        measure=loss_name(first.search.loss),
         fits=fits,
         confusions=confusions,
         remarks=remarks,
@@ -70,7 +71,7 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
 
 def _only_row(fit: Fit) -> dict[str, Any]:
     """A formula that was only refitted has no history."""
-    return {"gen": 0, "evaluations": fit.findings.evaluations, "best": fit.formula.loss}
+    return {"gen": 0, "evaluations": fit.search.evaluations, "best": fit.formula.loss}
 
 
 def _title(model: Any) -> str:
@@ -98,7 +99,7 @@ def _predictions(model: Any, X: Any) -> Iterator[Floats]:
 
 
 def _sample(actual: Floats, predictions: Iterable[Floats]) -> Sample:
-    """R² counts every row. The dots are a choice of them that is the same for each formula."""
+    """Each formula's R² on all rows, and its predictions for one random subset, to be drawn."""
     shown = np.random.default_rng(0).choice(len(actual), min(len(actual), _MOST_DOTS), False)
     dots, scores = [], []
     for predicted in predictions:
@@ -111,9 +112,9 @@ def _confusions(model: Any, X: Any, y: Any) -> dict[str, Confusion]:
     outcome: Outcome = model.outcome_
     rows = [outcome.members.index(each) for each in enumerate(outcome.selected)]
     log_odds = outcome.sample.predicted[rows]
-    guesses = log_odds[0] > 0 if len(rows) == 1 else log_odds.argmax(axis=0)
+    predicted = log_odds[0] > 0 if len(rows) == 1 else log_odds.argmax(axis=0)
     classes = outcome.classes.tolist()
-    confusions = {"training": _confusion(classes, outcome.sample.actual, guesses)}
+    confusions = {"training": _confusion(classes, outcome.sample.actual, predicted)}
     if y is not None:
         actual = _positions(classes, y)
         if (actual == len(classes)).all():
@@ -124,13 +125,13 @@ def _confusions(model: Any, X: Any, y: Any) -> dict[str, Confusion]:
 
 
 def _positions(classes: list[Any], labels: Any) -> Any:
-    """All labels that are not among the classes share the place after them."""
+    """Each label's index in `classes`, or `len(classes)` for an unknown label."""
     codes, found = pd.factorize(labels, use_na_sentinel=False)
     places = {label: place for place, label in enumerate(classes)}
     return np.array([places.get(label, len(classes)) for label in found.tolist()])[codes]
 
 
-def _confusion(classes: Any, actual: Any, guesses: Any) -> Confusion:
+def _confusion(classes: Any, actual: Any, predicted: Any) -> Confusion:
     count = len(classes)
-    cells = np.bincount(actual.astype(int) * count + guesses, minlength=count**2)
+    cells = np.bincount(actual.astype(int) * count + predicted, minlength=count**2)
     return Confusion(list(map(str, classes)), cells.reshape(count, count).tolist())

@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gp.engine.genome import Floats
-from gp.reports.run import Groups, Run, column
+from gp.reports.runs.run import Groups, Run, column
 
-_MARKS = 200
+_GRID_POINTS = 200
 QUARTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
 
 
@@ -19,7 +19,7 @@ def histories(groups: Groups) -> pd.DataFrame:
     for name, runs in groups.items():
         for index, run in enumerate(runs):
             labels = {"setting": name, "run": index, "seed": run.seed}
-            frame = history_of(run).assign(**labels, interrupted=run.cut_short)
+            frame = history_of(run).assign(**labels, interrupted=run.interrupted)
             frames.append(frame[[*labels, *frame.columns.drop(list(labels))]])
     return pd.concat(frames, ignore_index=True)
 
@@ -35,7 +35,7 @@ def history_of(run: Run) -> pd.DataFrame:
     return frame
 
 
-def aligned(groups: Groups) -> pd.DataFrame:
+def quartile_curves(groups: Groups) -> pd.DataFrame:
     """Quartiles of the best feasible so far, at counts of evaluations that all settings share."""
     every = [run for runs in groups.values() for run in runs]
     if len(kinds := {(run.measure, run.directions) for run in every}) > 1:
@@ -43,17 +43,17 @@ def aligned(groups: Groups) -> pd.DataFrame:
         raise ValueError(f"runs to compare must share a measure and a direction, not {found}")
     spans = {name: _span(runs) for name, runs in groups.items()}
     ends = np.array(list(spans.values()))
-    marks = np.union1d(np.linspace(ends.min(), ends.max(), _MARKS).round(), ends)
+    grid = np.union1d(np.linspace(ends.min(), ends.max(), _GRID_POINTS).round(), ends)
     frames = []
     for name, runs in feasible_first(groups).items():
-        own = marks[(spans[name][0] <= marks) & (marks <= spans[name][1])]
-        best = np.array([_at(own, run, _bests(run)) for run in runs])
-        feasible = np.array([_at(own, run, _feasible(run)) for run in runs])
+        own = grid[(spans[name][0] <= grid) & (grid <= spans[name][1])]
+        best = np.array([_resampled(own, run, _bests(run)) for run in runs])
+        feasible = np.array([_resampled(own, run, _feasible(run)) for run in runs])
         frames.append(
             pd.DataFrame(
                 {"setting": name, "evaluations": own.astype(int), **_quartiles(best)}
                 | {"runs": np.count_nonzero(~np.isnan(best), axis=0)}
-                | {"interrupted": sum(run.cut_short for run in runs)}
+                | {"interrupted": sum(run.interrupted for run in runs)}
                 | {"feasible": pd.DataFrame(feasible).mean()}
             )
         )
@@ -64,10 +64,12 @@ def summaries(groups: Groups) -> list[dict[str, Any]]:
     """A row for each setting about how its finished runs ended."""
     rows = []
     for name, runs in feasible_first(groups).items():
-        finished = [run for run in runs if not run.cut_short]
+        finished = [run for run in runs if not run.interrupted]
         row: dict[str, Any] = {"name": name, "runs": runs, "finished": len(finished)}
         if finished:
-            row |= {key: each[0] for key, each in _quartiles(finals(finished)[:, None]).items()}
+            row |= {
+                key: each[0] for key, each in _quartiles(final_fitness(finished)[:, None]).items()
+            }
             row["feasible"] = sum(not run.violation for run in finished)
             row["solved"] = sum(run.stopped_by == "target" for run in finished)
             row["evaluations"] = round(np.median([run.evaluations for run in finished]))
@@ -77,16 +79,16 @@ def summaries(groups: Groups) -> list[dict[str, Any]]:
 
 
 def _span(runs: Sequence[Run]) -> tuple[int, int]:
-    """From when all have scored something until the last has ended."""
+    """The evaluations by which every run has a first generation, and the last has ended."""
     first = max(run.history[0]["evaluations"] for run in runs)
     return first, max(run.history[-1]["evaluations"] for run in runs)
 
 
 def feasible_first(groups: Groups) -> Groups:
-    """By the share of finished runs that ended feasible, and otherwise as given."""
+    """The settings, stably sorted by their share of finished runs that ended feasible."""
 
     def infeasible_share(name: str) -> float:
-        finished = [run for run in groups[name] if not run.cut_short] or groups[name]
+        finished = [run for run in groups[name] if not run.interrupted] or groups[name]
         return sum(run.violation > 0 for run in finished) / len(finished)
 
     return {name: groups[name] for name in sorted(groups, key=infeasible_share)}
@@ -102,20 +104,20 @@ def _bests(run: Run) -> Floats:
     return np.where(_feasible(run), column(run.history, "best")[:, 0], run.worst)
 
 
-def _at(marks: Floats, run: Run, by_generation: NDArray[Any]) -> Floats:
-    """A finished run keeps its last value. What an interrupted one would have found is unknown."""
+def _resampled(grid: Floats, run: Run, by_generation: NDArray[Any]) -> Floats:
+    """The values at these evaluations. After its end, an interrupted run has NaN."""
     spent = column(run.history, "evaluations")[:, 0]
-    values = by_generation[np.searchsorted(spent, marks, "right") - 1]
-    return np.where(run.cut_short & (marks > spent[-1]), np.nan, values)
+    values = by_generation[np.searchsorted(spent, grid, "right") - 1]
+    return np.where(run.interrupted & (grid > spent[-1]), np.nan, values)
 
 
 def _quartiles(values: Floats) -> dict[str, Floats]:
-    """Down each column. Infinity would make NaN of what lies beside it, so it stands in as huge."""
+    """Each column's quartiles. Infinities are clipped first, as interpolating one gives NaN."""
     huge = np.finfo(np.float64).max / 4
     table = pd.DataFrame(values.clip(-huge, huge)).quantile(list(QUARTILES.values())).to_numpy()
     table = np.where(abs(table) >= huge / 8, np.copysign(np.inf, table), table)
     return dict(zip(QUARTILES, table, strict=True))
 
 
-def finals(runs: Sequence[Run]) -> Floats:
+def final_fitness(runs: Sequence[Run]) -> Floats:
     return np.array([_bests(run)[-1] for run in runs])

@@ -1,4 +1,4 @@
-"""The page: what each template is given."""
+"""The HTML page and the notebook's card, from Jinja templates."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -9,15 +9,16 @@ import jinja2
 from matplotlib.figure import Figure
 
 from gp.engine.versions import installed_versions
-from gp.reports import palette, views, wording
-from gp.reports.axes import as_svg, page_style
-from gp.reports.charts import front_charts, progress_charts
+from gp.reports import palette, wording
+from gp.reports.charts.fit import fit_charts, marker_positions
+from gp.reports.charts.run import front_charts, progress_charts
+from gp.reports.charts.style import as_svg, page_style
 from gp.reports.drawing import inline_tree
-from gp.reports.fit_charts import fit_charts, spots
+from gp.reports.drawing.nodes import is_drawable, size_of
 from gp.reports.maths import DIGITS, typeset
-from gp.reports.outline import is_drawable, size_of
-from gp.reports.run import Fit, Groups, Run, thinned
-from gp.reports.sources import own_settings, shared_settings
+from gp.reports.page import views
+from gp.reports.runs.run import Fit, Groups, Run, thinned
+from gp.reports.runs.settings import own_settings, shared_settings
 from gp.trees import Program
 from gp.trees.text.numpy_source import SourceWriter
 from gp.trees.text.typesetting import latex
@@ -28,11 +29,11 @@ _MOST_TYPESET = 200  # nodes; a longer formula reads no better typeset
 def page_for(subject: Run | Groups, title: str | None) -> str:
     with page_style():
         if not isinstance(subject, Run):
-            template, content = "comparison.html", _comparison(subject)
+            template, content = "comparison.html", _comparison_page(subject)
         elif subject.fits:
-            template, content = "model.html", _model(subject)
+            template, content = "model.html", _model_page(subject)
         else:
-            template, content = "run.html", _run(subject)
+            template, content = "run.html", _run_page(subject)
     content["title"] = title or content["title"]
     return _templates().get_template(template).render(content, versions=_versions(subject))
 
@@ -50,7 +51,7 @@ def _versions(subject: Run | Groups) -> list[str]:
 
 
 def card_for(run: Run) -> str:
-    """The answer, one chart and the tree."""
+    """A notebook's summary of a run: the answer, one chart and the tree."""
     named = [("", each) for each in run.features] or [
         (fit.label, fit.formula.program) for fit in run.fits
     ]
@@ -68,13 +69,13 @@ def card_for(run: Run) -> str:
     )
 
 
-def _run(run: Run) -> dict[str, Any]:
-    view, tree = run.view(), run.sketch or run.best
+def _run_page(run: Run) -> dict[str, Any]:
+    view, tree = run.view(), run.parsed_best or run.best
     content = {
         "title": run.title,
         "run": run,
         "text": wording.in_full(run.best),
-        "view": None if view is None else views.laid_out(view),
+        "view": None if view is None else views.template_variables(view),
         "progress": _progress(run),
         "front": _pictures(front_charts(run)),
         "copies": {"Copy": wording.in_full(run.best)},
@@ -110,8 +111,8 @@ def _python(program: Program) -> str:
     return writer.module("formula", names, setup, result)
 
 
-def _model(run: Run) -> dict[str, Any]:
-    first_rows = [0, *accumulate(len(fit.findings.front) for fit in run.fits)]  # of `front_`
+def _model_page(run: Run) -> dict[str, Any]:
+    first_rows = [0, *accumulate(len(fit.search.front) for fit in run.fits)]  # of `front_`
     fits = [_fit(fit, i) | {"first_row": first_rows[i]} for i, fit in enumerate(run.fits)]
     return {
         "title": run.title,
@@ -127,15 +128,17 @@ def _fit(fit: Fit, index: int) -> dict[str, Any]:
     pictures = _pictures(figures, f" {fit.label}")
     members = [
         {"formula": each, "tree": inline_tree(each.program), **_formula(each.program)}
-        for each in fit.findings.front
+        for each in fit.search.front
     ]
-    places = {name: spots(fit, name, figures[name]) for name in figures if name != "front"}
-    return {"fit": fit, "index": index, "members": members, "charts": pictures, "spots": places}
+    places = {
+        name: marker_positions(fit, name, figures[name]) for name in figures if name != "front"
+    }
+    return {"fit": fit, "index": index, "members": members, "charts": pictures, "positions": places}
 
 
-def _comparison(groups: Groups) -> dict[str, Any]:
-    from gp.reports.comparison import summaries  # with pandas, which one run does not need
-    from gp.reports.comparison_charts import comparison_charts
+def _comparison_page(groups: Groups) -> dict[str, Any]:
+    from gp.reports.charts.comparison import comparison_charts
+    from gp.reports.runs.comparison import summaries  # with pandas, which one run does not need
 
     runs = [run for each in groups.values() for run in each]
     shared, titles = shared_settings(runs), {run.title for run in runs}
@@ -150,7 +153,7 @@ def _comparison(groups: Groups) -> dict[str, Any]:
         "direction": runs[0].directions[0],
         "worst": runs[0].worst,
         "constrained": any("violation" in run.history[0] for run in runs),
-        "interrupted": sum(run.cut_short for run in runs),
+        "interrupted": sum(run.interrupted for run in runs),
         "shared_settings": shared,
         "own_settings": {name: own_settings(each, shared) for name, each in groups.items()},
     }
@@ -167,12 +170,12 @@ def _pictures(figures: Mapping[str, Figure], about: str = "") -> dict[str, Any]:
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("gp.reports"),
+        loader=jinja2.PackageLoader(__name__),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (wording.number, wording.counted, wording.clipped, wording.brief, wording.ending)
+    filters = (wording.number, wording.counted, wording.clipped, wording.brief, wording.stop_reason)
     templates.filters |= {each.__name__: each for each in (*filters, wording.share, thinned)}
     templates.globals |= {"colours": palette.VARIABLES, "most_rows": views.MOST_ROWS}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

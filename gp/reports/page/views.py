@@ -1,4 +1,4 @@
-"""A problem's view, checked and laid out for the template of its kind."""
+"""A problem's view of its best individual, checked and prepared for its template."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -9,8 +9,8 @@ import numpy as np
 
 from gp.engine import checks
 from gp.reports import palette
-from gp.reports.axes import add_legend, as_svg, figure_of, new_axes, plottable
-from gp.reports.run import thinned
+from gp.reports.charts.style import add_legend, as_svg, figure_of, new_axes, plottable
+from gp.reports.runs.run import thinned
 
 View = Mapping[str, Any]
 
@@ -20,7 +20,7 @@ _MOST_POINTS = 2000
 _MOST_CELLS = 10_000
 
 
-def laid_out(view: View) -> dict[str, Any]:
+def template_variables(view: View) -> dict[str, Any]:
     """The view with all that `templates/views/KIND.html` needs besides."""
     if not isinstance(view, Mapping):
         raise TypeError(f"a view must be a dict with a 'kind', not {repr(view)[:200]}")
@@ -69,8 +69,8 @@ def _text(view: View) -> dict[str, Any]:
 def _board(view: View) -> dict[str, Any]:
     queens = list(enumerate(view["queens"]))
     lines = [(("|", c), ("/", r + c), ("\\", r - c)) for r, c in queens]
-    crowds = Counter(line for each in lines for line in each)
-    return {"attacked": [any(crowds[line] > 1 for line in each) for each in lines]}
+    counts = Counter(line for each in lines for line in each)
+    return {"attacked": [any(counts[line] > 1 for line in each) for each in lines]}
 
 
 def _tour(view: View) -> dict[str, Any]:
@@ -88,16 +88,16 @@ def _knapsack(view: View) -> dict[str, Any]:
     density = values[chosen] / np.maximum(weights[chosen], 1e-9 * (weights.max() or 1))
     order = np.argsort(-density, kind="stable")
     packed, load = chosen[order], float(weights[chosen].sum())
-    room = max(load, view["capacity"]) or 1
-    widths = 100 * weights[packed] / room
+    full_width = max(load, view["capacity"]) or 1
+    widths = 100 * weights[packed] / full_width
     tallest = density[weights[chosen] > 0].max(initial=0) or 1
     heights = np.minimum(density[order] / tallest, 1)
     bars = np.column_stack([widths.cumsum() - widths, widths, heights]).round(3)
     return {
         "packed": list(zip(packed.tolist(), bars.tolist(), strict=True)),
         "load": load,
-        "worth": float(values[chosen].sum()),
-        "brim": round(100 * view["capacity"] / room, 2),
+        "total_value": float(values[chosen].sum()),
+        "capacity_at": round(100 * view["capacity"] / full_width, 2),
     }
 
 

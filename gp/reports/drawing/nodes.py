@@ -1,4 +1,4 @@
-"""Any program as the bare nodes that a picture shows."""
+"""A program of any kind as the labelled nodes that a drawing shows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,12 +25,12 @@ _SIGNS = {"*": "\N{MULTIPLICATION SIGN}", "-": "\N{MINUS SIGN}", "/": "\N{DIVISI
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Node:
-    """One that is the argument of several others is a result used twice."""
+    """A node to draw. It is the argument of several others if its result is used twice."""
 
     role: str
     label: str
     arguments: Sequence["Node"] = ()
-    in_full: str = ""
+    tooltip: str = ""
     """A constant's value, of which the label may be a rounding."""
 
     def walk(self) -> Iterator["Node"]:
@@ -55,7 +55,7 @@ def size_of(program: Any) -> int:
     return len(program) if isinstance(program, deap_gp.PrimitiveTree) else sum(map(len, program))
 
 
-def outline(program: Any) -> dict[str, Node]:
+def roots_of(program: Any) -> dict[str, Node]:
     """The root of each of its trees under a heading: the main tree, then the subroutines."""
     if isinstance(program, Program):
         branches = program.branches
@@ -65,7 +65,7 @@ def outline(program: Any) -> dict[str, Node]:
     return {
         f"tree {index}" + ("" if name == "main" else f": {name}"): root
         for index, tree in enumerate(program)
-        for name, root in outline(tree).items()
+        for name, root in roots_of(tree).items()
     }
 
 
@@ -74,9 +74,9 @@ def _root(program: Program) -> Node:
         if symbol.kind is Kind.CONSTANT:
             return _constant(symbol.value_of(value))
         label = _SIGNS.get(symbol.label, symbol.label) if symbol.built_in else symbol.label
-        in_full = repr(symbol.number) if symbol.number else ""
+        tooltip = repr(symbol.number) if symbol.number else ""
         is_sensor = symbol.kind is Kind.FUNCTION and not arguments
-        return Node("variable" if is_sensor else _ROLES[symbol.kind], label, arguments, in_full)
+        return Node("variable" if is_sensor else _ROLES[symbol.kind], label, arguments, tooltip)
 
     return fold(program.row, program.vocabulary, visit)
 

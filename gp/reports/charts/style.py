@@ -21,7 +21,7 @@ INCHES = 3.6, 2.6
 
 _LOG_FROM_RATIO = 200
 _LARGEST = 1e150  # beyond it, Matplotlib's own arithmetic overflows
-_AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+_LITERAL_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def new_axes(x_label: str, y_label: str, inches: tuple[float, float] = INCHES) -> Axes:
@@ -35,7 +35,7 @@ def new_axes(x_label: str, y_label: str, inches: tuple[float, float] = INCHES) -
     axes.locator_params(nbins=5)
     for axis, label in ((axes.xaxis, x_label), (axes.yaxis, y_label)):
         axis.get_offset_text().set(fontsize=8.5, color=palette.MUTED)
-        axis.set_label_text(printable(label), fontsize=9.5, color=palette.INK, **_AS_TYPED)
+        axis.set_label_text(printable(label), fontsize=9.5, color=palette.INK, **_LITERAL_TEXT)
     return axes
 
 
@@ -43,7 +43,7 @@ def figure_of(axes: Axes) -> Figure:
     return cast(Figure, axes.figure)
 
 
-def count_along(axis: Any) -> None:
+def use_integer_ticks(axis: Any) -> None:
     axis.set_major_locator(ticker.MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axis.set_major_formatter(ticker.EngFormatter(sep=""))
 
@@ -57,14 +57,14 @@ def spans_decades(values: Floats) -> bool:
     )
 
 
-def is_lopsided(values: Floats) -> bool:
+def is_skewed(values: Floats) -> bool:
     """Whether a linear axis would crowd half of the values into its first twentieth."""
     finite = values[np.isfinite(values)]
     return bool(finite.size and finite.max() > 20 * np.median(finite))
 
 
-def scale_to(axes: Axes, name: str, values: Floats) -> None:
-    """Make the "x" or "y" axis logarithmic if the values call for it. Zero keeps a place."""
+def choose_scale(axes: Axes, name: str, values: Floats) -> None:
+    """Make the "x" or "y" axis logarithmic if the values span decades; symlog if one is 0."""
     if not spans_decades(values):
         return
     set_scale, axis = getattr(axes, f"set_{name}scale"), getattr(axes, f"{name}axis")
@@ -84,7 +84,7 @@ def plottable(values: Floats) -> Floats:
 
 
 def add_legend(axes: Axes, named: list[tuple[str, Any]], columns: int = 2) -> None:
-    """Above the chart, where it hides nothing. On the left may stand a power of ten."""
+    """Add a legend above the chart, on the right, clear of the y axis's power of ten."""
     legend = axes.legend(
         [artist for _, artist in named],
         ["-"] * len(named),
@@ -98,18 +98,18 @@ def add_legend(axes: Axes, named: list[tuple[str, Any]], columns: int = 2) -> No
         handletextpad=0.5,
     )
     for text, (name, _) in zip(legend.get_texts(), named, strict=True):
-        text.set(text=printable(name), **_AS_TYPED)  # as a label, "_name" would be left out
+        text.set(text=printable(name), **_LITERAL_TEXT)  # as a label, "_name" would be left out
 
 
 def label_at(axes: Axes, height: float, text: str) -> None:
-    """At the left edge, inside the chart."""
+    """Write a label inside the chart's left edge."""
     label = axes.text(0.02, height, printable(text), transform=axes.get_yaxis_transform())
-    label.set(fontsize=8.5, color=palette.INK, in_layout=False, **_AS_TYPED)
+    label.set(fontsize=8.5, color=palette.INK, in_layout=False, **_LITERAL_TEXT)
 
 
 @contextmanager
 def page_style() -> Iterator[None]:
-    """Free of the user's Matplotlib settings, and with text left for the browser to set."""
+    """Ignore the user's Matplotlib settings, and keep text as text for the browser to render."""
     with style.context(["default", {"svg.fonttype": "none"}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield

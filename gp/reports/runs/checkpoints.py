@@ -7,9 +7,9 @@ from typing import Any
 
 from gp.engine.checkpoints.checkpoint import read_snapshot
 from gp.engine.checkpoints.run_file import SavedRun, read_checkpoint
-from gp.reports.run import Member, Run, formula_steps
+from gp.reports.runs.run import FrontMember, Run, formula_improvements
+from gp.reports.runs.settings import relevant_settings
 from gp.reports.spelling import program_from
-from gp.reports.wording import telling
 from gp.trees import Program
 
 
@@ -42,13 +42,13 @@ def run_of_saved(saved: SavedRun) -> Run:
         seconds=saved.seconds,
         seed=int(saved.settings["seed"]),
         history=saved.history,
-        steps=[],
-        settings=telling({"problem": saved.problem, **saved.settings}),
+        improvements=[],
+        settings=relevant_settings({"problem": saved.problem, **saved.settings}),
         target=saved.target,
         violation=saved.violation,
         noise_found=saved.noise_found,
-        front=[Member(each, "") for each in saved.front if len(saved.direction) > 1],
-        sketch=_sketch(saved.best) if "size" in saved.history[0] else None,
+        front=[FrontMember(each, "") for each in saved.front if len(saved.direction) > 1],
+        parsed_best=_parsed(saved.best) if "size" in saved.history[0] else None,
     )
 
 
@@ -65,15 +65,15 @@ def _run_of_formula_search(identity: dict[str, str], facts: dict[str, Any]) -> R
         seconds=facts["seconds"],
         seed=int(identity["random_state"]),
         history=facts["history"],
-        steps=formula_steps(facts["history"]),
-        settings=telling(identity),
+        improvements=formula_improvements(facts["history"]),
+        settings=relevant_settings(identity),
         measure="loss",
-        sketch=_sketch(last["formula"]),
+        parsed_best=_parsed(last["formula"]),
     )
 
 
-def _sketch(text: str) -> Program | None:
-    """Subroutines and rules cannot be read without their genome."""
+def _parsed(text: str) -> Program | None:
+    """The program, unless it has subroutines or rules, which only their genome can parse."""
     with suppress(ValueError, TypeError):
         return program_from(text)
     return None

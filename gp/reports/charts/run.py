@@ -8,20 +8,20 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from gp.reports import palette
-from gp.reports.axes import (
+from gp.reports.charts.style import (
     add_legend,
-    count_along,
+    choose_scale,
     figure_of,
-    is_lopsided,
+    is_skewed,
     new_axes,
     plottable,
-    scale_to,
+    use_integer_ticks,
 )
-from gp.reports.run import Row, Run, column, thinned
+from gp.reports.runs.run import Row, Run, column, thinned
 
 _MOST_POINTS = 500
 _MOST_OBJECTIVES = 4
-_MEAN_IN_SIGHT = 1000  # times the largest best; one wild program would else flatten the chart
+_MOST_MEAN_RATIO = 1000  # to the largest best; a higher mean would flatten the chart
 
 
 def progress_charts(run: Run) -> dict[str, Figure]:
@@ -51,8 +51,8 @@ def front_charts(run: Run) -> dict[str, Figure]:
     for first, second in combinations(range(len(names)), 2):
         axes = new_axes(labels[first], labels[second])
         for axis, along in (("x", values[:, first]), ("y", values[:, second])):
-            if is_lopsided(along):
-                scale_to(axes, axis, along)
+            if is_skewed(along):
+                choose_scale(axes, axis, along)
         axes.plot(*values.T[[first, second]], "o", color=palette.BLUE, markersize=4.5, alpha=0.8)
         name = "front" if len(names) == 2 else f"front {first + 1}, {second + 1}"
         figures[name] = figure_of(axes)
@@ -62,17 +62,17 @@ def front_charts(run: Run) -> dict[str, Figure]:
 def _fitness(rows: Sequence[Row], objective: int, name: str, start: int | None) -> Figure:
     """`start` is the first feasible generation. Before it, the best is not chosen by fitness."""
     axes, generations = new_axes("generation", name), column(rows, "gen")
-    count_along(axes.xaxis)
+    use_integer_ticks(axes.xaxis)
     best = plottable(column(rows, "best")[:, objective])
     mean = plottable(column(rows, "mean")[:, objective]) if "mean" in rows[0] else best * np.nan
     best[generations[:, 0] < (start or 0)] = np.nan
-    reach = _MEAN_IN_SIGHT * np.nanmax(abs(best), initial=0) or np.inf
-    in_sight = np.where(abs(mean) <= reach, mean, np.nan)
-    scale_to(axes, "y", np.concatenate([best, in_sight]))
+    limit = _MOST_MEAN_RATIO * np.nanmax(abs(best), initial=0) or np.inf
+    visible = np.where(abs(mean) <= limit, mean, np.nan)
+    choose_scale(axes, "y", np.concatenate([best, visible]))
     [best_line] = axes.step(generations, best, where="post", color=palette.BLUE, zorder=3)
     best_line.set(linewidth=1.8, marker="o", markersize=4, markevery=[-1])
-    if np.isfinite(in_sight).any():
-        [mean_line] = axes.plot(generations, in_sight, color=palette.ORANGE, linewidth=0.9)
+    if np.isfinite(visible).any():
+        [mean_line] = axes.plot(generations, visible, color=palette.ORANGE, linewidth=0.9)
         mean_line.set_ydata(mean)  # which leaves the limits as they are
         label = "nearest to feasible" if start is None else "best so far"
         add_legend(axes, [(label, best_line), ("population mean", mean_line)])
@@ -81,7 +81,7 @@ def _fitness(rows: Sequence[Row], objective: int, name: str, start: int | None) 
 
 def _curve(rows: Sequence[Row], name: str, label: str) -> Figure:
     axes = new_axes("generation", label)
-    count_along(axes.xaxis)
+    use_integer_ticks(axes.xaxis)
     [line] = axes.plot(column(rows, "gen"), column(rows, name), color=palette.BLUE, linewidth=1.4)
     line.set(marker="o", markersize=4, markevery=[-1])
     line.set_drawstyle("default" if "mean" in rows[0] else "steps-post")
@@ -92,7 +92,7 @@ def _curve(rows: Sequence[Row], name: str, label: str) -> Figure:
 def _bits(rows: Sequence[Row]) -> Figure:
     digits = np.array([np.frombuffer(row["ones"].encode(), np.uint8) for row in rows]) - ord("0")
     axes = new_axes("generation", "genes, first at the top")
-    count_along(axes.xaxis)
+    use_integer_ticks(axes.xaxis)
     axes.grid(False)
     axes.set_yticks([])
     image = axes.imshow(

@@ -1,4 +1,4 @@
-"""Programs as Graphviz pictures."""
+"""Drawings of programs, by Graphviz."""
 
 from os import PathLike
 from pathlib import Path
@@ -9,15 +9,14 @@ from markupsafe import Markup
 
 from gp.engine.files import FilePath, atomic_write
 from gp.reports import svg
-from gp.reports.canvas import FIRST_PART, SECOND_PART, Canvas
-from gp.reports.outline import Node, is_drawable, outline, size_of
+from gp.reports.drawing.canvas import FIRST_SUBTREE, SECOND_SUBTREE, Canvas
+from gp.reports.drawing.nodes import Node, is_drawable, roots_of, size_of
 from gp.reports.rendering import rendered
 from gp.reports.spelling import program_from
 from gp.reports.wording import brief, clipped
-from gp.storage import load
 
 MOST_UNASKED = 2000
-"""Nodes in a tree that is drawn without a call of `draw`. A larger one would swell the page."""
+"""The most nodes in a tree that a page or a notebook shows. `draw` itself has no limit."""
 
 _FORMATS = ("svg", "png", "pdf", "dot")
 
@@ -34,7 +33,7 @@ def draw(program: Any, path: FilePath | None = None) -> graphviz.Digraph:
         The graph, whose nodes are `n0`, `n1` and so on in prefix order. Restyle it and pass it
         back to write it again.
     """
-    graph = program if isinstance(program, graphviz.Digraph) else _graph_of(_held_by(program))
+    graph = program if isinstance(program, graphviz.Digraph) else _graph_of(_program_in(program))
     if path is not None:
         kind = Path(path).suffix.lower().removeprefix(".")
         if kind not in _FORMATS:
@@ -61,8 +60,10 @@ def draw_variation(parents: Any, children: Any, path: FilePath | None = None) ->
     if len(before) != len(after) or len(before) > 2:
         counts = f"{len(before)} and {len(after)}"
         raise ValueError(f"parents and children must be one of each or two of each, not {counts}")
-    changes = [_difference(parent, child) for parent, child in zip(before, after, strict=True)]
-    given = (FIRST_PART, SECOND_PART)
+    changes = [
+        _changed_subtrees(parent, child) for parent, child in zip(before, after, strict=True)
+    ]
+    given = (FIRST_SUBTREE, SECOND_SUBTREE)
     names = [" 1", " 2"] if len(before) == 2 else [""]
     canvas = Canvas()
     canvas.graph.graph_attr["packmode"] = "array_it2"  # in rows of two
@@ -83,17 +84,19 @@ def _graph_of(program: Any) -> graphviz.Digraph:
     canvas = Canvas()
     if isinstance(program, dict):  # a classifier's, by class
         roots = {
-            f"log-odds of class {label}": outline(each)["main"] for label, each in program.items()
+            f"log-odds of class {label}": roots_of(each)["main"] for label, each in program.items()
         }
     else:
-        roots = outline(program)
+        roots = roots_of(program)
     for heading, root in roots.items():
         canvas.add(root, heading if len(roots) > 1 else "")
     return canvas.graph
 
 
-def _held_by(thing: Any) -> Any:
+def _program_in(thing: Any) -> Any:
     if isinstance(thing, PathLike) or (isinstance(thing, str) and thing.lower().endswith(".json")):
+        from gp.storage import load  # slow to import, and only a file needs it
+
         thing = load(thing)
     elif isinstance(thing, str):
         return program_from(thing)
@@ -114,17 +117,17 @@ def _trees(name: str, given: Any) -> list[Node]:
     programs = list(given) if type(given) in (list, tuple) else [given]
     if not is_drawable(programs):
         raise TypeError(f"{name} must be a program or a pair of them, not {repr(given)[:200]}")
-    outlines = [outline(program) for program in programs]
-    if any(len(roots) > 1 for roots in outlines):
+    forests = [roots_of(program) for program in programs]
+    if any(len(roots) > 1 for roots in forests):
         raise ValueError(f"{name} must be single trees: pass one of `program.branches`")
-    return [roots["main"] for roots in outlines]
+    return [roots["main"] for roots in forests]
 
 
-def _difference(parent: Node, child: Node) -> tuple[list[Node], list[Node]]:
-    """The nodes of the smallest subtree in each outside which they are alike."""
+def _changed_subtrees(parent: Node, child: Node) -> tuple[list[Node], list[Node]]:
+    """The nodes of the smallest subtree, in the parent and the child, that has every change."""
 
     def head(node: Node) -> tuple[Any, ...]:
-        return node.role, node.label, node.in_full, len(node.arguments)
+        return node.role, node.label, node.tooltip, len(node.arguments)
 
     def alike(first: Node, second: Node) -> bool:
         return all(head(a) == head(b) for a, b in zip(first.walk(), second.walk(), strict=False))

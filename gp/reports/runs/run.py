@@ -19,7 +19,7 @@ _LEAST_STALL = 20  # generations
 _NO_DIVERSITY = 0.1  # of a run's highest; mutation alone keeps up a little
 
 
-class Step(NamedTuple):
+class Improvement(NamedTuple):
     """An individual that was the best so far when it appeared."""
 
     generation: int
@@ -28,7 +28,7 @@ class Step(NamedTuple):
     individual: Any
 
 
-class Member(NamedTuple):
+class FrontMember(NamedTuple):
     """An individual on the front of a run with several objectives."""
 
     fitness: tuple[float, ...]
@@ -60,15 +60,15 @@ class Fit(NamedTuple):
     """One search for a formula. A classifier may have one for each class."""
 
     label: str
-    findings: "SearchResult"
+    search: "SearchResult"
     selected: int
     samples: Mapping[str, Sample]
     reduced_chi_squared: Sequence[float] = ()
-    """Of each formula on the front, if there were error bars."""
+    """One for each formula on the front, if there were error bars."""
 
     @property
     def formula(self) -> "Formula":
-        return self.findings.front[self.selected]
+        return self.search.front[self.selected]
 
 
 @dataclass(frozen=True)
@@ -83,17 +83,17 @@ class Run:
     seconds: float
     seed: int | None
     history: Sequence[Row]
-    steps: Sequence[Step]
+    improvements: Sequence[Improvement]
     settings: Mapping[str, str]
-    """Each as it would be typed."""
+    """Each value as it would be typed."""
     measure: str = "fitness"
-    """What `fitness` is called."""
+    """The name of the fitness, such as "mean squared error"."""
     names: Sequence[str] = ()
-    """Of the objectives, if the user gave any."""
+    """The objectives' names, if the user gave any."""
     target: Any = None
     violation: float = 0.0
     noise_found: bool = False
-    front: Sequence[Member] = ()
+    front: Sequence[FrontMember] = ()
     view: Callable[[], Mapping[str, Any] | None] = lambda: None
     """A function, since working a view out can take long and only a run's own page needs it."""
     fits: Sequence[Fit] = ()
@@ -103,9 +103,9 @@ class Run:
     features: Sequence[Any] = ()
     """A transformer's programs."""
     versions: Mapping[str, str] = field(default_factory=dict)
-    """Of the packages that made the run."""
-    sketch: Any = None
-    """Where `best` is only a program's text, that text as a tree which can be drawn."""
+    """The versions of the packages that made the run."""
+    parsed_best: Any = None
+    """If `best` is only a program's text, the tree that it parses to."""
 
     @property
     def objectives(self) -> list[str]:
@@ -114,7 +114,7 @@ class Run:
         return list(self.names) or ([self.measure] if count == 1 else numbered)
 
     @property
-    def aims(self) -> str:
+    def fitness_label(self) -> str:
         """What `fitness` holds, and which way is better."""
         named = [f"{name} ({way})" for name, way in zip(self.names, self.directions, strict=False)]
         return ", ".join(named) or f"{self.measure} ({', '.join(self.directions)})"
@@ -134,33 +134,35 @@ class Run:
         return self.feasible_from is not None and generation >= self.feasible_from
 
     @property
-    def cut_short(self) -> bool:
+    def interrupted(self) -> bool:
         return self.stopped_by in ("interrupt", None)
 
     @property
     def stall(self) -> tuple[int, int] | None:
-        """When the diversity was gone, and how many generations then went in long standstills.
+        """The generation in which diversity was lost, and how many later ones were in plateaus.
 
-        None unless those are most of the run.
+        It is `None` unless those plateaus are most of the run.
         """
         rows = self.history
         if self.stopped_by == "target" or "diversity" not in rows[0]:
             return None
-        gone = _NO_DIVERSITY * max(row["diversity"] for row in rows)
-        after = list(dropwhile(lambda row: row["diversity"] > gone, rows))
-        waits = (len(list(same)) - 1 for _, same in groupby(after, itemgetter("best")))
-        still = sum(wait for wait in waits if wait >= max(_LEAST_STALL, self.generations / 20))
-        return (after[0]["gen"], still) if 2 * still > self.generations else None
+        threshold = _NO_DIVERSITY * max(row["diversity"] for row in rows)
+        after = list(dropwhile(lambda row: row["diversity"] > threshold, rows))
+        plateaus = (len(list(same)) - 1 for _, same in groupby(after, itemgetter("best")))
+        stalled = sum(each for each in plateaus if each >= max(_LEAST_STALL, self.generations / 20))
+        return (after[0]["gen"], stalled) if 2 * stalled > self.generations else None
 
 
 Groups = Mapping[str, Sequence[Run]]
 """Runs to compare, by the name of their setting."""
 
 
-def formula_steps(history: Sequence[Row]) -> list[Step]:
+def formula_improvements(history: Sequence[Row]) -> list[Improvement]:
     """Each change of the formula that a search would have chosen."""
     changes = (next(rows) for _, rows in groupby(history, itemgetter("formula")))
-    return [Step(row["gen"], row["evaluations"], row["best"], row["formula"]) for row in changes]
+    return [
+        Improvement(row["gen"], row["evaluations"], row["best"], row["formula"]) for row in changes
+    ]
 
 
 def column(rows: Sequence[Row], name: str) -> Floats:

@@ -7,8 +7,8 @@ from typing import Any
 import graphviz
 
 from gp.reports import palette
-from gp.reports.outline import Node
-from gp.reports.placing import places
+from gp.reports.drawing.layout import node_centres
+from gp.reports.drawing.nodes import Node
 from gp.reports.rendering import Picture
 from gp.reports.wording import printable
 
@@ -31,11 +31,11 @@ _STYLES: dict[str, Style] = {
 }
 
 # Marks are styles of nodes, since a frame around a subtree lets Graphviz reorder arguments.
-_KEPT = {"fillcolor": palette.PAPER, "color": palette.MUTED, "fontcolor": palette.MUTED}
-_KEPT |= {"penwidth": "0.7"}
-FIRST_PART = {"fillcolor": palette.ORANGE, "color": palette.ORANGE, "fontcolor": palette.PAPER}
-SECOND_PART = {"fillcolor": palette.BLUE_TINT, "color": palette.BLUE, "fontcolor": palette.INK}
-SECOND_PART |= {"penwidth": "2.6"}
+_UNCHANGED = {"fillcolor": palette.PAPER, "color": palette.MUTED, "fontcolor": palette.MUTED}
+_UNCHANGED |= {"penwidth": "0.7"}
+FIRST_SUBTREE = {"fillcolor": palette.ORANGE, "color": palette.ORANGE, "fontcolor": palette.PAPER}
+SECOND_SUBTREE = {"fillcolor": palette.BLUE_TINT, "color": palette.BLUE, "fontcolor": palette.INK}
+SECOND_SUBTREE |= {"penwidth": "2.6"}
 
 
 class Canvas:
@@ -56,7 +56,7 @@ class Canvas:
         self._names: dict[Node, str] = {}
 
     def add(self, root: Node, heading: str = "", marks: Mapping[Node, Style] | None = None) -> None:
-        """With `marks`, those nodes stand out and the rest fade. With no `heading`, it is alone."""
+        """Add a tree, framed if it has a heading. With `marks`, all other nodes are greyed out."""
         nodes = list(root.walk())
         self._names |= {node: f"n{index}" for index, node in enumerate(nodes, len(self._names))}
         frame = {"label": _literal(heading), "color": palette.RULE, "style": "rounded"}
@@ -66,12 +66,12 @@ class Canvas:
         uses = Counter(argument for node in nodes for argument in node.arguments)
         centres = {}
         if len(nodes) > _MOST_FOR_DOT and not heading and uses.total() < len(nodes):
-            centres = {node: f"{x:.1f},{y}" for node, (x, y) in places(nodes).items()}
+            centres = {node: f"{x:.1f},{y}" for node, (x, y) in node_centres(nodes).items()}
             self.graph.graph_attr |= {"layout": "nop", "pack": "false", "packmode": ""}
             self.graph.edge_attr |= {"tailport": "s", "headport": "n"}  # past the neighbours
         for node in nodes:
-            look = {**_STYLES[node.role], **({} if marks is None else marks.get(node, _KEPT))}
-            hover = _literal(node.in_full) if node.in_full else None
+            look = {**_STYLES[node.role], **({} if marks is None else marks.get(node, _UNCHANGED))}
+            hover = _literal(node.tooltip) if node.tooltip else None
             tree.node(
                 self._names[node],
                 _literal(node.label),

@@ -1,4 +1,4 @@
-"""Sentences about a fit that the command and the page share."""
+"""Notes on a fit's outliers, time columns and overfitting, for the command and the page."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -24,7 +24,7 @@ def on_time_scales(scales: Mapping[str, str]) -> list[str]:
 
 
 def on_held_out(fitted: float, actual: Floats, predicted: Floats, rows: Any) -> list[str]:
-    """A sentence, if the R² on these rows is far below the `fitted` one. `rows` name them."""
+    """A warning if the R² on held-out rows, labelled `rows`, is far below the `fitted` R²."""
 
     def is_far_below(held_out: float) -> bool:
         fall = fitted - held_out

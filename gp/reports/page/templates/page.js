@@ -34,14 +34,14 @@ function frameTrees(within) {
   }
 }
 
-// `spots[chart][group][member]` lists x and y, in tenths of a point, for each of a group's dots.
-function chooseMember(front, spots, member) {
+// `positions[chart][group][member]` lists x and y, in tenths of a point, for each of a group's dots.
+function chooseMember(front, positions, member) {
   front.querySelector(`input[value="${member}"]`).checked = true;
   for (const part of front.querySelectorAll("[data-member]")) part.hidden = part.dataset.member !== member;
   for (const point of front.querySelectorAll("[class^=gp-point]")) {
     point.classList.toggle("chosen", point.classList.contains(`gp-point-${member}`));
   }
-  for (const [chart, groups] of Object.entries(spots)) {
+  for (const [chart, groups] of Object.entries(positions)) {
     for (const [group, members] of Object.entries(groups)) {
       front.querySelectorAll(`[data-chart="${chart}"] .${group} use`).forEach((dot, index) => {
         dot.setAttribute("x", members[member][2 * index] / 10);

@@ -1,0 +1,1 @@
+"""Matplotlib charts of a run, of a fit and of several runs."""
