@@ -108,7 +108,7 @@ def fit(
     outputs = Outputs(report, save, checkpoint, as_json)
     outputs.check({"the table": table}, resume)
 
-    from gp.cli.fitting import fit_table
+    from gp.cli.fit import fit_table
     from gp.cli.selection import Roles
     from gp.tables.dialect import Dialect
 
@@ -159,7 +159,7 @@ def predict(
     check_outputs({"--output": output}, {"the model": model, "the table": table})
     check_ending("--output", output, (".csv", ".tsv", ".txt", ".gz", ".xlsx"))
 
-    from gp.cli.predicting import predictions, write_predictions
+    from gp.cli.predict import predictions, write_predictions
     from gp.tables.dialect import Dialect
 
     dialect = Dialect(encoding, decimal, sheet, date_format, header)
@@ -205,7 +205,7 @@ def run(
     outputs = Outputs(report, save, checkpoint, as_json)
     outputs.check({"the problem's file": file}, resume)
 
-    from gp.cli.running import list_problems, run_problem
+    from gp.cli.run import list_problems, run_problem
 
     if problem is None:
         return list_problems(as_json)

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import accuracy_score, r2_score
 
 import gp
-from gp.cli.holding_out import FEWEST_TO_SPLIT
-from gp.cli.selection import Selection
+from gp.cli.selection import FEWEST_TO_SPLIT, Selection
 from gp.reports import wording
 from gp.reports.runs import diagnostics
 from gp.reports.runs.estimators import run_of_model
@@ -27,7 +26,7 @@ _VISIBLE_CHANGE = 2e-3  # of the spread of a formula's values
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FitSummary:
     model: Any
     rows: Selection
     held: NDArray[np.bool_]
@@ -57,7 +56,7 @@ class Fitted:
             "held_out_rows": rows.target.index[self.held],
             "rows_left_out": rows.rows_left_out,
             "columns_left_out": rows.columns_left_out,
-            "notes": [*rows.notes, *self._remarks],
+            "notes": [*rows.notes, *self._notes],
             "stopped_by": self._stopped_by,
             "seconds": sum(each.seconds for each in model.outcome_.findings),
             "seed": model.seed_,
@@ -66,7 +65,7 @@ class Fitted:
     def lines(self) -> list[str]:
         formulas = [f"  {line}" for line in self._formulas()]
         ending = f"The search had seed {self.model.seed_}. {wording.stop_reason(self._stopped_by)}."
-        return ["", *formulas, "", *self._quality(), self._rows_fitted(), *self._remarks, ending]
+        return ["", *formulas, "", *self._quality(), self._rows_fitted(), *self._notes, ending]
 
     def report(self, path: Path) -> None:
         held_out = self.rows.examples(self.held) if self.held.any() else None
@@ -76,9 +75,11 @@ class Fitted:
     def _formulas(self) -> Iterator[str]:
         outcome, target = self.model.outcome_, self.rows.target.name
         columns = outcome.inputs.encoded(self.rows.inputs[~self.held].head(_CHECKED_ROWS))
-        sides = [f"log-odds({target} is {label})" for label in outcome.searched_classes]
-        for side, (program, _, constants) in zip(sides or [target], outcome.formulas, strict=True):
-            yield f"{side} = {rounded(program, columns)}"
+        left_sides = [f"log-odds({target} is {label})" for label in outcome.searched_classes]
+        for left_side, (program, _, constants) in zip(
+            left_sides or [target], outcome.formulas, strict=True
+        ):
+            yield f"{left_side} = {rounded(program, columns)}"
             texts = [
                 measured(value, error) + " snapped" * snapped
                 for value, error, snapped in constants
@@ -111,7 +112,7 @@ class Fitted:
 
     @cached_property
     def _outliers(self) -> list[int]:
-        """By their numbers in the file."""
+        """The outliers' row numbers in the file."""
         return self.rows.target.index[~self.held][list(self.model.outcome_.outliers)].tolist()
 
     @property
@@ -123,18 +124,18 @@ class Fitted:
         return ~self.held & ~self.rows.target.index.isin(self._outliers if self._dropped else [])
 
     @cached_property
-    def _remarks(self) -> list[str]:
-        said = diagnostics.on_time_scales(self.model.time_scales_)
+    def _notes(self) -> list[str]:
+        notes = diagnostics.on_time_scales(self.model.time_scales_)
         if self._outliers:
             advice = " Check the data; if they are faulty, add --outliers drop."
-            said.append(
+            notes.append(
                 diagnostics.on_outliers(self._outliers, self._dropped)
                 + advice * (not self._dropped)
             )
         if self.held.any() and not self.rows.classify:
             X, y = self.rows.examples(self.held)
-            said += diagnostics.on_held_out(self._scores[0], y, self.model.predict(X), X.index)
-        return said
+            notes += diagnostics.on_held_out(self._scores[0], y, self.model.predict(X), X.index)
+        return notes
 
     @property
     def _stopped_by(self) -> str:
@@ -157,7 +158,7 @@ class Fitted:
 
 
 def rounded(program: Program, columns: NDArray[np.float64]) -> str:
-    """With digits enough that someone who copies the text gets the formula's values."""
+    """The formula with the fewest digits that leave its values on these columns nearly the same."""
     exact = program(*columns)
     for digits in range(_LEAST_DIGITS, 17):
         text = program.infix(digits)

@@ -14,7 +14,7 @@ from gp.cli.output import INTERRUPTED
 
 
 def exit_on_ctrl_c_while_compiling() -> None:
-    """For the rest of this process."""
+    """Start a thread that listens for the rest of this process."""
     reader, writer = socket.socketpair()
     writer.setblocking(False)
     signal.set_wakeup_fd(writer.detach(), warn_on_full_buffer=False)
@@ -24,13 +24,13 @@ def exit_on_ctrl_c_while_compiling() -> None:
 def _listen(signals: socket.socket) -> None:
     while signals.recv(1)[0] != signal.SIGINT:
         pass
-    while not _in_first_compilation():  # keeping the best so far may yet lead there
+    while not _in_first_compilation():  # finishing with the best so far may still compile
         time.sleep(0.05)
     os._exit(INTERRUPTED)
 
 
 def _in_first_compilation() -> bool:
-    """Its module imports Numba, so it is asked only once the command has imported all of it."""
+    """Look the module up rather than import it, since it imports Numba and may be half loaded."""
     return getattr(
         sys.modules.get("primitives.compiler.compilation"), "in_first_compilation", bool
     )()

@@ -9,7 +9,7 @@ import pandas as pd
 from gp.tables.column import Column
 
 MOST_NAMED_LABELS = 100
-"""In a column that the user has called categorical."""
+"""The most labels in a column that the user has called categorical."""
 
 _RARE, _COMMON = 2, 5  # rows with a label
 _CODE = re.compile(r"\d+|\b\w\b")
@@ -48,7 +48,7 @@ def _check_spelling(column: Column, labels: pd.Categorical) -> None:
 
 
 def _misspelt(label: str, usual: list[str]) -> str | None:
-    """Which it is a slip for. "S235" is none for "S275", nor "type A" for "type B"."""
+    """The common label that this may be a typo of. Codes, as in "S235" or "type A", must agree."""
     alike = [
         each
         for each in usual

@@ -16,7 +16,7 @@ INTERRUPTED = 130
 
 @dataclass(frozen=True)
 class Outputs:
-    """What a search is asked to leave behind."""
+    """The files that `fit` or `run` is asked to write, and whether it prints JSON."""
 
     report: Path | None
     save: Path | None
@@ -34,14 +34,14 @@ class Outputs:
                 f"{self.checkpoint} exists; add --resume to go on from it, or delete it"
             )
 
-    def deliver(
+    def write(
         self,
         thing: Any,
         facts: Mapping[str, Any],
         lines: Sequence[str],
         report: Callable[[Path], None] | None = None,
     ) -> int:
-        """Print the result and write its files. One that fails does not cost the others."""
+        """Print the result and write its files. If one fails, the rest are still written."""
         with ExitStack() as steps:  # run from last to first
             if self.report is not None:
                 steps.callback(_write, report or partial(gp.report, thing), self.report)
@@ -56,7 +56,7 @@ class Outputs:
 
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:
     """Refuse, before any work is done, a file that cannot be written or that holds an input."""
-    from gp.engine.files import check_writable  # the engine is slow to import, and help is not
+    from gp.engine.files import check_writable  # slow to import, and --help does not need it
 
     taken = {_identity(path): role for role, path in inputs.items() if path is not None}
     for option, path in outputs.items():

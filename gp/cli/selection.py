@@ -11,12 +11,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gp.cli.labels import MOST_NAMED_LABELS, checked_labels
-from gp.cli.rows import observations
+from gp.cli.missing import complete_rows
 from gp.reports.wording import listed
-from gp.tables.column import MOST_LABELS, Column, Kind, Values, on_units, refuse_strays
+from gp.tables.column import MOST_LABELS, Column, Kind, Values, notes_on_units, require_numbers
 from gp.tables.table import Table
 from gp.tables.totals import without_totals
 
+FEWEST_TO_SPLIT = 40
+
+_DEFAULT_HELD_OUT = 0.25
 _DATE_NAME = re.compile(r"^day$|(?<!to.)(?<![a-z])date$", re.IGNORECASE)  # not "sales to date"
 _SERIAL_DAYS = (18_000, 73_000)  # about 1950 to 2100
 _DATES = "holds dates or times (--use takes it as time)"
@@ -30,7 +33,7 @@ _UNUSABLE = {
 
 @dataclass(frozen=True)
 class Roles:
-    """What the user said about the columns."""
+    """The roles that the user's options give to columns."""
 
     target: str
     use: Sequence[str] = ()
@@ -71,24 +74,24 @@ def select(table: Table, roles: Roles) -> Selection:
         target.kind in (Kind.NUMBERS, Kind.DURATIONS) and target not in named
     )
     read = {*used, sigma} - {*named} | ({target} if is_numeric else set())
-    refuse_strays(each for each in table.columns if each in read and each.kind is Kind.NUMBERS)
-    answers = _answers(target, roles.task, target in named, is_numeric)
+    require_numbers(each for each in table.columns if each in read and each.kind is Kind.NUMBERS)
+    target_values = _target_values(target, roles.task, target in named, is_numeric)
     inputs = {each.name: _input(each, each in named) for each in used}
-    values = inputs | {target.name: answers}
+    values = inputs | {target.name: target_values}
     if sigma is not None:
         values[sigma.name] = _error_bars(sigma, target)
     notes = [*table.notes, *(f"Left out column {n!r}: it {why}." for n, why in left_out.items())]
-    notes += on_units([*(each for each in used if each not in named), *[target] * is_numeric])
+    notes += notes_on_units([*(each for each in used if each not in named), *[target] * is_numeric])
     if is_numeric and target.kind is Kind.DURATIONS:
         notes.append(f"The target {target.name!r} is counted in seconds.")
-    kept, on_rows = observations(values, table.rows, list(inputs))
+    kept, row_notes = complete_rows(values, table.rows, list(inputs))
     taken = slice(None) if kept.all() else kept  # a slice copies nothing
     frame = pd.DataFrame(
         {name: each[taken] for name, each in values.items()},
         pd.Index(table.rows[taken], copy=False),
         copy=False,
     )
-    y, bars = frame.pop(target.name), None if sigma is None else frame.pop(sigma.name)
+    y, errors = frame.pop(target.name), None if sigma is None else frame.pop(sigma.name)
     frame.attrs["units"] = {each.name: each.unit for each in used if each.unit}
     classify = _is_classification(y, roles.task)
     if classify and sigma is not None:
@@ -98,12 +101,32 @@ def select(table: Table, roles: Roles) -> Selection:
     return Selection(
         frame,
         _as_classes(y) if classify else y,
-        bars,
+        errors,
         classify,
         left_out,
         rows[~np.isin(rows, table.rows[taken])].tolist() if len(frame) < len(rows) else [],
-        [*notes, *_remarks(inputs), *on_rows],
+        [*notes, *_notes_on_inputs(inputs), *row_notes],
     )
+
+
+def held_out_rows(selection: Selection, share: float | None, seed: int) -> NDArray[np.bool_]:
+    """A random test set, which leaves at least one training row for each label and class."""
+    count = len(selection.target)
+    if share is None:
+        share = _DEFAULT_HELD_OUT if count >= FEWEST_TO_SPLIT else 0.0
+    order = np.random.default_rng(seed).permutation(count)
+    labelled = [each for _, each in selection.inputs.select_dtypes("category").items()]
+    spare = np.ones(count, bool)
+    for labels in labelled + [selection.target] * selection.classify:
+        spare &= labels.iloc[order].duplicated().to_numpy()
+    held = np.zeros(count, bool)
+    held[order[spare][: round(share * count)]] = True
+    if share and min(held.sum(), count - held.sum()) < 2:
+        raise ValueError(
+            f"--held-out {share} would test on {held.sum():,} of the {count:,} rows and fit on the "
+            "rest, and each needs at least 2; give another share, or 0 to fit them all"
+        )
+    return held
 
 
 def _inputs(
@@ -121,7 +144,9 @@ def _inputs(
         if reason and wanted:
             advice = "" if column.kind is Kind.EMPTY else "; --categorical takes them as labels"
             raise ValueError(f"--use has {column.name!r}, which {reason}{advice}")
-        reasons[column] = None if wanted or column in named else reason or _weakness(column)
+        reasons[column] = (
+            None if wanted or column in named else reason or _reason_to_leave_out(column)
+        )
     if all(reasons.values()):  # a series in time
         reasons |= {each: None for each, why in reasons.items() if why in (_DATES, _DAY_NUMBERS)}
     used = [each for each in table.columns if each in reasons and not reasons[each]]
@@ -139,7 +164,7 @@ def _inputs(
     return used, left_out
 
 
-def _weakness(column: Column) -> str | None:
+def _reason_to_leave_out(column: Column) -> str | None:
     if not column.name:
         return "has no name"
     if 2 * column.gaps > len(column.rows):
@@ -158,17 +183,17 @@ def _input(column: Column, is_named: bool) -> Values:
     return checked_labels(column, is_named) if is_labels else column.values()
 
 
-def _amounts(column: Column) -> NDArray[np.float64]:
+def _as_numbers(column: Column) -> NDArray[np.float64]:
     if column.kind is Kind.DURATIONS:
         return np.asarray(column.times() / pd.Timedelta(seconds=1))
     return column.numbers()
 
 
-def _answers(target: Column, task: str | None, is_named: bool, is_numeric: bool) -> Values:
+def _target_values(target: Column, task: str | None, is_named: bool, is_numeric: bool) -> Values:
     if target.kind is Kind.EMPTY:
         raise ValueError(f"the target {target.name!r} is empty")
     if is_numeric:
-        return _amounts(target)
+        return _as_numbers(target)
     if target.kind in _UNUSABLE and task is None and not is_named:
         raise ValueError(
             f"the target {target.name!r} {_UNUSABLE[target.kind]}; "
@@ -200,13 +225,13 @@ def _as_classes(target: pd.Series) -> pd.Series:
 def _error_bars(sigma: Column, target: Column) -> NDArray[np.float64]:
     if sigma is target:
         raise ValueError(f"--sigma and --target both name {target.name!r}")
-    bars = _amounts(sigma)
-    if (bars <= 0).any():
-        raise sigma.error(int((bars <= 0).argmax()), "is no error bar, which must be above 0")
-    return bars
+    errors = _as_numbers(sigma)
+    if (errors <= 0).any():
+        raise sigma.error(int((errors <= 0).argmax()), "is no error bar, which must be above 0")
+    return errors
 
 
-def _remarks(inputs: Mapping[str, Values]) -> Iterator[str]:
+def _notes_on_inputs(inputs: Mapping[str, Values]) -> Iterator[str]:
     for name, values in inputs.items():
         if isinstance(values, pd.Categorical):
             yield f"Column {name!r} is categorical: {listed(values.categories, MOST_LABELS)}."
@@ -214,10 +239,10 @@ def _remarks(inputs: Mapping[str, Values]) -> Iterator[str]:
             isinstance(values, np.ndarray)
             and len(values) > 3
             and values[0] % 1 == 0
-            and _counts(values)
+            and _is_row_counter(values)
         ):
             yield f"Column {name!r} only counts the rows; unless that matters, add --drop {name!r}."
 
 
-def _counts(values: NDArray[np.float64]) -> bool:
+def _is_row_counter(values: NDArray[np.float64]) -> bool:
     return bool(values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all())

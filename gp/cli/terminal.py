@@ -12,19 +12,19 @@ _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 def show(*lines: str) -> None:
     """Print a result."""
-    print(*map(_harmless, lines), sep="\n", flush=True)
+    print(*map(_escaped, lines), sep="\n", flush=True)
 
 
 def say(line: str) -> None:
     """Print a remark, apart from the result."""
-    print(_harmless(line), file=sys.stderr, flush=True)
+    print(_escaped(line), file=sys.stderr, flush=True)
 
 
 def show_json(document: Mapping[str, Any]) -> None:
     print(json.dumps(_plain(document), allow_nan=False), flush=True)
 
 
-def _harmless(text: str) -> str:
+def _escaped(text: str) -> str:
     """A terminal would obey the control characters in a table's text."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
@@ -45,6 +45,6 @@ def _plain(value: Any) -> Any:
 
 
 def _is_plain(column: list[Any]) -> bool:
-    """It may have millions of cells, which are then not looked at one by one."""
+    """Whether JSON takes the list as it is, which spares a call for each of millions of cells."""
     kinds = set(map(type, column)) - {type(None)}
     return kinds <= {int, str} or (kinds == {float} and math.isfinite(sum(filter(None, column))))

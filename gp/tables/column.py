@@ -16,15 +16,15 @@ from pandas.api.extensions import ExtensionArray
 from gp.tables import times
 from gp.tables.dialect import option
 from gp.tables.names import tidy
-from gp.tables.notation import AMBIGUOUS, NO_NUMBER, SYMBOL, Notation
+from gp.tables.notation import AMBIGUOUS, NA_VALUES, SYMBOL, Notation
 
 MOST_LABELS = 20
 FRACTION = "fraction"
 """The unit of cells such as 5%, which are read as 0.05."""
 _SAMPLE = 1000
-_MOST_STRAYS = 10
+_MOST_LISTED = 10
 
-_TRUTHS = ["false", "true"]
+_BOOLEANS = ["false", "true"]
 _NUMBER = "|".join(Notation(mark).pattern() for mark in ".,")
 _BOUND = r"^[<>≤≥]=? ?-?[\d.,]+([eE][-+]?\d+)?$"
 _QUANTITY = r"^([A-Z]{3} )?[^\pL\d\[{#]{0,3}\d[\d.,\s']*([eE][-+]?\d+)?(\D{1,12}\d?)?$"
@@ -36,7 +36,7 @@ Values: TypeAlias = NDArray[np.float64] | ExtensionArray
 
 class Kind(Enum):
     NUMBERS = auto()
-    TRUTHS = auto()
+    BOOLEANS = auto()
     LABELS = auto()
     DATES = auto()
     DURATIONS = auto()
@@ -52,7 +52,7 @@ class Column:
     rows: NDArray[np.int64]
     """Each cell's row in the file, counted from 1 as a spreadsheet does."""
     notation: Notation
-    """The table's."""
+    """How the table as a whole writes numbers."""
     date_format: str | None = None
     stated_unit: str = ""
 
@@ -66,24 +66,24 @@ class Column:
             return Kind.NUMBERS
         if not len(sample := self._sample):
             return Kind.EMPTY
-        if _share(sample, _NUMBER) >= 0.5:
+        if _match_rate(sample, _NUMBER) >= 0.5:
             return Kind.NUMBERS
-        if _share(sample, f"(?i)^({'|'.join(_TRUTHS)})$") == 1:
-            return Kind.TRUTHS
+        if _match_rate(sample, f"(?i)^({'|'.join(_BOOLEANS)})$") == 1:
+            return Kind.BOOLEANS
         for kind, pattern in (Kind.DURATIONS, times.DURATION), (Kind.DATES, times.DATE):
-            if _share(sample, pattern) >= 0.5:
+            if _match_rate(sample, pattern) >= 0.5:
                 return kind
         spellings = sample.unique()
-        if few := len(spellings) <= MOST_LABELS:  # then also those that are too rare to be drawn
-            spellings = _without_placeholders(pa.array(self._labels.categories)).drop_null()
+        if few := len(spellings) <= MOST_LABELS:  # then include those that the sample missed
+            spellings = _missing_as_null(pa.array(self._labels.categories)).drop_null()
         # Measurements remain so, however many of them are "<0.5" or "n.d.".
-        if _share(spellings, _NUMBER) and _share(spellings, f"{_NUMBER}|{_BOUND}") > 0.5:
+        if _match_rate(spellings, _NUMBER) and _match_rate(spellings, f"{_NUMBER}|{_BOUND}") > 0.5:
             return Kind.NUMBERS
         most = min(MOST_LABELS, max(2, (len(self.cells) - self.cells.null_count) * 2 // 3))
         if few and len(self._labels.categories) <= most:
             return Kind.LABELS
         # Leaving out "12 kg" as if it were a name would hide an input that the user meant to give.
-        return Kind.NUMBERS if _share(sample, _QUANTITY) >= 0.5 else Kind.NAMES
+        return Kind.NUMBERS if _match_rate(sample, _QUANTITY) >= 0.5 else Kind.NAMES
 
     @property
     def gaps(self) -> int:
@@ -91,7 +91,7 @@ class Column:
         if self._plain_numbers is not None:
             return int(np.count_nonzero(np.isnan(self._plain_numbers.to_numpy())))
         as_written = self.kind is Kind.LABELS or self.cells.type != pa.string()
-        return int((self.cells if as_written else _without_placeholders(self.cells)).null_count)
+        return int((self.cells if as_written else _missing_as_null(self.cells)).null_count)
 
     @property
     def unit(self) -> str:
@@ -105,19 +105,21 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        """Such as names, or versions and addresses that only look like dates."""
+        """Whether it is free text, such as names, or IP addresses that only look like dates."""
         looks_like_dates = self.kind is Kind.DATES and self.cells.type == pa.string()
-        return self.kind is Kind.NAMES or (looks_like_dates and not self._readings[1][0].count())
+        return self.kind is Kind.NAMES or (
+            looks_like_dates and not self._parsed_times[1][0].count()
+        )
 
     def values(self) -> Values:
-        """What its kind calls for."""
+        """The cells as times, labels or numbers, according to the column's kind."""
         if self.kind in (Kind.DATES, Kind.DURATIONS):
             return self.times()
         return self.labels() if self.kind in (Kind.LABELS, Kind.NAMES) else self.numbers()
 
     def numbers(self) -> NDArray[np.float64]:
         """The values, with NaN for an empty cell. Any other cell that is no number is refused."""
-        refuse_strays([self])
+        require_numbers([self])
         if np.isinf(values := self._parsed[0]).any():
             raise self.error(int(np.isinf(values).argmax()), "is not a finite number")
         return values
@@ -126,25 +128,25 @@ class Column:
         """Dates or durations, with NaT for an empty cell."""
         if pa.types.is_temporal(self.cells.type):
             return self.cells.to_pandas().array
-        cells, (reading, *others) = self._readings
+        cells, (parsed, *others) = self._parsed_times
         form, ways = "%d/%m/%Y", "the day or the month first, or a short year"
-        if reading.dtype.kind == "m":
+        if parsed.dtype.kind == "m":
             form, ways = "%M:%S", "hours or minutes first"
         advice = f"give the format, such as {form!r}, with {option('date_format')}"
-        if (strays := reading.isna() & cells.notna()).any():
+        if (invalid := parsed.isna() & cells.notna()).any():
             raise self.error(
-                int(strays.argmax()),
+                int(invalid.argmax()),
                 f"is not a date or time like the first; correct it, or {advice}",
             )
         for other in others:
-            if (differs := (reading != other) & cells.notna()).any():
+            if (differs := (parsed != other) & cells.notna()).any():
                 raise self.error(int(differs.argmax()), f"could have {ways}; {advice}")
-        return reading.array
+        return parsed.array
 
     def labels(self) -> pd.Categorical:
         """The cells as text, with NaN for an empty one."""
-        if self.kind is Kind.TRUTHS:
-            return _categorical(pc.utf8_lower(_without_placeholders(self.cells)))
+        if self.kind is Kind.BOOLEANS:
+            return _categorical(pc.utf8_lower(_missing_as_null(self.cells)))
         return self._labels
 
     def text(self) -> pa.ChunkedArray:
@@ -168,10 +170,10 @@ class Column:
 
     @cached_property
     def _sample(self) -> pa.ChunkedArray:
-        """Of the text, at random because a table's rows often come in cycles."""
+        """A sample of the filled cells as text. It is random, as a table's rows often cycle."""
         filled = self.text().drop_null()
-        drawn = _without_placeholders(_drawn(filled)).drop_null()
-        return drawn if len(drawn) else _drawn(_without_placeholders(filled).drop_null())
+        drawn = _missing_as_null(_random_sample(filled)).drop_null()
+        return drawn if len(drawn) else _random_sample(_missing_as_null(filled).drop_null())
 
     @cached_property
     def _symbol(self) -> str:
@@ -185,22 +187,22 @@ class Column:
         """The numbers, and the places of the cells that hold something else."""
         if self._plain_numbers is not None:
             return self._plain_numbers.to_numpy(), np.empty(0, np.intp)
-        cells = _without_placeholders(self.text())
-        if self.kind is Kind.TRUTHS:
-            numbers = pc.cast(pc.index_in(pc.utf8_lower(cells), pa.array(_TRUTHS)), "float64")
+        cells = _missing_as_null(self.text())
+        if self.kind is Kind.BOOLEANS:
+            numbers = pc.cast(pc.index_in(pc.utf8_lower(cells), pa.array(_BOOLEANS)), "float64")
         else:
             numbers = self.notation.of_column(self._sample).numbers(cells, self._symbol)
-        strays = pc.and_(cells.is_valid(), numbers.is_null())
-        return numbers.to_numpy(), np.flatnonzero(strays.to_numpy())
+        invalid = pc.and_(cells.is_valid(), numbers.is_null())
+        return numbers.to_numpy(), np.flatnonzero(invalid.to_numpy())
 
     @cached_property
-    def _readings(self) -> tuple[pd.Series, list[pd.Series]]:
+    def _parsed_times(self) -> tuple[pd.Series, list[pd.Series]]:
         """The text, and the times that it may stand for."""
-        cells = _without_placeholders(self.text()).to_pandas()
+        cells = _missing_as_null(self.text()).to_pandas()
         stated = f"{self.stated_unit} {self.name}"
         if self.kind is Kind.DURATIONS:
-            return cells, times.duration_readings(cells, stated)
-        return cells, times.date_readings(cells, self.date_format, stated)
+            return cells, times.duration_candidates(cells, stated)
+        return cells, times.date_candidates(cells, self.date_format, stated)
 
     @cached_property
     def _labels(self) -> pd.Categorical:
@@ -212,21 +214,21 @@ class Column:
             return None
         if not pa.types.is_string(self.cells.type):
             return pc.cast(self.cells, pa.float64(), safe=False)
-        # A cast that fails is slow, so the first cells go ahead.
+        # A cast that fails is slow, so it is tried on the first cells.
         if self.notation.plain_numbers(self.cells[:_SAMPLE]) is None:
             return None
         return self.notation.plain_numbers(self.cells)
 
 
-def refuse_strays(columns: Iterable[Column]) -> None:
-    """Name the cells of these columns that are no numbers, together and in row order."""
+def require_numbers(columns: Iterable[Column]) -> None:
+    """Raise a `ValueError` that lists these columns' non-numeric cells in row order, if any."""
     places = {column: column._parsed[1] for column in columns}
-    strays = [(int(place), each) for each in places for place in places[each][:_MOST_STRAYS]]
-    if not strays:
+    invalid = [(int(place), each) for each in places for place in places[each][:_MOST_LISTED]]
+    if not invalid:
         return
-    (place, column), *others = sorted(strays, key=lambda stray: stray[0])[:_MOST_STRAYS]
+    (place, column), *others = sorted(invalid, key=lambda each: each[0])[:_MOST_LISTED]
     cell, problem = column.text()[place : place + 1], "is not a number"
-    if _share(cell, _NUMBER):
+    if _match_rate(cell, _NUMBER):
         if (_symbols(cell)[0].as_py() or "") != column._symbol:
             problem += f" in {column._symbol or 'the same unit'}, as the column's others are"
         elif AMBIGUOUS.fullmatch(cell[0].as_py()):
@@ -239,14 +241,14 @@ def refuse_strays(columns: Iterable[Column]) -> None:
         cells = [each._cell(at) for at, each in others] + ["..."] * (more > len(others))
         problem += f", like {more:,} more ({'; '.join(cells)})"
         advice = "write bare numbers there, or empty the cells"
-    if not any(at for at, _ in strays):
+    if not any(at for at, _ in invalid):
         advice += "; if it holds units, put them in brackets"
-    elif len(places) <= 2 and max(at for at, _ in strays) < _MOST_STRAYS:  # key,value details
+    elif len(places) <= 2 and max(at for at, _ in invalid) < _MOST_LISTED:  # key,value details
         advice += f"; if the header is further down, give its row with {option('header')}"
     raise column.error(place, f"{problem}; {advice}")
 
 
-def on_units(columns: Sequence[Column]) -> list[str]:
+def notes_on_units(columns: Sequence[Column]) -> list[str]:
     """Notes on the units that these columns are read in."""
     units = [f"{each.name!r} in {each.unit}" for each in columns if each.unit not in ("", FRACTION)]
     shares = [repr(each.name) for each in columns if each._symbol == "%"]
@@ -254,7 +256,7 @@ def on_units(columns: Sequence[Column]) -> list[str]:
     return notes + [f"Read 5% as 0.05 in {', '.join(shares)}."] * bool(shares)
 
 
-def _share(cells: pa.ChunkedArray, pattern: str) -> float:
+def _match_rate(cells: pa.ChunkedArray, pattern: str) -> float:
     return float(pc.mean(pc.match_substring_regex(cells, pattern)).as_py() or 0)
 
 
@@ -262,7 +264,7 @@ def _symbols(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.struct_field(pc.extract_regex(cells, f"(?P<symbol>{SYMBOL})"), [0])
 
 
-def _drawn(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _random_sample(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if len(cells) <= _SAMPLE:
         return cells
     rng, step = np.random.default_rng(0), len(cells) // _SAMPLE
@@ -279,5 +281,5 @@ def _categorical(cells: pa.ChunkedArray) -> pd.Categorical:
     return pd.Categorical.from_codes(places, labels, validate=False)
 
 
-def _without_placeholders(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(NO_NUMBER)), None, cells)
+def _missing_as_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(NA_VALUES)), None, cells)

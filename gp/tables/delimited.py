@@ -18,11 +18,11 @@ from gp.tables import names
 from gp.tables.dialect import Dialect
 from gp.tables.header import is_comment
 from gp.tables.layout import OPEN_QUOTE, Bytes, Layout, layout_of, single_spaced_body
-from gp.tables.notation import NO_NUMBER, Notation, notation_of
+from gp.tables.notation import NA_VALUES, Notation, notation_of
 from gp.tables.table import Table, check_shape
 
 _LEAST_BLOCK_BYTES = 2**20
-_BLOCK_BYTES_PER_COLUMN = 2**12  # or a wide table would come in millions of scraps
+_BLOCK_BYTES_PER_COLUMN = 2**12  # or a wide table would have millions of tiny chunks
 
 
 def read_delimited(
@@ -49,9 +49,9 @@ def read_delimited(
             cells = _read(body, layout, quoted)  # as text, to tell "NA,NA" from an empty row
         rows = np.arange(header.end + 1, header.end + 1 + cells.num_rows)
     except pa.ArrowInvalid:
-        cells, rows, comments, short = _read_untidy(body, layout)
+        cells, rows, comments, short = _read_ragged(body, layout)
     for column in cells.columns if quoted else ():
-        _refuse_swallowed_rows(column, rows, layout)
+        _check_quotes_close(column, rows, layout)
     if cells[0].type == pa.string() and len(marked := _comments(cells)):
         comments, kept = sorted([*comments, *rows[marked]]), ~np.isin(rows, rows[marked])
         cells, rows = cells.filter(kept), rows[kept]
@@ -88,7 +88,7 @@ def _likely_numbers(layout: Layout, notation: Notation, as_text: Collection[str]
     columns = zip(layout.header.names, zip_longest(*layout.sample, fillvalue=""), strict=False)
     places = set()
     for place, (name, cells) in enumerate(columns):
-        filled = [cell for cell in map(str.strip, cells) if cell and cell.lower() not in NO_NUMBER]
+        filled = [cell for cell in map(str.strip, cells) if cell and cell.lower() not in NA_VALUES]
         bare = filled and notation.plain_numbers(pa.chunked_array([filled])) is not None
         if bare and spelt.isdisjoint(names.keys_of(name)):
             places.add(place)
@@ -121,12 +121,12 @@ def _read(
         pyarrow.csv.ConvertOptions(
             column_types=types,
             decimal_point=decimal,
-            null_values=["", *NO_NUMBER, *map(str.upper, NO_NUMBER)],
+            null_values=["", *NA_VALUES, *map(str.upper, NA_VALUES)],
         ),
     )
 
 
-def _read_untidy(
+def _read_ragged(
     body: memoryview, layout: Layout
 ) -> tuple[pa.Table, NDArray[np.int64], list[int], list[int]]:
     """Every cell as text and each row's number, and which rows are comments and too short."""
@@ -152,9 +152,9 @@ def _read_untidy(
     if short and layout.separator == " ":  # any of its cells could be the missing one
         raise _wrong_length(short[0], "fewer", layout)
     padded = ((row + [""] * layout.width)[: layout.width] for row in split.values())
-    mended = pa.table(list(zip(*padded, strict=True)), schema=cells.schema)
+    repaired = pa.table(list(zip(*padded, strict=True)), schema=cells.schema)
     order = np.argsort(rows := np.append(rows, list(split)), kind="stable")
-    return pa.concat_tables([cells, mended]).take(order), rows[order], comments, short
+    return pa.concat_tables([cells, repaired]).take(order), rows[order], comments, short
 
 
 def _split(line: str, row: int, layout: Layout) -> list[str]:
@@ -170,16 +170,16 @@ def _split(line: str, row: int, layout: Layout) -> list[str]:
     return cells
 
 
-def _refuse_swallowed_rows(cells: pa.ChunkedArray, rows: NDArray[np.int64], layout: Layout) -> None:
-    """A cell may have several lines, but not ones that are rows of the table."""
+def _check_quotes_close(cells: pa.ChunkedArray, rows: NDArray[np.int64], layout: Layout) -> None:
+    """Refuse a quoted cell of several lines that look like rows: its quote was never closed."""
     texts = [chunk.buffers()[2] for chunk in cells.chunks] if cells.type == pa.string() else []
     if all(np.frombuffer(text, np.uint8).min(initial=255) > ord("\r") for text in texts):
         return  # much faster than a look at each cell
     edge = rf"[{layout.separator}\r\n]"
-    telling = rf"^{edge}|{edge}[-+]?[\d.,]*\d({edge}|$)|\n[-+]?[\d.,]*\d{edge}"
+    row_like = rf"^{edge}|{edge}[-+]?[\d.,]*\d({edge}|$)|\n[-+]?[\d.,]*\d{edge}"
     for at in np.flatnonzero(pc.match_substring_regex(cells, r"[\r\n]").to_numpy()):
         cell = cells[at].as_py()
-        if layout.separator * (layout.width > 1) in cell and re.search(telling, cell):
+        if layout.separator * (layout.width > 1) in cell and re.search(row_like, cell):
             raise ValueError(f"row {rows[at]}: {OPEN_QUOTE}")
 
 

@@ -1,4 +1,4 @@
-"""What a file may not tell about itself."""
+"""The user's options for reading a file. Each is inferred if it is not given."""
 
 from typing import NamedTuple
 
@@ -12,5 +12,5 @@ class Dialect(NamedTuple):
 
 
 def option(name: str) -> str:
-    """For a message that both the commands and `read_table` give."""
+    """An option's name on the command line and in Python, for a message that both give."""
     return f"--{name.replace('_', '-')} ({name}= in Python)"

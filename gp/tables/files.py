@@ -28,8 +28,8 @@ MOST_BYTES = 2_000_000_000
 
 _BUILT_IN = {"planets": Path(__file__).with_name("planets.csv")}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_UNREAD = (".numbers", ".zip", ".bz2", ".xz", ".json", ".pdf")
-_DAMAGE = (gzip.BadGzipFile, zlib.error, EOFError, OSError, pa.ArrowException, CalamineError)
+_UNSUPPORTED = (".numbers", ".zip", ".bz2", ".xz", ".json", ".pdf")
+_READ_ERRORS = (gzip.BadGzipFile, zlib.error, EOFError, OSError, pa.ArrowException, CalamineError)
 
 
 def open_table(
@@ -46,7 +46,7 @@ def open_table(
     if not path.is_file():
         path = _BUILT_IN.get(str(path), path)
     suffix = path.suffix.lower()
-    if suffix in _UNREAD:
+    if suffix in _UNSUPPORTED:
         raise ValueError(f"cannot read {suffix} files; save {path} as CSV, xlsx or Parquet")
     if dialect.sheet is not None and suffix not in _WORKBOOKS:
         raise ValueError(f"{option('sheet')} is for workbooks, and {path} is none")
@@ -57,7 +57,7 @@ def open_table(
             if suffix in (".parquet", ".pq"):
                 return _read_parquet(file, dialect)
             data = _content(file, path)
-        except _DAMAGE as error:
+        except _READ_ERRORS as error:
             raise ValueError(f"{path} is damaged, or is no {suffix} file: {error}") from None
     is_utf16 = data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     usual = ["utf-16"] if is_utf16 else ["utf-8", "cp1252"]
@@ -75,7 +75,7 @@ def _content(file: IO[bytes], path: Path) -> Bytes:
     data: Bytes
     if path.suffix.lower() == ".gz":
         data = gzip.GzipFile(fileobj=file).read(MOST_BYTES + 1)
-    elif path.stat().st_size:  # mapped, since copying it would keep all cores but one waiting
+    elif path.stat().st_size:  # mapped, since reading it into memory would be a serial step
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     else:  # empty, or a pipe
         data = file.read(MOST_BYTES + 1)
@@ -107,7 +107,7 @@ def _read_parquet(file: IO[bytes], dialect: Dialect) -> Table:
 
 
 def _as_pandas_saved(table: pa.Table) -> pa.Table:
-    """With what only pandas' metadata tell: periods, and a named index that counts in steps."""
+    """Restore what pandas keeps only in its metadata: periods, and a named `RangeIndex`."""
     metadata = table.schema.pandas_metadata or {}
     periods = {each.get("field_name"): each["numpy_type"] for each in metadata.get("columns", ())}
     for at, name in enumerate(table.schema.names):

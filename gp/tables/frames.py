@@ -9,7 +9,7 @@ import pandas as pd
 from gp.engine import checks
 from gp.engine.files import FilePath
 from gp.reports.wording import counted
-from gp.tables.column import Column, Kind, on_units, refuse_strays
+from gp.tables.column import Column, Kind, notes_on_units, require_numbers
 from gp.tables.dialect import Dialect
 from gp.tables.files import open_table
 from gp.tables.totals import without_totals
@@ -54,7 +54,7 @@ def read_table(
     if len(table.rows) < len(rows):
         warnings.warn(" ".join(table.notes), stacklevel=2)
     chosen, named = table.pick(columns) or table.columns, table.pick(categorical)
-    refuse_strays(each for each in chosen if each.kind is Kind.NUMBERS and each not in named)
+    require_numbers(each for each in chosen if each.kind is Kind.NUMBERS and each not in named)
     cells = {
         at: each.labels() if each in named else _values(each) for at, each in enumerate(chosen)
     }
@@ -64,7 +64,7 @@ def read_table(
         raise ValueError(f"several columns are named {twice[0]!r}; rename them")
     frame.attrs["units"] = {each.name: each.unit for each in chosen if each.unit}
     skipped = [f"Skipped {counted(empty, 'empty row')}."] * bool(empty)
-    frame.attrs["notes"] = [*table.notes, *skipped, *on_units(chosen)]
+    frame.attrs["notes"] = [*table.notes, *skipped, *notes_on_units(chosen)]
     return frame
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeAlias
 
 from gp.reports.wording import listed
 from gp.tables.names import key, tidy, without_unit
-from gp.tables.notation import NO_NUMBER
+from gp.tables.notation import NA_VALUES
 
 HEAD_ROWS = 200
 """The header must be among this many rows."""
 
-_MOST_DETAILS = 30
-"""Above a header, more rows with a number than this are data."""
+_MOST_METADATA_ROWS = 30
+"""Above a header, more numeric rows than this are data."""
 
 Row: TypeAlias = Sequence[str]
 
@@ -48,7 +48,7 @@ class Header(NamedTuple):
     """Whether it may be the first row of a table that has no header."""
     doubt: str = ""
     """Why another row may be the header."""
-    passed: Sequence[int] = ()
+    skipped: Sequence[int] = ()
     """The other rows above the data that hold numbers."""
 
 
@@ -70,7 +70,7 @@ def find_header(rows: Sequence[Row], wanted: Collection[str], given: int | None)
     first = next((at for at, row in enumerate(rows) if is_data(row) and is_wide(row)), len(rows))
     keys, blanks = set(map(key, wanted)) - {""}, [*accumulate(not any(row) for row in rows)]
 
-    def merit(at: int) -> tuple[int, ...]:
+    def score(at: int) -> tuple[int, ...]:
         row = rows[at]
         names = {*key("\0".join(row)).split("\0")}  # a row at a time, as it may be long
         matches = len(keys & {*names, *map(without_unit, names)})
@@ -79,17 +79,17 @@ def find_header(rows: Sequence[Row], wanted: Collection[str], given: int | None)
         words = len({c for c in _cells(row, used) if _WORD.fullmatch(c) and not _is_missing(c)})
         order = at if is_comment(row) else HEAD_ROWS - at  # a header is the last of the comments
         named = not (at and is_comment(row) and _is_units(row, numeric))
-        plain = not is_comment(row) or all(map(_SYMBOL.fullmatch, _without_mark(row)))
+        plain = not is_comment(row) or all(map(_SYMBOL.fullmatch, _uncommented(row)))
         return matches, 2 * bool(words), words, len(row) <= width, named, blanks[at], plain, order
 
-    merits = [*map(merit, range(min(len(rows), HEAD_ROWS)))]
-    place = merits.index(max(merits)) if given is None else given - 1
+    scores = [*map(score, range(min(len(rows), HEAD_ROWS)))]
+    place = scores.index(max(scores)) if given is None else given - 1
     if not 0 <= place < len(rows):
         raise ValueError(f"header must be a row from 1 to {len(rows)}, not {given!r}")
-    names, units, end = _without_mark(rows[place]), [""] * len(rows[place]), place + 1
+    names, units, end = _uncommented(rows[place]), [""] * len(rows[place]), place + 1
     read = {place}
     for at in range(place + 1, first):
-        row = _without_mark(rows[at])
+        row = _uncommented(rows[at])
         if not any(units) and len(row) <= max(width, len(names)) and _is_units(row, numeric):
             units = [re.sub(r"^\((.*)\)$|^\[(.*)\]$|^-$", r"\1\2", each) for each in row]
             units = [each * (not _is_missing(each)) for each in units]
@@ -99,24 +99,25 @@ def find_header(rows: Sequence[Row], wanted: Collection[str], given: int | None)
         elif not is_comment(rows[at]) or is_data(row):
             break
         end = at + 1
-    matches = merit(place)[0]
+    matches = score(place)[0]
     unnamed = bool(numeric) and is_data(names) and not matches and given is None
-    passed = [at + 1 for at in range(end) if at not in read and re.search(r"\d", "".join(rows[at]))]
+    unread = (at for at in range(end) if at not in read)
+    skipped = [at + 1 for at in unread if re.search(r"\d", "".join(rows[at]))]
     doubt = "" if given else _data_above(rows[:place], names)
     if not given and not matches and is_comment(rows[place]):
         for at in range(place):
-            if merits[at][:-1] == merits[place][:-1] and rows[at] != rows[place]:
+            if scores[at][:-1] == scores[place][:-1] and rows[at] != rows[place]:
                 doubt = f"the comments in rows {at + 1} and {place + 1} could each name the columns"
     if unnamed or not any(names):
         doubt = f"the table's first row must name its columns, but row {place + 1} looks like data"
-    return Header(names, units, place + 1, end, matches, unnamed, doubt, passed)
+    return Header(names, units, place + 1, end, matches, unnamed, doubt, skipped)
 
 
 def _data_above(rows: Sequence[Row], names: Row) -> str:
-    """Unlike export details, data are many, all numbers, or under some of the same names."""
+    """A message if the rows above a header are data: many, all numeric or under the same names."""
     filled = {at: [c for c in map(tidy, row) if c] for at, row in enumerate(rows, 1)}
     data = [at for at, row in filled.items() if any(map(is_value, row)) and not is_comment(row)]
-    if len(data) > _MOST_DETAILS or any(
+    if len(data) > _MOST_METADATA_ROWS or any(
         (len(filled[at]) > 1 and all(map(is_value, filled[at])))
         or any(row and row[:2] == names[: len(row[:2])] for row in map(filled.get, range(at)))
         for at in data
@@ -126,7 +127,7 @@ def _data_above(rows: Sequence[Row], names: Row) -> str:
 
 
 def is_comment(row: Row) -> bool:
-    """Unlike "#N/A,5" or "#1,5"."""
+    """Whether a row starts with a comment's `#`, which "#N/A,5" and "#1,5" do not."""
     return bool(row and re.match(r"\s*#+\s" if len(row) > 1 else r"\s*#(?!N/A|\S+!)", row[0]))
 
 
@@ -141,7 +142,7 @@ def _data_columns(rows: Sequence[Row]) -> tuple[list[int], list[int], int]:
 
 
 def _is_units(row: Row, numeric: Collection[int]) -> bool:
-    cells = [cell for cell in _cells(_without_mark(row), numeric) if cell not in ("-", "1")]
+    cells = [cell for cell in _cells(_uncommented(row), numeric) if cell not in ("-", "1")]
     cells = [cell for cell in cells if not _is_missing(cell)]
     units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
     return 2 * units >= len(cells) > 0 and not any(map(is_value, cells))
@@ -152,16 +153,16 @@ def is_value(cell: str) -> bool:
 
 
 def _is_missing(cell: str) -> bool:
-    """Here, sodium and nanoamperes are what they seem."""
-    return cell.strip().lower() in NO_NUMBER and cell.strip() not in ("Na", "nA")
+    """Whether a cell near the header is a missing value. "Na" and "nA" are a name and a unit."""
+    return cell.strip().lower() in NA_VALUES and cell.strip() not in ("Na", "nA")
 
 
 def _cells(row: Row, places: Collection[int]) -> list[str]:
     return [cell for at in places if at < len(row) and (cell := row[at].strip())]
 
 
-def _without_mark(row: Row) -> list[str]:
-    """A header may be a comment, though "# of rooms" is a name."""
+def _uncommented(row: Row) -> list[str]:
+    """The row's tidied cells without a leading `#`, unless it is as in "# of rooms"."""
     return [
         tidy(re.sub(r"^\s*#+\s*(?!of )(?=[^\s#])", "", c) if at == 0 else c)
         for at, c in enumerate(row)

@@ -1,4 +1,4 @@
-"""What the top of a text file tells: its separator, its header and where its data start."""
+"""Sniffing a text file's separator, its header and where its data start."""
 
 import codecs
 import csv
@@ -24,7 +24,7 @@ Bytes = bytes | mmap
 
 
 class Layout(NamedTuple):
-    merit: tuple[int, ...]
+    score: tuple[int, ...]
     separator: str
     header: Header
     start: int
@@ -57,13 +57,13 @@ def layout_of(data: Bytes, wanted: Collection[str], header_row: int | None) -> L
                 fits = '" "' in lines[0] or all(map(is_value, sample[0][1:]))
             if fits or separator != " ":  # which is in many a name and label
                 named = fits and not header.is_data
-                merit = header.matches, named, fits, separator != " ", fits and widths[width]
+                score = header.matches, named, fits, separator != " ", fits and widths[width]
                 width = max([width, *(usual for usual, _ in widths.most_common(1))])
                 start = starts[ends[header.end - 1]]
-                layouts.append(Layout(merit, separator, header, start, sample, width))
+                layouts.append(Layout(score, separator, header, start, sample, width))
     if not layouts:
         raise ValueError(f"{OPEN_QUOTE}, or a cell is over {csv.field_size_limit():,} characters")
-    return max(layouts, key=lambda layout: layout.merit)
+    return max(layouts, key=lambda layout: layout.score)
 
 
 def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
@@ -77,7 +77,7 @@ def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]
 
 
 def _single_spaced(line: str, width: int) -> str:
-    """A line near the top, in which "t (s)" is one name, and "flow rate" between wider gaps."""
+    """One space between cells. "t (s)" stays one cell, as does "flow rate" between wider gaps."""
     mark = f"#{_JOINER}" * line.lstrip().startswith("#")
     line = line.strip().lstrip("#").strip().partition(" #")[0]
     if len(re.split(r"\s\s+|\t", line)) == width > 1:
@@ -86,6 +86,6 @@ def _single_spaced(line: str, width: int) -> str:
 
 
 def single_spaced_body(body: bytes) -> bytes:
-    """Of a comment, only the mark of a whole line is left."""
+    """The data with one space between cells. A comment is removed, or is `#` if a whole line."""
     lines = (b" ".join(line.split()) for line in body.splitlines())
     return b"\n".join(b"#" if line[:1] == b"#" else line.partition(b" #")[0] for line in lines)

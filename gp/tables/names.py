@@ -1,4 +1,4 @@
-"""When two names of columns are the same."""
+"""Matching a column's name, whatever its case, spaces and unit."""
 
 import difflib
 import re
@@ -16,7 +16,7 @@ def tidy(text: str) -> str:
 
 
 def key(name: str) -> str:
-    """What is left of a name when spaces, letter case and a comment's mark do not matter."""
+    """A name without its spaces, underscores, letter case and leading `#`."""
     bare = "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", "").split())
     return bare.lstrip("#") or bare
 

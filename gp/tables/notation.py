@@ -15,7 +15,7 @@ _SIGN = f"[-+{_MINUS}]?"
 
 SYMBOL = r"%|[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr|zł|Kč"
 
-NO_NUMBER = ("na", "n/a", "#n/a", "nan", "-nan", "nat", "null")
+NA_VALUES = ("na", "n/a", "#n/a", "nan", "-nan", "nat", "null")
 """In any letter case, these stand for an empty cell among numbers."""
 
 AMBIGUOUS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")
@@ -28,7 +28,7 @@ class Notation(NamedTuple):
     """Whether the other mark is known to stand between thousands. If not, it is refused."""
 
     def pattern(self, symbol: str = SYMBOL) -> str:
-        """Of a number, with or without a symbol that fits this pattern."""
+        """The regular expression for a number, with or without a currency or percent `symbol`."""
         mark, space = re.escape(self.decimal), f"[{_SPACES}]?"
         grouped = rf"[1-9]\d{{0,2}}(?:[{self._between}]\d{{3}})+(?:{mark}\d*)?"
         plain = rf"(?:\d+{mark}?\d*|{mark}\d+)(?:(?:[eE][-+]?|[dD][-+])\d+)?|\d*{mark}\d+[dD]\d+"
@@ -63,14 +63,14 @@ class Notation(NamedTuple):
         return pc.divide(pc.cast(cells, pa.float64()), 100.0 if symbol == "%" else 1.0)
 
     def of_column(self, sample: pa.ChunkedArray) -> "Notation":
-        """A column's own cells may settle its thousands, or show that it has the other mark."""
-        shown, other = showing(sample), ",.".replace(self.decimal, "")
+        """One column's notation: its cells may settle the thousands, or show the other mark."""
+        shown, other = decimal_evidence(sample), ",.".replace(self.decimal, "")
         if not shown[self.decimal] and 2 * shown[other] > len(sample):
             return Notation(other)
         return Notation(self.decimal, self.grouped or bool(shown[self.decimal]))
 
 
-def showing(cells: pa.ChunkedArray) -> dict[str, int]:
+def decimal_evidence(cells: pa.ChunkedArray) -> dict[str, int]:
     """For each decimal mark, how many of the cells are numbers with that one only."""
     cells = cells.combine_chunks()
     point, comma = (pc.match_substring_regex(cells, Notation(mark).pattern()) for mark in ".,")
@@ -91,7 +91,7 @@ def notation_of(
     marked = [
         [*islice((c.strip() for c in each if "." in c or "," in c), most)] for each in columns
     ]
-    shown = showing(pa.chunked_array(marked, pa.string()))
+    shown = decimal_evidence(pa.chunked_array(marked, pa.string()))
     is_open = separator != "," and not any(shown.values())
     usual = "," if separator == ";" or (is_open and _points_may_group(columns)) else "."
     mark = max(usual + ".,", key=shown.__getitem__)
@@ -99,7 +99,7 @@ def notation_of(
 
 
 def _points_may_group(columns: Sequence[Sequence[str]]) -> bool:
-    """Beside 31.01.2024 or 5 €, or as in 980 and 1.500: what pads decimals would pad both."""
+    """Whether 1.500 may mean 1500: beside 31.01.2024 or 5 €, or in a column that also has 980."""
     texts = ["\n".join(map(str.strip, each)) for each in columns]
 
     def having(pattern: str) -> set[int]:

@@ -55,8 +55,8 @@ class Table:
             for name, each, unit in zip(header.names, cells, units, strict=False)
             if name or each.null_count < len(each)
         ]
-        passed = [f"Passed over rows {listed(header.passed)}, above the data."]
-        return cls(columns, rows, [*passed * bool(header.passed), *notes], separator)
+        skipped = [f"Passed over rows {listed(header.skipped)}, above the data."]
+        return cls(columns, rows, [*skipped * bool(header.skipped), *notes], separator)
 
     def __getitem__(self, name: str) -> Column:
         fitting = self._by_key.get(names.key(name), [])

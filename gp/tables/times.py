@@ -21,40 +21,40 @@ _ZONE = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
 _SHORT_YEAR = re.compile(r"^(\d\d?[/.]\d\d?[/.]|\d\d?[- ][A-Za-z]+[- ])(\d\d)\b")
 
 
-def duration_readings(cells: pd.Series, stated: str) -> list[pd.Series]:
-    """As in a spreadsheet 9:30 has hours, unless `stated` has mm:ss or %M:%S. 59:59 is open."""
+def duration_candidates(cells: pd.Series, stated: str) -> list[pd.Series]:
+    """9:30 has hours, as in a spreadsheet, unless `stated` has mm:ss. 59:59 is read both ways."""
     cells = cells.where(cells.str.fullmatch(f"{_CLOCK}|{DURATION}.*", na=False))
     short = cells.str.fullmatch(r"\d+:[\d.]+", na=False)
     hours, minutes = cells.mask(short, cells + ":00"), cells.mask(short, "0:" + cells)
     if units := _CLOCK_UNITS.search(stated.replace("%", "").replace("_", " ")):
-        readings = [hours if units[1] else minutes]
+        candidates = [hours if units[1] else minutes]
     elif cells[short].str.contains(".", regex=False).any():  # only seconds have decimals
-        readings = [minutes]
+        candidates = [minutes]
     else:
         is_open = (cells[short].str.replace(r":.*", "", regex=True).astype(float) > 24).any()
-        readings = [hours, minutes] if is_open else [hours]
-    return [pd.to_timedelta(each, errors="coerce") for each in readings]
+        candidates = [hours, minutes] if is_open else [hours]
+    return [pd.to_timedelta(each, errors="coerce") for each in candidates]
 
 
-def date_readings(cells: pd.Series, given: str | None, stated: str) -> list[pd.Series]:
-    """The ways to read the most cells, with NaT for the rest. Time zones become UTC."""
+def date_candidates(cells: pd.Series, given: str | None, stated: str) -> list[pd.Series]:
+    """The cells in each format that parses the most, with NaT for the rest. Zones become UTC."""
     first = cells.dropna().iloc[0]
     if re.fullmatch(_CLOCK, first):
-        return duration_readings(cells, f"{stated} {given or ''}")
+        return duration_candidates(cells, f"{stated} {given or ''}")
     if re.match(r"\d+:", first) and not given:
-        return duration_readings(cells, stated)
+        return duration_candidates(cells, stated)
     fits = given and pd.notna(pd.to_datetime(first, format=given, errors="coerce"))
     formats = [given] if fits else _formats(first)
     zoned = bool(re.search(_ZONE, first))
     cells = cells.where(cells.str.contains(_ZONE, na=zoned) == zoned)
-    readings = [pd.to_datetime(cells, format=each, errors="coerce", utc=zoned) for each in formats]
-    most = max(reading.count() for reading in readings)
-    return [reading for reading in readings if reading.count() == most]
+    parsed = [pd.to_datetime(cells, format=each, errors="coerce", utc=zoned) for each in formats]
+    most = max(each.count() for each in parsed)
+    return [each for each in parsed if each.count() == most]
 
 
 def _formats(cell: str) -> list[str]:
     """With the month first, with the day first, and for 24/01/13 with the year first."""
-    bare = re.sub(r"(?i) [ap]m$", "", cell)  # pandas makes out neither this, nor a short year
+    bare = re.sub(r"(?i) [ap]m$", "", cell)  # pandas infers neither this nor a short year
     full, year_first = _SHORT_YEAR.sub(r"\g<1>20\2", bare), cell[:4].isdigit()
     with warnings.catch_warnings(action="ignore"):  # that only one order fits this cell
         found = [guess_datetime_format(full, dayfirst) for dayfirst in (False, not year_first)]

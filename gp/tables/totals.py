@@ -1,4 +1,4 @@
-"""Rows that sum up the others, and so are no observations."""
+"""Summary rows, such as totals and means, which are not observations."""
 
 import re
 from collections import Counter
@@ -26,19 +26,19 @@ _STATISTICS: dict[str, Callable[[NDArray[np.float64]], Any]] = {
     "max|maximum": np.max,
 }
 _ENDING = r"s?[.:]?$"
-_MARK = f"(?i)^({'|'.join(_STATISTICS)}){_ENDING}"
+_LABEL = f"(?i)^({'|'.join(_STATISTICS)}){_ENDING}"
 _ALSO_NAMES = ("n", "min", "max")
 _LAST_ROWS = 12  # footnotes may follow
 _ROUNDING = 5e-3
 
 
 def without_totals(table: Table) -> Table:
-    """The numbers must bear a word out, since "Average" may be a grade and "Total" a company."""
+    """Drop the summary rows. Their numbers are checked, since "Average" may be a grade."""
     count = len(table.rows)
     last = max(1, count - _LAST_ROWS)
-    marks = _marks(table, 1) if _marks(table, last) else {}
-    totals, times = _totals(table, marks), Counter(marks.values())
-    named = [at for at in marks if at >= last and times[marks[at]] == 1]
+    words = _summary_labels(table, 1) if _summary_labels(table, last) else {}
+    totals, times = _totals(table, words), Counter(words.values())
+    named = [at for at in words if at >= last and times[words[at]] == 1]
     if not totals and not named and _ends_in_sums(table):
         totals = [count - 1]
     notes = [
@@ -55,34 +55,35 @@ def without_totals(table: Table) -> Table:
     return table.filtered(~np.isin(np.arange(count), totals)) if totals else table
 
 
-def _marks(table: Table, start: int) -> dict[int, str]:
-    """From this place on, the word of each row that is named like a summary."""
-    marks: dict[int, str] = {}
+def _summary_labels(table: Table, start: int) -> dict[int, str]:
+    """By position, the label of each row from `start` on that is named like a summary."""
+    words: dict[int, str] = {}
     for cells in (each.cells[start:] for each in table.columns if each.cells.type == pa.string()):
-        places = np.flatnonzero(pc.match_substring_regex(cells, _MARK).fill_null(False).to_numpy())
-        marks |= zip((places + start).tolist(), cells.take(places).to_pylist(), strict=True)
+        places = np.flatnonzero(pc.match_substring_regex(cells, _LABEL).fill_null(False).to_numpy())
+        words |= zip((places + start).tolist(), cells.take(places).to_pylist(), strict=True)
     return {
         at: word
-        for at, word in sorted(marks.items())
-        if word.lower() not in _ALSO_NAMES or at - 1 in marks or at + 1 in marks
+        for at, word in sorted(words.items())
+        if word.lower() not in _ALSO_NAMES or at - 1 in words or at + 1 in words
     }
 
 
-def _totals(table: Table, marks: dict[int, str]) -> list[int]:
-    """Each sums up the run of rows before it or, near the end, all the rows above."""
+def _totals(table: Table, words: dict[int, str]) -> list[int]:
+    """The labelled rows that summarise the block before them or, near the end, all rows above."""
     count, start, run = len(table.rows), 0, np.arange(0)
+    last = count - _LAST_ROWS
     totals, of_runs, labels = list[int](), set[int](), set[str]()
-    for at, word in marks.items():
+    for at, word in words.items():
         run, start = np.arange(start, at) if start < at else run, at + 1
         if word in labels:
             continue
-        if _sums_up(table, at, word, run):
+        if _is_summary(table, at, word, run):
             of_runs.add(at)
-        elif at < count - _LAST_ROWS or not _sums_up(table, at, word, np.delete(range(at), totals)):
+        elif at < last or not _is_summary(table, at, word, np.delete(range(at), totals)):
             labels.add(word)  # wherever else it stands
             continue
         totals.append(at)
-    if totals := [at for at in totals if marks[at] not in labels]:
+    if totals := [at for at in totals if words[at] not in labels]:
         end = max(of_runs.intersection(totals), default=totals[0])
         below = [at for at in range(end, count) if at not in totals and [*_numbers(table, at)]]
         if below:
@@ -93,7 +94,7 @@ def _totals(table: Table, marks: dict[int, str]) -> list[int]:
     return totals
 
 
-def _sums_up(table: Table, at: int, word: str, rows: NDArray[np.intp]) -> bool:
+def _is_summary(table: Table, at: int, word: str, rows: NDArray[np.intp]) -> bool:
     """Whether most of a row's numbers are what its word says of these rows, perhaps rounded."""
     named = [each for name, each in _STATISTICS.items() if re.match(f"(?i)({name}){_ENDING}", word)]
     agree = []
@@ -107,7 +108,7 @@ def _sums_up(table: Table, at: int, word: str, rows: NDArray[np.intp]) -> bool:
 
 
 def _ends_in_sums(table: Table) -> bool:
-    """One column that does, or several in proportion, may be chance: 1, 2, 3, 4, 10."""
+    """Whether the last row holds sums. Two independent columns must agree, to rule out chance."""
     summed = []
     for each in _numbers(table, -1):
         if len(each) <= 4 or not np.isclose(each[-1], np.nansum(each[:-1]), 1e-6, 0):

@@ -63,7 +63,7 @@ def _header(sheet: calamine.CalamineSheet, wanted: Collection[str], given: int |
 
 
 def _holds_numbers(sheet: calamine.CalamineSheet, header: Header) -> bool:
-    """Unlike a sheet of notes."""
+    """Whether there are numbers below the header, as a sheet of notes has none."""
     below = _rows(sheet, header.end + 10)[header.end :]
     return sum(any(type(cell) is float for cell in row) for row in below) > 1
 

@@ -19,7 +19,7 @@ Cells: TypeAlias = pa.Array | pa.ChunkedArray
 _ROWS_AT_ONCE = 2**16
 _MOST_SHEET_ROWS = 2**20 - 1
 _INFINITE = (math.inf, -math.inf)
-_RUN_BY_SPREADSHEETS = r"^[-+=@\t\r]"
+_FORMULA_START = r"^[-+=@\t\r]"
 _SIGNED_NUMBER = r"^[-+][\d.,]*(?:[eE][-+]?\d+)?$"
 
 
@@ -66,7 +66,7 @@ def _fields(cells: pa.Array, separator: str, decimal: str) -> pa.Array:
     if not pa.types.is_string(cells.type):
         texts = cells.cast(pa.string())
         return texts if decimal == "." else pc.replace_substring(texts, ".", decimal)
-    if (risky := pc.match_substring_regex(cells, _RUN_BY_SPREADSHEETS)).true_count:
+    if (risky := pc.match_substring_regex(cells, _FORMULA_START)).true_count:
         risky = pc.and_not(risky, pc.match_substring_regex(cells, _SIGNED_NUMBER))
         cells = pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
     if (breaking := pc.match_substring_regex(cells, f'["\\r\\n{separator}]')).true_count:

@@ -176,7 +176,7 @@ def test_the_loss_is_the_users_choice(command, refusal, pipes):
     assert "huber" in refusal(f"{line} drop --loss hubber")
 
 
-def test_slips_are_named_by_their_rows_in_the_file(command, pipes):
+def test_outliers_are_named_by_their_rows_in_the_file(command, pipes):
     line = "fit pipes.csv --target drop --generations 30"
     held = command("fit pipes.csv --target drop --generations 1 --json").json["held_out_rows"]
     slip, tested = int(pipes.index.difference(held)[40]), held[3]

@@ -30,7 +30,7 @@ def test_an_infeasible_run_shows_no_best(command, monkeypatch):
     def evolve(problem, **settings):
         return gp.evolve(problem.replace(constraints=lambda bits: 2), **settings)
 
-    monkeypatch.setattr("gp.cli.running.evolve", evolve)
+    monkeypatch.setattr("gp.cli.run.evolve", evolve)
     lines = command("run onemax --generations 0").out.splitlines()
     assert "no solution" in lines[1] and "Violation: 2" in lines
     assert not any(line.startswith(("Best", "Fitness")) for line in lines)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gp.cli.holding_out import held_out_rows
+from gp.cli.selection import held_out_rows
 
 X = [0.5, 2.5, 1.0, 4.0, 3.5, 9.0]
 
@@ -107,7 +107,7 @@ def test_rows_with_an_empty_cell_in_a_used_column_are_left_out(selected):
         ([1, 2, "3,5", 4, 5, 6], r"row 4, column 'z': '3,5' .* decimal mark is '\.'"),
     ],
 )
-def test_a_stray_in_a_numeric_column_is_refused_unless_the_column_is_dropped(
+def test_a_word_in_a_numeric_column_is_refused_unless_the_column_is_dropped(
     selected, cells, message
 ):
     with pytest.raises(ValueError, match=message):
@@ -208,7 +208,7 @@ def test_a_rare_near_spelling_of_a_common_label_is_refused(selected, name, usual
     assert kept.inputs.assign(y=kept.target)[name].nunique() == 3
 
 
-def test_strays_of_all_columns_are_listed_together_in_row_order(selected):
+def test_invalid_cells_of_all_columns_are_listed_together_in_row_order(selected):
     text = table(a=[1, 2, 3, 4, "late", 6], b=["1", "early", 3, 4, 5, 6], y=[1, 2, "mid", 4, 5, 6])
     cells = r"row 3, column 'b': 'early' .* 2 more \(row 4, column 'y': 'mid'; row 6, column 'a'"
     with pytest.raises(ValueError, match=cells):

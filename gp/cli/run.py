@@ -35,7 +35,7 @@ def run_problem(
     announce_compilation()
     with warnings.catch_warnings(action="ignore", category=InfeasibleWarning):  # the output says it
         result = evolve(CATALOGUE[name].build(size, file), **settings)
-    return outputs.deliver(result, _facts(name, result), _lines(name, result))
+    return outputs.write(result, _facts(name, result), _lines(name, result))
 
 
 def _facts(name: str, result: Result) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from gp.reports.wording import counted, listed
 from gp.tables.column import Values
 
 
-def observations(
+def complete_rows(
     columns: Mapping[str, Values], rows: NDArray[np.int64], inputs: Sequence[str]
 ) -> tuple[NDArray[np.bool_], list[str]]:
-    """Which of the rows to fit, and what to say about the others."""
+    """A mask of the rows with no empty cell, and a note on the others."""
     incomplete, places, notes = np.zeros(len(rows), bool), [], []
     for name, values in columns.items():
         if (gaps := pd.isna(values)).any():
@@ -26,14 +26,14 @@ def observations(
     if places:
         count, which = counted(int(incomplete.sum()), "row"), listed(rows[incomplete])
         notes.append(f"Left out {count} with an empty cell ({listed(places)}): {which}.")
-        notes[-1] += _on_dropping(columns, inputs, incomplete)
+        notes[-1] += _advice_to_drop(columns, inputs, incomplete)
     return kept, notes
 
 
-def _on_dropping(
+def _advice_to_drop(
     columns: Mapping[str, Values], inputs: Sequence[str], incomplete: NDArray[np.bool_]
 ) -> str:
-    """The input whose gaps alone cost the most rows, if the fit could do without it."""
+    """Name the input whose removal would make the most rows complete, unless it is the only one."""
     gaps = {name: pd.isna(values[incomplete]) for name, values in columns.items()}
     alone = np.sum(list(gaps.values()), axis=0) == 1
     saved, name = max((np.count_nonzero(gaps[name] & alone), name) for name in inputs)

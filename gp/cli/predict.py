@@ -18,7 +18,7 @@ from gp.formulas.column_units import require_unit
 from gp.formulas.times import TimeScale
 from gp.reports.wording import counted, listed
 from gp.storage.predictors import Predictor, load_predictor
-from gp.tables.column import Column, Kind, on_units, refuse_strays
+from gp.tables.column import Column, Kind, notes_on_units, require_numbers
 from gp.tables.dialect import Dialect
 from gp.tables.files import open_table
 from gp.tables.names import key, keys_of, tidy, without_unit
@@ -39,19 +39,19 @@ def predictions(
     labelled = filter(model.labels.get, model.labels)
     table = open_table(path, [*model.labels, *keep], dialect, [*labelled, *keep])
     kept = {each.name: each.text() for each in table.pick(keep)}
-    inputs, gaps, gappy = _inputs(table, model)
+    inputs, gaps, with_gaps = _inputs(table, model)
     values = np.stack([formula(*inputs) for formula in model.formulas])
     undefined = np.zeros_like(gaps) if len(model.classes) else np.isnan(values[0]) & ~gaps
     for note in table.notes:
         say(note)
-    empty = f"with an empty cell in {listed(gappy)}"
+    empty = f"with an empty cell in {listed(with_gaps)}"
     for cause, at in (empty, gaps), ("where the formula is undefined", undefined):
         if len(rows := table.rows[at]):
             say(f"No prediction for {counted(len(rows), 'row')} {cause}: {listed(rows)}.")
     if not len(model.classes) and len(rows := table.rows[np.isinf(values[0]) & ~gaps]):
         say(f"The prediction is infinite for {counted(len(rows), 'row')}: {listed(rows)}.")
-    answers = _answers(model, values, gaps | undefined, probabilities)
-    return table, kept | {unused(name, set(kept)): each for name, each in answers.items()}
+    outputs = _output_columns(model, values, gaps | undefined, probabilities)
+    return table, kept | {unused(name, set(kept)): each for name, each in outputs.items()}
 
 
 def write_predictions(
@@ -80,20 +80,20 @@ def write_predictions(
 def _inputs(
     table: Table, model: Predictor
 ) -> tuple[list[NDArray[Any]], NDArray[np.bool_], list[str]]:
-    """A column for each input, and which rows and columns lack a cell that the formulas read."""
+    """The formulas' inputs, a mask of the rows that lack one, and the columns with such gaps."""
     ops = {op for formula in model.formulas for op in formula.row["op"].tolist()}
     needed = {name for op, (name, _) in enumerate(model.sources) if op in ops}
     spellings, cells = Counter(each for name in model.labels for each in keys_of(name)), {}
     gaps, filler = np.zeros(len(table.rows), bool), np.broadcast_to(0.0, len(table.rows))
-    gappy = []
+    with_gaps = []
     numeric = [name for name in needed if not model.labels[name] and name not in model.times]
-    refuse_strays(table[name] for name in model.labels if name in numeric)
-    notes = on_units([table[name] for name in model.labels if name in numeric])
+    require_numbers(table[name] for name in model.labels if name in numeric)
+    notes = notes_on_units([table[name] for name in model.labels if name in numeric])
     for name, known in model.labels.items():
         if name in needed:
             column = table[name]
-            rivals = spellings[key(name)]  # such as `M` and `m`, which must be spelt exactly
-            if column.name != tidy(name) and rivals > 1:
+            namesakes = spellings[key(name)]  # such as `M` and `m`, which must be spelt exactly
+            if column.name != tidy(name) and namesakes > 1:
                 raise ValueError(f"there is no column {name!r}")
             unit = column.unit
             if key(column.name) != key(name):  # it has a unit in brackets
@@ -101,20 +101,20 @@ def _inputs(
                 notes.append(f"Took column {column.name!r} for the model's {name!r}.")
             require_unit(column.name, model.units[name], unit)
             cells[name] = (
-                _label_places(column, known) if known else _numbers(column, model.times.get(name))
+                _label_codes(column, known) if known else _numbers(column, model.times.get(name))
             )
             if (empty := cells[name] < 0 if known else np.isnan(cells[name])).any():
                 gaps |= empty
-                gappy.append(repr(column.name))
+                with_gaps.append(repr(column.name))
         elif known and name in table:  # a new label is refused: the formula may not hold for it
-            _label_places(table[name], known)
+            _label_codes(table[name], known)
     for note in notes:
         say(note)
     inputs = [
         filler if op not in ops else cells[name] if label is None else cells[name] == label
         for op, (name, label) in enumerate(model.sources)
     ]
-    return inputs, gaps, gappy
+    return inputs, gaps, with_gaps
 
 
 def _numbers(column: Column, scale: TimeScale | None) -> NDArray[np.float64]:
@@ -127,8 +127,8 @@ def _numbers(column: Column, scale: TimeScale | None) -> NDArray[np.float64]:
         raise ValueError(f"column {column.name!r} {error}") from None
 
 
-def _label_places(column: Column, known: Sequence[str]) -> NDArray[Any]:
-    """Each cell's place among a model's labels, which may be spelt as in Python; -1 if empty."""
+def _label_codes(column: Column, known: Sequence[str]) -> NDArray[Any]:
+    """Each cell's index in a model's labels, which may be spelt as in Python; -1 if empty."""
     places = dict(zip(known, range(len(known)), strict=True))
     spellings = {label.lower(): places[label] for label in known if label in ("True", "False")}
     spellings |= {f"{label}.0": places[label] for label in known if label.isdigit()}
@@ -141,15 +141,15 @@ def _label_places(column: Column, known: Sequence[str]) -> NDArray[Any]:
     return codes
 
 
-def _answers(
+def _output_columns(
     model: Predictor, values: NDArray[np.float64], empty: NDArray[np.bool_], probabilities: bool
 ) -> dict[str, Cells]:
     if not len(model.classes):
         return {"prediction": pa.array(values[0], mask=empty)}
     scores, classes = classification.class_scores(values, model.base_rates), model.classes.tolist()
     positions = pa.array(classification.likeliest(scores), mask=empty)
-    answers = {"prediction": pa.array(classes).take(positions)}
+    outputs = {"prediction": pa.array(classes).take(positions)}
     if probabilities:
-        for label, chances in zip(classes, classification.probabilities(scores).T, strict=True):
-            answers[f"probability of {label}"] = pa.array(chances, mask=empty)
-    return answers
+        for label, column in zip(classes, classification.probabilities(scores).T, strict=True):
+            outputs[f"probability of {label}"] = pa.array(column, mask=empty)
+    return outputs

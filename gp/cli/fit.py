@@ -4,9 +4,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from gp.cli.holding_out import held_out_rows
 from gp.cli.output import Outputs
-from gp.cli.selection import Roles, select
+from gp.cli.selection import Roles, held_out_rows, select
 from gp.cli.terminal import show
 from gp.reports.wording import counted
 from gp.tables.dialect import Dialect
@@ -33,17 +32,17 @@ def fit_table(
             )
     held = held_out_rows(rows, share, seed)
     inputs = counted(rows.inputs.shape[1], "input column")
-    if not outputs.as_json:  # now, while there is time to press Ctrl-C
+    if not outputs.as_json:  # before the search, while there is time to press Ctrl-C
         show(f"{counted(len(held), 'row')} and {inputs}.", *rows.notes)
 
-    # With scikit-learn, for which no refusal above should wait.
-    from gp.cli.fit_summary import Fitted
+    # These import scikit-learn, which is slow, so the table is checked first.
+    from gp.cli.fit_summary import FitSummary
     from gp.estimators import OutlierWarning, SymbolicClassifier, SymbolicRegressor
 
     announce_compilation()
     estimator = SymbolicClassifier if rows.classify else SymbolicRegressor
-    bars = {} if rows.sigma is None else {"sigma": rows.sigma[~held]}
+    sigma = {} if rows.sigma is None else {"sigma": rows.sigma[~held]}
     with warnings.catch_warnings(action="ignore", category=OutlierWarning):  # the summary says it
-        model = estimator(random_state=seed, **settings).fit(*rows.examples(~held), **bars)
-    fitted = Fitted(model, rows, held)
-    return outputs.deliver(model, fitted.facts(), fitted.lines(), fitted.report)
+        model = estimator(random_state=seed, **settings).fit(*rows.examples(~held), **sigma)
+    summary = FitSummary(model, rows, held)
+    return outputs.write(model, summary.facts(), summary.lines(), summary.report)
