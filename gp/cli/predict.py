@@ -17,7 +17,8 @@ from gp.formulas import classification
 from gp.formulas.column_units import require_unit
 from gp.formulas.times import TimeScale
 from gp.reports.wording import counted, listed
-from gp.storage.predictors import Predictor, load_predictor
+from gp.storage.files import load_predictor
+from gp.storage.model_records import ColumnRecord, ModelRecord
 from gp.tables.column import Column, Kind, notes_on_units, require_numbers
 from gp.tables.dialect import Dialect
 from gp.tables.files import open_table
@@ -36,11 +37,12 @@ def predictions(
     model = load_predictor(saved)
     if probabilities and not len(model.classes):
         raise ValueError(f"--probabilities is for a classifier, and {saved} holds a regression")
-    labelled = filter(model.labels.get, model.labels)
-    table = open_table(path, [*model.labels, *keep], dialect, [*labelled, *keep])
+    names = [column.name for column in model.columns]
+    categorical = [column.name for column in model.columns if column.labels]
+    table = open_table(path, [*names, *keep], dialect, [*categorical, *keep])
     kept = {each.name: each.text() for each in table.pick(keep)}
     inputs, gaps, with_gaps = _inputs(table, model)
-    values = np.stack([formula(*inputs) for formula in model.formulas])
+    values = np.stack([formula(*inputs) for formula in model.programs])
     undefined = np.zeros_like(gaps) if len(model.classes) else np.isnan(values[0]) & ~gaps
     for note in table.notes:
         say(note)
@@ -78,51 +80,52 @@ def write_predictions(
 
 
 def _inputs(
-    table: Table, model: Predictor
+    table: Table, model: ModelRecord
 ) -> tuple[list[NDArray[Any]], NDArray[np.bool_], list[str]]:
     """The formulas' inputs, a mask of the rows that lack one, and the columns with such gaps."""
-    ops = {op for formula in model.formulas for op in formula.row["op"].tolist()}
-    needed = {name for op, (name, _) in enumerate(model.sources) if op in ops}
-    spellings, cells = Counter(each for name in model.labels for each in keys_of(name)), {}
-    gaps, filler = np.zeros(len(table.rows), bool), np.broadcast_to(0.0, len(table.rows))
-    with_gaps = []
-    numeric = [name for name in needed if not model.labels[name] and name not in model.times]
-    require_numbers(table[name] for name in model.labels if name in numeric)
-    notes = notes_on_units([table[name] for name in model.labels if name in numeric])
-    for name, known in model.labels.items():
+    ops = {op for formula in model.programs for op in formula.row["op"].tolist()}
+    needed = {column.name for op, (column, _) in enumerate(model.sources) if op in ops}
+    numeric = [c.name for c in model.columns if c.name in needed and not (c.labels or c.time)]
+    require_numbers(table[name] for name in numeric)
+    notes = notes_on_units([table[name] for name in numeric])
+    spellings = Counter(each for column in model.columns for each in keys_of(column.name))
+    cells, gaps, with_gaps = {}, np.zeros(len(table.rows), bool), []
+    for fitted in model.columns:
+        name = fitted.name
         if name in needed:
             column = table[name]
-            namesakes = spellings[key(name)]  # such as `M` and `m`, which must be spelt exactly
-            if column.name != tidy(name) and namesakes > 1:
+            if column.name != tidy(name) and spellings[key(name)] > 1:  # such as `M` and `m`
                 raise ValueError(f"there is no column {name!r}")
             unit = column.unit
             if key(column.name) != key(name):  # it has a unit in brackets
                 unit = unit or column.name.removeprefix(without_unit(column.name)).strip()[1:-1]
                 notes.append(f"Took column {column.name!r} for the model's {name!r}.")
-            require_unit(column.name, model.units[name], unit)
-            cells[name] = (
-                _label_codes(column, known) if known else _numbers(column, model.times.get(name))
-            )
-            if (empty := cells[name] < 0 if known else np.isnan(cells[name])).any():
+            require_unit(column.name, fitted.unit, unit)
+            cells[name] = _read(column, fitted)
+            if (empty := cells[name] < 0 if fitted.labels else np.isnan(cells[name])).any():
                 gaps |= empty
                 with_gaps.append(repr(column.name))
-        elif known and name in table:  # a new label is refused: the formula may not hold for it
-            _label_codes(table[name], known)
+        elif fitted.labels and name in table:
+            _read(table[name], fitted)  # refuses a new label, for which the formula may not hold
     for note in notes:
         say(note)
+    filler = np.broadcast_to(0.0, len(table.rows))
     inputs = [
-        filler if op not in ops else cells[name] if label is None else cells[name] == label
-        for op, (name, label) in enumerate(model.sources)
+        filler if op not in ops else cells[c.name] if label is None else cells[c.name] == label
+        for op, (c, label) in enumerate(model.sources)
     ]
     return inputs, gaps, with_gaps
 
 
-def _numbers(column: Column, scale: TimeScale | None) -> NDArray[np.float64]:
-    if scale is None or column.kind is Kind.EMPTY:
+def _read(column: Column, fitted: ColumnRecord) -> NDArray[Any]:
+    """A table's column as the model reads it: numbers, or the codes of its labels."""
+    if fitted.labels:
+        return _label_codes(column, fitted.labels)
+    if fitted.time is None or column.kind is Kind.EMPTY:
         return column.numbers()
     values = column.values()
     try:
-        return scale.numbers(values)
+        return TimeScale(fitted.time.unit, fitted.time.origin).numbers(values)
     except ValueError as error:
         raise ValueError(f"column {column.name!r} {error}") from None
 
@@ -142,7 +145,7 @@ def _label_codes(column: Column, known: Sequence[str]) -> NDArray[Any]:
 
 
 def _output_columns(
-    model: Predictor, values: NDArray[np.float64], empty: NDArray[np.bool_], probabilities: bool
+    model: ModelRecord, values: NDArray[np.float64], empty: NDArray[np.bool_], probabilities: bool
 ) -> dict[str, Cells]:
     if not len(model.classes):
         return {"prediction": pa.array(values[0], mask=empty)}

@@ -1,4 +1,4 @@
-"""The file: its limits, its version and its checksum."""
+"""`save` and `load`, with the envelope of every saved file: its kind, version and checksum."""
 
 import json
 import os
@@ -8,20 +8,27 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gp.engine import Result
+from gp.engine import Result, checks
 from gp.engine.files import FilePath, atomic_write
 from gp.storage import results
 from gp.storage.functions import Functions, MissingFunctionError, by_name
 from gp.storage.migrations import VERSION, migrated
-from gp.storage.values import MOST_NESTING, Reader, checked, written
+from gp.storage.records import Record
+from gp.storage.tagged_json import MOST_NESTING, Decoder, encode
 from gp.trees import Program
 
 if TYPE_CHECKING:
     from gp.estimators.base import SymbolicEstimator
+    from gp.storage.model_records import ModelRecord
 
 MOST_BYTES = 256 * 2**20
 
 _FORMAT = "gp-evolve"
+_KINDS = ("regressor", "classifier", "transformer", "result", "program")
+
+
+class ProgramRecord(Record):
+    program: Program
 
 
 def save(thing: "Result | SymbolicEstimator | Program", path: FilePath) -> None:
@@ -32,15 +39,16 @@ def save(thing: "Result | SymbolicEstimator | Program", path: FilePath) -> None:
             stored by name only.
         path: The file.
     """
+    record: Record
     if isinstance(thing, Result):
-        kind, content = "result", results.described(thing)
+        kind, record = "result", results.to_record(thing)
     elif isinstance(thing, Program):
-        kind, content = "program", {"program": thing}
+        kind, record = "program", ProgramRecord(thing)
     else:
         from gp.storage import models  # a result is saved without scikit-learn
 
-        kind, content = models.described(thing)
-    content, sets = written(content)
+        kind, record = models.to_record(thing)
+    content, sets = encode(record)
     if kind == "program" and not sets:
         raise ValueError(f"{thing!s:.200} cannot be read back alone; save the whole program")
     body = {"kind": kind, "content": content, "sets": sets}
@@ -61,33 +69,44 @@ def load(path: FilePath, functions: Functions = ()) -> Any:
         functions: Your own functions that its formulas use, as a list or as `{name: function}`.
             A result or a program opens without them, but then no program can be called.
     """
-    with opened(path, functions) as (kind, content):
+    with _opened(path, functions) as (kind, content):
         if kind == "result":
-            return results.rebuilt(content)
+            return results.from_record(results.ResultRecord.validated(content))
         if kind == "program":
-            return checked(content["program"], Program)
-        from gp.storage import models
+            return ProgramRecord.validated(content).program
+        from gp.storage import model_records, models
 
-        return models.rebuilt(kind, content)
+        return models.from_record(kind, model_records.read_model(kind, content))
+
+
+def load_predictor(path: FilePath) -> "ModelRecord":
+    """The record of a saved regressor or classifier, without importing scikit-learn."""
+    from gp.storage.model_records import read_model
+
+    with _opened(path) as (kind, content):
+        if kind in ("regressor", "classifier"):
+            return read_model(kind, content)
+    raise ValueError(f"{os.fspath(path)} holds nothing that predicts; save a model with fit --save")
 
 
 @contextmanager
-def opened(path: FilePath, functions: Functions = ()) -> Iterator[tuple[str, Any]]:
-    """A file's kind and content. An error in the block is put down to damage."""
+def _opened(path: FilePath, functions: Functions = ()) -> Iterator[tuple[str, Any]]:
+    """A file's kind and decoded content. An error in the block is reported as damage."""
     own, name = by_name(functions), os.fspath(path)
     version, body = _read(name)
     try:
-        reader = Reader(body["sets"], own, lenient=body["kind"] in ("result", "program"))
-        kind = checked(body["kind"], str)
-        yield kind, migrated(kind, reader.read(body["content"]), version)
+        kind = checks.choice("kind", body["kind"], _KINDS)
+        decoder = Decoder(body["sets"], own, lenient=kind in ("result", "program"))
+        yield kind, migrated(kind, decoder.decode(body["content"]), version)
     except (MissingFunctionError, Warning):  # which a filter may have made an error
         raise
     except Exception as error:  # a wrong value shows as any of a dozen errors, by where it is
-        raise ValueError(f"{name} is damaged ({type(error).__name__}: {error!s:.300})") from error
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise ValueError(f"{name} is damaged: {cause:.300}") from error
 
 
 def checksum(body: dict[str, Any]) -> str:
-    """Of the values, so that line ends and indentation do not count."""
+    """The CRC-32 of the values, so that line ends and indentation do not count."""
     return f"{zlib.crc32(json.dumps(body, sort_keys=True).encode()):08x}"
 
 

@@ -20,7 +20,7 @@ class MissingFunctionError(ValueError):
         )
 
 
-class Named:
+class Placeholder:
     """Stands for a function in a file, and after loading if it was not handed back."""
 
     def __init__(self, name: str) -> None:
@@ -38,7 +38,7 @@ class Named:
 
 
 def name_of(function: Any) -> str:
-    """As a primitive set names it."""
+    """The name that a primitive set gives the function."""
     return checks.name_of(function).replace("<lambda>", "lambda")
 
 

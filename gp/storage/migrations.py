@@ -7,7 +7,7 @@ Content = dict[str, Any]
 
 
 def _from_version_1(kind: str, content: Content) -> None:
-    """It had no time columns, units or check for noise, and the loss decided about outliers."""
+    """Version 1 has no time columns, units or noise flag, and its loss implies `outliers`."""
     if kind == "result":
         content["noise_found"] = False
     if kind in ("result", "program"):

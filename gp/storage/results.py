@@ -1,24 +1,57 @@
-"""A run's result as plain values. Loaded, it has its individuals but not its fitness function."""
+"""From a run's result to its record, and back. It keeps individuals, but no fitness function."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
+from deap.tools import Logbook
 
 from gp.engine import Problem, Result, checks
 from gp.engine.cautions import caution
 from gp.engine.genome import Genes, Genome
-from gp.engine.history import logbook
 from gp.engine.population import Population
 from gp.engine.state import Milestone, State
 from gp.engine.versions import installed_versions
-from gp.storage.values import Text, checked, checked_rows, checked_texts
+from gp.storage.records import Record
+from gp.storage.tagged_json import Text
 
-_COUNTS = ("generation", "evaluations", "improved_at", "evaluated_at")
+_FROM_STATE = ("generation", "evaluations", "improved_at", "evaluated_at", "seconds", "noise_found")
 
 
-class Saved(Genome):
+class MemberRecord(Record, kw_only=True):
+    individual: Any
+    fitness: list[float]
+    violation: float
+
+
+class MilestoneRecord(MemberRecord):
+    generation: int
+    evaluations: int
+
+
+class ResultRecord(Record):
+    name: str
+    problem: str
+    genome: str
+    direction: Any
+    target: Any
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    stopped_by: str | None
+    generation: int
+    evaluations: int
+    improved_at: int
+    evaluated_at: int
+    seconds: float
+    noise_found: bool
+    front: tuple[MemberRecord, ...]
+    view: Any
+    milestones: tuple[MilestoneRecord, ...]
+    history: Logbook
+
+
+class SavedGenome(Genome):
     """Stands for a loaded result's genome. A gene is a position among the saved individuals."""
 
     def __init__(self, text: str) -> None:
@@ -50,87 +83,76 @@ class SavedResult(Result):
 
 
 def versions_of(result: Result) -> Mapping[str, str]:
-    """Of the packages that made the run."""
+    """The versions of the packages that made the run."""
     return result.versions if isinstance(result, SavedResult) else installed_versions()
 
 
-def described(result: Result) -> dict[str, Any]:
+def to_record(result: Result) -> ResultRecord:
     problem, state = result.problem, result.state
 
-    def members(population: Population) -> list[dict[str, Any]]:
+    def members(kind: Any, population: Population, *when: int) -> tuple[Any, ...]:
         individuals = problem.genome.unpack(population.genes)
         rows = zip(individuals, population.values.tolist(), population.violations, strict=True)
-        return [dict(zip(("individual", "fitness", "violation"), row, strict=True)) for row in rows]
+        return tuple(kind(*when, individual=i, fitness=f, violation=float(v)) for i, f, v in rows)
 
-    return {
-        "name": problem.name or f"Evolution of {type(problem.genome).__name__}",
-        "problem": repr(problem),
-        "genome": repr(problem.genome),
-        "direction": problem.direction,
-        "target": problem.target,
-        "settings": {name: _setting(value) for name, value in result.settings.items()},
-        "versions": versions_of(result),
-        "stopped_by": result.stopped_by,
-        **{name: getattr(state, name) for name in _COUNTS},
-        "seconds": float(state.seconds),
-        "noise_found": state.noise_found,
-        "front": members(state.front),
-        "view": problem.view(result.best) if problem.view else None,
-        "milestones": [
-            {"generation": when, "evaluations": spent, **members(best)[0]}
-            for when, spent, best in state.milestones
-        ],
-        "history": list(result.history),
-    }
+    return ResultRecord(
+        name=problem.name or f"Evolution of {type(problem.genome).__name__}",
+        problem=repr(problem),
+        genome=repr(problem.genome),
+        direction=problem.direction,
+        target=problem.target,
+        settings={name: _setting(value) for name, value in result.settings.items()},
+        versions=dict(versions_of(result)),
+        stopped_by=result.stopped_by,
+        front=members(MemberRecord, state.front),
+        view=problem.view(result.best) if problem.view else None,
+        milestones=tuple(
+            members(MilestoneRecord, best, when, spent)[0] for when, spent, best in state.milestones
+        ),
+        history=result.history,
+        **{name: getattr(state, name) for name in _FROM_STATE},
+    )
 
 
-def rebuilt(content: Mapping[str, Any]) -> Result:
-    genome, view = Saved(checked(content["genome"], str)), content["view"]
+def from_record(record: ResultRecord) -> Result:
+    genome, view = SavedGenome(record.genome), record.view
     problem = SavedProblem(
         genome,
         None,
-        content["direction"],
-        content["target"],
-        name=checked(content["name"], str),
+        record.direction,
+        record.target,
+        name=record.name,
         view=None if view is None else lambda _: view,
     )
-    problem.text = checked(content["problem"], str)
+    problem.text = record.problem
 
-    def population(members: Sequence[Mapping[str, Any]]) -> Population:
+    def population(members: Sequence[MemberRecord]) -> Population:
         genes = np.arange(len(members)) + len(genome.individuals)
-        genome.individuals += [member["individual"] for member in members]
-        values = np.array([member["fitness"] for member in members], float)
+        genome.individuals += [member.individual for member in members]
+        values = np.array([member.fitness for member in members])
         if values.shape != (len(members), len(problem.weights)):
-            raise ValueError("each individual must have a fitness for each direction")
-        violations = np.array([float(member["violation"]) for member in members])
+            raise ValueError("each individual must have a `fitness` for each direction")
+        violations = np.array([member.violation for member in members])
         costs = values * np.negative(problem.weights)
         return Population(genes, costs, violations, costs[:, :0], problem.weights)
 
-    front = population(content["front"])
+    front = population(record.front)
     milestones = tuple(
-        Milestone(int(each["generation"]), int(each["evaluations"]), population([each]))
-        for each in content["milestones"]
+        Milestone(each.generation, each.evaluations, population([each]))
+        for each in record.milestones
     )
-    counts = {name: checked(content[name], int) for name in _COUNTS}
-    state = State(
-        seconds=float(content["seconds"]),
-        population=front,
-        front=front,
-        milestones=milestones,
-        noise_found=checked(content["noise_found"], bool),
-        **counts,
+    progress = {name: getattr(record, name) for name in _FROM_STATE}
+    state = State(population=front, front=front, milestones=milestones, **progress)
+    settings = {"seed": None} | record.settings
+    result = SavedResult(
+        problem, state, record.history, record.stopped_by, settings, record.versions
     )
-    settings = {"seed": None} | content["settings"]
-    history, versions = (
-        logbook(checked_rows(content["history"])),
-        checked_texts(content["versions"]),
-    )
-    result = SavedResult(problem, state, history, content["stopped_by"], settings, versions)
     caution(result.violation, result.noise_found)
     return result
 
 
 def _setting(value: Any) -> Any:
+    """A number or a string as it is, and anything else as a short description."""
     if value is None or isinstance(value, int | float | str):
         return value
     if isinstance(value, Sequence | np.ndarray):

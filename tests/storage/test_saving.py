@@ -1,8 +1,11 @@
 import dataclasses
+import functools
 import json
 import math
+import operator
 import pickle
 import random
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -14,7 +17,6 @@ import pytest
 
 import gp
 from gp.storage import files
-from gp.storage.predictors import load_predictor
 
 SAMPLES = Path(__file__).parent / "samples"
 RNG = np.random.default_rng(0)
@@ -215,7 +217,7 @@ def test_a_fuzzed_file_is_refused_or_works(path, sample):
             holder[key] = rng.choice(wrong)
         write_signed(document, path)
         with suppress(ValueError):
-            assert load_predictor(path).formulas
+            assert files.load_predictor(path).programs
         try:
             thing = gp.load(path)
         except ValueError as error:
@@ -227,6 +229,30 @@ def test_a_fuzzed_file_is_refused_or_works(path, sample):
             assert len(thing.predict(table)) == 1
             assert thing.latex_table()
     assert 50 < refused < 200
+
+
+@pytest.mark.parametrize(
+    ("keys", "wrong", "named"),
+    [
+        (["searches", 0, "front", 0, "loss"], "0.5", "$.searches[0].front[0].loss"),
+        (["searches", 0, "front", 0, "formula"], "mass", "$.searches[0].front[0].formula"),
+        (["searches", 0, "front", 0, "formula", "value"], "exit()", "searches[0].front[0].formula"),
+        (["searches", 0, "history", 0], 3, "$.searches[0].history"),
+        (["searches", 0], {}, "`front`"),
+        (["columns", 1, "labels", 0], None, "$.columns[1].labels[0]"),
+        (["columns", 0, "name"], "weight", "`columns`"),
+        (["classes", "dtype"], "V8", "$.classes"),
+        (["selected", 0], -1, "$.selected[0]"),
+        (["selected", 0], 99, "`selected`"),
+    ],
+)
+def test_a_wrong_field_is_named_by_load_and_by_predict(path, keys, wrong, named):
+    document = json.loads((SAMPLES / "classifier-1.json").read_text())
+    functools.reduce(operator.getitem, keys[:-1], document["content"])[keys[-1]] = wrong
+    write_signed(document, path)
+    for read in (gp.load, files.load_predictor):
+        with pytest.raises(ValueError, match=f"saved.json is damaged.*{re.escape(named)}"):
+            read(path)
 
 
 @pytest.mark.parametrize("odd", [{}, {"mean": math.inf}, {"best": (1.0, 2.0)}, {"extra": None}])

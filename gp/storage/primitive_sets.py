@@ -1,4 +1,4 @@
-"""What a file needs to know about a primitive set, so that its programs parse again."""
+"""As much of a primitive set as a file needs, so that its programs parse again."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from gp.storage.functions import MissingFunctionError, Named
+from gp.storage.functions import MissingFunctionError, Placeholder
 from gp.trees import PrimitiveSet, Program
 from gp.trees.structure import Structure
 from gp.trees.symbols import Kind
@@ -33,8 +33,8 @@ class LoadedAgent(Program):
     __repr__ = __str__
 
 
-def described(programs: Iterable[Program], vocabulary: Vocabulary) -> dict[str, Any]:
-    """The inputs, and of the rest just what these programs use."""
+def describe(programs: Iterable[Program], vocabulary: Vocabulary) -> dict[str, Any]:
+    """All of the set's inputs, and the functions and terminals that these programs use."""
     symbols, terminals = vocabulary.symbols, {}
     functions: dict[int, dict[str, Any]] = {}
     for op, _, number in sorted({node for program in programs for node in program.row.tolist()}):
@@ -59,7 +59,7 @@ def described(programs: Iterable[Program], vocabulary: Vocabulary) -> dict[str, 
     }
 
 
-def rebuilt(description: Mapping[str, Any], own: Mapping[str, Any], lenient: bool) -> Vocabulary:
+def rebuild(description: Mapping[str, Any], own: Mapping[str, Any], lenient: bool) -> Vocabulary:
     """`lenient` lets a function that is not in `own` be missing until it is called."""
     count = sum(len(description[part]) for part in ("inputs", "functions", "terminals"))
     if count > MOST_SYMBOLS:
@@ -90,7 +90,7 @@ def rebuilt(description: Mapping[str, Any], own: Mapping[str, Any], lenient: boo
         signed = BUILT_INS[known] if known else function
         if (known or not lenient) and len(signature_of(signed)[0]) != len(takes):
             raise MissingFunctionError(name, len(takes))
-        add(name, function or Named(name), takes, each["gives"])
+        add(name, function or Placeholder(name), takes, each["gives"])
     for name, gives, value in description["terminals"]:
         add(name, own.get(name, value), [], gives)
     return Vocabulary(pset, Structure(**description["structure"]))
