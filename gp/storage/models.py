@@ -1,9 +1,9 @@
 """From a fitted estimator to its record, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from functools import cache
-from inspect import signature
+from inspect import Signature, signature
 from typing import Any, TypeVar
 
 from sklearn.utils.validation import check_is_fitted
@@ -36,6 +36,7 @@ _RECORDS: dict[type, type] = {
     FitSample: records.SampleRecord,
 }
 _COUNTERPARTS = _RECORDS | {record: kind for kind, record in _RECORDS.items()}
+_signature: Callable[[type], Signature] = cache(signature)
 
 
 def to_record(model: Any) -> tuple[str, records.ModelRecord]:
@@ -62,9 +63,8 @@ def from_record(kind: str, record: records.ModelRecord) -> SymbolicEstimator:
 
 def _copied(kind: type[T], source: Any, /, **given: Any) -> T:
     """A `kind` whose fields, unless given, are the source's attributes of the same names."""
-    values = {
-        name: given[name] if name in given else getattr(source, name) for name in _fields(kind)
-    }
+    names = _signature(kind).parameters
+    values = {name: given[name] if name in given else getattr(source, name) for name in names}
     return kind(**{name: _converted(value) for name, value in values.items()})
 
 
@@ -73,11 +73,6 @@ def _converted(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(_converted, value))
     return _copied(_COUNTERPARTS[type(value)], value) if type(value) in _COUNTERPARTS else value
-
-
-@cache
-def _fields(kind: type) -> list[str]:
-    return list(signature(kind).parameters)
 
 
 def _saveable(parameters: dict[str, Any], seed: int) -> dict[str, Any]:

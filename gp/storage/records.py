@@ -39,4 +39,8 @@ def _array_keys(kind: type[Record]) -> list[str]:
 
 def _custom_type(kind: type, value: Any) -> Any:
     """A history is saved as its rows. Programs and arrays are tagged, so they arrive decoded."""
-    return logbook(msgspec.convert(value, list[dict])) if kind is Logbook else value
+    if kind is not Logbook:
+        return value
+    if type(value) is not list or not set(map(type, value)) <= {dict}:
+        raise TypeError("Expected an array of objects")  # msgspec.convert would copy each row
+    return logbook(value)

@@ -237,7 +237,7 @@ def test_a_fuzzed_file_is_refused_or_works(path, sample):
         (["searches", 0, "front", 0, "loss"], "0.5", "$.searches[0].front[0].loss"),
         (["searches", 0, "front", 0, "formula"], "mass", "$.searches[0].front[0].formula"),
         (["searches", 0, "front", 0, "formula", "value"], "exit()", "searches[0].front[0].formula"),
-        (["searches", 0, "history", 0], 3, "$.searches[0].history"),
+        (["searches", 0, "history"], [3], "$.searches[0].history"),
         (["searches", 0], {}, "`front`"),
         (["columns", 1, "labels", 0], None, "$.columns[1].labels[0]"),
         (["columns", 0, "name"], "weight", "`columns`"),
