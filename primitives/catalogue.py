@@ -1,4 +1,4 @@
-"""Finding a built-in function by its name, or by its twin in Python or NumPy."""
+"""Finding a built-in function by its name, or by its equivalent in Python or NumPy."""
 
 import difflib
 import math
@@ -24,14 +24,14 @@ OPERATOR_TWINS: dict[Any, str] = {
 """These give the same answers as their built-in on values of any type."""
 
 _SAME_NAMES = "sqrt pow exp log sin cos tan tanh asin acos atan"
-_TWINS: dict[Any, str] = {
+_NAMES: dict[Any, str] = {
     **OPERATOR_TWINS,
     **{np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/", np.negative: "neg"},
     **{np.minimum: "min", np.maximum: "max", math.fabs: "abs", np.abs: "abs", np.square: "square"},
     **{getattr(module, name): name for module in (math, np) for name in _SAME_NAMES.split()},
     **{function: name for name, function in BUILT_INS.items()},
 }
-UFUNC_TWINS = {name: function for function, name in _TWINS.items() if type(function) is np.ufunc}
+UFUNC_TWINS = {name: function for function, name in _NAMES.items() if type(function) is np.ufunc}
 """NumPy's function for a built-in's name."""
 
 
@@ -51,7 +51,7 @@ def built_in_name(function: Any, takes: tuple[type, ...] | None = None) -> str |
 
     If `takes` is given, the built-in must take those types. An untyped argument is a float.
     """
-    name = _TWINS.get(function) if isinstance(function, Hashable) else None
+    name = _NAMES.get(function) if isinstance(function, Hashable) else None
     if name is None or takes is None:
         return name
     *own, _ = BUILT_INS[name].__annotations__.values()

@@ -1,4 +1,4 @@
-"""A scalar function's derivatives, and its place in SymPy if it has no form there."""
+"""A scalar function's partial derivatives, and a SymPy function for one that has no trace."""
 
 import keyword
 import math
@@ -14,8 +14,8 @@ from primitives.tracing import Trace
 _STEP = 6e-6  # near the cube root of float64's precision, which is best for central differences
 
 
-def exact_slope(trace: Trace, index: int) -> Callable[..., float] | None:
-    """`slope(adjoint, result, *arguments)`: the adjoint times the derivative by one argument."""
+def symbolic_partial(trace: Trace, index: int) -> Callable[..., float] | None:
+    """`partial(adjoint, result, *arguments)`: the adjoint times the derivative by one argument."""
     import sympy
     from sympy.printing.pycode import PythonCodePrinter
 
@@ -35,22 +35,22 @@ def exact_slope(trace: Trace, index: int) -> Callable[..., float] | None:
     return eval(f"lambda {names}: {body}", {"math": math, "__name__": __name__})
 
 
-def estimated_slope(function: Callable[..., float], arity: int, index: int) -> Callable[..., float]:
-    """The same by central differences, for a function that SymPy cannot follow."""
+def numeric_partial(function: Callable[..., float], arity: int, index: int) -> Callable[..., float]:
+    """Like `symbolic_partial`, by central differences, for a function that has no trace."""
     names = [f"a{position}" for position in range(arity)]
 
     def shifted(sign: str) -> str:
         return ", ".join(f"{name} {sign} step" if name == names[index] else name for name in names)
 
     source = (
-        f"def slope(adjoint, result, {', '.join(names)}):\n"
+        f"def partial(adjoint, result, {', '.join(names)}):\n"
         f"    step = {_STEP} * (abs(a{index}) if a{index} != 0 else 1.0)\n"
         f"    rise = 1.0 * function({shifted('+')}) - function({shifted('-')})\n"
         f"    return adjoint * rise / (2 * step)"
     )
     scope: dict[str, Any] = {"function": function, "__name__": __name__}
     exec(source, scope)
-    return scope["slope"]
+    return scope["partial"]
 
 
 @lru_cache(maxsize=256)  # `lambdify` refuses two implementations of one name

@@ -1,6 +1,5 @@
 """The infinity or NaN of IEEE arithmetic, where Python raises or turns to complex numbers."""
 
-import dis
 import math
 import operator
 import re
@@ -9,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from primitives.compiler.dialects import numpy_dialect
+from primitives.compiler.bytecode import was_raised_explicitly
+from primitives.compiler.rebinding import numpy_version
 
 DOMAIN_ERROR = (
     "math domain error|cannot convert float NaN|expected (argument value|a number .* -1 "
@@ -17,26 +17,16 @@ DOMAIN_ERROR = (
 )
 """How `math`'s messages start. Python 3.14 added those with "expected"."""
 
-_RAISE = bytes([dis.opmap["RAISE_VARARGS"]])
-
 
 def is_undefined(error: Exception) -> bool:
-    """Whether arithmetic or `math` raised it for want of a finite, real result."""
-    if is_deliberate(error):
+    """Whether an operator or `math` raised it because there is no finite, real result."""
+    if was_raised_explicitly(error):
         return False
     if isinstance(error, ValueError):
         return bool(re.match(DOMAIN_ERROR, str(error)))
     if isinstance(error, TypeError):  # as when the root of a negative number is compared
         return "complex" in str(error)
     return isinstance(error, ZeroDivisionError | OverflowError)
-
-
-def is_deliberate(error: Exception) -> bool:
-    """Whether it began at a `raise` statement."""
-    place: Any = error.__traceback__
-    while place.tb_next:
-        place = place.tb_next
-    return place.tb_frame.f_code.co_code[place.tb_lasti : place.tb_lasti + 1] == _RAISE
 
 
 def is_complex(value: Any) -> bool:
@@ -55,7 +45,7 @@ def _methods(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
 
 
 class Float(float):
-    """Its arithmetic is NumPy's. Its comparisons give Python's truth values, which can be added."""
+    """A float with NumPy's arithmetic, whose comparisons give Python's bools, which add up."""
 
     __add__, __radd__ = _methods(operator.add)
     __sub__, __rsub__ = _methods(operator.sub)
@@ -72,28 +62,28 @@ class Float(float):
         return self
 
 
-def lenient_dialect(function: Any) -> Any:
-    """`math`'s own answers, and infinity or NaN where it would raise."""
+def non_raising_version(function: Any) -> Any:
+    """A substitute with `math`'s own results, and infinity or NaN where that would raise."""
 
     def call(*arguments: Any) -> Any:
         try:
             return function(*arguments)
         except (ValueError, OverflowError) as error:
-            if (twin := numpy_dialect(function)) is not function:
-                return float(twin(*arguments))
+            if (ufunc := numpy_version(function)) is not function:
+                return float(ufunc(*arguments))
             return math.inf if isinstance(error, OverflowError) else math.nan
 
     return call if getattr(function, "__self__", None) is math else function
 
 
-def ieee_dialect(function: Any) -> Any:
-    """The same, with each of Python's numbers that comes back made a `Float`."""
-    lenient = lenient_dialect(function)
+def ieee_version(function: Any) -> Any:
+    """Like `non_raising_version`, but it returns a `Float` in place of a Python number."""
+    non_raising = non_raising_version(function)
 
     def call(*arguments: Any, **options: Any) -> Any:
-        result = lenient(*arguments, **options)
+        result = non_raising(*arguments, **options)
         return Float(result) if type(result) in (float, int) else result
 
-    if lenient is not function or function in (abs, min, max, pow):
+    if non_raising is not function or function in (abs, min, max, pow):
         return call
     return Float if function is float else function

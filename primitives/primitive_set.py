@@ -1,4 +1,4 @@
-"""What programs are made of."""
+"""The primitive set: a DEAP typed set, built from names and annotated Python functions."""
 
 import inspect
 import keyword
@@ -124,7 +124,7 @@ class PrimitiveSet(PrimitiveSetTyped):
         self.addTerminal(value, kind, identifier)
 
     def _add_constants(self, interval: Interval) -> None:
-        wanted = wanted_types(self)
+        wanted = _reachable_types(self)
         if int in wanted and not any(issubclass(float, kind) for kind in wanted):
             whole = WholeInterval(math.ceil(interval.low), math.floor(interval.high))
             if whole.low > whole.high or max(-whole.low, whole.high) > 2**53:
@@ -145,15 +145,15 @@ class PrimitiveSet(PrimitiveSetTyped):
         self._leaf_labels.add(label)
         self.labels[identifier] = str(label)
 
-    def _identifier(self, wish: str) -> str:
-        plain = wish.isascii() and wish.isidentifier() and not keyword.iskeyword(wish)
-        identifier = wish if plain else "primitive"
+    def _identifier(self, name: str) -> str:
+        plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+        identifier = name if plain else "primitive"
         while identifier in self.mapping or identifier in (CONSTANT_NAME, "__builtins__"):
             identifier += f"_{len(self.mapping)}"
         return identifier
 
 
-def wanted_types(pset: PrimitiveSetTyped) -> set[type]:
+def _reachable_types(pset: PrimitiveSetTyped) -> set[type]:
     """The output's type, and those that the functions below it take."""
     wanted: set[type] = set()
     found = {pset.ret}
@@ -172,7 +172,7 @@ def refuse_unusable(pset: PrimitiveSetTyped) -> None:
     """
     if not isinstance(pset, PrimitiveSet):
         return
-    wanted = tuple(wanted_types(pset))
+    wanted = tuple(_reachable_types(pset))
     for name, node in pset.mapping.items():
         if name not in pset.arguments and not issubclass(node.ret, wanted):
             label = repr(pset.labels[name]) if name in pset.labels else name

@@ -1,4 +1,4 @@
-"""Everything that is derived from one scalar function. Built-ins and users' own are alike here."""
+"""A scalar function with all that is derived from it. Built-ins and users' own are alike here."""
 
 import math
 import threading
@@ -9,33 +9,33 @@ from itertools import starmap
 from typing import Any
 
 import numpy as np
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from primitives import derivatives
+from primitives import derivatives, sympy_forms, tracing
 from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
-from primitives.compiler.dialects import translate
+from primitives.compiler.bytecode import has_exception_handler, was_raised_explicitly
+from primitives.compiler.differential_testing import are_close, loops_agree, sample_inputs
+from primitives.compiler.errors import COMPILE_ERRORS
 from primitives.compiler.jit import source_stamp
 from primitives.compiler.loops import address_of, python_loop
-from primitives.compiler.purity import Analysis, analyse, catches, is_maths
-from primitives.compiler.spot_check import agree, alike, trial_points
-from primitives.compiler.vectorising import Tile, compiled_loop, compiled_scalar
-from primitives.ieee import Float, ieee_dialect, is_complex, is_deliberate, is_undefined
-from primitives.tracing import Trace, trace
+from primitives.compiler.purity import Analysis, analyse, is_maths
+from primitives.compiler.rebinding import rebind
+from primitives.compiler.vectorising import LoopType, can_fall_back, compiled_loop, compiled_scalar
+from primitives.ieee import Float, ieee_version, is_complex, is_undefined
 
 _NUMERIC_ERRORS = (ZeroDivisionError, OverflowError, ValueError, TypeError)
 
-_building = threading.RLock()
+_compile_lock = threading.RLock()
 
 # Written out for each arity, as Python passes on *arguments three times slower.
-_GUARD = """
+_WRAPPER = """
 def call({names}):
     if {has_failed}:
         return failed
     try:
         result = function({names})
     except errors as error:
-        return settle(error, ({names}))
-    return result if type(result) is kind else settle(result, ({names}))
+        return convert(error, ({names}))
+    return result if type(result) is kind else convert(result, ({names}))
 """
 
 
@@ -49,7 +49,7 @@ class Routine:
         cache_name: str | None = None,
         gives: type = float,
     ) -> None:
-        """`cache_name` marks one of ours: it never raises, and its loops are kept on disk."""
+        """`cache_name` marks a built-in: it never raises, and its loops are kept on disk."""
         self.gives, self.whole = gives, gives is int
         self._function = function
         self.takes = takes
@@ -70,23 +70,23 @@ class Routine:
 
     @property
     def watched(self) -> bool:
-        """Whether it reads something whose change would end its compiled life."""
-        return bool(self._analysis.readings)
+        """Whether compiling froze a nonlocal value. If that changes, it falls back to Python."""
+        return bool(self._analysis.frozen)
 
     @property
     def pure(self) -> bool:
-        """Whether its arguments alone settle its result, so that it may be folded or shared."""
+        """Whether its result depends on its arguments alone, so it may be folded or shared."""
         return self.obstacle is None and not self.reads_numbers
 
     @property
     def reads_numbers(self) -> bool:
-        """Whether it reads a number from outside, which may change."""
+        """Whether it reads a nonlocal number, which may change."""
         return self._analysis.reads_numbers
 
     @property
     def stays_real(self) -> bool:
         """Whether it is known never to give a complex number."""
-        return self.obstacle is None and not self._analysis.powers
+        return self.obstacle is None and not self._analysis.has_powers
 
     @property
     def raises(self) -> bool:
@@ -101,12 +101,12 @@ class Routine:
 
     @cached_property
     def _may_overflow(self) -> bool:
-        """Whether its loop still has a way to Python, which LLVM removes if no check can fail."""
+        """Whether any overflow check is left in its compiled loop."""
         if self._cache_name:
             return False
         self.loop(np.float64)
-        loop, replay = self._loops.get((np.float64, True)), self._python_loop(np.float64)
-        return loop is None or str(address_of(replay)) in loop.inspect_llvm()
+        loop, fallback = self._loops.get((np.float64, True)), self._python_loop(np.float64)
+        return loop is None or can_fall_back(loop, address_of(fallback))
 
     def __call__(self, *arguments: Any) -> Any:
         """The result in Python, with the infinity or NaN that compiled code would give."""
@@ -117,30 +117,30 @@ class Routine:
         return self._recovered(result, arguments) if is_complex(result) else result
 
     def returning(self, kind: type) -> Callable[..., Any]:
-        """The same call, with as little around it as can be, and its result made a `kind`.
+        """A faster form of `__call__`, which converts the result to `kind`.
 
-        NaN is no int, so the function is not given one: the result is then NaN, or false.
+        If an `int` argument is NaN, the function is not called, and the result is NaN or false.
         """
 
-        def settle(outcome: Any, arguments: tuple[Any, ...]) -> Any:
+        def convert(outcome: Any, arguments: tuple[Any, ...]) -> Any:
             failed = isinstance(outcome, Exception) or is_complex(outcome)
             return as_kind(kind, self._recovered(outcome, arguments) if failed else outcome)
 
         names = "".join(f"a{i}, " for i in range(len(self.takes)))
         tests = [f"a{i} != a{i}" for i, taken in enumerate(self.takes) if taken is int]
-        scope = {"function": self.function, "kind": kind, "settle": settle}
+        scope = {"function": self.function, "kind": kind, "convert": convert}
         scope |= {"errors": _NUMERIC_ERRORS, "failed": False if kind is bool else math.nan}
-        exec(_GUARD.format(names=names, has_failed=" or ".join(tests) or False), scope)
+        exec(_WRAPPER.format(names=names, has_failed=" or ".join(tests) or False), scope)
         return scope["call"]  # type: ignore[return-value]
 
     @cached_property
     def on_cells(self) -> Callable[..., Any]:
-        """The same call on floats, which stand for values of the types that it takes."""
+        """Like `__call__`, on floats, which are converted to the types that it takes."""
         call = self.returning(self.gives)
         return lambda *cells: call(*map(as_kind, self.takes, cells))
 
     def _on_rows(self, count: int, *columns: list[Any]) -> list[Any]:
-        """The same call on each row, with no frame of ours between one and the next."""
+        """Call it on each row. The loop is `starmap`'s, which is faster than one in Python."""
         results: list[Any] = []
         calls = starmap(self._on_row, zip(*columns, strict=True) if columns else [()] * count)
         while len(results) < count:
@@ -162,7 +162,7 @@ class Routine:
         return self.function if is_plain else self.returning(self.gives)
 
     def _recovered(self, outcome: Any, arguments: tuple[Any, ...]) -> Any:
-        """The result of a call that raised this error, or gave this complex number."""
+        """The IEEE 754 result of a call that raised this error, or gave this complex number."""
         are_numbers = all(isinstance(each, float | int) for each in arguments)
         if isinstance(outcome, Exception) and not (are_numbers and is_undefined(outcome)):
             raise outcome
@@ -170,12 +170,12 @@ class Routine:
             return outcome
         if self._catches:  # run again, it would miss the errors that it is written to handle
             return math.nan
-        ieee = translate(self.function, ieee_dialect) if self.obstacle else self._ieee
+        ieee = rebind(self.function, ieee_version) if self.obstacle else self._ieee
         try:
             with np.errstate(all="ignore"):
                 result = ieee(*(a if type(a) is bool else Float(a) for a in arguments))
-        except TypeError as error:  # it may need its whole numbers whole
-            if isinstance(outcome, TypeError) or is_deliberate(error):
+        except TypeError as error:  # it may need ints, and was given floats
+            if isinstance(outcome, TypeError) or was_raised_explicitly(error):
                 raise
             return math.nan
         except _NUMERIC_ERRORS as error:
@@ -188,7 +188,7 @@ class Routine:
 
     def loop(self, dtype: Any) -> int:
         """The address of its loop over a tile of `dtype`."""
-        with _building:
+        with _compile_lock:
             if self.obstacle is None and (dtype, True) not in self._loops:
                 self._compile(dtype)
             return address_of(
@@ -197,25 +197,25 @@ class Routine:
 
     @cached_property
     def slopes(self) -> list["Routine"]:
-        """For each argument, `slope(adjoint, result, *arguments)`: one step of the chain rule."""
-        return [_Slope(self, index) for index in range(len(self.takes))]
+        """For each argument, `partial(adjoint, result, *arguments)`: a step of reverse mode."""
+        return [_Partial(self, index) for index in range(len(self.takes))]
 
     @property
-    def trace(self) -> Trace | None:
+    def trace(self) -> tracing.Trace | None:
         """Its arithmetic, if that is all that it does."""
         return None if self._analysis.changed() else self._trace
 
     @cached_property
-    def _trace(self) -> Trace | None:
+    def _trace(self) -> tracing.Trace | None:
         if not {self.gives, *self.takes} <= {float, object}:
             return None
-        traced = trace(self.function, len(self.takes))
+        traced = tracing.trace(self.function, len(self.takes))
         if traced is None or self._cache_name:
             return traced
-        points = trial_points(self.takes, loops=False)
+        points = sample_inputs(self.takes, has_loops=False)
         with np.errstate(all="ignore"):
             wanted = list(starmap(self.on_cells, points.tolist()))
-            return traced if alike(traced(*points.T), wanted) else None
+            return traced if are_close(traced(*points.T), wanted) else None
 
     @cached_property
     def _analysis(self) -> Analysis:
@@ -223,11 +223,11 @@ class Routine:
 
     @cached_property
     def _ieee(self) -> Callable[..., Any]:
-        return translate(self.function, ieee_dialect)
+        return rebind(self.function, ieee_version)
 
     @cached_property
     def _catches(self) -> bool:
-        return self._analysis.catches or catches(self.function)
+        return self._analysis.catches or has_exception_handler(self.function)
 
     def _python_loop(self, dtype: Any) -> Any:
         if (dtype, False) not in self._loops:
@@ -235,34 +235,37 @@ class Routine:
         return self._loops[dtype, False]
 
     def _compile(self, dtype: Any) -> None:
-        tile = Tile(self.takes, dtype, self.gives)
+        spec = LoopType(self.takes, dtype, self.gives)
 
         def scalar() -> Any:
             return compiled_scalar(self.function, self._analysis.catches, int in self.takes)
 
         if self._cache_name:
-            self._loops[dtype, True] = compiled_loop(scalar, tile, cache_name=self._cache_name)
+            self._loops[dtype, True] = compiled_loop(scalar, spec, cache_name=self._cache_name)
             return
         try:
             with warnings.catch_warnings(action="ignore"):
-                loop = compiled_loop(scalar, tile, replay=address_of(self._python_loop(dtype)))
-        except (NumbaError, UnsupportedBytecodeError):
+                loop = compiled_loop(scalar, spec, fallback=address_of(self._python_loop(dtype)))
+        except COMPILE_ERRORS:
             self._analysis.obstacle = "uses something that Numba cannot compile"
             return
         self._loops[dtype, True] = loop
         if dtype is not np.float64:
-            self.loop(np.float64)  # only that one can be held to Python's answers
+            self.loop(np.float64)  # only that one can be tested against Python
             return
-        points = trial_points(self.takes, self._analysis.loops)
-        if not agree(loop.ctypes, self._python_loop(dtype), points, whole=self.whole):
+        points = sample_inputs(self.takes, self._analysis.has_loops)
+        if not loops_agree(loop.ctypes, self._python_loop(dtype), points, exact=self.whole):
             self._analysis.obstacle = "gives other answers when compiled"
 
 
-class _Slope(Routine):
-    """Its function is derived only when needed: a loop that is on disk spares importing SymPy."""
+class _Partial(Routine):
+    """A partial derivative. It is derived lazily, so a cached loop spares importing SymPy."""
 
     def __init__(self, of: Routine, index: int) -> None:
-        cache_name = of._cache_name and f"{of._cache_name}_slope{index}"
+        cache_name = None
+        if of._cache_name:
+            stamp = sum(source_stamp(each.__name__) for each in (derivatives, sympy_forms, tracing))
+            cache_name = f"{of._cache_name}_partial{index}_{stamp:x}"
         super().__init__(of.function, (float, float, *of.takes), cache_name)
         self._of, self._index = of, index
 
@@ -270,9 +273,9 @@ class _Slope(Routine):
     def function(self) -> Callable[..., float]:
         of, exact = self._of, None
         if of.pure and of.trace:
-            exact = derivatives.exact_slope(of.trace, self._index)
+            exact = derivatives.symbolic_partial(of.trace, self._index)
         source = of if of.obstacle else of.function
-        return exact or derivatives.estimated_slope(source, len(of.takes), self._index)
+        return exact or derivatives.numeric_partial(source, len(of.takes), self._index)
 
 
 def as_kind(kind: type, value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The steps of a trace in SymPy. A step that is not listed here has no form there."""
+"""Turns a trace into a SymPy expression, if each of its operations is listed here."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -58,7 +58,7 @@ def number(value: Any) -> Any:
 
 
 def is_known(term: Any) -> bool:
-    """Whether it is a plain number or truth value, which we work out ourselves.
+    """Whether it is a constant. Operations on constants are folded in floats, not by SymPy.
 
     SymPy would work out 9**9**9 exactly, and make the root of -1 imaginary.
     """

@@ -1,7 +1,7 @@
-"""Records a function's arithmetic, step by step, by calling it on stand-ins for its arguments.
+"""Records a function's arithmetic, step by step, by calling it on tracers, as JAX does.
 
-A stand-in does only what is listed here, and nothing is rearranged. A function that asks it for
-anything else, such as a branch on its value, has no trace, and exports leave it as a call.
+A tracer supports only the operations listed here, and nothing is rearranged. A function that needs
+any other, such as a branch on a value, has no trace, and exports leave it as a call.
 """
 
 import math
@@ -11,21 +11,21 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
-from primitives.compiler.dialects import numpy_dialect, translate
 from primitives.compiler.purity import analyse
+from primitives.compiler.rebinding import numpy_version, rebind
 
-Made = TypeVar("Made")
+T = TypeVar("T")
 
 _ARITHMETIC = """
     add subtract multiply divide floor_divide remainder fmod power negative absolute fabs sign
     copysign square sqrt cbrt hypot exp exp2 expm1 log log2 log10 log1p logaddexp floor ceil trunc
     rint sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh degrees
     radians minimum maximum fmin fmax heaviside float_power"""
-_TESTS = """
+_PREDICATES = """
     less less_equal greater greater_equal equal not_equal isnan isinf isfinite logical_and
     logical_or logical_xor logical_not"""
 
-UFUNCS = {name: getattr(np, name) for name in f"{_ARITHMETIC} {_TESTS}".split()}
+UFUNCS = {name: getattr(np, name) for name in f"{_ARITHMETIC} {_PREDICATES}".split()}
 
 _OTHERS: dict[str, Callable[..., Any]] = {
     "where": np.where,
@@ -35,7 +35,7 @@ _OTHERS: dict[str, Callable[..., Any]] = {
     "erf": np.vectorize(math.erf),
     "erfc": np.vectorize(math.erfc),
 }
-_MOST_STEPS = 500  # a loop is written out turn by turn
+_MOST_STEPS = 500  # loops are unrolled
 
 
 class Untraceable(Exception):
@@ -46,7 +46,7 @@ class Step(NamedTuple):
     operation: str
     """The name of a ufunc, "argument", "number", or one of `_OTHERS`."""
     operands: tuple[int, ...] = ()
-    """The places of earlier steps."""
+    """The indices of earlier steps."""
     number: float = 0.0
     is_truth: bool = False
 
@@ -60,18 +60,18 @@ class Trace(NamedTuple):
     steps: list[Step]
     """The arguments come first."""
     last: int
-    """The place of the result."""
+    """The index of the result."""
 
     @property
     def result(self) -> Step:
         return self.steps[self.last]
 
-    def replay(self, arguments: Sequence[Made], visit: Callable[[Step, list[Made]], Made]) -> Made:
+    def replay(self, arguments: Sequence[T], visit: Callable[[Step, list[T]], T]) -> T:
         """Call `visit(step, operands)` for each step after the arguments."""
-        made = list(arguments)
+        values = list(arguments)
         for step in self.steps[self.arity : self.last + 1]:
-            made.append(visit(step, [made[place] for place in step.operands]))
-        return made[self.last]
+            values.append(visit(step, [values[index] for index in step.operands]))
+        return values[self.last]
 
     def __call__(self, *columns: Any) -> Any:
         return self.replay(columns, Step.compute)
@@ -83,41 +83,41 @@ def trace(function: Callable[..., Any], arity: int) -> Trace | None:
     if analysis.obstacle or analysis.catches or analysis.tests_identity:
         return None
     steps: list[Step] = []
-    arguments = [_Value(steps, Step("argument")) for _ in range(arity)]
+    arguments = [_Tracer(steps, Step("argument")) for _ in range(arity)]
     try:
-        result = _held(steps, translate(function, _tracing_dialect)(*arguments))
+        result = _as_tracer(steps, rebind(function, _traced_version)(*arguments))
     except Exception:  # whatever stopped it, the function itself can still be called
         return None
-    return Trace(arity, steps, result.place)
+    return Trace(arity, steps, result.index)
 
 
-def _held(steps: list[Step], value: Any) -> "_Value":
-    if isinstance(value, _Value):
+def _as_tracer(steps: list[Step], value: Any) -> "_Tracer":
+    if isinstance(value, _Tracer):
         return value
     if not isinstance(value, float | int | np.integer):
         raise Untraceable
-    return _Value(steps, Step("number", number=float(value)))
+    return _Tracer(steps, Step("number", number=float(value)))
 
 
-def _apply(operation: str, *operands: Any) -> "_Value":
-    steps = next(each.steps for each in operands if isinstance(each, _Value))
-    values = [_held(steps, each) for each in operands]
+def _apply(operation: str, *operands: Any) -> "_Tracer":
+    steps = next(each.steps for each in operands if isinstance(each, _Tracer))
+    values = [_as_tracer(steps, each) for each in operands]
     truths = [_is_truth(each) for each in operands]
     if operation == "where":
         is_truth = all(each.is_truth for each in values[1:])
         if all(truths[1:]) and not is_truth:
             raise Untraceable
     else:
-        is_truth = operation in _TESTS.split()
-        # Python's True + True is 2 and NumPy's is True, and a stand-in may be either.
+        is_truth = operation in _PREDICATES.split()
+        # Python's True + True is 2 and NumPy's is True, and a tracer may be either.
         if all(truths) and not is_truth and operation != "float":
             raise Untraceable
-    places = tuple(each.place for each in values)
-    return _Value(steps, Step(operation, places, is_truth=is_truth))
+    indices = tuple(each.index for each in values)
+    return _Tracer(steps, Step(operation, indices, is_truth=is_truth))
 
 
 def _is_truth(value: Any) -> bool:
-    return value.is_truth if isinstance(value, _Value) else isinstance(value, bool)
+    return value.is_truth if isinstance(value, _Tracer) else isinstance(value, bool)
 
 
 def _operator(operation: str) -> tuple[Any, Any]:
@@ -126,7 +126,7 @@ def _operator(operation: str) -> tuple[Any, Any]:
 
 
 def _connective(operation: str) -> Any:
-    def connect(a: Any, b: Any) -> "_Value":
+    def connect(a: Any, b: Any) -> "_Tracer":
         if not (_is_truth(a) and _is_truth(b)):
             raise Untraceable
         return _apply(operation, a, b)
@@ -134,13 +134,13 @@ def _connective(operation: str) -> Any:
     return connect
 
 
-class _Value:
-    """Stands for the result of a step."""
+class _Tracer:
+    """The result of a step. Its operators record further steps."""
 
     def __init__(self, steps: list[Step], step: Step) -> None:
         if len(steps) >= _MOST_STEPS:
             raise Untraceable
-        self.steps, self.place, self.is_truth = steps, len(steps), step.is_truth
+        self.steps, self.index, self.is_truth = steps, len(steps), step.is_truth
         steps.append(step)
 
     __array_ufunc__ = None  # so that NumPy's numbers leave their operators to these
@@ -156,24 +156,24 @@ class _Value:
     __eq__, __ne__ = _operator("equal")[0], _operator("not_equal")[0]
     __and__, __or__, __xor__ = map(_connective, ("logical_and", "logical_or", "logical_xor"))
 
-    def __neg__(self) -> "_Value":
+    def __neg__(self) -> "_Tracer":
         return _apply("negative", self)
 
-    def __abs__(self) -> "_Value":
+    def __abs__(self) -> "_Tracer":
         return _apply("absolute", self)
 
     def __bool__(self) -> NoReturn:
         raise Untraceable
 
 
-def _extreme(name: str, *values: Any) -> Any:
+def _min_or_max(name: str, *values: Any) -> Any:
     def of_two(a: Any, b: Any) -> Any:
         return _call_or_record({"min": min, "max": max}[name], partial(_apply, name), a, b)
 
     return reduce(of_two, values if len(values) > 1 else values[0])
 
 
-def _as_float(value: "_Value") -> "_Value":
+def _as_float(value: "_Tracer") -> "_Tracer":
     return _apply("float", value) if value.is_truth else value
 
 
@@ -201,19 +201,19 @@ _RECORDERS: dict[Any, Callable[..., Any]] = {
 }
 
 
-def _record(function: Any, *arguments: Any) -> "_Value":
-    twin = numpy_dialect(function)
-    if twin not in UFUNCS.values() or len(arguments) != twin.nin:
+def _record(function: Any, *arguments: Any) -> "_Tracer":
+    ufunc = numpy_version(function)
+    if ufunc not in UFUNCS.values() or len(arguments) != ufunc.nin:
         raise Untraceable
-    return _apply(twin.__name__, *arguments)
+    return _apply(ufunc.__name__, *arguments)
 
 
 def _call_or_record(function: Any, record: Callable[..., Any], *arguments: Any) -> Any:
-    is_traced = any(isinstance(each, _Value) for each in arguments)
+    is_traced = any(isinstance(each, _Tracer) for each in arguments)
     return record(*arguments) if is_traced else function(*arguments)
 
 
-def _tracing_dialect(function: Any) -> Any:
+def _traced_version(function: Any) -> Any:
     if function in (min, max):
-        return partial(_extreme, function.__name__)
+        return partial(_min_or_max, function.__name__)
     return partial(_call_or_record, function, _RECORDERS.get(function, partial(_record, function)))

@@ -1,6 +1,6 @@
 """The artificial ant's sensor and actions, on a grid whose edges wrap around.
 
-A state holds the ant's place and counts, then a cell for each square, row by row: 1 for food.
+A state holds the ant's position and counters, then a cell for each square, row by row: 1 for food.
 """
 
 from typing import Any
@@ -21,8 +21,8 @@ def start(food: NDArray[np.bool_], row: int, column: int, steps: int) -> State:
     return np.append([row, column, 0, 1, steps, 0, food.sum(), *food.shape], food).astype(np.int64)
 
 
-def _wrapped(place: int, count: int) -> int:
-    return 0 if place == count else count - 1 if place < 0 else place
+def _wrapped(index: int, count: int) -> int:
+    return 0 if index == count else count - 1 if index < 0 else index
 
 
 def _ahead(state: State) -> tuple[int, int]:

@@ -5,8 +5,9 @@ A value counts as false if it is 0, and else as true.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
+
+from gp.engine import checks
 
 _MOST_ARGUMENTS = 100
 
@@ -41,7 +42,7 @@ class sequence:
     arity: int = 2
 
     def __post_init__(self) -> None:
-        _check_count("arity", self.arity, _MOST_ARGUMENTS)
+        checks.whole_number("arity", self.arity, 1, _MOST_ARGUMENTS)
 
     @property
     def name(self) -> str:
@@ -68,14 +69,7 @@ class do_until:
     def __post_init__(self) -> None:
         for name, limit in (("turns", self.turns), ("total", self.total)):
             if limit is not None:
-                _check_count(name, limit, 10**15)
+                checks.whole_number(name, limit, 1, 10**15)
 
 
 Control = if_then_else | sequence | do_until
-
-
-def _check_count(name: str, value: Any, most: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
-    if not 1 <= int(value) <= most:
-        raise ValueError(f"{name} must be from 1 to {most}, not {value}")

@@ -14,10 +14,10 @@ from gp.engine.genome import Genes, Genome
 from gp.trees.genome import Trees
 from gp.trees.nodes import Nodes
 from gp.trees.program import Program
-from gp.worlds.meanings import Function, Laws, state_function, with_stand_ins
-from gp.worlds.outcomes import Outcomes
-from gp.worlds.runner import Runner
-from gp.worlds.states import State
+from gp.worlds.actions import State
+from gp.worlds.fitness import WorldFitness
+from gp.worlds.operations import Function, Semantics, state_function, with_placeholders
+from gp.worlds.runtime import Runtime
 from primitives import PrimitiveSet
 
 _MOST_STEPS = 10**15
@@ -62,11 +62,11 @@ class World(Trees):
         self.max_steps = checks.whole_number("max_steps", max_steps, 1, _MOST_STEPS)
         for number in terminals.values() if isinstance(terminals, Mapping) else terminals:
             checks.real_number("each of terminals", number)
-        pset = PrimitiveSet([], with_stand_ins(functions), terminals, constants)
+        pset = PrimitiveSet([], with_placeholders(functions), terminals, constants)
         super().__init__(pset, max_size, max_depth)
         finished = None if until is None else state_function("until", until)
-        self._laws = Laws(self.vocabulary, finished, self.max_steps)
-        self._runner = Runner(self._laws, self.starts)
+        self._semantics = Semantics(self.vocabulary, finished, self.max_steps)
+        self._runtime = Runtime(self._semantics, self.starts)
         self._definition = {"functions": functions, "terminals": terminals, "until": until}
 
     def __repr__(self) -> str:
@@ -82,7 +82,7 @@ class World(Trees):
         """The worlds that its fitness serves. In any other, a state may mean something else."""
         return Domain(f"{self!r}, or a World with the same starts", self._starts_like)
 
-    def total(self, *outcomes: Callable[[State], Any], size: bool = False) -> Outcomes:
+    def total(self, *outcomes: Callable[[State], Any], size: bool = False) -> WorldFitness:
         """A fitness that sums over the starts.
 
         Args:
@@ -91,11 +91,11 @@ class World(Trees):
         """
         if not outcomes:
             raise TypeError("total needs a function of the final state")
-        return Outcomes(self, outcomes, size=size)
+        return WorldFitness(self, outcomes, size=size)
 
-    def cases(self, outcome: Callable[[State], Any]) -> Outcomes:
+    def cases(self, outcome: Callable[[State], Any]) -> WorldFitness:
         """The same fitness as `total(outcome)`, with each start as a case for `gp.lexicase`."""
-        return Outcomes(self, [outcome], per_case=True)
+        return WorldFitness(self, [outcome], per_case=True)
 
     def play(
         self, program: Program | str, start: int | ArrayLike = 0, keep: int | slice = slice(None)
@@ -108,7 +108,7 @@ class World(Trees):
             keep: The part of the state to follow.
         """
         state = self._state(start)
-        return self._runner_for(state).trace(self.pack_to_score([program]), state, keep)
+        return self._runtime_for(state).trace(self.pack_to_score([program]), state, keep)
 
     def parse(self, text: str) -> Program:
         """The program in this text. Calling it on a start gives the state that it leaves."""
@@ -136,11 +136,11 @@ class World(Trees):
             return individual.packed
         return super()._packed(individual)
 
-    def _runner_for(self, state: State) -> Runner:
+    def _runtime_for(self, state: State) -> Runtime:
         fits = len(state) >= self.starts.shape[1]
-        runner = self._runner if fits else Runner(self._laws, state[None])
-        runner.refresh()
-        return runner
+        runtime = self._runtime if fits else Runtime(self._semantics, state[None])
+        runtime.refresh()
+        return runtime
 
     def _state(self, start: Any) -> State:
         if np.ndim(start) == 0:
@@ -164,7 +164,7 @@ class Agent(Program):
     def __call__(self, start: int | ArrayLike = 0) -> State:
         """`start` is a position in the world's `starts`, or a state."""
         world, state = self.world, self.world._state(start)
-        out = world._runner_for(state).run(world.pack_to_score([self]), state[None], width=0)
+        out = world._runtime_for(state).run(world.pack_to_score([self]), state[None], width=0)
         return out.state.view(world.starts.dtype)
 
     def python(self) -> NoReturn:
@@ -179,9 +179,9 @@ class Agent(Program):
     __repr__ = __str__
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Program:
-        twin = self.world._agent(self.row)
-        twin.__dict__.update(copy.deepcopy(self._attachments(), memo))
-        return twin
+        clone = self.world._agent(self.row)
+        clone.__dict__.update(copy.deepcopy(self._attachments(), memo))
+        return clone
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return World._agent, (self.world, self.row), self._attachments()

@@ -4,6 +4,7 @@ Numba looks at a function's own file only. But the functions that it calls are c
 and the globals that any of them reads are frozen there, wherever they were imported from.
 """
 
+import hashlib
 import sys
 import zlib
 from collections.abc import Iterator
@@ -16,8 +17,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from primitives.compiler.fingerprint import fingerprint
-from primitives.compiler.purity import look_up
+from primitives.compiler.bytecode import code_objects, nonlocal_names, resolve, unjitted
 
 Definition = FunctionType | type | ModuleType
 
@@ -25,8 +25,37 @@ _LIBRARIES = {"llvmlite", "numba", "numpy", "sympy", *sys.stdlib_module_names}
 _CONSTANTS = (int, float, complex, str, bytes, np.generic, np.ndarray, np.dtype, types.Type)
 
 
+def fingerprint(*values: Any) -> str:
+    """A hash of values, the same in every process. A function's covers all that it reads."""
+    return hashlib.sha256(repr(_canonical(values)).encode()).hexdigest()[:24]
+
+
+def _canonical(value: Any) -> Any:
+    value = unjitted(value)
+    if isinstance(value, FunctionType):
+        read = [(name, resolve(value, name)) for name in nonlocal_names(value)]
+        return _canonical((value.__code__, value.__defaults__, value.__kwdefaults__, *read))
+    if isinstance(value, CodeType):
+        names = value.co_names, value.co_varnames, value.co_freevars, value.co_cellvars
+        counts = value.co_argcount, value.co_kwonlyargcount, value.co_flags
+        return value.co_code, value.co_exceptiontable, names, counts, _canonical(value.co_consts)
+    if isinstance(value, np.ndarray):
+        return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()
+    if isinstance(value, tuple):
+        return getattr(value, "_fields", ()), [_canonical(each) for each in value]
+    if isinstance(value, dict):
+        return _canonical(tuple(value.items()))
+    if isinstance(value, frozenset):
+        return sorted(map(repr, value))
+    if isinstance(value, np.generic):  # its `repr` follows the print options
+        return value.dtype.str, value.tobytes()
+    if hasattr(value, "__name__"):  # a module, a class or a library's function
+        return type(value), getattr(value, "__module__", None), value.__name__
+    return value
+
+
 def stamp(root: Definition) -> str:
-    """It changes with the root's file and constants, and with those of all that it uses."""
+    """A hash of the source file and constants of the root, and of every definition it reaches."""
     reached, digests = [root], []
     for definition in reached:  # which grows meanwhile
         digest, used = _contents(definition)
@@ -47,7 +76,7 @@ def _contents(definition: Definition) -> tuple[str, list[Definition]]:
     used: dict[Definition, None] = {}
 
     def described(value: Any) -> Any:
-        value = getattr(value, "py_func", getattr(value, "_defn", value))  # a kernel; an intrinsic
+        value = unjitted(getattr(value, "_defn", value))  # `_defn` is an intrinsic's function
         if isinstance(value, tuple):
             return getattr(value, "_fields", ()), *map(described, value)
         if isinstance(value, (*_CONSTANTS, CodeType)):
@@ -65,9 +94,9 @@ def _contents(definition: Definition) -> tuple[str, list[Definition]]:
 def _reads(definition: Definition) -> Iterator[Any]:
     if isinstance(definition, FunctionType):
         code = definition.__code__
-        names = _names_in(code)
+        names = [name for each in code_objects(code) for name in each.co_names]
         yield code, definition.__defaults__
-        values = [look_up(definition, name) for name in (*names, *code.co_freevars)]
+        values = [resolve(definition, name) for name in (*names, *code.co_freevars)]
         for value in values:
             yield value
             if isinstance(value, ModuleType) and _is_ours(value):  # as in `limits.MOST_NODES`
@@ -80,17 +109,12 @@ def _reads(definition: Definition) -> Iterator[Any]:
         yield from (value for name, value in vars(definition).items() if not name.startswith("__"))
 
 
-def _names_in(code: CodeType) -> list[str]:
-    nested = (each for each in code.co_consts if isinstance(each, CodeType))
-    return [*code.co_names, *(name for each in nested for name in _names_in(each))]
-
-
 def _module_name(definition: Definition) -> str:
     return definition.__name__ if isinstance(definition, ModuleType) else definition.__module__
 
 
 def _is_ours(definition: Definition) -> bool:
-    """Libraries are known by their versions instead."""
+    """False for libraries, whose versions are in the key instead."""
     return str(_module_name(definition)).partition(".")[0] not in _LIBRARIES
 
 

@@ -15,7 +15,7 @@ from numba.core import event
 
 from primitives.compiler.disk_cache import DiskCache, cache_of
 
-_LITTLE_WORK = 5.0  # seconds; a search that has had no more than this is not worth a wait
+_LITTLE_WORK = 5.0  # seconds; a search interrupted before this has no result worth waiting for
 _SHORT_PAUSE = 0.1  # seconds; after this long outside the compiler, it no longer counts as busy
 
 INTERRUPTED_COMPILING = "Ctrl-C came during the first compilation."
@@ -106,7 +106,7 @@ class _HeldSignals(event.Listener):
         if not _in_main_thread():
             raises = self._handlers.get(signal.SIGINT) is signal.default_int_handler
             if raises and signal.SIGINT in self._arrived:
-                raise KeyboardInterrupt  # the main thread is waiting for this one's turn to end
+                raise KeyboardInterrupt  # the main thread is waiting for this one's compiler lock
             return
         try:
             while self._arrived:
@@ -119,7 +119,7 @@ class _HeldSignals(event.Listener):
 
 
 class _Passes(event.Listener):
-    """The compiler's steps, which loading from disk has none of. Between two it may be stopped."""
+    """Delivers held signals between two compiler passes. Loading from disk runs no pass."""
 
     latest = -math.inf
 
@@ -145,7 +145,7 @@ def clock() -> float:
 
 
 def announce_compilation() -> None:
-    """From now on, say so on standard error if kernels have to be compiled."""
+    """Print a notice on standard error if a kernel has to be compiled after this call."""
     _announcer.wanted = True
 
 

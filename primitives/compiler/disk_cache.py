@@ -70,7 +70,7 @@ class DiskCache(caching.NullCache):
 
     def is_filled(self) -> bool:
         """Whether it holds code that this process could load."""
-        return any(machine == _machine() for machine, *_ in self._files.whole_entries())
+        return any(machine == _machine() for machine, *_ in self._files.intact_entries())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         DiskCache.in_use = True
@@ -126,9 +126,9 @@ def _field_names(kinds: Any) -> tuple[Any, ...]:
 class _CheckedFiles(caching.IndexDataCacheFile):
     """Numba's index and data files, each with a checksum: damaged code would abort in LLVM."""
 
-    def whole_entries(self) -> list[Any]:
+    def intact_entries(self) -> list[Any]:
         index = self._load_index()
-        return [key for key, name in index.items() if _is_whole(self._data_path(name))]
+        return [key for key, name in index.items() if _is_intact(self._data_path(name))]
 
     def save(self, key: Any, data: Any) -> None:
         Path(self._cache_path).mkdir(parents=True, exist_ok=True)  # it may have been deleted
@@ -141,13 +141,13 @@ class _CheckedFiles(caching.IndexDataCacheFile):
 
     def _load_index(self) -> dict[Any, str]:
         with suppress(Exception):  # a stale one may name a class that is gone
-            if _is_whole(self._index_path):
+            if _is_intact(self._index_path):
                 return super()._load_index()
         return {}
 
     def _load_data(self, name: str) -> Any:
         with suppress(Exception):
-            if _is_whole(self._data_path(name)):
+            if _is_intact(self._data_path(name)):
                 return super()._load_data(name)
         return None
 
@@ -158,7 +158,7 @@ class _CheckedFiles(caching.IndexDataCacheFile):
             file.write(contents.getvalue() + _checksum(contents.getvalue()))
 
 
-def _is_whole(path: str) -> bool:
+def _is_intact(path: str) -> bool:
     try:
         contents = Path(path).read_bytes()
     except OSError:

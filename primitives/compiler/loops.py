@@ -17,7 +17,7 @@ _CALLBACK = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_int64), ctypes.c_int6
 
 
 class InexactInteger(ArithmeticError):
-    """A whole number that no float equals. Its program has to run in Python."""
+    """An integer that a float cannot hold exactly. Its program has to run in Python."""
 
 
 class _Failure(threading.local):
@@ -29,11 +29,11 @@ _failure = _Failure()
 
 def python_loop(rows: Callable[..., list[Any]], takes: Sequence[type], dtype: Any) -> Any:
     """A loop that calls `rows(count, *columns)`. What that raises is kept for `raise_failure`."""
-    cell = np.ctypeslib.as_ctypes_type(dtype)
+    item = np.ctypeslib.as_ctypes_type(dtype)
 
     def loop(operands: Any, count: int) -> None:
         out, *columns = (
-            np.frombuffer((cell * count).from_address(operands[index]), dtype)
+            np.frombuffer((item * count).from_address(operands[index]), dtype)
             for index in range(1 + len(takes))
         )
         out[:] = np.nan
@@ -42,7 +42,7 @@ def python_loop(rows: Callable[..., list[Any]], takes: Sequence[type], dtype: An
                 with np.errstate(all="ignore"):
                     results = rows(count, *map(_as_values, columns, takes))
                     plain = set(map(type, results)) <= {float, np.float64, bool}
-                    out[:] = results if plain else list(map(_as_cell, results))
+                    out[:] = results if plain else list(map(_as_float, results))
             except BaseException as error:  # an exception cannot cross the kernel's frames
                 _failure.error = error
 
@@ -51,11 +51,11 @@ def python_loop(rows: Callable[..., list[Any]], takes: Sequence[type], dtype: An
 
 def _as_values(column: Any, kind: type) -> list[Any]:
     if kind is int:  # a division by zero may have left NaN among them
-        return [int(cell) if cell.is_integer() else cell for cell in column.tolist()]
+        return [int(item) if item.is_integer() else item for item in column.tolist()]
     return (column != 0 if kind is bool else column).tolist()
 
 
-def _as_cell(value: Any) -> float:
+def _as_float(value: Any) -> float:
     if type(value) is int and abs(value) > 2**53:
         raise InexactInteger("a whole number is too large for a table of floats")
     return float(value)

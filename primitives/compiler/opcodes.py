@@ -35,4 +35,4 @@ _BY_PURPOSE = {
         INTRINSIC_LIST_TO_TUPLE INTRINSIC_STOPITERATION_ERROR INTRINSIC_UNARY_POSITIVE""",
 }
 
-HARMLESS = frozenset(" ".join(_BY_PURPOSE.values()).split())
+SAFE_OPCODES = frozenset(" ".join(_BY_PURPOSE.values()).split())

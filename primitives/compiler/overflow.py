@@ -1,6 +1,6 @@
-"""Numba's compiler, changed so that code raises where it would wrap or round a Python integer.
+"""Numba pipelines with overflow checks: code raises where it would wrap or round a Python integer.
 
-Its caller then asks Python.
+Its caller then falls back to Python.
 """
 
 import math
@@ -11,14 +11,15 @@ from numba import types
 from numba.core import callconv, compiler, ir, lowering, typed_passes
 from numba.core.compiler_machinery import register_pass
 
-_DEEPEST = 12  # steps back to an array; what lies further is just checked
+from primitives.compiler.inference import SCALAR_TYPES
+
+_MAX_DEPTH = 12  # definitions to follow back to an array; a value from further back is checked
 _NEARLY_2_63 = 2.0**63 - 2.0**20  # less the error of an estimate in floats
-_SCALARS = (types.Integer, types.Float, types.Boolean)
 _SIGNED = {types.int64, types.boolean}
 _ROUNDINGS = (int, round, math.floor, math.ceil, math.trunc)
 _SHIFTS = (operator.lshift, operator.rshift)
 _ARITHMETIC = (operator.add, operator.sub, operator.mul)
-_GROWING = (*_ARITHMETIC, operator.pow, pow, *_SHIFTS, *_ROUNDINGS)
+_CHECKED = (*_ARITHMETIC, operator.pow, pow, *_SHIFTS, *_ROUNDINGS)
 
 
 class _CheckedLower(lowering.Lower):
@@ -26,34 +27,34 @@ class _CheckedLower(lowering.Lower):
     kinds: tuple[type, ...]
 
     def lower_expr(self, kind: Any, expr: Any) -> Any:
-        if isinstance(kind, self.kinds) and not self._is_numpys(expr, ()):
-            function, operands = self._step(expr)
+        if isinstance(kind, self.kinds) and not self._comes_from_array(expr, ()):
+            function, operands = self._operation(expr)
             given = [self.typeof(each.name) for each in operands]
             if function in _ARITHMETIC and set(map(types.unliteral, [kind, *given])) <= _SIGNED:
                 self._check_exactly(function, operands)
-            elif function in _GROWING and given and all(isinstance(k, _SCALARS) for k in given):
+            elif function in _CHECKED and given and all(isinstance(k, SCALAR_TYPES) for k in given):
                 self._check_in_floats(function, operands, isinstance(kind, types.Integer))
         return super().lower_expr(kind, expr)
 
-    def _step(self, expr: Any) -> tuple[Any, list[Any]]:
+    def _operation(self, expr: Any) -> tuple[Any, list[Any]]:
         if expr.op in ("binop", "inplace_binop"):
             return expr.fn if expr.op == "binop" else expr.immutable_fn, [expr.lhs, expr.rhs]
         if expr.op == "call":
             return getattr(self.typeof(expr.func.name), "typing_key", None), expr.args
         return None, []
 
-    def _is_numpys(self, value: Any, path: tuple[str, ...]) -> bool:
+    def _comes_from_array(self, value: Any, path: tuple[str, ...]) -> bool:
         """Whether it is sure to come from an array, whose integers wrap in Python too."""
         if isinstance(value, ir.Var):
             sources, inner = self.func_ir._definitions[value.name], (*path, value.name)
-            if value.name in path or len(path) > _DEEPEST or not sources:
+            if value.name in path or len(path) > _MAX_DEPTH or not sources:
                 return False
-            return all(self._is_numpys(each, inner) for each in sources)
+            return all(self._comes_from_array(each, inner) for each in sources)
         op = value.op if isinstance(value, ir.Expr) else None
         if op in ("getitem", "static_getitem"):
             return isinstance(self.typeof(value.value.name), types.Array)
         is_binary = op in ("binop", "inplace_binop")
-        return is_binary and any(self._is_numpys(v, path) for v in (value.lhs, value.rhs))
+        return is_binary and any(self._comes_from_array(v, path) for v in (value.lhs, value.rhs))
 
     def _values(self, operands: list[Any], kind: Any) -> list[Any]:
         cast = self.context.cast

@@ -1,74 +1,45 @@
-"""Reads a function's bytecode to tell whether compiling it could change its answers.
+"""Purity analysis: reads a function's bytecode to tell whether compiling is safe.
 
 Numba freezes what a function reads from outside, has its own random generator, wraps integers
 and raises nothing on a division by zero. So only functions of their arguments, of plain numbers
 and of `math` and NumPy are compiled.
 """
 
-import builtins
 import copy
-import dis
 import math
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from itertools import chain, pairwise
+from functools import cached_property
+from itertools import pairwise
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from primitives.compiler.opcodes import HARMLESS
+from primitives.compiler.bytecode import (
+    ATTRIBUTE_LOADS,
+    NONLOCAL_LOADS,
+    UNBOUND,
+    has_exception_handler,
+    instructions,
+    nonlocal_names,
+    resolve,
+    unjitted,
+)
+from primitives.compiler.opcodes import SAFE_OPCODES
 
 DIVISION_ERRORS = (ZeroDivisionError, ArithmeticError)
 
-_MISSING = object()
 _BUILTINS = (abs, min, max, pow, float, bool, range, len)
-_WHOLE_NUMBER_BUILTINS = (int, round, divmod, enumerate, zip, sum, any, all)
+_INTEGER_BUILTINS = (int, round, divmod, enumerate, zip, sum, any, all)
 _NUMPY_FUNCTIONS = (np.where, np.clip, np.sinc, np.float64)
-_WRAPPING = {"factorial", "comb", "perm", "lcm", "prod"}
+_OVERFLOWING = {"factorial", "comb", "perm", "lcm", "prod"}
 _WRITES = {"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "IMPORT_NAME"}
-_ATTRIBUTES = {"LOAD_ATTR", "LOAD_METHOD"}
-
-
-@lru_cache(maxsize=1024)
-def instructions(code: CodeType) -> tuple[dis.Instruction, ...]:
-    """Those of the code, and of the functions and comprehensions inside it."""
-    inside = [each for each in code.co_consts if isinstance(each, CodeType)]
-    return (*dis.get_instructions(code), *chain.from_iterable(map(instructions, inside)))
-
-
-def outside_names(function: FunctionType) -> list[str]:
-    loaded = [i.argval for i in instructions(function.__code__) if i.opname == "LOAD_GLOBAL"]
-    return list(dict.fromkeys([*loaded, *function.__code__.co_freevars]))
-
-
-def look_up(function: FunctionType, name: str) -> Any:
-    """What `name` means inside the function right now."""
-    if name in function.__code__.co_freevars and function.__closure__:
-        try:
-            return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
-        except ValueError:
-            return _MISSING
-    return function.__globals__.get(name, vars(builtins).get(name, _MISSING))
-
-
-def returns_nothing(function: Any) -> bool:
-    """Whether its code shows that it returns `None` whenever it returns."""
-    function = getattr(function, "func", function)
-    code = getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
-    is_none = {
-        (step.opname, step.argval) == ("RETURN_CONST", None)
-        or ((before.opname, before.argval) == ("LOAD_CONST", None) and not step.is_jump_target)
-        for before, step in pairwise(dis.get_instructions(code) if code else ())
-        if step.opname in ("RETURN_VALUE", "RETURN_CONST")
-    }
-    return is_none == {True}
 
 
 def is_maths(value: Any) -> bool:
     """Whether this is one of the library functions that are known to keep no state."""
     if getattr(value, "__self__", None) is math:
-        return value.__name__ not in _WRAPPING
+        return value.__name__ not in _OVERFLOWING
     return isinstance(value, np.ufunc) or any(value is f for f in (*_BUILTINS, *_NUMPY_FUNCTIONS))
 
 
@@ -94,16 +65,18 @@ def _same(now: Any, then: Any) -> bool:
 
 @dataclass
 class Analysis:
+    """What a function does, with all the functions that it calls."""
+
     tables: bool = False
     """Whether it may read tuples and arrays of numbers, and use built-ins such as `int`."""
     obstacle: str | None = None
     """Why the function must run in Python, as the rest of a sentence that begins with "it"."""
-    readings: list[tuple[FunctionType, str, Any]] = field(default_factory=list)
-    """The outside numbers, tables and functions that compiling would freeze, with their values."""
-    loops: bool = False
+    frozen: list[tuple[FunctionType, str, Any]] = field(default_factory=list)
+    """The nonlocal numbers, tables and functions that compiling would freeze, with their values."""
+    has_loops: bool = False
     tests_identity: bool = False
-    """Whether it uses `is`, which tells a stand-in from the number that it stands for."""
-    powers: bool = False
+    """Whether it uses `is`, which can tell a tracer from a number."""
+    has_powers: bool = False
     """Whether it raises to a power, which in Python can turn a float into a complex number."""
     catches: bool = False
     """Whether it handles a division by zero, so that compiled code has to raise one."""
@@ -113,16 +86,16 @@ class Analysis:
     """Whether it may change an array: by index, in place, or through a method."""
 
     def changed(self) -> str | None:
-        """A name whose value is no longer the one that was read."""
-        for scope, function, name, value in self._watched:
-            if scope.get(name, _MISSING) is not value and not _same(look_up(function, name), value):
+        """A frozen name that has been given another value since the analysis, if any."""
+        for scope, function, name, value in self._guards:
+            if scope.get(name, UNBOUND) is not value and not _same(resolve(function, name), value):
                 return name
         return None
 
     @cached_property
-    def _watched(self) -> list[tuple[dict[str, Any], FunctionType, str, Any]]:
-        """Each reading once, with the globals that hold it: every generation checks them."""
-        once = {(function, name): value for function, name, value in self.readings}
+    def _guards(self) -> list[tuple[dict[str, Any], FunctionType, str, Any]]:
+        """Each frozen name once, with the globals that hold it: every generation checks them."""
+        once = {(function, name): value for function, name, value in self.frozen}
         return [
             ({} if name in f.__code__.co_freevars else f.__globals__, f, name, value)
             for (f, name), value in once.items()
@@ -130,23 +103,23 @@ class Analysis:
 
     @property
     def reads_numbers(self) -> bool:
-        return any(_is_number(value) for _, _, value in self.readings)
+        return any(_is_number(value) for _, _, value in self.frozen)
 
 
 def analyse(function: Any, tables: bool = False) -> Analysis:
-    """Allow `tables` only for code that is compiled with checks on its indices."""
+    """Allow `tables` only for code that is compiled with bounds checks."""
     analysis = Analysis(tables)
     analysis.obstacle = _obstacle(function, analysis, ())
     # Compiled code can raise for a zero divisor, but not for an overflow or a domain error.
     # It would also catch the error by which a function that it calls gives up on a large integer.
-    calls_own = any(callable(value) for _, _, value in analysis.readings)
-    if analysis.catches and (analysis.powers or analysis.calls_library or calls_own):
+    calls_own = any(callable(value) for _, _, value in analysis.frozen)
+    if analysis.catches and (analysis.has_powers or analysis.calls_library or calls_own):
         analysis.obstacle = analysis.obstacle or "catches exceptions"
     return analysis
 
 
 def _obstacle(function: Any, analysis: Analysis, callers: tuple[Any, ...]) -> str | None:
-    function = getattr(function, "py_func", function)
+    function = unjitted(function)
     if not isinstance(function, FunctionType):
         return "is not a plain Python function"
     if function in callers:
@@ -154,29 +127,29 @@ def _obstacle(function: Any, analysis: Analysis, callers: tuple[Any, ...]) -> st
     defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     if not all(map(_is_number, defaults)):
         return "has a default argument that is not a number"
-    if function.__code__.co_exceptiontable and catches(function):
-        caught = [look_up(function, name) for name in outside_names(function)]
+    if function.__code__.co_exceptiontable and has_exception_handler(function):
+        caught = [resolve(function, name) for name in nonlocal_names(function)]
         if any(_is_exception(each) and each not in DIVISION_ERRORS for each in caught):
             return "catches exceptions"
         analysis.catches = True
     modules = {}
-    for name in outside_names(function):
-        value = look_up(function, name)
-        analysis.powers |= value is pow
+    for name in nonlocal_names(function):
+        value = resolve(function, name)
+        analysis.has_powers |= value is pow
         analysis.calls_library |= isinstance(value, ModuleType) or (
             is_maths(value) and value not in (abs, min, max, float)
         )
         if isinstance(value, ModuleType) and value in (math, np):
             modules[name] = value
-        elif isinstance(getattr(value, "py_func", value), FunctionType):
-            analysis.readings.append((function, name, value))
+        elif isinstance(unjitted(value), FunctionType):
+            analysis.frozen.append((function, name, value))
             if obstacle := _obstacle(value, analysis, (*callers, function)):
                 return f"calls {name}, which {obstacle}"
         elif _is_number(value):
-            analysis.readings.append((function, name, value))
+            analysis.frozen.append((function, name, value))
         elif analysis.tables and _is_table(value):
-            analysis.readings.append((function, name, copy.deepcopy(value)))
-        elif analysis.tables and any(value is each for each in _WHOLE_NUMBER_BUILTINS):
+            analysis.frozen.append((function, name, copy.deepcopy(value)))
+        elif analysis.tables and any(value is each for each in _INTEGER_BUILTINS):
             continue
         elif analysis.tables and isinstance(value, list):  # any other function may append to it
             return f"uses {name}, which is a list (a tuple or an array of numbers is compiled)"
@@ -189,21 +162,15 @@ def _is_exception(value: Any) -> bool:
     return isinstance(value, type) and issubclass(value, Exception)
 
 
-def catches(function: Any) -> bool:
-    """Whether its own code handles any exception."""
-    steps = instructions(function.__code__) if hasattr(function, "__code__") else ()
-    return any(step.opname == "PUSH_EXC_INFO" for step in steps)
-
-
 def _obstacle_in_body(
     code: CodeType, modules: dict[str, ModuleType], analysis: Analysis
 ) -> str | None:
-    steps = [step for step in instructions(code) if step.opname != "EXTENDED_ARG"]
+    steps = instructions(code)
     for step, following in pairwise(steps):
-        analysis.loops |= "JUMP_BACKWARD" in step.opname
+        analysis.has_loops |= "JUMP_BACKWARD" in step.opname
         analysis.tests_identity |= step.opname == "IS_OP"
         analysis.raises |= step.opname == "RAISE_VARARGS"
-        analysis.powers |= step.opname == "BINARY_OP" and step.argrepr.startswith("**")
+        analysis.has_powers |= step.opname == "BINARY_OP" and step.argrepr.startswith("**")
         analysis.stores |= step.opname in ("STORE_SUBSCR", "STORE_SLICE")
         analysis.stores |= step.opname == "BINARY_OP" and step.argrepr.endswith("=")
         analysis.stores |= following.argval in ("fill", "sort", "put", "partition")
@@ -211,12 +178,12 @@ def _obstacle_in_body(
             step.opname == "STORE_DEREF" and step.argval in code.co_freevars
         ):
             return f"changes or imports {step.argval}"
-        if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF") and step.argval in modules:
+        if step.opname in NONLOCAL_LOADS and step.argval in modules:
             member = getattr(modules[step.argval], str(following.argval), None)
             if not (is_maths(member) or _is_number(member)):
                 return f"uses {step.argval}.{following.argval}"
-        elif following.opname in _ATTRIBUTES and not analysis.tables:
+        elif following.opname in ATTRIBUTE_LOADS and not analysis.tables:
             return f"uses the attribute {following.argval}"
     names = (step.argrepr if step.opname == "CALL_INTRINSIC_1" else step.opname for step in steps)
-    unknown = next((name for name in names if name not in HARMLESS), None)
+    unknown = next((name for name in names if name not in SAFE_OPCODES), None)
     return unknown and f"has the instruction {unknown}, which is not known to be safe to compile"

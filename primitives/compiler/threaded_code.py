@@ -1,7 +1,7 @@
-"""Threaded code for programs that act: each line's code ends by jumping to the next line's.
+"""Direct threaded code: an instruction's handler ends with a tail call to the next one's.
 
-A line names where to go on a true value and on a false one. So sequences and conditionals cost
-nothing to run, and no interpreter's loop comes between two calls.
+An instruction has one successor for a true result and one for a false result. So sequences and
+conditionals cost nothing to run, and no dispatch loop comes between two calls.
 """
 
 import warnings
@@ -16,53 +16,52 @@ from numba import types
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
-from primitives.compiler import dialects, overflow
+from primitives.compiler import overflow, rebinding
 from primitives.compiler.addresses import pointer
+from primitives.compiler.cache_keys import fingerprint
 from primitives.compiler.disk_cache import cached_njit
-from primitives.compiler.fingerprint import fingerprint
 from primitives.compiler.jit import inner, source_stamp
 
 Record = Any
 
-LINE = np.dtype(
+INSTRUCTION = np.dtype(
     [
-        ("code", np.int64),  # the first four are addresses
+        ("handler", np.int64),  # the first four are addresses
         ("if_true", np.int64),
         ("if_false", np.int64),
-        ("cell", np.int64),  # the arguments lie from here on, and the result goes here
+        ("slot", np.int64),  # the arguments lie from here on, and the result goes here
         ("value", np.float64),
-        ("op", np.int32),  # the rest are for whoever writes the lines
-        ("awaited", np.int32),
+        ("op", np.int32),  # the rest are for the code generator
+        ("pending_block", np.int32),
         ("is_block", np.bool_),
     ],
     align=True,
 )
 
 FAILED: Any = np.int64(0)
-"""Stands for a line's address once a function has raised."""
+"""Takes the place of an instruction's address once a function has raised."""
 
-# A line's code takes the line, the state, its length and the fuel, of which each call takes one.
-# It gives the line at which the run halted, and the fuel that is left.
+# A handler takes the instruction, the state, its length and the fuel, of which each call uses one.
+# It returns the instruction at which the run halted, and the fuel that is left.
 _SIGNATURE = types.UniTuple(types.int64, 2)(*[types.int64] * 4)
 
 _TEMPLATE = """
-def code(address, start, length, fuel):
+def handler(address, start, length, fuel):
     if fuel == 0:
         return address, fuel
-    line = line_at(address)
+    this = instruction_at(address)
     state = numba.carray(pointer(start, zero), max(length, shortest))
-    cells = pointer(line.cell, 0.0)
-    cells[0] = value = _number(function({arguments}), {scores})
+    slots = pointer(this.slot, 0.0)
+    slots[0] = value = _as_float(function({arguments}), {must_return})
     if value != 0:
-        return _jump(line_at(line.if_true).code, line.if_true, start, length, fuel - 1)
-    return _jump(line_at(line.if_false).code, line.if_false, start, length, fuel - 1)
+        return _jump(instruction_at(this.if_true).handler, this.if_true, start, length, fuel - 1)
+    return _jump(instruction_at(this.if_false).handler, this.if_false, start, length, fuel - 1)
 """
 
 
 @intrinsic
-def line_at(_: Any, address: Any) -> Any:
-    """The line at an address."""
-    kind = numba.from_dtype(LINE)
+def instruction_at(_: Any, address: Any) -> Any:
+    kind = numba.from_dtype(INSTRUCTION)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[0], context.get_value_type(kind))
@@ -72,7 +71,7 @@ def line_at(_: Any, address: Any) -> Any:
 
 @intrinsic
 def address_of(_: Any, record: Any) -> Any:
-    """Where a record of an array is."""
+    """The address of a record in an array."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.ptrtoint(arguments[0], ir.IntType(64))
@@ -81,8 +80,8 @@ def address_of(_: Any, record: Any) -> Any:
 
 
 @intrinsic
-def _jump(_: Any, code: Any, address: Any, start: Any, length: Any, fuel: Any) -> Any:
-    """Leave one line's code for another's, without growing the stack."""
+def _jump(_: Any, handler: Any, address: Any, start: Any, length: Any, fuel: Any) -> Any:
+    """Tail-call a handler, so that the stack does not grow."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         target = builder.inttoptr(arguments[0], builder.function.type)
@@ -95,8 +94,8 @@ def _jump(_: Any, code: Any, address: Any, start: Any, length: Any, fuel: Any) -
 
 
 @intrinsic
-def _call(_: Any, code: Any, address: Any, start: Any, length: Any, fuel: Any) -> Any:
-    """Call a line's code. It gives zeros if a function raises."""
+def _call(_: Any, handler: Any, address: Any, start: Any, length: Any, fuel: Any) -> Any:
+    """Call a handler. It gives zeros if a function raises."""
     gives, takes = _SIGNATURE.return_type, _SIGNATURE.args
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
@@ -112,41 +111,41 @@ def _call(_: Any, code: Any, address: Any, start: Any, length: Any, fuel: Any) -
 
 @inner
 def run_from(address: int, start: int, length: int, fuel: int) -> tuple[int, int]:
-    """Run lines on the state at `start`. Returns where that ended, and the fuel that is left."""
-    return _call(line_at(address).code, address, start, length, fuel)
+    """Run on the state at `start`. Returns where the run halted, and the fuel that is left."""
+    return _call(instruction_at(address).handler, address, start, length, fuel)
 
 
 def halt(address: int, start: int, length: int, fuel: int) -> tuple[int, int]:
-    """The code of a line that is left to whoever called `run_from`."""
+    """The handler that returns to the caller of `run_from`."""
     return address, fuel
 
 
 def load(address: int, start: int, length: int, fuel: int) -> tuple[int, int]:
-    """The code of a line that gives its own `value`."""
-    line = line_at(address)
-    pointer(line.cell, 0.0)[0] = line.value
-    address = line.if_true if line.value != 0 else line.if_false
-    return _jump(line_at(address).code, address, start, length, fuel)
+    """The handler whose result is the instruction's own `value`."""
+    this = instruction_at(address)
+    pointer(this.slot, 0.0)[0] = this.value
+    address = this.if_true if this.value != 0 else this.if_false
+    return _jump(instruction_at(address).handler, address, start, length, fuel)
 
 
 @register_jitable(forceinline=True)
-def _number(result: Any, scores: bool) -> float:
+def _as_float(result: Any, must_return: bool) -> float:
     if result is None:
-        if scores:
+        if must_return:
             raise TypeError("a score was None")
         return 0.0
     return result * 1.0
 
 
 @register_jitable(forceinline=True)
-def whole(value: float) -> int:
+def checked_int(value: float) -> int:
     if not abs(value) <= 2.0**53:
         raise ValueError("an argument annotated int was NaN, or past 2**53")
     return int(value)
 
 
-class Code:
-    """A line's code, compiled or loaded from disk."""
+class Handler:
+    """The machine code that runs an instruction, compiled or loaded from disk."""
 
     def __init__(self, function: Any) -> None:
         self._function = cached_njit(function, error_model="numpy", no_cfunc_wrapper=True)
@@ -157,30 +156,28 @@ class Code:
         [compiled] = self._function.overloads.values()
         self.address: int = compiled.library.get_pointer_to_function(compiled.fndesc.mangled_name)
 
-    def __call__(self, state: NDArray[Any], cells: NDArray[np.float64]) -> None:
-        """Run it as the only line."""
-        lines = np.zeros(1, LINE)
-        address = lines.ctypes.data
-        lines["code"], lines["cell"] = self.address, cells.ctypes.data
-        lines["if_true"] = lines["if_false"] = address
-        self._function(address, state.ctypes.data, len(state), 1)
+    def __call__(self, state: NDArray[Any], slots: NDArray[np.float64]) -> None:
+        """Run it as the only instruction."""
+        only = np.zeros(1, INSTRUCTION)
+        only["handler"], only["slot"] = self.address, slots.ctypes.data
+        only["if_true"] = only["if_false"] = only.ctypes.data
+        self._function(only.ctypes.data, state.ctypes.data, len(state), 1)
 
 
-code_for = cache(Code)
-"""The code of `halt` or `load`."""
+handler_for = cache(Handler)
+"""Compiles `halt` or `load`, once."""
 
 
-def code_calling(
-    function: Callable[..., Any], arguments: str, scores: bool, dtype: type, shortest: int
-) -> Code:
-    """The code of a line that calls a pure function.
+def handler_calling(
+    function: Callable[..., Any], arguments: str, must_return: bool, dtype: type, shortest: int
+) -> Handler:
+    """The handler that calls a pure function, and fails if it `must_return` but gives `None`.
 
-    `arguments` is their source text, in terms of `state`, `cells` and `whole`. The code must
-    never be given a state of fewer than `shortest` numbers, as it checks no index below that.
-    If the function `scores`, the code fails where it returns `None`.
+    `arguments` is their source text, in terms of `state`, `slots` and `checked_int`. The handler
+    must never be given a state of fewer than `shortest` numbers, as it checks no index below that.
     """
-    sources = source_stamp(dialects.__name__), source_stamp(overflow.__name__)
-    stamp = fingerprint(function, arguments, scores, dtype, shortest, *sources)
+    sources = source_stamp(rebinding.__name__), source_stamp(overflow.__name__)
+    stamp = fingerprint(function, arguments, must_return, dtype, shortest, *sources)
 
     def inlined(copy: Any) -> Any:
         # Loading imports the modules of all that was compiled in, and a user's may be gone.
@@ -189,13 +186,14 @@ def code_calling(
         checks = {"boundscheck": True, "pipeline_class": overflow.WITHIN_64_BITS}
         return register_jitable(forceinline=True, error_model="numpy", **checks)(copy)
 
-    twin = dialects.translate(function, _exact_dialect, inlined)
-    scope = {**globals(), "function": twin, "zero": dtype(0), "shortest": shortest}
-    exec(compile(_TEMPLATE.format(arguments=arguments, scores=scores), __file__, "exec"), scope)
-    scope["code"].__qualname__ = f"code_{stamp}"
-    return Code(scope["code"])
+    clone = rebinding.rebind(function, _exact_version, inlined)
+    scope = {**globals(), "function": clone, "zero": dtype(0), "shortest": shortest}
+    source = _TEMPLATE.format(arguments=arguments, must_return=must_return)
+    exec(compile(source, __file__, "exec"), scope)
+    scope["handler"].__qualname__ = f"handler_{stamp}"
+    return Handler(scope["handler"])
 
 
-def _exact_dialect(function: Any) -> Any:
+def _exact_version(function: Any) -> Any:
     """`math` is left alone: a simulation would magnify a last digit that differs from Python's."""
-    return dialects.compiled_dialect(function) if function in (min, max) else function
+    return rebinding.compiled_version(function) if function in (min, max) else function

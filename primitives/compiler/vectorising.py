@@ -17,11 +17,11 @@ from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.extending import intrinsic
 
-from primitives import derivatives, sympy_forms, tracing
-from primitives.compiler import dialects, elementary, overflow
+from primitives.compiler import elementary, overflow, rebinding
 from primitives.compiler.addresses import LOOP_SIGNATURE, emit_call
 from primitives.compiler.disk_cache import cached_cfunc
 from primitives.compiler.elementary.values import Real
+from primitives.compiler.inference import SCALAR_TYPES
 from primitives.compiler.jit import source_stamp
 from primitives.compiler.purity import DIVISION_ERRORS
 
@@ -29,11 +29,10 @@ LARGEST_COMPILED_INTEGER = 2**16
 """A tile holds whole numbers as floats. Up to this size, a product of three is still exact."""
 
 _LARGEST_EXACT_RESULT = 2.0**52
-_NUMBERS = (types.Float, types.Integer, types.Boolean)
 
 
-class Tile(NamedTuple):
-    """What a loop works on."""
+class LoopType(NamedTuple):
+    """The Python types that a loop's function takes and gives, and the dtype of its columns."""
 
     takes: Sequence[type]
     dtype: Any
@@ -57,32 +56,32 @@ def compiled_scalar(
     )
     # `Exception` is the only class that Numba can match.
     handled: Any = dict.fromkeys(DIVISION_ERRORS if catches else (), Exception)
-    return dialects.translate(function, dialects.compiled_dialect, inline, handled)
+    return rebinding.rebind(function, rebinding.compiled_version, inline, handled)
 
 
 def compiled_loop(
-    scalar: Callable[[], Any], tile: Tile, *, replay: int = 0, cache_name: str | None = None
+    scalar: Callable[[], Any], spec: LoopType, *, fallback: int = 0, cache_name: str | None = None
 ) -> Any:
     """The loop of a compiled scalar, which is asked for only if the loop is not on disk.
 
-    If the function raises, or meets a large whole number, the loop at `replay` gets the same tile.
+    If the function raises, or meets a large integer, the loop at `fallback` redoes the tile.
     """
 
     @intrinsic
     def each_row(_: Any, operands: Any, count: Any) -> Any:
-        cell, function = numba.from_dtype(tile.dtype), scalar()
-        given = tuple(types.boolean if kind is bool else cell for kind in tile.takes)
+        element, function = numba.from_dtype(spec.dtype), scalar()
+        given = tuple(types.boolean if kind is bool else element for kind in spec.takes)
         function.get_call_template(given, {})
         [compiled] = function.overloads.values()
-        if not isinstance(compiled.signature.return_type, _NUMBERS):
+        if not isinstance(compiled.signature.return_type, SCALAR_TYPES):
             raise TypingError("a primitive must give a number")
 
         def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-            exact = _write_rows(context, builder, compiled, tile, *arguments)
-            if replay:
+            exact = _emit_loop(context, builder, compiled, spec, *arguments)
+            if fallback:
                 with builder.if_then(builder.not_(exact), likely=False):
                     operands = builder.ptrtoint(arguments[0], cgutils.intp_t)
-                    emit_call(builder, cgutils.intp_t(replay), operands, arguments[1])
+                    emit_call(builder, cgutils.intp_t(fallback), operands, arguments[1])
             return context.get_dummy_value()
 
         return LOOP_SIGNATURE, generate
@@ -91,8 +90,13 @@ def compiled_loop(
     loop = FunctionType(_loop.__code__, {"__name__": __name__, "_each_row": each_row})
     if not cache_name:
         return numba.cfunc(LOOP_SIGNATURE)(loop)
-    loop.__qualname__ = f"{cache_name}_{tile.dtype.__name__}_{_stamp():08x}"
+    loop.__qualname__ = f"{cache_name}_{spec.dtype.__name__}_{_stamp():08x}"
     return cached_cfunc(loop, LOOP_SIGNATURE)
+
+
+def can_fall_back(loop: Any, fallback: int) -> bool:
+    """Whether the loop still calls its fallback. LLVM removes the call if no check can fail."""
+    return str(fallback) in loop.inspect_llvm()
 
 
 _each_row: Any = None
@@ -102,15 +106,15 @@ def _loop(operands: Any, count: int) -> None:
     _each_row(operands, count)
 
 
-def _write_rows(
-    context: Any, builder: Any, compiled: Any, tile: Tile, operands: Any, count: Any
+def _emit_loop(
+    context: Any, builder: Any, compiled: Any, spec: LoopType, operands: Any, count: Any
 ) -> Any:
-    """Write the loop. Returns the truth of every row's having its exact result."""
-    cell, signature = numba.from_dtype(tile.dtype), compiled.signature
-    column = context.get_value_type(types.CPointer(cell))
+    """Emit the loop. Returns a flag that is true if every row's result is exact."""
+    element, signature = numba.from_dtype(spec.dtype), compiled.signature
+    column = context.get_value_type(types.CPointer(element))
     out, *columns = (
         builder.inttoptr(builder.load(cgutils.gep(builder, operands, index)), column)
-        for index in range(1 + len(tile.takes))
+        for index in range(1 + len(spec.takes))
     )
     context.add_linking_libs([compiled.library])
     exact = cgutils.alloca_once_value(builder, cgutils.true_bit)
@@ -119,23 +123,23 @@ def _write_rows(
         builder.store(builder.and_(builder.load(exact), truth), exact)
 
     with cgutils.for_range(builder, count) as row:
-        cells = [builder.load(builder.gep(each, [row.index])) for each in columns]
+        items = [builder.load(builder.gep(each, [row.index])) for each in columns]
         given = [
-            None if isinstance(kind, types.Omitted) else context.cast(builder, value, cell, kind)
-            for value, kind in zip_longest(cells, signature.args)
+            None if isinstance(kind, types.Omitted) else context.cast(builder, value, element, kind)
+            for value, kind in zip_longest(items, signature.args)
         ]
         status, result = context.call_internal_no_propagate(
             builder, compiled.fndesc, signature, given
         )
-        declared = types.boolean if tile.gives is bool else cell
+        declared = types.boolean if spec.gives is bool else element
         result = context.cast(builder, result, signature.return_type, declared)
-        result = context.cast(builder, result, declared, cell)
+        result = context.cast(builder, result, declared, element)
         builder.store(result, builder.gep(out, [row.index]))
         require(status.is_ok)
-        for value, kind in zip(cells, tile.takes, strict=True):
+        for value, kind in zip(items, spec.takes, strict=True):
             if kind is int:
                 require((abs(Real(builder, value)) < LARGEST_COMPILED_INTEGER + 0.5).value)
-        if tile.gives is int:
+        if spec.gives is int:
             require((abs(Real(builder, result)) < _LARGEST_EXACT_RESULT).value)
     return builder.load(exact)
 
@@ -144,5 +148,4 @@ def _write_rows(
 def _stamp() -> int:
     """Changes with any of the files that a loop takes code from, besides its function's."""
     used = [name for name in sys.modules if name.startswith(elementary.__name__)]
-    used += [module.__name__ for module in (derivatives, dialects, sympy_forms, tracing)]
-    return sum(map(source_stamp, used)) % 2**32
+    return sum(map(source_stamp, [*used, rebinding.__name__])) % 2**32

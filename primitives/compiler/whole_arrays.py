@@ -15,7 +15,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from primitives.compiler.purity import instructions, is_maths, look_up, outside_names
+from primitives.compiler.bytecode import (
+    NONLOCAL_LOADS,
+    instructions,
+    nonlocal_names,
+    resolve,
+    unjitted,
+)
+from primitives.compiler.purity import is_maths
 
 _ARRAY_LIBRARIES = {"numpy", "scipy", "pandas"}
 _ROWS = 2048  # more than a window over a series is likely to span
@@ -24,12 +31,12 @@ _COMPARED = 64  # the last rows, which are also tried one by one
 
 def needs_whole_arrays(function: Any, arity: int) -> bool:
     """Whether what it gives for an element of an array depends on the other elements."""
-    if not arity or _is_annotated(function) or not _may_be_tried(function):
+    if not arity or _is_annotated(function) or not _is_safe_to_probe(function):
         return False
-    return any(_mixes_rows(function, table) for table in _tables(arity))
+    return any(_mixes_rows(function, table) for table in _probe_tables(arity))
 
 
-def _tables(arity: int) -> Iterator[NDArray[np.float64]]:
+def _probe_tables(arity: int) -> Iterator[NDArray[np.float64]]:
     """Made-up columns: of fractions, of both signs, with outliers, and with gaps."""
     rng = np.random.default_rng(0)
     yield rng.uniform(0.1, 0.9, (arity, _ROWS))
@@ -42,22 +49,22 @@ def _tables(arity: int) -> Iterator[NDArray[np.float64]]:
 
 def _mixes_rows(function: Any, columns: NDArray[np.float64]) -> bool:
     whole, again = (_attempt(lambda: function(*columns.copy())) for _ in range(2))
-    if whole is None or again is None or not _alike(whole, again):
+    if whole is None or again is None or not _are_close(whole, again):
         return False
-    if whole.ndim == 0 and _gathers(function):  # np.mean([a, b]) is meant for numbers
+    if whole.ndim == 0 and _packs_scalars(function):  # np.mean([a, b]) is meant for numbers
         return False
     last = columns[:, -_COMPARED:]
     apart = _attempt(lambda: np.hstack([function(*row) for row in np.hsplit(last, _COMPARED)]))
-    if apart is not None and _alike(
+    if apart is not None and _are_close(
         whole[-_COMPARED:] if whole.shape == (_ROWS,) else whole, apart
     ):
         return False
     # Neither np.dot(a, b) nor np.sort([a, b])[0] is written to give a result for each row.
-    return not ((whole.ndim == 0 or _gathers(function)) and _suits_numbers(function, last))
+    return not ((whole.ndim == 0 or _packs_scalars(function)) and _suits_scalars(function, last))
 
 
-def _suits_numbers(function: Any, columns: NDArray[np.float64]) -> bool:
-    """Whether single numbers give more than a line in one of them, as a mean or a spread does."""
+def _suits_scalars(function: Any, columns: NDArray[np.float64]) -> bool:
+    """Whether, on scalars, it is not affine in one argument, as a mean or a spread would be."""
     results = _attempt(lambda: [function(*row) for row in columns.T.tolist()])
     if results is None or results.ndim != 1:
         return False
@@ -65,7 +72,7 @@ def _suits_numbers(function: Any, columns: NDArray[np.float64]) -> bool:
         lines = (
             results[0] + (results[1] - results[0]) * (x - x[0]) / (x[1] - x[0]) for x in columns
         )
-        return not any(_alike(line, results) for line in lines)
+        return not any(_are_close(line, results) for line in lines)
 
 
 def _attempt(call: Callable[[], Any]) -> Any:
@@ -76,7 +83,7 @@ def _attempt(call: Callable[[], Any]) -> Any:
         return None
 
 
-def _alike(first: Any, second: Any) -> bool:
+def _are_close(first: Any, second: Any) -> bool:
     fits = first.shape in (second.shape, ())
     return fits and np.allclose(first, second, equal_nan=True)
 
@@ -86,8 +93,8 @@ def _is_annotated(function: Any) -> bool:
     return bool(annotated.keys() - {"return"})
 
 
-def _gathers(function: Any) -> bool:
-    """Whether it makes a list or a tuple, and names no axis, as one of arrays would."""
+def _packs_scalars(function: Any) -> bool:
+    """Whether it builds a list or a tuple and passes no `axis`, as code for scalars does."""
     if not isinstance(function, FunctionType):
         return False
     code = function.__code__
@@ -97,15 +104,15 @@ def _gathers(function: Any) -> bool:
     )
 
 
-def _may_be_tried(function: Any) -> bool:
-    """One that may keep a state should see only real calls, unless it uses a function of arrays."""
+def _is_safe_to_probe(function: Any) -> bool:
+    """False if trial calls might disturb its state, unless it also uses an array library."""
     used = set(_packages(function, set()))
     return "random" not in used and bool(not used or used & _ARRAY_LIBRARIES)
 
 
 def _packages(value: Any, seen: set[FunctionType]) -> Iterator[str]:
     """The packages of all that it uses, at any depth, but for numbers and plain arithmetic."""
-    value = getattr(value, "py_func", value)
+    value = unjitted(value)
     if isinstance(value, Real) or is_maths(value):
         return
     owner = getattr(value, "__self__", value)
@@ -127,13 +134,13 @@ def _packages(value: Any, seen: set[FunctionType]) -> Iterator[str]:
 
 def _used_by(function: FunctionType) -> Iterator[Any]:
     """What it reads from outside; of a module, the members that it names."""
-    outside = outside_names(function)
+    outside = nonlocal_names(function)
     for step, following in pairwise(instructions(function.__code__)):
-        if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF") and step.argval in outside:
-            value = look_up(function, step.argval)
+        if step.opname in NONLOCAL_LOADS and step.argval in outside:
+            value = resolve(function, step.argval)
             is_module = isinstance(value, ModuleType)
             yield getattr(value, str(following.argval), value) if is_module else value
         elif step.opname == "IMPORT_NAME":
             yield ModuleType(step.argval)
         elif step.opname in ("STORE_GLOBAL", "STORE_DEREF") and step.argval in outside:
-            yield function.__globals__  # a state
+            yield function.__globals__  # it keeps state

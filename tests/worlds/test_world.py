@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import gp
-from primitives.compiler.fingerprint import fingerprint
+from primitives.compiler.cache_keys import fingerprint
 
 WEIGHTS = (3, 5, 7)
 

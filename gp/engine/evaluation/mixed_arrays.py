@@ -1,8 +1,8 @@
-"""Finding a truth value that NumPy or Numba made a number of, in a constraint's array.
+"""Detects a bool that NumPy or Numba cast to a number, in the array that a constraint returns.
 
-`np.array([weight - 30, x > 2])` arrives as numbers, in which True is 1 and so counts as broken.
-The values alone cannot tell that from a true count of 0 or 1. So the function is called once more,
-as plain Python, while NumPy's constructors note what goes into their arrays.
+`np.array([weight - 30, x > 2])` arrives as numbers, in which True is 1 and so counts as a
+violation. The values alone cannot tell that from a count of 0 or 1. So the function is called once
+more, as plain Python, while NumPy's constructors are patched to record the types they are given.
 """
 
 import threading
@@ -17,14 +17,14 @@ from numba.extending import is_jitted
 from gp.engine.evaluation.fitness import Scorer, batch
 from gp.engine.genome import Floats, Genes, Genome
 
-_JOINING = "array asarray stack column_stack hstack vstack concatenate append".split()  # noqa: SIM905
-_BLANK = ["zeros", "empty"]
+_CONSTRUCTORS = "array asarray stack column_stack hstack vstack concatenate append".split()  # noqa: SIM905
+_ALLOCATORS = ["zeros", "empty"]
 
-_one_at_a_time = threading.RLock()
+_patch_lock = threading.RLock()
 
 
 def are_truths(values: Any) -> frozenset[bool]:
-    """True if there are truth values among these, False if there are others."""
+    """`isinstance(x, bool)` for every `x` in nested sequences and arrays, as a set."""
     if not isinstance(values, list | tuple):
         values = np.asarray(values)
         if values.dtype != object:
@@ -48,15 +48,15 @@ def _are_truths_in(value: Any) -> frozenset[bool]:
 
 
 def hidden_truth(scorer: Scorer, table: Floats, genes: Genes, genome: Genome) -> list[int]:
-    """The columns of a constraint's values that may have been truth values, if any was."""
+    """If the constraint mixes bools with numbers, the columns that hold only 0 and 1."""
     binary = ((table == 0) | (table == 1)).all(axis=0)
-    if table.shape[1] > 1 and binary.any() and _mixes_kinds(scorer, genes, genome):
+    if table.shape[1] > 1 and binary.any() and _mixes_types(scorer, genes, genome):
         return np.flatnonzero(binary).tolist()
     return []
 
 
-def _mixes_kinds(scorer: Scorer, genes: Genes, genome: Genome) -> bool:
-    """Whether the function is seen to put truth values among numbers."""
+def _mixes_types(scorer: Scorer, genes: Genes, genome: Genome) -> bool:
+    """Whether the function is seen to put bools among numbers."""
     function: Any = getattr(scorer, "function", None)
     if is_jitted(function):
         function, argument = function.py_func, genome.batch(genes[:1].copy())[0]
@@ -64,27 +64,27 @@ def _mixes_kinds(scorer: Scorer, genes: Genes, genome: Genome) -> bool:
         argument = genome.batch(genes.copy())
     else:
         argument = genome.unpack(genes[:1])[0]
-    watch = _Watch()
+    spy = _Spy()
     try:
-        with _one_at_a_time, watch.in_numpy(getattr(function, "__globals__", {})):
+        with _patch_lock, spy.patching(getattr(function, "__globals__", {})):
             returned = function(argument)
     except Exception:  # it runs only compiled
         return False
     filled = (returned, getattr(returned, "base", None))
-    given_truths = any(getattr(each, "given_truths", False) for each in filled)
-    return watch.joined_kinds or given_truths or len(are_truths(returned)) > 1
+    given_bools = any(getattr(each, "given_bools", False) for each in filled)
+    return spy.mixed or given_bools or len(are_truths(returned)) > 1
 
 
-class _WatchedArray(np.ndarray):
-    given_truths = False
+class _SpyArray(np.ndarray):
+    given_bools = False
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self.given_truths |= True in are_truths([value])
+        self.given_bools |= True in are_truths([value])
         super().__setitem__(index, value)
 
 
-class _Joiner:
-    """Stands in for `np.r_` or `np.c_`."""
+class _Indexer:
+    """Replaces `np.r_` or `np.c_`."""
 
     def __init__(self, join: Any) -> None:
         self._join = join
@@ -93,27 +93,29 @@ class _Joiner:
         return self._join(parts)
 
 
-class _Watch:
+class _Spy:
+    """Records whether this thread joins bools and numbers into one array."""
+
     def __init__(self) -> None:
-        self.joined_kinds = False
+        self.mixed = False
         self._thread: int | None = threading.get_ident()
 
     @contextmanager
-    def in_numpy(self, imported: dict[str, Any]) -> Iterator[None]:
-        """Put stand-ins in NumPy, and among the names that the function's module has imported."""
+    def patching(self, imported: dict[str, Any]) -> Iterator[None]:
+        """Patch NumPy's constructors, and any that the function's module has imported by name."""
         from unittest.mock import patch
 
-        real = {name: getattr(np, name) for name in (*_JOINING, *_BLANK, "r_", "c_")}
-        stand_ins: dict[str, Any] = {
-            name: _Joiner(partial(self._call, name, each.__getitem__))
+        real = {name: getattr(np, name) for name in (*_CONSTRUCTORS, *_ALLOCATORS, "r_", "c_")}
+        patches: dict[str, Any] = {
+            name: _Indexer(partial(self._call, name, each.__getitem__))
             if name.endswith("_")
             else partial(self._call, name, each)
             for name, each in real.items()
         }
-        own = {name: stand_ins[name] for name in real if imported.get(name) is real[name]}
+        own = {name: patches[name] for name in real if imported.get(name) is real[name]}
         try:
             imported |= own
-            with patch.multiple(np, **stand_ins):
+            with patch.multiple(np, **patches):
                 yield
         finally:
             imported |= {name: real[name] for name in own}
@@ -123,9 +125,9 @@ class _Watch:
         result = real(*arguments, **options)
         if threading.get_ident() != self._thread:
             return result
-        if name in _BLANK:
-            return result.view(_WatchedArray)
+        if name in _ALLOCATORS:
+            return result.view(_SpyArray)
         thread, self._thread = self._thread, None  # looking at the parts calls NumPy too
-        self.joined_kinds |= len(are_truths(arguments[: 2 if name == "append" else 1])) > 1
+        self.mixed |= len(are_truths(arguments[: 2 if name == "append" else 1])) > 1
         self._thread = thread
         return result

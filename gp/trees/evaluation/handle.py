@@ -3,31 +3,39 @@
 Its inputs are tiles of their own, so a call writes the arguments there and runs the tape.
 """
 
-import itertools
+import threading
+from collections import deque
 from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
-from numba import literal_unroll, types
-from numba.core import errors
-from numba.extending import intrinsic, lower_builtin, models, overload, register_model
+from numba import literal_unroll
 
-from gp.trees.evaluation.tape import execute
+from gp.engine.pareto import Floats
+from gp.trees.evaluation.tape import Instructions, Tape, entry, execute, new_tape, record
+from gp.trees.nodes import Integers, Nodes
+from gp.trees.program import Branch, Program
 from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.addresses import pointer
-from primitives.compiler.jit import inner
+from primitives.compiler.handle_type import (
+    HandleType,
+    broadcast_item,
+    broadcast_length,
+    register_class,
+)
+from primitives.compiler.jit import inner, kernel
 from primitives.compiler.vectorising import compiled_scalar
 
 ROWS = 64
-"""In a tile. Callers have few at a time, and each constant has to fill one."""
+"""The rows of a tile. It is small, since callers pass few and each constant has to fill one."""
 
 CODE, ENTRY, INPUTS, NOT_FINITE = range(4)
 """The words at a handle's address. The last counts the results that were not finite."""
 
 _SCALAR_CALLER = """
-def on_numbers(address, inputs, like):
+def on_scalars(address, inputs, like):
     words = pointer(address, address)
     cells, code, at = pointer(words[INPUTS], 0.0), pointer(words[CODE], address), words[ENTRY]
     for index in range(len(inputs) - 1):
@@ -44,99 +52,83 @@ _STEP = """
             pointer(code[at + 2], 0.0)[0] = f{op}({cells})
             at += {words}
             continue"""
-_RESULTS = {float: types.float64, bool: types.boolean}
 _helper = partial(numba.njit, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-_serials = itertools.count()
+
+Buffers = tuple[Tape, Floats, Integers, Integers]
+"""A tape, the tiles of its inputs, their addresses, and the words of a handle on it."""
 
 
-class Handle(types.Callable):
-    """Numba's type for the programs of one vocabulary, which give a float or a truth value."""
+class _Recent(threading.local):
+    """Keeps alive the buffers of the programs that Python last passed to compiled functions."""
 
-    def __init__(self, vocabulary: Vocabulary, gives: Any) -> None:
-        self.inputs, self.gives = len(vocabulary.inputs), gives
-        self.on_numbers = _scalar_caller(vocabulary)
-        super().__init__(f"program {next(_serials)}")
-
-    def get_call_type(self, context: Any, arguments: Any, named: Any) -> Any:
-        numbers = types.Integer, types.Float, types.Boolean
-        columns = [each for each in arguments if isinstance(each, types.Array)]
-        if (
-            named
-            or len(arguments) != self.inputs
-            or any(column.ndim != 1 for column in columns)
-            or not all(isinstance(getattr(each, "dtype", each), numbers) for each in arguments)
-        ):
-            raise errors.TypingError(
-                f"the program takes {self.inputs} numbers or 1-D arrays, in order, not {arguments}"
-            )
-        result = self.gives[::1] if columns else self.gives
-        return result(*map(types.unliteral, arguments)).replace(recvr=self)
-
-    def get_call_signatures(self) -> tuple[list[Any], bool]:
-        return [], True
-
-    def get_impl_key(self, signature: Any) -> Any:
-        return Handle
+    def __init__(self) -> None:
+        self.buffers: deque[Buffers] = deque(maxlen=64)
 
 
-@register_model(Handle)
-class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, manager.lookup(types.int64).get_value_type())
+_recent = _Recent()
 
 
-def handle_type(vocabulary: Vocabulary) -> Handle:
+@kernel
+def new_buffers(width: int, inputs: Any) -> Buffers:
+    tiles = np.zeros((inputs + 1, ROWS))
+    columns, words = np.empty(inputs, np.int64), np.empty(NOT_FINITE + 1, np.int64)
+    for index in range(inputs):
+        columns[index] = np.int64(tiles.ctypes.data) + index * tiles.strides[0]
+    tape = new_tape(width, np.int64(ROWS), tiles[0])
+    words[CODE], words[INPUTS] = tape.code.ctypes.data, tiles.ctypes.data
+    return tape, tiles, columns, words
+
+
+@kernel
+def load_program(buffers: Buffers, tree: Nodes, instructions: Instructions) -> Any:
+    """Record a program's tape in the buffers, and return its handle's address."""
+    tape, _, columns, words = buffers
+    record(tape, tree, instructions, columns, np.int64(0))
+    words[ENTRY], words[NOT_FINITE] = entry(tape), 0
+    return np.int64(words.ctypes.data)
+
+
+def handle_type(vocabulary: Vocabulary) -> HandleType:
+    """Numba's type for the programs of a vocabulary."""
     gives = float if vocabulary.output is object else vocabulary.output
-    if not vocabulary.tiled or gives not in _RESULTS or vocabulary.structure.outputs > 1:
+    if not vocabulary.tiled or gives not in (float, bool) or vocabulary.structure.outputs > 1:
         raise TypeError(
             "a numba.njit function needs programs of numbers that give one float or bool; "
             "use a plain function"
         )
-    return vocabulary.derived(Handle, _RESULTS[gives])
+    return vocabulary.derived(_new_type, gives)
 
 
-def handle_maker(kind: Handle) -> Any:
-    """The compiled function from an address to a handle of this type."""
-
-    @intrinsic
-    def at(_: Any, address: Any) -> Any:
-        return kind(types.int64), lambda context, builder, signature, arguments: arguments[0]
-
-    return at
+def _new_type(vocabulary: Vocabulary, gives: type) -> HandleType:
+    on_scalars = _scalar_caller(vocabulary)
+    return HandleType(len(vocabulary.inputs), gives, on_scalars, _on_arrays, _address_of)
 
 
-@lower_builtin(Handle, Handle, types.VarArg(types.Any))
-def _lower_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    result, kinds, values = signature.return_type, signature.args[1:], arguments[1:]
-    if isinstance(result, types.Array):
-        work, cell = _on_columns, result.dtype
-    else:
-        work, cell = signature.args[0].on_numbers, result
-        values = [
-            context.cast(builder, v, k, types.float64) for v, k in zip(values, kinds, strict=True)
-        ]
-        kinds = [types.float64] * len(kinds)
-    # With a last argument to spare, since Numba cannot loop over an empty tuple.
-    given = types.Tuple([*kinds, types.float64])
-    packed = context.make_tuple(builder, given, [*values, context.get_constant(types.float64, 0)])
-    like = context.get_constant(cell, 0)
-    callee = context.typing_context.resolve_value_type(work)
-    call = callee.get_call_type(context.typing_context, (types.int64, given, cell), {})
-    outcome = context.get_function(callee, call)(builder, [arguments[0], packed, like])
-    return context.cast(builder, outcome, call.return_type, result)
+def _type_of(program: Program) -> HandleType:
+    kind = handle_type(program.vocabulary)
+    machine = program.vocabulary.machine()
+    machine.refresh()
+    if isinstance(program, Branch):
+        raise TypeError(f"{program} is one branch of a program, and cannot run alone")
+    routines = [s.routine for s in program.vocabulary.symbols if s.kind is Kind.FUNCTION]
+    # An exception from one of these could not reach the caller.
+    if not machine.compiled or any(routine.raises or routine.whole for routine in routines):
+        raise TypeError("this program may need Python; use problem.evaluate, or the py_func")
+    return kind
+
+
+register_class(Program, _type_of)  # so that Python can call a compiled fitness on `result.best`
+
+
+def _address_of(program: Program) -> int:
+    vocabulary = program.vocabulary
+    _recent.buffers.append(buffers := new_buffers(len(program), len(vocabulary.inputs)))
+    return load_program(buffers, np.array(program.row), vocabulary.machine().instructions)
 
 
 def _scalar_caller(vocabulary: Vocabulary) -> Any:
-    """For one row, calling a loop costs several times what it computes. So this knows the loops'
-    addresses, and has the functions themselves in their place."""
-    scope = {"__name__": __name__, "pointer": pointer, "execute": execute, "np": np}
-    scope |= {
-        "CODE": CODE,
-        "ENTRY": ENTRY,
-        "INPUTS": INPUTS,
-        "NOT_FINITE": NOT_FINITE,
-        "ROWS": ROWS,
-    }
+    """Runs a tape on one row, with the functions inlined: a loop's call would cost the most."""
+    scope = dict(globals())
     steps = []
     for op, symbol in enumerate(vocabulary.symbols):
         if (
@@ -153,21 +145,21 @@ def _scalar_caller(vocabulary: Vocabulary) -> Any:
                 _STEP.format(loop=loop, op=op, cells=", ".join(cells), words=3 + len(cells))
             )
     exec(_SCALAR_CALLER.format(steps="".join(steps)), scope)
-    return _helper(forceinline=True)(scope["on_numbers"])
+    return _helper(forceinline=True)(scope["on_scalars"])
 
 
 @_helper()
-def _on_columns(address: int, inputs: Any, like: Any) -> Any:
+def _on_arrays(address: int, inputs: Any, like: Any) -> Any:
     words, count = pointer(address, address), -1
     for measured in literal_unroll(inputs):
-        if count >= 0 and _length(measured, count) != count:
+        if count >= 0 and broadcast_length(measured, count) != count:
             raise ValueError("the program was given arrays of different lengths")
-        count = _length(measured, count)
+        count = broadcast_length(measured, count)
     out = np.full(count, like)
     for start in range(0, count, ROWS):
         rows, tile = min(ROWS, count - start), words[INPUTS]
         for column in literal_unroll(inputs):
-            _load(column, start, rows, tile)
+            _fill_tile(column, start, rows, tile)
             tile += 8 * ROWS
         results = pointer(execute(words[CODE], words[ENTRY], rows, 0.0), 0.0)
         failed = 0
@@ -178,30 +170,8 @@ def _on_columns(address: int, inputs: Any, like: Any) -> Any:
     return out
 
 
-def _length(value: Any, otherwise: int) -> int:
-    return len(value) if np.ndim(value) else otherwise
-
-
-def _cell(value: Any, row: Any) -> float:
-    return value[row] if np.ndim(value) else value
-
-
-@overload(_length)
-def _compiled_length(value, otherwise):  # type: ignore[no-untyped-def]
-    if isinstance(value, types.Array):
-        return lambda value, otherwise: len(value)
-    return lambda value, otherwise: otherwise
-
-
-@overload(_cell)
-def _compiled_cell(value, row):  # type: ignore[no-untyped-def]
-    if isinstance(value, types.Array):
-        return lambda value, row: value[row]
-    return lambda value, row: value
-
-
 @inner
-def _load(value: Any, start: int, rows: int, tile: int) -> None:
+def _fill_tile(value: Any, start: int, rows: int, tile: int) -> None:
     cells = pointer(tile, 0.0)
     for row in range(rows):
-        cells[row] = _cell(value, np.uint64(start + row))  # unsigned, so no test for a negative
+        cells[row] = broadcast_item(value, np.uint64(start + row))  # unsigned: no wraparound test
