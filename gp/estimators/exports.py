@@ -1,4 +1,4 @@
-"""A fitted model as LaTeX, and as source that reads a table as the model does."""
+"""A fitted model as LaTeX, and as Python source that reads a table's columns as the model does."""
 
 from collections.abc import Sequence
 
@@ -23,6 +23,7 @@ def formula_latex(outcome: Outcome, digits: int | None, errors: bool) -> str:
 
 
 def front_latex(outcome: Outcome, digits: int | None) -> str:
+    """The Pareto front as a table, with the size of each selected formula in bold."""
     several = len(outcome.findings) > 1
     lines = [r"\begin{tabular}{" + "l" * several + "rrl}", r"\hline"]
     lines += ["Class & " * several + r"Size & Loss & Formula \\", r"\hline"]
@@ -36,72 +37,75 @@ def front_latex(outcome: Outcome, digits: int | None) -> str:
 
 
 def regressor_source(outcome: Outcome) -> str:
-    return _function("predict", outcome.programs, outcome.inputs, "{}")[0]
+    return _module("predict", outcome.programs, outcome.inputs, "{}")[0]
 
 
 def transformer_source(outcome: Outcome) -> str:
-    return _function("transform", outcome.features, outcome.inputs, "np.column_stack([{}])")[0]
+    return _module("transform", outcome.features, outcome.inputs, "np.column_stack([{}])")[0]
 
 
 def classifier_source(outcome: Outcome) -> str:
-    source, passed = _function(
+    source, has_keywords = _module(
         "log_odds", outcome.programs, outcome.inputs, "np.column_stack([{}])"
     )
-    own = ", **functions" * passed
-    both = "    z = np.column_stack([-z, z])\n" * (len(outcome.findings) == 1)
+    keywords = ", **functions" * has_keywords
+    binary = "    z = np.column_stack([-z, z])\n" * (len(outcome.findings) == 1)
     return f"""{source}
 
-def class_scores(X{own}):
-    z = log_odds(X{own})
+def class_scores(X{keywords}):
+    z = log_odds(X{keywords})
     z = np.where(np.isnan(z), {list(outcome.base_rates)}, z).clip(-1e300, 1e300)
-{both}    return z
+{binary}    return z
 
 
-def predict_proba(X{own}):
-    logs = -np.logaddexp(0, -class_scores(X{own}))
+def predict_proba(X{keywords}):
+    logs = -np.logaddexp(0, -class_scores(X{keywords}))
     chances = np.exp(logs - logs.max(axis=1, keepdims=True))
     return chances / chances.sum(axis=1, keepdims=True)
 
 
-def predict(X{own}):
-    return np.array({outcome.classes.tolist()!r})[class_scores(X{own}).argmax(axis=1)]
+def predict(X{keywords}):
+    return np.array({outcome.classes.tolist()!r})[class_scores(X{keywords}).argmax(axis=1)]
 """
 
 
-def _function(
-    name: str, programs: Sequence[Program], inputs: Inputs, form: str
+def _module(
+    name: str, programs: Sequence[Program], inputs: Inputs, result_template: str
 ) -> tuple[str, bool]:
-    """A function of a table X, and whether it has to be handed any function of the user's."""
+    """The source of a function of a table X, and whether that takes users' functions by keyword."""
     writer = SourceWriter(programs[0].vocabulary)
     results = [writer.expressions(program)[0] for program in programs]
-    reads = list(map(inputs.read_by, programs))
-    setup = [] if inputs.named else [*_by_label(inputs, writer), "X = np.asarray(X)"]
+    used_inputs = list(map(inputs.read_by, programs))
+    setup = [] if inputs.named else [*_column_selection(inputs, writer), "X = np.asarray(X)"]
     cells = [
         f"X[{c.name!r}]" if inputs.named else f"X[:, {i}]" for i, c in enumerate(inputs.columns)
     ]
-    texts: dict[int, str] = {}
-    for op in sorted(set().union(*reads)):
+    label_arrays: dict[int, str] = {}
+    for op in sorted(set().union(*used_inputs)):
         source, label = inputs.sources[op]
         column = inputs.columns[source]
-        if label is not None and source not in texts:
-            texts[source] = writer.new_name(column.name)
-            setup += _labels(texts[source], cells[source], column)
-        value = cells[source] if label is None else f"{texts[source]} == {column.labels[label]!r}"
+        if label is not None and source not in label_arrays:
+            label_arrays[source] = writer.new_name(column.name)
+            setup += _label_array(label_arrays[source], cells[source], column)
+        value = cells[source]
+        if label is not None:
+            value = f"{label_arrays[source]} == {column.labels[label]!r}"
         if column.time:
-            complaint = f"column {column.name!r} must hold dates or durations, not numbers"
+            message = f"column {column.name!r} must hold dates or durations, not numbers"
             setup.append(f"if np.asarray({value}).dtype.kind in 'biuf':")
-            setup.append(f"    raise ValueError({complaint!r})")
-            value = _time(value, column.time)
+            setup.append(f"    raise ValueError({message!r})")
+            value = _time_as_number(value, column.time)
         setup.append(f"{writer.inputs[op]} = np.asarray({value}, float)")
     results = [
         r if ops else f"np.full(len({cells[0]}), {r})"
-        for r, ops in zip(results, reads, strict=True)
+        for r, ops in zip(results, used_inputs, strict=True)
     ]
-    return writer.module(name, ["X"], setup, form.format(", ".join(results))), bool(writer.wanted)
+    result = result_template.format(", ".join(results))
+    return writer.module(name, ["X"], setup, result), bool(writer.keywords)
 
 
-def _by_label(inputs: Inputs, writer: SourceWriter) -> list[str]:
-    """For a model of a frame whose labels are not all text."""
+def _column_selection(inputs: Inputs, writer: SourceWriter) -> list[str]:
+    """Lines that pick a frame's columns by label, if the labels were not all strings in the fit."""
     if not inputs.labelled:
         return []
     found, names = writer.new_name("labels"), [column.name for column in inputs.columns]
@@ -113,8 +117,8 @@ def _by_label(inputs: Inputs, writer: SourceWriter) -> list[str]:
     ]
 
 
-def _time(cells: str, scale: TimeScale) -> str:
-    """NumPy gives dates that have a time zone in UTC."""
+def _time_as_number(cells: str, scale: TimeScale) -> str:
+    """Dates or durations in the unit of the fit. NumPy converts any time zone to UTC."""
     unit = f"np.timedelta64(1, {UNITS[scale.unit]!r})"
     if scale.origin is None:
         return f"np.asarray({cells}, 'timedelta64[ns]') / {unit}"
@@ -123,8 +127,9 @@ def _time(cells: str, scale: TimeScale) -> str:
     return f"(np.asarray({cells}, 'datetime64[{tick}]') - {origin}) / {unit}"
 
 
-def _labels(name: str, cells: str, column: Column) -> list[str]:
-    complaint = f"column {column.name!r} has a label that was not seen in training"
+def _label_array(name: str, cells: str, column: Column) -> list[str]:
+    """Lines that read a categorical column as strings, and refuse a label that is new."""
+    message = f"column {column.name!r} has a label that was not seen in training"
     lines = [f"{name} = np.asarray({cells}).astype(str)"]
     if any(label.lstrip("-").isdigit() for label in column.labels):
         known = f"np.isin({name}, {list(column.labels)!r})"
@@ -132,5 +137,5 @@ def _labels(name: str, cells: str, column: Column) -> list[str]:
     return [
         *lines,
         f"if not np.isin({name}, {list(column.labels)!r}).all():",
-        f"    raise ValueError({complaint!r})",
+        f"    raise ValueError({message!r})",
     ]

@@ -5,11 +5,11 @@ import pytest
 
 import gp
 from gp.engine.context import Context
-from gp.reports.maths import typeset
 from gp.reports.wording import number, share
+from gp.trees.text.mathml import mathml
 
 FUNCTIONS = ["+", "-", "*", "/", "neg", "square", "sqrt", "abs", "log", "min", "pow"]
-TREES = gp.Trees(gp.PrimitiveSet(["x", "y"], FUNCTIONS, constants=(-3, 3)), max_size=15)
+TREES = gp.Trees(gp.PrimitiveSet(["x", "y"], FUNCTIONS, [-1], (-3, 3)), max_size=15)
 IN_PYTHON = {"−": "-", "⋅": "*", "×": "*", "\u202f": ""}
 SCOPE = {"ln": np.log, "min": np.minimum, "sqrt": np.sqrt}
 
@@ -23,9 +23,12 @@ def as_read(element):
     return form.format(*parts) if form else "".join(parts) or element.text or ""
 
 
+def terms_as_read(program):
+    return [as_read(ElementTree.fromstring(term)) for term in mathml(program, 5).split("<wbr>")]
+
+
 def value_as_read(program, **inputs):
-    root = ElementTree.fromstring(f"<p>{typeset(program)}</p>".replace("<wbr>", ""))
-    return eval(as_read(root).translate(str.maketrans(IN_PYTHON)), SCOPE, inputs)
+    return eval("".join(terms_as_read(program)).translate(str.maketrans(IN_PYTHON)), SCOPE, inputs)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -47,6 +50,20 @@ def test_what_is_typeset_is_what_runs():
 def test_signs_and_magnitudes(text):
     program = TREES.parse(text)
     assert value_as_read(program, x=2.0, y=5.0) == pytest.approx(program(2.0, 5.0), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("x + (y + -1)", ["x", "+y", "−1"]),
+        ("-1*x - -2/y", ["−1⋅x", "+((2)/(y))"]),
+        ("x - (y + 1)*sqrt(x - y)", ["x", "−(y+1)⋅sqrt(x−y)"]),
+        ("if_then_else(x + 1 <= -2, `<b>`, y)", ["if_then_else(x+1≤−2,<b>,y)"]),
+    ],
+)
+def test_lines_break_between_terms_and_no_bracket_is_needless(text, terms):
+    pset = gp.PrimitiveSet(["x", "y", "<b>"], [*FUNCTIONS, "<=", "if_then_else"], [-1])
+    assert terms_as_read(gp.Trees(pset).parse(text)) == terms
 
 
 def test_numbers_are_short_and_never_pass_for_perfect():

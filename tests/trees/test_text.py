@@ -7,7 +7,8 @@ import pytest
 import sympy
 
 import gp
-from gp.trees.structure import Structure
+from gp.trees.structure import Structure, Vertex, flatten
+from gp.trees.text.mathml import mathml
 from gp.trees.vocabulary import Vocabulary
 
 
@@ -65,6 +66,18 @@ def test_errors_give_the_position(text, position):
     with pytest.raises(gp.ParseError) as caught:
         TREES.parse(text)
     assert caught.value.position == position
+
+
+def test_every_notation_prints_a_tree_deeper_than_the_recursion_limit():
+    vocabulary, root = TREES.vocabulary, Vertex(0)
+    for _ in range(1500):
+        root = Vertex(vocabulary.ops["-"], 0.0, (Vertex(1), root))
+    program = gp.Program.from_row(vocabulary, flatten(root, vocabulary.symbols))
+    assert program.infix() == "y - (" * 1499 + "y - x" + ")" * 1499
+    assert program.prefix() == "(- y " * 1500 + "x" + ")" * 1500
+    assert program.latex().count(r"\left(") == mathml(program, 5).count("(") == 1499
+    exec(program.python(), scope := {})
+    assert scope["formula"](2.0, 5.0) == 2.0
 
 
 def test_types_are_checked_and_numbers_take_the_wanted_one():

@@ -1,1 +1,1 @@
-"""Programs as text: parsing, printing, LaTeX, SymPy and NumPy source."""
+"""Programs as text: one parser, and one printer for all notations (see `notation.py`)."""

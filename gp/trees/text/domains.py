@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 
 from primitives.sympy_forms import reciprocal
 
-_NOT_REAL = "a value that no float stands for"
+_NOT_REAL = "not a real number"
 
 
-class DomainKeeper:
-    """Builds one expression from the leaves up."""
+class DomainGuard:
+    """Builds one expression from the leaves up, and tracks where each part is defined."""
 
     def __init__(self) -> None:
         self._conditions: dict[Any, frozenset[Hashable]] = {}
         self._unevaluated: set[Any] = set()
 
     def apply(self, form: Callable[..., Any], operands: list[Any]) -> Any:
-        """`form(*operands)`, left unevaluated if SymPy's own would have another domain."""
+        """`form(*operands)`, left unevaluated if SymPy's simplification would change its domain."""
         import sympy
 
         if self._unevaluated.isdisjoint(operands) or sympy.nan in operands:
@@ -35,22 +35,23 @@ class DomainKeeper:
         return result
 
     def _keeps_domain(self, result: Any, form: Callable[..., Any], operands: list[Any]) -> bool:
-        before, after = frozenset().union(*map(self._needs, operands)), self._needs(result)
+        before, after = frozenset().union(*map(self._domain, operands)), self._domain(result)
         # SymPy splits the root of max(0, x)*x in two, of which one is NaN where the whole is 0.
         roots = {each for each in after - before if isinstance(each, _NotNegative)}
         if _NOT_REAL in after or not roots <= {_not_negative(operands[0])}:
             return False
         return before <= after or form is reciprocal  # 1/(1/x) is 0 where x is
 
-    def _needs(self, term: Any) -> frozenset[Hashable]:
+    def _domain(self, term: Any) -> frozenset[Hashable]:
         """The conditions under which all its parts are defined."""
         if (known := self._conditions.get(term)) is None:
-            inner = map(self._needs, term.args)
+            inner = map(self._domain, term.args)
             known = self._conditions[term] = frozenset(_own_conditions(term)).union(*inner)
         return known
 
 
 def _own_conditions(term: Any) -> list[Hashable]:
+    """Those of its root. A function whose domain is not known is its own condition."""
     import sympy
 
     if term in (sympy.zoo, sympy.I) or isinstance(term, sympy.AccumBounds):
@@ -63,7 +64,7 @@ def _own_conditions(term: Any) -> list[Hashable]:
 
 
 class _NotNegative(NamedTuple):
-    """The condition that a product is not negative. Of its numbers, only their sign counts."""
+    """The condition that a product is not negative. Numeric factors count only by their sign."""
 
     factors: frozenset[Any]
     negated: bool

@@ -2,15 +2,22 @@
 
 import keyword
 import math
-import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from textwrap import indent
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
-from gp.trees.evaluation.interpreter import evaluate
-from gp.trees.symbols import Kind, Symbol
-from gp.trees.text.printing import OPERATORS, POWERS, Binding
+from gp.trees.symbols import Symbol
+from gp.trees.text.notation import (
+    ATOM,
+    COMPARISON,
+    OPERATORS,
+    UNARY,
+    Expression,
+    Writer,
+    delimited,
+    template,
+)
+from gp.trees.text.source import Source
 from gp.trees.vocabulary import Vocabulary
 from primitives.catalogue import built_in_name
 from primitives.ieee import DOMAIN_ERROR
@@ -19,18 +26,11 @@ from primitives.tracing import UFUNCS, Step, Trace
 if TYPE_CHECKING:
     from gp.trees.program import Program
 
-_LONGEST_EXPRESSION = 180  # characters; Python refuses deep brackets, so longer ones get a name
-_RESERVED = (
-    *("np", "numpy", "X", "formula", "shape", "elementwise", "float", "int", "bool", "str"),
-    *("len", "zip", "any", "isinstance", "ValueError", "TypeError"),
-    *("ZeroDivisionError", "OverflowError"),
-)
-
 _SAME_NAMES = "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "abs"
-_FORMS = {name: f"np.{name}({{0}})" for name in _SAME_NAMES}
-_FORMS |= {name: f"np.arc{name[1:]}({{0}})" for name in ("asin", "acos", "atan")}
-_FORMS |= {name: f"np.logical_{name}({{0}}, {{1}})" for name in ("and", "or", "xor")}
-_FORMS |= {
+_TEMPLATES = {name: f"np.{name}({{0}})" for name in _SAME_NAMES}
+_TEMPLATES |= {name: f"np.arc{name[1:]}({{0}})" for name in ("asin", "acos", "atan")}
+_TEMPLATES |= {name: f"np.logical_{name}({{0}}, {{1}})" for name in ("and", "or", "xor")}
+_TEMPLATES |= {
     "neg": "np.negative({0})",
     "pow": "np.float_power({0}, {1})",
     "min": "np.minimum({0}, {1})",
@@ -44,23 +44,23 @@ _FORMS |= {
     "protected_sqrt": "np.sqrt(np.abs({0}))",
     "protected_log": "np.where(({0}) == 0, 0.0, np.log(np.abs({0})))",
 }
-# Python's operators, which work on the bits of whole numbers.
+# In an untyped set these are Python's operators, which work on the bits of whole numbers.
 _UNTYPED_GATES: dict[str | None, str] = {
     name: f"np.bitwise_{name}(np.int64({{0}}), np.int64({{1}}))" for name in ("and", "or", "xor")
 }
-_UNTYPED_GATES["not"] = _FORMS["not"]
+_UNTYPED_GATES["not"] = _TEMPLATES["not"]
 
-# The steps of a trace: those that are built-ins too, and the rest.
-_BUILT_IN_STEPS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
-_BUILT_IN_STEPS |= {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">="}
-_STEP_FORMS = {name: f"np.{name}({', '.join(['{}'] * f.nin)})" for name, f in UFUNCS.items()}
-_STEP_FORMS |= {
+# The operations in the trace of a user's function: those with an operator, and then all.
+_STEP_OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+_STEP_OPERATORS |= {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">="}
+_STEP_TEMPLATES = {name: f"np.{name}({', '.join(['{}'] * f.nin)})" for name, f in UFUNCS.items()}
+_STEP_TEMPLATES |= {
     "where": "np.where({0}, {1}, {2})",
     "float": "np.where({0}, 1.0, 0.0)",
     "min": "np.where(np.less({1}, {0}), {1}, {0})",
     "max": "np.where(np.greater({1}, {0}), {1}, {0})",
 }
-_WRITABLE = {"argument", "number", *_STEP_FORMS}
+_WRITABLE = {"argument", "number", *_STEP_TEMPLATES}
 _DTYPES = {bool: ", bool", int: ""}
 
 _ELEMENTWISE = f'''def elementwise(function, kinds, gives, *arrays):
@@ -92,94 +92,102 @@ _ELEMENTWISE = f'''def elementwise(function, kinds, gives, *arrays):
     return np.array([on_row(row) for row in rows]).reshape(rows.shape)'''
 
 
-class Code(NamedTuple):
-    text: str
-    binding: Binding = Binding.ATOM
-    literal: bool = False
-    """A Python number, which unlike NumPy's raises an error on a division by zero."""
-    is_truth: bool = False
+class _Literal(Expression):
+    """A Python float, which unlike NumPy's raises an error on a division by zero."""
 
 
-class SourceWriter:
-    """Writes one module's expressions, and collects the lines that they rest on."""
+class _Boolean(Expression):
+    """NumPy's truth values, which arithmetic must convert first, since True + True is True."""
+
+
+class SourceWriter(Source):
+    """Writes one Python module."""
+
+    language = "NumPy"
+    reserved = (
+        *("np", "numpy", "X", "formula", "shape", "elementwise", "float", "int", "bool", "str"),
+        *("len", "zip", "any", "isinstance", "ValueError", "TypeError"),
+        *("ZeroDivisionError", "OverflowError", "__debug__", *keyword.kwlist),
+    )
+    operators: ClassVar = {sign: f" {sign} " for sign in OPERATORS}
+    templates = _TEMPLATES
+    power_template = "{} ** {}"
+    brackets_minus_after = ATOM  # that is, never
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        if not vocabulary.of_numbers:
-            raise TypeError("only a program of numbers and truth values can be written in NumPy")
-        vocabulary.require_tiled()
-        self._vocabulary, self._taken = vocabulary, {*_RESERVED, *keyword.kwlist, "__debug__"}
-        self.inputs = [self.new_name(label) for label in vocabulary.inputs]
-        self.wanted: list[str] = []
+        super().__init__(vocabulary)
+        self.keywords: list[str] = []
         """Users' functions that have no NumPy form, which the caller has to pass by name."""
-        self._helpers: list[str] = []
-        self._steps: list[str] = []
-        self._own: dict[int, str] = {}
-        """By op, the text of a call with a place for its arguments."""
-
-    def new_name(self, label: str) -> str:
-        """An identifier as like the label as can be, and unlike every other."""
-        plain = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", label)).strip("_")
-        wish = next(each for each in (plain, f"x_{plain}", "x") if each.isidentifier())
-        name, count = wish, 1
-        while name in self._taken:
-            name, count = f"{wish}_{count}", count + 1
-        self._taken.add(name)
-        return name
-
-    def expressions(self, program: "Program") -> list[str]:
-        """One for each of the program's outputs."""
-        outputs = evaluate(program.row, self._vocabulary, self._visit)
-        return [each.text for each in ([outputs] if isinstance(outputs, Code) else outputs)]
+        self._definitions: list[str] = []
 
     def module(
         self, name: str, parameters: Sequence[str], setup: Sequence[str], result: str
     ) -> str:
         """The source of a function that runs the lines of `setup` and returns `result`."""
-        signature = ", ".join([*parameters, *["*"] * bool(self.wanted), *self.wanted])
-        quiet = indent("\n".join([*self._steps, f"return {result}"]), "    ")
-        body = "\n".join([*setup, 'with np.errstate(all="ignore"):', quiet])
+        signature = ", ".join([*parameters, *["*"] * bool(self.keywords), *self.keywords])
+        computation = indent("\n".join([*self.assignments, f"return {result}"]), "    ")
+        body = "\n".join([*setup, 'with np.errstate(all="ignore"):', computation])
         function = f"def {name}({signature}):\n{indent(body, '    ')}"
-        helpers = [*self._helpers, *[_ELEMENTWISE] * bool(self.wanted)]
-        return "\n\n\n".join(["import numpy as np", *helpers, function]) + "\n"
+        definitions = [*self._definitions, *[_ELEMENTWISE] * bool(self.keywords)]
+        return "\n\n\n".join(["import numpy as np", *definitions, function]) + "\n"
 
-    def _visit(self, op: int, symbol: Symbol, value: float, arguments: list[Code]) -> Code:
-        if symbol.kind is Kind.INPUT:
-            return Code(self.inputs[op])
-        if symbol.kind is not Kind.FUNCTION:
-            return _number(value)
-        return _shortened(self._call(op, symbol, arguments), self._steps, self.new_name)
+    def constant(self, symbol: Symbol, value: float) -> Expression:
+        return _literal(value)
 
-    def _call(self, op: int, symbol: Symbol, arguments: list[Code]) -> Code:
-        function = str(symbol.built_in)
-        if symbol.built_in and bool not in symbol.takes:  # in an untyped set, a test is a number
-            arguments = list(map(_as_number, arguments))
-        if function in OPERATORS:
-            return _operation(function, arguments)
-        if function in POWERS:
-            base = _held(_not_all_literal(arguments)[0], Binding.ATOM)
-            return Code(f"{base} ** {POWERS[function]}", Binding.POWER)
-        texts = [each.text for each in arguments]
-        if function in _FORMS:
-            return Code(_FORMS[function].format(*texts))
+    def function(self, symbol: Symbol) -> Writer:
+        write = super().function(symbol)
+        if not symbol.built_in or bool in symbol.takes:
+            return write
+        return lambda *operands: write(*map(_as_float, operands))  # as in an untyped (a < b) + 1
+
+    def binary(self, name: str) -> Writer:
+        write, is_test = super().binary(name), OPERATORS[name] == COMPARISON
+        return lambda left, right: _marked(write(_in_numpy(left, right), right), is_test)
+
+    def power(self, base: Expression, exponent: Expression) -> Expression:
+        return super().power(_in_numpy(base), exponent)
+
+    def call(self, symbol: Symbol) -> Writer:
         if (gate := built_in_name(symbol.meaning)) in _UNTYPED_GATES:
-            return Code(_UNTYPED_GATES[gate].format(*texts), is_truth=gate == "not")
-        if op not in self._own:
-            self._own[op] = self._define(symbol)
-        return Code(self._own[op].format(", ".join(texts)))
-
-    def _define(self, symbol: Symbol) -> str:
+            write = template(_UNTYPED_GATES[gate])
+            return lambda *operands: _marked(write(*operands), gate == "not")
         name, routine = self.new_name(symbol.label), symbol.routine
         trace = routine.trace if symbol.takes and not routine.reads_numbers else None
         if trace and all(step.operation in _WRITABLE for step in trace.steps):
-            self._helpers.append(_definition(name, trace))
-            return f"{name}({{}})"
-        self.wanted.append(name)
+            self._definitions.append(self._definition(name, trace))
+            return delimited(f"{name}(", ", ", ")")
+        self.keywords.append(name)
         kinds = ", ".join(kind.__name__ for kind in routine.takes).replace("object", "float")
-        return f"elementwise({name}, [{kinds}], {routine.gives.__name__}, {{}})"
+        return delimited(f"elementwise({name}, [{kinds}], {routine.gives.__name__}, ", ", ", ")")
+
+    def shortened(
+        self, expression: Expression, lines: list[str], new_name: Callable[[str], str]
+    ) -> Expression:
+        short = super().shortened(expression, lines, new_name)
+        return _marked(short, isinstance(expression, _Boolean))
+
+    def _definition(self, name: str, trace: Trace) -> str:
+        """A user's function in NumPy, with the same steps in the same order."""
+        names = [f"a{index}" for index in range(trace.arity)]
+        lines = [f"{each} = np.asarray({each}, float)" for each in names]
+
+        def write(step: Step, operands: list[Expression]) -> Expression:
+            if step.operation == "number":
+                return _literal(step.number)
+            if step.operation in _STEP_OPERATORS:
+                result = self.binary(_STEP_OPERATORS[step.operation])(*operands)
+            else:
+                call = template(_STEP_TEMPLATES[step.operation])
+                result = _marked(call(*operands), step.is_truth)
+            return self.shortened(result, lines, new_name=str)
+
+        result, _ = _in_numpy(_as_float(trace.replay(list(map(self.name, names)), write)))
+        body = indent("\n".join([*lines, f"return {result}"]), "    ")
+        return f"def {name}({', '.join(names)}):\n{body}"
 
 
 def python_source(program: "Program") -> str:
-    """What `Program.python` gives."""
+    """A module that defines `formula`, a function of the inputs."""
     vocabulary = program.vocabulary
     writer = SourceWriter(vocabulary)
     names, outputs = writer.inputs, writer.expressions(program)
@@ -194,55 +202,22 @@ def python_source(program: "Program") -> str:
     return writer.module("formula", names, setup, ", ".join(outputs))
 
 
-def _number(value: float) -> Code:
+def _literal(value: float) -> Expression:
     text = repr(value) if math.isfinite(value) else f"float('{value}')"
-    return Code(text, Binding.SIGN if text.startswith("-") else Binding.ATOM, literal=True)
+    return _Literal((text, UNARY if text.startswith("-") else ATOM))
 
 
-def _held(code: Code, binding: int) -> str:
-    return code.text if code.binding >= binding else f"({code.text})"
+def _marked(expression: Expression, is_boolean: bool) -> Expression:
+    return _Boolean(expression) if is_boolean else expression
 
 
-def _as_number(code: Code) -> Code:
-    return Code(_STEP_FORMS["float"].format(code.text)) if code.is_truth else code
+def _as_float(expression: Expression) -> Expression:
+    is_boolean = isinstance(expression, _Boolean)
+    return template(_STEP_TEMPLATES["float"])(expression) if is_boolean else expression
 
 
-def _not_all_literal(arguments: list[Code]) -> list[Code]:
-    if all(each.literal for each in arguments):
-        return [Code(f"np.float64({arguments[0].text})"), *arguments[1:]]
-    return arguments
-
-
-def _operation(sign: str, arguments: list[Code]) -> Code:
-    (first, second), binding = _not_all_literal(arguments), OPERATORS[sign]
-    left, right = _held(first, max(binding, Binding.SUM)), _held(second, binding + 1)
-    return Code(f"{left} {sign} {right}", binding, is_truth=binding is Binding.COMPARISON)
-
-
-def _shortened(code: Code, lines: list[str], new_name: Callable[[str], str]) -> Code:
-    """The code or, if it is long, a name that a new line gives it."""
-    if len(code.text) <= _LONGEST_EXPRESSION:
-        return code
-    name = new_name(f"part{len(lines)}")
-    lines.append(f"{name} = {code.text}")
-    return Code(name, is_truth=code.is_truth)
-
-
-def _definition(name: str, trace: Trace) -> str:
-    """A user's function in NumPy, with the same steps in the same order."""
-    names = [f"a{index}" for index in range(trace.arity)]
-    lines = [f"{each} = np.asarray({each}, float)" for each in names]
-
-    def write(step: Step, operands: list[Code]) -> Code:
-        if step.operation == "number":
-            return _number(step.number)
-        if step.operation in _BUILT_IN_STEPS:
-            code = _operation(_BUILT_IN_STEPS[step.operation], operands)
-        else:
-            text = _STEP_FORMS[step.operation].format(*(each.text for each in operands))
-            code = Code(text, is_truth=step.is_truth)
-        return _shortened(code, lines, str)
-
-    result = _not_all_literal([_as_number(trace.replay(list(map(Code, names)), write))])[0]
-    body = indent("\n".join([*lines, f"return {result.text}"]), "    ")
-    return f"def {name}({', '.join(names)}):\n{body}"
+def _in_numpy(first: Expression, *others: Expression) -> Expression:
+    """The first operand, made a NumPy float if the operation would otherwise be Python's."""
+    if isinstance(first, _Literal) and all(isinstance(each, _Literal) for each in others):
+        return f"np.float64({first[0]})", ATOM
+    return first

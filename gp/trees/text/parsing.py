@@ -1,125 +1,119 @@
 """Text to trees, in prefix or infix form. Nothing is evaluated, and nothing recurses."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gp.trees.nodes import MOST_NODES, Nodes
 from gp.trees.structure import Vertex, flatten
 from gp.trees.symbols import Kind
-from gp.trees.text.printing import NAME, NUMBER, OPERATORS, Binding, quoted
-from gp.trees.text.syntax import Branch, Builder, ParseError, Token, leaves_by_name, unquoted
+from gp.trees.text.notation import COMPARISON, OPERATORS, POWER, UNARY
+from gp.trees.text.syntax import Builder, ParseError, Subtree, Token, leaves_by_name
+from gp.trees.text.tokens import NAME, NUMBER, QUOTED, quoted, unquoted
 from gp.trees.vocabulary import Vocabulary
 from primitives import PrimitiveSet
 
 MOST_CHARACTERS = 1_000_000
 
-_QUOTED = r"`(?:[^`]|``)+`"
-_INFIX_TOKEN = re.compile(rf"{_QUOTED}|{NUMBER}|{NAME}|\*\*|[<>=]=|\S")
-_OPERAND = re.compile(rf"{_QUOTED}|{NUMBER}|{NAME}")
-_PREFIX_TOKEN = re.compile(rf"{_QUOTED}|[()]|[^\s()]+")
-_SEPARATOR = re.compile(rf"{_QUOTED}|;")
-_DEFINITION = re.compile(rf"\s*({NAME})\s*(?:\(([\w\s,]*)\)\s*)?=(?!=)")
-_BINDINGS = {**OPERATORS, "**": Binding.POWER, "^": Binding.POWER}
+_INFIX_TOKEN = re.compile(rf"{QUOTED}|{NUMBER}|{NAME}|\*\*|[<>=]=|\S")
+_PREFIX_TOKEN = re.compile(rf"{QUOTED}|[()]|[^\s()]+")
+_SEPARATOR = re.compile(rf"{QUOTED}|;")
+_LEFT_SIDE = re.compile(rf"\s*({NAME})\s*(?:\(([\w\s,]*)\)\s*)?=(?!=)")
+_is_operand = re.compile(rf"{QUOTED}|{NUMBER}|{NAME}").fullmatch
+_is_number = re.compile(NUMBER).fullmatch
+
+_PRECEDENCES = {**OPERATORS, "**": POWER, "^": POWER}
+_BRACKET, _CALL = -1, 0  # below all precedences, so that only a closing bracket ends them
+
+_Pending = tuple[Token, int, int]
+"""An entry of the operator stack: its token, its precedence and the index of its first operand."""
 
 
 def _tokens(pattern: re.Pattern[str], text: str, start: int, end: int) -> list[Token]:
-    found = [Token(match[0], match.start()) for match in pattern.finditer(text, start, end)]
-    return [*found, Token("", end)]
+    """In reverse order, so that `pop` gives the next."""
+    found = [(match[0], match.start()) for match in pattern.finditer(text, start, end)]
+    return [("", end), *reversed(found)]
 
 
-def _read_prefix(builder: Builder, start: int, end: int) -> Branch:
-    tokens = iter(_tokens(_PREFIX_TOKEN, builder.text, start, end))
-    open_calls: list[tuple[Token, list[Branch]]] = []
+def _read_prefix(builder: Builder, start: int, end: int) -> Subtree:
+    tokens = _tokens(_PREFIX_TOKEN, builder.text, start, end)
+    open_calls: list[tuple[Token, list[Subtree]]] = []
     while True:
-        token = next(tokens)
-        if token.text == "(":
-            if (head := next(tokens)).text in ("", "(", ")"):
+        word, _ = token = tokens.pop()
+        if word == "(":
+            if (head := tokens.pop())[0] in ("", "(", ")"):
                 raise builder.unexpected("a function", head)
             open_calls.append((head, []))
             continue
-        if not token.text:
+        if not word:
             raise builder.unexpected("')'", token)
-        branch = builder.call(*open_calls.pop()) if token.text == ")" else builder.leaf(token)
+        subtree = builder.call(*open_calls.pop()) if word == ")" else builder.leaf(token)
         if not open_calls:
-            if (token := next(tokens)).text:
-                raise builder.unexpected("the end", token)
-            return branch
-        open_calls[-1][1].append(branch)
+            if tokens[-1][0]:
+                raise builder.unexpected("the end", tokens[-1])
+            return subtree
+        open_calls[-1][1].append(subtree)
 
 
-@dataclass(slots=True)
-class _Pending:
-    """An operator that waits for its operands, or an open bracket, whose binding is 0."""
-
-    token: Token
-    binding: int
-    first_operand: int
-
-
-def _read_infix(builder: Builder, start: int, end: int) -> Branch:
-    """Dijkstra's shunting yard."""
-    tokens = _tokens(_INFIX_TOKEN, builder.text, start, end)[::-1]
-    operands: list[Branch] = []
+def _read_infix(builder: Builder, start: int, end: int) -> Subtree:
+    """Dijkstra's shunting-yard algorithm."""
+    tokens = _tokens(_INFIX_TOKEN, builder.text, start, end)
+    operands: list[Subtree] = []
     pending: list[_Pending] = []
-    loosest, power = Binding.COMPARISON, Binding.POWER
 
-    def apply(waiting: _Pending) -> None:
-        first = waiting.first_operand
-        operands[first:] = [builder.call(waiting.token, operands[first:])]
+    def reduce() -> None:
+        function, _, first = pending.pop()
+        operands[first:] = [builder.call(function, operands[first:])]
 
     while True:
-        _read_operand(builder, tokens, operands, pending)
+        operands.append(_read_operand(builder, tokens, pending, len(operands)))
         while True:
-            token = tokens.pop()
-            binding = _BINDINGS.get(token.text, loosest)
-            while pending and pending[-1].binding >= binding + (binding is power):
-                apply(pending.pop())
-            if token.text != ")" or not pending:
+            word, _ = token = tokens.pop()
+            precedence = _PRECEDENCES.get(word, COMPARISON)
+            # A power groups from the right, and binds tighter than any other operator.
+            while precedence != POWER and pending and pending[-1][1] >= precedence:
+                reduce()
+            if word != ")" or not pending:
                 break
-            if (bracket := pending.pop()).token.text == "(":
-                last = operands[-1]
-                operands[-1] = replace(last, bracketed=True) if last.written else last
-            else:
-                apply(bracket)
-        if token.text in _BINDINGS:
-            pending.append(_Pending(token, binding, len(operands) - 1))
-        elif not token.text and not pending:
+            if pending[-1][1] == _CALL:
+                reduce()
+                continue
+            pending.pop()
+            if operands[-1].numeral:
+                operands[-1] = replace(operands[-1], bracketed=True)
+        if word in _PRECEDENCES:
+            pending.append((token, precedence, len(operands) - 1))
+        elif not word and not pending:
             return operands[0]
-        elif token.text != "," or not pending or pending[-1].token.text == "(":
+        elif word != "," or not pending or pending[-1][1] != _CALL:
             raise builder.unexpected("an operator or ')'" if pending else "an operator", token)
 
 
 def _read_operand(
-    builder: Builder, tokens: list[Token], operands: list[Branch], pending: list[_Pending]
-) -> None:
-    """Take signs, brackets and functions' names from the end of `tokens`, up to one leaf."""
+    builder: Builder, tokens: list[Token], pending: list[_Pending], index: int
+) -> Subtree:
+    """The next leaf. The signs, brackets and calls that open before it go onto `pending`."""
     while True:
-        token = tokens.pop()
-        if (
-            token.text == "-"
-            and re.fullmatch(NUMBER, tokens[-1].text)
-            and tokens[-2].text not in ("**", "^")
-        ):
-            operands.append(builder.leaf(Token("-" + tokens.pop().text, token.position)))
-            return
-        if token.text in ("-", "("):
-            pending.append(_Pending(token, Binding.SIGN if token.text == "-" else 0, len(operands)))
-        elif not _OPERAND.fullmatch(token.text):
-            if token.text != "+":
+        word, position = token = tokens.pop()
+        if word == "(":
+            pending.append((token, _BRACKET, index))
+        elif word == "-":
+            if _is_number(tokens[-1][0]) and tokens[-2][0] not in ("**", "^"):
+                return builder.leaf(("-" + tokens.pop()[0], position))
+            pending.append((token, UNARY, index))
+        elif not _is_operand(word):
+            if word != "+":
                 raise builder.unexpected("a name, a number or '('", token)
-        elif tokens[-1].text != "(":
-            operands.append(builder.leaf(token))
-            return
-        elif tokens[-2].text == ")":
+        elif tokens[-1][0] != "(":
+            return builder.leaf(token)
+        elif tokens[-2][0] == ")":
             del tokens[-2:]
-            operands.append(builder.call(token, []))
-            return
+            return builder.call(token, [])
         else:
             tokens.pop()
-            pending.append(_Pending(token, 0, len(operands)))
+            pending.append((token, _CALL, index))
 
 
-def _read(builder: Builder, start: int, end: int) -> Branch:
+def _read(builder: Builder, start: int, end: int) -> Subtree:
     """Text that reads both ways, such as "(- x -1)", is taken as prefix."""
     text, errors, nodes = builder.text[start:end].lstrip(), [], builder.nodes
     for read in [_read_prefix] * text.startswith("(") + [_read_infix]:
@@ -132,33 +126,34 @@ def _read(builder: Builder, start: int, end: int) -> Branch:
     raise errors[0] if head and unquoted(head[0]) in builder.functions else errors[-1]
 
 
-def _name_result(builder: Builder, name: Token, start: int, end: int) -> None:
-    branch = _read(builder, start, end)
+def _assign(builder: Builder, name: str, start: int, end: int) -> None:
+    subtree = _read(builder, start, end)
     if builder.vocabulary.structure.shared:  # else each mention is written out in full
-        branch = replace(branch, size=1, depth=0)
-    builder.leaves[name.text] = branch
-    builder.shared.add(name.text)
+        subtree = replace(subtree, size=1, depth=0)
+    builder.leaves[name] = subtree
+    builder.assigned.add(name)
 
 
 def _define(builder: Builder, heading: re.Match[str], end: int, index: int) -> Vertex:
-    vocabulary, name = builder.vocabulary, Token(heading[1], heading.start(1))
+    """A subroutine, whose body sees its parameters but no inputs or named results."""
+    vocabulary, name, token = builder.vocabulary, heading[1], (heading[1], heading.start(1))
     structure, parameters = vocabulary.structure, re.findall(r"\w+", heading[2])
     if not structure.subroutines:
-        raise builder.error("only gp.Subroutines can define a function", name)
+        raise builder.error("only gp.Subroutines can define a function", token)
     if index == structure.subroutines or not 1 <= len(parameters) <= structure.arguments:
         limits = f"{structure.subroutines} subroutines of 1 to {structure.arguments} arguments"
-        raise builder.error(f"a program may have {limits}", name)
+        raise builder.error(f"a program may have {limits}", token)
     if len(set(parameters)) < len(parameters):
-        raise builder.error(f"{name.text} has two arguments of one name", name)
-    outside = builder.leaves
-    hidden = {*vocabulary.inputs, *builder.shared}
-    builder.leaves = {label: leaf for label, leaf in outside.items() if label not in hidden}
+        raise builder.error(f"{name} has two arguments of one name", token)
+    outer_scope = builder.leaves
+    hidden = {*vocabulary.inputs, *builder.assigned}
+    builder.leaves = {label: leaf for label, leaf in outer_scope.items() if label not in hidden}
     for position, label in enumerate(parameters):
         op = vocabulary.op_for(Kind.PARAMETER, position, 0)
-        builder.leaves[label] = Branch(op, 0.0, (), 1, 0, "")
-    body = builder.typed(_read(builder, heading.end(), end), vocabulary.output, name.text, name)
-    builder.leaves = outside
-    builder.functions[name.text] = vocabulary.op_for(Kind.CALL, index, len(parameters))
+        builder.leaves[label] = Subtree(op)
+    body = builder.checked(_read(builder, heading.end(), end), vocabulary.output, name, token)
+    builder.leaves = outer_scope
+    builder.functions[name] = vocabulary.op_for(Kind.CALL, index, len(parameters))
     return Vertex(vocabulary.op_for(Kind.DEFINITION, index, len(parameters)), 0.0, (body,))
 
 
@@ -171,38 +166,38 @@ def _with_values_quoted(text: str, vocabulary: Vocabulary) -> str:
     if not odd:
         return text
     values = "|".join(map(re.escape, sorted(odd, key=len, reverse=True)))
-    pattern = rf"{_QUOTED}|(?<![^( ])({values})(?![^,)])"
+    pattern = rf"{QUOTED}|(?<![^( ])({values})(?![^,)])"
     return re.sub(pattern, lambda match: quoted(match[1]) if match[1] else match[0], text)
 
 
 def parse(text: str, vocabulary: Vocabulary) -> Nodes:
-    """The packed program. Semicolons part its subroutines, named results and outputs."""
+    """The packed program. Semicolons separate its subroutines, named results and outputs."""
     if not isinstance(text, str):
         raise TypeError(f"text must be a string such as 'x + 1', not {text!r}")
     if len(text) > MOST_CHARACTERS:
         raise ValueError(f"a program may have {MOST_CHARACTERS:,} characters, not {len(text):,}")
     text = _with_values_quoted(text, vocabulary)
-    builder, last = Builder(text, vocabulary), Token("", len(text))
+    builder, last = Builder(text, vocabulary), ("", len(text))
     marks = _SEPARATOR.finditer(text) if ";" in text else ()
     ends = [match.start() for match in marks if match[0] == ";"]
-    outputs: list[Branch] = []
+    outputs: list[Subtree] = []
     definitions: list[Vertex] = []
     for start, end in zip([0, *(end + 1 for end in ends)], [*ends, len(text)], strict=True):
-        heading = _DEFINITION.match(text, start, end)
+        heading = _LEFT_SIDE.match(text, start, end)
         if heading is None:
-            outputs.append(builder.retyped(_read(builder, start, end), vocabulary.output))
+            outputs.append(builder.coerced(_read(builder, start, end), vocabulary.output))
             continue
-        name = Token(heading[1], heading.start(1))
-        if name.text in builder.leaves or name.text in builder.functions:
-            raise builder.error(f"{name.text!r} already has a meaning", name)
+        name = heading[1]
+        if name in builder.leaves or name in builder.functions:
+            raise builder.error(f"{name!r} already has a meaning", (name, heading.start(1)))
         if heading[2] is None:
-            _name_result(builder, name, heading.end(), end)
+            _assign(builder, name, heading.end(), end)
         else:
             definitions.insert(0, _define(builder, heading, end, len(definitions)))
     if len(outputs) != (wanted := vocabulary.structure.outputs):
         raise builder.error(f"the program has {len(outputs)} outputs, but needs {wanted}", last)
     if len(outputs) + len(definitions) > 1:
-        outputs = [builder.typed(each, vocabulary.output, "an output", last) for each in outputs]
+        outputs = [builder.checked(each, vocabulary.output, "an output", last) for each in outputs]
     row = flatten(vocabulary.bundle([*outputs, *definitions]), vocabulary.symbols)
     if len(row) > MOST_NODES:
         raise builder.error(f"a program may have at most {MOST_NODES:,} nodes", last)

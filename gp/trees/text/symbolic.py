@@ -11,7 +11,7 @@ from gp.trees.evaluation.interpreter import evaluate
 from gp.trees.nodes import Nodes
 from gp.trees.structure import TREE
 from gp.trees.symbols import Kind, Symbol
-from gp.trees.text.domains import DomainKeeper
+from gp.trees.text.domains import DomainGuard
 from gp.trees.vocabulary import Vocabulary
 from primitives.derivatives import opaque
 from primitives.sympy_forms import as_number, expression_of, is_known, number
@@ -21,45 +21,45 @@ def to_sympy(row: Nodes, vocabulary: Vocabulary) -> Any:
     """An expression, or a tuple of them for several outputs. Subroutines are written out."""
     import sympy
 
-    # A result that is used twice cannot be added to in place.
-    gathers = vocabulary.structure == TREE
-    acting, keeper = _acting(vocabulary), DomainKeeper()
+    # A sum is kept as a list of terms that grows in place, unless results may be used twice.
+    collects_terms = vocabulary.structure == TREE
+    effects, guard = _ops_with_effects(vocabulary), DomainGuard()
 
-    def summed(term: Any) -> Any:
-        return keeper.apply(sympy.Add, term) if isinstance(term, list) else term
+    def finished(term: Any) -> Any:
+        if isinstance(term, _Effectful):
+            return term.call
+        return guard.apply(sympy.Add, term) if isinstance(term, list) else term
 
     def visit(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
-        if acting and (op in acting or any(isinstance(each, _Deed) for each in arguments)):
+        if effects and (op in effects or any(isinstance(each, _Effectful) for each in arguments)):
             # SymPy would reorder and cancel them, so arithmetic on actions is left as calls.
             name = symbol.meaning.__name__ if symbol.built_in else symbol.label
-            done = [each.call if isinstance(each, _Deed) else summed(each) for each in arguments]
-            return _Deed(sympy.Function(name)(*map(as_number, done)))
+            return _Effectful(sympy.Function(name)(*map(as_number, map(finished, arguments))))
         if symbol.kind is Kind.FUNCTION and not arguments and hasattr(symbol.meaning, "acts"):
             return sympy.Symbol(symbol.label)  # a sensor
-        if gathers and symbol.built_in in ("+", "-") and not all(map(_is_number, arguments)):
+        if collects_terms and symbol.built_in in ("+", "-") and not all(map(_is_number, arguments)):
             first, second = arguments
             if symbol.built_in == "-":
-                second = keeper.apply(operator.neg, [as_number(summed(second))])
-            return _gathered(first, second)
+                second = guard.apply(operator.neg, [as_number(finished(second))])
+            return _terms(first, second)
         if symbol.kind is Kind.FUNCTION:
-            return _call(symbol, list(map(summed, arguments)), vocabulary, keeper)
+            return _call(symbol, list(map(finished, arguments)), vocabulary, guard)
         meaning = symbol.value_of(value) if symbol.kind is Kind.CONSTANT else symbol.meaning
         if symbol.kind is Kind.INPUT or not isinstance(meaning, Real):
             return sympy.Symbol(repr(meaning) if symbol.kind is Kind.CONSTANT else symbol.label)
         named = {math.pi: sympy.pi, math.e: sympy.E} if symbol.kind is Kind.VALUE else {}
         return named.get(value, number(meaning))
 
-    whole = evaluate(row, vocabulary, visit)
-    return whole.call if isinstance(whole, _Deed) else summed(whole)
+    return finished(evaluate(row, vocabulary, visit))
 
 
-class _Deed(NamedTuple):
-    """An expression with an action in it."""
+class _Effectful(NamedTuple):
+    """An expression that contains an action on a state."""
 
     call: Any
 
 
-def _acting(vocabulary: Vocabulary) -> set[int]:
+def _ops_with_effects(vocabulary: Vocabulary) -> set[int]:
     """The ops that may have effects, if programs have no inputs and so work on a state."""
     if vocabulary.inputs or vocabulary.structure != TREE:
         return set()
@@ -67,8 +67,8 @@ def _acting(vocabulary: Vocabulary) -> set[int]:
     return {op for op, s in functions if getattr(s.meaning, "acts", not s.routine.pure)}
 
 
-def _gathered(first: Any, second: Any) -> list[Any]:
-    """The terms of a sum. SymPy would go through all of them again for each one that is added."""
+def _terms(first: Any, second: Any) -> list[Any]:
+    """The terms of a sum, as a list: adding them one by one takes SymPy quadratic time."""
     few, many = sorted(
         (each if isinstance(each, list) else [as_number(each)] for each in (first, second)),
         key=len,
@@ -81,9 +81,7 @@ def _is_number(term: Any) -> bool:
     return getattr(term, "is_Number", False)
 
 
-def _call(
-    symbol: Symbol, arguments: list[Any], vocabulary: Vocabulary, keeper: DomainKeeper
-) -> Any:
+def _call(symbol: Symbol, arguments: list[Any], vocabulary: Vocabulary, guard: DomainGuard) -> Any:
     import sympy
 
     numbers = list(map(as_number, arguments))
@@ -97,7 +95,7 @@ def _call(
         if sympy.nan in arguments and symbol.gives is bool:
             return sympy.false  # SymPy refuses to compare it
         return logical(*(arguments if bool in symbol.takes else numbers))
-    written = routine.trace and expression_of(routine.trace, numbers, keeper.apply)
+    written = routine.trace and expression_of(routine.trace, numbers, guard.apply)
     if written is not None:
         return written
     call = opaque(symbol.label, routine.on_cells)(*numbers)
@@ -108,7 +106,7 @@ def _call(
 def _logical_forms() -> dict[str, Any]:
     import sympy
 
-    # Left as they stand, since SymPy would raise on comparing what it finds to be complex.
+    # Unevaluated, since SymPy raises an error if it finds either side to be complex.
     comparisons = {"<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge, "==": sympy.Eq}
     return {
         **{name: partial(form, evaluate=False) for name, form in comparisons.items()},

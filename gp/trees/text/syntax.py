@@ -1,4 +1,4 @@
-"""What the words of a program's text mean: names, numbers, arities, types and limits."""
+"""The parser's semantic analysis: it resolves names, and checks arities, types and limits."""
 
 import re
 from dataclasses import dataclass, replace
@@ -6,14 +6,18 @@ from dataclasses import dataclass, replace
 from gp.engine import checks
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES
 from gp.trees.symbols import Kind, fits, mismatch
-from gp.trees.text.printing import NUMBER, POWERS
+from gp.trees.text.notation import POWERS
+from gp.trees.text.tokens import NUMBER, unquoted
 from gp.trees.vocabulary import Vocabulary
 
-_SIGNED_NUMBER = re.compile(rf"[-+]?{NUMBER}")
+Token = tuple[str, int]
+"""Its text, which is empty at the end of a statement, and its position."""
+
+_is_number = re.compile(rf"[-+]?{NUMBER}").fullmatch
 
 
 class ParseError(ValueError):
-    """Text that is no program. `position` counts characters from 0."""
+    """Text that is not a valid program. `position` counts characters from 0."""
 
     def __init__(self, problem: str, text: str, position: int) -> None:
         super().__init__(problem, text, position)
@@ -27,143 +31,129 @@ class ParseError(ValueError):
 
 
 @dataclass(slots=True)
-class Token:
-    text: str
-    position: int
+class Subtree:
+    """A node of the syntax tree, which `flatten` takes as a vertex."""
 
-
-@dataclass(slots=True)
-class Branch:
     op: int
-    value: float
-    arguments: tuple["Branch", ...]
-    size: int
-    depth: int
-    written: str
-    """The text of a bare number."""
+    value: float = 0.0
+    arguments: tuple["Subtree", ...] = ()
+    size: int = 1
+    depth: int = 0
+    numeral: str = ""
+    """The text of a number, whose type depends on where it is used."""
     bracketed: bool = False
 
 
-def leaves_by_name(vocabulary: Vocabulary, _pooled: int) -> dict[str, Branch]:
-    """What the names of the leaves stand for. A pool that grows adds some."""
+def leaves_by_name(vocabulary: Vocabulary, _pooled: int) -> dict[str, Subtree]:
+    """The symbol table for leaves. `_pooled` is in its cache's key, as a pool may grow."""
     symbols = list(enumerate(vocabulary.symbols))
     named = [(op, s) for op, s in symbols if s.kind in (Kind.INPUT, Kind.VALUE, Kind.FUNCTION)]
     leaves = {
-        repr(value): Branch(op, float(index), (), 1, 0, "")
+        repr(value): Subtree(op, float(index))
         for op, symbol in symbols
         for index, value in enumerate((False, True) if symbol.holds is bool else symbol.pool)
     }
-    return leaves | {s.label: Branch(op, s.number, (), 1, 0, "") for op, s in named if not s.takes}
+    return leaves | {s.label: Subtree(op, s.number) for op, s in named if not s.takes}
 
 
 class Builder:
-    """Makes branches from tokens, and checks names, arities, types and limits."""
+    """Builds the syntax tree of one text from the leaves up, and checks each node."""
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
-        self.text, self.vocabulary = text, vocabulary
+        self.text, self.vocabulary, self._symbols = text, vocabulary, vocabulary.symbols
         self.leaves = dict(vocabulary.derived(leaves_by_name, vocabulary.pooled))
         self.functions = dict(vocabulary.functions)
-        self.shared: set[str] = set()
-        """The names that the text has defined."""
+        self.assigned: set[str] = set()
+        """The names that the text has given to results."""
         self.nodes = 0
         """How many it has made, which bounds the work on a text that is too long."""
 
     def error(self, problem: str, token: Token) -> ParseError:
-        return ParseError(problem, self.text, token.position)
+        return ParseError(problem, self.text, token[1])
 
     def unexpected(self, wanted: str, token: Token) -> ParseError:
-        return self.error(
-            f"expected {wanted}, found {repr(token.text) if token.text else 'the end'}", token
-        )
+        found = repr(token[0]) if token[0] else "the end"
+        return self.error(f"expected {wanted}, found {found}", token)
 
-    def leaf(self, token: Token) -> Branch:
-        name, symbols = unquoted(token.text), self.vocabulary.symbols
-        known = self.leaves.get(name)
-        if _SIGNED_NUMBER.fullmatch(token.text):
-            short = self.leaves.get(name.removesuffix(".0"))  # x**2.0 has the terminal 2
-            known = known or (short if short and symbols[short.op].gives is float else None)
-            if known is None or symbols[known.op].kind is not Kind.VALUE:
-                return self._branch(self.vocabulary.constant, float(name), (), token, name)
-            return self._branch(known.op, known.value, (), token, name)
-        if known is not None:
-            is_call = symbols[known.op].kind is Kind.FUNCTION and name not in self.shared
-            return replace(known) if is_call else known  # each mention is a call of its own
+    def leaf(self, token: Token) -> Subtree:
+        if _is_number(token[0]):
+            return self._number(token)
+        name = unquoted(token[0])
+        if (known := self.leaves.get(name)) is not None:
+            is_call = self._symbols[known.op].kind is Kind.FUNCTION and name not in self.assigned
+            return replace(known) if is_call else known  # a copy, so that calls are not shared
         if name in self.functions:
             return self.call(token, [])
-        raise self.error(
-            f"{name!r} is not a known name. {checks.suggestion(name, self.leaves)}", token
-        )
+        hint = checks.suggestion(name, self.leaves)
+        raise self.error(f"{name!r} is not a known name. {hint}", token)
 
-    def call(self, token: Token, arguments: list[Branch]) -> Branch:
-        name = unquoted(token.text)
-        if name == "-" and len(arguments) == 1:
-            return self._negated(token, arguments[0])
+    def call(self, token: Token, arguments: list[Subtree]) -> Subtree:
+        name = unquoted(token[0])
+        if len(arguments) == 1 and name == "-":
+            return self._negation(token[1], arguments[0])
         if name in ("**", "^") and len(arguments) == 2:
-            for function, exponent in POWERS.items():
-                if (
-                    arguments[1].written == exponent
-                    and not arguments[1].bracketed
-                    and function in self.vocabulary.ops
-                ):
-                    return self.call(Token(function, token.position), arguments[:1])
-            name = "pow"
-        if not arguments and name in self.leaves and name not in self.functions:
-            return self.leaf(token)
-        if name not in self.functions:
-            labels = [symbol.label for symbol in self.vocabulary.symbols if symbol.takes]
-            raise self.error(
-                f"{name!r} is not among the functions. {checks.suggestion(name, labels)}", token
-            )
-        symbol = self.vocabulary.symbols[self.functions[name]]
-        if len(arguments) != len(symbol.takes):
-            count = f"{len(symbol.takes)} argument{'s' * (len(symbol.takes) > 1)}"
+            return self._power(token[1], *arguments)
+        if (op := self.functions.get(name)) is None:
+            if not arguments and name in self.leaves:
+                return self.leaf(token)
+            hint = checks.suggestion(name, [each.label for each in self._symbols if each.takes])
+            raise self.error(f"{name!r} is not among the functions. {hint}", token)
+        symbols, takes = self._symbols, self._symbols[op].takes
+        if len(arguments) != len(takes):
+            count = f"{len(takes)} argument{'s' * (len(takes) > 1)}"
             raise self.error(f"{name} takes {count}, not {len(arguments)}", token)
-        symbols = self.vocabulary.symbols
-        for position, each in enumerate(arguments):
-            if each.written or symbols[each.op].gives is not symbol.takes[position]:
-                arguments[position] = self.typed(each, symbol.takes[position], name, token)
-        return self._branch(self.functions[name], 0.0, tuple(arguments), token)
-
-    def typed(self, branch: Branch, wanted: type, taker: str, token: Token) -> Branch:
-        """The branch, which must give this type. A bare number takes the type that is wanted."""
-        branch = self.retyped(branch, wanted)
-        if not fits((given := self.vocabulary.symbols[branch.op]).gives, wanted):
-            raise self.error(mismatch(taker, wanted, given), token)
-        return branch
-
-    def retyped(self, branch: Branch, wanted: type) -> Branch:
-        given = self.vocabulary.symbols[branch.op]
-        if not branch.written or (given.kind is Kind.VALUE and fits(given.gives, wanted)):
-            return branch
-        whole = branch.written.lstrip("+-").isdigit() and abs(branch.value) < 2**53
-        op = self.vocabulary.derived(Vocabulary.number_op, whole, wanted)
-        return branch if op is None or op == branch.op else replace(branch, op=op)
-
-    def _negated(self, token: Token, operand: Branch) -> Branch:
-        if "neg" in self.functions:
-            return self.call(Token("neg", token.position), [operand])
-        return self.call(
-            Token("*", token.position), [self.leaf(Token("-1", token.position)), operand]
-        )
-
-    def _branch(
-        self,
-        op: int,
-        value: float,
-        arguments: tuple[Branch, ...],
-        token: Token,
-        written: str = "",
-    ) -> Branch:
         size, depth = 1, 0
-        for argument in arguments:
-            size += argument.size
-            depth = depth if depth > argument.depth else argument.depth + 1
+        for index, each in enumerate(arguments):
+            if each.numeral or symbols[each.op].gives is not takes[index]:
+                arguments[index] = self.checked(each, takes[index], name, token)
+            size += each.size
+            depth = depth if depth > each.depth else each.depth + 1
+        return self._counted(Subtree(op, 0.0, tuple(arguments), size, depth), token)
+
+    def checked(self, subtree: Subtree, wanted: type, user: str, token: Token) -> Subtree:
+        """The subtree, coerced. It is an error if it does not give the type that `user` wants."""
+        subtree = self.coerced(subtree, wanted)
+        if not fits((given := self._symbols[subtree.op]).gives, wanted):
+            raise self.error(mismatch(user, wanted, given), token)
+        return subtree
+
+    def coerced(self, subtree: Subtree, wanted: type) -> Subtree:
+        """A numeral as a constant of the wanted type, if the set has one. All else is unchanged."""
+        given = self._symbols[subtree.op]
+        if not subtree.numeral or (given.kind is Kind.VALUE and fits(given.gives, wanted)):
+            return subtree
+        whole = subtree.numeral.lstrip("+-").isdigit() and abs(subtree.value) < 2**53
+        op = self.vocabulary.derived(Vocabulary.number_op, whole, wanted)
+        return subtree if op is None or op == subtree.op else replace(subtree, op=op)
+
+    def _number(self, token: Token) -> Subtree:
+        """The set's terminal for this number if it has one, and else a constant."""
+        numeral, symbols = token[0], self._symbols
+        short = self.leaves.get(numeral.removesuffix(".0"))  # x**2.0 has the terminal 2
+        as_float = short if short and symbols[short.op].gives is float else None
+        known = self.leaves.get(numeral, as_float)
+        if known and symbols[known.op].kind is Kind.VALUE:
+            op, value = known.op, known.value
+        else:
+            op, value = self.vocabulary.constant, float(numeral)
+        return self._counted(Subtree(op, value, numeral=numeral), token)
+
+    def _negation(self, position: int, operand: Subtree) -> Subtree:
+        if "neg" in self.functions:
+            return self.call(("neg", position), [operand])
+        return self.call(("*", position), [self._number(("-1", position)), operand])
+
+    def _power(self, position: int, base: Subtree, exponent: Subtree) -> Subtree:
+        """x**2 is `square` if the set has it, but x**2.0 and x**(2) are `pow`."""
+        written = "" if exponent.bracketed else exponent.numeral
+        for name, numeral in POWERS.items():
+            if numeral == written and name in self.vocabulary.ops:
+                return self.call((name, position), [base])
+        return self.call(("pow", position), [base, exponent])
+
+    def _counted(self, subtree: Subtree, token: Token) -> Subtree:
         self.nodes += 1
-        if size > MOST_NODES or self.nodes > 2 * MOST_NODES or depth > MOST_DEPTH:
+        if subtree.size > MOST_NODES or self.nodes > 2 * MOST_NODES or subtree.depth > MOST_DEPTH:
             limits = f"{MOST_NODES:,} nodes and a depth of {MOST_DEPTH:,}"
             raise self.error(f"a program may have at most {limits}", token)
-        return Branch(op, value, arguments, size, depth, written)
-
-
-def unquoted(text: str) -> str:
-    return text[1:-1].replace("``", "`") if len(text) > 2 and text[0] == text[-1] == "`" else text
+        return subtree
