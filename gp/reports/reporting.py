@@ -1,6 +1,6 @@
 """A run, a model or several of either, as a page, as figures or as a table.
 
-Each function imports what it needs, so that `draw` waits for none of it.
+Matplotlib and pandas are imported only by the functions that need them.
 """
 
 from collections.abc import Iterable, Mapping
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from gp.engine import Result
 from gp.engine.files import FilePath, atomic_write
 from gp.reports.runs.run import Groups, Run
+from gp.reports.sources import groups_of, is_several, run_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -94,14 +95,11 @@ def compare(runs: Runs) -> "pd.DataFrame":
     share of runs that have one, and the settings come in order of their final share.
     """
     from gp.reports.runs.comparison import quartile_curves
-    from gp.reports.sources import groups_of, is_several
 
     return quartile_curves(groups_of(runs if is_several(runs) else [runs]))
 
 
 def _subject(thing: Any, held_out: Examples | None = None) -> Run | Groups:
-    from gp.reports.sources import groups_of, is_several, run_of
-
     if held_out is not None and is_several(thing):
         raise ValueError("held_out goes with one fitted estimator, not with several runs")
     return groups_of(thing) if is_several(thing) else run_of(thing, held_out)

@@ -166,7 +166,7 @@ def test_predicting_imports_no_library_that_it_does_not_use(model):
     script = """
 import sys, gp.cli
 gp.cli.main(["predict", "m.json", "t.csv"])
-print(*{"sklearn", "sympy", "matplotlib", "joblib", "pygraphviz"} & set(sys.modules))
+print(*{"sklearn", "sympy", "matplotlib", "joblib", "graphviz"} & set(sys.modules))
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert finished.stdout.split() == ["prediction", "3"], finished.stderr
