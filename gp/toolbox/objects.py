@@ -16,7 +16,7 @@ from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Crossover, Mutation
 from gp.engine.operators.deap_variation import seeded_globals
 from gp.engine.settings import Settings
-from gp.toolbox.cloning import clone
+from gp.toolbox.clone import clone
 
 
 class Objects(Genome):
@@ -56,21 +56,21 @@ class Objects(Genome):
     def create(self, count: int, context: Context) -> Genes:
         with seeded_globals(context):
             rng = random.Random(context.key())
-            return self.pack([_returned(self._create, rng) for _ in range(count)])
+            return self.pack([_call_for_individual(self._create, rng) for _ in range(count)])
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
-        return _boxed([self._copy(individual) for individual in individuals])
+        return _object_array([self._copy(individual) for individual in individuals])
 
     def unpack(self, genes: Genes) -> list[Any]:
         return list(map(self._copy, genes))
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
-        return _boxed(individuals)  # they were copied on their way out
+        return _object_array(individuals)  # they were copied on their way out
 
     def defaults(self) -> Settings:
         return {
-            "crossover": _OwnCrossover(self._crossover) if self._crossover else None,
-            "mutate": _OwnMutation(self._mutate) if self._mutate else None,
+            "crossover": _UserCrossover(self._crossover) if self._crossover else None,
+            "mutate": _UserMutation(self._mutate) if self._mutate else None,
             "mutation_rate": 0.5 if self._crossover else 1.0,
         }
 
@@ -83,18 +83,18 @@ class Objects(Genome):
         return np.fromiter((child is not parent for child, parent in pairs), np.bool_)
 
 
-def _boxed(individuals: Sequence[Any]) -> Genes:
+def _object_array(individuals: Sequence[Any]) -> Genes:
     return np.fromiter(individuals, object, len(individuals))
 
 
-def _returned(function: Callable[..., Any], *arguments: Any) -> Any:
+def _call_for_individual(function: Callable[..., Any], *arguments: Any) -> Any:
     if (individual := function(*arguments)) is None:
         raise TypeError(f"{checks.name_of(function)} returned None, but must return an individual")
     return individual
 
 
 @dataclass(frozen=True, repr=False)
-class _OwnOperator:
+class _UserOperator:
     function: Callable[..., Any]
 
     genomes: ClassVar[tuple[type[Genome], ...]] = (Objects,)
@@ -103,7 +103,7 @@ class _OwnOperator:
         return checks.name_of(self.function)
 
 
-class _OwnCrossover(_OwnOperator, Crossover):
+class _UserCrossover(_UserOperator, Crossover):
     def cross(self, genes: Genes, families: Indices, context: Context) -> None:
         with seeded_globals(context):
             rng = random.Random(context.key())
@@ -115,18 +115,18 @@ class _OwnCrossover(_OwnOperator, Crossover):
                         f"{self!r} must return a tuple of two children, "
                         f"not {reprlib.repr(children)}"
                     )
-                genes[family] = _boxed(children)
+                genes[family] = _object_array(children)
 
 
-class _OwnMutation(_OwnOperator, Mutation):
+class _UserMutation(_UserOperator, Mutation):
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         with seeded_globals(context):
             rng = random.Random(context.key())
             parents = context.genome.unpack(genes[rows])
-            genes[rows] = _boxed([self._mutant(parent, rng) for parent in parents])
+            genes[rows] = _object_array([self._mutant(parent, rng) for parent in parents])
 
     def _mutant(self, parent: Any, rng: random.Random) -> Any:
-        mutant = _returned(self.function, parent, rng)
+        mutant = _call_for_individual(self.function, parent, rng)
         wrapped = type(mutant) is tuple and [type(each) for each in mutant] == [type(parent)]
         if wrapped and not isinstance(parent, tuple):  # as DEAP's operators return it
             raise TypeError(f"{self!r} must return the mutant itself, not a tuple that holds it")

@@ -6,7 +6,7 @@ import pytest
 
 import gp
 from gp.engine.individuals import Fitness, with_fitness
-from gp.toolbox.cloning import clone
+from gp.toolbox.clone import clone
 
 
 @dataclass

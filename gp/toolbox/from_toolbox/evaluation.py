@@ -14,11 +14,11 @@ from gp.engine.evaluation.noise import Instance
 from gp.engine.evaluation.scores import Scores
 from gp.engine.genome import Genes, Genome
 from gp.engine.operators.deap_variation import lent_globals, seed_globals, seeded_globals
-from gp.toolbox.genome import ToolboxIndividuals
+from gp.toolbox.from_toolbox.genome import ToolboxIndividuals
 
 
 class SeededCalls(Plain):
-    """Seeds each call by itself, so that it draws the same on whichever worker it runs."""
+    """Seeds the global generators for each call, so that every worker draws the same."""
 
     def __init__(self, evaluate: Callable[[Any], Any]) -> None:
         super().__init__(evaluate)
@@ -30,13 +30,13 @@ class SeededCalls(Plain):
     def run_here(
         self, function: Callable[[Any], Any], genes: Genes, scores: Scores, context: Context
     ) -> None:
-        calls = enumerate(_keys(context))
+        calls = enumerate(_seeds(context))
 
         def seeded(individual: Any) -> Any:
-            row, key = next(calls)
-            seed_globals(key)
+            row, seed = next(calls)
+            seed_globals(seed)
             values = function(individual)
-            _keep(individual, genes, row, context.genome)
+            _write_back(individual, genes, row, context.genome)
             return values
 
         with lent_globals():
@@ -57,26 +57,26 @@ class MappedCalls(Scorer):
         def mapped(individuals: list[Any]) -> list[Any]:
             values = list(self._toolbox.map(self._toolbox.evaluate, individuals))
             for row, individual in enumerate(individuals, scores.count):
-                _keep(individual, genes, row, context.genome)
+                _write_back(individual, genes, row, context.genome)
             return values
 
         with seeded_globals(context):
             batch(mapped).run(genes, scores, context)
 
 
-def _keep(individual: Any, genes: Genes, row: int, genome: Genome) -> None:
-    """Put it back as `evaluate` left it, unless the problem has been given another genome."""
+def _write_back(individual: Any, genes: Genes, row: int, genome: Genome) -> None:
+    """Keep the edits that `evaluate` made, unless the problem has been given another genome."""
     if isinstance(genome, ToolboxIndividuals):
         genes[row] = genome.stored(individual)
 
 
-def _keys(context: Context) -> Iterator[int]:
-    """A key for each call. In a noisy problem, those that meet one instance share theirs."""
+def _seeds(context: Context) -> Iterator[int]:
+    """A seed for each call. In a noisy problem, calls on the same instance share one."""
     if context.instances:
-        keys = {each: _key(each) for each in set(context.instances)}
-        return map(keys.__getitem__, context.instances)
-    return itertools.count(_key(Instance(context.seed, context.generation)) + context.first_slot)
+        seeds = {each: _seed(each) for each in set(context.instances)}
+        return map(seeds.__getitem__, context.instances)
+    return itertools.count(_seed(Instance(context.seed, context.generation)) + context.first_slot)
 
 
-def _key(instance: Instance) -> int:
+def _seed(instance: Instance) -> int:
     return int(instance.entropy().generate_state(1, np.uint64)[0])

@@ -18,11 +18,11 @@ from gp.engine.operators.deap_variation import seeded_globals, undecorated
 from gp.engine.operators.lexicase import cases_as_objectives
 from gp.engine.population import Population
 from gp.engine.settings import Settings
-from gp.toolbox.cloning import clone, is_flat
+from gp.toolbox.clone import clone, is_flat
+from gp.toolbox.from_toolbox.variation import is_forest, variation
 from gp.toolbox.objects import Objects
-from gp.toolbox.varying import is_forest, variation
 
-_RENEWED = frozenset(("wvalues", "crowding_dist"))  # what the run itself puts on a fitness
+_TRANSIENT = frozenset(("wvalues", "crowding_dist"))  # what a run sets on a fitness
 _ORDERING = ("values", "dominates", "__lt__", "__le__", "__gt__", "__ge__")
 
 
@@ -30,9 +30,9 @@ class ToolboxIndividuals(Objects):
     """The individuals that a toolbox makes.
 
     Attributes:
-        fitness: An empty one of their kind.
-        signs: Those of its weights.
-        fixed_size: That of the population which the toolbox makes, if it takes no size.
+        fitness: An instance of their fitness class, without values.
+        signs: The signs of its weights.
+        fixed_size: The size of what `toolbox.population` makes, if it takes no size.
     """
 
     keeps_edits = True
@@ -51,7 +51,7 @@ class ToolboxIndividuals(Objects):
                 "the toolbox's individuals must have a fitness, as those from "
                 f"creator.create(..., fitness=...) do, but it made a {type(self._sample).__name__}"
             )
-        self._kind, self.fitness = type(self._sample), _emptied(self._sample.fitness)
+        self._class, self.fitness = type(self._sample), _without_values(self._sample.fitness)
         if not all(weights := self.fitness.weights):
             raise ValueError(f"each fitness weight must be above or below 0, not {weights}")
         self.signs = tuple(1.0 if weight > 0 else -1.0 for weight in weights)
@@ -62,17 +62,17 @@ class ToolboxIndividuals(Objects):
         self._own_clone = None if undecorated(toolbox.clone) is copy.deepcopy else toolbox.clone
 
     def __repr__(self) -> str:
-        return f"ToolboxIndividuals({self._kind.__name__})"
+        return f"ToolboxIndividuals({self._class.__name__})"
 
     def _copy(self, individual: Any) -> Any:
         if type(individual) is tuple:
-            twin = list.__new__(self._kind)
-            list.extend(twin, individual)
-            twin.fitness = object.__new__(type(self.fitness))
-            return twin
-        twin = self._own_clone(individual) if self._own_clone else clone(individual)
-        twin.fitness = _emptied(individual.fitness)
-        return twin
+            duplicate = list.__new__(self._class)
+            list.extend(duplicate, individual)
+            duplicate.fitness = object.__new__(type(self.fitness))
+            return duplicate
+        duplicate = self._own_clone(individual) if self._own_clone else clone(individual)
+        duplicate.fitness = _without_values(individual.fitness)
+        return duplicate
 
     def create(self, count: int, context: Context) -> Genes:
         if not hasattr(self._toolbox, "population"):
@@ -88,20 +88,20 @@ class ToolboxIndividuals(Objects):
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
         """Plain lists will do in place of the toolbox's class."""
-        return self.from_deap([self._copy(self._adopted(each)) for each in individuals])
+        return self.from_deap([self._copy(self._converted(each)) for each in individuals])
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
         return super().from_deap(list(map(self.stored, individuals)))
 
     def stored(self, individual: Any) -> Any:
-        """One that has only its genes is kept as a tuple, which is quick to copy and compare."""
-        individual = self._adopted(individual)
-        plain = type(individual) is self._kind and not self._own_clone
-        bare = plain and _is_bare(individual) and is_flat(individual)
-        return tuple(individual) if bare else individual
+        """Its stored form: a tuple, quick to copy and compare, if it has nothing but genes."""
+        individual = self._converted(individual)
+        plain = type(individual) is self._class and not self._own_clone
+        only_genes = plain and _has_only_genes(individual) and is_flat(individual)
+        return tuple(individual) if only_genes else individual
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
-        return ~np.fromiter(map(_alike, children, genes[parents]), np.bool_)
+        return ~np.fromiter(map(_unchanged, children, genes[parents]), np.bool_)
 
     def with_fitness(
         self, individual: Any, weights: tuple[float, ...], values: Sequence[float] = ()
@@ -124,8 +124,10 @@ class ToolboxIndividuals(Objects):
         fitnesses = [e.fitness for e in self.with_scores(self.unpack(candidates.genes), candidates)]
         if len(self.signs) == 1:
             return candidates[[max(range(len(fitnesses)), key=fitnesses.__getitem__)]]
-        free = [not any(other.dominates(each) for other in fitnesses) for each in fitnesses]
-        return candidates[np.flatnonzero(free)].front(most)
+        non_dominated = [
+            not any(other.dominates(each) for other in fitnesses) for each in fitnesses
+        ]
+        return candidates[np.flatnonzero(non_dominated)].front(most)
 
     def defaults(self) -> Settings:
         return {
@@ -148,7 +150,7 @@ class ToolboxIndividuals(Objects):
         return toolbox.individual() if hasattr(toolbox, "individual") else self._population(1)[0]
 
     def _population(self, count: int) -> list[Any]:
-        """`count` of them, unless the toolbox's function takes no size."""
+        """`count` new individuals, unless `toolbox.population` takes no size."""
         population = self._toolbox.population
         size = [
             each
@@ -159,33 +161,35 @@ class ToolboxIndividuals(Objects):
             return list(population(**{size[0].name: count}))
         return list(population(count) if size else population())
 
-    def _adopted(self, individual: Any) -> Any:
-        """It, if it has the toolbox's kind of fitness, and else a copy that has."""
+    def _converted(self, individual: Any) -> Any:
+        """The individual if it has the toolbox's fitness class, else a copy that has."""
         if type(getattr(individual, "fitness", None)) is type(self.fitness):
             return individual
-        twin = clone(individual) if isinstance(individual, self._kind) else self._kind(individual)
-        twin.fitness = _emptied(self.fitness)
-        return twin
+        duplicate = (
+            clone(individual) if isinstance(individual, self._class) else self._class(individual)
+        )
+        duplicate.fitness = _without_values(self.fitness)
+        return duplicate
 
 
-def _emptied(fitness: base.Fitness) -> base.Fitness:
-    """A copy without values. Unlike DEAP's copies, it keeps what `evaluate` has noted on it."""
-    twin = object.__new__(type(fitness))
-    twin.wvalues = ()
-    for name in vars(fitness).keys() - _RENEWED:
-        vars(twin)[name] = copy.deepcopy(vars(fitness)[name])
-    return twin
+def _without_values(fitness: base.Fitness) -> base.Fitness:
+    """A copy without values. Unlike DEAP's copies, it keeps attributes that `evaluate` set."""
+    duplicate = object.__new__(type(fitness))
+    duplicate.wvalues = ()
+    for name in vars(fitness).keys() - _TRANSIENT:
+        vars(duplicate)[name] = copy.deepcopy(vars(fitness)[name])
+    return duplicate
 
 
-def _is_bare(individual: Any) -> bool:
+def _has_only_genes(individual: Any) -> bool:
     """Whether it has nothing but its genes and their fitness."""
-    return len(individual.__dict__) == 1 and _RENEWED.issuperset(individual.fitness.__dict__)
+    return len(individual.__dict__) == 1 and _TRANSIENT.issuperset(individual.fitness.__dict__)
 
 
-def _alike(child: Any, parent: Any) -> bool:
-    """False if in doubt, as for one with attributes beside its fitness."""
+def _unchanged(child: Any, parent: Any) -> bool:
+    """Whether the child is surely unchanged. One with attributes of its own may not be."""
     if child is parent or type(child) is not type(parent):
         return child is parent
     if isinstance(child, np.ndarray | array.array):
-        return _is_bare(child) and _is_bare(parent) and np.array_equal(child, parent)
+        return _has_only_genes(child) and _has_only_genes(parent) and np.array_equal(child, parent)
     return type(child) is tuple and child == parent

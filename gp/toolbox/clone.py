@@ -18,13 +18,13 @@ def clone(individual: Any) -> Any:
     kind = type(individual)
     if kind is list:
         return individual.copy()
-    twin = list.__new__(kind)
-    list.extend(twin, individual)
-    memo, attributes = {id(individual): twin}, twin.__dict__
+    duplicate = list.__new__(kind)
+    list.extend(duplicate, individual)
+    memo, attributes = {id(individual): duplicate}, duplicate.__dict__
     for name, value in individual.__dict__.items():
         is_fitness = isinstance(value, Fitness)
         attributes[name] = value.__deepcopy__(memo) if is_fitness else copy.deepcopy(value, memo)
-    return twin
+    return duplicate
 
 
 def is_flat(individual: Any) -> bool:
@@ -38,6 +38,6 @@ def is_flat(individual: Any) -> bool:
 
 @lru_cache(maxsize=64)
 def _copier(kind: type) -> Any:
-    """The class's own way to copy; else `list` if it is one with no more than attributes."""
+    """The class's `__deepcopy__`, else `list` for a list class without slots, else `None`."""
     plain = issubclass(kind, list) and not hasattr(kind, "__slots__")
     return getattr(kind, "__deepcopy__", list if plain else None)

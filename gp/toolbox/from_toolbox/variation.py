@@ -37,7 +37,7 @@ def is_forest(individual: Any) -> bool:
 
 
 class _Registered:
-    """An operator under the name that it was registered with."""
+    """A wrapped operator that keeps the registered one's name and keywords for its repr."""
 
     def __init__(self, varied: Operator, registered: Operator) -> None:
         self._varied = varied
@@ -46,7 +46,7 @@ class _Registered:
 
     def __call__(self, *parents: Any) -> Any:
         children = self._varied(*parents)
-        # A loop of the author's own may rely on edits in place, and ignore what is returned.
+        # An operator written for the user's own loop may edit in place and return nothing.
         return parents if children is None or children is parents[0] else children
 
 

@@ -9,9 +9,9 @@ from gp.engine import Problem, cases
 from gp.engine.operators.deap_selection import LEXICASES
 from gp.engine.operators.deap_variation import undecorated
 from gp.engine.problem import Options
-from gp.toolbox.evaluating import MappedCalls, SeededCalls
-from gp.toolbox.genome import ToolboxIndividuals
-from gp.toolbox.selecting import selection_settings
+from gp.toolbox.from_toolbox.evaluation import MappedCalls, SeededCalls
+from gp.toolbox.from_toolbox.genome import ToolboxIndividuals
+from gp.toolbox.from_toolbox.selection import selection_settings
 
 
 def from_toolbox(

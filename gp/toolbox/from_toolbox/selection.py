@@ -1,4 +1,4 @@
-"""Where a toolbox's `select` goes in our loop. Ours stands in only if it is the same algorithm."""
+"""A toolbox's `select` as parent selection, as survival, or as both."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +13,7 @@ from gp.engine.operators.deap_selection import DeapSelection, DeapSurvival, is_t
 from gp.engine.operators.deap_variation import is_deaps, undecorated
 from gp.engine.population import Population
 from gp.engine.settings import Settings
-from gp.toolbox.genome import ToolboxIndividuals
+from gp.toolbox.from_toolbox.genome import ToolboxIndividuals
 
 _NSGA_RATES: Settings = {"crossover_rate": 0.9, "mutation_rate": 1.0}
 _PARETO_SORTS = {"selNSGA2", "selNSGA3", "selSPEA2", "sortNondominated", "sortLogNondominated"}
@@ -25,19 +25,19 @@ def selection_settings(select: Any, genome: ToolboxIndividuals) -> Settings:
         return {"survive": select, "select": tournament(2), "population": 100, **_NSGA_RATES}
     if undecorated(select) is tools.selTournamentDCD:  # it goes with NSGA-II's survival
         return {"select": select}
-    usual, fitness = not genome.has_own_order, genome.fitness
-    # An elite is the best by our order, which is the toolbox's only for one plain objective.
-    generational = elitist(1 if usual and len(fitness.weights) == 1 else 0)
+    default_order, fitness = not genome.has_own_order, genome.fitness
+    # Elitism ranks by our order, which matches the toolbox's only for one ordinary objective.
+    generational = elitist(1 if default_order and len(fitness.weights) == 1 else 0)
     if not is_deaps(select):
-        # Only its picks will tell what it does, but by then the rates are set.
+        # The rates are needed before it is first called, so guess from the names that it uses.
         names = getattr(getattr(undecorated(select), "__code__", None), "co_names", ())
         return ({} if _PARETO_SORTS.isdisjoint(names) else _NSGA_RATES) | {
-            "select": _OwnSelection(select),
-            "survive": _OwnSurvival(select, generational),
+            "select": _UserSelection(select),
+            "survive": _UserSurvival(select, generational),
             "population": 300 if len(fitness.weights) == 1 else 100,
         }
-    ours = _equivalent(select, len(fitness.weights)) if usual else None
-    return {"select": ours or select, "survive": generational}
+    compiled = _equivalent(select, len(fitness.weights)) if default_order else None
+    return {"select": compiled or select, "survive": generational}
 
 
 def _equivalent(select: Any, objectives: int) -> Selection | None:
@@ -55,7 +55,7 @@ def _equivalent(select: Any, objectives: int) -> Selection | None:
 
 
 class _Roulette(DeapSelection):
-    """Ours has DEAP's chances as long as no value is negative."""
+    """Uses the compiled roulette, whose chances equal DEAP's unless a value is negative."""
 
     def select(self, population: Population, count: int, context: Context) -> Indices:
         if (population.values < 0).any():
@@ -63,8 +63,8 @@ class _Roulette(DeapSelection):
         return roulette().select(population, count, context)
 
 
-class _OwnSelection(DeapSelection):
-    """The user's own function. Only its picks tell whether it was written for survivors."""
+class _UserSelection(DeapSelection):
+    """The user's function. One that picks everyone exactly once was written for survival."""
 
     def select(self, population: Population, count: int, context: Context) -> Indices:
         chosen = self._picks(population, count, context)
@@ -75,8 +75,8 @@ class _OwnSelection(DeapSelection):
 
 
 @dataclass(frozen=True, repr=False)
-class _OwnSurvival(DeapSurvival):
-    """The same function chooses the survivors, if it took everyone as a parent."""
+class _UserSurvival(DeapSurvival):
+    """The user's function chooses the survivors, if it picked everyone as a parent."""
 
     otherwise: elitist
 
