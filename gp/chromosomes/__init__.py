@@ -1,27 +1,33 @@
 """Genomes for genetic algorithms, each with its operators."""
 
-from gp.chromosomes.binary_reals import BinaryReals
-from gp.chromosomes.bits import Bits
-from gp.chromosomes.blending import blend, simulated_binary
-from gp.chromosomes.choices import Choices
-from gp.chromosomes.crossover import k_point, one_point, three_parent, two_point, uniform_crossover
+from gp.chromosomes import defaults  # noqa: F401 (it registers each genome's operators)
+from gp.chromosomes.bits import BinaryReals, Bits
+from gp.chromosomes.categorical import Choices, Text
 from gp.chromosomes.mixed import Mixed
-from gp.chromosomes.mutation import bit_flip, invert_bits, uniform_reset
 from gp.chromosomes.numbers import Integers, Reals
+from gp.chromosomes.operators.discrete_crossover import (
+    k_point,
+    one_point,
+    three_parent,
+    two_point,
+    uniform_crossover,
+)
+from gp.chromosomes.operators.discrete_mutation import bit_flip, invert_bits, uniform_reset
+from gp.chromosomes.operators.permutation_crossover import order_crossover
+from gp.chromosomes.operators.permutation_mutation import insertion, inversion, swap
+from gp.chromosomes.operators.real_crossover import blend, simulated_binary
+from gp.chromosomes.operators.real_mutation import gaussian, non_uniform, polynomial
 from gp.chromosomes.permutation import Permutation
-from gp.chromosomes.reordering import insertion, inversion, order_crossover, swap
-from gp.chromosomes.rule_operators import (
+from gp.chromosomes.rules.genome import Rules
+from gp.chromosomes.rules.operators import (
     add_alternative,
     add_rule,
     drop_condition,
     rule_crossover,
     rule_mutation,
 )
-from gp.chromosomes.rule_set import RuleSet
-from gp.chromosomes.rules import Rules
-from gp.chromosomes.schemata import track_schema
-from gp.chromosomes.stepping import gaussian, non_uniform, polynomial
-from gp.chromosomes.text import Text
+from gp.chromosomes.rules.rule_set import RuleSet
+from gp.chromosomes.schema_theorem import track_schema
 
 __all__ = [
     "BinaryReals",

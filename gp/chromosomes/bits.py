@@ -1,22 +1,23 @@
-"""Bit strings, 64 genes to a word."""
+"""Bit strings, packed 64 genes to a word, and real numbers coded in them."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from gp.chromosomes.chromosome import Chromosome, pair_spacing
-from gp.chromosomes.compiled import RowFitness
-from gp.chromosomes.tables import as_table, require
+from gp.chromosomes.base import Chromosome, as_table, check_genes, pair_spacing
+from gp.chromosomes.compiled_fitness import RowFitness
+from gp.chromosomes.numbers import Reals
+from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Genes, Indices
 from gp.engine.words import Words, count_ones, to_words
 from primitives.compiler.jit import inner, kernel
 
-_ZERO = ord("0")
-_WATCHED_GENES = 128
-_WATCHED_INDIVIDUALS = 18
+_ASCII_ZERO = ord("0")
+_SAMPLED_LOCI = 128
+_SAMPLED_INDIVIDUALS = 18
 
 
 class Bits(Chromosome):
@@ -26,9 +27,9 @@ class Bits(Chromosome):
 
     def __init__(self, n: int) -> None:
         super().__init__(n)
-        self._watched = np.arange(self.length)
-        if (every := -(-self.length // _WATCHED_GENES)) > 1:  # runs of 8, so that blocks show
-            self._watched = np.arange(self.length // 8 * 8).reshape(-1, 8)[::every].flatten()
+        self._sampled_loci = np.arange(self.length)
+        if (every := -(-self.length // _SAMPLED_LOCI)) > 1:  # 8 adjacent loci at a time
+            self._sampled_loci = np.arange(self.length // 8 * 8).reshape(-1, 8)[::every].flatten()
 
     def __repr__(self) -> str:
         return f"Bits({self.length})"
@@ -45,7 +46,7 @@ class Bits(Chromosome):
     def unpack(self, genes: Words) -> list[Any]:
         return self.to_deap(genes)
 
-    def batch(self, genes: Words) -> Genes:
+    def _values(self, genes: Words) -> Genes:
         return self._bytes(genes).astype(np.int64)
 
     def to_deap(self, genes: Words) -> list[Any]:
@@ -57,19 +58,19 @@ class Bits(Chromosome):
         try:
             return self._from_lists(individuals)
         except (TypeError, ValueError):
-            pass  # the general way takes more, and says what is wrong
+            pass  # the slow path accepts more types, and names what is wrong
         table = as_table(self, individuals)
-        require(self, table, (table == 0) | (table == 1))
+        check_genes(self, table, (table == 0) | (table == 1))
         return to_words(table == 1)
 
     def statistics(self, genes: Words) -> dict[str, Any]:
-        """`ones` has a digit for each of up to 128 genes: how many ninths of a sample have a 1."""
-        digits = np.empty(len(self._watched), np.uint8)
-        differing = _survey(genes, *pair_spacing(genes), self._watched, digits)
-        return {"diversity": differing / self.length, "ones": digits.tobytes().decode()}
+        """`ones` is the frequency of 1 at up to 128 loci, as a digit from 0 to 9 for each."""
+        digits = np.empty(len(self._sampled_loci), np.uint8)
+        distance = _statistics(genes, *pair_spacing(genes), self._sampled_loci, digits)
+        return {"diversity": distance / self.length, "ones": digits.tobytes().decode()}
 
     def compiled_fitness(self, function: Any) -> Scorer:
-        return RowFitness(function, np.ascontiguousarray, (_expand, self.length))
+        return RowFitness(function, np.asarray, (_unpack_bits, self.length))
 
     def _bytes(self, genes: Words) -> Genes:
         """A table with one byte for each gene."""
@@ -90,30 +91,82 @@ class Bits(Chromosome):
         return [int(bit) for bit in text.replace(" ", "")]
 
 
+class BinaryReals(Bits):
+    """Lists of `n` floats, each on a grid of `2**bits` values from `low` to `high`.
+
+    Operators see the bits, most significant first. A given individual moves to the nearest
+    grid point.
+
+    Args:
+        n: How many numbers.
+        low: The least value: one number, or one for each.
+        high: The greatest value, likewise.
+        bits: The bits of each number, up to 52.
+        gray: Whether to use Gray code, in which neighbouring values differ in one bit.
+    """
+
+    def __init__(
+        self,
+        n: int,
+        low: float | Sequence[float],
+        high: float | Sequence[float],
+        bits: int = 16,
+        gray: bool = True,
+    ) -> None:
+        self.reals = Reals(n, low, high)
+        self.bits, self.gray = checks.whole_number("bits", bits, 1, 52), checks.truth("gray", gray)
+        self._exponents = np.arange(self.bits)[::-1]
+        super().__init__(n * self.bits)
+
+    def __repr__(self) -> str:
+        return f"BinaryReals({self.reals._arguments()}, bits={self.bits}, gray={self.gray})"
+
+    def pack(self, individuals: Sequence[Any]) -> Words:
+        positions = (self.reals.pack(individuals) - self.reals.low) / self.reals._scale
+        levels = np.rint(positions * (2**self.bits - 1)).astype(np.int64)
+        codes = levels ^ (levels >> 1) if self.gray else levels
+        return to_words(((codes[:, :, None] >> self._exponents) & 1).reshape(-1, self.length))
+
+    def _values(self, genes: Words) -> Genes:
+        digits = self._bytes(genes).reshape(len(genes), self.reals.length, self.bits)
+        levels = (digits @ 2.0**self._exponents).astype(np.int64)
+        if self.gray:
+            for doubling in range((self.bits - 1).bit_length()):
+                levels ^= levels >> (1 << doubling)
+        fractions = levels / (2**self.bits - 1)
+        return self.reals.clipped((1 - fractions) * self.reals.low + fractions * self.reals.high)
+
+    def unpack(self, genes: Words) -> list[Any]:
+        return self._values(genes).tolist()
+
+    def compiled_fitness(self, function: Any) -> Scorer:
+        return RowFitness(function, self._values)
+
+
 def all_ones(length: int) -> Words:
-    """The bits that pad the last word are 0, as in every individual."""
+    """A packed individual of all ones. As in any other, the last word is padded with 0."""
     return to_words(np.ones((1, length), np.uint8))[0]
 
 
 @inner
-def _expand(words: Words, space: Genes) -> None:
+def _unpack_bits(words: Words, out: Genes) -> None:
     for index in range(len(words)):
         word, start = words[index], np.uint64(index << 6)
         for bit in range(64):  # a fixed count and unsigned indices let this vectorise
-            space[start + np.uint64(bit)] = (word >> np.uint64(bit)) & np.uint64(1)
+            out[start + np.uint64(bit)] = (word >> np.uint64(bit)) & np.uint64(1)
 
 
 @kernel
-def _survey(words: Words, half: int, step: int, watched: Indices, digits: Genes) -> float:
-    """Write the watched genes' digits, and return in how many bits the sampled pairs differ."""
-    sample = range(0, len(words), -(-len(words) // _WATCHED_INDIVIDUALS))
-    for place, gene in enumerate(watched):
+def _statistics(words: Words, half: int, step: int, loci: Indices, digits: Genes) -> float:
+    """Write allele frequencies to `digits`, and return sampled pairs' mean Hamming distance."""
+    sample = range(0, len(words), -(-len(words) // _SAMPLED_INDIVIDUALS))
+    for place, gene in enumerate(loci):
         ones = np.uint64(0)
         for row in sample:
             ones += words[row, gene >> 6] >> np.uint64(gene & 63) & np.uint64(1)
-        digits[place] = _ZERO + round(9 * ones / len(sample))
-    differing, pairs = 0, range(0, max(half, 1), step)
+        digits[place] = _ASCII_ZERO + round(9 * ones / len(sample))
+    distance, pairs = 0, range(0, max(half, 1), step)
     for row in pairs:
         for word in range(words.shape[1]):
-            differing += count_ones(words[row, word] ^ words[row + half, word])
-    return differing / len(pairs)
+            distance += count_ones(words[row, word] ^ words[row + half, word])
+    return distance / len(pairs)

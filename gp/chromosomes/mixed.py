@@ -1,4 +1,4 @@
-"""Named genes of different kinds, for tuning settings."""
+"""Named genes of different types, as in a hyperparameter search."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
@@ -6,23 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gp.chromosomes.alleles import Alleles
+from gp.chromosomes.base import as_table
 from gp.chromosomes.bits import Bits
-from gp.chromosomes.compiled import RowFitness
-from gp.chromosomes.labels import Labels
 from gp.chromosomes.numbers import Bounded, Integers, Reals
-from gp.chromosomes.tables import as_table
 from gp.engine.context import Context
-from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Floats, Genes, Indices, LimitError
 from primitives.compiler.jit import kernel
 
 
-class _Gene(NamedTuple):
+class _GeneSpec(NamedTuple):
     low: float
     high: float
-    whole: bool
+    integer: bool
     logarithmic: bool = False
-    choices: Labels | None = None
+    choices: Alleles | None = None
 
 
 class Mixed(Bounded):
@@ -44,11 +42,11 @@ class Mixed(Bounded):
         if not isinstance(genes, Mapping) or not genes:
             raise TypeError(f"genes must be a dict such as {{'depth': (1, 10)}}, not {genes!r}")
         self.genes = dict(genes)
-        self._kinds = {name: _read(name, gene) for name, gene in genes.items()}
-        low, high, whole, logarithmic, choices = zip(*self._kinds.values(), strict=True)
+        self._specs = {name: _named_spec(name, gene) for name, gene in genes.items()}
+        low, high, integer, logarithmic, choices = zip(*self._specs.values(), strict=True)
         super().__init__(np.array(low), np.array(high))
-        self.whole, self._logarithmic = np.array(whole), np.array(logarithmic)
-        self.unordered = np.array([each is not None for each in choices])
+        self.integer, self._logarithmic = np.array(integer), np.array(logarithmic)
+        self.categorical = np.array([each is not None for each in choices])
         self._log_low, log_high = np.log(np.where(logarithmic, [self.low, self.high], 1))
         self._log_span = log_high - self._log_low
         numbers = [each.numbers if each else np.empty(0) for each in choices]
@@ -64,50 +62,46 @@ class Mixed(Bounded):
                 raise ValueError(
                     f"an individual must be a dict of {list(self.genes)}, not {individual!r}"
                 )
-        columns = [self._numbers(name, [each[name] for each in individuals]) for name in self.genes]
+        columns = [self._column(name, [each[name] for each in individuals]) for name in self.genes]
         return np.column_stack(columns).astype(np.float64)
 
     def unpack(self, genes: Genes) -> list[Any]:
         columns = []
-        for kind, column in zip(self._kinds.values(), genes.T, strict=True):
-            numbers = column.astype(np.int64) if kind.whole else column
-            columns.append(kind.choices.at(numbers) if kind.choices else numbers.tolist())
+        for spec, column in zip(self._specs.values(), genes.T, strict=True):
+            numbers = column.astype(np.int64) if spec.integer else column
+            columns.append(spec.choices.at(numbers) if spec.choices else numbers.tolist())
         return [dict(zip(self.genes, row, strict=True)) for row in zip(*columns, strict=True)]
 
-    def batch(self, genes: Genes) -> Genes:
+    def _values(self, genes: Genes) -> Genes:
         table = genes.copy()
-        _relabel(table, self._starts, self._choice_numbers)
+        _indices_to_numbers(table, self._starts, self._choice_numbers)
         return table
 
     def from_batch(self, table: Any) -> Genes:
         table = as_table(self, table).astype(np.float64)
-        for kind, column in zip(self._kinds.values(), table.T, strict=True):
-            if kind.choices:
-                column[:] = kind.choices.positions(kind.choices.numbered(column))
+        for spec, column in zip(self._specs.values(), table.T, strict=True):
+            if spec.choices:
+                column[:] = spec.choices.positions(spec.choices.from_numbers(column))
         return self._checked(table)
 
-    def compiled_fitness(self, function: Any) -> Scorer:
-        return RowFitness(function, self.batch)
-
-    def _draw(self, columns: Any, shape: tuple[int, ...], context: Context) -> Genes:
-        values = super()._draw(columns, shape, context)
+    def _sample(self, columns: Any, shape: tuple[int, ...], context: Context) -> Genes:
+        values = super()._sample(columns, shape, context)
         if self._logarithmic.any():
-            spread = np.exp(
-                self._log_low[columns] + context.rng.random(shape) * self._log_span[columns]
-            )
-            values = np.where(self._logarithmic[columns], self.confined(spread, columns), values)
+            logs = self._log_low[columns] + context.rng.random(shape) * self._log_span[columns]
+            log_uniform = self.clipped(np.exp(logs), columns)
+            values = np.where(self._logarithmic[columns], log_uniform, values)
         return values
 
-    def _numbers(self, name: str, values: list[Any]) -> Genes:
-        """One gene of many individuals, as it is packed."""
-        kind = self._kinds[name]
-        if kind.choices:
-            numbers = kind.choices.positions(values)
+    def _column(self, name: str, values: list[Any]) -> Genes:
+        """The packed column of one gene, from its value in each individual."""
+        spec = self._specs[name]
+        if spec.choices:
+            numbers = spec.choices.positions(values)
         else:
             real = {each for each in set(map(type, values)) if issubclass(each, Real)}
             numbers = np.array([each if type(each) in real else np.nan for each in values], float)
-        allowed = (kind.low <= numbers) & (numbers <= kind.high)
-        for row in np.flatnonzero(~allowed | kind.whole & (numbers != np.floor(numbers))):
+        allowed = (spec.low <= numbers) & (numbers <= spec.high)
+        for row in np.flatnonzero(~allowed | spec.integer & (numbers != np.floor(numbers))):
             raise LimitError(
                 f"the gene {name!r} must be within {self.genes[name]!r}, not {values[row]!r}"
             )
@@ -115,40 +109,40 @@ class Mixed(Bounded):
 
 
 @kernel
-def _relabel(table: Floats, starts: Indices, numbers: Floats) -> None:
-    """Replace choices' positions by `numbers`, which `starts` divides among the genes."""
+def _indices_to_numbers(table: Floats, starts: Indices, numbers: Floats) -> None:
+    """Replace each choice's index by its number. A gene's numbers begin at its `starts`."""
     for row in range(len(table)):
         for gene in range(table.shape[1]):
             if starts[gene] < starts[gene + 1]:
                 table[row, gene] = numbers[starts[gene] + int(table[row, gene])]
 
 
-def _read(name: str, gene: Any) -> _Gene:
+def _named_spec(name: str, gene: Any) -> _GeneSpec:
     try:
-        return _kind_of(gene)
+        return _spec_of(gene)
     except (TypeError, ValueError) as error:
         raise type(error)(f"the gene {name!r}: {error}") from None
 
 
-def _kind_of(gene: Any) -> _Gene:
+def _spec_of(gene: Any) -> _GeneSpec:
     if isinstance(gene, range) and gene.step == 1:
         gene = (gene.start, gene.stop - 1)
     if type(gene) is Bits and gene.length == 1:
         gene = [0, 1]
     if isinstance(gene, list | range | np.ndarray) or gene is bool:
-        choices = Labels("a list of choices", [False, True] if gene is bool else gene)
-        return _Gene(0, len(choices) - 1, True, choices=choices)
+        choices = Alleles("a list of choices", [False, True] if gene is bool else gene)
+        return _GeneSpec(0, len(choices) - 1, True, choices=choices)
     logarithmic = isinstance(gene, tuple) and gene[2:] == ("log",)
     if isinstance(gene, tuple) and len(gene) == 2 + logarithmic and _are_numbers(gene[:2]):
-        whole = all(isinstance(bound, Integral) for bound in gene[:2])
-        gene = (Integers if whole else Reals)(1, *gene[:2])
+        integer = all(isinstance(bound, Integral) for bound in gene[:2])
+        gene = (Integers if integer else Reals)(1, *gene[:2])
     if not isinstance(gene, Integers | Reals) or gene.length != 1:
         raise TypeError(
             f"it must be (low, high), (low, high, 'log') or a list of choices, not {gene!r}"
         )
     if logarithmic and gene.low[0] <= 0:
         raise ValueError(f"on a log scale low must be above 0, not {gene.low[0]}")
-    return _Gene(gene.low[0], gene.high[0], isinstance(gene, Integers), logarithmic)
+    return _GeneSpec(gene.low[0], gene.high[0], isinstance(gene, Integers), logarithmic)
 
 
 def _are_numbers(values: tuple[Any, ...]) -> bool:

@@ -8,32 +8,29 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.chromosomes.chromosome import Chromosome
-from gp.chromosomes.compiled import RowFitness
-from gp.chromosomes.tables import as_table, require
+from gp.chromosomes.base import Chromosome, as_table, check_genes
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.evaluation.fitness import Scorer
-from gp.engine.genome import Floats, Genes, Indices
+from gp.engine.genome import Floats, Genes
 from primitives.compiler.jit import inner
 
 LARGEST_INTEGER = 2**53  # operators compute in float64, which holds these exactly
 LARGEST_REAL = 1e300  # so that no step overflows
 
 
-class Limits(NamedTuple):
-    """What kernels need to know of each gene."""
+class Bounds(NamedTuple):
+    """Each gene's bounds and kind, as kernels take them."""
 
     low: Genes
     high: Genes
-    whole: NDArray[np.bool_]
-    unordered: NDArray[np.bool_]
+    integer: NDArray[np.bool_]
+    categorical: NDArray[np.bool_]
     log_span: Floats
-    """The logarithm of high over low for a gene on a log scale, else 0."""
+    """log(high / low) for a gene on a log scale, else 0."""
 
 
 class Bounded(Chromosome):
-    """Each gene has inclusive bounds. Methods that take `columns` work on scattered genes."""
+    """Each gene has inclusive bounds. An argument `columns` gives the locus of each value."""
 
     known_as = "Text or Choices or Integers or Reals or Mixed"
     dtype: ClassVar[type] = np.int64
@@ -42,28 +39,23 @@ class Bounded(Chromosome):
         super().__init__(len(low))
         self.low: Genes = low.astype(self.dtype)
         self.high: Genes = high.astype(self.dtype)
-        self._span = (self.high - self.low).astype(np.float64)
-        self._scale = np.where(self._span > 0, self._span, 1.0)
-        """The span, made safe to divide by."""
-        self.whole = np.full(self.length, self.dtype is np.int64)
-        self.unordered = np.zeros(self.length, np.bool_)
-        """Genes that number choices, so that no value is nearer than another."""
+        self._scale = np.where(self.high > self.low, self.high - self.low, 1.0)
+        """Each gene's range, or 1 where that is 0."""
+        self.integer = np.full(self.length, self.dtype is np.int64)
+        self.categorical = np.zeros(self.length, np.bool_)
+        """Genes whose values are indices of choices, and so have no order."""
         self._log_span = np.zeros(self.length)
 
     @cached_property
-    def limits(self) -> Limits:
-        return Limits(self.low, self.high, self.whole, self.unordered, self._log_span)
+    def bounds(self) -> Bounds:
+        return Bounds(self.low, self.high, self.integer, self.categorical, self._log_span)
 
     def create(self, count: int, context: Context) -> Genes:
-        return self._draw(slice(None), (count, self.length), context)
+        return self._sample(slice(None), (count, self.length), context)
 
-    def moved(self, values: Genes, columns: Indices, shares: Floats) -> Floats:
-        """Values moved by shares of their range; a whole number by at least 1."""
-        return values + stride(shares * self._span[columns], self.whole[columns])
-
-    def confined(self, values: Genes, columns: Any = slice(None)) -> Genes:
-        """The nearest values that the genes allow."""
-        values = confine(values, self.low[columns], self.high[columns], self.whole[columns])
+    def clipped(self, values: Genes, columns: Any = slice(None)) -> Genes:
+        """The values clipped to their bounds, and rounded where the gene is an integer."""
+        values = clip(values, self.low[columns], self.high[columns], self.integer[columns])
         return values.astype(self.dtype, copy=False)
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
@@ -71,55 +63,51 @@ class Bounded(Chromosome):
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
         table = as_table(self, individuals)
-        require(self, table, ~np.isnan(table))
-        return self.confined(table)
+        check_genes(self, table, ~np.isnan(table))
+        return self.clipped(table)
 
     def _distance(self, first: Genes, second: Genes) -> float:
-        apart = abs(first - second) / self._scale
-        if self.unordered.any():
-            apart = np.where(self.unordered, first != second, apart)
-        return float(apart.sum()) / apart.size
+        distances = abs(first - second) / self._scale
+        if self.categorical.any():
+            distances = np.where(self.categorical, first != second, distances)
+        return float(distances.sum()) / distances.size
 
-    def compiled_fitness(self, function: Any) -> Scorer:
-        return RowFitness(function, np.ascontiguousarray)
-
-    def _draw(self, columns: Any, shape: tuple[int, ...], context: Context) -> Genes:
+    def _sample(self, columns: Any, shape: tuple[int, ...], context: Context) -> Genes:
         """Uniformly random values, whose last axis runs over these genes."""
-        low, high, whole = self.low[columns], self.high[columns], self.whole[columns]
+        low, high, integer = self.low[columns], self.high[columns], self.integer[columns]
         if self.dtype is np.int64:
             return context.rng.integers(low, high, shape, endpoint=True)
         values = context.rng.random(shape)
-        values *= high - low + whole
-        np.floor(values, out=values, where=whole)
+        values *= high - low + integer
+        np.floor(values, out=values, where=integer)
         values += low
         return np.minimum(values, high, out=values)
 
     def _checked(self, table: Genes) -> Genes:
         allowed = (table >= self.low) & (table <= self.high)
-        if table.dtype.kind == "f" and np.count_nonzero(self.whole):
-            allowed &= ~self.whole | (table == np.floor(table))
-        require(self, table, allowed)
+        if table.dtype.kind == "f" and np.count_nonzero(self.integer):
+            allowed &= ~self.integer | (table == np.floor(table))
+        check_genes(self, table, allowed)
         return table.astype(self.dtype, order="C")
 
+    def _arguments(self) -> str:
+        """The length and the bounds as text, with one number for a bound that all genes share."""
+        bounds = (b[0].item() if (b == b[0]).all() else b.tolist() for b in (self.low, self.high))
+        return ", ".join(map(repr, (self.length, *bounds)))
+
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.length}, {shown(self.low)}, {shown(self.high)})"
+        return f"{type(self).__name__}({self._arguments()})"
 
 
 @inner
-def confine(value: Any, low: Any, high: Any, whole: Any) -> Any:
-    """The nearest value that a gene allows: of numbers in a kernel, or of arrays outside one."""
+def clip(value: Any, low: Any, high: Any, integer: Any) -> Any:
+    """Clip, and round if `integer`. It takes scalars in a kernel, or arrays outside one."""
     value = np.minimum(np.maximum(value, low), high)
-    return value + whole * (np.rint(value) - value)
-
-
-@inner
-def stride(step: Any, whole: Any) -> Any:
-    """The step, made at least 1 for a whole number. Like `confine`, it also takes arrays."""
-    return step + (whole & (np.abs(step) < 1)) * (np.sign(step) - step)
+    return value + integer * (np.rint(value) - value)
 
 
 class Integers(Bounded):
-    """Lists of `n` whole numbers. For codes in no order, such as shifts, `Choices` does better.
+    """Lists of `n` whole numbers. For categories, such as shifts, `Choices` does better.
 
     Args:
         n: How many genes.
@@ -128,7 +116,7 @@ class Integers(Bounded):
     """
 
     def __init__(self, n: int, low: int | Sequence[int], high: int | Sequence[int]) -> None:
-        super().__init__(*bounds(n, low, high, checks.whole_number, LARGEST_INTEGER))
+        super().__init__(*_checked_bounds(n, low, high, checks.whole_number, LARGEST_INTEGER))
 
 
 class Reals(Bounded):
@@ -143,10 +131,10 @@ class Reals(Bounded):
     dtype = np.float64
 
     def __init__(self, n: int, low: float | Sequence[float], high: float | Sequence[float]) -> None:
-        super().__init__(*bounds(n, low, high, checks.real_number, LARGEST_REAL))
+        super().__init__(*_checked_bounds(n, low, high, checks.real_number, LARGEST_REAL))
 
 
-def bounds(
+def _checked_bounds(
     n: int, low: Any, high: Any, check: Callable[..., Any], limit: float
 ) -> tuple[Genes, Genes]:
     """A checked lower and upper bound for each of `n` genes."""
@@ -165,7 +153,3 @@ def bounds(
             f"low must be at most high, but gene {gene} has {lows[gene]} and {highs[gene]}"
         )
     return lows, highs
-
-
-def shown(bound: Genes) -> str:
-    return repr(bound[0].item() if (bound == bound[0]).all() else bound.tolist())

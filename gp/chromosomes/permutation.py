@@ -9,30 +9,29 @@ from typing import Any
 
 import numpy as np
 
-from gp.chromosomes.chromosome import Chromosome
-from gp.chromosomes.labels import Labels
-from gp.chromosomes.tables import as_table, check_lengths
+from gp.chromosomes.alleles import Alleles, Indexed
+from gp.chromosomes.base import as_table, check_lengths
 from gp.engine.context import Context
 from gp.engine.genome import Genes, LimitError
 
 
-class Permutation(Chromosome):
+class Permutation(Indexed):
     """Lists that hold each of `items` once. A whole number `n` stands for `range(n)`.
 
     A batch or compiled fitness sees the items if all are numbers, else their positions in `items`.
     """
 
     def __init__(self, items: Iterable[Any] | int) -> None:
-        self.labels = Labels("items", range(items) if isinstance(items, Integral) else items)
-        self.items = self.labels.values
+        self.alleles = Alleles("items", range(items) if isinstance(items, Integral) else items)
+        self.items = self.alleles.values
         super().__init__(len(self.items))
-        # Equal items are of one kind, which is the position of the first.
-        kinds = self.labels.positions(self.items)
-        self._by_kind = kinds.argsort(kind="stable")
-        self._kinds = kinds[self._by_kind]
+        # Equal items share an id: the position of the first of them.
+        ids = self.alleles.positions(self.items)
+        self._order = ids.argsort(kind="stable")
+        self._sorted_ids = ids[self._order]
 
     def __repr__(self) -> str:
-        return f"Permutation({self.labels!r})"
+        return f"Permutation({self.alleles!r})"
 
     def create(self, count: int, context: Context) -> Genes:
         genes = np.tile(np.arange(self.length), (count, 1))
@@ -41,26 +40,17 @@ class Permutation(Chromosome):
     def pack(self, individuals: Sequence[Any]) -> Genes:
         check_lengths(self, individuals)
         items = list(chain.from_iterable(individuals))
-        kinds = self.labels.positions(items).reshape(-1, self.length)
-        order, rows = kinds.argsort(axis=1, kind="stable"), np.arange(len(kinds))[:, None]
-        if (wrong := kinds[rows, order] != self._kinds).any():
+        ids = self.alleles.positions(items).reshape(-1, self.length)
+        order, rows = ids.argsort(axis=1, kind="stable"), np.arange(len(ids))[:, None]
+        if (wrong := ids[rows, order] != self._sorted_ids).any():
             row = int(wrong.any(axis=1).argmax())
-            surplus = Counter(kinds[row].tolist()) - Counter(self._kinds.tolist())
-            item = items[row * self.length + kinds[row].tolist().index(next(iter(surplus)))]
+            surplus = Counter(ids[row].tolist()) - Counter(self._sorted_ids.tolist())
+            item = items[row * self.length + ids[row].tolist().index(next(iter(surplus)))]
             raise LimitError(
                 f"{reprlib.repr(individuals[row])} is not a {self!r}: it has one {item!r} too many"
             )
-        kinds[rows, order] = self._by_kind  # equal items get their positions in order
-        return kinds
-
-    def unpack(self, genes: Genes) -> list[Any]:
-        return self.labels.at(genes)
-
-    def batch(self, genes: Genes) -> Genes:
-        return self.labels.numbers.take(genes)
-
-    def from_batch(self, table: Any) -> Genes:
-        return self.pack(self.labels.numbered(as_table(self, table)))
+        ids[rows, order] = self._order  # equal items get their positions in order
+        return ids
 
     def from_deap(self, individuals: Sequence[Any]) -> Genes:
         table = as_table(self, individuals)

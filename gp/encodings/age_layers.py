@@ -1,9 +1,8 @@
-"""A search in two layers, after Hornby's age-layered populations.
+"""An age-layered population (Hornby's ALPS) with two layers, against premature convergence.
 
-Programs tend to be found early or never, since a population soon settles on one approximation. So
-its second half is a nursery that breeds apart and starts afresh at intervals. The first half never
-starts again, but takes in whatever the nursery has made that is better. All follows from an
-individual's place and the generation's number, so there is no further state to save.
+The second half of the population is the young layer, which breeds apart and restarts at intervals.
+The old layer never restarts, and takes in the young layer's best just before each restart. A layer
+is a range of rows, and restarts follow from the generation's number, so there is no state to save.
 """
 
 from dataclasses import dataclass
@@ -18,8 +17,8 @@ from gp.engine.population import Population
 from gp.engine.settings import Settings
 
 
-def with_nursery(select: Selection, mutate: Mutation, generations: int) -> Settings:
-    """The operators of a search whose nursery starts afresh after so many generations."""
+def age_layered(select: Selection, mutate: Mutation, generations: int) -> Settings:
+    """The operators of a search whose young layer restarts every `generations`."""
     return {
         "select": within_layers(select),
         "mutate": with_fresh_starts(mutate, generations),
@@ -27,29 +26,33 @@ def with_nursery(select: Selection, mutate: Mutation, generations: int) -> Setti
     }
 
 
-def _older(size: int) -> int:
-    """How many of a population's children belong to the first layer. With 0, there is only one.
+def _old_layer_size(size: int) -> int:
+    """How many children belong to the old layer. 0 means too small a population for layers.
 
-    It is a multiple of 6, so that no family of two or three has parents in both.
+    It is a multiple of 6, so that no group of two or three mates spans both layers.
     """
     return max(0, size - 2) // 12 * 6
 
 
 @dataclass(frozen=True)
 class within_layers(Selection):
+    """Selects the parents of each layer from that layer alone."""
+
     inner: Selection
 
     def select(self, population: Population, count: int, context: Context) -> Indices:
-        older = _older(len(population))
-        if not 0 < older < count:
+        old = _old_layer_size(len(population))
+        if not 0 < old < count:
             return self.inner.select(population, count, context)
-        first = self.inner.select(population[: older + 1], older, context)
-        second = self.inner.select(population[older + 1 :], count - older, context)
-        return np.concatenate((first, second + older + 1))
+        first = self.inner.select(population[: old + 1], old, context)
+        second = self.inner.select(population[old + 1 :], count - old, context)
+        return np.concatenate((first, second + old + 1))
 
 
 @dataclass(frozen=True)
 class with_fresh_starts(Mutation):
+    """Mutates, but replaces the young layer by random individuals every `generations`."""
+
     inner: Mutation
     generations: int
 
@@ -57,38 +60,40 @@ class with_fresh_starts(Mutation):
         self.inner.check_genome(genome)
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        older = _older(len(genes) + 2)
-        if older and context.generation % self.generations == 0:
-            rows, young = rows[rows < older], rows[rows >= older]
+        old = _old_layer_size(len(genes) + 2)
+        if old and context.generation % self.generations == 0:
+            rows, young = rows[rows < old], rows[rows >= old]
             genes[young] = context.genome.create(len(young), context)
         self.inner.mutate(genes, rows, context)
 
 
 @dataclass(frozen=True)
 class elite_of_each_layer(Survival):
+    """Generational replacement with one elite for each layer."""
+
     generations: int
 
     def brood_size(self, size: int) -> int:
-        return size - 2 if _older(size) else elitist(1).brood_size(size)
+        return size - 2 if _old_layer_size(size) else elitist(1).brood_size(size)
 
     def contenders(self, parents: Population) -> Indices:
-        if not (older := _older(len(parents))):
+        if not (old := _old_layer_size(len(parents))):
             return parents.best(1)
-        first, second = np.split(parents.ranking, [older + 1])
-        return np.array([first.argmin(), older + 1 + second.argmin()])
+        first, second = np.split(parents.ranking, [old + 1])
+        return np.array([first.argmin(), old + 1 + second.argmin()])
 
     def survive(
         self, parents: Population, children: Population, size: int, context: Context
     ) -> Population:
-        older, born = _older(size), len(children)
-        if not older or born != size - 2:  # a budget cut the generation short
+        old, born = _old_layer_size(size), len(children)
+        if not old or born != size - 2:  # a budget cut the generation short
             return elitist(1).survive(parents, children, size, context)
         # A noisy run hands over only the contenders.
         pool = children + (parents[self.contenders(parents)] if len(parents) > 2 else parents)
-        # Each elite comes after the children, so that one as good takes over and the genes drift.
-        order = np.r_[:older, born, older:born, born + 1]
+        # Each elite comes after its layer's children, so that ties go to a child: neutral drift.
+        order = np.r_[:old, born, old:born, born + 1]
         if context.generation % self.generations == 0:
-            order[-1] = older  # the old nursery's elite would take over the new one
+            order[-1] = old  # drop the young layer's elite, which would take it over again
         elif (context.generation + 1) % self.generations == 0:
-            order[: older + 1] = pool.best(older + 1)
+            order[: old + 1] = pool.best(old + 1)
         return pool[order]

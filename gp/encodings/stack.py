@@ -1,6 +1,6 @@
 """Stack-based genetic programming, after Perkis: postfix instructions, a gene each.
 
-A leaf pushes its value. A function takes the topmost values of the types that it needs, or does
+A terminal pushes its value. A function takes the topmost values of the types that it needs, or does
 nothing if they are not there. The outputs are what ends on top.
 """
 
@@ -9,24 +9,31 @@ from typing import Any, cast
 
 import numpy as np
 
-from gp.encodings.graph import Alphabet, Flags, Graph, gives, load_constants, new_graph, packed
-from gp.encodings.instructions import Instructions, Steps, require_room
+from gp.encodings.graph import (
+    Flags,
+    Graph,
+    OpTable,
+    has_type,
+    load_constants,
+    new_graph,
+    pack_program,
+)
+from gp.encodings.instructions import CallSequence, InstructionList, check_fits
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Indices
+from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.operators import Mutation
-from gp.engine.pareto import Floats
 from gp.engine.settings import Settings
 from gp.engine.streams import Stream, below, new_stream, restart
 from gp.trees.nodes import NODE, Integers, Nodes
 from gp.trees.structure import Structure
 from primitives.compiler.jit import inner, kernel
 
-_LONGEST_RUN = 3
+_LONGEST_SEGMENT = 3
 _TRIES = 6
 _ONE_VALUE: Any = np.int64(1)  # Numba would compile a function anew for a plain number
 
 
-class Stack(Instructions):
+class Stack(InstructionList):
     """Programs as postfix instructions. One that lacks its arguments does nothing.
 
     Args:
@@ -41,103 +48,101 @@ class Stack(Instructions):
     def __init__(
         self, pset: Any, instructions: int = 40, *, outputs: int = 1, constants: int = 4
     ) -> None:
-        self._take_set(pset, Structure(outputs), constants)
+        self._set_primitives(pset, Structure(outputs), constants)
         self.instructions = self._checked_count("instructions", instructions)
-        leaves, functions = np.arange(self._alphabet.leaves), self._alphabet.functions
-        arities = self._alphabet.arities
+        terminals, functions = np.arange(self._ops.terminals), self._ops.functions
+        arities = self._ops.arities
         pops = max(1, (arities[functions] - 1).sum())
-        # By a gene's value, the leaf that it pushes or the complement of the op that it calls. Some
-        # are repeated, so that random genes push about as much as they pop.
-        self._meanings = np.append(
-            np.tile(leaves, max(1, pops // len(leaves))),
-            np.tile(~functions, -(-len(leaves) // pops)),
+        # For each value of a gene: the terminal that it pushes, or ~op for the op that it calls.
+        # Some are repeated, so that random genes push about as much as they pop.
+        self._opcodes = np.append(
+            np.tile(terminals, max(1, pops // len(terminals))),
+            np.tile(~functions, -(-len(terminals) // pops)),
         )
-        self._pushes = np.array([1 - arities[~each] if each < 0 else 1 for each in self._meanings])
-        """By a gene's value, how much higher it leaves the stack."""
-        self._lay_out([len(self._meanings)] * instructions)
+        self._effects = np.array([1 - arities[~each] if each < 0 else 1 for each in self._opcodes])
+        """For each value of a gene, its net effect on the stack's height."""
+        self._set_bounds([len(self._opcodes)] * instructions)
 
     def __repr__(self) -> str:
-        return self._text(f"instructions={self.instructions}")
+        return self._repr(f"instructions={self.instructions}")
 
     def defaults(self) -> Settings:
-        return self._listing_defaults(postfix_mutation())
+        return self._sequential_defaults(postfix_mutation())
 
     def _decoded(self, genes: Genes) -> Nodes:
-        return _decode(genes, self._alphabet, self._meanings, self._pushes)
+        return _decode(genes, self._ops, self._opcodes, self._effects)
 
     def _live_genes_differ(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
-        return _differ(children, genes, parents, self._alphabet, self._meanings, self._pushes)
+        return _differ(children, genes, parents, self._ops, self._opcodes, self._effects)
 
-    def _write(self, steps: Steps, genes: Floats) -> None:
+    def _write(self, program: CallSequence, genes: Floats) -> None:
         """The program takes the last instructions, which bury what the others pushed."""
-        given, meanings = len(self._alphabet.given), self._meanings.tolist()
-        waiting, backwards = list(steps.outputs), []
+        predefined, opcodes = len(self._ops.predefined), self._opcodes.tolist()
+        waiting, backwards = list(program.outputs), []
         while waiting:
-            if (meaning := waiting.pop()) >= given:
-                function, arguments = steps.calls[meaning - given]
-                meaning = ~self._alphabet.functions[function]
+            if (opcode := waiting.pop()) >= predefined:
+                function, arguments = program.calls[opcode - predefined]
+                opcode = ~self._ops.functions[function]
                 waiting += arguments
-            backwards.append(meanings.index(meaning))
-        require_room("instructions", len(backwards), "instructions", self.instructions)
+            backwards.append(opcodes.index(opcode))
+        check_fits("instructions", len(backwards), "instructions", self.instructions)
         genes[-len(backwards) :] = backwards[::-1]
 
 
 @dataclass(frozen=True)
 class postfix_mutation(Mutation):
-    """Puts up to three random instructions in place of a few live ones, or of a subexpression.
+    """Replaces a few live instructions, or a subexpression, by up to three random ones.
 
-    It prefers those that leave the stack as high as it was. The length is kept at the start.
+    It prefers those with the same stack effect. The genes before them shift to keep the length.
     """
 
     genomes = (Stack,)
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         genome = cast(Stack, context.genome)
-        _mutate(genes, rows, genome._alphabet, genome._pushes, context.key())
+        _mutate(genes, rows, genome._ops, genome._effects, context.key())
 
 
 @inner
-def _first_live(code: Floats, pushes: Integers, outputs: int) -> int:
-    """Where the shortest ending that makes the outputs starts, if all values are of one type."""
+def _first_live(code: Floats, effects: Integers, outputs: int) -> int:
+    """The start of the shortest suffix that pushes the outputs, if there is only one type."""
     for index in range(len(code) - 1, 0, -1):
-        outputs -= pushes[int(code[index])]
+        outputs -= effects[int(code[index])]
         if outputs == 0:
             return index
     return 0
 
 
 @inner
-def _find_live(code: Floats, pushes: Integers, outputs: int, live: Floats) -> tuple[int, int]:
+def _find_live(code: Floats, effects: Integers, outputs: int, live: Floats) -> tuple[int, int]:
     """Copy the instructions that have their arguments. Returns the range of the live ones."""
     count = height = 0
     for gene in code:
-        acts = height + pushes[int(gene)] > 0
-        live[count], count, height = gene, count + acts, height + acts * pushes[int(gene)]
-    return _first_live(live[:count], pushes, outputs), count
+        acts = height + effects[int(gene)] > 0
+        live[count], count, height = gene, count + acts, height + acts * effects[int(gene)]
+    return _first_live(live[:count], effects, outputs), count
 
 
 @inner
-def _topmost(graph: Graph, alphabet: Alphabet, stack: Integers, height: int, kind: int) -> int:
+def _topmost(graph: Graph, ops: OpTable, stack: Integers, height: int, kind: int) -> int:
     """The highest place below `height` whose value is of this type; -1 if there is none."""
     place = height - 1
-    while place >= 0 and not gives(graph, alphabet, stack[place], kind):
+    while place >= 0 and not has_type(graph, ops, stack[place], kind):
         place -= 1
     return place
 
 
 @inner
-def _call(
-    graph: Graph, alphabet: Alphabet, stack: Integers, height: int, op: int, vertex: int
-) -> int:
-    """Put a call in place of its arguments, the last of which is highest. Returns the height."""
-    arguments, arity, place = graph.vertices[vertex], alphabet.arities[op], height
-    if alphabet.uniform and arity <= height:  # the usual case, which needs no search
+def _call(graph: Graph, ops: OpTable, stack: Integers, height: int, op: int, vertex: int) -> int:
+    """Replace the arguments, the last of which is topmost, by the call. Returns the height."""
+    arguments, arity, place = graph.vertices[vertex], ops.arities[op], height
+    if ops.untyped and arity <= height:  # the usual case, which needs no search
         for argument in range(arity):
             arguments[1 + argument] = stack[height - arity + argument]
         arguments[0], stack[height - arity] = op, vertex
         return height - arity + 1
     for argument in range(arity, 0, -1):
-        place = _topmost(graph, alphabet, stack, place, alphabet.takes[op, argument - 1])
+        place = _topmost(graph, ops, stack, place, ops.arg_types[op, argument - 1])
         if place < 0:
             return height
         arguments[argument] = place
@@ -153,36 +158,34 @@ def _call(
 
 
 @inner
-def _run(
-    code: Floats, alphabet: Alphabet, meanings: Integers, graph: Graph, stack: Integers
-) -> None:
-    given, height = len(alphabet.given), 0
+def _run(code: Floats, ops: OpTable, opcodes: Integers, graph: Graph, stack: Integers) -> None:
+    predefined, height = len(ops.predefined), 0
     for index in range(len(code)):
-        meaning = meanings[int(code[index])]
-        if meaning >= 0:
-            stack[height], height = meaning, height + 1
+        opcode = opcodes[int(code[index])]
+        if opcode >= 0:
+            stack[height], height = opcode, height + 1
         else:
-            height = _call(graph, alphabet, stack, height, ~meaning, given + index)
-    spare = 0  # for an output that the stack lacks
-    while not gives(graph, alphabet, spare, 0):
-        spare += 1
-    for output in range(alphabet.outputs - 1, -1, -1):
-        height = _topmost(graph, alphabet, stack, height, 0)
-        graph.outputs[output] = stack[height] if height >= 0 else spare
+            height = _call(graph, ops, stack, height, ~opcode, predefined + index)
+    fallback = 0  # for an output that the stack lacks
+    while not has_type(graph, ops, fallback, 0):
+        fallback += 1
+    for output in range(ops.outputs - 1, -1, -1):
+        height = _topmost(graph, ops, stack, height, 0)
+        graph.outputs[output] = stack[height] if height >= 0 else fallback
 
 
 @kernel
-def _decode(genes: Genes, alphabet: Alphabet, meanings: Integers, pushes: Integers) -> Nodes:
-    graph, rows = new_graph(alphabet, genes.shape[1]), np.zeros((len(genes), 1), NODE)
+def _decode(genes: Genes, ops: OpTable, opcodes: Integers, effects: Integers) -> Nodes:
+    graph, rows = new_graph(ops, genes.shape[1]), np.zeros((len(genes), 1), NODE)
     stack, live = np.empty(genes.shape[1], np.int64), np.empty(genes.shape[1])
     for row in range(len(genes)):
-        load_constants(graph, alphabet, genes[row])
-        code = genes[row][alphabet.constants :]
-        if alphabet.uniform:
-            start, end = _find_live(code, pushes, alphabet.outputs, live)
+        load_constants(graph, ops, genes[row])
+        code = genes[row][ops.constants :]
+        if ops.untyped:
+            start, end = _find_live(code, effects, ops.outputs, live)
             code = live[start:end]
-        _run(code, alphabet, meanings, graph, stack)
-        rows = packed(graph, alphabet, len(graph.vertices), rows, row)
+        _run(code, ops, opcodes, graph, stack)
+        rows = pack_program(graph, ops, len(graph.vertices), rows, row)
     return rows
 
 
@@ -191,61 +194,60 @@ def _differ(
     children: Genes,
     genes: Genes,
     parents: Indices,
-    alphabet: Alphabet,
-    meanings: Integers,
-    pushes: Integers,
+    ops: OpTable,
+    opcodes: Integers,
+    effects: Integers,
 ) -> Flags:
     differ, live = np.empty(len(children), np.bool_), np.empty((2, genes.shape[1]))
     for row in range(len(children)):
-        child = children[row][alphabet.constants :]
-        parent = genes[parents[row]][alphabet.constants :]
-        mine, end = _find_live(child, pushes, alphabet.outputs, live[0])
-        its, its_end = _find_live(parent, pushes, alphabet.outputs, live[1])
-        differ[row] = end - mine != its_end - its
-        for index in range(0 if differ[row] else end - mine):
-            differ[row] |= (
-                meanings[int(live[0, mine + index])] != meanings[int(live[1, its + index])]
-            )
+        child = children[row][ops.constants :]
+        parent = genes[parents[row]][ops.constants :]
+        start, end = _find_live(child, effects, ops.outputs, live[0])
+        parent_start, parent_end = _find_live(parent, effects, ops.outputs, live[1])
+        differ[row] = end - start != parent_end - parent_start
+        for index in range(0 if differ[row] else end - start):
+            gene, parent_gene = live[0, start + index], live[1, parent_start + index]
+            differ[row] |= opcodes[int(gene)] != opcodes[int(parent_gene)]
     return differ
 
 
 @inner
-def _draw_run(run: Integers, wanted: int, pushes: Integers, stream: Stream) -> int:
-    """Random instructions, if possible ones that push so much in all. Returns their number."""
+def _draw_segment(segment: Integers, wanted: int, effects: Integers, stream: Stream) -> int:
+    """Draw instructions, if possible with the `wanted` stack effect. Returns their number."""
     for _ in range(_TRIES):
-        count, pushed = 1 + below(stream, _LONGEST_RUN), 0
+        count, pushed = 1 + below(stream, _LONGEST_SEGMENT), 0
         for index in range(count):
-            run[index] = below(stream, len(pushes))
-            pushed += pushes[run[index]]
+            segment[index] = below(stream, len(effects))
+            pushed += effects[segment[index]]
         if pushed == wanted:
             break
     return count
 
 
 @inner
-def _splice(code: Floats, start: int, end: int, run: Integers) -> None:
-    shift = end - start - len(run)
+def _splice(code: Floats, start: int, end: int, segment: Integers) -> None:
+    shift = end - start - len(segment)
     if shift > 0:
         for index in range(start - 1, -1, -1):
             code[index + shift] = code[index]
     else:
         for index in range(-shift, start):
             code[index + shift] = code[index]
-    for index in range(min(len(run), end)):
-        code[end - 1 - index] = run[len(run) - 1 - index]
+    for index in range(min(len(segment), end)):
+        code[end - 1 - index] = segment[len(segment) - 1 - index]
 
 
 @kernel
-def _mutate(genes: Genes, rows: Indices, alphabet: Alphabet, pushes: Integers, key: int) -> None:
-    stream, run = new_stream(), np.empty(_LONGEST_RUN, np.int64)
+def _mutate(genes: Genes, rows: Indices, ops: OpTable, effects: Integers, key: int) -> None:
+    stream, segment = new_stream(), np.empty(_LONGEST_SEGMENT, np.int64)
     for row in rows:
         restart(stream, key, row)
-        code = genes[row][alphabet.constants :]
-        first = _first_live(code, pushes, alphabet.outputs) if alphabet.uniform else 0
+        code = genes[row][ops.constants :]
+        first = _first_live(code, effects, ops.outputs) if ops.untyped else 0
         end = len(code) - below(stream, len(code) - first)
-        start, pushed = max(0, end - below(stream, _LONGEST_RUN + 1)), 0
+        start, pushed = max(0, end - below(stream, _LONGEST_SEGMENT + 1)), 0
         if below(stream, 3) == 0:
-            start = _first_live(code[:end], pushes, _ONE_VALUE)
+            start = _first_live(code[:end], effects, _ONE_VALUE)
         for index in range(start, end):
-            pushed += pushes[int(code[index])]
-        _splice(code, start, end, run[: _draw_run(run, pushed, pushes, stream)])
+            pushed += effects[int(code[index])]
+        _splice(code, start, end, segment[: _draw_segment(segment, pushed, effects, stream)])

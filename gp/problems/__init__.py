@@ -1,18 +1,18 @@
 """Ready-made problems, built as a user would build them."""
 
 from gp.problems.ant import ant
+from gp.problems.binary import nk, onemax, royal_road, trap
 from gp.problems.block_stacking import block_stacking
 from gp.problems.boolean import multiplexer, multiplier, parity, truth_table
-from gp.problems.chessboard import queens
 from gp.problems.continuous import ackley, rastrigin, rosenbrock, sphere, zdt1, zdt2, zdt3
 from gp.problems.improvement import improvement
-from gp.problems.instances import read_knapsack, read_tsplib
-from gp.problems.landscapes import nk, onemax, royal_road, trap
-from gp.problems.matching import match_text
-from gp.problems.packing import knapsack
-from gp.problems.rule_learning import learn_rules, monk1
-from gp.problems.salesman import tsp
+from gp.problems.knapsack import knapsack, read_knapsack
+from gp.problems.queens import queens
+from gp.problems.rule_learning.problem import learn_rules, monk1
 from gp.problems.symbolic_regression import regression
+from gp.problems.text_matching import match_text
+from gp.problems.tsp import tsp
+from gp.problems.tsp.tsplib import read_tsplib
 
 __all__ = [
     "ackley",

@@ -15,7 +15,7 @@ from gp.worlds.world import Agent
 MOST_SQUARES = 1_000_000
 MOST_STEPS = 1_000_000
 
-_OWN_TRAIL = Path(__file__).with_name("meadow_trail.txt")
+_DEFAULT_TRAIL = Path(__file__).with_name("meadow_trail.txt")
 
 
 def ant(trail: str | PathLike[str] | None = None, steps: int = 600, max_size: int = 24) -> Problem:
@@ -29,11 +29,11 @@ def ant(trail: str | PathLike[str] | None = None, steps: int = 600, max_size: in
         max_size: The most nodes of a program.
     """
     steps = checks.whole_number("steps", steps, 1, MOST_STEPS)
-    path = _OWN_TRAIL if trail is None else Path(trail)
+    path = _DEFAULT_TRAIL if trail is None else Path(trail)
     grid = np.array([list(row) for row in _read_rows(path)])
     food, [(row, column)] = grid == "#", np.argwhere(grid == "S")
     start = body.start(food, row, column, steps)
-    # Its time ends every ant, so the world's own limit is put out of reach.
+    # Every ant stops when its steps run out, so the world's own limit must never be reached.
     world = World([start], body.FUNCTIONS, until=body.finished, max_steps=10**12, max_size=max_size)
 
     def view(program: Agent) -> dict[str, Any]:
@@ -62,7 +62,7 @@ def ant(trail: str | PathLike[str] | None = None, steps: int = 600, max_size: in
         int(food.sum()),
         name=f"The ant on {path.stem}",
         view=BoundView(view, world, world.domain),
-        # Trails are deceptive, and this selection keeps every level of fitness in play.
+        # Trails are deceptive, and this selection keeps individuals at every level of fitness.
         defaults={
             "population": 1000,
             "generations": 500,
@@ -82,9 +82,9 @@ def _read_rows(path: Path) -> list[str]:
     rows = {number: line.strip() for number, line in enumerate(lines, 1) if line.strip()}
     width = len(next(iter(rows.values()), ""))
     for number, row in rows.items():
-        if strange := [square for square in row if square not in "#.S"]:
+        if invalid := [square for square in row if square not in "#.S"]:
             raise ValueError(
-                f"{path}, line {number}: {strange[0]!r} is not # (food), . (bare) or S (start)"
+                f"{path}, line {number}: {invalid[0]!r} is not # (food), . (bare) or S (start)"
             )
         if len(row) != width:
             raise ValueError(f"{path}, line {number}: {len(row)} squares, but the top has {width}")

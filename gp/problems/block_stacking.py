@@ -13,7 +13,7 @@ from gp.worlds.world import Agent
 
 MOST_LETTERS = 100
 
-_UNTIDY_STARTS = 148
+_RANDOM_STARTS = 148
 _SHOWN_STARTS = 4
 
 
@@ -70,24 +70,24 @@ def block_stacking(word: str = "UNIVERSAL", *, moves: bool = False, size: bool =
 
 
 def _stacks(word: str) -> list[list[int]]:
-    """Stacks that all read differently: right so far, with one wrong block on top, with more.
+    """Distinct starting stacks: a correct prefix under no, one or several wrong blocks.
 
     A block is its position in the word. A short word has fewer such stacks.
     """
     count, rng = len(word), random.Random(0)
-    stacks = {word[:right]: list(range(right)) for right in range(count + 1)}
+    stacks = {word[:correct]: list(range(correct)) for correct in range(count + 1)}
 
-    def add(right: int, untidy: bool) -> None:
-        if wrong := [block for block in range(right, count) if word[block] != word[right]]:
-            stack = [*range(right), rng.choice(wrong)]
-            others = [block for block in range(right, count) if block != stack[-1]]
-            stack += rng.sample(others, rng.randint(1, len(others))) if untidy else []
+    def add(correct: int, several: bool) -> None:
+        if wrong := [block for block in range(correct, count) if word[block] != word[correct]]:
+            stack = [*range(correct), rng.choice(wrong)]
+            others = [block for block in range(correct, count) if block != stack[-1]]
+            stack += rng.sample(others, rng.randint(1, len(others))) if several else []
             stacks.setdefault("".join(word[block] for block in stack), stack)
 
-    for right in range(count):
-        add(right, untidy=False)
-    wanted = len(stacks) + _UNTIDY_STARTS
-    for _ in range(30 * _UNTIDY_STARTS):
+    for correct in range(count):
+        add(correct, several=False)
+    wanted = len(stacks) + _RANDOM_STARTS
+    for _ in range(30 * _RANDOM_STARTS):
         if len(stacks) < wanted:
-            add(rng.randrange(count), untidy=True)
+            add(rng.randrange(count), several=True)
     return list(stacks.values())

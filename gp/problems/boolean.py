@@ -1,4 +1,4 @@
-"""Koza's Boolean yardsticks, and any other truth table."""
+"""Boolean benchmarks (multiplexer, parity, multiplier), and any other truth table."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ from primitives import PrimitiveSet
 
 MOST_INPUTS = 20
 
-_SEARCH: Settings = {"population": 2000, "generations": 1000}
+_TREE_DEFAULTS: Settings = {"population": 2000, "generations": 1000}
 
 
 def truth_table(
@@ -41,10 +41,10 @@ def truth_table(
             `gp.Subroutines`.
         name: The problem's title in reports.
     """
-    made = genome_for_table(pset, genome)
-    fitness = TruthTable(made, inputs, outputs)
-    search = _SEARCH.copy() if isinstance(made, Branched) else None
-    return Problem(made, fitness, "max", fitness.outputs.size, name=name, defaults=search)
+    programs = genome_for_table(pset, genome)
+    fitness = TruthTable(programs, inputs, outputs)
+    defaults = _TREE_DEFAULTS.copy() if isinstance(programs, Branched) else None
+    return Problem(programs, fitness, "max", fitness.outputs.size, name=name, defaults=defaults)
 
 
 def multiplexer(address_bits: int = 3, *, genome: Representation = Trees) -> Problem:
@@ -87,8 +87,8 @@ def multiplier(bits: int = 2, *, genome: Programs | Callable[..., Programs] = Ca
     pset = PrimitiveSet(dict.fromkeys(names, bool), ["and", "or", "xor", "nand"], output=bool)
     cases = _all_cases(2 * bits)
     b, a = np.divmod(np.arange(len(cases)), 2**bits)
-    made = genome(pset, outputs=2 * bits) if callable(genome) else genome
-    return truth_table(pset, cases, cases[a * b], genome=made, name=f"{bits}-bit multiplier")
+    programs = genome(pset, outputs=2 * bits) if callable(genome) else genome
+    return truth_table(pset, cases, cases[a * b], genome=programs, name=f"{bits}-bit multiplier")
 
 
 def _all_cases(inputs: int) -> NDArray[np.bool_]:

@@ -3,24 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import cycle, islice
-from os import PathLike
 
 import numpy as np
 
 from gp.engine import Problem, checks
-from gp.problems import continuous, landscapes
+from gp.problems import binary, continuous
 from gp.problems.ant import ant
 from gp.problems.block_stacking import block_stacking
 from gp.problems.boolean import multiplexer, multiplier, parity
-from gp.problems.chessboard import queens
-from gp.problems.instances import MOST_CITIES, read_knapsack, read_tsplib
-from gp.problems.matching import match_text
-from gp.problems.packing import knapsack
-from gp.problems.rule_learning import learn_rules, monk1
-from gp.problems.salesman import tsp
+from gp.problems.inputs import File
+from gp.problems.knapsack import knapsack, read_knapsack
+from gp.problems.queens import queens
+from gp.problems.rule_learning.problem import learn_rules, monk1
+from gp.problems.text_matching import match_text
+from gp.problems.tsp import tsp
+from gp.problems.tsp.tsplib import MOST_CITIES, read_tsplib
 from gp.trees import Subroutines
-
-File = str | PathLike[str]
 
 _SENTENCE = "Nothing in biology makes sense except in the light of evolution. "
 
@@ -29,13 +27,13 @@ _SENTENCE = "Nothing in biology makes sense except in the light of evolution. "
 class Entry:
     description: str
     make: Callable[..., Problem]
-    """Makes the demonstration from its size, or from nothing if `size` is `None`."""
+    """Builds the problem. It takes a size, unless `size` is `None`."""
     size: int | None = None
-    """The usual size."""
+    """The default size."""
     read: Callable[[File], Problem] | None = None
 
     def build(self, size: int | None = None, file: File | None = None) -> Problem:
-        """The demonstration, at another size if one is given, or the instance in a file."""
+        """The problem at the given or the default size, or the instance in a file."""
         if file is not None:
             if self.read is None:
                 raise ValueError(f"this problem reads no file, but was given {str(file)!r}")
@@ -64,21 +62,21 @@ def _random_cities(count: int) -> Problem:
     return tsp(np.hypot(x - x[:, None], y - y[:, None]), coordinates=np.column_stack((x, y)))
 
 
-def _rugged(bits: int) -> Problem:
-    return landscapes.nk(bits, min(3, bits - 1))
+def _nk(bits: int) -> Problem:
+    return binary.nk(bits, min(3, bits - 1))
 
 
 def _parity(bits: int) -> Problem:
     return parity(bits, genome=Subroutines)
 
 
-def _monk() -> Problem:
+def _monk1() -> Problem:
     rows, classes, names = monk1()
     return learn_rules(rows, classes, names=names)
 
 
 CATALOGUE: dict[str, Entry] = {
-    "onemax": Entry("Make every bit 1; size: bits", landscapes.onemax, 100),
+    "onemax": Entry("Make every bit 1; size: bits", binary.onemax, 100),
     "text": Entry("Evolve a sentence; size: letters", _sentence, len(_SENTENCE.strip())),
     "knapsack": Entry(
         "Pack the most value; size: items, or a Pisinger file", _random_knapsack, 100, read_knapsack
@@ -87,10 +85,10 @@ CATALOGUE: dict[str, Entry] = {
     "tsp": Entry(
         "Find the shortest tour; size: cities, or a TSPLIB file", _random_cities, 100, read_tsplib
     ),
-    "royal-road": Entry("Assemble blocks of 8 bits; size: blocks", landscapes.royal_road, 8),
-    "trap": Entry("Escape deceptive traps of 4 bits; size: traps", landscapes.trap, 10),
-    "nk": Entry("Climb a rugged NK landscape with K = 3; size: bits", _rugged, 32),
-    "rules": Entry("Learn if-then rules for the first MONK problem", _monk),
+    "royal-road": Entry("Assemble blocks of 8 bits; size: blocks", binary.royal_road, 8),
+    "trap": Entry("Escape deceptive traps of 4 bits; size: traps", binary.trap, 10),
+    "nk": Entry("Climb a rugged NK landscape with K = 3; size: bits", _nk, 32),
+    "rules": Entry("Learn if-then rules for the first MONK problem", _monk1),
     "multiplexer": Entry("Evolve a Boolean multiplexer; size: address bits", multiplexer, 3),
     "parity": Entry("Evolve even parity, with subroutines; size: bits", _parity, 6),
     "multiplier": Entry("Evolve a circuit that multiplies; size: bits a factor", multiplier, 2),

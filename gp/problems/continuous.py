@@ -1,4 +1,4 @@
-"""Standard test functions of real numbers. Those with one objective have their minimum at 0."""
+"""Benchmark functions of real numbers. Those with one objective have their minimum at 0."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -10,7 +10,7 @@ from gp.engine import Problem, checks
 from gp.engine.genome import Floats, Genes
 from gp.problems.domains import BoundBatch, vectors
 
-_CLOSE_ENOUGH = 1e-6
+_TOLERANCE = 1e-6
 
 
 def sphere(n: int = 10) -> Problem:
@@ -53,19 +53,17 @@ def ackley(n: int = 10) -> Problem:
 
 def zdt1(n: int = 30) -> Problem:
     """Zitzler, Deb and Thiele's two objectives with a convex front."""
-    return _zdt("ZDT1", n, lambda first, share: 1 - np.sqrt(share))
+    return _zdt("ZDT1", n, lambda f1, ratio: 1 - np.sqrt(ratio))
 
 
 def zdt2(n: int = 30) -> Problem:
     """Two objectives with a concave front."""
-    return _zdt("ZDT2", n, lambda first, share: 1 - share**2)
+    return _zdt("ZDT2", n, lambda f1, ratio: 1 - ratio**2)
 
 
 def zdt3(n: int = 30) -> Problem:
     """Two objectives with a front in five pieces."""
-    return _zdt(
-        "ZDT3", n, lambda first, share: 1 - np.sqrt(share) - share * np.sin(10 * np.pi * first)
-    )
+    return _zdt("ZDT3", n, lambda f1, ratio: 1 - np.sqrt(ratio) - ratio * np.sin(10 * np.pi * f1))
 
 
 def _minimise(name: str, genome: Reals, function: Callable[[Floats], Floats]) -> Problem:
@@ -75,13 +73,13 @@ def _minimise(name: str, genome: Reals, function: Callable[[Floats], Floats]) ->
 
     title = f"{name} in {genome.length} dimensions"
     fitness = BoundBatch(on_floats, genome, vectors(genome.length))
-    return Problem(genome, fitness, "min", _CLOSE_ENOUGH, name=title)
+    return Problem(genome, fitness, "min", _TOLERANCE, name=title)
 
 
-def _zdt(name: str, n: int, shape: Callable[[Floats, Floats], Floats]) -> Problem:
+def _zdt(name: str, n: int, h: Callable[[Floats, Floats], Floats]) -> Problem:
     def objectives(x: Floats) -> Floats:
-        first, distance = x[:, 0], 1 + 9 * x[:, 1:].mean(axis=1)
-        return np.column_stack((first, distance * shape(first, first / distance)))
+        f1, g = x[:, 0], 1 + 9 * x[:, 1:].mean(axis=1)
+        return np.column_stack((f1, g * h(f1, f1 / g)))
 
     genome = Reals(checks.whole_number("n", n, 2), 0, 1)
     fitness = BoundBatch(objectives, genome, vectors(n, 0, 1))

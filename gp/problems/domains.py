@@ -1,16 +1,19 @@
-"""The domains of the ready-made problems, and the parts that are bound to one."""
+"""Which genomes each ready-made problem accepts, and the parts that check it."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from gp.chromosomes import BinaryReals, Bits, Choices, Integers, Permutation, Reals, Rules, Text
 from gp.engine import batch, checks
+from gp.engine.context import Context
 from gp.engine.evaluation.domain import Domain, GenomeBound
-from gp.engine.genome import Genes, Genome
+from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Mutation
+from gp.engine.parallel.threads import Pacer, thread_count
 
 
 class BoundBatch(GenomeBound, batch):
@@ -41,13 +44,33 @@ class BoundView(GenomeBound):
 
 
 class BoundMutation(GenomeBound, Mutation):
-    """A repair or a local search."""
+    """A repair or a local search that was made for one genome."""
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
 
     def genome_for(self, individuals: Sequence[Any]) -> Genome:
         return self.genome
+
+
+class ThreadedLocalSearch(BoundMutation):
+    """A deterministic local search that runs on threads, and stops when the time is up."""
+
+    @abstractmethod
+    def improve(self, genes: Genes, rows: Indices) -> None:
+        """Improve the individuals at `rows` in place. Called from several threads at once."""
+
+    @cached_property
+    def _pacer(self) -> Pacer[None]:
+        return Pacer()
+
+    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
+        threads = thread_count(context.n_jobs)
+        for _ in self._pacer.rounds(
+            lambda part: self.improve(genes, rows[part]), len(rows), threads
+        ):
+            if context.out_of_time():
+                return
 
 
 def packed_bits(n: int) -> Domain:
@@ -66,8 +89,8 @@ def vectors(n: int, low: float = -np.inf, high: float = np.inf) -> Domain:
     return Domain(description, partial(_has_numbers, n, low, high))
 
 
-def orderings(n: int) -> Domain:
-    return Domain(f"Permutation({n}), or one of {n} different names", partial(_is_ordering, n))
+def permutations(n: int) -> Domain:
+    return Domain(f"Permutation({n}), or one of {n} different names", partial(_is_permutation, n))
 
 
 def texts(like: Text) -> Domain:
@@ -75,7 +98,9 @@ def texts(like: Text) -> Domain:
 
 
 def rule_sets(like: Rules) -> Domain:
-    return Domain("Rules with the problem's attributes, classes and otherwise", like.reads_like)
+    return Domain(
+        "Rules with the problem's attributes, classes and otherwise", like.has_same_encoding
+    )
 
 
 def _is_bits(n: int, genome: Genome) -> bool:
@@ -90,8 +115,8 @@ def _has_bits(n: int, genome: Genome) -> bool:
 
 def _has_numbers(n: int, low: float, high: float, genome: Genome) -> bool:
     genome = genome.reals if isinstance(genome, BinaryReals) else genome
-    if isinstance(genome, Choices) and genome.labels.numeric:
-        extremes = genome.labels.numbers
+    if isinstance(genome, Choices) and genome.alleles.numeric:
+        extremes = genome.alleles.numbers
     elif isinstance(genome, Integers | Reals):
         extremes = np.append(genome.low, genome.high)
     else:
@@ -99,11 +124,11 @@ def _has_numbers(n: int, low: float, high: float, genome: Genome) -> bool:
     return genome.length == n and low <= extremes.min() and extremes.max() <= high
 
 
-def _is_ordering(n: int, genome: Genome) -> bool:
-    """Kernels see positions, and a batch sees items that are numbers, so the two must agree."""
+def _is_permutation(n: int, genome: Genome) -> bool:
+    """Kernels see indices and a batch sees numeric items, so such items must be 0 to n - 1."""
     if not isinstance(genome, Permutation):
         return False
-    numbers, positions = genome.labels.numbers, genome.labels.positions(genome.items)
+    numbers, positions = genome.alleles.numbers, genome.alleles.positions(genome.items)
     return numbers.dtype == np.int64 and numbers.tolist() == positions.tolist() == list(range(n))
 
 

@@ -130,3 +130,12 @@ def test_a_permutation_names_the_item_that_is_one_too_many(individual, surplus):
     assert genome.pack([["b", "a", [1], "a"]]).tolist() == [[2, 0, 1, 3]]
     with pytest.raises(ValueError, match=f"one {surplus} too many"):
         genome.pack([genome.items, individual])
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments"), [(gp.Bits, [9]), (gp.Reals, [3, 0, 1]), (gp.Permutation, [5])]
+)
+def test_a_subclass_inherits_the_default_operators(kind, arguments):
+    derived, base = type("Derived", (kind,), {})(*arguments), kind(*arguments)
+    assert repr(derived.defaults()) == repr(base.defaults())
+    assert derived.constrained_defaults() == base.constrained_defaults() != {}

@@ -5,8 +5,8 @@ import pytest
 from deap import tools
 
 import gp
-from gp.chromosomes.attributes import Interval
-from gp.chromosomes.rules import by_rule
+from gp.chromosomes.rules.attributes import Interval
+from gp.chromosomes.rules.genome import by_rule
 from gp.engine.context import Context
 
 ATTRIBUTES = {"a1": [True, False], "a2": [True, False]}

@@ -14,7 +14,7 @@ FUNCTIONS = [(operator.add, 2), (operator.sub, 2), (operator.neg, 1)]
 
 
 def cases(genome):
-    """Programs with their leaves' values at (3, 7), and their genes after the constants."""
+    """Programs with their terminals' values at (3, 7), and their genes after the constants."""
     for program in genome.random(200, seed=0):
         yield program, [3.0, 7.0, *program.genes[:4]], program.genes[4:].astype(int).tolist()
 
@@ -41,11 +41,11 @@ def test_stack_skips_what_lacks_its_arguments(length):
     genome = gp.Stack(PSET, length, outputs=2)
     for program, leaves, genes in cases(genome):
         stack = []
-        for meaning in genome._meanings[genes]:
-            if meaning >= 0:
-                stack.append(leaves[meaning])
+        for opcode in genome._opcodes[genes]:
+            if opcode >= 0:
+                stack.append(leaves[opcode])
             else:
-                call, arity = FUNCTIONS[genome._alphabet.functions.tolist().index(~meaning)]
+                call, arity = FUNCTIONS[genome._ops.functions.tolist().index(~opcode)]
                 if len(stack) >= arity:
                     stack[-arity:] = [call(*stack[-arity:])]
         assert program(3.0, 7.0) == (3.0, 3.0, *stack)[-2:]
@@ -88,7 +88,7 @@ def test_cartesian_evolves_a_multiplier():
         assert sum(bit << place for place, bit in enumerate(bits)) == a * b
 
 
-def test_the_nursery_starts_afresh_and_the_best_is_kept():
+def test_the_young_layer_restarts_and_the_best_is_kept():
     problem = gp.Problem(gp.Stack(PSET), lambda program: program(3.0, 7.0), "max")
     steps = list(gp.Evolution(problem, population=50, generations=26, seed=0))
     values = np.array([step.state.population.values[:, 0] for step in steps])

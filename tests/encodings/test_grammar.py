@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import gp
-from gp.encodings.grammars.reading import read_programs
+from gp.encodings.grammars.compiled_parser import parse_programs
 
 PSET = gp.PrimitiveSet(["x", "x1"], ["+", "-", "*", "/", "pow", "sin", "<", "if"])
 RULES = {"s": ["<a> <s>", "<a>", "[<s>, <s>]"], "a": ["p", "q<b>"], "b": ["r"]}
@@ -13,7 +13,7 @@ TEXT = "\n".join(f"<{name}> ::= {' | '.join(options)}" for name, options in RULE
 
 
 def derived(codons, readings):
-    """The textbook's mapping, with the shortest way out once the readings are used up."""
+    """The textbook's mapping, with the shortest production once the reads are used up."""
     text, read = "<s>", 0
     while found := re.search(r"<(\w)>", text):
         options = RULES[found[1]]
@@ -50,14 +50,14 @@ def test_max_size_bounds_a_derivation():
         ("<e> ::= -<e> | <e>**<e> | <e> - <e> | x<n> | 2e<d>\n<n> ::= '' | 1\n<d> ::= 1", False),
     ],
 )
-def test_the_compiled_reader_agrees_with_the_parser(text, compiled):
+def test_the_compiled_parser_agrees_with_the_general_one(text, compiled):
     grammar = gp.Grammar(text, PSET)
     programs = grammar.random(150, seed=0)
     genes = np.array([program.genes for program in programs])
     assert [grammar.parse(each).packed for each in grammar._texts(genes)] == [
         program.packed for program in programs
     ]
-    rows = read_programs(genes, grammar._tables, grammar._lexicon, grammar._alphabet)
+    rows = parse_programs(genes, grammar._tables, grammar._lexicon, grammar._ops)
     assert rows["span"][:, 0].all() == compiled
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.encodings.graph import alphabet_of
+from gp.encodings.graph import op_table
 from gp.engine import checks
 from gp.trees.evaluation.interpreter import fold
 from gp.trees.genome import Trees
@@ -18,27 +18,27 @@ from primitives.constants import Interval
 _NAME = r"<\w(?:[\w -]*\w)?>"
 _HEADING = re.compile(rf"\s*({_NAME})\s*::=")
 # An apostrophe inside a word is no quotation mark.
-_PIECE = re.compile(
+_SYMBOL = re.compile(
     rf"""(?P<rule>{_NAME})|(?P<bar>\|)|\s*(?<!\w)(?P<quoted>"[^"]*"|'[^']*')(?!\w)\s*"""
     r"|(?P<text>`[^`]*`|.)"
 )
-_WRITTEN_NUMBERS = 21
+_CONSTANT_COUNT = 21
 
 
-class Name(str):
-    """A rule's name in a production, brackets included. Any other string there is plain text."""
+class Nonterminal(str):
+    """A rule's name in a production, brackets included. Any other string is a terminal."""
 
 
 class Production(NamedTuple):
     line: int
-    pieces: list[str]
+    symbols: list[str]
 
 
 Productions = dict[str, list[Production]]
-"""By the name of their rule. The first rule is where a derivation starts."""
+"""Each nonterminal's productions. The first nonterminal is the start symbol."""
 
-Written = list[tuple[int, str]]
-"""A text in pieces, each with the line of the grammar that it comes from."""
+SourcedText = list[tuple[int, str]]
+"""A derived text as its terminals, each with its line in the grammar."""
 
 
 def grammar_error(line: int, problem: str) -> ValueError:
@@ -52,7 +52,7 @@ def read_bnf(text: str) -> Productions:
     for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
         if not (line := line.strip()) or line.startswith("#"):
             continue
-        is_open = bool(productions) and not productions[-1].pieces
+        is_open = bool(productions) and not productions[-1].symbols
         if heading := _HEADING.match(line):
             if heading[1] in rules:
                 first = rules[heading[1]][0].line
@@ -66,90 +66,87 @@ def read_bnf(text: str) -> Productions:
         _read_alternatives(line, number, productions)
     if not rules:
         raise ValueError(f"bnf_text must have a rule such as '<e> ::= x | y', not {text[:80]!r}")
-    _check_pieces(rules)
+    _check_symbols(rules)
     return rules
 
 
 def _read_alternatives(line: str, number: int, productions: list[Production]) -> None:
     alternatives: list[list[re.Match[str]]] = [[]]
-    for match in _PIECE.finditer(line):
+    for match in _SYMBOL.finditer(line):
         if match["bar"]:
             alternatives.append([])
         elif alternatives[-1] or not match[0].isspace():
             alternatives[-1].append(match)
     productions += [Production(number, []) for _ in alternatives[1:]]
-    for matches, (_, pieces) in zip(alternatives, productions[-len(alternatives) :], strict=True):
+    for matches, (_, symbols) in zip(alternatives, productions[-len(alternatives) :], strict=True):
         while matches and matches[-1][0].isspace():
             matches.pop()
         for match in matches:
-            piece = match["quoted"][1:-1] if match["quoted"] else match[0]
+            symbol = match["quoted"][1:-1] if match["quoted"] else match[0]
             if match["rule"]:
-                pieces.append(Name(piece))
-            elif pieces and not isinstance(pieces[-1], Name):
-                pieces[-1] += piece
+                symbols.append(Nonterminal(symbol))
+            elif symbols and not isinstance(symbols[-1], Nonterminal):
+                symbols[-1] += symbol
             else:
-                pieces.append(piece)
+                symbols.append(symbol)
 
 
-def _check_pieces(rules: Productions) -> None:
+def _check_symbols(rules: Productions) -> None:
     for name, productions in rules.items():
-        for line, pieces in productions:
-            if not pieces:
+        for line, symbols in productions:
+            if not symbols:
                 raise grammar_error(line, f'{name} has an empty alternative; write "" for no text')
-            for piece in pieces:
-                if isinstance(piece, Name) and piece not in rules:
-                    hint = checks.suggestion(piece, rules)
-                    raise grammar_error(line, f"{piece} has no rule. {hint}")
+            for symbol in symbols:
+                if isinstance(symbol, Nonterminal) and symbol not in rules:
+                    hint = checks.suggestion(symbol, rules)
+                    raise grammar_error(line, f"{symbol} has no rule. {hint}")
 
 
-def samples(rules: Productions, shortest: list[int]) -> Iterator[tuple[int, Written]]:
+def samples(rules: Productions, shortest: list[int]) -> Iterator[tuple[int, SourcedText]]:
     """For each production that can be reached, its line and a short text that uses it."""
-    ways_out = {name: rules[name][index] for name, index in zip(rules, shortest, strict=True)}
+    shortest_of = {name: rules[name][index] for name, index in zip(rules, shortest, strict=True)}
 
-    def finished(line: int, pieces: list[str]) -> Written:
-        written, waiting = [], [(line, piece) for piece in reversed(pieces)]
+    def expanded(line: int, symbols: list[str]) -> SourcedText:
+        text, waiting = [], [(line, symbol) for symbol in reversed(symbols)]
         while waiting:
-            if isinstance((top := waiting.pop())[1], Name):
-                line, pieces = ways_out[top[1]]
-                waiting += [(line, piece) for piece in reversed(pieces)]
+            if isinstance((top := waiting.pop())[1], Nonterminal):
+                line, symbols = shortest_of[top[1]]
+                waiting += [(line, symbol) for symbol in reversed(symbols)]
             else:
-                written.append(top)
-        return written
+                text.append(top)
+        return text
 
-    reached: list[tuple[str, Written, Written]] = [(next(iter(rules)), [], [])]
+    reached: list[tuple[str, SourcedText, SourcedText]] = [(next(iter(rules)), [], [])]
     seen = {reached[0][0]}
     for name, before, after in reached:
-        for line, pieces in rules[name]:
-            yield line, before + finished(line, pieces) + after
-            for index, piece in enumerate(pieces):
-                if isinstance(piece, Name) and piece not in seen:
-                    left, right = (
-                        finished(line, pieces[:index]),
-                        finished(line, pieces[index + 1 :]),
-                    )
-                    reached.append((piece, before + left, right + after))
-                    seen.add(piece)
+        for line, symbols in rules[name]:
+            yield line, before + expanded(line, symbols) + after
+            for index, symbol in enumerate(symbols):
+                if isinstance(symbol, Nonterminal) and symbol not in seen:
+                    left = before + expanded(line, symbols[:index])
+                    reached.append((symbol, left, expanded(line, symbols[index + 1 :]) + after))
+                    seen.add(symbol)
 
 
 def implied_bnf(trees: Trees) -> str:
-    """A rule for each type, with all that gives it. Constants are evenly spaced numbers."""
-    vocabulary, alphabet = trees.vocabulary, alphabet_of(trees, 0)
+    """The grammar of a set's programs, with a rule for each type and evenly spaced constants."""
+    vocabulary, ops = trees.vocabulary, op_table(trees, 0)
     symbols = vocabulary.symbols
     kinds = list(dict.fromkeys([vocabulary.output, *(t for s in symbols for t in s.takes)]))
     names = {kind: f"<type{index}>" for index, kind in enumerate(kinds)}
-    offers = [
+    alternatives = [
         (symbols[op].gives, printing.leaf_text(symbols[op], value, vocabulary))
-        for op, value in zip(alphabet.given[:, 0], alphabet.values.tolist(), strict=False)
+        for op, value in zip(ops.predefined[:, 0], ops.values.tolist(), strict=False)
     ]
-    for symbol in (symbols[op] for op in alphabet.functions):
-        offers.append((symbol.gives, _call(symbol, [names[kind] for kind in symbol.takes])))
+    for symbol in (symbols[op] for op in ops.functions):
+        alternatives.append((symbol.gives, _call(symbol, [names[kind] for kind in symbol.takes])))
     lines = []
     if isinstance(interval := symbols[vocabulary.constant].meaning, Interval):
-        numbers = np.linspace(interval.low, interval.high, _WRITTEN_NUMBERS).tolist()
+        numbers = np.linspace(interval.low, interval.high, _CONSTANT_COUNT).tolist()
         lines.append(f"<number> ::= {' | '.join(printing.number_text(n, 12) for n in numbers)}")
-        offers.append((symbols[vocabulary.constant].gives, "<number>"))
+        alternatives.append((symbols[vocabulary.constant].gives, "<number>"))
     for kind in reversed(kinds):
-        texts = [text for gives, text in offers if fits(gives, kind)]
+        texts = [text for gives, text in alternatives if fits(gives, kind)]
         lines.append(f"{names[kind]} ::= {' | '.join(texts)}")
     return "\n".join(reversed(lines))
 
@@ -159,7 +156,7 @@ def _call(symbol: Symbol, arguments: list[str]) -> str:
 
 
 def spellings(program: Program) -> list[str]:
-    """Its text with each operator in brackets, and as an implied grammar derives it."""
+    """Two texts of a program: fully bracketed infix, and as `implied_bnf` derives it."""
 
     def bracketed(_: int, symbol: Symbol, value: float, arguments: list[str]) -> str:
         if not arguments:

@@ -8,16 +8,15 @@ from typing import Any, Self, cast
 
 import numpy as np
 from deap import gp as deap_gp
-from numpy.typing import NDArray
 
-from gp.encodings.age_layers import with_nursery
-from gp.encodings.encoding import Coded, Encoding, is_gene_list
-from gp.encodings.grammars import derivation
+from gp.encodings.age_layers import age_layered
+from gp.encodings.base import Encoding, MappedChromosome, is_gene_list
+from gp.encodings.grammars import derivation, variation
 from gp.encodings.grammars.bnf import grammar_error, implied_bnf, read_bnf, samples, spellings
-from gp.encodings.grammars.reading import lexicon_of, read_programs, split_words
-from gp.encodings.grammars.recognition import choices_for, without_spaces
-from gp.encodings.graph import alphabet_of, widened
-from gp.encodings.instructions import require_room
+from gp.encodings.grammars.compiled_parser import lexicon_of, parse_programs, tokenize
+from gp.encodings.grammars.earley import choices_for, without_spaces
+from gp.encodings.graph import Flags, op_table, widened
+from gp.encodings.instructions import check_fits
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.evaluation.fitness import Scorer
@@ -36,11 +35,11 @@ class Sentence(str):
     genes: Genes
 
 
-class Grammar(Coded):
+class Grammar(MappedChromosome):
     """Programs, or without a primitive set plain texts, that a BNF grammar derives.
 
-    Each codon picks a production for the leftmost open rule, modulo their number. Every list of
-    codons decodes: past either limit, open rules take their shortest way out.
+    Each codon picks a production for the leftmost nonterminal, modulo their number. Every list of
+    codons decodes: past either limit, nonterminals take the production that terminates soonest.
 
     Args:
         bnf_text: Rules such as `<e> ::= (<e> + <e>) | x`; the first is the start. A primitive set
@@ -66,13 +65,13 @@ class Grammar(Coded):
         self.wraps = checks.whole_number("wraps", wraps, 0, MOST_NODES)
         self.max_size = checks.whole_number("max_size", max_size, 1, MOST_NODES)
         super().__init__(np.zeros(length), np.full(length, derivation.CODONS - 1))
-        self.unordered[:] = True
+        self.categorical[:] = True
         self.bnf_text, self.pset, self._rules = bnf_text, pset, read_bnf(bnf_text)
-        split = (lambda text: [text]) if pset is None else split_words
-        readings = length * (1 + self.wraps)
-        self._tables, self._words = derivation.tables_of(self._rules, split, max_size, readings)
-        self._skeleton, _ = derivation.tables_of(self._rules, lambda _: [], max_size, readings)
-        """The tables without their words, which operators have no use for."""
+        split = (lambda text: [text]) if pset is None else tokenize
+        max_reads = length * (1 + self.wraps)
+        self._tables, self._tokens = derivation.tables_of(self._rules, split, max_size, max_reads)
+        self._bare_tables, _ = derivation.tables_of(self._rules, lambda _: [], max_size, max_reads)
+        """The tables without terminals, which operators do not need."""
 
     def __new__(cls, bnf_text: Any = "", pset: Any = None, **limits: int) -> Self:
         of_programs = pset is not None or isinstance(bnf_text, deap_gp.PrimitiveSetTyped)
@@ -91,26 +90,26 @@ class Grammar(Coded):
             "generations": 100 if self.pset is None else 1000,
             "crossover": derivation_crossover(),
             "crossover_rate": 0.5,
-            **with_nursery(tournament(7), derivation_mutation(), 20),
+            **age_layered(tournament(7), derivation_mutation(), 20),
         }
 
     def create(self, count: int, context: Context) -> Genes:
         genes = super().create(count, context)
-        derivation.sow(genes, self._skeleton, context.key())
+        variation.initialise(genes, self._bare_tables, context.key())
         return genes
 
     def _texts(self, genes: Genes) -> list[str]:
         """What each row of codons derives."""
-        numbers, ends = derivation.words_of(np.ascontiguousarray(genes), self._tables)
-        words = np.array(self._words, object)[numbers].tolist()
-        return ["".join(words[start:end]) for start, end in pairwise([0, *ends.tolist()])]
+        numbers, ends = derivation.tokens_of(np.ascontiguousarray(genes), self._tables)
+        tokens = np.array(self._tokens, object)[numbers].tolist()
+        return ["".join(tokens[start:end]) for start, end in pairwise([0, *ends.tolist()])]
 
     def unpack(self, genes: Genes) -> list[Any]:
         if genes.dtype.hasobject:
             return genes.tolist()
         sentences = list(map(Sentence, self._texts(genes)))
-        for sentence, own in zip(sentences, genes.copy(), strict=True):
-            sentence.genes = own
+        for sentence, genotype in zip(sentences, genes.copy(), strict=True):
+            sentence.genes = genotype
         return sentences
 
     def _encode(self, individual: Any) -> Genes:
@@ -119,18 +118,17 @@ class Grammar(Coded):
 
     def _codons_for(self, texts: list[str]) -> Genes:
         """Codons that derive one of these texts."""
-        longest = self.max_size * self._tables.longest * max(map(len, self._words), default=0)
+        longest = self.max_size * self._tables.longest * max(map(len, self._tokens), default=0)
         for text in texts:
+            too_large = f"{reprlib.repr(text)} needs more than max_size={self.max_size}"
             if len(without_spaces(text)) > longest:
-                raise LimitError(f"{reprlib.repr(text)} needs more than max_size={self.max_size}")
+                raise LimitError(too_large)
             if (choices := choices_for(text, self._rules, spaced=self.pset is None)) is not None:
-                genes = Coded.create(self, 1, Context(self, seed=0))
-                require_room("codons", len(choices), "codons", self.length)
+                genes = MappedChromosome.create(self, 1, Context(self, seed=0))
+                check_fits("codons", len(choices), "codons", self.length)
                 genes[0, : len(choices)] = choices
                 if without_spaces(self._texts(genes)[0]) != without_spaces(text):
-                    raise LimitError(
-                        f"{reprlib.repr(text)} needs more than max_size={self.max_size}"
-                    )
+                    raise LimitError(too_large)
                 return genes[0]
         raise LimitError(f"the grammar does not derive {reprlib.repr(texts[0])}")
 
@@ -142,14 +140,14 @@ class Grammar(Coded):
                 raise TypeError(f"an individual must be a text, not {reprlib.repr(text)}")
         return np.array(texts, object)
 
-    def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
-        return derivation.diverge(children, genes, parents, self._skeleton)
+    def changed(self, children: Genes, genes: Genes, parents: Indices) -> Flags:
+        return derivation.choices_differ(children, genes, parents, self._bare_tables)
 
     def keys(self, genes: Genes) -> list[Hashable]:
         return [text.encode(errors="surrogatepass") for text in self.unpack(genes)]
 
     def statistics(self, genes: Genes) -> dict[str, float]:
-        """The mean number of characters, and the share of texts unlike any before them."""
+        """The mean number of characters, and the fraction of distinct texts, in a sample."""
         texts = self._texts(genes[:: max(1, len(genes) // 64)])
         return {"size": sum(map(len, texts)) / len(texts), "diversity": len({*texts}) / len(texts)}
 
@@ -161,12 +159,11 @@ class ProgramGrammar(Encoding, Grammar):
     """What `Grammar` makes when it is given a primitive set."""
 
     def __init__(self, bnf_text: Any, pset: Any = None, **limits: int) -> None:
-        self._take_vocabulary(Vocabulary(bnf_text if pset is None else pset))
-        super().__init__(
-            implied_bnf(self._trees) if pset is None else bnf_text, self.pset, **limits
-        )
-        self._alphabet = alphabet_of(self._trees, 0)
-        self._lexicon = lexicon_of(self._words, self.vocabulary)
+        self._set_vocabulary(Vocabulary(bnf_text if pset is None else pset))
+        bnf_text = implied_bnf(self._trees) if pset is None else bnf_text
+        super().__init__(bnf_text, self.pset, **limits)
+        self._ops = op_table(self._trees, 0)
+        self._lexicon = lexicon_of(self._tokens, self.vocabulary)
         self._check_productions()
 
     changed = Grammar.changed  # which need not build the programs
@@ -179,12 +176,12 @@ class ProgramGrammar(Encoding, Grammar):
         return self._codons_for(given + written)
 
     def _decoded(self, genes: Genes) -> Nodes:
-        rows = read_programs(genes, self._tables, self._lexicon, self._alphabet)
-        if len(unread := np.flatnonzero(rows["span"][:, 0] == 0)):
-            texts = self._texts(genes[unread])
+        rows = parse_programs(genes, self._tables, self._lexicon, self._ops)
+        if len(unparsed := np.flatnonzero(rows["span"][:, 0] == 0)):
+            texts = self._texts(genes[unparsed])
             parsed = {text: self._parsed(text) for text in dict.fromkeys(texts)}
             rows = widened(rows, len(rows), max(rows.shape[1], *map(len, parsed.values())))
-            for row, text in zip(unread, texts, strict=True):
+            for row, text in zip(unparsed, texts, strict=True):
                 rows[row, : len(parsed[text])] = parsed[text]
         return rows
 
@@ -197,32 +194,32 @@ class ProgramGrammar(Encoding, Grammar):
         return row
 
     def _check_productions(self) -> None:
-        """Parse a short text for each production, and blame the line that wrote a mistake."""
-        for line, pieces in samples(self._rules, self._tables.shortest.tolist()):
+        """Parse a short text for each production, and name the line behind any mistake."""
+        for line, symbols in samples(self._rules, self._tables.shortest.tolist()):
             try:
-                self._parsed("".join(text for _, text in pieces))
+                self._parsed("".join(text for _, text in symbols))
             except ValueError as error:
-                writers = [writer for writer, text in pieces for _ in text]
-                position = getattr(error.__cause__, "position", len(writers))
-                at_fault = writers[position] if position < len(writers) else line
+                lines = [source for source, text in symbols for _ in text]
+                position = getattr(error.__cause__, "position", len(lines))
+                at_fault = lines[position] if position < len(lines) else line
                 raise grammar_error(at_fault, str(error)) from None
 
 
 @dataclass(frozen=True)
 class derivation_mutation(Mutation):
-    """Derives one rule anew, and moves the later codons so that they keep their meaning."""
+    """Regrows one subtree of the derivation. The later codons move, and keep their meaning."""
 
     genomes = (Grammar,)
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        derivation.regrow(genes, rows, cast(Grammar, context.genome)._skeleton, context.key())
+        variation.mutate(genes, rows, cast(Grammar, context.genome)._bare_tables, context.key())
 
 
 @dataclass(frozen=True)
 class derivation_crossover(Crossover):
-    """Swaps the codons that derive one rule in each parent, the same rule in both."""
+    """Swaps two subtrees of the parents' derivations that have the same nonterminal as root."""
 
     genomes = (Grammar,)
 
     def cross(self, genes: Genes, families: Indices, context: Context) -> None:
-        derivation.exchange(genes, families, cast(Grammar, context.genome)._skeleton, context.key())
+        variation.cross(genes, families, cast(Grammar, context.genome)._bare_tables, context.key())

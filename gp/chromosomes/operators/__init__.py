@@ -1,0 +1,1 @@
+"""Crossover and mutation for discrete genes, real numbers and permutations."""

@@ -1,0 +1,1 @@
+"""Learning if-then rules from a table, as GABIL does."""
