@@ -2,8 +2,8 @@
 
 from gp.trees.evaluation.machine import SlowPrimitiveWarning
 from gp.trees.evaluation.simulation import NonFiniteWarning
-from gp.trees.forest import Forest
 from gp.trees.genome import Trees
+from gp.trees.multitree import Forest
 from gp.trees.operators.architecture import (
     delete_argument,
     delete_subroutine,

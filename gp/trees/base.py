@@ -1,4 +1,4 @@
-"""What evaluators and operators need from a genome, whatever the layout of its genes."""
+"""The base classes of genomes: `Programs` for evaluators, and `Branched` for tree operators."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -13,12 +13,12 @@ from gp.engine.operators import Mutation, one_of
 from gp.engine.settings import Settings
 from gp.trees.nodes import Nodes
 from gp.trees.program import Program
-from gp.trees.rules import Rules
 from gp.trees.text.parsing import parse
+from gp.trees.type_tables import TypeTables
 from gp.trees.vocabulary import Vocabulary
 
-Work = tuple[Nodes, Indices, Rules]
-"""Rows of trees, which of them to vary, and the rules that hold for those."""
+TreeBatch = tuple[Nodes, Indices, TypeTables]
+"""An array with a tree in each row, the rows to vary, and the types and limits for those."""
 
 
 class Programs(Genome):
@@ -41,7 +41,7 @@ class Programs(Genome):
         return Program.from_row(self.vocabulary, parse(text, self.vocabulary))
 
     def compiled_fitness(self, function: Any) -> Scorer:
-        from gp.trees.evaluation.simulation import Simulation  # it names this class
+        from gp.trees.evaluation.simulation import Simulation  # which imports this module
 
         return Simulation(self, function)
 
@@ -52,19 +52,23 @@ class Branched(Genome):
     known_as = "Trees or Subroutines or Forest or World"
 
     @abstractmethod
-    def _pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
-        """One pair of trees from each family. Vary each lot in place before taking the next."""
+    def _pairs_to_cross(
+        self, genes: Genes, families: Indices, context: Context
+    ) -> Iterator[TreeBatch]:
+        """A pair of trees for each pair of parents. Vary each batch before taking the next."""
 
     @abstractmethod
-    def _trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
-        """One tree of each individual. Vary each lot in place before taking the next."""
+    def _trees_to_mutate(
+        self, genes: Genes, rows: Indices, context: Context
+    ) -> Iterator[TreeBatch]:
+        """One tree of each individual. Vary each batch before taking the next."""
 
     @abstractmethod
     def sizes(self, genes: Genes) -> Indices:
         """Each individual's number of nodes."""
 
     def defaults(self) -> Settings:
-        from gp.trees.operators import parsimony, variation  # the operators name this class
+        from gp.trees.operators import parsimony, variation  # which import this module
 
         return {
             "population": 500,
@@ -77,7 +81,7 @@ class Branched(Genome):
         }
 
     def _mutations(self) -> dict[Mutation, float]:
-        """The default ones, with their shares."""
+        """The default mutations, with their weights."""
         from gp.trees.operators import variation
 
         return {

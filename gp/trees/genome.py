@@ -11,13 +11,13 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices, LimitError, StaticLimitError
 from gp.engine.streams import scramble
-from gp.trees.base import Branched, Programs, Work
+from gp.trees.base import Branched, Programs, TreeBatch
 from gp.trees.growth import draw_constants, random_trees
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes, copy_subtree, height
 from gp.trees.program import Program
-from gp.trees.rules import rules_for
 from gp.trees.symbols import Kind, fits, mismatch
 from gp.trees.text.parsing import parse
+from gp.trees.type_tables import build_tables
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.jit import inner, kernel
 
@@ -39,7 +39,7 @@ class Trees(Branched, Programs):
         self.max_size = checks.whole_number("max_size", max_size, 1, MOST_NODES)
         self.max_depth = checks.whole_number("max_depth", max_depth, 0, MOST_DEPTH)
         self.full_width = self.max_size
-        self.rules = rules_for(self.vocabulary, self.max_size, self.max_depth)
+        self.rules = build_tables(self.vocabulary, self.max_size, self.max_depth)
 
     def __repr__(self) -> str:
         return f"Trees({self.pset!r}, max_size={self.max_size}, max_depth={self.max_depth})"
@@ -49,10 +49,14 @@ class Trees(Branched, Programs):
             raise ValueError("a tree has one output; gp.Forest evolves several trees together")
         return random_trees(count, self.vocabulary, self.rules, context)
 
-    def _pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
+    def _pairs_to_cross(
+        self, genes: Genes, families: Indices, context: Context
+    ) -> Iterator[TreeBatch]:
         yield genes, families, self.rules
 
-    def _trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
+    def _trees_to_mutate(
+        self, genes: Genes, rows: Indices, context: Context
+    ) -> Iterator[TreeBatch]:
         yield genes, rows, self.rules
         draw_constants(genes, rows, self.vocabulary, self.rules, context)
 
@@ -79,6 +83,7 @@ class Trees(Branched, Programs):
         return genes
 
     def check_output(self, trees: Nodes) -> None:
+        """Raise `TypeError` unless each root returns the set's output type."""
         for op in np.unique(trees["op"][:, 0]):
             if not fits((root := self.vocabulary.symbols[op]).gives, self.vocabulary.output):
                 raise TypeError(mismatch("the output", self.vocabulary.output, root))
@@ -93,12 +98,12 @@ class Trees(Branched, Programs):
         ]
         longest = max(map(len, rows), default=0) // NODE.itemsize
         genes = np.zeros((len(rows), max(longest, self.max_size)), NODE)
-        _spread(np.frombuffer(b"".join(rows), NODE), genes)
+        _unconcatenate(np.frombuffer(b"".join(rows), NODE), genes)
         return genes
 
     def statistics(self, genes: Genes) -> dict[str, float]:
-        """The mean number of nodes, and the share of programs that are unlike any before them."""
-        nodes, hashes = _survey(self.rows(genes), max(1, len(genes) // 128))
+        """The mean number of nodes, and the fraction of distinct programs in a sample."""
+        nodes, hashes = _count_and_hash(self.rows(genes), max(1, len(genes) // 128))
         return {"size": nodes / len(genes), "diversity": len(set(hashes.tolist())) / len(hashes)}
 
     def keys(self, genes: Genes) -> list[Hashable]:
@@ -118,12 +123,12 @@ class Trees(Branched, Programs):
 
 
 def check_depth(trees: Nodes, max_depth: int) -> None:
-    if (tallest := _tallest(trees)) > max_depth:
-        raise StaticLimitError(f"a program has depth {tallest}, but max_depth is {max_depth}")
+    if (depth := _max_height(trees)) > max_depth:
+        raise StaticLimitError(f"a program has depth {depth}, but max_depth is {max_depth}")
 
 
 @kernel
-def _spread(trees: Nodes, genes: Nodes) -> None:
+def _unconcatenate(trees: Nodes, genes: Nodes) -> None:
     """Give each of the trees, which lie end to end, its own row."""
     start = 0
     for row in range(len(genes)):
@@ -131,11 +136,11 @@ def _spread(trees: Nodes, genes: Nodes) -> None:
 
 
 @kernel
-def _tallest(genes: Nodes) -> int:
-    scratch, tallest = np.empty(genes.shape[1], np.int64), 0
+def _max_height(genes: Nodes) -> int:
+    scratch, depth = np.empty(genes.shape[1], np.int64), 0
     for row in range(len(genes)):
-        tallest = max(tallest, height(genes[row], 0, scratch))
-    return tallest
+        depth = max(depth, height(genes[row], 0, scratch))
+    return depth
 
 
 @inner
@@ -152,8 +157,8 @@ def _hash(tree: Nodes) -> np.uint64:
 
 
 @kernel
-def _survey(genes: Nodes, stride: int) -> tuple[int, NDArray[np.uint64]]:
-    """The nodes of all the trees, and a hash of one tree in every `stride`."""
+def _count_and_hash(genes: Nodes, stride: int) -> tuple[int, NDArray[np.uint64]]:
+    """The total number of nodes, and a hash of one tree in every `stride`."""
     nodes, hashes = 0, np.empty((len(genes) + stride - 1) // stride, np.uint64)
     for row in range(len(genes)):
         nodes += genes[row, 0]["span"]
@@ -164,7 +169,8 @@ def _survey(genes: Nodes, stride: int) -> tuple[int, NDArray[np.uint64]]:
 
 @kernel
 def differ(children: Nodes, genes: Nodes, parents: Indices) -> NDArray[np.bool_]:
-    differ = np.empty(len(children), np.bool_)
+    """Whether each child differs from its parent, which is a row of `genes`."""
+    differs = np.empty(len(children), np.bool_)
     for row in range(len(children)):
         child, parent, index = children[row], genes[parents[row]], 0
         size = child[0]["span"] if child[0]["span"] == parent[0]["span"] else -1
@@ -174,5 +180,5 @@ def differ(children: Nodes, genes: Nodes, parents: Indices) -> NDArray[np.bool_]
             and child[index]["value"] == parent[index]["value"]
         ):
             index += 1
-        differ[row] = index != size
-    return differ
+        differs[row] = index != size
+    return differs

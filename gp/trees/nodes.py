@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from primitives.compiler.jit import inner
 
 NODE = np.dtype([("op", np.int32), ("span", np.int32), ("value", np.float64)], align=True)
-"""`op` indexes the vocabulary. `value` is the node's number if it is one, and else 0."""
+"""`op` indexes the vocabulary. `value` is a numeric leaf's number, and 0 for a function."""
 
 Nodes = NDArray[np.void]
 Integers = NDArray[np.int64]
@@ -36,10 +36,10 @@ def copy_subtree(source: Nodes, start: int, target: Nodes, at: int) -> int:
 
 
 @inner
-def replace_subtree(tree: Nodes, at: int, piece: Nodes) -> None:
-    """Put the tree `piece` in place of the subtree at `at`. The row must have room."""
+def replace_subtree(tree: Nodes, at: int, subtree: Nodes) -> None:
+    """Put `subtree` in place of the one at `at`. The row must be wide enough."""
     size, end = tree[0]["span"], at + tree[at]["span"]
-    growth = piece[0]["span"] - tree[at]["span"]
+    growth = subtree[0]["span"] - tree[at]["span"]
     if growth > 0:
         for index in range(size - 1, end - 1, -1):
             tree[index + growth] = tree[index]
@@ -51,7 +51,7 @@ def replace_subtree(tree: Nodes, at: int, piece: Nodes) -> None:
     for index in range(at):
         if index + tree[index]["span"] > at:
             tree[index]["span"] += growth
-    copy_subtree(piece, 0, tree, at)
+    copy_subtree(subtree, 0, tree, at)
 
 
 @inner
@@ -77,12 +77,12 @@ def locate(tree: Nodes, at: int) -> tuple[int, int, int]:
 
 @inner
 def height(tree: Nodes, at: int, scratch: Integers) -> int:
-    """The most edges from the node at `at` down to a leaf."""
-    depth = tallest = 0
+    """The most edges from the node at `at` down to a leaf. `scratch` needs an entry a level."""
+    depth = deepest = 0
     for index in range(at, at + tree[at]["span"]):
         while depth > 0 and scratch[depth - 1] <= index:
             depth -= 1
-        tallest = max(tallest, depth)
+        deepest = max(deepest, depth)
         scratch[depth] = index + tree[index]["span"]
         depth += 1
-    return tallest
+    return deepest

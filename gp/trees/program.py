@@ -1,4 +1,4 @@
-"""A tree as users hold it."""
+"""The individual that users see: a DEAP tree, with its packed form cached."""
 
 import copy
 from collections.abc import Callable, Iterable
@@ -22,8 +22,8 @@ from primitives import PrimitiveSet
 from primitives.constants import edits
 
 
-def _outdating(name: str) -> Callable[..., Any]:
-    """The list method of this name, made to forget the packed form."""
+def _mutator(name: str) -> Callable[..., Any]:
+    """The list method of this name, wrapped to drop the cached packed form and function."""
     method = getattr(deap_gp.PrimitiveTree, name)
 
     def edit(self: "Program", *arguments: Any, **options: Any) -> Any:
@@ -41,7 +41,7 @@ class Program(deap_gp.PrimitiveTree):
     arrays, which are broadcast together. `len` is its number of nodes.
     """
 
-    _packed, _packed_at = b"", -1
+    _packed, _packed_at = b"", -1  # valid while `edits.count` has that value
     # A method would put a Python frame before each call, which costs as much as five nodes.
     __call__: Any = property(attrgetter("function"))
 
@@ -70,10 +70,10 @@ class Program(deap_gp.PrimitiveTree):
             program._packed_at, start = edits.count, end
         return programs
 
-    __setitem__, __delitem__, __iadd__ = map(_outdating, ("__setitem__", "__delitem__", "__iadd__"))
-    append, extend, insert, pop = map(_outdating, ("append", "extend", "insert", "pop"))
-    remove, reverse, clear = map(_outdating, ("remove", "reverse", "clear"))
-    sort, __imul__ = map(_outdating, ("sort", "__imul__"))
+    __setitem__, __delitem__, __iadd__ = map(_mutator, ("__setitem__", "__delitem__", "__iadd__"))
+    append, extend, insert, pop = map(_mutator, ("append", "extend", "insert", "pop"))
+    remove, reverse, clear = map(_mutator, ("remove", "reverse", "clear"))
+    sort, __imul__ = map(_mutator, ("sort", "__imul__"))
 
     @property
     def packed(self) -> bytes:
@@ -143,21 +143,21 @@ class Program(deap_gp.PrimitiveTree):
         return for_notebook(self)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Program":
-        twin = self.from_row(self.vocabulary, self.row)
-        twin.__dict__.update(copy.deepcopy(self._attachments(), memo))
-        return twin
+        clone = self.from_row(self.vocabulary, self.row)
+        clone.__dict__.update(copy.deepcopy(self._user_attributes(), memo))
+        return clone
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return type(self).from_row, (self.vocabulary, self.row), self._attachments()
+        return type(self).from_row, (self.vocabulary, self.row), self._user_attributes()
 
-    def _attachments(self) -> dict[str, Any]:
+    def _user_attributes(self) -> dict[str, Any]:
         """What others have set on it, such as its fitness."""
         own = ("vocabulary", "_packed", "_packed_at", "function")
         return {name: value for name, value in vars(self).items() if name not in own}
 
     def _repack(self) -> None:
         row = self.vocabulary.to_row(self)
-        # Keep the nodes that someone may hold, unless their edits would go unseen.
+        # Keep the nodes, which a caller may hold, except constants that do not report edits.
         pairs = zip(self, self.vocabulary.to_nodes(row), strict=True)
         nodes = [old if type(old) is type(new) else new for old, new in pairs]
         list.__setitem__(self, slice(None), nodes)

@@ -1,7 +1,8 @@
 """Programs that are more than one tree: shared results, several outputs and subroutines.
 
-They keep the packed form of a tree. A bundle at the root holds the parts, and every node comes
-before all that it needs, so one pass from the last node to the first runs the program.
+They keep the packed form of a tree. The root is a `Kind.BUNDLE`, whose children are the outputs, or
+the main tree and the subroutines' definitions. A `Kind.RECALL` leaf refers to a shared result.
+Every node comes before all that it depends on, so one pass from last to first runs the program.
 """
 
 import struct
@@ -23,6 +24,7 @@ Record = tuple[int, int, float]
 """A node's op, span and value."""
 
 _RECORD = struct.Struct("iid")
+_CALL, _BUNDLE = Kind.CALL, Kind.BUNDLE  # looking up an enum's member takes as long as a call
 
 
 @dataclass(frozen=True)
@@ -45,22 +47,22 @@ class Structure:
         if self.subroutines and (self.shared or self.outputs > 1):
             raise ValueError("a program with subroutines has one output and no shared results")
 
-    def symbols(self, kind: type, taken: set[str]) -> list[Symbol]:
-        """The symbols that it adds to a set whose output is of this kind and has these names."""
+    def symbols(self, output: type, taken: set[str]) -> list[Symbol]:
+        """The symbols that it adds to a set with this output type. They avoid the names taken."""
 
-        def made(role: Kind, label: str, arity: int, index: int = 0, meaning: Any = None) -> Symbol:
-            label, takes = unused(label, taken), (kind,) * arity
-            name = f"{role.name.lower()}_{index}_{meaning or arity}"
-            node = deap_gp.Primitive(name, takes, kind)
-            return Symbol(role, label, kind, node, takes, meaning, index)
+        def new(kind: Kind, label: str, arity: int, index: int = 0, meaning: Any = None) -> Symbol:
+            label, takes = unused(label, taken), (output,) * arity
+            name = f"{kind.name.lower()}_{index}_{meaning or arity}"
+            node = deap_gp.Primitive(name, takes, output)
+            return Symbol(kind, label, output, node, takes, meaning, index)
 
         widths = range(max(2, self.outputs), self.outputs + self.subroutines + 1)
-        symbols = [made(Kind.BUNDLE, "program", width) for width in widths]
-        symbols += [made(Kind.PARAMETER, f"arg{i}", 0, i) for i in range(self.arguments)]
+        symbols = [new(Kind.BUNDLE, "program", width) for width in widths]
+        symbols += [new(Kind.PARAMETER, f"arg{i}", 0, i) for i in range(self.arguments)]
         for index in range(self.subroutines):
             for arity in range(1, self.arguments + 1):
-                symbols.append(made(Kind.CALL, f"ADF{index}", arity, index))
-                symbols.append(made(Kind.DEFINITION, f"ADF{index}", 1, index, arity))
+                symbols.append(new(Kind.CALL, f"ADF{index}", arity, index))
+                symbols.append(new(Kind.DEFINITION, f"ADF{index}", 1, index, arity))
         if self.shared:
             node = constant_class(int, object, "recall")
             symbols.append(Symbol(Kind.RECALL, "recall", object, node, holds=int))
@@ -71,6 +73,7 @@ TREE = Structure()
 
 
 def unused(name: str, taken: set[str]) -> str:
+    """The name, with underscores added until it is not taken."""
     while name in taken:
         name += "_"
     return name
@@ -87,11 +90,11 @@ class Vertex(NamedTuple):
 def flatten(root: Any, symbols: list[Symbol]) -> Nodes:
     """The packed form of a graph of vertices. Nothing recurses.
 
-    If the symbols have a recall, a function that is met twice is written once. So a graph of n
+    If results may be shared, a function that is met twice is written once. So a graph of n
     edges takes n + 1 nodes, where its tree may take 2**n.
     """
     recall = len(symbols) - 1 if symbols[-1].kind is Kind.RECALL else None
-    records: list[tuple[int, int, float]] = []  # from the last node to the first
+    records: list[Record] = []  # from the last node to the first
     written: dict[int, int] = {}
     waiting: list[tuple[Any, int | None]] = [(root, None)]
     while waiting:
@@ -116,7 +119,7 @@ def records(packed: bytes) -> list[Record]:
 
 
 def recalled_in(nodes: list[Record], symbols: list[Symbol]) -> set[int]:
-    """The places of the results that are used again, in a program that may share them."""
+    """The indices of the nodes that a `Kind.RECALL` refers to. The structure must be `shared`."""
     recall = len(symbols) - 1
     return {at + int(value) for at, (op, _, value) in enumerate(nodes) if op == recall}
 
@@ -140,8 +143,29 @@ def parts(row: Nodes, symbols: list[Symbol]) -> tuple[Nodes, list[tuple[Symbol, 
     return main, [(symbols[each[0]["op"]], each[1:]) for each in reversed(others)]
 
 
-def check(row: Nodes, symbols: list[Symbol], structure: Structure) -> None:
-    """Raise `ValueError` unless each part stands in its place and uses only what it can see."""
+def live_branches(
+    nodes: list[Record], symbols: list[Symbol]
+) -> tuple[list[Record], list[tuple[Symbol, list[Record]]]]:
+    """Like `parts`, but for a list of records, and without the subroutines that nothing calls."""
+    if symbols[nodes[0][0]].kind is not _BUNDLE:
+        return nodes, []
+    at = 1 + nodes[1][1]
+    if symbols[nodes[at][0]].kind is not Kind.DEFINITION:
+        return nodes, []
+    main = branch = nodes[1:at]
+    called: set[int] = set()
+    definitions: list[tuple[Symbol, list[Record]]] = []
+    while at < len(nodes):  # callers come before the subroutines that they call
+        called.update([symbols[op].index for op, _, _ in branch if symbols[op].kind is _CALL])
+        definition, end, branch = symbols[nodes[at][0]], at + nodes[at][1], []
+        if definition.index in called:
+            definitions.insert(0, (definition, branch := nodes[at + 1 : end]))
+        at = end
+    return main, definitions
+
+
+def check_structure(row: Nodes, symbols: list[Symbol], structure: Structure) -> None:
+    """Raise `ValueError` unless the outputs and definitions are in order, and all is in scope."""
     main, definitions = parts(row, symbols)
     root = symbols[main[0]["op"]]
     outputs = len(root.takes) if root.kind is Kind.BUNDLE else 1
@@ -156,8 +180,8 @@ def check(row: Nodes, symbols: list[Symbol], structure: Structure) -> None:
     _check_branch("the program", main[int(outputs > 1) :], symbols, calls, 0)
 
 
-def can_see(symbol: Symbol, calls: set[tuple[int, int]], parameters: int) -> bool:
-    """Whether a symbol may stand in a branch with these (number, arity) of subroutines to call."""
+def in_scope(symbol: Symbol, calls: set[tuple[int, int]], parameters: int) -> bool:
+    """Whether a branch may use a symbol. `calls` has the (index, arity) of what it may call."""
     if symbol.kind is Kind.CALL:
         return (symbol.index, len(symbol.takes)) in calls
     if symbol.kind is Kind.PARAMETER:
@@ -171,5 +195,5 @@ def _check_branch(
     name: str, body: Nodes, symbols: list[Symbol], calls: set[tuple[int, int]], parameters: int
 ) -> None:
     for op in set(body["op"].tolist()):
-        if not can_see(symbols[op], calls, parameters):
+        if not in_scope(symbols[op], calls, parameters):
             raise ValueError(f"{name} cannot use {symbols[op].label} as it does")

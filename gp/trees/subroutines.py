@@ -14,21 +14,21 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices, StaticLimitError
 from gp.engine.operators import Mutation
-from gp.trees.base import Programs, Work
-from gp.trees.forest import Grove, each_tree
+from gp.trees.base import Programs, TreeBatch
 from gp.trees.genome import Trees, check_depth
 from gp.trees.growth import draw_constants, random_trees
+from gp.trees.multitree import MultiTree, tree_rows
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put
-from gp.trees.rules import Rules, rules_for
-from gp.trees.structure import MOST_ARGUMENTS, MOST_SUBROUTINES, Structure, can_see, parts
+from gp.trees.structure import MOST_ARGUMENTS, MOST_SUBROUTINES, Structure, in_scope, parts
 from gp.trees.symbols import Kind
+from gp.trees.type_tables import TypeTables, build_tables
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.jit import kernel
 
-_BASE = MOST_ARGUMENTS + 1  # a list of arities is the digits of one number
+_BASE = MOST_ARGUMENTS + 1  # a scope's arities are encoded as the digits of one number
 
 
-class Subroutines(Grove, Programs):
+class Subroutines(MultiTree, Programs):
     """Programs with subroutines, ADF0, ADF1 and so on, which evolve along with the main tree.
 
     A subroutine takes and gives values of the set's output type. It sees its arguments but not
@@ -65,13 +65,13 @@ class Subroutines(Grove, Programs):
         self.pset, self.vocabulary = pset, Vocabulary(pset, structure)
         self._trees = Trees(self.vocabulary, max_size, max_depth)
         self.max_size, self.max_depth = self._trees.max_size, self._trees.max_depth
-        self._rules: dict[tuple[tuple[int, ...], int], Rules] = {}
+        self._tables: dict[tuple[tuple[int, ...], int], TypeTables] = {}
         self._indices = np.array([symbol.index for symbol in self.vocabulary.symbols])
-        self._joints = np.zeros((self.max_subroutines + 1, _BASE), np.int64)
+        self._ops = np.zeros((self.max_subroutines + 1, _BASE), np.int64)
         for index in range(self.max_subroutines):
-            self._joints[index + 1, 0] = self.vocabulary.op_for(Kind.BUNDLE, 0, index + 2)
+            self._ops[index + 1, 0] = self.vocabulary.op_for(Kind.BUNDLE, 0, index + 2)
             for arity in range(1, self.max_arguments + 1):
-                self._joints[index, arity] = self.vocabulary.op_for(Kind.DEFINITION, index, arity)
+                self._ops[index, arity] = self.vocabulary.op_for(Kind.DEFINITION, index, arity)
 
     def __repr__(self) -> str:
         return (
@@ -83,9 +83,9 @@ class Subroutines(Grove, Programs):
     def create(self, count: int, context: Context) -> Genes:
         genes = np.zeros((count, self.max_subroutines + 1, self.max_size + 1), NODE)
         for branch, arity in enumerate((0, *self.arities)):
-            rules = self._rules_for(self.arities[: branch - 1] if branch else self.arities, arity)
+            tables = self._tables_for(self.arities[: branch - 1] if branch else self.arities, arity)
             genes[:, branch, :-1] = context.rng.permutation(
-                random_trees(count, self.vocabulary, rules, context)
+                random_trees(count, self.vocabulary, tables, context)
             )
             arities_of(genes)[:, branch] = arity
         return genes
@@ -94,7 +94,7 @@ class Subroutines(Grove, Programs):
         genes = self.pack_to_score(individuals)
         if (longest := genes.shape[2] - 1) > self.max_size:
             raise StaticLimitError(f"a branch has {longest} nodes, but max_size is {self.max_size}")
-        check_depth(each_tree(genes), self.max_depth)
+        check_depth(tree_rows(genes), self.max_depth)
         self._trees.check_output(genes[:, 0])
         return genes
 
@@ -118,54 +118,59 @@ class Subroutines(Grove, Programs):
             raise StaticLimitError(str(error)) from error
 
     def rows(self, genes: Genes) -> Nodes:
-        return _joined(np.ascontiguousarray(genes), self._joints)
+        return _join_branches(np.ascontiguousarray(genes), self._ops)
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> Any:
         altered = (arities_of(children) != arities_of(genes)[parents]).any(axis=1)
         return altered | super().changed(children, genes, parents)
 
     def _mutations(self) -> dict[Mutation, float]:
-        from gp.trees.operators.architecture import ALTERATIONS  # they name this class
+        from gp.trees.operators.architecture import ALTERATIONS  # which imports this module
 
         usual = super()._mutations()
         return usual | {alteration(): sum(usual.values()) / 500 for alteration in ALTERATIONS}
 
-    def _pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
-        """Like branches are crossed. A child that could not run keeps its parent's branch."""
-        trees, arities = each_tree(genes), arities_of(genes)[families].astype(np.int64)
+    def _pairs_to_cross(
+        self, genes: Genes, families: Indices, context: Context
+    ) -> Iterator[TreeBatch]:
+        """Corresponding branches are crossed. A child that could not run keeps its parent's."""
+        trees, arities = tree_rows(genes), arities_of(genes)[families].astype(np.int64)
         branches = context.rng.integers(np.count_nonzero(arities, axis=2).min(axis=1) + 1)
         pairs = families * genes.shape[1] + branches[:, None]
-        risky = pairs[(arities[:, 0] != arities[:, 1]).any(axis=1)].ravel()
-        before = trees.take(risky, axis=0)
+        mismatched = pairs[(arities[:, 0] != arities[:, 1]).any(axis=1)].ravel()
+        before = trees.take(mismatched, axis=0)
         yield trees, pairs, self._trees.rules
-        broken = _broken(
-            genes, risky, self.vocabulary.kinds, self._indices, self.vocabulary.arities
+        invalid = _out_of_scope(
+            genes, mismatched, self.vocabulary.kinds, self._indices, self.vocabulary.arities
         )
-        trees[risky[broken]] = before[broken]
+        trees[mismatched[invalid]] = before[invalid]
 
-    def _trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
-        trees, arities = each_tree(genes), arities_of(genes)[rows, 1:].astype(np.int64)
+    def _trees_to_mutate(
+        self, genes: Genes, rows: Indices, context: Context
+    ) -> Iterator[TreeBatch]:
+        """A batch for each scope: the subroutines that a branch may call, and its parameters."""
+        trees, arities = tree_rows(genes), arities_of(genes)[rows, 1:].astype(np.int64)
         branches = context.rng.integers(np.count_nonzero(arities, axis=1) + 1)
         chosen, places = rows * genes.shape[1] + branches, np.arange(arities.shape[1])
-        in_sight = (branches[:, None] == 0) | (places < branches[:, None])
-        scopes = (arities * in_sight) @ _BASE**places * 2 + (branches > 0)
+        visible = (branches[:, None] == 0) | (places < branches[:, None])
+        scopes = (arities * visible) @ _BASE**places * 2 + (branches > 0)  # odd in a subroutine
         for scope in np.unique(scopes).tolist():
             digits = tuple(map(int, np.base_repr(scope // 2, _BASE).lstrip("0")[::-1]))
-            rules = (
-                self._rules_for(digits[:-1], digits[-1])
+            tables = (
+                self._tables_for(digits[:-1], digits[-1])
                 if scope % 2
-                else self._rules_for(digits, 0)
+                else self._tables_for(digits, 0)
             )
-            yield trees, chosen[scopes == scope], rules
+            yield trees, chosen[scopes == scope], tables
         draw_constants(trees, chosen, self.vocabulary, self._trees.rules, context)
 
-    def _rules_for(self, callable_arities: tuple[int, ...], parameters: int) -> Rules:
-        if (callable_arities, parameters) not in self._rules:
+    def _tables_for(self, callable_arities: tuple[int, ...], parameters: int) -> TypeTables:
+        if (callable_arities, parameters) not in self._tables:
             calls = set(enumerate(callable_arities))
-            usable = np.array([can_see(s, calls, parameters) for s in self.vocabulary.symbols])
-            rules = rules_for(self.vocabulary, self.max_size, self.max_depth, usable)
-            self._rules[callable_arities, parameters] = rules
-        return self._rules[callable_arities, parameters]
+            usable = np.array([in_scope(s, calls, parameters) for s in self.vocabulary.symbols])
+            tables = build_tables(self.vocabulary, self.max_size, self.max_depth, usable)
+            self._tables[callable_arities, parameters] = tables
+        return self._tables[callable_arities, parameters]
 
 
 def arities_of(genes: Genes) -> Any:
@@ -181,8 +186,12 @@ def write_branches(trees: Nodes, branches: Sequence[tuple[int, Any]]) -> None:
 
 
 @kernel
-def _joined(genes: Nodes, joints: Integers) -> Nodes:
-    """`joints[n, 0]` is the op that bundles n subroutines, `joints[i, k]` defines the i-th."""
+def _join_branches(genes: Nodes, ops: Integers) -> Nodes:
+    """Each individual as one packed program.
+
+    `ops[n, 0]` is the root of a program with n subroutines, and `ops[i, k]`
+    the definition of subroutine i with k arguments.
+    """
     sizes = np.zeros(len(genes), np.int64)
     for row in range(len(genes)):
         for branch in range(genes.shape[1]):
@@ -195,26 +204,26 @@ def _joined(genes: Nodes, joints: Integers) -> Nodes:
         end = copy_subtree(trees[0], 0, rows[row], min(count, 1))
         for index in range(count - 1, -1, -1):
             body = trees[index + 1]
-            put(rows[row], end, joints[index, int(body[-1]["value"])], body[0]["span"] + 1, 0.0)
+            put(rows[row], end, ops[index, int(body[-1]["value"])], body[0]["span"] + 1, 0.0)
             end = copy_subtree(body, 0, rows[row], end + 1)
         if count:
-            put(rows[row], 0, joints[count, 0], end, 0.0)
+            put(rows[row], 0, ops[count, 0], end, 0.0)
     return rows
 
 
 @kernel
-def _broken(
+def _out_of_scope(
     genes: Nodes, trees: Indices, kinds: Integers, indices: Integers, arities: Integers
 ) -> Any:
     """Which of these trees use a parameter or a subroutine that their program does not have."""
-    broken = np.zeros(len(trees), np.bool_)
+    invalid = np.zeros(len(trees), np.bool_)
     for place in range(len(trees)):
         program = genes[trees[place] // genes.shape[1]]
         tree = program[trees[place] % genes.shape[1]]
         for node in range(tree[0]["span"]):
             op = tree[node]["op"]
             if kinds[op] == Kind.CALL.value:
-                broken[place] |= program[indices[op] + 1, -1]["value"] != arities[op]
+                invalid[place] |= program[indices[op] + 1, -1]["value"] != arities[op]
             elif kinds[op] == Kind.PARAMETER.value:
-                broken[place] |= indices[op] >= tree[-1]["value"]
-    return broken
+                invalid[place] |= indices[op] >= tree[-1]["value"]
+    return invalid

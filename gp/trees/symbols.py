@@ -1,4 +1,4 @@
-"""What each node of a DEAP primitive set means."""
+"""The entries of a vocabulary: one symbol for each function and terminal of a DEAP set."""
 
 import random
 from contextlib import suppress
@@ -23,16 +23,20 @@ _POOL_SIZE = 1000
 
 
 class Kind(IntEnum):
+    """Those after `FUNCTION` come from a `Structure`, and not from the primitive set."""
+
     INPUT = 0
     CONSTANT = 1
-    """Each node has its own value."""
+    """An ephemeral random constant: each node has its own value."""
     VALUE = 2
     """A named terminal."""
     FUNCTION = 3
     RECALL = 4
-    """A leaf that stands for the result of the node that is `value` places further on."""
+    """A reference to a shared result: that of the node `value` places further on."""
     PARAMETER = 5
+    """An argument, inside a subroutine's body."""
     CALL = 6
+    """A call of a subroutine."""
     DEFINITION = 7
     """Its one child is a subroutine's body."""
     BUNDLE = 8
@@ -44,16 +48,19 @@ class Symbol:
     kind: Kind
     label: str
     gives: type
+    """The return type."""
     node: Any
     """DEAP's node or, for a constant, the class of its nodes."""
     takes: tuple[type, ...] = ()
+    """The arguments' types."""
     meaning: Any = None
-    """The function, the terminal's value, what draws a new constant, or a definition's arity."""
+    """The function, the terminal's value, a constant's generator, or a definition's arity."""
     index: int = 0
     """Which subroutine, or which of its parameters."""
     holds: type = float
     """What a constant's values are: float, int, bool, or object for those kept in `pool`."""
     pool: list[Any] = field(default_factory=list)
+    """The values of a constant that no float can hold. A node's `value` is an index into it."""
 
     @cached_property
     def routine(self) -> Routine:
@@ -67,13 +74,13 @@ class Symbol:
 
     @cached_property
     def is_plain(self) -> bool:
-        """Whether its function is only arithmetic and logic, so that a call has no effect."""
+        """Whether its function is only arithmetic and logic, so that it has no side effects."""
         return bool(self.built_in) or analyse(self.routine.function).obstacle is None
 
     @cached_property
     def number(self) -> float:
         """What goes in a node's `value` field, unless it is a constant."""
-        is_number = self.kind is Kind.VALUE and _holder([self.meaning]) is not object
+        is_number = self.kind is Kind.VALUE and _storage_type([self.meaning]) is not object
         return float(self.meaning) if is_number else 0.0
 
     def value_of(self, number: float) -> Any:
@@ -99,7 +106,7 @@ class Symbol:
 
 
 def result_types(symbol: Symbol) -> set[type]:
-    """What a plain function is seen to give for floats."""
+    """The types that a function without side effects returns for a few sample floats."""
     kinds = set()
     for first in (0.5, -1.0, 2.0) if symbol.is_plain else ():
         with suppress(Exception), np.errstate(all="ignore"):
@@ -108,10 +115,12 @@ def result_types(symbol: Symbol) -> set[type]:
 
 
 def fits(given: type, wanted: type) -> bool:
+    """Whether a value of one type may be passed where the other is wanted."""
     return given is wanted or issubclass(given, wanted)
 
 
 def mismatch(taker: str, wanted: type, given: Symbol) -> str:
+    """The message of a type error."""
     return f"{taker} needs {wanted.__name__}, but {given.label} gives {given.gives.__name__}"
 
 
@@ -173,7 +182,7 @@ def _constant(ephemeral: Any) -> Symbol:
     no_genome: Any = None
     with seeded_globals(Context(no_genome, seed=0)):
         sample = [draw() for _ in range(_POOL_SIZE)]
-    holds = _holder(sample)
+    holds = _storage_type(sample)
     pool = sample if holds is object else []
     return Symbol(Kind.CONSTANT, ephemeral.name, kind, node, meaning=draw, holds=holds, pool=pool)
 
@@ -190,8 +199,8 @@ def _from_global_generator(draw: Any) -> Any:
     )
 
 
-def _holder(values: list[Any]) -> type:
-    """The type that these values keep after a stay in a float; `object` if there is none."""
+def _storage_type(values: list[Any]) -> type:
+    """bool, int or float if a float can store these values exactly, and else `object`."""
     kinds = set(map(type, values))
     if kinds <= {bool, np.bool_}:
         return bool
@@ -205,5 +214,5 @@ def _holder(values: list[Any]) -> type:
 def is_number(symbol: Symbol) -> bool:
     """Whether a leaf's value is all in its node's `value` field."""
     if symbol.kind is Kind.VALUE:
-        return _holder([symbol.meaning]) is not object
+        return _storage_type([symbol.meaning]) is not object
     return symbol.holds is not object

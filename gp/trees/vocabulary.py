@@ -1,4 +1,4 @@
-"""A DEAP primitive set, numbered so that trees can be packed."""
+"""The symbol table of a DEAP primitive set, which gives each node an op code."""
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
@@ -9,7 +9,7 @@ import numpy as np
 from deap import gp as deap_gp
 
 from gp.trees.nodes import MOST_NODES, NODE, Nodes
-from gp.trees.structure import TREE, Structure, Vertex, check
+from gp.trees.structure import TREE, Record, Structure, Vertex, check_structure
 from gp.trees.symbols import Kind, Symbol, fits, is_number, mismatch, result_types, symbols_of
 from primitives.routine import Routine
 
@@ -63,14 +63,14 @@ class Vocabulary:
 
     @cached_property
     def of_numbers(self) -> bool:
-        """Whether it is numeric, or has no types and only numbers."""
+        """Whether it is `numeric`, or is untyped and all its terminals are numbers."""
         return self.types <= {*_NUMBERS, object} and all(map(is_number, self.symbols))
 
     @cached_property
     def tiled(self) -> bool:
-        """Whether programs can run in tiles, where every value is a float.
+        """Whether programs can run on the tape, which holds every value as a float.
 
-        Without types, NumPy's truth values rule that out, since True + True is True for them.
+        An untyped set that mixes truth values with NumPy's cannot: there True + True is True.
         """
         untyped = [s for s in self._functions if s.gives is object and self.of_numbers]
         kinds = {kind for symbol in untyped for kind in result_types(symbol)}
@@ -80,17 +80,17 @@ class Vocabulary:
 
     @cached_property
     def plain(self) -> bool:
-        """Whether all its functions are arithmetic or logic on numbers, compiled or not."""
+        """Whether all its functions are only arithmetic or logic, even if Numba refuses some."""
         return self.of_numbers and all(symbol.is_plain for symbol in self._functions)
 
     @cached_property
     def repeatable(self) -> bool:
-        """Whether all its functions are plain arithmetic, so that running one twice is harmless."""
+        """Whether no function is known to need Python, so a program may safely be run twice."""
         return self.of_numbers and not any(symbol.routine.obstacle for symbol in self._functions)
 
     @cached_property
     def elementwise(self) -> bool:
-        """Whether an array stands for its elements, even if no types say so: all compiles."""
+        """For an untyped set: whether a call on arrays runs on each element, not on the whole."""
         if not self.tiled:  # NumPy's own functions are quicker on whole arrays
             return self.plain and not all(type(s.meaning) is np.ufunc for s in self._functions)
         routines = [symbol.routine for symbol in self._functions]
@@ -98,7 +98,7 @@ class Vocabulary:
 
     @cached_property
     def calls(self) -> list[Callable[..., Any]]:
-        """By op, how Python calls a function. One of numbers gives infinity or NaN, not errors."""
+        """Each op's Python function. A numeric one gives infinity or NaN in place of an error."""
         return [self._call(s) if s.kind is Kind.FUNCTION else s.meaning for s in self.symbols]
 
     @cached_property
@@ -111,7 +111,7 @@ class Vocabulary:
 
     @property
     def pooled(self) -> int:
-        """How many values other than numbers its constants have had so far."""
+        """The total size of its constants' pools, which grow as new values are met."""
         return sum(len(symbol.pool) for _, symbol in self._constants)
 
     def require_tiled(self) -> None:
@@ -125,13 +125,13 @@ class Vocabulary:
             )
 
     def machine(self, dtype: Any = np.float64) -> "Machine":
-        """What runs this set's programs on columns of numbers."""
+        """The evaluator of this set's programs on columns of numbers."""
         from gp.trees.evaluation.machine import Machine
 
         return self.derived(Machine, dtype)
 
     def derived(self, make: Callable[..., Made], *arguments: Hashable) -> Made:
-        """`make(vocabulary, *arguments)`, which is made once and kept as long as the vocabulary."""
+        """`make(vocabulary, *arguments)`, cached for the life of the vocabulary."""
         if (made := self._derived.get((make, arguments))) is None:
             made = self._derived.setdefault((make, arguments), make(self, *arguments))
         return made
@@ -147,7 +147,7 @@ class Vocabulary:
         return Vertex(self.op_for(Kind.BUNDLE, 0, len(parts)), 0.0, tuple(parts))
 
     def number_op(self, whole: bool, wanted: type) -> int | None:
-        """The op for a written number where this type is wanted, if a number will do there."""
+        """The op for a written number where this type is wanted, if the type allows one."""
         holders = (int, float) if whole and wanted is not float else (float,)
         found = [  # one that the set draws comes before one that is there only for text
             (holders.index(symbol.holds), symbol.meaning is None, op)
@@ -170,7 +170,7 @@ class Vocabulary:
         """The packed form of DEAP's nodes, which are checked to make one well-typed tree."""
         if len(nodes) > MOST_NODES:
             raise ValueError(f"a program may have {MOST_NODES:,} nodes, not {len(nodes):,}")
-        records: list[tuple[int, int, float]] = []
+        records: list[Record] = []
         sources: list[Symbol] = []  # of each node's result, which for a recall is another node
         finished: list[tuple[Symbol, int]] = []
         for node in reversed(nodes):
@@ -193,7 +193,7 @@ class Vocabulary:
             raise ValueError(f"the program must be one tree, not {len(finished)}")
         row = np.array(records[::-1], NODE)
         if self.structure != TREE:
-            check(row, self.symbols, self.structure)
+            check_structure(row, self.symbols, self.structure)
         return row
 
     @cached_property
@@ -207,7 +207,7 @@ class Vocabulary:
     def _call(self, symbol: Symbol) -> Callable[..., Any]:
         if self.numeric or set(symbol.takes) == {float}:
             return symbol.routine.returning(symbol.gives)
-        # Not `symbol.routine`, which may be a twin that takes numbers only.
+        # Not `symbol.routine`, which may be an equivalent built-in that takes numbers only.
         return Routine(symbol.meaning, symbol.takes) if self.repeatable else symbol.meaning
 
     def _op_of(self, node: Any) -> int:

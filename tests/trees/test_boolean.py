@@ -87,7 +87,7 @@ def test_known_answers():
         multiplexer(5)
 
 
-def test_defaults_solve_the_yardsticks_and_pruning_keeps_them_solved():
+def test_defaults_solve_kozas_benchmarks_and_pruning_keeps_them_solved():
     for problem in (multiplexer(3), parity(6, genome=gp.Subroutines)):
         result = gp.evolve(problem, seed=1)
         assert result.stopped_by == "target"

@@ -1,5 +1,6 @@
 """A program's first calls go through closures and its later ones through compiled source."""
 
+import itertools
 import math
 
 import numpy as np
@@ -39,6 +40,15 @@ def test_subroutines_and_shared_results_give_the_interpreters_answer_early_and_l
     expected = [[interpret(p.row, p.vocabulary, case) for case in cases] for p in programs]
     for _ in range(2):  # by the second round, their closures have been dropped
         np.testing.assert_array_equal([[p(*case) for case in cases] for p in programs], expected)
+
+
+@pytest.mark.parametrize("depth", [90, 120, 500])
+def test_a_deep_program_runs_from_left_to_right_early_and_late(depth):
+    ticks = itertools.count()
+    pset = gp.PrimitiveSet(["x"], ["-", "square"], {"tick": lambda: next(ticks)})
+    squares = "(square " * (depth - 2) + "x" + ")" * (depth - 2)
+    program = gp.Trees(pset).parse(f"(- (- tick {squares}) tick)")
+    assert {program(-1.0) for _ in range(210)} == {-2}
 
 
 @pytest.mark.parametrize("dtype", ["f8", ">f8", "f4", "i8"])

@@ -52,10 +52,10 @@ def test_edge_values_give_one_answer_everywhere(name):
     names = ["x", "y"][:arity]
     program = gp.Trees(gp.PrimitiveSet(names, [name])).parse(f"({name} {' '.join(names)})")
     cases = np.array(list(itertools.product(EDGES, repeat=arity)))
-    twin = {"/": np.divide, "pow": np.power, "min": np.minimum, "max": np.maximum}
-    twin["protected_div"] = lambda a, b: np.where(b == 0, 1, a / b)
+    oracles = {"/": np.divide, "pow": np.power, "min": np.minimum, "max": np.maximum}
+    oracles["protected_div"] = lambda a, b: np.where(b == 0, 1, a / b)
     with np.errstate(all="ignore"):
-        wanted = (twin.get(name) or getattr(np, name))(*cases.T)
+        wanted = (oracles.get(name) or getattr(np, name))(*cases.T)
     np.testing.assert_allclose(program(*cases.T), wanted, rtol=1e-12)
     np.testing.assert_allclose([program(*case) for case in cases.tolist()], wanted, rtol=1e-12)
     interpreted = [interpret(program.row, program.vocabulary, case) for case in cases.tolist()]
@@ -91,7 +91,7 @@ def test_regression_is_numpys_mean_squared_error(dtype, tolerance):
 
 
 @pytest.mark.parametrize("genome", [gp.Trees, gp.Cartesian])
-def test_common_subtrees_give_each_program_the_error_that_it_has_alone(genome):
+def test_common_subexpressions_give_each_program_the_error_that_it_has_alone(genome):
     X = np.random.default_rng(0).uniform(0.1, 2, (5000, 2))
     X[[2500, 4999], [0, 1]] = -1  # some programs fail midway, and some in the last row
     problem = regression(PSET, X, X[:, 0] ** 3, genome=genome)
@@ -160,7 +160,7 @@ def test_edits_in_place_are_seen():
     assert other(1.0, 5.0) == 2
 
 
-def test_the_written_function_and_the_interpreter_agree_on_every_built_in():
+def test_the_generated_function_and_the_interpreter_agree_on_every_built_in():
     functions = {f"f{index}": function for index, function in enumerate(BUILT_INS.values())}
     pset = gp.PrimitiveSet({"x": float, "on": bool}, functions, constants=(-2, 2))
     for program in gp.Trees(pset, max_size=30).random(300, seed=0):

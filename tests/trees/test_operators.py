@@ -126,11 +126,11 @@ def test_copies_share_nothing_and_keep_their_fitness(duplicate):
     problem = regression(NUMBERS, x, x + 0.5)
     best = gp.evolve(problem, initial=["x + 0.5"], generations=0, seed=0).best
     assert best(1.0) == 1.5
-    twin = duplicate(best)
-    assert (str(twin), twin.fitness.values) == ("x + 0.5", (0,))
-    twin[2].value = 2.0
-    assert (twin(1.0), best(1.0)) == (3, 1.5)
-    assert duplicate(problem).evaluate([twin]) == pytest.approx([2.25])
+    clone = duplicate(best)
+    assert (str(clone), clone.fitness.values) == ("x + 0.5", (0,))
+    clone[2].value = 2.0
+    assert (clone(1.0), best(1.0)) == (3, 1.5)
+    assert duplicate(problem).evaluate([clone]) == pytest.approx([2.25])
 
 
 def test_the_default_selection_holds_back_bloat():
@@ -147,12 +147,12 @@ def test_the_default_selection_holds_back_bloat():
 def test_a_forest_evolves_trees_of_different_sets():
     forest = gp.Forest([gp.Trees(NUMBERS, 9), gp.Trees(TYPED, 15)])
 
-    def misses(pair):
+    def error(pair):
         value, test = pair
         return sum(abs(value(x) - x * x) + (test(x, True) != (x > 0)) for x in (-2.0, 1.0, 3.0))
 
-    result = gp.evolve(gp.Problem(forest, misses, "min", target=0), population=100, seed=1)
-    assert result.fitness == 0 == misses(result.best)
+    result = gp.evolve(gp.Problem(forest, error, "min", target=0), population=100, seed=1)
+    assert result.fitness == 0 == error(result.best)
     for index, trees in enumerate(forest.trees):
         trees.pack([list(pair[index]) for pair in result.population])
     with pytest.raises(TypeError, match="list of 2 programs"):

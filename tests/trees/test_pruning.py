@@ -1,4 +1,4 @@
-"""Pruning against brute force, which runs every rival whole."""
+"""Pruning against brute force, which runs every variant whole."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ CASES = np.random.default_rng(0).normal(size=(30, 2))
 PSET = gp.PrimitiveSet(["x", "y"], ["+", "*", "min", "max", "sqrt", "<", "if"], [0, 1])
 
 
-def rivals(program):
+def variants(program):
     """The program with any subtree replaced by one of its own."""
     for at in range(len(program)):
         outer = program.searchSubtree(at)
@@ -19,11 +19,11 @@ def rivals(program):
                 yield gp.Program(nodes, program.vocabulary)
 
 
-def test_nothing_more_can_go_from_a_pruned_program():
+def test_a_pruned_program_is_minimal():
     for program in gp.Trees(PSET, max_size=40).random(40, seed=0):
         wanted, pruned = program(*CASES.T), gp.prune(program, CASES)
         np.testing.assert_allclose(found := pruned(*CASES.T), wanted, rtol=1e-9)
-        assert not any(np.array_equal(r(*CASES.T), found, equal_nan=True) for r in rivals(pruned))
+        assert not any(np.array_equal(r(*CASES.T), found, equal_nan=True) for r in variants(pruned))
 
 
 def test_programs_with_subroutines_keep_their_results():
@@ -33,7 +33,7 @@ def test_programs_with_subroutines_keep_their_results():
     assert sum(map(len, pruned)) < sum(map(len, programs)) / 2
 
 
-def test_a_deep_piece_is_found_by_its_values():
+def test_a_deep_subtree_is_found_by_its_values():
     text = "x*y"
     for _ in range(41):
         text = f"(0 - {text})"
@@ -42,7 +42,7 @@ def test_a_deep_piece_is_found_by_its_values():
 
 
 @pytest.mark.parametrize("by_fitness", [False, True])
-def test_a_rival_that_a_function_refuses_is_passed_over(by_fitness):
+def test_a_variant_that_makes_a_function_raise_is_skipped(by_fitness):
     def first(text: str) -> str:
         return text[0]
 

@@ -144,8 +144,8 @@ def test_deap_functions_of_whole_arrays_get_whole_arrays():
 
 def test_a_pickled_deap_set_still_follows_the_seed():
     trees = gp.Trees(deap_set())
-    twin = pickle.loads(pickle.dumps(trees))
-    assert str(twin.random(20, seed=1)) == str(trees.random(20, seed=1))
+    clone = pickle.loads(pickle.dumps(trees))
+    assert str(clone.random(20, seed=1)) == str(trees.random(20, seed=1))
 
 
 def boolean_deap_set():

@@ -1,4 +1,4 @@
-"""Runs Boolean programs on 64 cases a machine word.
+"""Runs Boolean programs on 64 cases a machine word: Poli and Langdon's sub-machine-code GP.
 
 Every function is a truth table, found by calling it, so nothing is compiled for a user's own. A
 subroutine becomes one too: its body runs once, on all the values that its arguments can have.
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.words import count_ones, to_words
+from gp.trees.evaluation.tape import row_address
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.structure import MOST_ARGUMENTS, MOST_SUBROUTINES
 from gp.trees.symbols import Kind
@@ -26,7 +27,7 @@ _INPUT, _, _, _, _RECALL, _PARAMETER, _CALL, _DEFINITION, _BUNDLE = map(int, Kin
 
 
 class Gates(NamedTuple):
-    """By op."""
+    """Each op's `Kind`, arity, `Symbol.index` and truth table."""
 
     kinds: Integers
     arities: Integers
@@ -40,18 +41,18 @@ class Cases(NamedTuple):
 
     inputs: Words
     outputs: Words
-    present: Words
+    mask: Words
     """The bits that are cases, rather than padding."""
     fixed: Words
-    """A block of false, one of true, and then all the values of each parameter."""
+    """A block of false, one of true, and then each parameter's column of a truth table."""
 
 
 def as_cases(inputs: NDArray[np.bool_], outputs: NDArray[np.bool_]) -> Cases:
     """From tables with a row for each case."""
     patterns = np.arange(64)[:, None] >> np.arange(MOST_ARGUMENTS) & 1
     fixed = np.concatenate(([[0], [-1]], _as_words(patterns))).repeat(_BLOCK_WORDS, axis=1)
-    present = _as_words(np.ones((len(inputs), 1), bool))[0]
-    return Cases(_as_words(inputs), _as_words(outputs), present, fixed)
+    mask = _as_words(np.ones((len(inputs), 1), bool))[0]
+    return Cases(_as_words(inputs), _as_words(outputs), mask, fixed)
 
 
 def _as_words(table: NDArray[Any]) -> Words:
@@ -60,24 +61,24 @@ def _as_words(table: NDArray[Any]) -> Words:
 
 @inner
 def _address(rows: Words, row: int, word: int) -> Any:
-    return np.int64(rows.ctypes.data) + row * rows.strides[0] + 8 * word
+    return row_address(rows, row) + 8 * word
 
 
 @inner
-def _choose(test: int, then: int, otherwise: int) -> int:
+def _select(test: int, then: int, otherwise: int) -> int:
     return otherwise ^ (test & (then ^ otherwise))
 
 
 @inner
 def _look_up(table: int, a: int, b: int) -> int:
     """The function of two arguments whose truth table is the lowest four bits."""
-    low = _choose(a, -(table >> 1 & 1), -(table & 1))
-    return _choose(b, _choose(a, -(table >> 3 & 1), -(table >> 2 & 1)), low)
+    low = _select(a, -(table >> 1 & 1), -(table & 1))
+    return _select(b, _select(a, -(table >> 3 & 1), -(table >> 2 & 1)), low)
 
 
 @inner
 def _apply(table: int, arity: int, arguments: Integers, target: int, words: int) -> None:
-    """`arguments` has addresses. Those past the arity, up to the third, are of false."""
+    """`arguments` has addresses. For an arity under 2, the rest point to a block of false."""
     out, a, b = pointer(target, table), pointer(arguments[0], table), pointer(arguments[1], table)
     if arity <= 2:
         for word in range(words):
@@ -87,7 +88,7 @@ def _apply(table: int, arity: int, arguments: Integers, target: int, words: int)
     if arity == 3:
         for word in range(words):
             high = _look_up(table >> 4, a[word], b[word])
-            out[word] = _choose(c[word], high, _look_up(table, a[word], b[word]))
+            out[word] = _select(c[word], high, _look_up(table, a[word], b[word]))
         return
     for word in range(words):
         result = 0
@@ -99,18 +100,24 @@ def _apply(table: int, arity: int, arguments: Integers, target: int, words: int)
         out[word] = result
 
 
-class _Space(NamedTuple):
+class _Workspace(NamedTuple):
     results: Words
     addresses: Integers
-    """By node, where its result lies."""
+    """The address of each node's result."""
     arguments: Integers
     subroutines: Words
 
 
 @inner
-def _run(tree: Nodes, gates: Gates, cases: Cases, first: int, words: int, space: _Space) -> bool:
+def _run(
+    tree: Nodes, gates: Gates, cases: Cases, first: int, words: int, workspace: _Workspace
+) -> bool:
     """Fill in the addresses of the nodes' results on a block. False if one is not Boolean."""
-    addresses, arguments, false = space.addresses, space.arguments, _address(cases.fixed, 0, 0)
+    addresses, arguments, false = (
+        workspace.addresses,
+        workspace.arguments,
+        _address(cases.fixed, 0, 0),
+    )
     main_end = tree[0]["span"]
     if gates.kinds[tree[0]["op"]] == _BUNDLE and len(cases.outputs) == 1:
         main_end = 1 + tree[1]["span"]
@@ -125,7 +132,7 @@ def _run(tree: Nodes, gates: Gates, cases: Cases, first: int, words: int, space:
         elif kind == _RECALL:
             addresses[node] = addresses[node + int(value)]
         elif kind == _DEFINITION:
-            space.subroutines[gates.indices[op]] = pointer(addresses[node + 1], false)[0]
+            workspace.subroutines[gates.indices[op]] = pointer(addresses[node + 1], false)[0]
         elif kind < Kind.FUNCTION.value:
             if value != 0 and value != 1:
                 return False
@@ -135,8 +142,8 @@ def _run(tree: Nodes, gates: Gates, cases: Cases, first: int, words: int, space:
             for position in range(arity):
                 arguments[position] = addresses[child]
                 child += tree[child]["span"]
-            table = space.subroutines[gates.indices[op]] if kind == _CALL else gates.tables[op]
-            addresses[node], used = _address(space.results, used, 0), used + 1
+            table = workspace.subroutines[gates.indices[op]] if kind == _CALL else gates.tables[op]
+            addresses[node], used = _address(workspace.results, used, 0), used + 1
             _apply(table, arity, arguments, addresses[node], words if node < main_end else 1)
     return True
 
@@ -144,8 +151,8 @@ def _run(tree: Nodes, gates: Gates, cases: Cases, first: int, words: int, space:
 @kernel
 def count_hits(rows: Nodes, gates: Gates, cases: Cases) -> Integers:
     """For each program, how many of its outputs on all the cases are right."""
-    total, width = len(cases.present), rows.shape[1]
-    space = _Space(
+    total, width = len(cases.mask), rows.shape[1]
+    workspace = _Workspace(
         np.empty((width, min(total, _BLOCK_WORDS)), np.int64),
         np.empty(width, np.int64),
         np.empty(MOST_ARGUMENTS, np.int64),
@@ -156,16 +163,16 @@ def count_hits(rows: Nodes, gates: Gates, cases: Cases) -> Integers:
         words = min(_BLOCK_WORDS, total - first)
         for index in range(len(rows)):
             tree, found = rows[index], 0
-            if not _run(tree, gates, cases, first, words, space):
+            if not _run(tree, gates, cases, first, words, workspace):
                 hits[index] = NOT_BOOLEAN
                 continue
             node = int(gates.kinds[tree[0]["op"]] == _BUNDLE)
             for output in range(len(cases.outputs)):
-                results = pointer(space.addresses[node], total)
+                results = pointer(workspace.addresses[node], total)
                 wanted = pointer(_address(cases.outputs, output, first), total)
-                present = pointer(np.int64(cases.present.ctypes.data) + 8 * first, total)
+                mask = pointer(row_address(cases.mask, first), total)
                 for word in range(words):
-                    found += count_ones(np.uint64(~(results[word] ^ wanted[word]) & present[word]))
+                    found += count_ones(np.uint64(~(results[word] ^ wanted[word]) & mask[word]))
                 node += tree[node]["span"]
             hits[index] += found
     return hits

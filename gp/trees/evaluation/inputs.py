@@ -38,7 +38,7 @@ def genome_for_table(pset: Any, genome: Representation) -> Programs:
 
 
 def _check_order(what: str, names: Sequence[str], inputs: list[str]) -> None:
-    """Other names may stand for the inputs, but an input's name may not stand for another."""
+    """Columns may have any names, except the name of an input in another position."""
     for place, name in enumerate(names):
         if name in inputs and inputs.index(name) != place:
             raise ValueError(

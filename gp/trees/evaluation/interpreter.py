@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from gp.trees.nodes import Nodes
-from gp.trees.structure import parts
+from gp.trees.structure import parts, recalled_in
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
 
@@ -21,7 +21,7 @@ def fold(
     """Call `visit(op, symbol, value, arguments)` for each node, arguments first, left to right.
 
     It does not recurse, so a tree may be of any depth. Where results may be shared, it goes from
-    right to left instead. A node that is recalled is visited once, and stands for `share(result)`.
+    right to left instead. A shared node is visited once, and its users get `share(result)`.
     """
     if vocabulary.structure.shared:
         return _fold_backwards(row, vocabulary, visit, share)
@@ -45,14 +45,12 @@ def fold(
 def _fold_backwards(
     row: Nodes, vocabulary: Vocabulary, visit: Visitor[Folded], share: Callable[[Folded], Folded]
 ) -> Folded:
-    nodes = [
-        (i, op, vocabulary.symbols[op], value) for i, (op, _, value) in enumerate(row.tolist())
-    ]
-    recalled = {i + int(value) for i, _, symbol, value in nodes if symbol.kind is Kind.RECALL}
+    nodes, symbols = row.tolist(), vocabulary.symbols
+    recalled = recalled_in(nodes, symbols)
     kept: dict[int, Folded] = {}
     stack: list[Folded] = []
-    for index, op, symbol, value in reversed(nodes):
-        if symbol.kind is Kind.RECALL:
+    for index, (op, _, value) in reversed(list(enumerate(nodes))):
+        if (symbol := symbols[op]).kind is Kind.RECALL:
             result = kept[index + int(value)]
         else:
             result = visit(op, symbol, value, [stack.pop() for _ in symbol.takes])
@@ -65,34 +63,34 @@ def _fold_backwards(
 def evaluate(row: Nodes, vocabulary: Vocabulary, visit: Visitor[Any]) -> Any:
     """Like `fold`, but subroutines are called rather than visited. Several outputs are a tuple."""
     main, definitions = parts(row, vocabulary.symbols)
-    return fold(main, vocabulary, stepper(definitions, vocabulary, visit))
+    return fold(main, vocabulary, with_structure(definitions, vocabulary, visit))
 
 
-def stepper(
+def with_structure(
     definitions: list[tuple[Symbol, Nodes]],
     vocabulary: Vocabulary,
     visit: Visitor[Any],
     parameters: Sequence[Any] = (),
 ) -> Visitor[Any]:
-    """The visitor, extended to the nodes of a `Structure`."""
+    """Extends a visitor of plain nodes to subroutines' calls, parameters and several outputs."""
 
-    def step(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
+    def visit_any(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:
         if symbol.kind <= Kind.FUNCTION:
             return visit(op, symbol, value, arguments)
         if symbol.kind is Kind.CALL:
-            inside = stepper(definitions, vocabulary, visit, arguments)
+            inside = with_structure(definitions, vocabulary, visit, arguments)
             return fold(definitions[symbol.index][1], vocabulary, inside)
         return parameters[symbol.index] if symbol.kind is Kind.PARAMETER else tuple(arguments)
 
-    return step
+    return visit_any
 
 
 def interpret(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
-    return evaluate(row, vocabulary, visitor(vocabulary, inputs))
+    return evaluate(row, vocabulary, value_visitor(vocabulary, inputs))
 
 
-def visitor(vocabulary: Vocabulary, inputs: Sequence[Any]) -> Visitor[Any]:
-    """Gives each node its value on these inputs."""
+def value_visitor(vocabulary: Vocabulary, inputs: Sequence[Any]) -> Visitor[Any]:
+    """The visitor that computes each node's value on these inputs."""
     calls = vocabulary.calls
 
     def visit(op: int, symbol: Symbol, value: float, arguments: list[Any]) -> Any:

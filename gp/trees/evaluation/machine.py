@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.parallel.threads import run_slices, thread_count
-from gp.trees.evaluation.tape import TILE_ROWS, Instructions, new_tape, record, role_of, run_tile
+from gp.trees.evaluation.tape import (
+    TILE_ROWS,
+    Instructions,
+    loop_tag,
+    new_tape,
+    record,
+    row_address,
+    run_tile,
+)
 from gp.trees.nodes import NODE, Integers, Nodes
 from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
@@ -27,13 +35,13 @@ class SlowPrimitiveWarning(UserWarning):
 
 
 class Machine:
-    """The table of a set's loops for one precision. Call kernels that use it through `run`."""
+    """The addresses of a set's loops for one dtype. Call kernels that use them through `run`."""
 
     def __init__(self, vocabulary: Vocabulary, dtype: Any) -> None:
         vocabulary.require_tiled()
         self.dtype, self._outputs = dtype, vocabulary.structure.outputs
-        roles = np.array(list(map(role_of, vocabulary.symbols)), np.int64)
-        self.instructions = Instructions(vocabulary.arities, roles)
+        loops = np.array(list(map(loop_tag, vocabulary.symbols)), np.int64)
+        self.instructions = Instructions(vocabulary.arities, loops)
         self.compiled = True
         """Whether no loop calls back into Python."""
         self._functions = {
@@ -45,15 +53,15 @@ class Machine:
         for op in self._functions:
             self._link(op)
         routines = [symbol.routine for symbol in self._functions.values()]
-        self._plain = not vocabulary.structure.subroutines and all(r.inlinable for r in routines)
+        self._pure = not vocabulary.structure.subroutines and all(r.inlinable for r in routines)
 
     def can_share(self) -> bool:
-        """Whether equal subtrees are sure to have equal results, and no other effect."""
+        """Whether common subexpressions may be computed once: every function is pure."""
         self.refresh()
-        return self._plain and self.compiled
+        return self._pure and self.compiled
 
     def refresh(self) -> None:
-        """Move to Python any function whose compiled form holds a value that has changed."""
+        """Fall back to Python for any function that reads a global which has changed."""
         for op in [op for op in self._watched if self._functions[op].routine.obstacle]:
             self._watched.remove(op)
             self._link(op)
@@ -84,8 +92,8 @@ class Machine:
         tree = _writable(row)
         self.refresh()
         threads = thread_count(n_jobs) if self.compiled else 1
-        pieces = max(1, min(threads, count * len(row) // _NODE_ROWS_PER_SLICE))
-        edges = [count * piece // pieces for piece in range(pieces + 1)]
+        slices = max(1, min(threads, count * len(row) // _NODE_ROWS_PER_SLICE))
+        edges = [count * index // slices for index in range(slices + 1)]
 
         def work(part: slice) -> None:
             self.run(_outputs, tree, self.instructions, addresses, part.start, part.stop, out)
@@ -125,7 +133,7 @@ def addresses_of(columns: Sequence[NDArray[Any]] | NDArray[Any]) -> Integers:
 
 
 def _writable(row: Nodes) -> Nodes:
-    """A read-only array would be compiled for anew. NumPy copies records field by field."""
+    """A copy, as Numba would compile again for a read-only array. `row.copy()` is slower."""
     return np.frombuffer(bytearray(row.tobytes()), NODE)
 
 
@@ -133,7 +141,7 @@ def _writable(row: Nodes) -> Nodes:
 def _row_addresses(table: NDArray[Any]) -> Integers:
     addresses = np.empty(len(table), np.int64)
     for index in range(len(table)):
-        addresses[index] = np.int64(table.ctypes.data) + index * table.strides[0]
+        addresses[index] = row_address(table, index)
     return addresses
 
 
@@ -151,7 +159,7 @@ def _outputs(
     addresses = np.empty(len(out), np.int64)
     for start in range(first, stop, TILE_ROWS):
         for output in range(len(out)):
-            addresses[output] = tape.code[outputs + output]  # an input's moves on in `run_tile`
+            addresses[output] = tape.code[outputs + output]  # `run_tile` advances an input's
         run_tile(tape, min(TILE_ROWS, stop - start))
         for output in range(len(out)):
             part = out[output, start : min(start + TILE_ROWS, stop)]

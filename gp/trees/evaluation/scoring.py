@@ -1,4 +1,4 @@
-"""What the compiled fitnesses of programs have in common."""
+"""The base class of the fitnesses that score packed programs."""
 
 from abc import abstractmethod
 from functools import partial
@@ -25,7 +25,7 @@ class ProgramFitness(GenomeBound, Compiled):
 
     @abstractmethod
     def _made_for(self, genome: Programs) -> Self:
-        """Each vocabulary has its own op codes, so all that was compiled must be made anew."""
+        """The same fitness for another genome, whose vocabulary has other op codes."""
 
     @abstractmethod
     def score_rows(self, rows: Nodes) -> Floats:

@@ -6,8 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.pareto import Floats
+from gp.trees.evaluation.common_subexpressions import (
+    assign_tiles,
+    build_graph,
+    link,
+    new_graph,
+    run_tree,
+)
 from gp.trees.evaluation.machine import Machine
-from gp.trees.evaluation.sharing import advance, assign_tiles, link, merge, new_graph
 from gp.trees.evaluation.tape import (
     TILE_ROWS,
     Instructions,
@@ -21,10 +27,10 @@ from primitives.compiler.addresses import pointer
 from primitives.compiler.jit import int64, kernel, summing
 
 _BLOCK_BYTES = 2**18  # of data that all the trees visit before moving on, so it stays in the cache
-_LEAST_SHARED_ROWS = 1000  # on fewer, finding the common subtrees costs more than it saves
-_SHARED_NODES = 2**14  # in one graph, which bounds its memory
-_SHARED_TILE_BYTES = 8192
-_MERGING_TILES = 1  # merging a tree takes about as long as running it on this many
+_MIN_GRAPH_ROWS = 1000  # on fewer, finding common subexpressions costs more than it saves
+_MAX_GRAPH_NODES = 2**14  # which bounds its memory
+_GRAPH_TILE_BYTES = 8192
+_REBUILD_COST_IN_TILES = 1  # adding a tree to a graph takes about as long as running it on one
 
 
 def mean_squared_errors(
@@ -35,10 +41,10 @@ def mean_squared_errors(
     A program's error does not depend on which others are scored with it.
     """
     table = machine.instructions, columns, target
-    if len(target) < _LEAST_SHARED_ROWS or not machine.can_share():
-        return machine.run(_separate_errors, rows, *table)
-    groups = np.array_split(rows, 1 + rows["span"][:, 0].sum() // _SHARED_NODES)
-    return np.concatenate([machine.run(_shared_errors, group, *table) for group in groups])
+    if len(target) < _MIN_GRAPH_ROWS or not machine.can_share():
+        return machine.run(_tape_errors, rows, *table)
+    groups = np.array_split(rows, 1 + rows["span"][:, 0].sum() // _MAX_GRAPH_NODES)
+    return np.concatenate([machine.run(_graph_errors, group, *table) for group in groups])
 
 
 @summing
@@ -46,13 +52,13 @@ def _squared_error(address: int, target: NDArray[Any]) -> float:
     total = target.dtype.type(0)
     results = pointer(address, total)
     for row in range(len(target)):
-        miss = results[row] - target[row]
-        total += miss * miss
+        residual = results[row] - target[row]
+        total += residual * residual
     return total
 
 
 @kernel
-def _separate_errors(
+def _tape_errors(
     rows: Nodes, instructions: Instructions, columns: Integers, target: NDArray[Any]
 ) -> Floats:
     tape = new_tape(rows.shape[1], len(target), target)
@@ -73,30 +79,30 @@ def _separate_errors(
 
 
 @kernel
-def _shared_errors(
+def _graph_errors(
     rows: Nodes, instructions: Instructions, columns: Integers, target: NDArray[Any]
 ) -> Floats:
-    """The same from one graph of all the trees, which is made anew once enough have failed."""
-    graph, step = new_graph(rows, instructions, target), _SHARED_TILE_BYTES // target.itemsize
+    """The same from one graph, which is rebuilt without the non-finite trees when that pays."""
+    graph, step = new_graph(rows, instructions, target), _GRAPH_TILE_BYTES // target.itemsize
     totals, finite = np.zeros(len(rows)), np.empty(len(rows), np.bool_)
     for index in range(len(rows)):
         finite[index] = True
     start, left = int64(0), len(rows)
     while left and start < len(target):
-        merge(graph, rows, finite, instructions, len(columns))
+        build_graph(graph, rows, finite, instructions, len(columns))
         tiles = aligned_rows(assign_tiles(graph, instructions), step, target)
         link(graph, instructions, columns, tiles)
-        merged = left
+        built_with = left
         while start < len(target):
             part = target[start : start + step]
             for index in range(len(rows)):
-                results = advance(graph, index, start, len(part))
+                results = run_tree(graph, index, start, len(part))
                 if finite[index]:
                     totals[index] += _squared_error(results, part) / len(target)
                     if not totals[index] < np.inf:
                         totals[index], finite[index], left = np.inf, False, left - 1
             start += step
-            if (merged - left) * (len(target) - start) > _MERGING_TILES * step * left:
+            if (built_with - left) * (len(target) - start) > _REBUILD_COST_IN_TILES * step * left:
                 break
-        tiles[0, 0] = 0  # Numba would free them after their last mention
+        tiles[0, 0] = 0  # keeps them alive: Numba frees an array after its last use
     return totals

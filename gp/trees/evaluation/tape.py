@@ -1,7 +1,8 @@
 """The compiled interpreter: a tree becomes a tape of loop calls, which runs once for each tile.
 
-The tape holds addresses only, so this code serves every primitive set. Inputs are read where
-they lie, and intermediate results reuse the few tiles that are hot in the cache.
+A tile is a block of rows, and a loop applies one primitive to a tile. The tape holds addresses
+only, so this code serves every primitive set. Inputs are read in place, and intermediate results
+are allocated to tiles as a compiler allocates registers, so that few are used and stay in cache.
 
 An instruction is a loop's address, its number of operands, and the operands' addresses, with the
 output first. In place of an address it may have one of three words: END, whose operands are the
@@ -25,35 +26,35 @@ _END, _COPY, _JUMP = 0, -1, -2
 _KINDS = 16
 _RECALL, _PARAMETER, _CALL, _DEFINITION, _BUNDLE = (int(k) for k in Kind if k > Kind.FUNCTION)
 _PARAMETER_TILES = MOST_SUBROUTINES * MOST_ARGUMENTS
-# The entries of `Tape.state`.
-_LENGTH, _MOVING, _START, _FRESH, _SPARE, _DEFINED = range(6)
+# The entries of `Tape.state`: the lengths of `code` and `input_operands`, the entry point, the
+# tiles handed out, the length of `free`, and the subroutines defined so far.
+_LENGTH, _INPUT_OPERANDS, _START, _USED_TILES, _FREE, _DEFINED = range(6)
 
 
 class Instructions(NamedTuple):
-    """By op: how many arguments it takes, and its loop's address.
-
-    That is 0 for inputs and numbers, and `role_of` the symbol for those of a `Structure`.
-    """
+    """Each op's arity, and its loop's address or, if it has no loop, its `loop_tag`."""
 
     arities: Integers
     loops: Integers
 
 
-def role_of(symbol: Symbol) -> int:
+def loop_tag(symbol: Symbol) -> int:
+    """0 for an input or a number; for a `Structure`'s symbol, its kind and index, negated."""
     return -(symbol.kind + _KINDS * symbol.index) if symbol.kind > Kind.FUNCTION else 0
 
 
 class Tape(NamedTuple):
     code: Integers
-    moving: Integers
-    """The places in `code` that point into an input column, and so move on with each tile."""
+    input_operands: Integers
+    """The places in `code` that point into an input column, and so advance with each tile."""
     addresses: Integers
-    """By node, where its result lies. The complement, if that moves."""
+    """The address of each node's result; its bitwise complement if it is in an input column."""
     reusable: Integers
-    """By node, whether its tile is free once its parent has read it."""
+    """Whether each node's tile is free once its parent has read it."""
     free: Integers
+    """A stack of the free tiles' addresses."""
     subroutines: Integers
-    """By subroutine: where its code starts, where it keeps the way back, and its result."""
+    """Three words for each: its entry point, the slot for its return address, and its result."""
     state: Integers
     tiles: NDArray[Any]
 
@@ -73,7 +74,7 @@ def aligned_rows(count: int, length: int, like: NDArray[Any]) -> NDArray[Any]:
 
 @kernel
 def new_tape(width: Any, rows: Any, like: NDArray[Any]) -> Tape:
-    """Room for any tree of up to `width` nodes, on numbers of the same type as `like`."""
+    """An empty tape for any tree of up to `width` nodes, on numbers of the same type as `like`."""
     lists = np.empty((6, max(width + 1, 3 * MOST_SUBROUTINES)), np.int64)
     tiles = aligned_rows(_PARAMETER_TILES + width + 1, min(rows, TILE_ROWS), like)
     code = np.empty(13 * width + 4, np.int64)
@@ -81,73 +82,74 @@ def new_tape(width: Any, rows: Any, like: NDArray[Any]) -> Tape:
 
 
 @inner
-def _write_pair(tape: Tape, word: int, first: int, second: int) -> None:
+def _emit_pair(tape: Tape, word: int, first: int, second: int) -> None:
     at = tape.state[_LENGTH]
     tape.code[at], tape.code[at + 1], tape.code[at + 2], tape.code[at + 3] = word, 2, first, second
     tape.state[_LENGTH] = at + 4
 
 
 @inner
-def _read(tape: Tape, node: int, at: int) -> None:
-    """Make the operand at `at` a node's result, whose tile may then be written over."""
+def _emit_operand(tape: Tape, node: int, at: int) -> None:
+    """Make the operand at `at` a node's result, whose tile may then be reused."""
     address, state = tape.addresses[node], tape.state
     tape.code[at] = max(address, ~address)
-    tape.moving[state[_MOVING]], tape.free[state[_SPARE]] = at, address
-    state[_MOVING] += address < 0
-    state[_SPARE] += tape.reusable[node]
+    tape.input_operands[state[_INPUT_OPERANDS]], tape.free[state[_FREE]] = at, address
+    state[_INPUT_OPERANDS] += address < 0
+    state[_FREE] += tape.reusable[node]
 
 
 @inner
-def _tile(tape: Tape, index: int) -> Any:
-    return np.int64(tape.tiles.ctypes.data) + index * tape.tiles.strides[0]
+def row_address(array: NDArray[Any], index: int) -> Any:
+    """The address of `array[index]`."""
+    return np.int64(array.ctypes.data) + index * array.strides[0]
 
 
 @inner
-def _free_tile(tape: Tape) -> int:
-    """Taken before any argument is read: a loop whose output overlaps an input stays scalar."""
-    if tape.state[_SPARE]:
-        tape.state[_SPARE] -= 1
-        return tape.free[tape.state[_SPARE]]
-    tape.state[_FRESH] += 1
-    return _tile(tape, tape.state[_FRESH] - 1)
+def _allocate_tile(tape: Tape) -> int:
+    """Call it before freeing arguments: a loop whose output overlaps an input stays scalar."""
+    if tape.state[_FREE]:
+        tape.state[_FREE] -= 1
+        return tape.free[tape.state[_FREE]]
+    tape.state[_USED_TILES] += 1
+    return row_address(tape.tiles, tape.state[_USED_TILES] - 1)
 
 
 @inner
-def _record_step(tape: Tape, tree: Nodes, node: int, word: int, arity: int, out: int) -> None:
+def _emit(tape: Tape, tree: Nodes, node: int, word: int, arity: int, out: int) -> None:
     """An instruction on a node's arguments. It has no output if `out` is 0."""
     at, child = tape.state[_LENGTH], node + 1
     tape.code[at], tape.code[at + 1], tape.code[at + 2] = word, arity + (out != 0), out
     at += 2 + (out != 0)
     for argument in range(arity):
-        _read(tape, child, at + argument)
+        _emit_operand(tape, child, at + argument)
         child += tree[child]["span"]
     tape.state[_LENGTH] = at + arity
 
 
 @inner
-def _record_structure(tape: Tape, tree: Nodes, node: int, role: int, arity: int) -> None:
-    kind, index, state = role % _KINDS, role // _KINDS, tape.state
-    known = tape.subroutines
+def _emit_structure(tape: Tape, tree: Nodes, node: int, tag: int, arity: int) -> None:
+    kind, index, state = tag % _KINDS, tag // _KINDS, tape.state
+    subroutines = tape.subroutines
     if kind == _CALL:
         # Nothing recurses, so each subroutine has tiles of its own for its parameters.
-        tape.addresses[node], child = _free_tile(tape), node + 1
+        tape.addresses[node], child = _allocate_tile(tape), node + 1
         for argument in range(arity):
-            _write_pair(tape, _COPY, _tile(tape, index * MOST_ARGUMENTS + argument), 0)
-            _read(tape, child, state[_LENGTH] - 1)
+            _emit_pair(tape, _COPY, row_address(tape.tiles, index * MOST_ARGUMENTS + argument), 0)
+            _emit_operand(tape, child, state[_LENGTH] - 1)
             child += tree[child]["span"]
-        _write_pair(tape, _JUMP, known[3 * index], known[3 * index + 1])
-        _write_pair(tape, _COPY, tape.addresses[node], known[3 * index + 2])
+        _emit_pair(tape, _JUMP, subroutines[3 * index], subroutines[3 * index + 1])
+        _emit_pair(tape, _COPY, tape.addresses[node], subroutines[3 * index + 2])
         return
     tape.reusable[node] = 0
     if kind == _RECALL:
         tape.addresses[node] = tape.addresses[node + int(tree[node]["value"])]
     elif kind == _PARAMETER:
-        tape.addresses[node] = _tile(tape, state[_DEFINED] * MOST_ARGUMENTS + index)
+        tape.addresses[node] = row_address(tape.tiles, state[_DEFINED] * MOST_ARGUMENTS + index)
     elif kind == _DEFINITION:
-        known[3 * index], known[3 * index + 1] = state[_START], state[_LENGTH] + 2
-        known[3 * index + 2] = tape.addresses[node + 1]
-        _write_pair(tape, _JUMP, 0, state[_LENGTH] + 2)
-        state[_START], state[_SPARE], state[_DEFINED] = state[_LENGTH], 0, index + 1
+        subroutines[3 * index], subroutines[3 * index + 1] = state[_START], state[_LENGTH] + 2
+        subroutines[3 * index + 2] = tape.addresses[node + 1]
+        _emit_pair(tape, _JUMP, 0, state[_LENGTH] + 2)
+        state[_START], state[_FREE], state[_DEFINED] = state[_LENGTH], 0, index + 1
 
 
 @inner
@@ -159,8 +161,8 @@ def record(
     Returns the place in the code of the address of its first output. The others follow.
     """
     tiles, state, size = tape.tiles, tape.state, tree[0]["span"]
-    state[_LENGTH] = state[_MOVING] = state[_START] = state[_SPARE] = state[_DEFINED] = 0
-    state[_FRESH], numbers = _PARAMETER_TILES, len(tiles)
+    state[_LENGTH] = state[_INPUT_OPERANDS] = state[_START] = state[_FREE] = state[_DEFINED] = 0
+    state[_USED_TILES], numbers = _PARAMETER_TILES, len(tiles)
     for node in range(size):
         tape.reusable[node] = instructions.loops[tree[node]["op"]] != 0
     for node in range(size):
@@ -172,23 +174,20 @@ def record(
         if op < len(columns):
             tape.addresses[node] = ~(columns[op] + first_row * tiles.itemsize)
         elif loop > 0:
-            tape.addresses[node] = _free_tile(tape)
-            _record_step(tape, tree, node, loop, arity, tape.addresses[node])
+            tape.addresses[node] = _allocate_tile(tape)
+            _emit(tape, tree, node, loop, arity, tape.addresses[node])
         elif loop < 0:
-            _record_structure(tape, tree, node, -loop, arity)
+            _emit_structure(tape, tree, node, -loop, arity)
         else:
-            numbers -= 1  # their tiles are filled once, so they come from the other end
-            tape.addresses[node], tile, value = (
-                _tile(tape, numbers),
-                tiles[numbers],
-                tree[node]["value"],
-            )
+            numbers -= 1  # a constant's tile is filled once and never reused
+            tape.addresses[node] = row_address(tiles, numbers)
+            tile, value = tiles[numbers], tree[node]["value"]
             for row in range(len(tile)):
                 tile[row] = value
     outputs, root = state[_LENGTH] + 2, tree[0]["op"]
     bundled = instructions.loops[root] == -_BUNDLE
     count = instructions.arities[root] - state[_DEFINED] if bundled else 1
-    _record_step(tape, tree, 0 if bundled else -1, _END, count, 0)
+    _emit(tape, tree, 0 if bundled else -1, _END, count, 0)
     return outputs
 
 
@@ -215,14 +214,14 @@ def execute(address: Any, at: int, rows: int, like: Any) -> int:
                 target[row] = source[row]
             at += 4
         else:
-            way_back, at, kept_at = at + 4, code[at + 2], code[at + 3]
-            code[kept_at] = way_back
+            return_to, at, return_slot = at + 4, code[at + 2], code[at + 3]
+            code[return_slot] = return_to
 
 
 @inner
 def run_tile(tape: Tape, rows: int) -> int:
     """Run the tape on the next `rows` rows, a tile at most. Returns the results' address."""
     results = execute(np.int64(tape.code.ctypes.data), entry(tape), rows, tape.tiles.dtype.type(0))
-    for index in range(tape.state[_MOVING]):
-        tape.code[tape.moving[index]] += rows * tape.tiles.itemsize
+    for index in range(tape.state[_INPUT_OPERANDS]):
+        tape.code[tape.input_operands[index]] += rows * tape.tiles.itemsize
     return results

@@ -71,7 +71,7 @@ def _as_truths(name: str, values: Any, columns: int) -> NDArray[np.bool_]:
 
 
 def _table_of(symbol: Symbol) -> int | None:
-    """Its results on all its arguments' values, as bits; None if they do not settle it."""
+    """A symbol's truth table as bits; None unless it is a pure Boolean function."""
     if symbol.kind is not Kind.FUNCTION:
         return 0 if is_number(symbol) else None
     if len(symbol.takes) > MOST_ARGUMENTS or not symbol.routine.pure:
@@ -81,7 +81,7 @@ def _table_of(symbol: Symbol) -> int | None:
         try:
             result = symbol.meaning(*case[::-1])
         except Exception:
-            return None  # a program that meets this case will say so
+            return None  # the error is raised when a program meets this case
         if not isinstance(result, int | float | np.bool_) or result not in (0, 1):
             return None
         table |= int(result) << bit

@@ -17,15 +17,15 @@ from gp.engine.operators import Mutation
 from gp.trees.evaluation.interpreter import fold
 from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes
 from gp.trees.program import Program
-from gp.trees.structure import TREE
+from gp.trees.structure import TREE, Record
 from gp.trees.subroutines import Subroutines, arities_of, write_branches
 from gp.trees.symbols import Kind, Symbol
 
-Records = list[tuple[int, int, float]]
+Records = list[Record]
 
 
-class _Plan:
-    """One program's trees, as they are being rewritten."""
+class _Editor:
+    """Rewrites the main tree and the subroutines of one program."""
 
     def __init__(self, genome: Subroutines, trees: Nodes, rng: np.random.Generator) -> None:
         self.genome, self.rng = genome, rng
@@ -73,17 +73,17 @@ class _Alteration(Mutation):
     genomes: ClassVar[tuple[type[Genome], ...]] = (Subroutines,)
 
     @abstractmethod
-    def alter(self, plan: _Plan, chosen: int) -> None:
+    def alter(self, editor: _Editor, chosen: int) -> None:
         """Change the program at the chosen subroutine."""
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         for row in rows:
-            plan = _Plan(cast(Subroutines, context.genome), genes[row].copy(), context.rng)
+            editor = _Editor(cast(Subroutines, context.genome), genes[row].copy(), context.rng)
             with suppress(LimitError):
-                if plan.arities:
-                    self.alter(plan, plan.below(len(plan.arities)))
-                    bodies = zip(plan.arities, plan.bodies, strict=True)
-                    write_branches(genes[row], [(0, plan.main), *bodies])
+                if editor.arities:
+                    self.alter(editor, editor.below(len(editor.arities)))
+                    bodies = zip(editor.arities, editor.bodies, strict=True)
+                    write_branches(genes[row], [(0, editor.main), *bodies])
 
     def genome_for(self, individuals: Sequence[Any]) -> Genome:
         [program] = individuals
@@ -102,70 +102,71 @@ class _Alteration(Mutation):
 
 @dataclass(frozen=True)
 class duplicate_subroutine(_Alteration):
-    """A subroutine gets a twin, and each call goes to one or the other."""
+    """A subroutine is copied, and each call goes to the original or the copy at random."""
 
-    def alter(self, plan: _Plan, chosen: int) -> None:
-        if len(plan.arities) < plan.genome.max_subroutines:
-            plan.rewrite_calls(
-                lambda index, given: plan.call(
-                    index + (plan.coin() if index == chosen else index > chosen), given
+    def alter(self, editor: _Editor, chosen: int) -> None:
+        if len(editor.arities) < editor.genome.max_subroutines:
+            editor.rewrite_calls(
+                lambda index, arguments: editor.call(
+                    index + (editor.coin() if index == chosen else index > chosen), arguments
                 )
             )
-            plan.arities.insert(chosen, plan.arities[chosen])
-            plan.bodies.insert(chosen, plan.bodies[chosen])
+            editor.arities.insert(chosen, editor.arities[chosen])
+            editor.bodies.insert(chosen, editor.bodies[chosen])
 
 
 @dataclass(frozen=True)
 class delete_subroutine(_Alteration):
-    """A subroutine goes, unless it is the last. Each call gives way to one of its arguments."""
+    """A subroutine is deleted, unless it is the last. Each call becomes one of its arguments."""
 
-    def alter(self, plan: _Plan, chosen: int) -> None:
-        def change(index: int, given: list[Records]) -> Records:
+    def alter(self, editor: _Editor, chosen: int) -> None:
+        def change(index: int, arguments: list[Records]) -> Records:
             if index == chosen:
-                return given[plan.below(len(given))]
-            return plan.call(index - (index > chosen), given)
+                return arguments[editor.below(len(arguments))]
+            return editor.call(index - (index > chosen), arguments)
 
-        if len(plan.arities) > 1:
-            plan.rewrite_calls(change)
-            del plan.arities[chosen], plan.bodies[chosen]
+        if len(editor.arities) > 1:
+            editor.rewrite_calls(change)
+            del editor.arities[chosen], editor.bodies[chosen]
 
 
 @dataclass(frozen=True)
 class duplicate_argument(_Alteration):
     """A subroutine gets one of its arguments twice, and each use reads one copy or the other."""
 
-    def alter(self, plan: _Plan, chosen: int) -> None:
-        arity = plan.arities[chosen]
-        if arity < plan.genome.max_arguments:
-            copied = plan.below(arity)
-            plan.rewrite_calls(
-                lambda index, given: plan.call(
-                    index, [*given, given[copied]] if index == chosen else given
+    def alter(self, editor: _Editor, chosen: int) -> None:
+        arity = editor.arities[chosen]
+        if arity < editor.genome.max_arguments:
+            copied = editor.below(arity)
+            editor.rewrite_calls(
+                lambda index, arguments: editor.call(
+                    index, [*arguments, arguments[copied]] if index == chosen else arguments
                 )
             )
-            plan.rewrite_parameters(
-                chosen, lambda at: arity if at == copied and plan.coin() else at
+            editor.rewrite_parameters(
+                chosen, lambda at: arity if at == copied and editor.coin() else at
             )
-            plan.arities[chosen] += 1
+            editor.arities[chosen] += 1
 
 
 @dataclass(frozen=True)
 class delete_argument(_Alteration):
     """A subroutine loses an argument, unless it is the last. Each use reads another instead."""
 
-    def alter(self, plan: _Plan, chosen: int) -> None:
-        arity = plan.arities[chosen]
+    def alter(self, editor: _Editor, chosen: int) -> None:
+        arity = editor.arities[chosen]
         if arity > 1:
-            lost = plan.below(arity)
-            plan.rewrite_calls(
-                lambda index, given: plan.call(
-                    index, given[:lost] + given[lost + 1 :] if index == chosen else given
+            lost = editor.below(arity)
+            editor.rewrite_calls(
+                lambda index, arguments: editor.call(
+                    index,
+                    arguments[:lost] + arguments[lost + 1 :] if index == chosen else arguments,
                 )
             )
-            plan.rewrite_parameters(
-                chosen, lambda at: plan.below(arity - 1) if at == lost else at - (at > lost)
+            editor.rewrite_parameters(
+                chosen, lambda at: editor.below(arity - 1) if at == lost else at - (at > lost)
             )
-            plan.arities[chosen] -= 1
+            editor.arities[chosen] -= 1
 
 
 ALTERATIONS = (duplicate_subroutine, delete_subroutine, duplicate_argument, delete_argument)

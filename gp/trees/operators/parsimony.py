@@ -1,4 +1,4 @@
-"""Selection that keeps programs from bloating."""
+"""Bloat control by parsimony pressure in selection."""
 
 from dataclasses import dataclass
 from typing import ClassVar, cast
@@ -33,7 +33,7 @@ class double_tournament(Selection):
 
     def select(self, population: Population, count: int, context: Context) -> Indices:
         first, second = tournament(self.size).select(population, 2 * count, context).reshape(2, -1)
-        if context.genome is None:  # tried alone, on fitness values that have no sizes
+        if context.genome is None:  # called outside a run, on fitness values alone
             return first
         sizes = cast(Branched, context.genome).sizes(population.genes)
         smaller_wins = context.rng.random(count) < self.parsimony / 2

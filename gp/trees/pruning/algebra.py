@@ -1,4 +1,4 @@
-"""Collects like terms and folds numbers, wherever that makes a program shorter."""
+"""Collects like terms and folds constants, wherever that makes a program shorter."""
 
 import math
 from collections.abc import Iterator
@@ -23,10 +23,11 @@ Terms = dict[Factors, float]
 """A sum: the coefficient of each product, whose factors are sorted. A number has no factors."""
 
 
-class _Part(NamedTuple):
+class _Subtree(NamedTuple):
     tree: Tree
-    """The shortest spelling found."""
+    """The smallest equivalent tree found."""
     terms: Terms
+    """Its normal form."""
 
     @property
     def number(self) -> float | None:
@@ -37,33 +38,33 @@ class _Part(NamedTuple):
         return next(iter(self.terms.items())) if len(self.terms) == 1 else ((self.tree,), 1.0)
 
 
-def collected(row: Nodes, vocabulary: Vocabulary) -> Nodes:
-    """An equal program, but for rounding and for parts that are not finite or have effects."""
-    speller = _Speller(row, vocabulary)
+def collect_terms(row: Nodes, vocabulary: Vocabulary) -> Nodes:
+    """An equal program up to rounding, if its nodes are finite and have no side effects."""
+    builder = _SumBuilder(row, vocabulary)
 
-    def visit(op: int, symbol: Symbol, value: float, arguments: list[_Part]) -> _Part:
+    def visit(op: int, symbol: Symbol, value: float, arguments: list[_Subtree]) -> _Subtree:
         tree = _call(op, *(each.tree for each in arguments)) if arguments else ((op, 1, value),)
         is_real = symbol.gives is float or (symbol.gives is object and vocabulary.tiled)
         terms = _terms(symbol, value, arguments) if is_real else None
         if terms is None or len(terms) > _MOST_TERMS or not all(map(math.isfinite, terms.values())):
-            return _Part(tree, {(tree,): 1.0})
+            return _Subtree(tree, {(tree,): 1.0})
         terms = {factors: amount for factors, amount in terms.items() if amount}
-        for listed in _listings(terms):
+        for listed in _arrangements(terms):
             with suppress(KeyError):  # the set lacks an operator or a number
-                tree = min(tree, speller.sum(listed), key=len)
-        return _Part(tree, terms)
+                tree = min(tree, builder.sum(listed), key=len)
+        return _Subtree(tree, terms)
 
     return np.array(list(fold(row, vocabulary, visit).tree), NODE)
 
 
-def _terms(symbol: Symbol, value: float, arguments: list[_Part]) -> Terms | None:
+def _terms(symbol: Symbol, value: float, arguments: list[_Subtree]) -> Terms | None:
     """The node as a sum of products, if it is more than one factor."""
     if not arguments:
         return {(): value} if _is_numeral(symbol) else None
     name, first, last = symbol.built_in, arguments[0], arguments[-1]
     numbers = [each.number for each in arguments]
     if None not in numbers and (name or set(symbol.takes) == {float}):
-        with suppress(Exception):  # the function may refuse these numbers
+        with suppress(Exception):  # the function may raise for these numbers
             if symbol.kind is Kind.FUNCTION and symbol.routine.pure:
                 return {(): float(symbol.routine(*numbers))}
     if name in ("+", "-"):
@@ -82,7 +83,7 @@ def _terms(symbol: Symbol, value: float, arguments: list[_Part]) -> Terms | None
     return {tuple(sorted(left + right)): a * b} if len(left + right) <= _MOST_TERMS else None
 
 
-def _listings(terms: Terms) -> Iterator[list[Term]]:
+def _arrangements(terms: Terms) -> Iterator[list[Term]]:
     """The terms as they are, and then with 2*x as x + x, for a set that has no 2 or no "*"."""
     yield list(terms.items())
     counts = [abs(amount) for amount in terms.values()]
@@ -106,7 +107,7 @@ def _call(op: int, *arguments: Tree) -> Tree:
     return (op, 1 + len(below), 0.0), *below
 
 
-class _Speller:
+class _SumBuilder:
     """Writes sums with what the set has, and raises `KeyError` if that is not enough."""
 
     def __init__(self, row: Nodes, vocabulary: Vocabulary) -> None:

@@ -1,4 +1,4 @@
-"""The value of each node on one case, so that a change is tried along its path to the root."""
+"""Incremental evaluation: with each node's value cached, only a change's ancestors are rerun."""
 
 from collections.abc import Iterable, Sequence
 from itertools import repeat
@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gp.trees.evaluation.interpreter import stepper, visitor
-from gp.trees.pruning.draft import Draft, Step
+from gp.trees.evaluation.interpreter import value_visitor, with_structure
+from gp.trees.pruning.candidates import IndexedTree, Site
 from gp.trees.structure import parts
 from gp.trees.symbols import Kind
 from primitives.routine import as_kind
@@ -27,54 +27,59 @@ def same(first: Any, second: Any) -> bool:
         return False
 
 
-class Witness:
-    """It knows the main tree only, as a node of a subroutine has a value for each call."""
+class Counterexample:
+    """A case that has refuted a replacement, with the value of each node of the main tree on it.
 
-    def __init__(self, draft: Draft, case: Sequence[Any]) -> None:
-        vocabulary, symbols = draft.vocabulary, draft.vocabulary.symbols
+    Subroutines are left out, since their nodes have a value for each call.
+    """
+
+    def __init__(self, tree: IndexedTree, case: Sequence[Any]) -> None:
+        vocabulary, symbols = tree.vocabulary, tree.vocabulary.symbols
         if vocabulary.numeric:
             case = [as_kind(symbols[op].gives, value) for op, value in enumerate(case)]
-        step = stepper(parts(draft.row, symbols)[1], vocabulary, visitor(vocabulary, case))
+        _, definitions = parts(tree.row, symbols)
+        visit = with_structure(definitions, vocabulary, value_visitor(vocabulary, case))
         self._calls = [
             vocabulary.calls[op]
             if symbol.kind is Kind.FUNCTION
-            else lambda *arguments, op=op: step(op, symbols[op], 0.0, list(arguments))
+            else lambda *arguments, op=op: visit(op, symbols[op], 0.0, list(arguments))
             for op, symbol in enumerate(symbols)
         ]
-        self._root = draft.main.start
-        values: list[Any] = draft.nodes["value"].tolist()
-        for at in [*reversed(draft.main), *range(len(draft.row), len(values))]:
-            op, arguments = draft.ops[at], [values[start] for start in draft.arguments(at)]
-            values[at] = step(op, symbols[op], values[at], arguments)
+        self._root = tree.main.start
+        values: list[Any] = tree.nodes["value"].tolist()
+        for at in [*reversed(tree.main), *range(len(tree.row), len(values))]:
+            op, arguments = tree.ops[at], [values[start] for start in tree.arguments(at)]
+            values[at] = visit(op, symbols[op], values[at], arguments)
         self._values = values
 
-    def equals(self, at: int, places: Iterable[int]) -> list[int]:
-        """Those of these places whose value is that of the node at `at`."""
+    def equal_to(self, at: int, nodes: Iterable[int]) -> list[int]:
+        """Those of these nodes whose value is that of the node at `at`."""
         values = self._values
-        return [place for place in places if same(values[place], values[at])]
+        return [node for node in nodes if same(values[node], values[at])]
 
-    def passed(self, draft: Draft, path: list[Step], pieces: list[int]) -> list[int]:
-        """Those of the pieces that leave the result as it is, at the start of this path."""
+    def passing(self, site: Site, candidates: list[int]) -> list[int]:
+        """The candidates that leave the result unchanged, when put at the site."""
         wanted = self._values[self._root]
         try:
-            results = zip(pieces, self._climb(draft, path, pieces)[-1], strict=True)
-            return [piece for piece, result in results if same(result, wanted)]
-        except Exception:  # a smaller program may give a function what it refuses
-            return [p for p in pieces if len(pieces) > 1 and self.passed(draft, path, [p])]
+            results = zip(candidates, self._propagate(site, candidates)[-1], strict=True)
+            return [candidate for candidate, result in results if same(result, wanted)]
+        except Exception:  # a smaller program may make a function raise
+            return [c for c in candidates if len(candidates) > 1 and self.passing(site, [c])]
 
-    def follow(self, draft: Draft, at: int, path: list[Step], piece: int) -> None:
-        """Take up a change that is being made."""
-        values, spans = self._values, draft.spans
-        for step, [value] in zip(path, self._climb(draft, path, [piece])[1:], strict=False):
-            values[step.parent] = value
-        values[at : at + spans[at]] = values[piece : piece + spans[piece]]
+    def update(self, site: Site, candidate: int) -> None:
+        """Update the cached values for a replacement that is about to be made."""
+        values, spans, at = self._values, site.tree.spans, site.at
+        _, *levels = self._propagate(site, [candidate])
+        for ancestor, [value] in zip(site.path, levels, strict=False):
+            values[ancestor.node] = value
+        values[at : at + spans[at]] = values[candidate : candidate + spans[candidate]]
 
-    def _climb(self, draft: Draft, path: list[Step], pieces: list[int]) -> list[list[Any]]:
-        """The pieces' values, and then those that each node above would have with them."""
-        values = self._values
-        levels = [[values[piece] for piece in pieces]]
+    def _propagate(self, site: Site, candidates: list[int]) -> list[list[Any]]:
+        """The candidates' values, and then those that each ancestor would have with them."""
+        values, (tree, _, path) = self._values, site
+        levels = [[values[candidate] for candidate in candidates]]
         for parent, starts, position in path[: len(path) - self._root]:
             arguments: list[Iterable[Any]] = [repeat(values[start]) for start in starts]
             arguments[position] = levels[-1]
-            levels.append(list(map(self._calls[draft.ops[parent]], *arguments)))
+            levels.append(list(map(self._calls[tree.ops[parent]], *arguments)))
         return levels

@@ -1,4 +1,4 @@
-"""Goes through a program from the root, and shrinks each subtree that it can."""
+"""Greedy pruning: from the root down, replaces each subtree by the smallest equivalent one."""
 
 import reprlib
 import warnings
@@ -10,9 +10,10 @@ from gp.engine.problem import Problem
 from gp.trees.base import Programs
 from gp.trees.nodes import Nodes
 from gp.trees.program import Program
-from gp.trees.pruning.algebra import collected
-from gp.trees.pruning.draft import Draft
-from gp.trees.pruning.trials import ByFitness, ByResults, Trial
+from gp.trees.pruning.algebra import collect_terms
+from gp.trees.pruning.candidates import IndexedTree
+from gp.trees.pruning.equivalence import EquivalenceTest, SameFitness, SameResults
+from gp.trees.structure import live_branches
 from gp.trees.symbols import Kind
 from gp.trees.text.parsing import parse
 from gp.trees.vocabulary import Vocabulary
@@ -29,7 +30,7 @@ def prune(program: Program, on: Problem | Sequence[Sequence[Any]] | None = None)
             Without it, a program of truth values is tried on all its cases, and one of numbers is
             shortened by algebra alone.
 
-    Each subtree gives way to the smallest of its own subtrees, or to a leaf, that will do. In a
+    Each subtree is replaced by the smallest equivalent among its own subtrees and the leaves. In a
     large one, only the 64 nearest its root are tried, and on rows those with the same values.
     That changes no digit. Collecting terms rounds differently, so it is kept only if the results
     or the fitness agree to nine digits.
@@ -38,21 +39,19 @@ def prune(program: Program, on: Problem | Sequence[Sequence[Any]] | None = None)
         raise TypeError(f"program must be a tree, such as result.best, not {program!r}")
     row, vocabulary = program.row, program.vocabulary
     if on is None and vocabulary.repeatable and not _has_few_cases(vocabulary):
-        return Program.from_row(vocabulary, collected(row, vocabulary))
+        return Program.from_row(vocabulary, collect_terms(row, vocabulary))
     if not isinstance(on, Problem):
         if hasattr(program, "world"):
             raise TypeError("a world's program is pruned by fitness: gp.prune(program, problem)")
-        draft = Draft.of(row, vocabulary)
-        return Program.from_row(
-            vocabulary, _pruned(draft, ByResults(draft, _cases(on, vocabulary)))
-        )
+        tree = IndexedTree.of(row, vocabulary)
+        return Program.from_row(vocabulary, _prune(tree, SameResults(tree, _cases(on, vocabulary))))
     if not isinstance(genome := on.genome, Programs):
         raise TypeError(f"on must be a problem of programs, not {on!r}")
     if genome.vocabulary is not vocabulary and not genome.vocabulary.structure.shared:
-        # Once, rather than for each rival that the problem is given.
+        # Once, rather than for each variant that the problem is given.
         row, vocabulary = parse(program.prefix(), genome.vocabulary), genome.vocabulary
-    draft = Draft.of(row, vocabulary)
-    pruned = Program.from_row(vocabulary, _pruned(draft, ByFitness(draft, on)))
+    tree = IndexedTree.of(row, vocabulary)
+    pruned = Program.from_row(vocabulary, _prune(tree, SameFitness(tree, on)))
     return genome.unpack(genome.pack_to_score([pruned]))[0]
 
 
@@ -83,35 +82,31 @@ def _cases(cases: Any, vocabulary: Vocabulary) -> Sequence[Sequence[Any]]:
     return list(cases)
 
 
-def _pruned(draft: Draft, trial: Trial) -> Nodes:
+def _prune(tree: IndexedTree, test: EquivalenceTest) -> Nodes:
     with warnings.catch_warnings(action="ignore"):  # they would be about programs nobody sees
-        row, vocabulary = _shrunk(draft, trial), draft.vocabulary
-        shorter = collected(row, vocabulary)
-        if len(shorter) < len(row) and trial.adopts(shorter):
-            row = _pruned(Draft.of(shorter, vocabulary), trial)
-    return _without_idle_subroutines(row, vocabulary)
+        row, vocabulary = _replace_subtrees(tree, test), tree.vocabulary
+        shorter = collect_terms(row, vocabulary)
+        if len(shorter) < len(row) and test.accept(shorter):
+            row = _prune(IndexedTree.of(shorter, vocabulary), test)
+    return _without_unused_subroutines(row, vocabulary)
 
 
-def _shrunk(draft: Draft, trial: Trial) -> Nodes:
-    size = len(draft.row) + 1
-    while len(draft.row) < size:
-        size, at = len(draft.row), 0
-        while at < len(draft.row):
-            if draft.spans[at] > 1:
-                path = draft.path(at)
-                pieces = draft.pieces(at, path, trial.likely(draft, at))
-                draft = trial.shrunk(draft, at, path, pieces) or draft
+def _replace_subtrees(tree: IndexedTree, test: EquivalenceTest) -> Nodes:
+    size = len(tree.row) + 1
+    while len(tree.row) < size:
+        size, at = len(tree.row), 0
+        while at < len(tree.row):
+            if tree.spans[at] > 1:
+                site = tree.site(at)
+                tree = test.replace(site, tree.candidates(site, test.deep_candidates(site))) or tree
             at += 1
-    return draft.row
+    return tree.row
 
 
-def _without_idle_subroutines(row: Nodes, vocabulary: Vocabulary) -> Nodes:
-    """The text of a program may name its subroutines as it likes, so parsing renumbers them."""
+def _without_unused_subroutines(row: Nodes, vocabulary: Vocabulary) -> Nodes:
+    """It goes through text, since the parser renumbers the subroutines that are left."""
     *subroutines, (_, main) = Program.from_row(vocabulary, row).branches.items()
-    statements, called = [main.prefix()], set(main.row["op"].tolist())
-    for index, (heading, body) in reversed(list(enumerate(subroutines))):
-        symbols = [vocabulary.symbols[op] for op in called]
-        if any(symbol.kind is Kind.CALL and symbol.index == index for symbol in symbols):
-            statements.insert(0, f"{heading} = {body.prefix()}")
-            called |= set(body.row["op"].tolist())
+    _, definitions = live_branches(row.tolist(), vocabulary.symbols)
+    live = [subroutines[definition.index] for definition, _ in definitions]
+    statements = [*(f"{heading} = {body.prefix()}" for heading, body in live), main.prefix()]
     return parse("; ".join(statements), vocabulary) if subroutines else row

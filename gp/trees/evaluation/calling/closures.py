@@ -1,110 +1,110 @@
-"""A program as closures that call each other: slower than source, but far quicker to make."""
+"""A program as closures that call each other: slower than source, but far quicker to make.
+
+This is Feeley and Lapalme's closure generation. Python compiles a factory once for each pattern of
+an op and its kinds of operand, and a node's closure is then one call of that factory.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from gp.trees.evaluation.calling.forms import Forms
-from gp.trees.structure import Record, recalled_in
+from gp.trees.evaluation.calling.templates import Templates
+from gp.trees.structure import Record, live_branches, recalled_in
 from gp.trees.symbols import Kind, Symbol
-from gp.trees.vocabulary import Vocabulary
 
 Closure = Callable[[Sequence[Any]], Any]
 """Takes the program's inputs, followed by its shared results; or a subroutine's arguments."""
 
-_MOST_NODES = 400  # closures recurse as deep as the program is
+_MAX_NODES = 400  # closures recurse as deep as the program is
 
-# How a closure gets an argument. Leaves are half the nodes, and need no closures of their own.
-_INPUT, _VALUE, _CALL = "inputs[{}]", "{}", "{}(inputs)"
-_ROLES = {Kind.INPUT: _INPUT, Kind.PARAMETER: _INPUT, Kind.CONSTANT: _VALUE, Kind.VALUE: _VALUE}
-_SUBROUTINE, _RECALL = Kind.CALL, Kind.RECALL  # looking up a member takes as long as a call
+# The kinds of operand, as the code that reads one. Leaves need no closures of their own.
+_INPUT, _VALUE, _CLOSURE = "inputs[{}]", "{}", "{}(inputs)"
+_CALL, _RECALL = Kind.CALL, Kind.RECALL  # looking up an enum's member takes as long as a call
 
 
-class Linker:
-    """Makes closures from the same forms that a program's source is written with."""
+class ClosureCompiler:
+    """Makes the closures of one vocabulary's programs."""
 
-    def __init__(self, vocabulary: Vocabulary, forms: Forms) -> None:
-        self._forms, self._inputs = forms, len(vocabulary.inputs)
-        self._shared = vocabulary.structure.shared
-        self._symbols = vocabulary.symbols
-        self._plans = [self._plan(op, symbol) for op, symbol in enumerate(vocabulary.symbols)]
-        self._makers: dict[tuple[Any, ...], Callable[..., Closure]] = {}
+    def __init__(self, templates: Templates) -> None:
+        self._templates, self._vocabulary = templates, templates.vocabulary
+        self._ops = [
+            (*self._operand(op, symbol), len(symbol.takes), symbol.kind)
+            for op, symbol in enumerate(self._vocabulary.symbols)
+        ]
+        self._factories: dict[tuple[str, ...], Callable[..., Closure]] = {}
 
-    def can_link(self, nodes: list[Record]) -> bool:
-        return len(nodes) <= _MOST_NODES and self._forms.nestable
-
-    def link(self, nodes: list[Record]) -> Closure:
-        """The program's closure."""
-        main, definitions = self._forms.needed(nodes)
-        bodies: dict[int, Closure] = {}
+    def compile(self, nodes: list[Record]) -> Closure | None:
+        """The program's closure; None if it is too large, or must run from right to left."""
+        if len(nodes) > _MAX_NODES or not self._templates.nestable:
+            return None
+        main, definitions = live_branches(nodes, self._vocabulary.symbols)
+        subroutines: dict[int, Closure] = {}
         for definition, body in definitions:
-            bodies[definition.index] = self._branch(body, bodies)
-        return self._branch(main, bodies)
+            subroutines[definition.index] = self._branch(body, subroutines)
+        return self._branch(main, subroutines)
 
-    def _branch(self, nodes: list[Record], bodies: dict[int, Closure]) -> Closure:
-        plans, makers, at = self._plans, self._makers, len(nodes)
-        recalled = recalled_in(nodes, self._symbols) if self._shared else ()
-        steps: list[Closure] = []
-        slots: dict[int, int] = {}
-        stack: list[Any] = []
-        roles: list[str] = []
-        for op, _, number in reversed(nodes):
-            role, detail, arity, kind = plans[op]
+    def _branch(self, nodes: list[Record], subroutines: dict[int, Closure]) -> Closure:
+        ops, factories, vocabulary, at = self._ops, self._factories, self._vocabulary, len(nodes)
+        recalled = recalled_in(nodes, vocabulary.symbols) if vocabulary.structure.shared else ()
+        shared: list[Closure] = []
+        slots: dict[int, int] = {}  # where in `inputs` each shared node's result will be
+        operands: list[Any] = []
+        accesses: list[str] = []
+        for op, _, value in reversed(nodes):
+            access, detail, arity, kind = ops[op]
             at -= 1
-            if role is _INPUT:
-                stack.append(detail)
-            elif role is _VALUE:
-                stack.append(detail(number))
-            elif kind is _RECALL:
-                role = _INPUT
-                stack.append(slots[at + int(number)])
+            if access is _VALUE:
+                operands.append(detail(value))
+            elif access is _INPUT:
+                operands.append(slots[at + int(value)] if kind is _RECALL else detail)
             else:
-                first = len(stack) - arity
-                if kind is _SUBROUTINE:
-                    stack.append(bodies[self._symbols[op].index])
-                    roles.append(_VALUE)
-                shape = (detail, *roles[first:])
-                stack[first:] = [(makers.get(shape) or self._maker(shape))(*stack[first:])]
-                del roles[first:]
+                first = len(operands) - arity
+                if kind is _CALL:
+                    operands.append(subroutines[vocabulary.symbols[op].index])
+                    accesses.append(_VALUE)
+                pattern = (detail, *accesses[first:])
+                factory = factories.get(pattern) or self._factory(pattern)
+                operands[first:] = [factory(*operands[first:])]
+                del accesses[first:]
             if at in recalled:
-                steps.append(self._closure(stack[-1], role))
-                role = _INPUT
-                stack[-1] = slots[at] = self._inputs + len(slots)
-            roles.append(role)
-        root = self._closure(stack[0], roles[0])
-        return _after(steps, root) if steps else root
+                shared.append(self._as_closure(operands[-1], access))
+                access = _INPUT
+                operands[-1] = slots[at] = len(vocabulary.inputs) + len(slots)
+            accesses.append(access)
+        root = self._as_closure(operands[0], accesses[0])
+        return _with_shared_results(shared, root) if shared else root
 
-    def _plan(self, op: int, symbol: Symbol) -> tuple[str, Any, int, Kind]:
-        """A symbol's role; its place in the inputs, what gives its value, or its text; and more."""
-        detail: Any = {
-            Kind.INPUT: op,
-            Kind.PARAMETER: symbol.index,
-            Kind.CONSTANT: symbol.value_of if symbol.holds is object else symbol.holds,
-            Kind.VALUE: lambda _: symbol.meaning,
-            Kind.CALL: f"{{}}(({'{},' * len(symbol.takes)}))",
-        }.get(symbol.kind, self._forms.texts[op])
-        return _ROLES.get(symbol.kind, _CALL), detail, len(symbol.takes), symbol.kind
+    def _operand(self, op: int, symbol: Symbol) -> tuple[str, Any]:
+        """How an op's result is read, and its index, what decodes its value, or its template."""
+        return {
+            Kind.INPUT: (_INPUT, op),
+            Kind.PARAMETER: (_INPUT, symbol.index),
+            Kind.RECALL: (_INPUT, None),
+            Kind.CONSTANT: (_VALUE, symbol.value_of if symbol.holds is object else symbol.holds),
+            Kind.VALUE: (_VALUE, lambda _: symbol.meaning),
+            Kind.CALL: (_CLOSURE, f"{{}}(({'{},' * len(symbol.takes)}))"),
+        }.get(symbol.kind, (_CLOSURE, self._templates.texts[op]))
 
-    def _closure(self, part: Any, role: str) -> Closure:
-        return part if role is _CALL else self._maker(("{}", role))(part)
+    def _as_closure(self, operand: Any, access: str) -> Closure:
+        return operand if access is _CLOSURE else self._factory(("{}", access))(operand)
 
-    def _maker(self, shape: tuple[str, ...]) -> Callable[..., Closure]:
-        """For a node's text and its arguments' roles, last first: from those to its closure."""
-        if shape not in self._makers:
-            text, *roles = shape
-            names = [f"c{index}" for index in range(len(roles))]
-            body = text.format(*reversed(list(map(str.format, roles, names))), n="")
-            # As defaults, the parts need no cells, which are slower to make and to collect.
+    def _factory(self, pattern: tuple[str, ...]) -> Callable[..., Closure]:
+        """`pattern` is a template, followed by how to read each operand from last to first."""
+        if pattern not in self._factories:
+            template, *accesses = pattern
+            names = [f"c{index}" for index in range(len(accesses))]
+            body = template.format(*reversed(list(map(str.format, accesses, names))), n="")
+            # As defaults, the operands need no cells, which are slower to make and to collect.
             defaults = "".join(f", {name}={name}" for name in names)
             source = f"lambda {','.join(names)}: lambda inputs{defaults}: {body}"
-            self._makers[shape] = eval(source, self._forms.scope)
-        return self._makers[shape]
+            self._factories[pattern] = eval(source, self._templates.scope)
+        return self._factories[pattern]
 
 
-def _after(steps: list[Closure], root: Closure) -> Closure:
+def _with_shared_results(shared: list[Closure], root: Closure) -> Closure:
     def run(inputs: Sequence[Any]) -> Any:
         known = [*inputs]
-        for step in steps:
-            known.append(step(known))
+        for closure in shared:
+            known.append(closure(known))
         return root(known)
 
     return run

@@ -1,26 +1,28 @@
-"""The Python function that a program is called through.
+"""The Python function through which a program is called.
 
-It checks its inputs' types, and hands single values to the program's bare body. That is made at
-the first call, as linked closures, and compiled from source once it has been called often.
+It checks the types of its inputs, and passes single values to the program's current tier: closures
+from the first call, and compiled source once the program is hot.
 """
 
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from itertools import repeat
-from types import CodeType
 from typing import Any, NoReturn
 
 import numpy as np
 
-from gp.trees.evaluation.calling.closures import Closure, Linker
-from gp.trees.evaluation.calling.forms import Forms
+from gp.trees.evaluation.calling.closures import Closure, ClosureCompiler
 from gp.trees.evaluation.calling.general import run_on_any
+from gp.trees.evaluation.calling.source import compile_source
+from gp.trees.evaluation.calling.templates import Templates
 from gp.trees.nodes import NODE
-from gp.trees.structure import records, unused
+from gp.trees.structure import records
 from gp.trees.symbols import Kind
 from gp.trees.text.printing import text
 from gp.trees.vocabulary import Vocabulary
+from primitives.compiler.parameter_names import rename_inner_parameters
 from primitives.constants import edits
 from primitives.routine import as_kind
 
@@ -29,134 +31,124 @@ _WHOLE = frozenset(
 )
 _REAL = _WHOLE | {float, np.float64, np.float32}
 
-_CALLS_BEFORE_COMPILING = 200  # about where Python's compiler has paid for itself
-_COMPILED_IN_A_ROW = 30  # programs compiled at once, after one was called that often
-_LINKED_KEPT = 8  # a whole population's closures would keep the garbage collector busy
-_NO_TURNS: Iterator[Closure] = iter(())
+_HOT_CALLS = 200  # about where compiling source has paid for itself
+_PRESUMED_HOT = 30  # programs after a hot one that skip closures, as a fitness treats all alike
+_CLOSURES_KEPT = 8  # a whole population's would keep the garbage collector busy
+_COMPILED_KEPT = 1024  # a population holds many copies
+_EXPIRED: Iterator[Closure] = iter(())
 
-# `edits.count` moves on when a constant is changed in place, which may leave the body out of date.
-_CHECKED = """
-def bind(caller, gives, stamp):
+# `edits.count` changes when a constant is edited in place, which may leave the tiers out of date.
+_FACTORY = """
+def factory(state, gives, stamp):
     def program({names}):
         try:
             if stamp == edits.count:
                 if {exact}:
                     {result} {on_exact}
                     return result if type(result) is gives else as_kind(gives, result)
-                if {near}:
-                    return as_kind(gives, {on_near})
+                if {convertible}:
+                    return as_kind(gives, {on_converted})
         except Exception as error:
-            return caller.rescue(error, ({names}))
-        return caller.general(({names}))
+            return state.recover(error, ({names}))
+        return state.general(({names}))
     return program
 """
-_CALL = "body({0}) if (body := caller.body) else (next(caller.turns, 0) or caller.warm_up)(({0}))"
+_CALL = "run({0}) if (run := state.compiled) else (next(state.closure, 0) or state.promote)(({0}))"
 
 
 def function_for(program: Any) -> Callable[..., Any]:
-    """It does not keep the program alive, so that the two make no cycle."""
-    workshop, packed = program.vocabulary.derived(_Workshop), program.packed
+    """The function holds the program weakly, so that the two make no reference cycle."""
+    runtime, packed = program.vocabulary.derived(_Runtime), program.packed
     ops = memoryview(packed).cast("i")
-    gives = workshop.gives[ops[0]] or workshop.gives[ops[NODE.itemsize // ops.itemsize]]
-    return workshop.bind(_Caller(workshop, packed, weakref.ref(program)), gives, edits.count)
+    gives = runtime.gives[ops[0]] or runtime.gives[ops[NODE.itemsize // ops.itemsize]]
+    return runtime.factory(_State(runtime, packed, weakref.ref(program)), gives, edits.count)
 
 
-class _Workshop:
-    """What the functions of one vocabulary's programs share."""
+class _Runtime:
+    """The compilers and caches that one vocabulary's programs share."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary, self.forms = vocabulary, Forms(vocabulary)
-        self.linker = Linker(vocabulary, self.forms)
-        self.bind = _binder(vocabulary, self.forms.inputs)
+        self.vocabulary, templates = vocabulary, Templates(vocabulary)
+        self.compile_closures = ClosureCompiler(templates).compile
+        self.compile_source = lru_cache(_COMPILED_KEPT)(partial(compile_source, templates))
+        self.factory = _function_factory(vocabulary, templates.inputs)
         bundle = None if vocabulary.structure.subroutines else tuple
         self.gives = [bundle if s.kind is Kind.BUNDLE else s.gives for s in vocabulary.symbols]
-        """By the root's op, the type of a program's result. None if the next node tells."""
-        self.to_compile = 0
-        """How many of the next programs to compile at their first call."""
-        self.linked: deque[_Caller] = deque()
+        """A program's return type by its root's op. None if the main tree's root comes next."""
+        self.presumed_hot = 0
+        """How many of the next programs to compile from source at their first call."""
+        self.with_closures: deque[_State] = deque()
 
 
-class _Caller:
-    """One program's state between calls."""
+class _State:
+    """One program's tier."""
 
-    __slots__ = ("_packed", "_program", "_was_linked", "_workshop", "body", "turns")
+    __slots__ = ("_had_closure", "_packed", "_program", "_runtime", "closure", "compiled")
 
-    def __init__(self, workshop: _Workshop, packed: bytes, program: Callable[[], Any]) -> None:
-        self._workshop, self._packed, self._program = workshop, packed, program
-        self._was_linked = False
-        self.body: Callable[..., Any] | None = None
-        self.turns = _NO_TURNS
-        """The program's closure, once for each call that it may still serve."""
+    def __init__(self, runtime: _Runtime, packed: bytes, program: Callable[[], Any]) -> None:
+        self._runtime, self._packed, self._program = runtime, packed, program
+        self._had_closure = False
+        self.compiled: Callable[..., Any] | None = None
+        self.closure = _EXPIRED
+        """Yields the closure until the program is hot, which counts calls at little cost."""
 
-    def warm_up(self, inputs: tuple[Any, ...]) -> Any:
-        """Serve a call when there is neither a compiled body nor a closure."""
-        workshop = self._workshop
-        if self._was_linked:
-            workshop.to_compile = _COMPILED_IN_A_ROW
-        elif workshop.to_compile > 0:
-            workshop.to_compile -= 1
-        elif workshop.linker.can_link(nodes := records(self._packed)):
-            closure = workshop.linker.link(nodes)
-            self.turns, self._was_linked = repeat(closure, _CALLS_BEFORE_COMPILING), True
-            workshop.linked.append(self)
-            if len(workshop.linked) > _LINKED_KEPT:
-                workshop.linked.popleft().turns = _NO_TURNS
+    def promote(self, inputs: tuple[Any, ...]) -> Any:
+        """Move to the next tier, and make this call there."""
+        runtime = self._runtime
+        if self._had_closure:
+            runtime.presumed_hot = _PRESUMED_HOT
+        elif runtime.presumed_hot > 0:
+            runtime.presumed_hot -= 1
+        elif closure := runtime.compile_closures(records(self._packed)):
+            self.closure, self._had_closure = repeat(closure, _HOT_CALLS), True
+            runtime.with_closures.append(self)
+            if len(runtime.with_closures) > _CLOSURES_KEPT:
+                runtime.with_closures.popleft().closure = _EXPIRED
             return closure(inputs)
-        self.body = workshop.forms.compiled(self._packed)
-        return self.body(*inputs)
+        self.compiled = runtime.compile_source(self._packed)
+        return self.compiled(*inputs)
 
     def general(self, inputs: tuple[Any, ...]) -> Any:
         if (program := self._program()) is not None:
             self._packed = program.packed  # it may have been edited
         try:
-            return run_on_any(np.frombuffer(self._packed, NODE), self._workshop.vocabulary, inputs)
+            return run_on_any(np.frombuffer(self._packed, NODE), self._runtime.vocabulary, inputs)
         except Exception as error:
-            self._blame(error)
+            self._reraise(error)
 
-    def rescue(self, error: Exception, inputs: tuple[Any, ...]) -> Any:
-        """After the body raised: infinity or NaN where that is the answer."""
-        repeatable = self._workshop.vocabulary.repeatable
+    def recover(self, error: Exception, inputs: tuple[Any, ...]) -> Any:
+        """After an arithmetic error, run again in the interpreter, which gives infinity or NaN."""
+        repeatable = self._runtime.vocabulary.repeatable
         if not (repeatable and isinstance(error, ArithmeticError | ValueError)):
-            self._blame(error)
+            self._reraise(error)
         return self.general(inputs)
 
-    def _blame(self, error: Exception) -> NoReturn:
-        written = text(np.frombuffer(self._packed, NODE), self._workshop.vocabulary)
+    def _reraise(self, error: Exception) -> NoReturn:
+        written = text(np.frombuffer(self._packed, NODE), self._runtime.vocabulary)
         error.add_note(f"in the program {written[:2000]}")
         raise error
 
 
-def _binder(vocabulary: Vocabulary, names: str) -> Any:
+def _function_factory(vocabulary: Vocabulary, names: str) -> Any:
+    """`_FACTORY`, with the type checks of this vocabulary's inputs."""
     inputs = vocabulary.symbols[: len(vocabulary.inputs)]
     kinds = {f"a{op}": symbol.gives for op, symbol in enumerate(inputs)}
     exact = [f"type({name}) is not ndarray" for name in kinds if vocabulary.of_numbers]
-    near, converted = [], ""
+    convertible, converted = [], ""
     if vocabulary.numeric:
         exact = [f"type({name}) is {kind.__name__}" for name, kind in kinds.items()]
-        near = [f"type({a}) in {'whole' if k is int else 'real'}" for a, k in kinds.items()]
+        convertible = [f"type({a}) in {'whole' if k is int else 'real'}" for a, k in kinds.items()]
         converted = "".join(f"{kind.__name__}({name}), " for name, kind in kinds.items())
-    source = _CHECKED.format(
+    source = _FACTORY.format(
         names=names,
         exact=" and ".join(exact) or True,
-        near=" and ".join(near) or False,
+        convertible=" and ".join(convertible) or False,
         on_exact=_CALL.format(names),
-        on_near=_CALL.format(converted),
+        on_converted=_CALL.format(converted),
         result="result =" if vocabulary.numeric else "return",
     )
     scope: dict[str, Any] = {"edits": edits, "as_kind": as_kind, "ndarray": np.ndarray}
     scope |= {"whole": _WHOLE, "real": _REAL}
     exec(source, scope)
-    return _with_parameters_named(scope["bind"], vocabulary.inputs)
-
-
-def _with_parameters_named(bind: Any, names: list[str]) -> Any:
-    """Lets the function that `bind` makes take inputs by name, whatever text the names are."""
-
-    def renamed(code: CodeType) -> CodeType:
-        taken = set(names)
-        own = [unused(name, taken) for name in code.co_varnames[len(names) :]]
-        return code.replace(co_varnames=(*map(str, names), *own), co_qualname="program")
-
-    constants = [renamed(c) if isinstance(c, CodeType) else c for c in bind.__code__.co_consts]
-    bind.__code__ = bind.__code__.replace(co_consts=tuple(constants))
-    return bind
+    rename_inner_parameters(scope["factory"], vocabulary.inputs)
+    return scope["factory"]

@@ -1,7 +1,7 @@
-"""Calls that a program's written body cannot serve: on arrays, and where arithmetic raises."""
+"""The general case of a call: arrays on the tape, and anything else in the interpreter."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from numbers import Real
 from typing import Any
@@ -16,7 +16,7 @@ from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.loops import InexactInteger
 from primitives.routine import as_kind
 
-_MOST_STACKED = 32_768  # numbers; copying more takes longer than looking at each array
+_MAX_STACKED = 32_768  # numbers copied into one table; more are quicker read in place
 
 
 def run_on_any(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
@@ -40,8 +40,7 @@ def run_on_any(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any
 def _run_on_elements(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
     """Like `_run_on_arrays`, but in Python, where each value keeps its type."""
     arrays = np.broadcast_arrays(*inputs)
-    cases = zip(*(array.ravel().tolist() for array in arrays), strict=True)
-    table, shape = np.array(case_by_case(row, vocabulary, cases)), arrays[0].shape
+    table, shape = np.array(case_by_case(row, vocabulary, _cases(arrays))), arrays[0].shape
     return table.reshape(shape) if table.ndim == 1 else tuple(t.reshape(shape) for t in table.T)
 
 
@@ -55,28 +54,31 @@ def _run_on_arrays(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) ->
             arrays = list(np.broadcast_arrays(*arrays))
             shape = arrays[0].shape
             table = _run_on_columns(row, vocabulary, arrays)
-    if table is None:
-        columns = [array.ravel().tolist() for array in np.broadcast_arrays(*arrays)]
-        results = case_by_case(row, vocabulary, zip(*columns, strict=True))
+    if table is None:  # a whole number was too large for a float
+        results = case_by_case(row, vocabulary, _cases(np.broadcast_arrays(*arrays)))
         table = np.array(results, object).reshape(len(results), -1).T
-    gives = _gives(row, vocabulary)
+    gives = _return_type(row, vocabulary)
     if len(table) == 1:
         return _as_result(table[0], gives).reshape(shape)
     return tuple(_as_result(each, gives).reshape(shape) for each in table)
 
 
+def _cases(arrays: Sequence[NDArray[Any]]) -> Iterator[tuple[Any, ...]]:
+    return zip(*(array.ravel().tolist() for array in arrays), strict=True)
+
+
 def _stackable_shape(arrays: list[NDArray[Any]], vocabulary: Vocabulary) -> tuple[int, ...]:
-    """Their shape, if they are small, alike but for single values, and need no checks; else ()."""
+    """Their shape if they are small, need no checks, and have one shape or none; else ()."""
     shape: tuple[int, ...] = ()
-    for array, kinds in zip(arrays, vocabulary.derived(_plain_kinds), strict=True):
+    for array, kinds in zip(arrays, vocabulary.derived(_direct_dtype_kinds), strict=True):
         if array.dtype.kind not in kinds or (shape and array.ndim and array.shape != shape):
             return ()
         shape = shape or array.shape
-    return shape if math.prod(shape) * len(arrays) <= _MOST_STACKED else ()
+    return shape if math.prod(shape) * len(arrays) <= _MAX_STACKED else ()
 
 
-def _plain_kinds(vocabulary: Vocabulary) -> list[str]:
-    """By input, NumPy's kinds of array whose numbers can go to the loops as they are."""
+def _direct_dtype_kinds(vocabulary: Vocabulary) -> list[str]:
+    """For each input, the values of `dtype.kind` whose arrays need no checks."""
     inputs = vocabulary.symbols[: len(vocabulary.inputs)]
     return ["b" if symbol.gives in (bool, int) else "biuf" for symbol in inputs]
 
@@ -104,7 +106,7 @@ def case_by_case(row: Nodes, vocabulary: Vocabulary, cases: Any) -> list[Any]:
     return [interpret(row, vocabulary, list(map(as_kind, kinds, case))) for case in cases]
 
 
-def _gives(row: Nodes, vocabulary: Vocabulary) -> type:
+def _return_type(row: Nodes, vocabulary: Vocabulary) -> type:
     symbols = vocabulary.symbols
     main = parts(row, symbols)[0] if vocabulary.structure.subroutines else row
     return symbols[main.item(0)[0]].gives

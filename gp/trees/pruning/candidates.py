@@ -1,4 +1,4 @@
-"""A program while it is pruned, and the pieces that could stand in place of a subtree."""
+"""The candidates to replace a subtree: its own subtrees, the program's leaves, and terminals."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -12,21 +12,30 @@ from gp.trees.vocabulary import Vocabulary
 
 # Tried at each node, so that a large program costs no more there than a small one.
 _NEAREST_SUBTREES = 64
-_MOST_OUTSIDE_LEAVES = 24
+_MAX_OTHER_LEAVES = 24
 
 
-class Step(NamedTuple):
-    """From a node up to its parent."""
+class Ancestor(NamedTuple):
+    """A node on the path from another up to the root."""
 
-    parent: int
+    node: int
     arguments: list[int]
-    """Where the parent's arguments start."""
+    """The index of each of its arguments."""
     position: int
-    """Which of them the node is."""
+    """Which of them the path comes from."""
 
 
-class Draft:
-    """A packed program, followed by the set's named terminals. So any piece is a place in it."""
+class Site(NamedTuple):
+    """The root of a subtree that may be replaced."""
+
+    tree: "IndexedTree"
+    at: int
+    path: list[Ancestor]
+    """From its parent up to the program's root."""
+
+
+class IndexedTree:
+    """A packed program, followed by the set's named terminals, so that a candidate is an index."""
 
     def __init__(self, nodes: Nodes, vocabulary: Vocabulary) -> None:
         self.nodes, self.vocabulary = nodes, vocabulary
@@ -37,12 +46,12 @@ class Draft:
             vocabulary.symbols[self.ops[0]].kind is Kind.BUNDLE
         )
         self.main = range(1, 1 + self.spans[1]) if has_definitions else range(len(self.row))
-        """The places of the tree that gives the result."""
+        """The indices of the main tree, without the subroutines."""
         self._bytes = nodes.tobytes()
         self._leaves: dict[int, list[int]] = {}
 
     @classmethod
-    def of(cls, row: Nodes, vocabulary: Vocabulary) -> "Draft":
+    def of(cls, row: Nodes, vocabulary: Vocabulary) -> "IndexedTree":
         symbols = enumerate(vocabulary.symbols)
         named = [(op, 1, symbol.number) for op, symbol in symbols if symbol.kind is Kind.VALUE]
         return cls(np.concatenate((row, np.array(named, NODE))), vocabulary)
@@ -54,24 +63,24 @@ class Draft:
             child += self.spans[child]
         return starts
 
-    def path(self, at: int) -> list[Step]:
-        """The steps from a node up to the root."""
-        steps, node = [], 0
+    def site(self, at: int) -> Site:
+        ancestors, node = [], 0
         while node != at:
             arguments = self.arguments(node)
             position = sum(start <= at for start in arguments) - 1
-            steps.append(Step(node, arguments, position))
+            ancestors.append(Ancestor(node, arguments, position))
             node = arguments[position]
-        return steps[::-1]
+        return Site(self, at, ancestors[::-1])
 
-    def pieces(self, at: int, path: list[Step], more: Iterable[int]) -> list[int]:
-        """The different smaller trees to try at `at`, among them `more`, smallest first."""
+    def candidates(self, site: Site, more: Iterable[int]) -> list[int]:
+        """The distinct smaller trees to try at a site, including `more`, smallest first."""
+        _, at, path = site
         symbols, ops, spans, width = self.vocabulary.symbols, self.ops, self.spans, NODE.itemsize
         if symbols[ops[at]].kind in (Kind.BUNDLE, Kind.DEFINITION):
             return []
         wanted, branch = self.vocabulary.output, 0
         if path:
-            wanted = symbols[ops[path[0].parent]].takes[path[0].position]
+            wanted = symbols[ops[path[0].node]].takes[path[0].position]
             if symbols[ops[0]].kind is Kind.BUNDLE:
                 branch = path[-1].arguments[path[-1].position]
         named = range(len(self.row), len(self.nodes))
@@ -82,20 +91,21 @@ class Draft:
                 different.setdefault(self._bytes[start * width : end * width], start)
         return sorted(different.values(), key=spans.__getitem__)
 
-    def replaced(self, at: int, path: list[Step], piece: int) -> Nodes:
-        """The nodes with a piece in place of the subtree at `at`."""
+    def replaced(self, site: Site, candidate: int) -> Nodes:
+        """The nodes with a candidate in place of the subtree at a site."""
+        _, at, path = site
         spans, data, width = self.spans, self._bytes, NODE.itemsize
-        middle = data[piece * width : (piece + spans[piece]) * width]
+        middle = data[candidate * width : (candidate + spans[candidate]) * width]
         joined = bytearray().join((data[: at * width], middle, data[(at + spans[at]) * width :]))
         nodes = np.frombuffer(joined, NODE)
-        nodes["span"][[step.parent for step in path]] -= spans[at] - spans[piece]
+        nodes["span"][[ancestor.node for ancestor in path]] -= spans[at] - spans[candidate]
         return nodes
 
     def _nearest(self, at: int) -> list[int]:
         if self.spans[at] <= _NEAREST_SUBTREES:
             return list(range(at + 1, at + self.spans[at]))
         found = self.arguments(at)
-        for node in islice(found, _NEAREST_SUBTREES):  # it grows meanwhile, level by level
+        for node in islice(found, _NEAREST_SUBTREES):  # breadth first: the list grows
             found += self.arguments(node)
         return found[:_NEAREST_SUBTREES]
 
@@ -103,5 +113,5 @@ class Draft:
         if branch not in self._leaves:
             places = branch + np.flatnonzero(self.row["span"][branch:][: self.spans[branch]] == 1)
             different = dict(zip(self.row[places].tolist(), places.tolist(), strict=True))
-            self._leaves[branch] = list(islice(different.values(), _MOST_OUTSIDE_LEAVES))
+            self._leaves[branch] = list(islice(different.values(), _MAX_OTHER_LEAVES))
         return self._leaves[branch]

@@ -1,4 +1,4 @@
-"""Individuals made of several trees."""
+"""Multi-tree genomes: individuals made of several trees."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,13 +7,13 @@ import numpy as np
 
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
-from gp.trees.base import Branched, Work
+from gp.trees.base import Branched, TreeBatch
 from gp.trees.genome import Trees, differ
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.program import Program
 
 
-class Grove(Branched):
+class MultiTree(Branched):
     """A genome whose genes have an axis for individuals, one for their trees and one for nodes."""
 
     def sizes(self, genes: Genes) -> Indices:
@@ -21,8 +21,9 @@ class Grove(Branched):
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> Any:
         count = genes.shape[1]
-        twins = (parents[:, None] * count + np.arange(count)).ravel()
-        return differ(each_tree(children), each_tree(genes), twins).reshape(-1, count).any(axis=1)
+        parent_trees = (parents[:, None] * count + np.arange(count)).ravel()
+        changed = differ(tree_rows(children), tree_rows(genes), parent_trees)
+        return changed.reshape(-1, count).any(axis=1)
 
     def statistics(self, genes: Genes) -> dict[str, float]:
         sample = genes[:: max(1, len(genes) // 64)]
@@ -30,12 +31,12 @@ class Grove(Branched):
         return {"size": float(self.sizes(genes).mean()), "diversity": diversity}
 
 
-def each_tree(genes: Genes) -> Nodes:
+def tree_rows(genes: Genes) -> Nodes:
     """A view with a row for each tree."""
     return genes.reshape(-1, genes.shape[2])
 
 
-class Forest(Grove):
+class Forest(MultiTree):
     """Individuals that are lists of programs, one from each of the given `Trees`.
 
     A crossover or a mutation works on one position in the list, chosen at random.
@@ -54,7 +55,7 @@ class Forest(Grove):
         return f"Forest({self.trees!r})"
 
     def create(self, count: int, context: Context) -> Genes:
-        # Shuffled, or all the trees of an individual would be at one step of the ramp.
+        # Shuffled, or all the trees of an individual would start with the same depth.
         return _stacked([context.rng.permutation(t.create(count, context)) for t in self.trees])
 
     def pack(self, individuals: Sequence[Any]) -> Genes:
@@ -67,13 +68,17 @@ class Forest(Grove):
         columns = [trees.unpack(genes[:, index]) for index, trees in enumerate(self.trees)]
         return list(map(list, zip(*columns, strict=True)))
 
-    def _pairs_to_cross(self, genes: Genes, families: Indices, context: Context) -> Iterator[Work]:
+    def _pairs_to_cross(
+        self, genes: Genes, families: Indices, context: Context
+    ) -> Iterator[TreeBatch]:
         for trees, chosen in self._chosen(families, context):
-            yield from trees._pairs_to_cross(each_tree(genes), chosen, context)
+            yield from trees._pairs_to_cross(tree_rows(genes), chosen, context)
 
-    def _trees_to_mutate(self, genes: Genes, rows: Indices, context: Context) -> Iterator[Work]:
+    def _trees_to_mutate(
+        self, genes: Genes, rows: Indices, context: Context
+    ) -> Iterator[TreeBatch]:
         for trees, chosen in self._chosen(rows, context):
-            yield from trees._trees_to_mutate(each_tree(genes), chosen, context)
+            yield from trees._trees_to_mutate(tree_rows(genes), chosen, context)
 
     def _chosen(self, rows: Indices, context: Context) -> Iterator[tuple[Trees, Indices]]:
         drawn = context.rng.integers(len(self.trees), size=len(rows))

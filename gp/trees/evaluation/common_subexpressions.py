@@ -1,8 +1,9 @@
-"""Runs a population as one graph, in which a subtree that recurs is computed once.
+"""Common subexpression elimination over a population, with constant folding.
 
-Relatives have most of their subtrees in common, and even random trees have the small ones. A
-subtree of numbers alone is computed once for all rows. Every function must be pure, and the
-programs must have one output and no subroutines.
+Relatives have most of their subtrees in common, and even random trees have the small ones. Hash
+consing merges the trees into one directed acyclic graph, whose vertices are each computed once.
+Call `build_graph`, `assign_tiles` and `link`, and then `run_tree` for each tree on each tile.
+Every function must be pure, and the programs must have one output and no subroutines.
 """
 
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.trees.evaluation.tape import Instructions
+from gp.trees.evaluation.tape import Instructions, row_address
 from gp.trees.nodes import Integers, Nodes
 from gp.trees.symbols import Kind
 from primitives.compiler.addresses import call_loop, pointer
@@ -25,25 +26,26 @@ class Graph(NamedTuple):
     """The distinct subtrees, called vertices. Each comes after its arguments."""
 
     keys: Integers
-    """By vertex: its op and its arguments, or `_NUMBER` and the number's bits."""
+    """Each vertex's op and its arguments, or `_NUMBER` and the number's bits."""
     numbers: NDArray[Any]
     uses: Integers
+    """Each vertex's reference count."""
     tiles: Integers
-    """By vertex, which tile holds its result."""
+    """Which tile holds each vertex's result."""
     steps: Integers
     """A row each: a loop's address, `_LOAD` or `_FILL`, and then the operands' addresses."""
     roots: Integers
-    """By tree: its root's vertex, and after `link` the address of its result."""
+    """Each tree's root vertex, and after `link` the address of its result."""
     ends: Integers
-    """By tree, where the vertices that it adds end, and after `link` where its steps do."""
+    """Where the vertices that each tree adds end, and after `link` where its steps do."""
     table: Integers
-    """The vertices by the hash of their keys."""
+    """A hash table of the vertices by key, with linear probing."""
     scratch: Integers
 
 
 @kernel
 def new_graph(trees: Nodes, instructions: Instructions, like: NDArray[Any]) -> Graph:
-    """Room for these trees, on numbers of the same type as `like`."""
+    """An empty graph for these trees, on numbers of the same type as `like`."""
     nodes, widest, slots = len(instructions.arities), 1, 2
     for tree in range(len(trees)):
         nodes += trees[tree, 0]["span"]
@@ -66,13 +68,8 @@ def new_graph(trees: Nodes, instructions: Instructions, like: NDArray[Any]) -> G
 
 
 @inner
-def _address(array: NDArray[Any], index: int) -> Any:
-    return int64(array.ctypes.data) + index * array.strides[0]
-
-
-@inner
-def _find(keys: Integers, table: Integers, vertex: int, length: int) -> int:
-    """The first vertex whose key, of this length, is the same as this one's."""
+def _intern(keys: Integers, table: Integers, vertex: int, length: int) -> int:
+    """The vertex in the table with the same key as this one, which is added if there is none."""
     mixed = 0
     for column in range(length):
         mixed = (mixed ^ mixed >> 32 ^ keys[vertex, column]) * 0x2545F4914F6CDD1D
@@ -90,16 +87,18 @@ def _find(keys: Integers, table: Integers, vertex: int, length: int) -> int:
 
 
 @inner
-def _fold(key: Integers, loop: int, arity: int, numbers: NDArray[Any], vertex: int) -> None:
-    """Work out a vertex whose arguments are all numbers. Its key serves as the operands."""
+def _fold_constants(
+    key: Integers, loop: int, arity: int, numbers: NDArray[Any], vertex: int
+) -> None:
+    """Compute a vertex whose arguments are all numbers. Its key serves as the operands."""
     key[0] = vertex
     for position in range(1 + arity):
-        key[position] = _address(numbers, key[position])
-    call_loop(loop, _address(key, 0), 1)
+        key[position] = row_address(numbers, key[position])
+    call_loop(loop, row_address(key, 0), 1)
 
 
 @inner
-def merge(
+def build_graph(
     graph: Graph, trees: Nodes, wanted: NDArray[np.bool_], instructions: Instructions, inputs: int
 ) -> None:
     """Make the graph that of the wanted trees. Its first vertices are the inputs."""
@@ -124,10 +123,10 @@ def merge(
             if constant:
                 graph.numbers[count] = value
                 if loop:
-                    _fold(keys[count], loop, arity, graph.numbers, count)
+                    _fold_constants(keys[count], loop, arity, graph.numbers, count)
                 keys[count, 0], length, arity = _NUMBER, 2, 0
                 keys[count, 1] = np.float64(graph.numbers[count]).view(np.int64)
-            vertices[node] = _find(keys, graph.table, count, length)
+            vertices[node] = _intern(keys, graph.table, count, length)
             if vertices[node] == count:
                 for position in range(1, 1 + arity):
                     uses[keys[count, position]] += 1
@@ -139,7 +138,7 @@ def merge(
 
 @inner
 def _release(graph: Graph, vertex: int, free: int) -> int:
-    """Count off one use. After the last, its tile joins the `free` ones listed in `scratch`."""
+    """Drop a reference. The last pushes the tile on `scratch`, a stack of `free` tiles."""
     graph.uses[vertex] -= 1
     graph.scratch[free] = graph.tiles[vertex]
     return free + (graph.uses[vertex] == 0)
@@ -147,11 +146,11 @@ def _release(graph: Graph, vertex: int, free: int) -> int:
 
 @inner
 def assign_tiles(graph: Graph, instructions: Instructions) -> int:
-    """Give each vertex a tile, the most lately freed if there is one. Returns how many it took."""
+    """Give each vertex a tile, reusing the last one freed. Returns the number of tiles."""
     taken = free = first = int64(0)
     for index in range(len(graph.roots)):
         for vertex in range(first, graph.ends[index]):
-            if not graph.uses[vertex]:  # an idle input, or a number that went into another
+            if not graph.uses[vertex]:  # an unused input, or a constant that was folded
                 graph.tiles[vertex] = -1
             elif free:
                 graph.tiles[vertex], free = graph.scratch[free - 1], free - 1
@@ -173,29 +172,29 @@ def link(graph: Graph, instructions: Instructions, columns: Integers, tiles: NDA
     for index in range(len(graph.roots)):
         for vertex in range(first, graph.ends[index]):
             key, step = graph.keys[vertex], graph.steps[count]
-            step[1] = _address(tiles, graph.tiles[vertex])
+            step[1] = row_address(tiles, graph.tiles[vertex])
             if key[0] == _NUMBER:
-                step[0], step[2] = _FILL, _address(graph.numbers, vertex)
+                step[0], step[2] = _FILL, row_address(graph.numbers, vertex)
             elif key[0] < len(columns):
                 step[0], step[2] = _LOAD, columns[key[0]]
             else:
                 step[0] = instructions.loops[key[0]]
                 for position in range(instructions.arities[key[0]]):
-                    step[2 + position] = _address(tiles, graph.tiles[key[1 + position]])
+                    step[2 + position] = row_address(tiles, graph.tiles[key[1 + position]])
             count += graph.tiles[vertex] >= 0
         first, graph.ends[index] = graph.ends[index], count
         if graph.roots[index] >= 0:
-            graph.roots[index] = _address(tiles, graph.tiles[graph.roots[index]])
+            graph.roots[index] = row_address(tiles, graph.tiles[graph.roots[index]])
 
 
 @inner
-def advance(graph: Graph, index: int, first_row: int, rows: int) -> int:
+def run_tree(graph: Graph, index: int, first_row: int, rows: int) -> int:
     """Compute a tree on some rows, after all those before it. Returns its results' address."""
     steps, zero = graph.steps, graph.numbers.dtype.type(0)
     for step in range(graph.ends[index - 1] if index else 0, graph.ends[index]):
         word, out, source = steps[step, 0], pointer(steps[step, 1], zero), steps[step, 2]
         if word > 0:
-            call_loop(word, _address(steps, step) + 8, rows)
+            call_loop(word, row_address(steps, step) + 8, rows)
         elif word == _FILL:
             number = pointer(source, zero)[0]
             for row in range(rows):
