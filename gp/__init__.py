@@ -15,6 +15,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gp import display
+
 _KEPT_APART = ("cli", "problems")
 
 
@@ -43,6 +45,15 @@ def _find(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted([*_homes(), "problems"])
+
+
+def _render(thing: Any) -> str | None:
+    from gp.reports.notebook import render  # only once a notebook asks
+
+    return render(thing)
+
+
+display.set_renderer(_render)
 
 
 if TYPE_CHECKING:

@@ -1,10 +1,5 @@
-"""The one place that imports from a folder above, and only when a notebook asks."""
+"""Showing an object in a notebook."""
 
-from typing import Any
+from gp.display import for_notebook
 
-
-def for_notebook(thing: Any) -> Any:
-    """A program as SVG, or a result or a fitted estimator as HTML; `None` if it is too large."""
-    from gp.reports.notebook import shown
-
-    return shown(thing)
+__all__ = ["for_notebook"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from deap.tools import Logbook
 
-from gp.engine.display import for_notebook
+from gp.display import for_notebook
 from gp.engine.history import plain
 from gp.engine.population import Population
 from gp.engine.problem import Problem, target_costs

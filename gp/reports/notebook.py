@@ -8,7 +8,8 @@ from gp.reports.sources import run_of
 from gp.trees import Program
 
 
-def shown(thing: Any) -> str | None:
+def render(thing: Any) -> str | None:
+    """A program as SVG, unless it is too large to draw unasked; anything else as HTML."""
     if isinstance(thing, Program):
         return rendered(draw(thing), "svg").decode() if len(thing) <= MOST_UNASKED else None
     from gp.reports.page import card_for
