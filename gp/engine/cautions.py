@@ -1,9 +1,9 @@
-"""Warnings about a result that is not the plain answer that it looks like."""
+"""The engine's warnings, and `warn`, which attributes any warning to the user's own line."""
 
-import inspect
+import sys
 import warnings
-from itertools import takewhile
-from traceback import walk_stack
+
+_SKIPPED_PACKAGES = ("gp", "primitives", "functools", "contextlib")
 
 
 class InfeasibleWarning(UserWarning):
@@ -14,21 +14,25 @@ class NoiseWarning(UserWarning):
     """A fitness gave one individual different scores, and its problem lacks `noisy=True`."""
 
 
+def warn(message: str, category: type[Warning]) -> None:
+    """`warnings.warn` at the stack level of the code that called into this library."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] in _SKIPPED_PACKAGES:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
 def caution(violation: float, noise_found: bool) -> None:
-    """Warn of either, at the line of the user's program that called into `gp`."""
-    if not (violation or noise_found):
-        return
-    modules = (each.f_globals.get("__name__", "") for each, _ in walk_stack(inspect.currentframe()))
-    level = 1 + len(list(takewhile(lambda name: name.startswith("gp."), modules)))
+    """Warn if a run's best is infeasible, or if its fitness proved noisy."""
     if violation:
-        message = (
+        warn(
             "nothing has met the constraints, so there is no solution: best is only the nearest, "
-            f"with a violation of {violation:g}. If they can be met, try a larger budget"
+            f"with a violation of {violation:g}. If they can be met, try a larger budget",
+            InfeasibleWarning,
         )
-        warnings.warn(message, InfeasibleWarning, stacklevel=level)
     if noise_found:
-        message = (
+        warn(
             "the fitness gave one individual different scores, so luck steered the search. "
-            "The best is scored afresh when a run ends; for a better one, add noisy=True"
+            "The best is scored afresh when a run ends; for a better one, add noisy=True",
+            NoiseWarning,
         )
-        warnings.warn(message, NoiseWarning, stacklevel=level)
