@@ -15,6 +15,7 @@ import pytest
 import gp
 from gp.engine.parallel import pool
 from gp.engine.parallel.threads import thread_count
+from gp.engine.parallel.workers import map_on_workers
 
 
 def onemax(fitness=sum, **options):
@@ -106,6 +107,21 @@ def test_a_fitness_that_cannot_be_sent_is_explained():
         outcome(onemax(lambda bits: lock.locked()), n_jobs=2)
 
 
+def test_a_runtime_error_of_a_task_or_its_receiver_is_not_taken_for_a_lost_worker():
+    def refuse(*_):
+        raise RuntimeError("refused")
+
+    for function, receive in (refuse, print), (pow, refuse):
+        with pytest.raises(RuntimeError, match=r"^refused$"):
+            map_on_workers(function, 2, [3, 4], pool.Pool(2), receive)
+
+
+def test_a_fitness_that_always_kills_its_worker_ends_the_run(monkeypatch):
+    monkeypatch.setattr("gp.engine.parallel.workers._MAX_ATTEMPTS", 1)
+    with pytest.raises(RuntimeError, match="a worker died"):
+        outcome(onemax(lambda bits: os._exit(1)), n_jobs=2)
+
+
 def test_work_lost_with_its_process_is_done_again(tmp_path):
     problem = onemax(dies_once(tmp_path / "died"))
     assert outcome(problem, n_jobs=2, **ISLANDS) == outcome(onemax(), **ISLANDS)
@@ -132,6 +148,14 @@ def test_a_back_end_that_returns_only_lists():
         assert outcome(onemax(), n_jobs=2) == outcome(onemax())
 
 
+def test_joblib_tells_which_back_end_is_configured():
+    assert pool.configured_backend() is None
+    with joblib.parallel_config(backend="threading"):
+        assert pool.configured_backend().uses_threads
+        assert pool.configured_backend().nesting_level == 0
+    assert pool.configured_backend() is None
+
+
 OUTLIVING = """
 import threading
 import gp
@@ -140,9 +164,9 @@ def work():
     threading.main_thread().join()
     from gp.engine.parallel.pool import Pool
     from gp.engine.parallel.threads import run_slices
-    from gp.engine.parallel.workers import spread
+    from gp.engine.parallel.workers import map_on_workers
     print(run_slices(lambda part: part.stop, [slice(1), slice(2)], 2))
-    spread(pow, 2, [3, 4], Pool(2), print)
+    map_on_workers(pow, 2, [3, 4], Pool(2), print)
     print(gp.evolve(gp.Problem(gp.Bits(4), sum, "max", 4), n_jobs=2, seed=1).fitness)
 
 threading.Thread(target=work).start()
@@ -164,8 +188,8 @@ def test_on_windows_a_worker_asks_after_its_driver_by_handle(monkeypatch):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_run_after_fork():
-    expected = outcome(onemax(), n_jobs=2)
+def test_a_run_in_a_forked_child_leaves_the_parents_workers_alone():
+    expected, workers = outcome(onemax(), n_jobs=2), multiprocessing.active_children()
 
     def again():
         assert outcome(onemax(), n_jobs=2) == expected
@@ -175,6 +199,8 @@ def test_a_run_after_fork():
     child.join(30)
     child.kill()
     assert child.exitcode == 0
+    assert workers and all(worker.is_alive() for worker in workers)
+    again()
 
 
 @pytest.mark.filterwarnings("ignore::gp.NoiseWarning")  # a process id is no exact fitness
@@ -196,5 +222,5 @@ def test_dask_gives_the_same_results_though_a_worker_dies(tmp_path):
         assert outcome(problem, **ISLANDS) == outcome(onemax(), n_jobs=1, **ISLANDS)
         assert (tmp_path / "died").exists()
         client.wait_for_workers(2)
-        with pytest.raises(distributed.KilledWorker):
+        with pytest.raises(distributed.KilledWorker):  # joblib alone would wait forever
             gp.evolve(onemax(lambda bits: os._exit(1)), population=1)

@@ -12,7 +12,7 @@ from gp.engine.context import Context
 from gp.engine.evaluation.scores import Scores
 from gp.engine.genome import Genes, Genome
 from gp.engine.parallel.pool import Pool
-from gp.engine.parallel.workers import Caught, spread
+from gp.engine.parallel.workers import CapturedError, map_on_workers
 from primitives.compiler.jit import clock
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class _Outcome(NamedTuple):
     scores: Scores
     complete: bool
     seconds: float
-    failure: Caught | None
+    failure: CapturedError | None
     edited: dict[int, Any]
     """The individuals that the fitness has edited, by row, for a genome that keeps those."""
 
@@ -73,7 +73,7 @@ class Sharer:
             own.instances = context.instances and context.instances[part]
             shares.append(_Share(genes[part], scores.blank(), own, ends_at, not shares))
         with nullcontext(context.pool) if context.pool else closing(Pool(context.n_jobs)) as pool:
-            spread(_score_share, (scorer, context.genome), shares, pool, receive)
+            map_on_workers(_score_share, (scorer, context.genome), shares, pool, receive)
         if calls := sum(outcome.scores.count for outcome in outcomes):
             self._seconds_each = sum(outcome.seconds for outcome in outcomes) / calls
 
@@ -87,8 +87,8 @@ class Sharer:
         return list(map(slice, edges, edges[1:]))
 
 
-def _score_share(common: tuple["Scorer", Genome], share: _Share) -> _Outcome:
-    scorer, genome = common
+def _score_share(shared: tuple["Scorer", Genome], share: _Share) -> _Outcome:
+    scorer, genome = shared
     started, failure = clock(), None
     before = share.genes.copy() if genome.keeps_edits else None
     context = replace(share.context, genome=genome, deadline=started + share.ends_at - time.time())
@@ -96,7 +96,7 @@ def _score_share(common: tuple["Scorer", Genome], share: _Share) -> _Outcome:
         if share.first or not context.out_of_time():
             scorer.run(share.genes, share.scores, context)
     except Exception as error:
-        failure = Caught(error)
+        failure = CapturedError(error)
     complete = share.scores.count == len(share.genes)
     edited = {}
     if before is not None:

@@ -1,11 +1,12 @@
-"""How many cores are this process's to use."""
+"""How many cores this process may use."""
 
 import math
 import os
-import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+from gp.engine.parallel.pool import configured_backend
 
 
 def available_cores() -> int:
@@ -15,12 +16,12 @@ def available_cores() -> int:
 
 
 def share_of_cores() -> int:
-    """Those of them that are not meant for the other workers of a pool that this one is in."""
-    if (share := os.environ.get("NUMBA_NUM_THREADS", "")).isdecimal():  # joblib's processes have it
+    """The available cores, or this worker's share of them inside a joblib pool."""
+    if (share := os.environ.get("NUMBA_NUM_THREADS", "")).isdecimal():  # loky's workers have it set
         return max(1, min(int(share), available_cores()))
-    # Its other back ends do not say how many workers there are.
-    active_backend = getattr(sys.modules.get("joblib.parallel"), "get_active_backend", None)
-    return 1 if active_backend and active_backend()[0].nesting_level else available_cores()
+    # joblib's other back ends do not say how many workers there are.
+    backend = configured_backend()
+    return 1 if backend and backend.nesting_level else available_cores()
 
 
 @cache
@@ -41,7 +42,7 @@ def cpu_quota(root: Path = Path("/")) -> float:
 
 
 def _control_groups(root: Path) -> list[Path]:
-    """The folders of those that ration this process's CPU, and of the groups that they are in."""
+    """The folders of the control groups that limit this process's CPU, and of their ancestors."""
     folders: list[Path] = []
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():

@@ -12,7 +12,7 @@ from gp.engine.generation import Generation
 from gp.engine.history import Row, pooled_row
 from gp.engine.parallel.migration import ring
 from gp.engine.parallel.pool import Pool, worker_count
-from gp.engine.parallel.workers import Caught, spread
+from gp.engine.parallel.workers import CapturedError, map_on_workers
 from gp.engine.population import Population, joined
 from gp.engine.problem import Problem, target_costs
 from gp.engine.settings import Resolved
@@ -45,7 +45,7 @@ class _Report(NamedTuple):
     end: Position | None
     entries: list[_Entry]
     whole: bool
-    failure: Caught | None
+    failure: CapturedError | None
 
 
 class Archipelago:
@@ -89,8 +89,8 @@ class Archipelago:
 
         try:
             if generations and worker_count(self.settings["n_jobs"]) > 1:
-                common = self.problem, self._local | {"n_jobs": 1}
-                spread(_travel, common, legs, self.pool, receive)
+                shared = self.problem, self._local | {"n_jobs": 1}
+                map_on_workers(_travel, shared, legs, self.pool, receive)
             else:
                 for leg in legs:
                     leg = leg._replace(began_at=self._began_at(), calls_left=calls_left)
@@ -166,9 +166,9 @@ class Archipelago:
         self.history += rows
 
 
-def _travel(common: tuple[Problem, Resolved], leg: _Leg) -> _Report:
+def _travel(shared: tuple[Problem, Resolved], leg: _Leg) -> _Report:
     """Evolve one island. The outcome depends on nothing else, so a lost leg can be run again."""
-    problem, settings = common
+    problem, settings = shared
     started, target = clock() - (time.time() - leg.began_at), target_costs(problem)
     deme = Deme(problem, settings | {"seed": leg.seed}, started, leg.start)
     entries: list[_Entry] = []
@@ -178,7 +178,7 @@ def _travel(common: tuple[Problem, Resolved], leg: _Leg) -> _Report:
         try:
             deme.step(leg.calls_left)
         except (Exception, KeyboardInterrupt) as error:
-            failure = Caught(error)
+            failure = CapturedError(error)
         if (state := deme.state) is not None and len(deme.history) > len(entries):
             calls = state.evaluations - (before.evaluations if before else 0)
             changed = before is None or state.front is not before.front

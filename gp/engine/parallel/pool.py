@@ -1,33 +1,40 @@
-"""joblib's workers, and what it takes for them to outlast neither a fork nor their driver.
-
-joblib has no public way to drop its pool after a fork, or to hear that Dask has given up a task.
-The functions that reach past its interface for that are all in this file, each with a test.
-"""
+"""A run's pool of joblib workers, which survives a fork and never outlives the driver process."""
 
 import os
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
-_LOCAL_POOL = "joblib.externals.loky.reusable_executor"
+_IMPORTING_PROCESS = os.getpid()
 
 
 def worker_count(n_jobs: int | None) -> int:
     """`None` means 1, or what an enclosing `joblib.parallel_config` says."""
-    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules) or pools_are_closed():
+    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules) or _python_is_exiting():
         return 1
     import joblib
 
     return int(joblib.effective_n_jobs(n_jobs))
 
 
-def pools_are_closed() -> bool:
-    """Python and joblib close theirs when the main thread ends, though other threads may go on."""
+def configured_backend() -> Any:
+    """The back end that a `joblib.parallel_config` or an enclosing joblib worker set, or `None`."""
+    joblib: Any = sys.modules.get("joblib")
+    if not hasattr(joblib, "parallel_config"):  # nothing can have set one
+        return None
+    with joblib.parallel_config() as config:
+        backend = config["backend"]
+    return backend if isinstance(backend, joblib.ParallelBackendBase) else None
+
+
+def _python_is_exiting() -> bool:
+    """Executors take no tasks once the main thread has ended, though other threads may go on."""
     return getattr(threading, "_SHUTTING_DOWN", False)
 
 
@@ -37,44 +44,70 @@ class Pool:
     def __init__(self, n_jobs: int | None) -> None:
         self._n_jobs = n_jobs
         self._parallel: Any = None
-        self._owner = 0
+        self._pid = 0
 
-    @contextmanager
-    def running(
+    def starmap_unordered(
         self, function: Callable[..., Any], calls: list[tuple[Any, ...]]
-    ) -> Iterator[Iterable[Any]]:
-        """The results of the calls as they come. An error in the block cancels the rest."""
-        from joblib import Parallel, delayed
-        from joblib.parallel import get_active_backend
+    ) -> Generator[Any]:
+        """The results of the calls as they finish. Closing the generator cancels the rest."""
+        from joblib import delayed
 
-        if self._parallel is None or self._owner != os.getpid():
-            self._owner, backend = os.getpid(), get_active_backend()[0]
-            _close_pool_at_exit(self._owner)
-            form = "generator_unordered" if backend.supports_return_generator else "list"
-            n_jobs = 1 if pools_are_closed() else self._n_jobs
-            self._parallel = Parallel(n_jobs, return_as=form, batch_size=1).__enter__()
-            _hear_of_abandoned_tasks(backend)
+        if self._parallel is None or self._pid != os.getpid():
+            self._start()
         results = None
         try:
             results = self._parallel([delayed(function)(*arguments) for arguments in calls])
-            yield results
-        except BaseException as error:
-            try:
+            for result in results:  # noqa: UP028  # `yield from` would close it, and joblib warn
+                yield result
+        except BaseException:
+            with suppress(CancelledError):
                 if isinstance(results, Generator):
-                    results.throw(error)  # joblib warns if it is merely closed
-                raise
-            finally:
-                self.close()
+                    results.throw(CancelledError())
+            self.close()
+            raise
 
     def close(self) -> None:
         """joblib keeps the processes for a while, so the next run need not start them again."""
         parallel, self._parallel = self._parallel, None
-        if parallel is not None and self._owner == os.getpid():
+        if parallel is not None and self._pid == os.getpid():
             parallel.__exit__(None, None, None)
 
+    def _start(self) -> None:
+        from joblib import Parallel
 
-def _hear_of_abandoned_tasks(backend: Any) -> None:
-    """Dask gives up a task that has killed several workers, but joblib would go on waiting."""
+        _prepare_process(os.getpid())
+        _report_dask_failures(configured_backend())
+        n_jobs = 1 if _python_is_exiting() else self._n_jobs
+        try:
+            parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+        except ValueError:  # the back end returns only lists
+            parallel = Parallel(n_jobs, batch_size=1)
+        self._parallel, self._pid = parallel.__enter__(), os.getpid()
+
+
+@cache
+def _prepare_process(pid: int) -> None:
+    """Make loky's reusable executor, which joblib keeps between runs, safe in a child process."""
+    from multiprocessing import active_children, parent_process, util
+
+    from joblib.externals.loky import get_reusable_executor
+
+    def stop_idle_workers() -> None:
+        if active_children():
+            get_reusable_executor(reuse=True).shutdown()
+
+    if pid != _IMPORTING_PROCESS:  # a fork copies the executor without the thread that drives it
+        get_reusable_executor(reuse=True).shutdown(wait=False)
+    if parent_process() is not None:  # at its exit it would wait for them to time out
+        util.Finalize(None, stop_idle_workers, exitpriority=100)  # before the queues close
+
+
+def _report_dask_failures(backend: Any) -> None:
+    """Dask gives up a task that has killed several workers, but joblib would wait for it forever.
+
+    Its Dask back end sets the error on the future without calling the task's callback. No option
+    changes that, so the back end's `submit` is wrapped to call it.
+    """
     if type(backend).__name__ != "DaskDistributedBackend" or "submit" in vars(backend):
         return
     original = backend.submit
@@ -87,14 +120,14 @@ def _hear_of_abandoned_tasks(backend: Any) -> None:
     backend.submit = submit
 
 
-def follow(driver: int) -> None:
-    """In a worker that `driver` started: leave Ctrl-C to it, and end when it does."""
+def exit_with_driver(driver: int) -> None:
+    """In a worker that the process `driver` started: ignore Ctrl-C, and exit when it does."""
     if os.getppid() == driver and threading.current_thread() is threading.main_thread():
-        _watch(driver)
+        _start_watchdog(driver)
 
 
 @cache
-def _watch(driver: int) -> None:
+def _start_watchdog(driver: int) -> None:
     def wait() -> None:
         while _is_alive(driver):
             time.sleep(0.5)
@@ -105,32 +138,9 @@ def _watch(driver: int) -> None:
 
 
 def _is_alive(parent: int) -> bool:
-    """Windows gives an orphan no new parent. Elsewhere joblib gives it no handle on the old one."""
+    """An orphan gets a new parent id, except on Windows, where it has a handle on its parent."""
     from multiprocessing import parent_process
 
     if sys.platform == "win32" and (process := parent_process()):
         return process.is_alive()
     return os.getppid() == parent
-
-
-@cache
-def _close_pool_at_exit(process: int) -> None:
-    """A child of `multiprocessing` would wait at its end until the idle workers timed out."""
-    from multiprocessing import parent_process, util
-
-    def close() -> None:
-        if executor := getattr(sys.modules.get(_LOCAL_POOL), "_executor", None):
-            executor.shutdown()
-
-    if parent_process() is not None:
-        util.Finalize(None, close, exitpriority=100)  # before the queues close
-
-
-def _forget_pool() -> None:
-    """A forked child would be handed its parent's pool, whose threads it does not have."""
-    if module := sys.modules.get(_LOCAL_POOL):
-        vars(module).update(_executor=None, _executor_lock=threading.RLock())
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_pool)

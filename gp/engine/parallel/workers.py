@@ -1,73 +1,78 @@
-"""Sends work to other processes, on this machine or a cluster, so that none of it is lost."""
+"""A fault-tolerant map over worker processes, on this machine or a cluster."""
 
 import hashlib
 import os
 import pickle
 import traceback
-from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from typing import Any
 
-from gp.engine.parallel.pool import Pool, follow, pools_are_closed
+from gp.engine.parallel.pool import Pool, exit_with_driver
 
-_ATTEMPTS = 4  # in a row that lose a worker and finish nothing
-_SMALL_PARCEL = 2**18  # bytes; a larger one is sent only to workers that turn out to lack it
-_PARCELS_KEPT = 4
+_MAX_ATTEMPTS = 4  # in a row that lose a worker and finish no task
+_SMALL_PAYLOAD = 2**18  # bytes; a larger one is sent only if a worker turns out to lack it
+_CACHED_PAYLOADS = 4
 
-_parcels: dict[bytes, Any] = {}
-"""In a worker, what its latest tasks had in common. Compiled code lives on in there."""
+_payloads: dict[bytes, Any] = {}
+"""In a worker, the latest functions and shared arguments by digest, with their compiled code."""
 
 
-def spread(
-    work: Callable[[Any, Any], Any],
-    common: Any,
+def map_on_workers(
+    function: Callable[[Any, Any], Any],
+    shared: Any,
     tasks: Sequence[Any],
     pool: Pool,
     receive: Callable[[Any], None],
 ) -> None:
-    """Hand `work(common, task)` of each task to `receive`, in order.
+    """Hand `function(shared, task)` of each task to `receive`, in order.
 
-    A task that is lost with its worker is run again. If `receive` raises, the rest are abandoned.
+    A task that is lost with its worker is run again. An error, also in `receive`, cancels the rest.
     """
-    from joblib.externals.loky.process_executor import ShutdownExecutorError
-
     # Pickled anew for each call, so that workers see what a callback has changed in a closure.
-    parcel = _pickled((work, common))
-    name, sent = hashlib.sha256(parcel).digest(), parcel if len(parcel) <= _SMALL_PARCEL else None
-    # Bytes travel inside a Dask task. Arrays would be parked on a worker, and die with it.
-    waiting = {index: _pickled(task) for index, task in enumerate(tasks)}
+    payload = _pickled((function, shared))
+    # Bytes travel inside a Dask task. Arrays would be scattered to a worker, and die with it.
+    with closing(_replies(payload, list(map(_pickled, tasks)), pool)) as replies:
+        for result in map(pickle.loads, replies):
+            if isinstance(result, CapturedError):
+                raise result.error
+            receive(result)
+
+
+def _replies(payload: bytes, tasks: list[bytes], pool: Pool) -> Generator[bytes]:
+    """Each task's pickled result, in order."""
+    digest = hashlib.sha256(payload).digest()
+    sent = payload if len(payload) <= _SMALL_PAYLOAD else None
+    waiting = dict(enumerate(tasks))
     finished: dict[int, bytes] = {}
-    turn = losses = 0
+    next_index = failures = 0
     while waiting:
+        calls = [(os.getpid(), digest, sent, *each) for each in waiting.items()]
         try:
-            calls = [(os.getpid(), name, sent, *each) for each in waiting.items()]
-            with pool.running(_serve, calls) as replies:
+            with closing(pool.starmap_unordered(_run_task, calls)) as replies:
                 for index, reply in replies:
                     if reply is not None:
-                        finished[index], losses = reply, 0
+                        finished[index], failures = reply, 0
                         del waiting[index]
-                    while turn in finished:
-                        receive(pickle.loads(finished.pop(turn)))
-                        turn += 1
-        except RuntimeError as error:
-            lost = isinstance(error, BrokenExecutor | ShutdownExecutorError) or pools_are_closed()
-            if not lost or isinstance(error.__cause__, WorkerTraceback):  # the fitness's own
-                raise
-            if (losses := losses + 1) == _ATTEMPTS:
+                    while next_index in finished:
+                        yield finished.pop(next_index)
+                        next_index += 1
+        except RuntimeError as error:  # the pool broke or was shut down: tasks return their errors
+            if (failures := failures + 1) == _MAX_ATTEMPTS:
                 raise RuntimeError(
-                    f"a worker died {losses} times in a row. The fitness may be crashing its "
+                    f"a worker died {failures} times in a row. The fitness may be crashing its "
                     "process or running out of memory; n_jobs=1 runs it in this one"
                 ) from error
-        sent = parcel
+        sent = payload
 
 
-class Caught:
+class CapturedError:
     """An exception that keeps its traceback, as text, on its way back from a worker."""
 
-    def __init__(self, error: BaseException, where: str | None = None) -> None:
+    def __init__(self, error: BaseException, remote_traceback: str | None = None) -> None:
         self.error = error
-        if where is not None:
-            error.__cause__ = WorkerTraceback(f"\n{where}")
+        if remote_traceback is not None:
+            error.__cause__ = WorkerTraceback(f"\n{remote_traceback}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         error = self.error
@@ -76,7 +81,7 @@ class Caught:
         except Exception:  # such as one whose constructor takes other arguments than it stores
             error = RuntimeError(f"{type(error).__name__}: {error}")
             error.__notes__ = getattr(self.error, "__notes__", [])
-        return Caught, (error, "".join(traceback.format_exception(self.error)))
+        return CapturedError, (error, "".join(traceback.format_exception(self.error)))
 
 
 class WorkerTraceback(Exception):
@@ -89,19 +94,22 @@ def _pickled(value: Any) -> bytes:
     return pickled(value)
 
 
-def _serve(
-    driver: int, name: bytes, parcel: bytes | None, index: int, task: bytes
+def _run_task(
+    driver: int, digest: bytes, payload: bytes | None, index: int, task: bytes
 ) -> tuple[int, bytes | None]:
-    """In a worker, the outcome of a task; `None` if the parcel is needed for it."""
-    follow(driver)
-    if (contents := _parcels.pop(name, None)) is None:
-        if parcel is None:
-            return index, None
-        contents = pickle.loads(parcel)
-    # It is out of the store while in use, so a worker's threads never share one.
-    work, common = contents
-    outcome = work(common, pickle.loads(task))
-    _parcels[name] = contents
-    for stale in list(_parcels)[:-_PARCELS_KEPT]:
-        _parcels.pop(stale, None)
-    return index, _pickled(outcome)
+    """In a worker, a task's pickled result or error; `None` if the payload must be sent first."""
+    exit_with_driver(driver)
+    try:
+        # It is out of the cache while in use, so a worker's threads never share one.
+        if (unpickled := _payloads.pop(digest, None)) is None:
+            if payload is None:
+                return index, None
+            unpickled = pickle.loads(payload)
+        function, shared = unpickled
+        result = function(shared, pickle.loads(task))
+        _payloads[digest] = unpickled
+        for stale in list(_payloads)[:-_CACHED_PAYLOADS]:
+            _payloads.pop(stale, None)
+        return index, _pickled(result)
+    except Exception as error:
+        return index, _pickled(CapturedError(error))
