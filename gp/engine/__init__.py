@@ -1,14 +1,14 @@
-"""The one loop: problem, selection, survival, stopping and result. It knows no representation."""
+"""The evolutionary loop, from problem to result. It knows no representation."""
 
 from gp.engine.cautions import InfeasibleWarning, NoiseWarning
 from gp.engine.checkpoints.run_file import read_checkpoint
-from gp.engine.evaluation.fitness import batch
+from gp.engine.evaluation.fitness import batch, cases
 from gp.engine.evolution import Evolution, evolve
-from gp.engine.generation import Generation
 from gp.engine.genome import Genome
 from gp.engine.operators import one_of
 from gp.engine.operators.duplicates import no_twins
-from gp.engine.operators.lexicase import cases, epsilon_lexicase, lexicase
+from gp.engine.operators.lexicase import epsilon_lexicase, lexicase
+from gp.engine.operators.migration import ring
 from gp.engine.operators.roulette import (
     fitness_uniform,
     rank,
@@ -19,9 +19,8 @@ from gp.engine.operators.roulette import (
 from gp.engine.operators.scaling import linear_scaling, power_scaling, sigma_scaling
 from gp.engine.operators.selection import tournament
 from gp.engine.operators.survival import elitist, mu_plus_lambda, nsga2, steady_state
-from gp.engine.parallel.migration import ring
 from gp.engine.problem import Problem
-from gp.engine.result import Result
+from gp.engine.result import Generation, Result
 
 __all__ = [
     "Evolution",

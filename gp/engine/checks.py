@@ -64,7 +64,7 @@ def function(name: str, value: Any, *arguments: str) -> None:
 
 
 def individuals(name: str, value: Any) -> None:
-    """One text or one program would otherwise pass for a list of its letters or nodes."""
+    """Require a list of individuals, which a single string or program could pass for."""
     listed = isinstance(value, Sequence) or hasattr(value, "__array__")
     if isinstance(value, str) or callable(value) or not listed:
         raise TypeError(f"{name} must be a list of individuals, not {reprlib.repr(value)}. {WRAP}")
@@ -72,7 +72,7 @@ def individuals(name: str, value: Any) -> None:
 
 @contextmanager
 def blaming(source: str) -> Iterator[None]:
-    """Add to a genome's complaint where the individuals came from."""
+    """Prefix `source` to the message of a `TypeError` or `ValueError` raised in the block."""
     try:
         yield
     except (TypeError, ValueError) as error:

@@ -18,32 +18,32 @@ from primitives.compiler.jit import clock
 
 
 class Parents(NamedTuple):
-    """Whose copies the rows that are being varied are."""
+    """The parents of the rows that are being varied."""
 
     population: Population
     chosen: Indices
-    """Each row's place in `population`."""
+    """Each row's index in `population`."""
     crossed: Indices | None = None
     """The rows that have been through crossover since, and so have no fitness."""
 
 
 @dataclass
 class Context:
-    """One generation's view of the run. All its randomness comes from seed and generation."""
+    """What one generation's operators share. Its randomness derives from seed and generation."""
 
     genome: Genome
     seed: int | None = None
     generation: int = 0
     progress: float = 0.0
-    """The share of the budget that is spent, from 0 to 1."""
+    """The fraction of the budget that is spent, from 0 to 1."""
     n_jobs: int | None = None
     deadline: float = math.inf
     instances: Sequence[Instance] | None = None
-    """For a noisy fitness, what each individual that is being scored is to meet."""
+    """For a noisy fitness, the instance on which each individual is to be evaluated."""
     pool: Pool | None = None
-    """The run's workers. Outside a run, each call finds its own."""
+    """The run's workers. Outside a run, each evaluation opens a pool of its own."""
     first_slot: int = 0
-    """In a worker, where its share begins among all the individuals that are being scored."""
+    """In a worker, the index of its batch's first row among all that are being evaluated."""
     parents: Parents | None = field(default=None, init=False)
     """For an operator that reads its parents' fitness."""
     chose_everyone: bool = field(default=False, init=False)
@@ -56,15 +56,15 @@ class Context:
         return np.random.Generator(np.random.PCG64(entropy))
 
     def key(self) -> int:
-        """A fresh key for the streams of one kernel call. It is far cheaper than making `rng`."""
+        """A new seed for the random streams of one kernel call, far cheaper than making `rng`."""
         if self.seed is None:
             return secrets.randbits(63)
         self._keys_drawn += 1
-        place = b"%d %d %d" % (self.seed, self.generation, self._keys_drawn)
-        return int.from_bytes(blake2b(place, digest_size=8).digest()) >> 1
+        counter = b"%d %d %d" % (self.seed, self.generation, self._keys_drawn)
+        return int.from_bytes(blake2b(counter, digest_size=8).digest()) >> 1
 
     def untimed(self) -> "Context":
-        """For work that must be finished, however long it takes."""
+        """A context without the deadline, for work that must be finished."""
         return Context(self.genome, self.seed, self.generation, n_jobs=self.n_jobs, pool=self.pool)
 
     def out_of_time(self) -> bool:

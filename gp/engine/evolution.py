@@ -1,4 +1,4 @@
-"""The one loop."""
+"""The evolutionary loop: `Evolution` steps through it, and `evolve` runs it to its end."""
 
 import weakref
 from collections.abc import Iterator, Sequence
@@ -10,23 +10,27 @@ import numpy as np
 from deap.tools import Logbook
 
 from gp.engine import checks
-from gp.engine.breeding import pack_initial
 from gp.engine.cautions import caution
-from gp.engine.checkpoints.run_file import Resumption, RunFile
+from gp.engine.checkpoints.run_file import RestoredRun, RunCheckpoint
 from gp.engine.context import Context
-from gp.engine.deme import Deme
-from gp.engine.evaluation.rescoring import Rescoring, may_hide_noise, reserved_calls, spare_calls
-from gp.engine.generation import Generation
+from gp.engine.evaluation.reevaluation import (
+    Reevaluation,
+    may_hide_noise,
+    reserved_calls,
+    spare_calls,
+)
 from gp.engine.genome import Floats, Genes
-from gp.engine.history import logbook, restated
+from gp.engine.history import logbook, updated_row
+from gp.engine.loop.breeding import pack_initial
+from gp.engine.loop.deme import Deme
+from gp.engine.loop.termination import fraction_spent, reason_to_stop, target_reached
 from gp.engine.parallel.islands import Archipelago
 from gp.engine.problem import Problem, target_costs
 from gp.engine.progress import Progress
-from gp.engine.result import Result
-from gp.engine.settings import Settings, listing_settings, resolve
+from gp.engine.result import Generation, Result
+from gp.engine.settings import Settings, resolve, settings_in_signature
 from gp.engine.signals import announce_interrupt
 from gp.engine.state import State
-from gp.engine.stopping import reached, reason_to_stop, share_spent
 from primitives.compiler.jit import clock
 
 
@@ -34,11 +38,11 @@ class Evolution:
     """A run taken one generation at a time. It takes the settings of `evolve`.
 
     Iterate over it to get each `Generation`, or score the individuals yourself with `ask` and
-    `tell` until `done`. Either way, `result` is where it stands. With islands, a step of the
+    `tell` until `done`. Either way, `result` has the best so far. With islands, a step of the
     iteration is a migration interval.
     """
 
-    @listing_settings
+    @settings_in_signature
     def __init__(self, problem: Problem, **settings: Unpack[Settings]) -> None:
         self.problem = problem
         self.settings = resolve(problem, settings)
@@ -46,31 +50,31 @@ class Evolution:
         self._target = target_costs(problem)
         self._may_hide_noise = may_hide_noise(problem)
         self._reserved = reserved_calls(problem, self.settings)
-        self._awaited: tuple[Rescoring, str] | None = None
-        """The scores that `tell` has yet to give before the run ends, and why it ends."""
-        self._cautioned = False
-        self._file: RunFile | None = None
+        self._awaited: tuple[Reevaluation, str] | None = None
+        """The re-evaluation that waits for `tell` before the run ends, and the reason to end."""
+        self._warned = False
+        self._checkpoint: RunCheckpoint | None = None
         if (path := self.settings["checkpoint"]) is None:
-            self._begin(Resumption(None, []))
+            self._start(RestoredRun(None, []))
             return
         seeded = (problem.defaults | settings).get("seed") is not None
-        self._file = RunFile(path, problem, self.settings, seeded)
-        weakref.finalize(self, self._file.release)
+        self._checkpoint = RunCheckpoint(path, problem, self.settings, seeded)
+        weakref.finalize(self, self._checkpoint.release)
         try:
-            self._begin(self._file.resumption())
+            self._start(self._checkpoint.restore())
         except BaseException:
-            self._file.release()
+            self._checkpoint.release()
             raise
 
     @property
     def state(self) -> State | None:
         """The run in packed form, as the engine keeps it; `None` before the first scores."""
-        return self._world.state
+        return self._demes.state
 
     @property
     def history(self) -> Logbook:
         """A row for each generation so far."""
-        return logbook(self._world.history)
+        return logbook(self._demes.history)
 
     @property
     def done(self) -> bool:
@@ -79,25 +83,25 @@ class Evolution:
 
     @property
     def result(self) -> Result:
-        """Where the run stands now."""
+        """The result so far."""
         result = self._result()
-        if not (self.done or self._cautioned or result.feasible):  # its end may never come
-            self._cautioned = True
+        if not (self.done or self._warned or result.feasible):  # a stepped run may never end
+            self._warned = True
             caution(result.violation, noise_found=False)
         return result
 
     def __iter__(self) -> Iterator[Generation]:
         with closing(self), closing(Progress(self.settings["progress"])) as progress:
             while not self.done:
-                generation = self._conclude(self._world.step(self._calls_left()))
-                progress.update(generation.state, share_spent(generation.state, self.settings))
+                generation = self._finish_generation(self._demes.step(self._calls_left()))
+                progress.update(generation.state, fraction_spent(generation.state, self.settings))
                 yield generation
 
     def ask(self) -> list[Any]:
         """The individuals to score next. Asking again before `tell` gives the same ones."""
         if self.done:
             raise RuntimeError(f"the run has ended, stopped by {self.stopped_by}")
-        if self._may_hide_noise:  # told scores need not be the fitness's
+        if self._may_hide_noise:  # told scores may not come from the fitness
             self._may_hide_noise, self._reserved = False, 0
         return self.problem.genome.unpack(self._asked())
 
@@ -106,8 +110,8 @@ class Evolution:
 
         The last round of a noisy problem asks for copies of the best, whose mean is its fitness.
         """
-        deme = self._deme()
-        if deme.brood is None and self._awaited is None:
+        deme = self._single_deme()
+        if deme.pending is None and self._awaited is None:
             raise RuntimeError("call ask() before tell()")
         asked = len(self._asked())
         if len(fitnesses) != asked:
@@ -115,9 +119,9 @@ class Evolution:
         scores = self.problem.evaluator.new_scores()
         scores.add(fitnesses)
         if self._awaited is None:
-            generation = self._conclude(deme.accept(scores.table(), self._calls_left()))
+            generation = self._finish_generation(deme.accept(scores.table(), self._calls_left()))
         else:
-            generation = self._conclude_told(scores.table(), *self._awaited)
+            generation = self._finish_reevaluation(scores.table(), *self._awaited)
         if self.done:
             self.close()
         return generation
@@ -127,30 +131,30 @@ class Evolution:
 
         This happens by itself when the run ends, and when a loop over it is left.
         """
-        self._world.pool.close()
-        if self._file is not None:
+        self._demes.pool.close()
+        if self._checkpoint is not None:
             try:
-                self._record()
+                self._update_checkpoint()
             finally:
-                self._file.release()
+                self._checkpoint.release()
 
-    def _begin(self, start: Resumption) -> None:
+    def _start(self, start: RestoredRun) -> None:
         problem, settings = self.problem, self.settings
-        started = clock() - (start.position.state.seconds if start.position else 0)
+        started = clock() - (start.point.state.seconds if start.point else 0)
         kind = Archipelago if settings["islands"] else Deme
-        self._world: Deme | Archipelago = kind(problem, settings, started, start.position)
-        self._world.history, self._world.whole = start.history, start.whole
+        self._demes: Deme | Archipelago = kind(problem, settings, started, start.point)
+        self._demes.history, self._demes.complete = start.history, start.complete
         if self.state is not None:
             reason = reason_to_stop(self.state, settings, self._target, self._reserved)
-            if start.stopped_by and (reason == start.stopped_by or not start.whole):
+            if start.stopped_by and (reason == start.stopped_by or not start.complete):
                 self.stopped_by = start.stopped_by
             elif reason:
                 self._end(reason)
             if self.done:
                 self.close()
-                self._caution()
-        elif isinstance(self._world, Deme):
-            self._world.breed()  # a bad `initial` is refused here
+                self._warn_if_done()
+        elif isinstance(self._demes, Deme):
+            self._demes.breed()  # a bad `initial` is refused here
         elif settings["initial"] is not None:
             pack_initial(problem.genome, settings["initial"])
 
@@ -168,100 +172,101 @@ class Evolution:
     def _asked(self) -> Genes:
         if self._awaited is not None:
             return self._awaited[0].genes
-        return self._deme().breed().unscored[: self._calls_left()]
+        return self._single_deme().breed().unscored[: self._calls_left()]
 
-    def _conclude(self, generation: Generation) -> Generation:
-        self._record()
+    def _finish_generation(self, generation: Generation) -> Generation:
+        self._update_checkpoint()
         if reason := reason_to_stop(generation.state, self.settings, self._target, self._reserved):
             generation = replace(generation, state=self._end(reason))
         if (callback := self.settings["callback"]) is not None:
             answer = callback(generation)
             if (answer is True or answer is np.True_) and not (self.done or self._awaited):
                 generation = replace(generation, state=self._end("callback"))
-        if self.done:
-            self._caution()
+        self._warn_if_done()
         return generation
 
-    def _conclude_told(self, values: Floats, rescoring: Rescoring, reason: str) -> Generation:
-        context = self._last_context()
-        fresh = self.problem.evaluator.population(rescoring.genes, values, context)
+    def _finish_reevaluation(
+        self, values: Floats, reevaluation: Reevaluation, reason: str
+    ) -> Generation:
+        context = self._final_context()
+        scored = self.problem.evaluator.population(reevaluation.genes, values, context)
         self._awaited = None
-        state = self._amend(rescoring.averaged(fresh), reason)
-        if self.done:
-            self._caution()
+        state = self._apply_reevaluation(reevaluation.averaged(scored), reason)
+        self._warn_if_done()
         return Generation.without_parents(self.problem, state, self.settings["select"], context)
 
     def _end(self, reason: str) -> State:
-        """End the run, after scoring its best afresh if luck may have chosen it."""
+        """End the run, after re-evaluating its best if the fitness may be noisy."""
         assert self.state is not None
         spare = spare_calls(self.state, self.settings, reason)
-        if not (spare and self._needs_rescoring(self.state)):
+        if not (spare and self._needs_reevaluation(self.state)):
             self.stopped_by = reason
-            self._record()
+            self._update_checkpoint()
             return self.state
-        rescoring = Rescoring(self.problem, self.state, spare)
+        reevaluation = Reevaluation(self.problem, self.state, spare)
         if not self.problem.evaluator.validates:
-            self._awaited = rescoring, reason
+            self._awaited = reevaluation, reason
             return self.state
-        return self._amend(rescoring.run(self._last_context(), reason == "evaluations"), reason)
+        state = reevaluation.run(self._final_context(), spend_all=reason == "evaluations")
+        return self._apply_reevaluation(state, reason)
 
-    def _amend(self, state: State, reason: str) -> State:
-        """Take the fresh scores. If only luck had reached the target, the run goes on."""
-        world = self._world
+    def _apply_reevaluation(self, state: State, reason: str) -> State:
+        """Adopt the re-evaluated state. If it misses the target after all, the run goes on."""
+        demes = self._demes
         if reason == "evaluations" or state.noise_found or self.problem.noisy:
-            world.history[-1] = restated(world.history[-1], state)
-        world.amend(state)
+            demes.history[-1] = updated_row(demes.history[-1], state)
+        demes.replace_state(state)
         stopped_by: str | None = reason
-        if reason == "target" and not reached(state, self._target):
+        if reason == "target" and not target_reached(state, self._target):
             stopped_by = reason_to_stop(state, self.settings, None, self._reserved)
             if stopped_by == "evaluations":
                 return self._end(stopped_by)  # which spends what is left
         self.stopped_by = stopped_by
-        if self.done:  # a longer run goes on from before the fresh scores
-            world.whole = False
-        self._record()
+        if self.done:  # an extended run resumes from before the re-evaluation
+            demes.complete = False
+        self._update_checkpoint()
         return state
 
-    def _needs_rescoring(self, state: State) -> bool:
+    def _needs_reevaluation(self, state: State) -> bool:
         if not self.problem.noisy:
             return self._may_hide_noise
-        cut_at_once = state.generation == 0 and not self._world.whole
-        return bool(self._reserved or cut_at_once or not self.problem.evaluator.validates)
+        first_incomplete = state.generation == 0 and not self._demes.complete
+        return bool(self._reserved or first_incomplete or not self.problem.evaluator.validates)
 
     def _interrupt(self) -> None:
-        """Ctrl-C. Whatever comes of the fresh scores, the best so far is returned."""
+        """End the run on Ctrl-C. The best so far is kept even if its re-evaluation fails."""
         self.stopped_by = None
         with suppress(KeyboardInterrupt, Exception), closing(self):
             self._end("interrupt")
         self.stopped_by = "interrupt"
 
-    def _last_context(self) -> Context:
+    def _final_context(self) -> Context:
         assert self.state is not None
-        seed, n_jobs, pool = self.settings["seed"], self.settings["n_jobs"], self._world.pool
+        seed, n_jobs, pool = self.settings["seed"], self.settings["n_jobs"], self._demes.pool
         return Context(self.problem.genome, seed, self.state.generation + 1, 1.0, n_jobs, pool=pool)
 
-    def _caution(self) -> None:
-        assert self.state is not None
-        caution(self.state.front.violations[0], self.state.noise_found)
+    def _warn_if_done(self) -> None:
+        if self.done and self.state is not None:
+            caution(self.state.front.violations[0], self.state.noise_found)
 
-    def _record(self) -> None:
-        world = self._world
-        if self._file is not None and (position := world.position):
+    def _update_checkpoint(self) -> None:
+        demes = self._demes
+        if self._checkpoint is not None and (point := demes.resume_point):
             ended = None if self.stopped_by == "interrupt" else self.stopped_by
-            self._file.record(position, world.whole, world.history, ended)
+            self._checkpoint.record(point, demes.complete, demes.history, ended)
 
     def _calls_left(self) -> int | None:
         limit = self.settings["max_evaluations"]
         spent = self._reserved + (self.state.evaluations if self.state else 0)
         return None if limit is None else limit - spent
 
-    def _deme(self) -> Deme:
-        if not isinstance(self._world, Deme):
+    def _single_deme(self) -> Deme:
+        if not isinstance(self._demes, Deme):
             raise ValueError("ask() and tell() work on one population: leave islands out")
-        return self._world
+        return self._demes
 
 
-@listing_settings
+@settings_in_signature
 def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
     """Evolve a solution to `problem`. Settings left out come from the problem and its genome.
 
@@ -307,7 +312,7 @@ def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
             raise
         evolution._interrupt()
         announce_interrupt(evolution.state.generation)
-        evolution._caution()
+        evolution._warn_if_done()
     except Exception as error:
         with suppress(RuntimeError, ValueError):  # there may be no best yet
             vars(error)["result"] = result = evolution._result()

@@ -19,7 +19,7 @@ _WAITS_FOR_READERS = (0.01, 0.05, 0.2, 0.5, 1, 2, 4, 8)  # seconds
 def check_writable(path: FilePath) -> None:
     """Refuse a path that is no ordinary file, or that is not ours to write.
 
-    Renaming a draft would replace a read-only file, a pipe or a device without a word.
+    A rename would silently replace a read-only file, a pipe or a device.
     """
     file = Path(path).expanduser()
     folder = Path(os.path.realpath(file)).parent
@@ -41,33 +41,33 @@ def check_writable(path: FilePath) -> None:
 def atomic_write(path: FilePath, *, exclusive: bool = False) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` once all of it is on the disk.
 
-    A caller that is the only writer says `exclusive`. Its draft then has a fixed name, so the
-    drafts of killed processes do not pile up.
+    A caller that is the only writer says `exclusive`. Its temporary file then has a fixed name, so
+    those of killed processes do not pile up.
     """
     check_writable(path)
     target = Path(path).expanduser().resolve()  # write through a link, not over it
     tag = "" if exclusive else f".{secrets.token_hex(4)}"
-    draft = target.with_name(f".{target.name}{tag}.draft")
+    temporary = target.with_name(f".{target.name}{tag}.draft")
     try:
-        draft.unlink(missing_ok=True)
-        with draft.open("xb") as file:
+        temporary.unlink(missing_ok=True)
+        with temporary.open("xb") as file:
             if target.is_file():
-                _copy_permissions(target, draft)
+                _copy_permissions(target, temporary)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        _replace(target, draft)
+        _replace(target, temporary)
     except OSError as error:
         kept = "; the earlier file is unchanged" if target.is_file() else ""
         reason = f"could not write {os.fspath(path)}: {error.strerror or error}{kept}"
         raise OSError(error.errno, reason) from error
     finally:
-        if draft.exists():
-            draft.unlink()
+        if temporary.exists():
+            temporary.unlink()
 
 
 def _is_read_only(file: Path) -> bool:
-    """Root may write to any file, but one that nobody else may was meant to be kept."""
+    """Root may write to any file, but one without a write permission is meant to be kept."""
     try:
         return not (file.stat().st_mode & 0o222 and os.access(file, os.W_OK))
     except FileNotFoundError:
@@ -83,13 +83,13 @@ def _copy_permissions(original: Path, copy: Path) -> None:
     copy.chmod(stat.S_IMODE(status.st_mode))
 
 
-def _replace(target: Path, draft: Path) -> None:
+def _replace(target: Path, temporary: Path) -> None:
     for seconds in _WAITS_FOR_READERS:
         try:
-            draft.replace(target)
+            temporary.replace(target)
             return
         except PermissionError as error:
             if getattr(error, "winerror", None) not in _WINDOWS_IN_USE:
                 raise
         time.sleep(seconds)
-    draft.replace(target)
+    temporary.replace(target)

@@ -1,4 +1,4 @@
-"""The frames of pandas, polars and Arrow, and masked arrays, without importing any of those."""
+"""Reading data frames (pandas, polars, Arrow) and masked arrays, without importing pandas."""
 
 from typing import Any
 
@@ -16,5 +16,5 @@ def frame_columns(table: Any) -> dict[str, Any] | None:
 
 
 def masked_as_nan(values: Any) -> NDArray[Any]:
-    """`np.asarray`, which by itself would bring back the numbers under a mask."""
+    """Like `np.asarray`, but masked entries become NaN instead of the numbers under the mask."""
     return values.astype(float).filled(np.nan) if np.ma.is_masked(values) else np.asarray(values)

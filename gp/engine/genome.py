@@ -1,4 +1,4 @@
-"""All that the engine knows about a representation."""
+"""`Genome`: the interface between the engine and a representation."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
@@ -24,11 +24,11 @@ Floats = NDArray[np.float64]
 
 
 class LimitError(ValueError):
-    """An individual of the right kind that is outside the genome's bounds or size limits."""
+    """An individual of the right type is outside the genome's bounds or size limits."""
 
 
 class StaticLimitError(LimitError):
-    """One that a sound operator may make, such as too large a tree. Its parent takes its place."""
+    """A child is too large, and its parent takes its place, as under DEAP's `staticLimit`."""
 
 
 class Genome(ABC):
@@ -39,22 +39,22 @@ class Genome(ABC):
     """
 
     known_as: ClassVar[str]
-    """For a base class that users never see, what a message calls it."""
+    """The name that error messages use for a base class that users never see."""
 
     fitness_hint: ClassVar[str] = ""
-    """A note for the errors of a plain fitness, where one mistake is their usual cause."""
+    """A note added to the exceptions of a plain fitness, naming their most common cause."""
 
     genes_per_element: ClassVar[int] = 1
     """How many genes share one element of the packed array, as 64 bits share a word."""
 
     keeps_edits: ClassVar[bool] = False
-    """Whether its rows are objects that the fitness may replace by those that it has edited."""
+    """Whether its rows are Python objects, and a fitness's edits to them are kept."""
 
     has_own_order = False
     """Whether `own_front` decides which individuals are the best."""
 
     full_width: int | None = None
-    """If rows end in zeros that are only room to grow, the length of their last axis.
+    """If rows are padded with zeros so that they can grow, the length of their last axis.
 
     Operators then get rows of that width, and all else gets them cut to any width from
     `used_width` up. So `keys` and `changed` must not depend on the width.
@@ -62,7 +62,7 @@ class Genome(ABC):
 
     def random(self, count: int, seed: int | None = None) -> list[Any]:
         """`count` individuals like those that a run starts from."""
-        from gp.engine.context import Context  # it names this class
+        from gp.engine.context import Context  # which imports this module
 
         context = Context(self, checks.seed(seed))
         return self.unpack(self.create(checks.whole_number("count", count), context))
@@ -88,11 +88,11 @@ class Genome(ABC):
         """Settings of `evolve` that suit this genome; at least its crossover and mutation."""
 
     def constrained_defaults(self) -> "Settings":
-        """A survival, and what goes with it, for constraints. It yields to any that is chosen."""
+        """Settings for a problem with constraints, used unless `survive` is given."""
         return {}
 
     def used_width(self, genes: Genes) -> int:
-        """For a genome with a `full_width`, where on the last axis only zeros follow."""
+        """For a genome with a `full_width`, the index on the last axis where padding starts."""
         return genes.shape[-1]
 
     def statistics(self, genes: Genes) -> dict[str, float]:
@@ -116,7 +116,7 @@ class Genome(ABC):
         return self.pack(table)
 
     def compiled_fitness(self, function: Any) -> "Scorer":
-        """What runs a `numba.njit` function of one individual on this genome's arrays."""
+        """A scorer that runs a `numba.njit` function of one individual on this genome's arrays."""
         raise TypeError(f"{type(self).__name__} takes no numba.njit fitness; pass a plain function")
 
     def to_deap(self, genes: Genes) -> list[Any]:
@@ -128,7 +128,7 @@ class Genome(ABC):
         return self.pack(individuals)
 
     def own_front(self, candidates: "Population", most: int) -> "Population":
-        """The best of them by the order of its individuals' own kind of fitness."""
+        """The best `candidates`. Override it if individuals have their own fitness class."""
         return candidates.front(most)
 
     def with_fitness(

@@ -1,4 +1,4 @@
-"""The row that each generation adds to the logbook."""
+"""The statistics that each generation adds to the logbook."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,12 +26,12 @@ def history_row(state: State, genome: Genome, constrained: bool) -> Row:
     population = state.population
     means = np.empty(len(population.weights))
     _find_means(population.costs, means)
-    mean = _in_users_signs(means, population.weights)
+    mean = _as_fitness(means, population.weights)
     return _row(state, constrained) | {"mean": mean, **genome.statistics(population.genes)}
 
 
-def pooled_row(state: State, rows: Sequence[Row]) -> Row:
-    """The row of several islands together, whose numbers are averaged. Text is the first's."""
+def islands_row(state: State, rows: Sequence[Row]) -> Row:
+    """One row for all the islands: numbers are averaged, and text is the first island's."""
     row = _row(state, "violation" in rows[0])
     for name in rows[0]:
         if isinstance(rows[0][name], str):
@@ -43,8 +43,8 @@ def pooled_row(state: State, rows: Sequence[Row]) -> Row:
     return row
 
 
-def restated(row: Row, state: State) -> Row:
-    """A generation's row, with the best and the count of evaluations that `state` has."""
+def updated_row(row: Row, state: State) -> Row:
+    """`row` with its best fitness and its count of evaluations taken from `state`."""
     return row | _row(state, "violation" in row)
 
 
@@ -57,12 +57,12 @@ def logbook(rows: Sequence[Row]) -> Logbook:
 
 def _row(state: State, constrained: bool) -> Row:
     costs = state.front.costs
-    best = _in_users_signs(costs[0] if len(costs) == 1 else costs.min(axis=0), state.front.weights)
+    best = _as_fitness(costs[0] if len(costs) == 1 else costs.min(axis=0), state.front.weights)
     row = {"gen": state.generation, "evaluations": state.evaluations, "best": best}
     return row | {"violation": float(state.front.violations[0])} if constrained else row
 
 
-def _in_users_signs(costs: Floats, weights: tuple[float, ...]) -> Any:
+def _as_fitness(costs: Floats, weights: tuple[float, ...]) -> Any:
     if len(weights) == 1:
         return 0.0 - weights[0] * costs.item()
     return plain(0.0 - costs * weights)

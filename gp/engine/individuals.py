@@ -1,4 +1,4 @@
-"""What users hold: plain values that carry a DEAP fitness."""
+"""Individuals as users get them: plain values with a DEAP `fitness` attribute."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,9 +15,9 @@ class Fitness(base.Fitness):
             self.values = tuple(values)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Fitness":
-        twin = Fitness(self.weights)
-        twin.wvalues = self.wvalues
-        return twin
+        copy = Fitness(self.weights)
+        copy.wvalues = self.wvalues
+        return copy
 
 
 class ListIndividual(list[Any]):
@@ -32,13 +32,13 @@ class DictIndividual(dict[str, Any]):
     fitness: Fitness
 
 
-_CARRIERS: dict[type, type] = {list: ListIndividual, str: TextIndividual, dict: DictIndividual}
+_SUBCLASSES: dict[type, type] = {list: ListIndividual, str: TextIndividual, dict: DictIndividual}
 
 
 def with_fitness(individual: Any, fitness: Fitness) -> Any:
     """The individual with a `fitness` attribute, unless its type (a tuple, say) can take none."""
-    if carrier := _CARRIERS.get(type(individual)):
-        individual = carrier(individual)
+    if subclass := _SUBCLASSES.get(type(individual)):
+        individual = subclass(individual)
         individual.fitness = fitness
     elif hasattr(individual, "__dict__"):
         vars(individual)["fitness"] = fitness  # frozen dataclasses refuse assignment

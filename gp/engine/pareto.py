@@ -1,4 +1,4 @@
-"""Comparing individuals on several objectives. Costs here are minimised and hold no NaN."""
+"""Non-dominated sorting and crowding distance. Costs here are minimised and hold no NaN."""
 
 import moocore
 import numpy as np
@@ -30,7 +30,7 @@ def _nondominated(costs: Floats) -> Indices:
 
 
 def crowded_ranks(costs: Floats) -> Floats:
-    """NSGA-II's order as one number: the front, plus under 1 for being crowded in it."""
+    """NSGA-II's crowded comparison as a sort key: the front, plus a fraction for crowding."""
     fronts = ranks(costs)
     return fronts + 0.5 / (1 + _Crowding(costs).within(fronts))
 
@@ -60,19 +60,19 @@ class _Crowding:
         """NSGA-II's crowding distance among the rows of each group: infinite at its ends."""
         distances = np.zeros(len(groups))
         ends = np.empty((3, len(groups) + 1), np.int64)
-        _add_gaps(self._columns, self._orders, groups, ends, distances)
+        _add_crowding_distances(self._columns, self._orders, groups, ends, distances)
         return distances
 
 
 @kernel
-def _add_gaps(
+def _add_crowding_distances(
     columns: Floats, orders: Indices, groups: Indices, ends: Indices, distances: Floats
 ) -> None:
     lowest, highest, previous = ends[0], ends[1], ends[2]
     for objective in range(len(columns)):
         column, order = columns[objective], orders[objective]
-        for place in range(len(order)):
-            up, down = order[place], order[len(order) - 1 - place]
+        for index in range(len(order)):
+            up, down = order[index], order[len(order) - 1 - index]
             highest[groups[up]], lowest[groups[down]], previous[groups[down]] = up, down, down
         for row in order:
             group = groups[row]

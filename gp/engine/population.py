@@ -1,4 +1,4 @@
-"""Packed individuals with their scores, and the one order in which they rank."""
+"""Packed individuals with their scores, and the order in which they rank."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,14 +8,13 @@ import numpy as np
 
 from gp.engine import pareto
 from gp.engine.genome import Floats, Genes, Indices
-from gp.engine.padding import joined_genes
 
 _LARGEST = np.finfo(np.float64).max
 
 
 @dataclass(eq=False, slots=True)
 class Population:
-    """It is never changed once made, so states and checkpoints can share one."""
+    """Individuals and their scores, a row each. It is immutable, so states can share one."""
 
     genes: Genes
     costs: Floats
@@ -42,7 +41,7 @@ class Population:
         return Population(genes.take(index, 0), costs, violations.take(index), cases, self.weights)
 
     def __add__(self, other: "Population") -> "Population":
-        return joined([self, other])
+        return concatenate([self, other])
 
     def without_cases(self) -> "Population":
         return Population(self.genes, self.costs, self.violations, self.cases[:, :0], self.weights)
@@ -53,10 +52,16 @@ class Population:
         return self.costs * np.negative(self.weights)
 
     @property
-    def ranking(self) -> Floats:
-        """A number for each individual, of which only the order counts: less is better.
+    def costs_and_violations(self) -> Floats:
+        """`costs`, with `violations` as a last column."""
+        return np.column_stack((self.costs, self.violations))
 
-        Feasible beats infeasible, a smaller violation beats a larger, and NaN is last.
+    @property
+    def ranking(self) -> Floats:
+        """A sort key for each individual: less is better.
+
+        By Deb's feasibility rules, feasible beats infeasible and a smaller violation beats a
+        larger. Several objectives are ordered as in NSGA-II. NaN is last.
         """
         if self._ranking is None:
             self._ranking = self._rank()
@@ -69,7 +74,7 @@ class Population:
         return np.argsort(self.ranking, kind="stable")[:count]
 
     def front(self, most: int) -> "Population":
-        """The best individual or, with several objectives, those that none dominates."""
+        """The best individual or, with several objectives, up to `most` of the Pareto front."""
         if self.costs.shape[1] > 1:
             feasible = np.flatnonzero(~np.isnan(self.costs).any(axis=1) & (self.violations == 0))
             if len(feasible):
@@ -99,16 +104,37 @@ class Population:
 
 
 def _greatest(values: Floats) -> float:
-    """NaN if any is. On a population's worth of numbers, `max` takes several times as long."""
+    """Like `values.max()`, which on arrays of this size takes several times as long."""
     return values.item(values.argmax()) if len(values) else 0
 
 
-def joined(parts: Sequence[Population]) -> Population:
+def concatenate(parts: Sequence[Population]) -> Population:
     costs, has_cases = np.concatenate([part.costs for part in parts]), parts[0].cases.shape[1]
     return Population(
-        joined_genes([part.genes for part in parts]),
+        concatenate_genes([part.genes for part in parts]),
         costs,
         np.concatenate([part.violations for part in parts]),
         np.concatenate([part.cases for part in parts]) if has_cases else costs[:, :0],
         parts[0].weights,
     )
+
+
+def concatenate_genes(parts: Sequence[Genes]) -> Genes:
+    """One array of all these rows, padded with zeros to the widest."""
+    first = parts[0]
+    if all(part.shape[1:] == first.shape[1:] for part in parts):
+        if first.dtype.names is None or any(part.dtype != first.dtype for part in parts):
+            return np.concatenate(parts)
+        return np.concatenate(list(map(as_bytes, parts))).view(first.dtype)
+    width, start = max(part.shape[-1] for part in parts), 0
+    genes = np.zeros((sum(map(len, parts)), *first.shape[1:-1], width), first.dtype)
+    for part in parts:
+        as_bytes(genes)[start : start + len(part), ..., : part.shape[-1]] = as_bytes(part)
+        start += len(part)
+    return genes
+
+
+def as_bytes(genes: Genes) -> Genes:
+    """A view of records as plain bytes, which NumPy would otherwise copy field by field."""
+    kind = genes.dtype
+    return genes if kind.names is None or kind.hasobject else genes.view(f"V{kind.itemsize}")

@@ -1,4 +1,4 @@
-"""What is to be solved."""
+"""`Problem`: a genome, a fitness, and the constraints and options that go with them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
@@ -48,7 +48,7 @@ class _Arguments(Options, total=False):
     target: float | Sequence[float | None] | None
 
 
-_BUILT_IN = _Arguments.__optional_keys__ - {"target", "name", "view", "defaults"}
+_READ_ONLY = _Arguments.__optional_keys__ - {"target", "name", "view", "defaults"}
 
 
 class Problem:
@@ -74,8 +74,8 @@ class Problem:
             and the best is chosen by `validation`. A fitness with a parameter named `rng` gets a
             NumPy generator that starts alike for a whole generation, and one with a parameter
             named `generation` gets its number.
-        validation: For a noisy problem, on how many fixed instances each generation's leader is
-            judged, or a fitness that judges it.
+        validation: For a noisy problem, the number of fixed instances on which each generation's
+            best is evaluated, or a fitness to evaluate it with.
         on_error: "raise" stops the run when the fitness raises, "last" ranks that individual last.
         name: A title for reports.
         view: A function from the best individual to plain data that a report can draw.
@@ -153,7 +153,7 @@ class Problem:
         return Problem(**arguments | changes)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _BUILT_IN and hasattr(self, "evaluator"):  # which would go on with the old value
+        if name in _READ_ONLY and hasattr(self, "evaluator"):  # it was built from the old value
             raise AttributeError(f"a problem's {name} is fixed: use problem.replace({name}=...)")
         super().__setattr__(name, value)
 
@@ -209,19 +209,19 @@ def _evaluator_for(problem: Problem) -> Evaluator:
         function = getattr(problem, name)
         return None if function is None else scorer_for(name, function, problem.genome)
 
-    genome, validation, rules = problem.genome, problem.validation, problem.constraints
-    if not isinstance(rules, Sequence) or isinstance(rules, str):
-        rules = [] if rules is None else [rules]
-    rules = [bound_to(genome, "constraints", rule) for rule in rules]
+    genome, validation, constraints = problem.genome, problem.validation, problem.constraints
+    if not isinstance(constraints, Sequence) or isinstance(constraints, str):
+        constraints = [] if constraints is None else [constraints]
+    constraints = [bound_to(genome, "constraints", each) for each in constraints]
     return Evaluator(
         fitness=scorer("fitness"),
         fitness_name=checks.name_of(problem.fitness),
         weights=problem.weights,
         constraints=tuple(
-            Constraint(checks.name_of(rule), scorer_for("constraints", rule, genome))
-            for rule in rules
+            Constraint(checks.name_of(each), scorer_for("constraints", each, genome))
+            for each in constraints
         ),
-        forgiving=problem.on_error == "last",
+        errors_as_nan=problem.on_error == "last",
         noisy=problem.noisy,
         validator=scorer("validation") if callable(validation) else None,
         validation_calls=(

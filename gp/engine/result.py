@@ -1,22 +1,26 @@
-"""What a run hands back."""
+"""What users see of a run: each `Generation`, and the `Result`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from deap.tools import Logbook
 
 from gp.display import for_notebook
+from gp.engine.context import Context
+from gp.engine.genome import Floats, Indices
 from gp.engine.history import plain
+from gp.engine.operators import Selection
 from gp.engine.population import Population
 from gp.engine.problem import Problem, target_costs
 from gp.engine.state import State
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Standing:
-    """Where a run stands. Individuals are unpacked only when they are looked at."""
+class RunView:
+    """A read-only view of a run's state. Individuals are unpacked on first access."""
 
     problem: Problem
     state: State
@@ -24,7 +28,7 @@ class Standing:
 
     @cached_property
     def front(self) -> list[Any]:
-        """The individuals that none ever dominated; for one objective, just the best."""
+        """The Pareto front of all individuals so far; for one objective, just the best."""
         return self._individuals(self.state.front)
 
     @property
@@ -73,11 +77,11 @@ class Standing:
 
     @property
     def _best_row(self) -> int:
-        return self.state.meeting(target_costs(self.problem)) or 0
+        return self.state.first_at_target(target_costs(self.problem)) or 0
 
     @property
     def _infeasibility(self) -> str:
-        """How a `repr` starts."""
+        """The start of a `repr`, which is empty if `best` is feasible."""
         return "" if self.feasible else f"feasible=False, violation={self.violation:g}, "
 
     def _individuals(self, population: Population) -> list[Any]:
@@ -87,7 +91,7 @@ class Standing:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(Standing):
+class Result(RunView):
     """The outcome of a run."""
 
     history: Logbook
@@ -101,7 +105,7 @@ class Result(Standing):
 
     @property
     def generations(self) -> int:
-        """How many followed the starting one."""
+        """How many generations followed the initial population."""
         return self.state.generation
 
     @property
@@ -119,4 +123,51 @@ class Result(Standing):
         return (
             f"Result({self._infeasibility}best={shown}, fitness={self.fitness}{noise}, "
             f"evaluations={self.evaluations}, stopped_by={self.stopped_by!r})"
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Generation(RunView):
+    """One generation, as a callback or a loop over an `Evolution` gets it."""
+
+    _previous: Population | None
+    _parents: Indices
+    _children: Population
+    _selection: Selection
+    _context: Context
+
+    @classmethod
+    def without_parents(
+        cls, problem: Problem, state: State, selection: Selection, context: Context
+    ) -> "Generation":
+        """For a step without one set of parents: an epoch of islands, or a re-evaluation."""
+        return cls(problem, state, None, np.arange(0), state.population[:0], selection, context)
+
+    @property
+    def number(self) -> int:
+        """0 for the starting population."""
+        return self.state.generation
+
+    @cached_property
+    def parents(self) -> list[Any]:
+        """Those selected from the generation before. Neighbours were mated."""
+        if self._previous is None:
+            return []
+        return self._individuals(self._previous[self._parents])
+
+    @cached_property
+    def children(self) -> list[Any]:
+        """What crossover and mutation made of `parents`, in the same order."""
+        return [] if self._previous is None else self._individuals(self._children)
+
+    @cached_property
+    def chances(self) -> Floats:
+        """The probability that one draw of the next parents selects each member of `population`."""
+        context = replace(self._context, generation=self.number + 1)
+        return self._selection.chances(self.state.population, context)
+
+    def __repr__(self) -> str:
+        return (
+            f"Generation({self.number}, {self._infeasibility}fitness={self.fitness}, "
+            f"evaluations={self.evaluations})"
         )

@@ -8,20 +8,20 @@ from typing import Any, TypedDict, TypeVar
 
 from gp.engine import checks
 from gp.engine.files import FilePath
-from gp.engine.generation import Generation
 from gp.engine.operators import Crossover, Mutation, Operator, Selection, Survival
 from gp.engine.operators.deap_selection import DeapSelection, DeapSurvival
 from gp.engine.operators.deap_variation import DeapCrossover, DeapMutation
+from gp.engine.operators.migration import ring
 from gp.engine.operators.selection import tournament
 from gp.engine.operators.survival import elitist, nsga2
-from gp.engine.parallel.migration import ring
 from gp.engine.problem import Problem
+from gp.engine.result import Generation
 
 DeapOperator = Callable[..., Any]
 Resolved = dict[str, Any]
 """Every one of the `Settings`, checked, with DEAP's operators wrapped as ours."""
 
-Taker = TypeVar("Taker", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Settings(TypedDict, total=False):
@@ -51,15 +51,15 @@ class Settings(TypedDict, total=False):
 
 
 _BUDGETS = ("generations", "max_evaluations", "max_time", "patience")
-_LEAST = {"generations": 0, "max_evaluations": 1, "patience": 1, "islands": 1, "seed": 0}
-_LEAST["n_jobs"] = -(2**16)
-_SLOTS: dict[str, tuple[type[Operator], Callable[[Any], Operator], str]] = {
+_MINIMUMS = {"generations": 0, "max_evaluations": 1, "patience": 1, "islands": 1, "seed": 0}
+_MINIMUMS["n_jobs"] = -(2**16)
+_OPERATOR_SETTINGS: dict[str, tuple[type[Operator], Callable[[Any], Operator], str]] = {
     "select": (Selection, DeapSelection, "gp.tournament(3)"),
     "crossover": (Crossover, DeapCrossover, "gp.two_point()"),
     "mutate": (Mutation, DeapMutation, "gp.bit_flip()"),
     "survive": (Survival, DeapSurvival, "gp.elitist(2)"),
 }
-_KNOWN_ELSEWHERE_AS = {
+_NAMES_IN_OTHER_LIBRARIES = {
     **dict.fromkeys(("random_state", "random_seed", "rng"), "seed"),
     **dict.fromkeys(("pop_size", "mu"), "population"),
     **dict.fromkeys(("ngen", "n_gen", "max_iter"), "generations"),
@@ -70,7 +70,7 @@ _KNOWN_ELSEWHERE_AS = {
 _DEAP_ARGUMENTS = {"crossover": ("first", "second"), "mutate": ("individual",)}
 
 
-def listing_settings(function: Taker) -> Taker:
+def settings_in_signature(function: Function) -> Function:
     """Make `help` and notebooks show each setting in place of `**settings`, as editors do."""
     signature = inspect.signature(function)
     *others, _ = signature.parameters.values()
@@ -92,8 +92,8 @@ def resolve(problem: Problem, given: Settings) -> Resolved:
     chosen: dict[str, Any] = dict(given)
     for name in (chosen.keys() | problem.defaults.keys()) - Settings.__annotations__.keys():
         hint = checks.suggestion(name, Settings.__annotations__)
-        if name in _KNOWN_ELSEWHERE_AS:
-            hint = f"Did you mean {_KNOWN_ELSEWHERE_AS[name]!r}?"
+        if name in _NAMES_IN_OTHER_LIBRARIES:
+            hint = f"Did you mean {_NAMES_IN_OTHER_LIBRARIES[name]!r}?"
         if name in inspect.signature(Problem).parameters:
             hint = f"It belongs to the problem: gp.Problem(..., {name}=...)"
         raise TypeError(f"{name!r} is not a setting. {hint}")
@@ -119,14 +119,14 @@ def resolve(problem: Problem, given: Settings) -> Resolved:
     _check_numbers(settings)
     _check_islands(settings, chosen)
     _check_checkpoint(settings)
-    for slot in _SLOTS:
-        settings[slot] = _operator(slot, settings[slot], problem)
+    for name in _OPERATOR_SETTINGS:
+        settings[name] = _operator(name, settings[name], problem)
     return settings
 
 
 def _check_numbers(settings: dict[str, Any]) -> None:
     settings["population"] = checks.whole_number("population", settings["population"], 1)
-    for name, least in _LEAST.items():
+    for name, least in _MINIMUMS.items():
         if settings[name] is not None:
             settings[name] = checks.whole_number(name, settings[name], least)
     for name in ("max_time", "convergence"):
@@ -162,15 +162,15 @@ def _check_checkpoint(settings: dict[str, Any]) -> None:
         raise ValueError('resume=True needs the file to go on from, as in checkpoint="run.ckpt"')
 
 
-def _operator(slot: str, value: Any, problem: Problem) -> Operator | None:
-    kind, adapter, example = _SLOTS[slot]
-    if value is None and slot in ("crossover", "mutate"):
+def _operator(name: str, value: Any, problem: Problem) -> Operator | None:
+    kind, adapter, example = _OPERATOR_SETTINGS[name]
+    if value is None and name in ("crossover", "mutate"):
         return None
     if callable(value) and not isinstance(value, Operator | type):
-        checks.function(slot, value, *_DEAP_ARGUMENTS.get(slot, ("individuals", "count")))
+        checks.function(name, value, *_DEAP_ARGUMENTS.get(name, ("individuals", "count")))
         value = adapter(value)
     if not isinstance(value, kind):
         shown = f"{value.__name__} without its brackets" if isinstance(value, type) else repr(value)
-        raise TypeError(f"{slot} must be an operator such as {example} or DEAP's, not {shown}")
+        raise TypeError(f"{name} must be an operator such as {example} or DEAP's, not {shown}")
     value.check(problem)
     return value

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM."""
+"""Handling Ctrl-C and SIGTERM during a run."""
 
 import signal
 import sys
@@ -36,26 +36,26 @@ def before_termination(action: Callable[[], None]) -> Iterator[None]:
 
     Python hands signals to the main thread only, so in any other this does nothing.
     """
-    earlier = signal.getsignal(signal.SIGTERM)
+    previous = signal.getsignal(signal.SIGTERM)
 
     def handle(number: int, frame: FrameType | None) -> None:
         try:
             action()
         except OSError as error:
             print(error, file=sys.stderr, flush=True)
-        if callable(earlier):
-            earlier(number, frame)
+        if callable(previous):
+            previous(number, frame)
         else:
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
 
-    if _in_main_thread() and earlier not in (signal.SIG_IGN, None):
+    if _in_main_thread() and previous not in (signal.SIG_IGN, None):
         signal.signal(signal.SIGTERM, handle)
     try:
         yield
     finally:
         if _in_main_thread() and signal.getsignal(signal.SIGTERM) is handle:
-            signal.signal(signal.SIGTERM, earlier)
+            signal.signal(signal.SIGTERM, previous)
 
 
 def _in_main_thread() -> bool:

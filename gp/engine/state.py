@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.engine.evaluation.cache import Known
+from gp.engine.evaluation.cache import CacheSnapshot
 from gp.engine.genome import Floats, Genome
 from gp.engine.population import Population
 
-_MILESTONES = 64
-_SMALLEST_FRONT_LIMIT = 100
+_MAX_MILESTONES = 64
+_MIN_FRONT_CAPACITY = 100
 
 
 class Milestone(NamedTuple):
@@ -29,7 +29,7 @@ class State:
     seconds: float
     population: Population
     front: Population
-    """The best ever scored or, with several objectives, those that none ever dominated."""
+    """The best individual so far or, with several objectives, the Pareto front so far."""
     milestones: tuple[Milestone, ...]
     improved_at: int
     """The last generation that changed `front`."""
@@ -38,7 +38,7 @@ class State:
     noise_found: bool = False
     """Whether a fitness that was not declared noisy has scored one individual differently."""
 
-    def meeting(self, target: Floats | None) -> int | None:
+    def first_at_target(self, target: Floats | None) -> int | None:
         """The first member of `front` that is feasible and costs at most `target`, if any."""
         if target is None:
             return None
@@ -46,30 +46,30 @@ class State:
         return int(meets.argmax()) if meets.any() else None
 
 
-class Position(NamedTuple):
-    """All that is needed to go on from a generation, as if there had been no pause."""
+class ResumePoint(NamedTuple):
+    """All that a run needs to resume after a generation: its state, cache and islands."""
 
     state: State
-    known: Known | None = None
-    islands: tuple["Position", ...] = ()
+    cache: CacheSnapshot | None = None
+    islands: tuple["ResumePoint", ...] = ()
 
 
 def advance(
     state: State | None,
     genome: Genome,
     population: Population,
-    newcomers: Population,
+    evaluated: Population,
     calls: int,
     seconds: float,
 ) -> State:
-    """The state after a generation that scored `newcomers` and left `population`."""
-    most = max(len(population), _SMALLEST_FRONT_LIMIT)
+    """The state after a generation that scored `evaluated` and left `population`."""
+    most = max(len(population), _MIN_FRONT_CAPACITY)
     if state is None:
-        front = genome.own_front(newcomers, most)
+        front = genome.own_front(evaluated, most)
         return State(0, calls, seconds, population, front, (Milestone(0, calls, front[:1]),), 0, 0)
     generation, evaluations = state.generation + 1, state.evaluations + calls
     front, milestones, improved_at = state.front, state.milestones, state.improved_at
-    if len(newcomers) and (merged := _merged(front, newcomers, genome, most)) is not front:
+    if len(evaluated) and (merged := _updated_front(front, evaluated, genome, most)) is not front:
         if not _same_scores(merged[:1], front[:1]):
             milestones = _thinned((*milestones, Milestone(generation, evaluations, merged[[0]])))
         front, improved_at = merged, generation
@@ -78,14 +78,16 @@ def advance(
     return State(generation, evaluations, seconds, population, *record)
 
 
-def _merged(front: Population, newcomers: Population, genome: Genome, most: int) -> Population:
-    """The front with the newcomers taken in; the same object if they add nothing."""
+def _updated_front(
+    front: Population, evaluated: Population, genome: Genome, most: int
+) -> Population:
+    """The front updated with the `evaluated`; the same object if they do not improve it."""
     if len(front.weights) == 1 and not genome.has_own_order:
-        least = newcomers.costs.item(newcomers.costs.argmin())  # NaN if any is
+        least = evaluated.costs.item(evaluated.costs.argmin())  # NaN if any is
         if least >= front.costs.item() and not front.violations.item():
-            return front  # the usual case, settled without copying
-        newcomers = newcomers.front(1)
-    merged = genome.own_front(front + newcomers, most)
+            return front  # the usual case, which needs no copy
+        evaluated = evaluated.front(1)
+    merged = genome.own_front(front + evaluated, most)
     same = _same_scores(merged, front)
     if same and genome.has_own_order:  # which may prefer one of two with equal values
         same = all(map(operator.is_, merged.genes, front.genes))
@@ -100,7 +102,7 @@ def _same_scores(first: Population, second: Population) -> bool:
 
 def _thinned(milestones: tuple[Milestone, ...]) -> tuple[Milestone, ...]:
     """Drop the one closest to its neighbours, so that a long run keeps a bounded number."""
-    if len(milestones) <= _MILESTONES:
+    if len(milestones) <= _MAX_MILESTONES:
         return milestones
     when = np.sqrt([milestone.generation for milestone in milestones])
     dropped = 1 + int(np.argmin(when[2:] - when[:-2]))

@@ -1,4 +1,4 @@
-"""The releases that a run depends on."""
+"""The installed versions that saved files and reports record."""
 
 import platform
 from collections.abc import Mapping

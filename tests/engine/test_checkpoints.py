@@ -72,13 +72,13 @@ def test_a_finished_run_only_scores_its_best_again(path):
 
 @pytest.mark.parametrize("islands", [None, 2])
 @pytest.mark.parametrize("at", [5, 150])
-@pytest.mark.parametrize("mishap", [KeyboardInterrupt, ZeroDivisionError])
-def test_ctrl_c_and_errors_keep_the_best_and_the_run(mishap, at, islands, path):
+@pytest.mark.parametrize("exception", [KeyboardInterrupt, ZeroDivisionError])
+def test_ctrl_c_and_errors_keep_the_best_and_the_run(exception, at, islands, path):
     seen = []
 
     def fitness(bits):
         if len(seen) == at:
-            raise mishap
+            raise exception
         seen.append(sum(bits))
         return seen[-1]
 
@@ -185,7 +185,7 @@ def test_two_runs_cannot_share_a_file_until_one_pauses(path):
     assert [generation.number for generation in run][-1] == gp.read_checkpoint(path).generations
 
 
-def test_ask_and_tell_go_on_in_another_session(path):
+def test_ask_and_tell_resume_from_a_checkpoint(path):
     problem, settings = onemax(None), {"generations": 4, "population": 10, "seed": 1}
     while not (run := gp.Evolution(problem, checkpoint=path, resume=True, **settings)).done:
         run.tell([sum(bits) for bits in run.ask()])
@@ -227,7 +227,7 @@ def test_another_version_is_refused(path, monkeypatch):
         gp.read_checkpoint(path)
 
 
-def test_the_file_tells_of_the_run_without_any_pickle(path):
+def test_the_file_describes_the_run_without_any_pickle(path):
     problem = trees()
     problem.name = "Seventeen"
     result = gp.evolve(problem, generations=3, population=30, checkpoint=path)

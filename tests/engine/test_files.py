@@ -38,7 +38,7 @@ OBSTACLES = {
 @posix
 @pytest.mark.parametrize("name", WRITERS)
 @pytest.mark.parametrize("make, reason", OBSTACLES.values(), ids=OBSTACLES)
-def test_what_is_not_ours_to_replace_is_refused(tmp_path, monkeypatch, name, make, reason):
+def test_a_path_that_is_no_writable_file_is_refused(tmp_path, monkeypatch, name, make, reason):
     monkeypatch.setattr("gp.reports.page.page_for", lambda *_: "a page")
     monkeypatch.setattr(Path, "replace", lambda *_: pytest.fail("it would be replaced"))
     make(path := tmp_path / name)

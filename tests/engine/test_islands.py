@@ -33,11 +33,11 @@ def test_the_best_replace_the_worst_of_the_next_island():
 def test_migrants_travel_one_island_in_each_interval():
     frozen = {"crossover": None, "mutate": None, "population": 8, "islands": 4, "seed": 2}
     problem = gp.Problem(gp.Reals(1, 0, 1), sum, "max")
-    reached = [
+    target_reached = [
         (now.number, sum(now.best in now.population[at : at + 8] for at in range(0, 32, 8)))
         for now in gp.Evolution(problem, migration=gp.ring(3, 1), generations=11, **frozen)
     ]
-    assert reached == [(0, 1), (3, 1), (6, 2), (9, 3), (11, 4)]
+    assert target_reached == [(0, 1), (3, 1), (6, 2), (9, 3), (11, 4)]
 
 
 @pytest.mark.parametrize("limit", [1, 25, 31, 777])

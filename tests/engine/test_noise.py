@@ -15,7 +15,7 @@ def onemax(fitness=noisy_sum, **options):
     return gp.Problem(gp.Bits(20), fitness, "max", **{"noisy": True, **options})
 
 
-def test_rivals_meet_the_same_instance_and_each_generation_a_new_one():
+def test_each_generation_has_its_own_common_random_numbers():
     draws = defaultdict(list)
 
     def fitness(bits, generation, rng):
@@ -47,7 +47,7 @@ def test_the_best_is_not_the_luckiest():
     assert luckiest > result.fitness + 2
 
 
-def test_a_batch_meets_the_instances_that_a_plain_fitness_does():
+def test_a_batch_gets_the_instances_that_a_plain_fitness_does():
     def plain(bits, rng):
         return sum(bits) * rng.integers(1, 9)
 
@@ -74,7 +74,7 @@ def test_a_noisy_front_holds_validated_values():
     assert problem.evaluate(front).tolist() == [list(each.fitness.values) for each in front]
 
 
-def test_told_scores_end_with_a_round_of_copies_of_the_latest_leader():
+def test_told_scores_end_with_a_round_of_copies_of_the_latest_best():
     run = gp.Evolution(onemax(None, validation=4), population=6, generations=2, seed=1)
     for luck in (100, 0, 50):
         run.tell([sum(bits) + luck for bits in run.ask()])
@@ -98,7 +98,7 @@ def test_the_last_round_is_within_the_budget_and_outlasts_the_process(limit, tmp
     assert run.result.fitness == np.mean(told[-min(4, limit // 2) :])
 
 
-def test_a_validation_function_judges_told_scores():
+def test_a_validation_function_validates_told_scores():
     run = gp.Evolution(onemax(None, validation=sum), population=6, generations=2, seed=1)
     while not run.done:
         run.tell([sum(bits) + 100 for bits in run.ask()])

@@ -21,7 +21,7 @@ SELECTIONS = [
 ]
 
 
-def shares(select, fitnesses, direction="max", draws=40_000):
+def frequencies(select, fitnesses, direction="max", draws=40_000):
     return (
         np.bincount(select(fitnesses, draws, direction, seed=1), minlength=len(fitnesses)) / draws
     )
@@ -61,16 +61,16 @@ def test_always_exactly_k_draws(select, fitnesses, direction):
 @pytest.mark.parametrize("select", SELECTIONS[:-1], ids=repr)
 def test_the_better_is_drawn_more_often_and_nan_least(select):
     for fitnesses, direction in [([1, 9], "min"), ([-1, -9], "max"), ([2, -9], "max")]:
-        better, worse = shares(select, fitnesses, direction)
+        better, worse = frequencies(select, fitnesses, direction)
         assert better > worse
-    failed, best, other = shares(select, [math.nan, 1, 5], "min")
+    failed, best, other = frequencies(select, [math.nan, 1, 5], "min")
     assert failed < other <= best
 
 
 @pytest.mark.parametrize("select", SELECTIONS, ids=repr)
 def test_the_chances_shown_are_those_of_the_draws(select):
     fitnesses = [4, 1, 4, 9, 0, 2]
-    assert chances(select, fitnesses) == pytest.approx(shares(select, fitnesses), abs=0.01)
+    assert chances(select, fitnesses) == pytest.approx(frequencies(select, fitnesses), abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_textbook_chances(select, expected):
     assert chances(select, [1, 2, 7]) == pytest.approx(np.array(expected) / sum(expected))
 
 
-def test_stochastic_universal_gives_each_its_due():
+def test_stochastic_universal_gives_each_its_expected_count():
     for seed in range(20):
         counts = np.bincount(gp.stochastic_universal()([1, 2, 7, 3], 10, "max", seed=seed))
         assert (abs(counts - np.array([1, 2, 7, 3]) * 10 / 13) < 1).all()
@@ -130,7 +130,7 @@ def test_survival(survive, expected):
     assert set(survive([9, 1, 8], [8, math.nan, 2], "max")) == expected
 
 
-def test_even_a_repeat_outlives_nan():
+def test_even_a_duplicate_outlives_nan():
     assert set(gp.mu_plus_lambda(distinct=True)([1, 1], [math.nan] * 2, "min")) == {0, 1}
 
 

@@ -179,7 +179,7 @@ def test_a_run_in_a_thread_that_outlives_the_main_one():
     assert ended.stdout.split() == b"[1, 2] 8 16 4.0".split(), ended.stderr
 
 
-def test_on_windows_a_worker_asks_after_its_driver_by_handle(monkeypatch):
+def test_on_windows_a_worker_watches_its_driver_by_handle(monkeypatch):
     monkeypatch.setattr(multiprocessing, "parent_process", lambda: SimpleNamespace(is_alive=bool))
     for platform, alive in ("linux", True), ("win32", False):
         monkeypatch.setattr(pool, "sys", SimpleNamespace(platform=platform))

@@ -21,13 +21,13 @@ VERSION = 1
 
 _HEADER = "gp-checkpoint"
 _WORK_PER_SAVE = 200  # times as long as the last save took; the next has more history to write
-_LONGEST_PAUSE = 30.0  # seconds; an old run saves less often than it could, to spare the disk
+_MAX_INTERVAL = 30.0  # seconds; an old run saves less often than it could, to spare the disk
 
 Arrays = dict[str, NDArray[Any]]
 
 
 class Snapshot(NamedTuple):
-    """All that a search needs to go on."""
+    """All that a search needs to resume."""
 
     facts: dict[str, Any]
     """Whatever JSON can hold."""
@@ -55,7 +55,7 @@ def read_snapshot(path: FilePath) -> tuple[dict[str, str], Snapshot]:
 
 
 def digest(*arrays: NDArray[Any]) -> str:
-    """A short text that stands for arrays of numbers in an identity."""
+    """The shapes and the checksum of arrays of numbers, as text for an `identity`."""
     checksum = 0
     for array in arrays:
         checksum = zlib.crc32(np.ascontiguousarray(array).tobytes(), checksum)
@@ -63,10 +63,11 @@ def digest(*arrays: NDArray[Any]) -> str:
 
 
 class Checkpoint:
-    """A search's hold on its file, from creation until `close` or the end of a `with` block.
+    """A checkpoint file, locked from creation until `close` or the end of a `with` block.
 
-    The search calls `offer` wherever it could go on from. The latest offer is written when that
-    takes about 1% of the time at most, on SIGTERM, and on closing, which covers Ctrl-C and errors.
+    The search calls `offer` at each point that it could resume from. The latest offer is written
+    often enough to take about 1% of the time at most, on SIGTERM, and on closing, which covers
+    Ctrl-C and errors.
 
     Args:
         path: The file.
@@ -115,7 +116,7 @@ class Checkpoint:
         facts = facts | {"versions": installed_versions()}
         header = json.dumps({"version": VERSION, "identity": self.identity, "facts": facts})
         arrays = {_HEADER: np.frombuffer(header.encode(), np.uint8), **arrays}
-        # SIGTERM may start a save in the midst of another, whose draft it must leave alone.
+        # SIGTERM may start a save during another, whose temporary file it must leave alone.
         nested, self._writing = self._writing, True
         try:
             with (
@@ -128,8 +129,8 @@ class Checkpoint:
         finally:
             self._writing = nested
         now = time.monotonic()
-        pause = min((now - self._opened) / _WORK_PER_SAVE, _LONGEST_PAUSE)
-        self._unsaved, self._due = None, now + max(pause, (now - started) * _WORK_PER_SAVE)
+        interval = min((now - self._opened) / _WORK_PER_SAVE, _MAX_INTERVAL)
+        self._unsaved, self._due = None, now + max(interval, (now - started) * _WORK_PER_SAVE)
 
     def close(self) -> None:
         """Save, and let other searches have the file."""

@@ -9,13 +9,13 @@ import numba
 import numpy as np
 from deap.gp import PrimitiveTree
 
-from gp.engine.breeding import pack_initial
 from gp.engine.context import Context
 from gp.engine.evaluation.fitness import Compiled
 from gp.engine.evaluation.noise import noise_parameters
-from gp.engine.genome import Floats, Genes, Genome
+from gp.engine.genome import Genes, Genome
 from gp.engine.history import plain
-from gp.engine.population import Population, joined
+from gp.engine.loop.breeding import pack_initial
+from gp.engine.population import Population, concatenate
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved
 from gp.engine.state import State
@@ -34,17 +34,21 @@ def text_of(value: Any) -> str:
 
 
 def machine() -> str:
-    """Where compiled code can be trusted to round as it did before."""
+    """The host and the compiler. While both are the same, compiled code rounds the same way."""
     return f"{platform.node()}, Numba {numba.__version__}"
 
 
+def directions(problem: Problem) -> list[str]:
+    return ["max" if weight > 0 else "min" for weight in problem.weights]
+
+
 def identity_of(problem: Problem, settings: Resolved) -> dict[str, str | None]:
-    """What shapes the search. Budgets, the target, `n_jobs` and what only watches may change."""
+    """What shapes the search. Budgets, the target, `n_jobs` and the callback may change."""
     genome, initial = problem.genome, settings["initial"]
     return {
         "the kind of search": "evolve",
         "the genome": _genome_text(genome),
-        "direction": ", ".join("max" if weight > 0 else "min" for weight in problem.weights),
+        "direction": ", ".join(directions(problem)),
         "constraints": "given" if problem.evaluator.constraints else "None",
         **{name: text_of(getattr(problem, name)) for name in _PROBLEM_OPTIONS},
         "validation": str(problem.evaluator.validation_calls),
@@ -53,8 +57,10 @@ def identity_of(problem: Problem, settings: Resolved) -> dict[str, str | None]:
     }
 
 
-def edit_in(problem: Problem, state: State, same_machine: bool, n_jobs: int | None) -> str | None:
-    """How the stored best now scores differently, if it does.
+def fitness_change(
+    problem: Problem, state: State, same_machine: bool, n_jobs: int | None
+) -> str | None:
+    """A message if the stored best scores differently under this problem, else `None`.
 
     A compiled fitness is cheap and exact, so it is tried on the milestones too.
     """
@@ -64,9 +70,9 @@ def edit_in(problem: Problem, state: State, same_machine: bool, n_jobs: int | No
         return None
     stored, exact = state.front[:1], False
     if isinstance(problem.evaluator.fitness, Compiled):
-        stored = joined([stored, *(each.best for each in state.milestones)])
+        stored = concatenate([stored, *(each.best for each in state.milestones)])
         exact = same_machine
-    first_seen = np.nan_to_num(_figures(state.milestones[0].best), posinf=0, neginf=0)
+    first_seen = np.nan_to_num(state.milestones[0].best.costs_and_violations, posinf=0, neginf=0)
     relative, absolute = (0, 0) if exact else (1e-6, 1e-12 * abs(first_seen))
 
     def score() -> Population:
@@ -74,8 +80,9 @@ def edit_in(problem: Problem, state: State, same_machine: bool, n_jobs: int | No
             stored.genes, Context(problem.genome, n_jobs=n_jobs)
         )
 
-    def differing(first: Population, second: Population) -> list[int]:
-        close = np.isclose(_figures(first), _figures(second), relative, absolute, equal_nan=True)
+    def differing(again: Population, earlier: Population) -> list[int]:
+        new, old = again.costs_and_violations, earlier.costs_and_violations
+        close = np.isclose(new, old, relative, absolute, equal_nan=True)
         return np.flatnonzero(~close.all(axis=1)).tolist()
 
     now = score()
@@ -87,10 +94,6 @@ def edit_in(problem: Problem, state: State, same_machine: bool, n_jobs: int | No
         f"the fitness, the constraints or their data have changed, for {str(individual)[:200]} "
         f"scored {was} and now scores {is_now}"
     )
-
-
-def _figures(population: Population) -> Floats:
-    return np.column_stack((population.costs, population.violations))
 
 
 def _described(one: Population) -> str:
@@ -108,7 +111,7 @@ def _genome_text(genome: Genome) -> str:
 
 
 def _summary(genes: Genes, genome: Genome) -> str:
-    # A program's `str` is DEAP's text for some sets, and files know it by its own.
+    # A program's `str` is DEAP's text for some sets, but checkpoints identify it by its `repr`.
     individuals = genome.unpack(genes)
     lines = (repr(each) if isinstance(each, PrimitiveTree) else str(each) for each in individuals)
     text = _ADDRESS.sub("", "\n".join(lines))

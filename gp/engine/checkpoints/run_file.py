@@ -1,4 +1,4 @@
-"""What `checkpoint=` keeps of a run, and going on from it."""
+"""The checkpoint of `evolve`: what it saves, resuming from it, and reading it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,22 +10,22 @@ from deap.tools import Logbook
 
 from gp.engine import checks
 from gp.engine.cautions import caution
-from gp.engine.checkpoints import identity, snapshots
+from gp.engine.checkpoints import identity, serialization
 from gp.engine.checkpoints.checkpoint import Arrays, Checkpoint, Snapshot, read_snapshot
 from gp.engine.context import Context
-from gp.engine.evaluation.rescoring import reserved_calls
+from gp.engine.evaluation.reevaluation import reserved_calls
 from gp.engine.files import FilePath
-from gp.engine.history import Row, logbook, plain, restated
+from gp.engine.history import Row, logbook, plain, updated_row
+from gp.engine.loop.termination import reason_to_stop
 from gp.engine.population import Population
 from gp.engine.problem import Problem, target_costs
 from gp.engine.settings import Resolved
-from gp.engine.state import Position, State
-from gp.engine.stopping import reason_to_stop
+from gp.engine.state import ResumePoint, State
 
 
 @dataclass(frozen=True)
 class SavedRun:
-    """Where a run stood at its last checkpoint, as text and numbers."""
+    """A run at its last checkpoint, as text and numbers."""
 
     feasible: bool = field(kw_only=True)
     """False if nothing had met the constraints; `best` is then the least violating."""
@@ -57,7 +57,7 @@ def read_checkpoint(path: FilePath) -> SavedRun:
     if "summary" not in facts:
         raise ValueError(f"{path} is a checkpoint, but not one that evolve wrote")
     front = [plain(values) for values in arrays["front"]]
-    history = logbook(snapshots.load_history(facts["history"], arrays))
+    history = logbook(serialization.load_history(facts["history"], arrays))
     summary, fitness = facts["summary"], front[facts.get("best_row", 0)]
     feasible = summary["violation"] == 0
     saved = SavedRun(feasible=feasible, fitness=fitness, front=front, history=history, **summary)
@@ -66,21 +66,21 @@ def read_checkpoint(path: FilePath) -> SavedRun:
     return saved
 
 
-class Resumption(NamedTuple):
-    position: Position | None
+class RestoredRun(NamedTuple):
+    point: ResumePoint | None
     history: list[Row]
-    whole: bool = True
+    complete: bool = True
     stopped_by: str | None = None
 
 
-class RunFile:
-    """Holds the last whole generation to go on from, and any later one that was cut short."""
+class RunCheckpoint:
+    """Saves a run's last complete generation, to resume from, and any incomplete one after it."""
 
     def __init__(self, path: FilePath, problem: Problem, settings: Resolved, seeded: bool) -> None:
         """Unless the user has `seeded` the run, the seed in `settings` becomes the file's."""
         self._path, self._problem, self._settings = path, problem, settings
-        self._like = _storable_sample(problem)
-        self._whole: Position | None = None
+        self._sample = _storable_sample(problem)
+        self._complete: ResumePoint | None = None
         self._recorded: tuple[State | None, str | None] = None, None
         wanted = identity.identity_of(problem, settings) | ({} if seeded else {"seed": None})
         checkpoint = Checkpoint(path, wanted, settings["resume"])
@@ -89,48 +89,51 @@ class RunFile:
         settings["seed"] = int(self._identity["seed"] or str(settings["seed"]))
         self._identity["seed"] = str(settings["seed"])
 
-    def resumption(self) -> Resumption:
-        """Where to go on from. A run that ended inside a generation, and still would, stays so."""
-        checkpoint = self.hold()
+    def restore(self) -> RestoredRun:
+        """The run as it was saved. One that ended mid-generation, and still would, stays ended."""
+        checkpoint = self._acquire()
         if checkpoint.found is None:
-            return Resumption(None, [])
+            return RestoredRun(None, [])
         (facts, arrays), checkpoint.found = checkpoint.found, None
-        whole, cut = (
-            facts[name] and snapshots.load_position(facts[name], name, arrays, self._like)
+        complete, incomplete = (
+            facts[name] and serialization.load_resume_point(facts[name], name, arrays, self._sample)
             for name in ("whole", "cut")
         )
         same_machine, n_jobs = facts["machine"] == identity.machine(), self._settings["n_jobs"]
-        latest = whole if self._problem.noisy else cut or whole  # its best must be validated
+        # In a noisy run, only a complete generation has a validated best.
+        latest = complete if self._problem.noisy else incomplete or complete
         if latest and not latest.state.noise_found:
-            edit = identity.edit_in(self._problem, latest.state, same_machine, n_jobs)
-            if edit:
-                raise checkpoint.refusal(edit)
-        self._whole, history = whole, snapshots.load_history(facts["history"], arrays)
+            change = identity.fitness_change(self._problem, latest.state, same_machine, n_jobs)
+            if change:
+                raise checkpoint.refusal(change)
+        self._complete, history = complete, serialization.load_history(facts["history"], arrays)
         ended = facts["summary"]["stopped_by"]
-        if cut and self._still_ends(cut.state, ended):
-            self._recorded = cut.state, ended
-            return Resumption(cut, history, False, ended)
-        self._recorded = whole and whole.state, ended
-        if not whole:
-            return Resumption(None, [])
-        *earlier, last = history[: whole.state.generation + 1]
-        return Resumption(whole, [*earlier, restated(last, whole.state)], True, ended)
+        if incomplete and self._still_ends(incomplete.state, ended):
+            self._recorded = incomplete.state, ended
+            return RestoredRun(incomplete, history, False, ended)
+        self._recorded = complete and complete.state, ended
+        if not complete:
+            return RestoredRun(None, [])
+        *earlier, last = history[: complete.state.generation + 1]
+        return RestoredRun(complete, [*earlier, updated_row(last, complete.state)], True, ended)
 
-    def hold(self) -> Checkpoint:
-        """Take the file again, if a pause in the run had let it go."""
+    def _acquire(self) -> Checkpoint:
+        """Lock the file again, if a pause in the run had released it."""
         if self._checkpoint is None:
             self._checkpoint = Checkpoint(self._path, self._identity, resume=True)
         return self._checkpoint
 
     def record(
-        self, position: Position, whole: bool, history: Sequence[Row], stopped_by: str | None
+        self, point: ResumePoint, complete: bool, history: Sequence[Row], stopped_by: str | None
     ) -> None:
-        if self._recorded[0] is position.state and self._recorded[1] == stopped_by:
+        if self._recorded[0] is point.state and self._recorded[1] == stopped_by:
             return
-        if whole and not (self._whole and self._whole.state is position.state):
-            self._whole = position  # only at first sight: the cache may since have run ahead
-        self._recorded = position.state, stopped_by
-        self.hold().offer(partial(self._snapshot, self._whole, position.state, history, stopped_by))
+        if complete and not (self._complete and self._complete.state is point.state):
+            self._complete = point  # only the first time: the cache may have grown since
+        self._recorded = point.state, stopped_by
+        self._acquire().offer(
+            partial(self._snapshot, self._complete, point.state, history, stopped_by)
+        )
 
     def release(self) -> None:
         checkpoint, self._checkpoint = self._checkpoint, None
@@ -141,7 +144,7 @@ class RunFile:
         problem, settings = self._problem, self._settings
         target = target_costs(problem)
         if ended and ended != "target" and (problem.noisy or state.noise_found):
-            target = None  # which the last fresh scores may have met by chance
+            target = None  # which the final re-evaluation may have met by chance
         reason = partial(reason_to_stop, state, settings, target)
         if ended:
             return reason() == ended
@@ -149,17 +152,21 @@ class RunFile:
         return awaits_last_round and reason(reserved_calls(problem, settings)) is not None
 
     def _snapshot(
-        self, whole: Position | None, latest: State, history: Sequence[Row], stopped_by: str | None
+        self,
+        complete: ResumePoint | None,
+        latest: State,
+        history: Sequence[Row],
+        stopped_by: str | None,
     ) -> Snapshot:
         problem = self._problem
-        cut = None if whole and whole.state is latest else Position(latest)
+        incomplete = None if complete and complete.state is latest else ResumePoint(latest)
         arrays: Arrays = {"front": latest.front.values}
-        best_row = latest.meeting(target_costs(problem)) or 0
+        best_row = latest.first_at_target(target_costs(problem)) or 0
         summary = {
             "name": problem.name,
             "problem": identity.text_of(problem),
             "settings": {name: _setting_text(name, each) for name, each in self._settings.items()},
-            "direction": ["max" if weight > 0 else "min" for weight in problem.weights],
+            "direction": identity.directions(problem),
             "objectives": problem.objectives,
             "best": str(problem.genome.unpack(latest.front.genes[[best_row]])[0]),
             "target": _plain_target(problem),
@@ -174,9 +181,9 @@ class RunFile:
             "summary": summary,
             "best_row": best_row,
             "machine": identity.machine(),
-            "history": snapshots.store_history(history[: latest.generation + 1], arrays),
-            "whole": whole and snapshots.store_position(whole, "whole", arrays),
-            "cut": cut and snapshots.store_position(cut, "cut", arrays),
+            "history": serialization.store_history(history[: latest.generation + 1], arrays),
+            "whole": complete and serialization.store_resume_point(complete, "whole", arrays),
+            "cut": incomplete and serialization.store_resume_point(incomplete, "cut", arrays),
         }
         return Snapshot(facts, arrays)
 

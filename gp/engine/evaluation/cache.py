@@ -1,4 +1,4 @@
-"""The fitness values that a run remembers."""
+"""The fitness cache of a problem with `cache=True`."""
 
 from collections.abc import Hashable, Iterator
 from itertools import islice
@@ -11,8 +11,8 @@ from gp.engine.genome import Floats, Indices
 _CACHE_BYTES = 2**28
 
 
-class Known(NamedTuple):
-    """A cache as it once stood. Entries are only ever added, so this needs no copy."""
+class CacheSnapshot(NamedTuple):
+    """A cache's first `size` entries. Entries are only ever added, so this needs no copy."""
 
     values: dict[Any, Floats]
     size: int
@@ -22,16 +22,16 @@ class Known(NamedTuple):
 
 
 class Cache:
-    """Fitness values by individual. When it is full it starts again."""
+    """Fitness values by individual. It is emptied when it is full."""
 
-    def __init__(self, known: Known | None = None) -> None:
-        self.values: dict[Hashable, Floats] = dict(known.items()) if known else {}
+    def __init__(self, snapshot: CacheSnapshot | None = None) -> None:
+        self.values: dict[Hashable, Floats] = dict(snapshot.items()) if snapshot else {}
 
-    def known(self) -> Known:
-        return Known(self.values, len(self.values))
+    def snapshot(self) -> CacheSnapshot:
+        return CacheSnapshot(self.values, len(self.values))
 
-    def unknown(self, keys: list[Hashable], bytes_each: int) -> Indices:
-        """Where each key that has no value yet first stands."""
+    def misses(self, keys: list[Hashable], bytes_each: int) -> Indices:
+        """The index of the first occurrence of each key that is not cached."""
         if len(self.values) * (bytes_each + 250) > _CACHE_BYTES:
             self.values = {}
         first: dict[Hashable, int] = {}

@@ -19,18 +19,18 @@ class Constraint(NamedTuple):
 
 
 def violations(constraints: Sequence[Constraint], genes: Genes, context: Context) -> Floats:
-    """For each individual, the sum of all that is above 0. NaN violates most."""
+    """For each individual, the sum of its positive constraint values. NaN counts as infinite."""
     total = np.zeros(len(genes))
     for name, scorer in constraints if len(genes) else ():
-        excesses = _Excesses(f"the constraint {name}", None)
-        scorer.run(genes, excesses, context.untimed())
+        values = _ConstraintValues(f"the constraint {name}", None)
+        scorer.run(genes, values, context.untimed())
         if context.generation == 0 and context.seed is not None:  # a run's most varied individuals
-            excesses.refuse_hidden_truth(scorer, genes, context.genome)
-        total += np.fmin(np.maximum(excesses.table(), 0).sum(axis=1), np.inf)
+            values.refuse_hidden_truth(scorer, genes, context.genome)
+        total += np.fmin(np.maximum(values.table(), 0).sum(axis=1), np.inf)
     return total
 
 
-class _Excesses(Scores):
+class _ConstraintValues(Scores):
     """Numbers as they are, or truth values as 0 for true and 1 for false.
 
     A mix is refused, since NumPy and Numba make 1 of a True among numbers: the same function, once
@@ -43,13 +43,13 @@ class _Excesses(Scores):
     def add(self, values: Any) -> None:
         kinds = are_truths(values)
         super().add(values)
-        self._note(kinds)
+        self._check_kinds(kinds)
         if True in kinds:
             self._chunks[-1] = 1 - self._chunks[-1]
 
     def extend(self, later: Scores) -> None:
-        assert isinstance(later, _Excesses)
-        self._note(later._truths)
+        assert isinstance(later, _ConstraintValues)
+        self._check_kinds(later._truths)
         for chunk in later._chunks:
             super().add(chunk)
 
@@ -64,7 +64,7 @@ class _Excesses(Scores):
                 "or write it as a number, as in np.array([weight - 30, 0 if x > 2 else 1])"
             )
 
-    def _note(self, kinds: frozenset[bool]) -> None:
+    def _check_kinds(self, kinds: frozenset[bool]) -> None:
         self._truths |= kinds
         if len(self._truths) > 1:
             raise TypeError(

@@ -1,4 +1,4 @@
-"""Which genomes a ready-made fitness, constraint, repair, local search or view serves."""
+"""Which genomes a ready-made fitness, constraint, repair, local search or view accepts."""
 
 import copy
 import textwrap
@@ -11,12 +11,12 @@ from gp.engine.genome import Genome
 
 class Domain(NamedTuple):
     description: str
-    """For a refusal, such as "Bits(10)"."""
+    """For error messages, such as "Bits(10)"."""
     contains: Callable[[Genome], bool]
 
 
 class GenomeBound:
-    """A part of a problem that was made for one genome, and serves those of its domain.
+    """A part of a problem that was made for one genome, and accepts any in its domain.
 
     Kernels check no bounds, so a `Problem` takes each such part through `for_genome`.
     """
@@ -41,13 +41,13 @@ class GenomeBound:
 
     def _made_for(self, genome: Any) -> Self:
         """Override it if anything else was worked out from the genome."""
-        twin = copy.copy(self)
-        twin.genome = genome
-        return twin
+        adapted = copy.copy(self)
+        adapted.genome = genome
+        return adapted
 
 
 def bound_to(genome: Genome, name: str, part: Any) -> Any:
-    """The argument called `name` as it serves this genome. A user's function stays as it is."""
+    """The argument called `name` adapted to this genome. A user's function stays as it is."""
     if not hasattr(part, "for_genome"):
         return part
     with checks.blaming(f"{name} does not suit the genome"):

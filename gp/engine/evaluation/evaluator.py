@@ -21,7 +21,7 @@ class Evaluator:
     fitness_name: str
     weights: tuple[float, ...]
     constraints: tuple[Constraint, ...]
-    forgiving: bool
+    errors_as_nan: bool
     """Whether an individual for which the fitness raises gets NaN."""
     noisy: bool
     validator: Scorer | None
@@ -44,12 +44,15 @@ class Evaluator:
     def _signs(self) -> Floats:
         return np.negative(self.weights)
 
-    def new_scores(self) -> Scores:
+    def new_scores(self, earlier: Population | None = None) -> Scores:
+        """An empty collector, which expects as many cases as an `earlier` population has."""
         width = None if self.per_case else len(self.weights)
-        return Scores(f"the fitness {self.fitness_name}", width, forgiving=self.forgiving)
+        if earlier is not None:
+            width = earlier.cases.shape[1] or width
+        return Scores(f"the fitness {self.fitness_name}", width, errors_as_nan=self.errors_as_nan)
 
     def score(self, genes: Genes, scores: Scores, context: Context) -> None:
-        """Add the individuals' values to `scores`. All meet the same instance of a noisy one."""
+        """Add the individuals' values to `scores`. If noisy, all are on one instance."""
         if self.fitness is None:
             raise TypeError("fitness is None: give one, or use Evolution's ask() and tell()")
         if self.noisy and context.instances is None:
@@ -72,7 +75,7 @@ class Evaluator:
         return Population(genes, costs, broken, cases, self.weights)
 
     def final_population(self, genes: Genes, context: Context) -> Population:
-        """Individuals with the fitness that a result would state, however long that takes."""
+        """Individuals with the fitness that a result reports, ignoring any deadline."""
         untimed = context.untimed()
         values = self.final_values(genes, untimed) if len(genes) else np.empty((0, 1))
         return self.population(genes, values, untimed).without_cases()
@@ -85,6 +88,6 @@ class Evaluator:
             return scores.table()
         context = replace(context, instances=validation_instances(count, len(genes)))
         self.validate(np.concatenate([genes] * count), scores, context)
-        # A mean over the last axis does not depend on who else is being judged.
+        # A mean over the last axis does not depend on who else is being evaluated.
         table = scores.table().reshape(count, len(genes), -1)
         return np.ascontiguousarray(table.transpose(1, 2, 0)).mean(axis=2)

@@ -12,14 +12,15 @@ from numba.extending import is_jitted
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.evaluation.noise import meeting, noise_parameters
+from gp.engine.evaluation.domain import bound_to
+from gp.engine.evaluation.noise import noise_parameters, with_instances
 from gp.engine.evaluation.scores import Scores
 from gp.engine.genome import Floats, Genes, Genome
-from gp.engine.parallel.batches import Sharer
+from gp.engine.parallel.batches import BatchDispatcher
 from gp.engine.parallel.pool import worker_count
 from gp.engine.parallel.threads import Pacer, thread_count
 
-_UNPACKED_GENES = 2**17  # unpacked at a time, which bounds memory and stays in the cache
+_CHUNK_GENES = 2**17  # unpacked at a time, which bounds memory and stays in the cache
 
 
 class CompileError(TypeError):
@@ -33,7 +34,7 @@ class Scorer(ABC):
     """Whether the values are one for each fitness case, whose sum is the one objective."""
 
     rewrites = False
-    """Whether it improves the rows that it scores, in place. The run then keeps them so."""
+    """Whether it improves the rows that it scores, in place. The run keeps those changes."""
 
     @abstractmethod
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
@@ -41,21 +42,21 @@ class Scorer(ABC):
 
 
 def _chunks(genes: Genes, genome: Genome) -> list[Genes]:
-    size = max(1, _UNPACKED_GENES * len(genes) // max(1, genes.size * genome.genes_per_element))
+    size = max(1, _CHUNK_GENES * len(genes) // max(1, genes.size * genome.genes_per_element))
     return [genes[start : start + size] for start in range(0, len(genes), size)]
 
 
 def _one_by_one(
     score: Callable[[Genes], Any], genes: Genes, scores: Scores, context: Context
 ) -> None:
-    """Find out for whom a function of many individuals raised."""
+    """Score individuals singly, to find which one made a function of many raise."""
     for row in range(len(genes)):
         try:
             values = score(genes[row : row + 1])
         except Exception as error:
             scores.fail(error, context.genome.unpack(genes[row : row + 1])[0])
         else:
-            scores.add(_one_each(values, 1, scores.label))
+            scores.add(_checked_batch(values, 1, scores.label))
 
 
 class Plain(Scorer):
@@ -63,15 +64,16 @@ class Plain(Scorer):
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function = function
-        self._sharer = Sharer()
+        self._dispatcher = BatchDispatcher()
 
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
         if len(genes) and (workers := worker_count(context.n_jobs)) > 1:
-            self._sharer.score(self, genes, scores, context, workers)
+            self._dispatcher.score(self, genes, scores, context, workers)
         else:
             function = self.function
-            met = meeting(function, context.instances) if context.instances else function
-            self.run_here(met, genes, scores, context)
+            if context.instances:
+                function = with_instances(function, context.instances)
+            self.run_here(function, genes, scores, context)
 
     def run_here(
         self, function: Callable[[Any], Any], genes: Genes, scores: Scores, context: Context
@@ -127,7 +129,7 @@ class batch(Scorer):
             self._score(self.function, genes, scores, context)
             return
         for instance, rows in groupby(context.instances):
-            function = meeting(self.function, repeat(instance))
+            function = with_instances(self.function, repeat(instance))
             self._score(function, genes[scores.count :][: len(list(rows))], scores, context)
 
     @staticmethod
@@ -141,17 +143,17 @@ class batch(Scorer):
             try:
                 values = score(chunk)
             except Exception as error:
-                if not scores.forgiving:
+                if not scores.errors_as_nan:
                     error.add_note(f"A gp.batch is given many individuals at once: {len(chunk)}.")
                     raise
                 _one_by_one(score, chunk, scores, context)
             else:
-                scores.add(_one_each(values, len(chunk), scores.label))
+                scores.add(_checked_batch(values, len(chunk), scores.label))
             if context.out_of_time():
                 return
 
 
-def _one_each(values: Any, count: int, label: str) -> Any:
+def _checked_batch(values: Any, count: int, label: str) -> Any:
     if not isinstance(values, list | tuple):
         values = np.asanyarray(values)  # a mask is kept
     if getattr(values, "ndim", 1) == 0 or len(values) != count:
@@ -193,15 +195,44 @@ class Compiled(Scorer):
         for outcomes in self._pacer.rounds(attempt, len(genes), threads):
             for part, values in outcomes:
                 if isinstance(values, Exception):
-                    if not (self.thread_safe or scores.forgiving):
+                    if not (self.thread_safe or scores.errors_as_nan):
                         raise values  # a second try would repeat its Python functions' effects
                     _one_by_one(self.score, genes[part], scores, context)
-                    if not scores.forgiving:  # it did not happen again
+                    if not scores.errors_as_nan:  # it did not happen again
                         raise values
                 else:
                     scores.add(values)
             if context.out_of_time():
                 return
+
+
+class cases(Scorer):
+    """Marks a fitness that returns a value for each test case, such as its error.
+
+    It may be a plain function, a `gp.batch` or a `numba.njit` function. An individual's fitness
+    is the sum, and `gp.lexicase` selects on the cases themselves.
+    """
+
+    per_case = True
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        checks.function("the argument of cases", function)
+        self.function = function
+        self.__name__ = checks.name_of(function)
+        self.rewrites = isinstance(function, Scorer) and function.rewrites
+        self._scorer: tuple[Genome, Scorer] | None = None
+
+    def __call__(self, individual: Any) -> Any:
+        return self.function(individual)
+
+    def for_genome(self, genome: Genome) -> "cases":
+        function = bound_to(genome, "the argument of cases", self.function)
+        return self if function is self.function else cases(function)
+
+    def run(self, genes: Genes, scores: Scores, context: Context) -> None:
+        if self._scorer is None or self._scorer[0] is not context.genome:
+            self._scorer = context.genome, scorer_for("cases", self.function, context.genome)
+        self._scorer[1].run(genes, scores, context)
 
 
 def scorer_for(name: str, function: Any, genome: Genome) -> Scorer:

@@ -1,4 +1,4 @@
-"""Noisy problems: instances that rivals share, and fixed ones on which the best is chosen."""
+"""Noisy problems: common random numbers within a generation, and fixed ones for validation."""
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
@@ -23,13 +23,13 @@ class Instance(NamedTuple):
         """Each call gets a generator of its own, so what one draws takes nothing from the next."""
         arguments: dict[str, Any] = {"generation": self.generation} if "generation" in names else {}
         if "rng" in names:
-            entropy: Any = _KnownEntropy(self)  # NumPy's types name only its own kind
+            entropy: Any = _CachedSeedSequence(self)  # NumPy's types name only its own kind
             arguments["rng"] = np.random.Generator(np.random.PCG64(entropy))
         return arguments
 
 
-class _KnownEntropy(ISpawnableSeedSequence):
-    """An instance's entropy, not mixed anew: that is nine tenths of making a generator."""
+class _CachedSeedSequence(ISpawnableSeedSequence):
+    """An instance's seed sequence with its state cached, which is 90% of making a generator."""
 
     def __init__(self, instance: Instance) -> None:
         self._instance = instance
@@ -39,14 +39,14 @@ class _KnownEntropy(ISpawnableSeedSequence):
         return self._instance.entropy()
 
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
-        return _words(self._instance, n_words, dtype).copy()
+        return _seed_words(self._instance, n_words, dtype).copy()
 
     def spawn(self, n_children: int) -> Any:
         return self._parent.spawn(n_children)
 
 
 @lru_cache(maxsize=64)
-def _words(instance: Instance, count: int, dtype: Any) -> Any:
+def _seed_words(instance: Instance, count: int, dtype: Any) -> Any:
     return instance.entropy().generate_state(count, dtype)
 
 
@@ -66,8 +66,10 @@ def noise_parameters(function: Any) -> dict[str, inspect.Parameter]:
     return {each.name: each for each in parameters[1:] if each.name in ("rng", "generation")}
 
 
-def meeting(function: Callable[..., Any], instances: Iterable[Instance]) -> Callable[[Any], Any]:
-    """The fitness as a function of one argument, whose calls meet `instances` in turn."""
+def with_instances(
+    function: Callable[..., Any], instances: Iterable[Instance]
+) -> Callable[[Any], Any]:
+    """The fitness as a function of one argument, whose calls use `instances` in turn."""
     names, remaining = list(noise_parameters(function)), iter(instances)
     if not names:
         return function

@@ -15,14 +15,14 @@ _FAILED = np.empty((1, 0))
 class Scores:
     """Collects and checks a function's values as they come, so that an interrupt loses none."""
 
-    def __init__(self, label: str, width: int | None, forgiving: bool = False) -> None:
+    def __init__(self, label: str, width: int | None, errors_as_nan: bool = False) -> None:
         """`width` is how many numbers an individual must get; `None` for as many as the first.
 
-        If `forgiving`, an individual for which the function raises gets NaN.
+        With `errors_as_nan`, an individual for which the function raises gets NaN.
         """
         self.label = label
         self.width = width
-        self.forgiving = forgiving
+        self.errors_as_nan = errors_as_nan
         self.count = 0
         self._failure: str | None = None
         self._chunks: list[Floats] = []
@@ -47,7 +47,7 @@ class Scores:
 
     def fail(self, error: Exception, individual: Any) -> None:
         """The function raised for the next individual."""
-        if not self.forgiving:
+        if not self.errors_as_nan:
             error.add_note(f"{self.label} raised this for the individual {str(individual)[:2000]}")
             raise error
         self._failure = self._failure or repr(error)
@@ -56,7 +56,7 @@ class Scores:
 
     def blank(self) -> "Scores":
         """An empty one with the same rules, to be filled elsewhere and handed to `extend`."""
-        return type(self)(self.label, self.width, self.forgiving)
+        return type(self)(self.label, self.width, self.errors_as_nan)
 
     def extend(self, later: "Scores") -> None:
         self._failure = self._failure or later._failure

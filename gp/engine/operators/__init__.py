@@ -80,7 +80,7 @@ class Selection(Operator, ABC):
         """`count` parents, in random order: neighbours are mated."""
 
     def chances(self, population: Population, context: Context) -> Floats:
-        """Each individual's chance in one draw. Estimated by drawing, unless overridden."""
+        """Each individual's probability in one draw. Estimated by sampling, unless overridden."""
         draws = 100
         chosen = [self.select(population, len(population), context) for _ in range(draws)]
         counts = np.bincount(np.concatenate(chosen), minlength=len(population))
@@ -90,7 +90,7 @@ class Selection(Operator, ABC):
         self, fitnesses: Sequence[Any], count: int, direction: Any, *, seed: int | None = None
     ) -> list[int]:
         """The positions of `count` parents chosen from a list of fitness values."""
-        population, context = _bare(fitnesses, direction, seed)
+        population, context = _from_fitnesses(fitnesses, direction, seed)
         return self.select(population, checks.whole_number("count", count), context).tolist()
 
 
@@ -100,7 +100,7 @@ class Survival(Operator, ABC):
         return size
 
     def contenders(self, parents: Population) -> Indices:
-        """The parents that have a chance to survive, which a noisy problem scores again."""
+        """The parents that may survive, which a noisy problem evaluates again."""
         return np.arange(len(parents))
 
     @abstractmethod
@@ -118,7 +118,7 @@ class Survival(Operator, ABC):
         seed: int | None = None,
     ) -> list[int]:
         """The survivors' positions in `parents + children`, two lists of fitness values."""
-        everyone, context = _bare([*parents, *children], direction, seed)
+        everyone, context = _from_fitnesses([*parents, *children], direction, seed)
         size = len(parents)
         return self.survive(everyone[:size], everyone[size:], size, context).genes.tolist()
 
@@ -137,8 +137,10 @@ def weights_of(direction: Any) -> tuple[float, ...]:
     return tuple(1.0 if word == "max" else -1.0 for word in words)
 
 
-def _bare(fitnesses: Sequence[Any], direction: Any, seed: int | None) -> tuple[Population, Context]:
-    """A population whose genes are its positions. Surplus columns are fitness cases."""
+def _from_fitnesses(
+    fitnesses: Sequence[Any], direction: Any, seed: int | None
+) -> tuple[Population, Context]:
+    """A population whose genes are its indices. Surplus columns are fitness cases."""
     weights = weights_of(direction)
     count = checks.whole_number("the number of fitness values", len(fitnesses), 1)
     values = np.array(fitnesses, np.float64).reshape(count, -1)
@@ -163,15 +165,15 @@ class one_of(Mutation):
         self.mutations = list(mutations)
         if not self.mutations or not all(isinstance(each, Mutation) for each in self.mutations):
             raise TypeError(f"one_of takes mutations such as gp.bit_flip(), not {mutations!r}")
-        shares = mutations.values() if isinstance(mutations, Mapping) else [1] * len(mutations)
-        self.shares = [checks.real_number("a share in one_of", share, 0, 1e300) for share in shares]
-        if not any(self.shares):
-            raise ValueError(f"one_of needs a share above 0, not {self.shares}")
-        self._edges = np.cumsum(self.shares)[:-1] / sum(self.shares)
+        weights = mutations.values() if isinstance(mutations, Mapping) else [1] * len(mutations)
+        self.weights = [checks.real_number("a share in one_of", each, 0, 1e300) for each in weights]
+        if not any(self.weights):
+            raise ValueError(f"one_of needs a share above 0, not {self.weights}")
+        self._thresholds = np.cumsum(self.weights)[:-1] / sum(self.weights)
 
     def __repr__(self) -> str:
-        pairs = zip(self.mutations, self.shares, strict=True)
-        return f"one_of({{{', '.join(f'{each!r}: {share:g}' for each, share in pairs)}}})"
+        pairs = zip(self.mutations, self.weights, strict=True)
+        return f"one_of({{{', '.join(f'{each!r}: {weight:g}' for each, weight in pairs)}}})"
 
     def check_genome(self, genome: Genome) -> None:
         for mutation in self.mutations:
@@ -181,7 +183,7 @@ class one_of(Mutation):
         return self.mutations[0].genome_for(individuals)
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
-        drawn = self._edges.searchsorted(context.rng.random(len(rows)), side="right")
+        drawn = self._thresholds.searchsorted(context.rng.random(len(rows)), side="right")
         for index, mutation in enumerate(self.mutations):
             if len(chosen := rows[drawn == index]):
                 mutation.mutate(genes, chosen, context)

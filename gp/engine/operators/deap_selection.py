@@ -1,6 +1,6 @@
 """DEAP's selections, and any written like them, as our selection or survival.
 
-They are never tried out on made-up individuals: one may remember what it has seen.
+They are never probed with dummy individuals, since a selection may keep state.
 """
 
 from dataclasses import replace
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 LEXICASES = (tools.selLexicase, tools.selEpsilonLexicase, tools.selAutomaticEpsilonLexicase)
 _TRUNCATIONS = (tools.selBest, tools.selWorst, tools.selNSGA2, tools.selNSGA3, tools.selSPEA2)
-_WHEELS = (tools.selRoulette, tools.selStochasticUniversalSampling)
-_TELLING_PICKS = 40  # so many picks without a repeat are no accident
+_PROPORTIONAL = (tools.selRoulette, tools.selStochasticUniversalSampling)
+_PICKS_TO_TEST = 40  # so many picks without a repeat are no accident
 
 
 def is_truncation(select: Any) -> bool:
@@ -33,9 +33,9 @@ def is_truncation(select: Any) -> bool:
     return function in _TRUNCATIONS or isinstance(function, tools.selNSGA3WithMemory)
 
 
-class _Chooser(Adapter):
+class _SelectionAdapter(Adapter):
     def _choose(self, population: Population, count: int, context: Context) -> Indices:
-        individuals = self._shown(population, context)
+        individuals = self._individuals(population, context)
         position = {id(individual): index for index, individual in enumerate(individuals)}
         with seeded_globals(context):
             chosen = list(self.function(individuals.copy(), count))
@@ -48,8 +48,8 @@ class _Chooser(Adapter):
             population.genes[:] = context.genome.from_deap(individuals)
         return np.array([position[id(each)] for each in chosen], np.int64)
 
-    def _shown(self, population: Population, context: Context) -> list[Any]:
-        """The members as the function gets them."""
+    def _individuals(self, population: Population, context: Context) -> list[Any]:
+        """The members as the function gets them: DEAP individuals with a fitness."""
         if undecorated(self.function) in LEXICASES:
             population = cases_as_objectives(population)
         if self.is_deaps or np.isnan(population.costs).any() or population.violations.any():
@@ -71,19 +71,19 @@ def _comparable(population: Population) -> Population:
     low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
     step = max(1.0, abs(low), abs(high)) * 1e-9
     costs = population.costs.clip(low - step, high + step)
-    behind = np.isnan(costs).any(axis=1) | (population.violations > 0)
-    if behind.any():
-        places = np.unique(population.ranking[behind], return_inverse=True)[1]
-        costs[behind] = high + step * (2 + places[:, None])
+    invalid = np.isnan(costs).any(axis=1) | (population.violations > 0)
+    if invalid.any():
+        ranks = np.unique(population.ranking[invalid], return_inverse=True)[1]
+        costs[invalid] = high + step * (2 + ranks[:, None])
     return replace(population, costs=costs)
 
 
-class DeapSelection(_Chooser, Selection):
+class DeapSelection(_SelectionAdapter, Selection):
     def check(self, problem: "Problem") -> None:
         if is_truncation(self.function):
-            raise self._without_pressure()
-        is_wheel = self.is_deaps and undecorated(self.function) in _WHEELS
-        if is_wheel and problem.weights[0] < 0 and "fit_attr" not in self.keywords:
+            raise self._no_pressure_error()
+        proportional = self.is_deaps and undecorated(self.function) in _PROPORTIONAL
+        if proportional and problem.weights[0] < 0 and "fit_attr" not in self.keywords:
             raise ValueError(
                 f"select={self!r} favours large values, so it cannot minimise. "
                 "Pass select=gp.roulette() or select=gp.stochastic_universal()"
@@ -98,11 +98,11 @@ class DeapSelection(_Chooser, Selection):
             and self._never_repeats(chosen, population, context)
             and population.ranking.min() < population.ranking.max()
         ):
-            raise self._without_pressure()
+            raise self._no_pressure_error()
         return chosen
 
     def chances(self, population: Population, context: Context) -> Any:
-        copy = replace(population, genes=population.genes.copy())  # looking must edit nobody
+        copy = replace(population, genes=population.genes.copy())  # the function may edit them
         return super().chances(copy, context)
 
     def _picks(self, population: Population, count: int, context: Context) -> Indices:
@@ -118,11 +118,11 @@ class DeapSelection(_Chooser, Selection):
         count = min(len(chosen), len(population))
         if self.is_deaps or len(set(chosen[:count].tolist())) < count:
             return False
-        again = (self._picks(population, count, context) for _ in range(_TELLING_PICKS // count))
+        again = (self._picks(population, count, context) for _ in range(_PICKS_TO_TEST // count))
         return all(len(set(picks.tolist())) == count for picks in again)
 
-    def _shown(self, population: Population, context: Context) -> list[Any]:
-        individuals = super()._shown(population, context)
+    def _individuals(self, population: Population, context: Context) -> list[Any]:
+        individuals = super()._individuals(population, context)
         may_crowd = not self.is_deaps and len(population.weights) > 1
         if may_crowd or undecorated(self.function) is tools.selTournamentDCD:
             # As selNSGA2 would have left them.
@@ -131,14 +131,14 @@ class DeapSelection(_Chooser, Selection):
                 assignCrowdingDist([individuals[i] for i in np.flatnonzero(fronts == front)])
         return individuals
 
-    def _without_pressure(self) -> ValueError:
+    def _no_pressure_error(self) -> ValueError:
         return ValueError(
             f"select={self!r} picks everyone once when asked for a whole population, "
             "so nothing would be selected. Pass it as survive= instead"
         )
 
 
-class DeapSurvival(_Chooser, Survival):
+class DeapSurvival(_SelectionAdapter, Survival):
     def survive(
         self, parents: Population, children: Population, size: int, context: Context
     ) -> Population:

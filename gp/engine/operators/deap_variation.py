@@ -23,7 +23,7 @@ _global_generators = threading.RLock()
 
 @contextmanager
 def seeded_globals(context: Context) -> Iterator[None]:
-    """Lend the global generators, seeded from the run."""
+    """Seed the global generators from the run, and restore them afterwards."""
     with lent_globals():
         seed_globals(context.key())
         yield
@@ -36,7 +36,7 @@ def seed_globals(key: int) -> None:
 
 @contextmanager
 def lent_globals() -> Iterator[None]:
-    """Lend the global generators, which DEAP draws from, and put them back as they were."""
+    """Lock the global generators, which DEAP draws from, and restore their state afterwards."""
     with _global_generators:
         python_state = random.getstate()
         numpy_state: Any = np.random.get_state(legacy=False)
@@ -91,14 +91,14 @@ class _Variation(Adapter):
         children: list[Any] = []
         with seeded_globals(context):
             for start in range(0, len(parents), size):
-                born = self.function(*parents[start : start + size])
+                offspring = self.function(*parents[start : start + size])
                 # `staticLimit` returns a plain list, which no individual here is.
-                if type(born) not in (tuple, list) or len(born) != size:
+                if type(offspring) not in (tuple, list) or len(offspring) != size:
                     raise TypeError(
                         f"{self!r} must return a tuple of {size}, as DEAP's operators do, "
-                        f"not {str(born)[:200]}"
+                        f"not {str(offspring)[:200]}"
                     )
-                children += born
+                children += offspring
         if not self.is_deaps:
             _invalidate(children)
         with checks.blaming(f"a child of {self!r}"):

@@ -1,55 +1,23 @@
-"""Fitness as a value for each case, and the selections that use it."""
+"""Lexicase selection, which compares individuals on one fitness case at a time."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.evaluation.domain import bound_to
-from gp.engine.evaluation.fitness import Scorer, Scores, scorer_for
-from gp.engine.genome import Floats, Genes, Genome, Indices
+from gp.engine.genome import Floats, Indices
 from gp.engine.operators import Selection
-from gp.engine.operators.case_filter import filter_by_cases
+from gp.engine.operators.lexicase_filter import filter_by_cases
 from gp.engine.population import Population
 
 if TYPE_CHECKING:
     from gp.engine.problem import Problem
 
 
-class cases(Scorer):
-    """Marks a fitness that returns a value for each test case, such as its error.
-
-    It may be a plain function, a `gp.batch` or a `numba.njit` function. An individual's fitness
-    is the sum, and `gp.lexicase` selects on the cases themselves.
-    """
-
-    per_case = True
-
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        checks.function("the argument of cases", function)
-        self.function = function
-        self.__name__ = checks.name_of(function)
-        self.rewrites = isinstance(function, Scorer) and function.rewrites
-        self._made_for: tuple[Genome, Scorer] | None = None
-
-    def __call__(self, individual: Any) -> Any:
-        return self.function(individual)
-
-    def for_genome(self, genome: Genome) -> "cases":
-        function = bound_to(genome, "the argument of cases", self.function)
-        return self if function is self.function else cases(function)
-
-    def run(self, genes: Genes, scores: Scores, context: Context) -> None:
-        if self._made_for is None or self._made_for[0] is not context.genome:
-            self._made_for = context.genome, scorer_for("cases", self.function, context.genome)
-        self._made_for[1].run(genes, scores, context)
-
-
 def cases_as_objectives(population: Population) -> Population:
-    """As DEAP has them: with an objective for each case, if there are cases."""
+    """The population with an objective for each case, as DEAP's lexicase expects."""
     genes, errors = population.genes, population.cases
     if not (count := errors.shape[1]):
         return population
@@ -72,22 +40,22 @@ class lexicase(Selection):
             )
 
     def select(self, population: Population, count: int, context: Context) -> Indices:
-        contenders = np.flatnonzero(
+        eligible = np.flatnonzero(
             (population.violations == 0) & ~np.isnan(population.costs).any(axis=1)
         )
-        if len(contenders) == 0:
+        if len(eligible) == 0:
             return context.rng.choice(
                 np.flatnonzero(population.ranking == population.ranking.min()), count
             )
-        errors = (population.cases if population.cases.shape[1] else population.costs)[contenders]
-        # Individuals with the same errors stand or fall together, so one runs for all.
+        errors = (population.cases if population.cases.shape[1] else population.costs)[eligible]
+        # Individuals with the same errors pass or fail together, so each group is filtered once.
         rows = np.ascontiguousarray(errors).view(f"V{errors[0].nbytes}").ravel()
         _, first, group, sizes = np.unique(
             rows, return_index=True, return_inverse=True, return_counts=True
         )
         by_case = np.ascontiguousarray(errors[first].T)
         winners = filter_by_cases(by_case, self._tolerances(errors), group, count, context.key())
-        members = contenders[np.argsort(group, kind="stable")]
+        members = eligible[np.argsort(group, kind="stable")]
         return members[sizes.cumsum()[winners] - 1 - context.rng.integers(sizes[winners])]
 
     def _tolerances(self, errors: Floats) -> Floats:

@@ -19,7 +19,9 @@ Improver = Mutation | Callable[[Any], Any]
 
 def as_mutation(name: str, improver: Improver | None, genome: Genome) -> Mutation | None:
     """The operator for whichever form the argument called `name` has."""
-    if isinstance(improver, _Improving):  # from `Problem.replace`, perhaps with another genome
+    if isinstance(
+        improver, _FunctionMutation
+    ):  # from `Problem.replace`, perhaps with another genome
         improver = improver.function
     improver = bound_to(genome, name, improver)
     if isinstance(improver, Mutation):
@@ -32,12 +34,12 @@ def as_mutation(name: str, improver: Improver | None, genome: Genome) -> Mutatio
         genome.batch(genome.create(1, Context(genome, 0))), np.ndarray
     ):
         raise TypeError(f"{name} must be a plain function for {type(genome).__name__}, not njit")
-    return _Improving(improver)
+    return _FunctionMutation(improver)
 
 
 @dataclass(frozen=True)
-class _Improving(Mutation):
-    """The function gets what a fitness of its form would, and returns the like."""
+class _FunctionMutation(Mutation):
+    """The function gets individuals as a fitness of its form would, and returns the same type."""
 
     function: Callable[[Any], Any]
 
@@ -47,24 +49,24 @@ class _Improving(Mutation):
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         genome, batched = context.genome, isinstance(self.function, batch)
         on_arrays = batched or is_jitted(self.function)
-        show = genome.batch if on_arrays else genome.unpack
+        unpack = genome.batch if on_arrays else genome.unpack
         if not len(rows):
             return
         if batched:
-            improved = self._returned(show(genes[rows]))
+            improved = self._call(unpack(genes[rows]))
             if len(improved) != len(rows):
                 raise ValueError(f"{self!r} got {len(rows)} rows, but returned {len(improved)}")
         else:
             improved = []
-            for individual in show(genes[rows]):
-                improved.append(self._returned(individual))
+            for individual in unpack(genes[rows]):
+                improved.append(self._call(individual))
                 if context.out_of_time():
                     break
         with checks.blaming(f"what {self!r} returned"):
             packed = genome.from_batch(improved) if on_arrays else genome.pack(improved)
         genes[rows[: len(improved)]] = packed
 
-    def _returned(self, given: Any) -> Any:
+    def _call(self, given: Any) -> Any:
         if (value := self.function(given)) is None:
             raise TypeError(f"{self!r} returned None, but must return the individual")
         return value

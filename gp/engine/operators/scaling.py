@@ -1,4 +1,4 @@
-"""Fitness scaling, which sets how hard proportional selection presses."""
+"""Fitness scaling, which sets the selection pressure of roulette-wheel selection."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from gp.engine import checks
 from gp.engine.genome import Floats
 
 Scaling = Callable[[Floats, int], Floats]
-"""From non-negative merits and the generation to the sizes of the wheel's slots."""
+"""From non-negative fitness values and the generation to selection weights."""
 
 
 @dataclass(frozen=True)
@@ -55,5 +55,5 @@ class sigma_scaling:
         checks.real_number("c", self.c, 0, 1e6)
 
     def __call__(self, merits: Floats, generation: int = 0) -> Floats:
-        shares = np.asarray(merits) / (np.max(merits) or 1)
-        return np.maximum(shares - shares.mean() + self.c * shares.std(), 0)
+        relative = np.asarray(merits) / (np.max(merits) or 1)
+        return np.maximum(relative - relative.mean() + self.c * relative.std(), 0)

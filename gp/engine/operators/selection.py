@@ -1,4 +1,4 @@
-"""Choosing parents by comparing them."""
+"""Tournament selection."""
 
 from dataclasses import dataclass
 
@@ -36,15 +36,15 @@ class tournament(Selection):
 
 @dataclass(frozen=True)
 class tournament_until_feasible(Selection):
-    """Presses towards the constraints. Once a member meets them, only survival chooses."""
+    """Tournaments of 3 while no member is feasible, and uniform selection after that."""
 
     def select(self, population: Population, count: int, context: Context) -> Indices:
-        return self._now(population).select(population, count, context)
+        return self._tournament(population).select(population, count, context)
 
     def chances(self, population: Population, context: Context) -> Floats:
-        return self._now(population).chances(population, context)
+        return self._tournament(population).chances(population, context)
 
-    def _now(self, population: Population) -> tournament:
+    def _tournament(self, population: Population) -> tournament:
         return tournament(3 if population.violations.all() else 1)
 
 
@@ -57,6 +57,6 @@ def _hold_tournaments(ranking: Floats, size: int, key: int, winners: Indices) ->
         best = ranking[winner]
         for _ in range(size - 1):
             rival = below(stream, len(ranking))
-            winner += (rival - winner) * (ranking[rival] < best)  # a branch would be a coin toss
+            winner += (rival - winner) * (ranking[rival] < best)  # a branch would be mispredicted
             best = min(best, ranking[rival])
         winners[slot] = winner

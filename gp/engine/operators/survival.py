@@ -1,4 +1,4 @@
-"""Choosing who lives on."""
+"""Survivor selection: which parents and children make the next generation."""
 
 from dataclasses import dataclass
 
@@ -34,18 +34,23 @@ class elitist(Survival):
         return pool if len(pool) <= size else pool[pool.best(size)]
 
 
-@dataclass(frozen=True)
-class nsga2(Survival):
-    """The best of parents and children, by Pareto front and then by crowding distance."""
+class _PlusSurvival(Survival):
+    """Keeps the best of parents and children together."""
 
     def survive(
         self, parents: Population, children: Population, size: int, context: Context
     ) -> Population:
-        return _best_of_both(parents, children, size)
+        pool = children + parents
+        return pool[pool.best(size)]
 
 
 @dataclass(frozen=True)
-class mu_plus_lambda(Survival):
+class nsga2(_PlusSurvival):
+    """The best of parents and children, by Pareto front and then by crowding distance."""
+
+
+@dataclass(frozen=True)
+class mu_plus_lambda(_PlusSurvival):
     """The best of parents and children. With `distinct`, repeats of a fitness come last."""
 
     distinct: bool = False
@@ -54,17 +59,17 @@ class mu_plus_lambda(Survival):
         self, parents: Population, children: Population, size: int, context: Context
     ) -> Population:
         if not self.distinct:
-            return _best_of_both(parents, children, size)
+            return super().survive(parents, children, size, context)
         pool = children + parents
         order = pool.best(len(pool))
-        scores = np.column_stack((pool.costs, pool.violations))[order]
+        scores = pool.costs_and_violations[order]
         repeated = np.append(False, (scores[1:] == scores[:-1]).all(axis=1))
         repeated |= pool.ranking[order] == np.inf  # NaN stays behind even those
         return pool[order[np.argsort(repeated, kind="stable")[:size]]]
 
 
 @dataclass(frozen=True)
-class steady_state(Survival):
+class steady_state(_PlusSurvival):
     """Each step makes a few children, and each replaces the worst member unless it is worse.
 
     By default `children` is a tenth of the population.
@@ -78,13 +83,3 @@ class steady_state(Survival):
 
     def brood_size(self, size: int) -> int:
         return self.children or max(2, size // 10)
-
-    def survive(
-        self, parents: Population, children: Population, size: int, context: Context
-    ) -> Population:
-        return _best_of_both(parents, children, size)
-
-
-def _best_of_both(parents: Population, children: Population, size: int) -> Population:
-    pool = children + parents
-    return pool[pool.best(size)]

@@ -15,7 +15,7 @@ def available_cores() -> int:
     return int(min(given or 1, cpu_quota()))
 
 
-def share_of_cores() -> int:
+def default_cores() -> int:
     """The available cores, or this worker's share of them inside a joblib pool."""
     if (share := os.environ.get("NUMBA_NUM_THREADS", "")).isdecimal():  # loky's workers have it set
         return max(1, min(int(share), available_cores()))

@@ -1,8 +1,8 @@
-"""Pickling for workers: cloudpickle's, except that DEAP's `creator` classes stay themselves.
+"""Pickling for workers: cloudpickle's, except that DEAP's `creator` classes keep their identity.
 
 DEAP builds such a class anew at each unpickling, in place of the old one. An individual that came
-back from a worker would be of another class, and those of the old class could travel no more.
-The global generators stay themselves too: a copy inside `partial(random.randint, 0, 1)` would
+back from a worker would be of another class, and those of the old class could not be pickled.
+The global generators keep theirs too: a copy inside `partial(random.randint, 0, 1)` would
 escape the run's seed.
 """
 

@@ -10,13 +10,13 @@ from contextlib import suppress
 from functools import cache
 from typing import Generic, TypeVar
 
-from gp.engine.parallel.cores import available_cores, share_of_cores
+from gp.engine.parallel.cores import available_cores, default_cores
 from primitives.compiler.jit import clock
 
 Outcome = TypeVar("Outcome")
 
-_ROUND_SECONDS = 0.1  # Ctrl-C and the time limit are heard between rounds
-_SLICE_SECONDS = 3e-4  # less work than this does not repay waking a thread
+_ROUND_SECONDS = 0.1  # Ctrl-C and the time limit are checked between rounds
+_SLICE_SECONDS = 3e-4  # less work than this is not worth waking a thread
 _SLICES_PER_THREAD = 4  # so that a thread that finishes early finds more to do
 
 
@@ -25,8 +25,8 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs == 1:
         return 1
     if n_jobs is None:
-        return share_of_cores()
-    return min(n_jobs, available_cores()) if n_jobs > 0 else max(1, share_of_cores() + 1 + n_jobs)
+        return default_cores()
+    return min(n_jobs, available_cores()) if n_jobs > 0 else max(1, default_cores() + 1 + n_jobs)
 
 
 @cache
@@ -65,7 +65,7 @@ def run_slices(
 
 
 class Pacer(Generic[Outcome]):
-    """Cuts a recurring job into slices by how long its items took before.
+    """Runs a recurring job on threads, in slices sized by how long its items took before.
 
     The cuts depend on timing, so an item's outcome must not depend on its slice.
     """
@@ -85,12 +85,12 @@ class Pacer(Generic[Outcome]):
         while done < count:
             size = min(count - done, threads * max(1, int(_ROUND_SECONDS / self._seconds_each)))
             worthwhile = int(size * self._seconds_each / _SLICE_SECONDS)
-            pieces = max(
+            slices = max(
                 1, min(size, worthwhile, threads * _SLICES_PER_THREAD if threads > 1 else 1)
             )
-            edges = [done + size * piece // pieces for piece in range(pieces + 1)]
+            edges = [done + size * index // slices for index in range(slices + 1)]
             started = clock()
             outcomes = run_slices(work, list(map(slice, edges, edges[1:])), threads)
-            self._seconds_each = max(1e-9, (clock() - started) * min(threads, pieces) / size)
+            self._seconds_each = max(1e-9, (clock() - started) * min(threads, slices) / size)
             done += size
             yield outcomes

@@ -1,4 +1,4 @@
-"""When a run ends."""
+"""Termination criteria: the target, the budgets and convergence."""
 
 import numpy as np
 
@@ -10,15 +10,18 @@ from gp.engine.state import State
 _IDLE_GENERATIONS = 1000
 
 
-def reached(state: State, target: Floats | None) -> bool:
-    return state.meeting(target) is not None
+def target_reached(state: State, target: Floats | None) -> bool:
+    return state.first_at_target(target) is not None
 
 
 def reason_to_stop(
     state: State, settings: Resolved, target: Floats | None, reserved: int = 0
 ) -> str | None:
-    """The `reserved` evaluations count as spent."""
-    if reached(state, target):
+    """The first criterion that is met, as `Result.stopped_by` names it, or `None`.
+
+    The `reserved` evaluations count as spent.
+    """
+    if target_reached(state, target):
         return "target"
     spent = {
         "generations": (state.generation, settings["generations"]),
@@ -47,14 +50,14 @@ def _converged(state: State, settings: Resolved) -> bool:
         return bool((np.median(costs, axis=0) - costs.min(axis=0) <= settings["convergence"]).all())
 
 
-def share_spent(state: State, settings: Resolved) -> float:
-    """How much of the budget that is nearest its end is spent, from 0 to 1."""
-    share = 0.0
+def fraction_spent(state: State, settings: Resolved) -> float:
+    """The largest fraction of any budget that is spent, from 0 to 1."""
+    fraction = 0.0
     for used, limit in (
         (state.generation, settings["generations"]),
         (state.evaluations, settings["max_evaluations"]),
         (state.seconds, settings["max_time"]),
     ):
-        if limit and used / limit > share:
-            share = used / limit
-    return min(1.0, share)
+        if limit and used / limit > fraction:
+            fraction = used / limit
+    return min(1.0, fraction)

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import gp
-from gp.engine import context, deme, evolution, signals
+from gp.engine import context, evolution, signals
+from gp.engine.loop import deme
 
 
 def onemax(fitness=sum, n=40, **options):

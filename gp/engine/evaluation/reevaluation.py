@@ -1,4 +1,4 @@
-"""Scoring a run's best afresh, since the best of many noisy scores is mostly the luckiest."""
+"""Re-evaluating a run's best at its end, since the best of many noisy scores is biased."""
 
 import math
 from dataclasses import replace
@@ -8,7 +8,7 @@ import numpy as np
 from gp.engine.context import Context
 from gp.engine.evaluation.fitness import Compiled
 from gp.engine.evaluation.noise import validation_instances
-from gp.engine.genome import Floats, Genes, Indices
+from gp.engine.genome import Genes, Indices
 from gp.engine.parallel.pool import worker_count
 from gp.engine.population import Population
 from gp.engine.problem import Problem
@@ -16,19 +16,22 @@ from gp.engine.settings import Resolved
 from gp.engine.state import State
 
 _BUDGET_PER_CALL = 100  # so a deterministic fitness loses at most 1% of a large budget
-_OVERTIME = 0.1  # the share of its evaluations that a run may add after `max_time`
+_OVERTIME = 0.1  # the fraction of its evaluations that a run may add after `max_time`
 _SECONDS_AFTER_INTERRUPT = 0.5
 
 
 def may_hide_noise(problem: Problem) -> bool:
-    """A cache says that there is none, and a kernel that tunes its rows would tune them again."""
+    """Whether to test for undeclared noise.
+
+    `cache=True` rules it out, and a compiled fitness that tunes its rows would tune them again.
+    """
     fitness = problem.evaluator.fitness
     tunes = isinstance(fitness, Compiled) and fitness.rewrites
     return not (fitness is None or problem.noisy or problem.cache or tunes)
 
 
 def reserved_calls(problem: Problem, settings: Resolved) -> int:
-    """How much of `max_evaluations` the search leaves for scoring its best afresh."""
+    """How much of `max_evaluations` the search leaves for re-evaluating its best."""
     limit, each = settings["max_evaluations"], problem.evaluator.validation_calls
     if limit is None:
         return 0
@@ -41,7 +44,7 @@ def reserved_calls(problem: Problem, settings: Resolved) -> int:
 
 
 def spare_calls(state: State, settings: Resolved, reason: str) -> float:
-    """How many fresh scores a run that ends for this `reason` can afford."""
+    """How many re-evaluations a run that ends for this `reason` can afford."""
     if np.isnan(state.front.costs).any():
         return 0  # there is no best
     spare = max(0, (settings["max_evaluations"] or math.inf) - state.evaluations)
@@ -54,8 +57,8 @@ def spare_calls(state: State, settings: Resolved, reason: str) -> float:
     return spare
 
 
-class Rescoring:
-    """Up to `validation` fresh scores for each member of a front, within `spare` calls.
+class Reevaluation:
+    """Up to `validation` new scores for each member of a front, within `spare` calls.
 
     If the calls are fewer than the members, evenly spread ones stand for the front.
     """
@@ -73,12 +76,16 @@ class Rescoring:
         return self._state.front.genes[self._rows]
 
     def run(self, context: Context, spend_all: bool) -> State:
-        """Unless noise is known or all calls must be spent, the two ends settle it by agreeing."""
+        """The state after re-evaluation.
+
+        If no noise is known, it stops once the front's two ends repeat their scores. With
+        `spend_all`, every member is checked in that way.
+        """
         state = self._state
-        known = self._problem.noisy or state.noise_found
-        first = len(self._rows) if known or spend_all else min(2, len(self._members))
+        noisy = self._problem.noisy or state.noise_found
+        first = len(self._rows) if noisy or spend_all else min(2, len(self._members))
         fresh = self._scored(self.genes[:first], context)
-        if not known and (self._agree(fresh) or self._were_edited(fresh)):
+        if not noisy and (self._scores_repeat(fresh) or self._were_edited(fresh)):
             return replace(state, evaluations=state.evaluations + first)
         if first < len(self._rows):
             later = replace(context, generation=context.generation + 1)  # for other seeds
@@ -89,7 +96,7 @@ class Rescoring:
         """The state with the means of the scores that `genes` got. Failed calls are left out."""
         state, count = self._state, len(self._members)
         members = state.front[self._rows[:count]]
-        old, new = _figures(members), _figures(fresh)
+        old, new = members.costs_and_violations, fresh.costs_and_violations
         for member in range(count):
             own = new[member::count]
             if len(own := own[~np.isnan(own).any(axis=1)]):
@@ -106,8 +113,7 @@ class Rescoring:
 
     def _scored(self, genes: Genes, context: Context) -> Population:
         evaluator = self._problem.evaluator
-        scores = evaluator.new_scores()
-        scores.width = self._state.population.cases.shape[1] or scores.width
+        scores = evaluator.new_scores(self._state.population)
         if evaluator.noisy:
             instances = validation_instances(evaluator.validation_calls, len(self._members))
             evaluator.validate(genes, scores, replace(context, instances=instances[: len(genes)]))
@@ -116,20 +122,17 @@ class Rescoring:
         return evaluator.population(genes, scores.table(), context).without_cases()
 
     def _were_edited(self, fresh: Population) -> bool:
-        """A fitness that improves what it scores gives another value, and yet has no noise."""
+        """A fitness that improves what it scores gives another value, without being noisy."""
         genome = self._problem.genome
         pairs = zip(
             genome.unpack(fresh.genes), genome.unpack(self.genes[: len(fresh)]), strict=True
         )
         return genome.keeps_edits and any(str(new) != str(old) for new, old in pairs)
 
-    def _agree(self, fresh: Population) -> bool:
-        """Within rounding, which may depend on the size of a batch."""
-        old, new = _figures(self._state.front[self._rows[: len(fresh)]]), _figures(fresh)
+    def _scores_repeat(self, fresh: Population) -> bool:
+        """Whether the scores repeat up to rounding, which may depend on the size of a batch."""
+        old = self._state.front[self._rows[: len(fresh)]].costs_and_violations
+        new = fresh.costs_and_violations
         scale = np.nan_to_num(abs(self._state.milestones[0].best.costs[0]), posinf=0)
         close = np.isclose(new, old, rtol=1e-6, atol=np.append(1e-14 * scale, 1e-9))
         return bool((close | np.isnan(new)).all())
-
-
-def _figures(population: Population) -> Floats:
-    return np.column_stack((population.costs, population.violations))

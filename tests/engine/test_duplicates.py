@@ -35,7 +35,7 @@ def test_with_two_objectives_only_those_beyond_the_front_gain():
     assert survivors(rows, 3, infeasible=0.4) == [0, 1, 4]
 
 
-def test_twins_come_after_the_worse_and_before_nan():
+def test_duplicates_come_after_the_worse_and_before_nan():
     rows = [(0, 0, 1), (0, 0, 1), (1, 0, 1), (2, 0, 9), (3, 0, math.nan)]
     assert survivors(rows, 2) == [0, 1]
     assert survivors(rows, 4) == [0, 1, 2, 0]
@@ -66,18 +66,18 @@ def test_a_run_is_the_same_across_a_checkpoint_with_a_larger_budget(tmp_path):
     assert resumed.history == gp.evolve(problem, generations=25, seed=1).history
 
 
-def test_a_chosen_survival_keeps_the_selection_that_presses():
+def test_a_chosen_survival_keeps_the_usual_tournament():
     settings = gp.Evolution(covering()[0], survive=gp.elitist(2)).settings
     assert (settings["select"], settings["survive"]) == (gp.tournament(3), gp.elitist(2))
 
 
-def test_convergence_is_judged_among_the_feasible():
+def test_convergence_counts_only_the_feasible():
     problem = gp.Problem(gp.Reals(2, 0, 9), sum, "min", constraints=lambda x: 4 - x[0] * x[1])
     result = gp.evolve(problem, convergence=0.01, seed=1)
     assert result.stopped_by == "converged" and result.fitness == pytest.approx(4, abs=0.02)
 
 
-def test_parents_are_pressed_only_until_something_is_feasible():
+def test_selection_pressure_lasts_only_until_something_is_feasible():
     problem = gp.Problem(gp.Bits(200), sum, "max", constraints=lambda bits: sum(bits) - 40)
     run = [(each.feasible, each.chances) for each in gp.Evolution(problem, generations=40, seed=1)]
     assert {feasible for feasible, _ in run} == {False, True}

@@ -45,7 +45,7 @@ def test_the_best_ever_is_returned_without_elites():
     assert result.fitness == sum(result.best) == max(seen) > max(map(sum, result.population))
 
 
-def test_users_hold_deap_types_whose_fitness_is_their_own():
+def test_each_individual_has_its_own_deap_fitness():
     result = gp.evolve(onemax(), generations=5, seed=1)
     assert isinstance(result.history, tools.Logbook)
     assert isinstance(result.best.fitness, base.Fitness)
@@ -191,7 +191,7 @@ def test_one_individual_is_not_taken_for_a_list_of_them():
 
 
 @pytest.mark.parametrize("slot", ["repair", "local_search"])
-def test_an_improver_that_leaves_the_bounds_is_named(slot):
+def test_a_repair_or_local_search_that_leaves_the_bounds_is_named(slot):
     def doubled(genes):
         return [2 * gene for gene in genes]
 

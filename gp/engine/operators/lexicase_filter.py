@@ -1,4 +1,4 @@
-"""Lexicase's inner loop: who is left after the cases in a random order."""
+"""Lexicase's inner loop: filtering candidates by the cases in a random order, using bit sets."""
 
 from typing import NamedTuple
 
@@ -9,9 +9,9 @@ from gp.engine.streams import Stream, below, new_stream, restart
 from gp.engine.words import Words, count_ones, to_words
 from primitives.compiler.jit import inner, kernel
 
-_RUNGS = 64  # as a word has bits, so that the last rung holds everyone
-_FEW = 64
-_FEWEST_TO_SORT = 1000  # in a smaller population, listing the pool is quicker than sorting
+_PREFIXES = 64  # as a word has bits, so that the last prefix holds everyone
+_MAX_LISTED = 64  # from more survivors than this, rejection sampling is quicker than listing them
+_MIN_TO_SORT = 1000  # in a smaller population, listing the pool is quicker than sorting
 
 
 class _Table(NamedTuple):
@@ -19,14 +19,14 @@ class _Table(NamedTuple):
 
     errors: Floats
     tolerances: Floats
-    leading: Words
-    """Those with the least error of all."""
+    elite: Words
+    """Those with the least error on the case."""
     passing: Words
     """Those within the tolerance of that."""
     ranked: Indices
     """All, by rising error. It has no rows if sorting them would not pay."""
-    rungs: Words
-    """For each case, ever longer beginnings of `ranked` as sets of bits."""
+    prefixes: Words
+    """For each case, ever longer prefixes of `ranked` as bit sets."""
 
 
 def filter_by_cases(
@@ -38,10 +38,10 @@ def filter_by_cases(
     with np.errstate(over="ignore"):
         passing = to_words(errors <= least + tolerances[:, None])
     # Without tolerances, a large pool seldom loses all of a case's leaders.
-    pays = tolerances.any() and len(sizes) >= _FEWEST_TO_SORT and count > 10 * len(errors)
-    ranked = errors.argsort(axis=1) if pays else np.empty((0, len(sizes)), np.int64)
-    rungs = np.zeros((len(ranked), _RUNGS, passing.shape[1]), np.uint64)
-    table = _Table(errors, tolerances, to_words(errors == least), passing, ranked, rungs)
+    sorts = tolerances.any() and len(sizes) >= _MIN_TO_SORT and count > 10 * len(errors)
+    ranked = errors.argsort(axis=1) if sorts else np.empty((0, len(sizes)), np.int64)
+    prefixes = np.zeros((len(ranked), _PREFIXES, passing.shape[1]), np.uint64)
+    table = _Table(errors, tolerances, to_words(errors == least), passing, ranked, prefixes)
     winners = np.empty(count, np.int64)
     _find_winners(table, groups, sizes, key, winners)
     return winners
@@ -53,30 +53,30 @@ def _bit(member: int) -> np.uint64:
 
 
 @inner
-def _fill_rungs(ranked: Indices, rungs: Words) -> None:
-    """Each rung has as many more members as a set has words."""
-    words = rungs.shape[1]
-    for rung in range(len(rungs)):
-        for word in range(words if rung else 0):
-            rungs[rung, word] = rungs[rung - 1, word]
-        for member in ranked[rung * words : (rung + 1) * words]:
-            rungs[rung, member >> 6] |= _bit(member)
+def _fill_prefixes(ranked: Indices, prefixes: Words) -> None:
+    """Each prefix is longer than the last by as many members as a bit set has words."""
+    words = prefixes.shape[1]
+    for prefix in range(len(prefixes)):
+        for word in range(words if prefix else 0):
+            prefixes[prefix, word] = prefixes[prefix - 1, word]
+        for member in ranked[prefix * words : (prefix + 1) * words]:
+            prefixes[prefix, member >> 6] |= _bit(member)
 
 
 @inner
-def _climb(table: _Table, case: int, alive: Words) -> int:
+def _filter_sorted(table: _Table, case: int, alive: Words) -> int:
     """Keep those within the tolerance of the best that is alive, and count them."""
     errors, ranked, last = table.errors[case], table.ranked[case], 0
     while not alive[ranked[last] >> 6] & _bit(ranked[last]):
         last += 1
-    bar, failing = errors[ranked[last]] + table.tolerances[case], len(ranked)
+    threshold, failing = errors[ranked[last]] + table.tolerances[case], len(ranked)
     while failing - last > 1:
         middle = (last + failing) >> 1
-        last, failing = (middle, failing) if errors[ranked[middle]] <= bar else (last, middle)
-    rung = last // len(alive)
-    for member in ranked[failing : (rung + 1) * len(alive)]:
+        last, failing = (middle, failing) if errors[ranked[middle]] <= threshold else (last, middle)
+    prefix = last // len(alive)
+    for member in ranked[failing : (prefix + 1) * len(alive)]:
         alive[member >> 6] &= ~_bit(member)
-    return _intersect(alive, table.rungs[case, rung])
+    return _intersect(alive, table.prefixes[case, prefix])
 
 
 @inner
@@ -99,11 +99,11 @@ def _intersect(alive: Words, passing: Words) -> int:
 @inner
 def _list_members(alive: Words, pool: Indices, count: int) -> None:
     word, bits, one = 0, alive[0], np.uint64(1)
-    for place in range(count):
+    for index in range(count):
         while not bits:
             word += 1
             bits = alive[word]
-        pool[place] = 64 * word + count_ones(~bits & (bits - one))
+        pool[index] = 64 * word + count_ones(~bits & (bits - one))
         bits &= bits - one
 
 
@@ -111,11 +111,11 @@ def _list_members(alive: Words, pool: Indices, count: int) -> None:
 def _keep_best(errors: Floats, tolerance: float, pool: Indices, count: int) -> int:
     """Move those of the first `count` in the pool that pass to its front. Returns how many."""
     best = np.inf
-    for place in range(count):
-        best = min(best, errors[pool[place]])
+    for index in range(count):
+        best = min(best, errors[pool[index]])
     kept = 0
-    for place in range(count):
-        pool[kept] = member = pool[place]
+    for index in range(count):
+        pool[kept] = member = pool[index]
         kept += errors[member] <= best + tolerance
     return kept
 
@@ -123,15 +123,15 @@ def _keep_best(errors: Floats, tolerance: float, pool: Indices, count: int) -> i
 @inner
 def _draw_by_size(pool: Indices, count: int, sizes: Indices, stream: Stream) -> int:
     winner, total = pool[0], 0
-    for place in range(count):
-        total += sizes[pool[place]]
-        if below(stream, total) < sizes[pool[place]]:
-            winner = pool[place]
+    for index in range(count):
+        total += sizes[pool[index]]
+        if below(stream, total) < sizes[pool[index]]:
+            winner = pool[index]
     return winner
 
 
 @inner
-def _draw_until_alive(alive: Words, groups: Indices, stream: Stream) -> int:
+def _draw_by_rejection(alive: Words, groups: Indices, stream: Stream) -> int:
     while True:
         drawn = groups[below(stream, len(groups))]
         if alive[drawn >> 6] & _bit(drawn):
@@ -153,18 +153,18 @@ def _filter(table: _Table, order: Indices, alive: Words, pool: Indices, stream: 
         drawn = done + below(stream, len(order) - done)  # shuffle only as far as is needed
         order[done], order[drawn] = order[drawn], order[done]
         case = order[done]
-        if not listed and count > len(alive) and _overlap(alive, table.leading[case]):
+        if not listed and count > len(alive) and _overlap(alive, table.elite[case]):
             count = _intersect(alive, table.passing[case])
             continue
         if not listed and count > len(alive) and len(table.ranked):
-            count = _climb(table, case, alive)
+            count = _filter_sorted(table, case, alive)
             continue
         if not listed:
             _list_members(alive, pool, count)
             listed = True
         count = _keep_best(table.errors[case], table.tolerances[case], pool, count)
     if not listed:
-        if count > _FEW:
+        if count > _MAX_LISTED:
             return 0
         _list_members(alive, pool, count)
     return count
@@ -175,13 +175,13 @@ def _find_winners(
     table: _Table, groups: Indices, sizes: Indices, key: int, winners: Indices
 ) -> None:
     for case in range(len(table.ranked)):
-        _fill_rungs(table.ranked[case], table.rungs[case])
+        _fill_prefixes(table.ranked[case], table.prefixes[case])
     stream, order = new_stream(), np.arange(len(table.errors))
-    alive, pool = np.empty(table.leading.shape[1], np.uint64), np.empty(len(sizes), np.int64)
+    alive, pool = np.empty(table.elite.shape[1], np.uint64), np.empty(len(sizes), np.int64)
     for slot in range(len(winners)):
         restart(stream, key, slot)
         count = _filter(table, order, alive, pool, stream)
         if count:
             winners[slot] = _draw_by_size(pool, count, sizes, stream)
         else:
-            winners[slot] = _draw_until_alive(alive, groups, stream)
+            winners[slot] = _draw_by_rejection(alive, groups, stream)

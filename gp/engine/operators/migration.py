@@ -1,4 +1,4 @@
-"""How individuals move between islands."""
+"""Migration between islands."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,8 +26,10 @@ class ring:
     def migrate(self, islands: Sequence[Population]) -> list[Population]:
         if self.migrants == 0:
             return list(islands)
-        settled = []
-        for source, home in zip([islands[-1], *islands], islands, strict=False):
-            arrivals = source[source.best(min(self.migrants, len(home)))]
-            settled.append(arrivals + home[home.best(len(home) - len(arrivals))])
-        return settled
+        migrated = []
+        for source, destination in zip([islands[-1], *islands], islands, strict=False):
+            migrants = source[source.best(min(self.migrants, len(destination)))]
+            migrated.append(
+                migrants + destination[destination.best(len(destination) - len(migrants))]
+            )
+        return migrated

@@ -1,4 +1,4 @@
-"""Rows with room to grow, and a fitness that rewrites the rows that it scores."""
+"""Padded rows, and a fitness that rewrites the rows that it scores."""
 
 import time
 

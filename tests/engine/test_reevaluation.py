@@ -86,13 +86,13 @@ def test_files_hold_the_fresh_mean_and_the_run_can_be_extended(tmp_path):
     assert longer.fitness == pytest.approx(np.mean(trials.scores[-10:]))
 
 
-def test_after_ctrl_c_a_quick_fitness_is_scored_afresh(monkeypatch):
+def test_after_ctrl_c_a_quick_fitness_is_reevaluated(monkeypatch):
     def ctrl_c(now):
         if now.number == 5:
             raise KeyboardInterrupt
 
     monkeypatch.setattr(signals, "_SECOND_INTERRUPT_SECONDS", 0)
-    monkeypatch.setattr("gp.engine.evaluation.rescoring._SECONDS_AFTER_INTERRUPT", 1e6)
+    monkeypatch.setattr("gp.engine.evaluation.reevaluation._SECONDS_AFTER_INTERRUPT", 1e6)
     result = noisy_run(trials := Trials(), callback=ctrl_c)
     assert result.stopped_by == "interrupt"
     assert result.fitness == pytest.approx(np.mean(trials.scores[-10:]))

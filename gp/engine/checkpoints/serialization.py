@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.checkpoints.checkpoint import Arrays
-from gp.engine.evaluation.cache import Known
+from gp.engine.evaluation.cache import CacheSnapshot
 from gp.engine.history import Row
-from gp.engine.population import Population, joined
-from gp.engine.state import Milestone, Position, State
+from gp.engine.population import Population, concatenate
+from gp.engine.state import Milestone, ResumePoint, State
 
 _COLUMNS = ("genes", "costs", "violations", "cases")
 _COUNTERS = [field.name for field in fields(State) if field.type in (int, float, bool)]
@@ -38,19 +38,19 @@ def _cells(column: NDArray[Any]) -> list[Any]:
     return column.tolist() if column.ndim == 1 else list(map(tuple, column.tolist()))
 
 
-def store_position(position: Position, name: str, arrays: Arrays) -> dict[str, Any]:
+def store_resume_point(point: ResumePoint, name: str, arrays: Arrays) -> dict[str, Any]:
     """Add its arrays under `name`, and return the rest of it."""
-    state = position.state
+    state = point.state
     groups = {
         "population": state.population,
         "front": state.front,
-        "milestones": joined([state.front[:0], *(each.best for each in state.milestones)]),
+        "milestones": concatenate([state.front[:0], *(each.best for each in state.milestones)]),
     }
     for group, members in groups.items():
         for column in _COLUMNS:
             arrays[f"{name}/{group}/{column}"] = getattr(members, column)
-    if position.known and position.known.size:
-        keys, values = zip(*position.known.items(), strict=True)
+    if point.cache and point.cache.size:
+        keys, values = zip(*point.cache.items(), strict=True)
         arrays[f"{name}/cache/keys"] = np.frombuffer(b"".join(keys), np.uint8)
         arrays[f"{name}/cache/lengths"] = np.array(list(map(len, keys)))
         arrays[f"{name}/cache/values"] = np.array(values)
@@ -58,14 +58,16 @@ def store_position(position: Position, name: str, arrays: Arrays) -> dict[str, A
         "counters": {counter: getattr(state, counter) for counter in _COUNTERS},
         "milestones": [(each.generation, each.evaluations) for each in state.milestones],
         "islands": [
-            store_position(island, f"{name}/{number}", arrays)
-            for number, island in enumerate(position.islands)
+            store_resume_point(island, f"{name}/{number}", arrays)
+            for number, island in enumerate(point.islands)
         ],
     }
 
 
-def load_position(facts: dict[str, Any], name: str, arrays: Arrays, like: Population) -> Position:
-    """`like` gives the weights, and the genes' type with the alignment that a file forgets."""
+def load_resume_point(
+    facts: dict[str, Any], name: str, arrays: Arrays, like: Population
+) -> ResumePoint:
+    """`like` gives the weights, and the genes' dtype, whose alignment is not saved."""
 
     def group(title: str) -> Population:
         genes, costs, violations, cases = (arrays[f"{name}/{title}/{each}"] for each in _COLUMNS)
@@ -82,15 +84,15 @@ def load_position(facts: dict[str, Any], name: str, arrays: Arrays, like: Popula
         **facts["counters"],
     )
     islands = [
-        load_position(island, f"{name}/{number}", arrays, like)
+        load_resume_point(island, f"{name}/{number}", arrays, like)
         for number, island in enumerate(facts["islands"])
     ]
-    return Position(state, _load_cache(name, arrays), tuple(islands))
+    return ResumePoint(state, _load_cache(name, arrays), tuple(islands))
 
 
-def _load_cache(name: str, arrays: Arrays) -> Known | None:
+def _load_cache(name: str, arrays: Arrays) -> CacheSnapshot | None:
     if f"{name}/cache/keys" not in arrays:
         return None
     joined, lengths = arrays[f"{name}/cache/keys"].tobytes(), arrays[f"{name}/cache/lengths"]
     keys = [joined[start:end] for start, end in pairwise(accumulate(lengths.tolist(), initial=0))]
-    return Known(dict(zip(keys, arrays[f"{name}/cache/values"], strict=True)), len(keys))
+    return CacheSnapshot(dict(zip(keys, arrays[f"{name}/cache/values"], strict=True)), len(keys))

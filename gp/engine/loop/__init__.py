@@ -1,0 +1,1 @@
+"""One generation of the loop, and what is carried from each to the next."""
