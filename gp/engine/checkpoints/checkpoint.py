@@ -6,9 +6,9 @@ import time
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +62,7 @@ def digest(*arrays: NDArray[Any]) -> str:
     return f"{' and '.join(str(array.shape) for array in arrays)} with checksum {checksum:08x}"
 
 
-class Checkpoint:
+class Checkpoint(AbstractContextManager["Checkpoint"]):
     """A checkpoint file, locked from creation until `close` or the end of a `with` block.
 
     The search calls `offer` at each point that it could resume from. The latest offer is written
@@ -94,9 +94,6 @@ class Checkpoint:
                 self.found = self._read(resume)
             held.enter_context(before_termination(self.save))
             self._held = held.pop_all()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -23,8 +23,8 @@ class linear_scaling:
         checks.real_number("a", self.a, 0, 1e300)
         checks.real_number("b", self.b, -1e300, 1e300)
 
-    def __call__(self, merits: Floats, generation: int = 0) -> Floats:
-        return np.maximum(self.a * np.asarray(merits) + self.b, 0)
+    def __call__(self, fitness: Floats, generation: int = 0) -> Floats:
+        return np.maximum(self.a * np.asarray(fitness) + self.b, 0)
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class power_scaling:
         if not callable(self.k):
             checks.real_number("k", self.k, 0)
 
-    def __call__(self, merits: Floats, generation: int = 0) -> Floats:
+    def __call__(self, fitness: Floats, generation: int = 0) -> Floats:
         power = checks.real_number("k", self.k(generation) if callable(self.k) else self.k, 0)
-        return (np.asarray(merits) / (np.max(merits) or 1)) ** power
+        return (np.asarray(fitness) / (np.max(fitness) or 1)) ** power
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,6 @@ class sigma_scaling:
     def __post_init__(self) -> None:
         checks.real_number("c", self.c, 0, 1e6)
 
-    def __call__(self, merits: Floats, generation: int = 0) -> Floats:
-        relative = np.asarray(merits) / (np.max(merits) or 1)
+    def __call__(self, fitness: Floats, generation: int = 0) -> Floats:
+        relative = np.asarray(fitness) / (np.max(fitness) or 1)
         return np.maximum(relative - relative.mean() + self.c * relative.std(), 0)
