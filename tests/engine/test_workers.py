@@ -5,6 +5,7 @@ import sys
 import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -47,9 +48,10 @@ def dies_once(marker):
     """A fitness that ends its process, the first time that it meets a good individual."""
 
     def fitness(bits):
-        if sum(bits) >= 22 and not marker.exists():
-            marker.touch()
-            os._exit(1)
+        if sum(bits) >= 22:
+            with suppress(FileExistsError):
+                marker.touch(exist_ok=False)  # atomic, or two workers could die
+                os._exit(1)
         return sum(bits)
 
     return fitness
