@@ -64,7 +64,7 @@ def _begin(memo: MemoTable, tree: Nodes, blocks: Blocks) -> np.uint64:
 def _hash_block(
     tree: Nodes, ops: Records, blocks: Blocks, index: int, met: int, key: np.uint64
 ) -> tuple[int, np.uint64]:
-    """Hash a block, and append those nested in it to the `met` roots. Returns both anew."""
+    """Hash a block, and append those nested in it to the `met` roots. Returns `met` and `key`."""
     node = root = blocks.roots[index]
     key, blocks.roots[index] = scramble(key + np.uint64(index)), -1
     while node < root + tree[root]["span"]:

@@ -127,7 +127,7 @@ def _address_of(program: Program) -> int:
 
 
 def _scalar_caller(vocabulary: Vocabulary) -> Any:
-    """Runs a tape on one row, with the functions inlined: a loop's call would cost the most."""
+    """Runs a tape on one row. Functions are inlined, as calling a loop costs more than they do."""
     scope = dict(globals())
     steps = []
     for op, symbol in enumerate(vocabulary.symbols):
