@@ -180,11 +180,11 @@ class Agent(Program):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Program:
         clone = self.world._agent(self.row)
-        clone.__dict__.update(copy.deepcopy(self._attachments(), memo))
+        clone.__dict__.update(copy.deepcopy(self._user_attributes(), memo))
         return clone
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return World._agent, (self.world, self.row), self._attachments()
+        return World._agent, (self.world, self.row), self._user_attributes()
 
 
 def _rebuilt(starts: State, constants: Any, arguments: dict[str, Any]) -> World:
