@@ -20,6 +20,7 @@ from primitives.compiler.jit import inner, int64, kernel
 from primitives.compiler.threaded_code import (
     FAILED,
     INSTRUCTION,
+    Record,
     address_of,
     instruction_at,
     run_from,
@@ -69,15 +70,24 @@ class _Workspace(NamedTuple):
 
 
 @inner
+def _call_back(python: PythonAPI, address: int, op: Record, scratch: int) -> int:
+    """Run an instruction whose op has a callee. Returns the address of the next."""
+    this = instruction_at(address)
+    if not call_python(python, op.callee, this.slot, op.arity, scratch):
+        return FAILED
+    return this.if_true if pointer(this.slot, 0.0)[0] != 0 else this.if_false
+
+
+@inner
 def _dispatch(address: int, tree: Nodes, python: PythonAPI, work: _Workspace) -> bool:
     """Run to the end, or until no step is left. Returns whether no function raised."""
     frame, until, repeat = work.frame[0], work.driver[_UNTIL], work.driver[_REPEAT]
-    while True:
+    while address != FAILED:
         fuel = min(frame.steps, frame.quantum)
         address, left = run_from(address, frame.state, frame.length, fuel)
         frame.steps -= fuel - left
         if address == FAILED or frame.steps == 0 or address == address_of(work.driver[_END]):
-            return address != FAILED
+            break
         this = instruction_at(address)
         if this.pending_block != NO_BLOCK:
             work.entered[frame.entered] = this.pending_block
@@ -92,12 +102,10 @@ def _dispatch(address: int, tree: Nodes, python: PythonAPI, work: _Workspace) ->
                 frame.quantum = min(2 * frame.quantum, _UNLIMITED)
         elif op.callee:
             frame.steps, frame.snapshot_at = frame.steps - 1, 0  # it may have state of its own
-            scratch = int64(work.scratch.ctypes.data)
-            if not call_python(python, op.callee, this.slot, op.arity, scratch):
-                return False
-            address = this.if_true if pointer(this.slot, 0.0)[0] != 0 else this.if_false
+            address = _call_back(python, address, op, int64(work.scratch.ctypes.data))
         else:  # the quantum is over
             until.if_false = address_of(repeat)
+    return address != FAILED
 
 
 @inner
