@@ -26,13 +26,13 @@ from gp.worlds import blocks
 
 POPULATION, TOURNAMENT, CROSSOVER_RATE, MUTATION_RATE = 300, 7, 0.5, 0.2
 
-Routine = Callable[[], Any]
+ScalarFunction = Callable[[], Any]
 
 creator.create("Score", base.Fitness, weights=(1.0,))
 creator.create("Tree", deap_gp.PrimitiveTree, fitness=creator.Score)
 
 
-def in_order(*parts: Routine) -> Routine:
+def in_order(*parts: ScalarFunction) -> ScalarFunction:
     def run() -> None:
         for part in parts:
             part()
@@ -58,7 +58,7 @@ class PlainAnt:
         row, column = self.place
         return (row + self.down) % self.rows, (column + self.across) % self.columns
 
-    def if_food_ahead(self, then: Routine, otherwise: Routine) -> Routine:
+    def if_food_ahead(self, then: ScalarFunction, otherwise: ScalarFunction) -> ScalarFunction:
         return lambda: then() if self.ahead() in self.food else otherwise()
 
     def move(self) -> None:
@@ -72,12 +72,12 @@ class PlainAnt:
             self.time -= 1
             self.down, self.across = side * self.across, -side * self.down
 
-    def score(self, routine: Routine) -> int:
+    def score(self, scalar: ScalarFunction) -> int:
         self.place: tuple[int, int] = (self.start[body.ROW], self.start[body.COLUMN])
         self.down, self.across = 0, 1
         self.food, self.time = set(self.trail), self.start[body.TIME_LEFT]
         while self.time and self.food:
-            routine()
+            scalar()
         return len(self.trail) - len(self.food)
 
 
@@ -111,7 +111,7 @@ class PlainBlocks:
             self.stack.pop()
         return stacked
 
-    def do_until(self, work: Routine, test: Routine) -> bool:
+    def do_until(self, work: ScalarFunction, test: ScalarFunction) -> bool:
         turns = 0
         while not test():
             if turns == 25 or self.turns == 100:
@@ -120,11 +120,11 @@ class PlainBlocks:
             work()
         return True
 
-    def score(self, routine: Routine) -> int:
+    def score(self, scalar: ScalarFunction) -> int:
         solved = 0
         for start in self.starts:
             self.stack, self.turns = list(start), 0
-            routine()
+            scalar()
             solved += self.right() == 9
         return solved
 
@@ -135,7 +135,7 @@ class PlainSketch:
     def __init__(self, sketch: Sketch, _: gp.World) -> None:
         self.sketch, self.pset = sketch, deap_gp.PrimitiveSet("sketch", 0)
         self.state: list[Any] = []
-        forms: dict[Any, tuple[Callable[..., Routine], int]] = {
+        forms: dict[Any, tuple[Callable[..., ScalarFunction], int]] = {
             "+": (lambda a, b: lambda: a() + b(), 2),
             "-": (lambda a, b: lambda: a() - b(), 2),
             "<": (lambda a, b: lambda: a() < b(), 2),
@@ -150,17 +150,19 @@ class PlainSketch:
             else:
                 self.pset.addTerminal(partial(function, self.state), name)
 
-    def choice(self, sensor: Any, then: Routine, otherwise: Routine) -> Routine:
+    def choice(
+        self, sensor: Any, then: ScalarFunction, otherwise: ScalarFunction
+    ) -> ScalarFunction:
         state = self.state
         return lambda: then() if sensor(state) else otherwise()
 
-    def score(self, routine: Routine) -> float:
+    def score(self, scalar: ScalarFunction) -> float:
         state, until, total = self.state, self.sketch.until, 0.0
         for start in self.sketch.starts:
             state[:], before = start, -1
             while state[TIME] != before and not until(state):  # an idle program stays idle
                 before = state[TIME]
-                routine()
+                scalar()
             total += self.sketch.outcome(state)
         return total
 

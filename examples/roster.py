@@ -14,7 +14,7 @@ DISLIKE = {
     "E": {"off": 0, "early": 3, "late": 5, "night": 2},
     "F": {"off": 0, "early": 1, "late": 3, "night": 5},
 }
-DAYS, MOST_SHIFTS = 7, 5
+DAYS, MAX_SHIFTS = 7, 5
 
 
 def weeks(roster):
@@ -32,7 +32,7 @@ def understaffed(roster):
 
 
 def overworked(roster):
-    return [DAYS - week.count("off") - MOST_SHIFTS for week in weeks(roster).values()]
+    return [DAYS - week.count("off") - MAX_SHIFTS for week in weeks(roster).values()]
 
 
 def early_after_night(roster):

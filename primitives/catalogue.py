@@ -15,7 +15,7 @@ BUILT_INS: dict[str, Callable[..., Any]] = {**arithmetic.FUNCTIONS, **logic.FUNC
 _ALIASES = {"add": "+", "sub": "-", "mul": "*", "div": "/", "^": "pow", "**": "pow"}
 _ALIASES |= {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}
 
-OPERATOR_TWINS: dict[Any, str] = {
+OPERATOR_EQUIVALENTS: dict[Any, str] = {
     **{operator.add: "+", operator.sub: "-", operator.mul: "*", operator.truediv: "/"},
     **{operator.neg: "neg", abs: "abs", operator.abs: "abs"},
     **{operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ge: ">=", operator.eq: "=="},
@@ -25,13 +25,15 @@ OPERATOR_TWINS: dict[Any, str] = {
 
 _SAME_NAMES = "sqrt pow exp log sin cos tan tanh asin acos atan"
 _NAMES: dict[Any, str] = {
-    **OPERATOR_TWINS,
+    **OPERATOR_EQUIVALENTS,
     **{np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/", np.negative: "neg"},
     **{np.minimum: "min", np.maximum: "max", math.fabs: "abs", np.abs: "abs", np.square: "square"},
     **{getattr(module, name): name for module in (math, np) for name in _SAME_NAMES.split()},
     **{function: name for name, function in BUILT_INS.items()},
 }
-UFUNC_TWINS = {name: function for function, name in _NAMES.items() if type(function) is np.ufunc}
+UFUNC_EQUIVALENTS = {
+    name: function for function, name in _NAMES.items() if type(function) is np.ufunc
+}
 """NumPy's function for a built-in's name."""
 
 

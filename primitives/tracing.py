@@ -35,7 +35,7 @@ _OTHERS: dict[str, Callable[..., Any]] = {
     "erf": np.vectorize(math.erf),
     "erfc": np.vectorize(math.erfc),
 }
-_MOST_STEPS = 500  # loops are unrolled
+_MAX_STEPS = 500  # loops are unrolled
 
 
 class Untraceable(Exception):
@@ -138,7 +138,7 @@ class _Tracer:
     """The result of a step. Its operators record further steps."""
 
     def __init__(self, steps: list[Step], step: Step) -> None:
-        if len(steps) >= _MOST_STEPS:
+        if len(steps) >= _MAX_STEPS:
             raise Untraceable
         self.steps, self.index, self.is_truth = steps, len(steps), step.is_truth
         steps.append(step)

@@ -9,10 +9,10 @@ HEADER = (
     "|---|---|---|--:|--:|--:|--:|---|"
 )
 
-MOST_EXCESS_GROWTH = 1.5
-MOST_FIXED_SECONDS = 0.1
-LEAST_RATIO = 2
-MOST_LISTED = 10
+MAX_EXCESS_GROWTH = 1.5
+MAX_FIXED_SECONDS = 0.1
+MIN_RATIO = 2
+MAX_LISTED = 10
 
 
 def row(timing: Timing) -> str:
@@ -28,26 +28,26 @@ def gaps(timings: list[Timing]) -> Iterator[str]:
     steep = [
         (-excess, t, f"{_growth(t):.0f} times as long for {t.case.growth:g} times the job")
         for t in timings
-        if (excess := _growth(t) / t.case.growth) > MOST_EXCESS_GROWTH
+        if (excess := _growth(t) / t.case.growth) > MAX_EXCESS_GROWTH
     ]
     fixed = [
         (-t.small, t, f"{_milliseconds(t.small)} ms at the small size")
         for t in timings
-        if t.small > max(MOST_FIXED_SECONDS, t.usual / 2)
+        if t.small > max(MAX_FIXED_SECONDS, t.usual / 2)
     ]
     behind = [
         (t.peer / t.usual, t, _versus(t))
         for t in timings
-        if t.peer is not None and t.peer < LEAST_RATIO * t.usual
+        if t.peer is not None and t.peer < MIN_RATIO * t.usual
     ]
     for title, found in (
         ("Growth well over the job's", steep),
         ("Large fixed costs", fixed),
-        (f"Less than {LEAST_RATIO} times as fast as the peer", behind),
+        (f"Less than {MIN_RATIO} times as fast as the peer", behind),
     ):
         yield f"{title}: {len(found) or 'none'}\n"
         if found:
-            worst = sorted(found, key=lambda gap: gap[0])[:MOST_LISTED]
+            worst = sorted(found, key=lambda gap: gap[0])[:MAX_LISTED]
             yield "".join(f"- {timing.case.name}: {figure}\n" for _, timing, figure in worst)
 
 

@@ -14,7 +14,7 @@ from benchmarks.survey.case import Case, Job
 
 Clock = Callable[[], float]
 
-MOST_REPEATS = 3
+MAX_REPEATS = 3
 ENOUGH_SECONDS = 0.1
 
 
@@ -49,7 +49,7 @@ def _best(job: Job, size: int, clock: Clock) -> float:
     with install_recorder("numba:compiler_lock") as compilations:
         first = _once(job, size, clock)
     seconds = [] if compilations.buffer else [first]
-    while len(seconds) < MOST_REPEATS and sum(seconds) < ENOUGH_SECONDS:
+    while len(seconds) < MAX_REPEATS and sum(seconds) < ENOUGH_SECONDS:
         seconds.append(_once(job, size, clock))
     return min(seconds)
 

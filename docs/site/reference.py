@@ -34,7 +34,7 @@ TOPICS = {
 # What users call on a genome. Its other methods are for the engine and for operators.
 GENOME_METHODS = {"random", "parse", "decode", "play", "total", "cases"}
 # Members that other folders need, and users do not.
-INTERNAL = {"state", "judge", "from_row", "from_rows", "packed", "row"}
+INTERNAL = {"state", "evaluator", "from_row", "from_rows", "packed", "row"}
 SPECIAL_METHODS = {"__call__", "__iter__"}
 # Users are handed these, and never construct one.
 HANDED_OUT = {"Generation", "Program", "Result", "RuleSet"}

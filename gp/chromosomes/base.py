@@ -13,7 +13,7 @@ from gp.engine import checks
 from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Genes, Genome, Indices, LimitError
 from gp.engine.settings import Settings
-from gp.engine.words import Words
+from gp.engine.utils.bitsets import Words
 from primitives.compiler.jit import kernel
 
 _DIVERSITY_PAIRS = 64

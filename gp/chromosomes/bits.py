@@ -12,7 +12,7 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Genes, Indices
-from gp.engine.words import Words, count_ones, to_words
+from gp.engine.utils.bitsets import Words, count_ones, to_words
 from primitives.compiler.jit import inner, kernel
 
 _ASCII_ZERO = ord("0")

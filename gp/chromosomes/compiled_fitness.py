@@ -10,6 +10,7 @@ import numpy as np
 from gp.engine import checks
 from gp.engine.evaluation.fitness import Compiled, CompileError
 from gp.engine.genome import Floats, Genes
+from primitives.compiler.inference import return_type, shape_of
 from primitives.compiler.jit import inner
 
 Load = Callable[[Genes, Genes], None]
@@ -70,7 +71,7 @@ def _loop(function: Any, load: Load, dtype: np.dtype[Any]) -> Any:
             values.append(function(own_buffer[:length]))
         return values
 
-    scalar = isinstance(returned, numba.types.Boolean | numba.types.Integer | numba.types.Float)
+    scalar = shape_of(returned) == ()
     return numba.njit(nogil=True, no_cfunc_wrapper=True)(scalar_loop if scalar else general_loop)
 
 
@@ -78,12 +79,12 @@ def _return_type(function: Any, dtype: np.dtype[Any]) -> Any:
     row = numba.from_dtype(dtype)[::1]
     problem = f"{checks.name_of(function)} must compile for one argument, a 1-D array of {dtype}"
     try:
-        signature = function.typingctx.resolve_function_type(numba.typeof(function), (row,), {})
+        returned = return_type(function, row)
     except Exception as error:  # Numba's errors share no base class
         raise CompileError(
             f"{problem}. Leave out numba.njit to run it as plain Python, or keep to numbers, NumPy "
             f"arrays (no global list or dict) and other njit functions. Numba says: {error}"
         ) from None
-    if signature is None:
+    if returned is None:
         raise CompileError(f"{problem}, but takes only {function.signatures}")
-    return signature.return_type
+    return returned

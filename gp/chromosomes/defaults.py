@@ -16,8 +16,8 @@ from gp.chromosomes.rules.genome import Rules
 from gp.chromosomes.rules.operators import add_rule, rule_crossover, rule_mutation
 from gp.engine.operators import one_of
 from gp.engine.operators.duplicates import no_twins
-from gp.engine.operators.selection import tournament, tournament_until_feasible
 from gp.engine.operators.survival import mu_plus_lambda
+from gp.engine.operators.tournament import tournament, tournament_until_feasible
 from gp.engine.settings import Settings
 
 

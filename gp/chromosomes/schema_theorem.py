@@ -7,7 +7,7 @@ from gp.chromosomes.bits import Bits
 from gp.chromosomes.operators.discrete_crossover import one_point
 from gp.chromosomes.operators.discrete_mutation import bit_flip
 from gp.engine import Evolution, Problem, elitist, roulette
-from gp.engine.words import to_words
+from gp.engine.utils.bitsets import to_words
 
 
 def track_schema(

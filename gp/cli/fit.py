@@ -7,7 +7,7 @@ from typing import Any
 from gp.cli.output import Outputs
 from gp.cli.selection import Roles, held_out_rows, select
 from gp.cli.terminal import show
-from gp.reports.wording import counted
+from gp.reports.formatting import counted
 from gp.tables.dialect import Dialect
 from gp.tables.files import open_table
 from primitives.compiler.jit import announce_compilation

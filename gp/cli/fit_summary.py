@@ -13,14 +13,14 @@ from sklearn.metrics import accuracy_score, r2_score
 
 import gp
 from gp.cli.selection import FEWEST_TO_SPLIT, Selection
-from gp.reports import wording
+from gp.reports import formatting
 from gp.reports.runs import diagnostics
 from gp.reports.runs.estimators import run_of_model
 from gp.trees import Program
+from gp.trees.text.latex import measured
 from gp.trees.text.parsing import parse
-from gp.trees.text.typesetting import measured
 
-_LEAST_DIGITS = 4
+_MIN_DIGITS = 4
 _CHECKED_ROWS = 1000
 _VISIBLE_CHANGE = 2e-3  # of the spread of a formula's values
 
@@ -64,7 +64,9 @@ class FitSummary:
 
     def lines(self) -> list[str]:
         formulas = [f"  {line}" for line in self._formulas()]
-        ending = f"The search had seed {self.model.seed_}. {wording.stop_reason(self._stopped_by)}."
+        ending = (
+            f"The search had seed {self.model.seed_}. {formatting.stop_reason(self._stopped_by)}."
+        )
         return ["", *formulas, "", *self._quality(), self._rows_fitted(), *self._notes, ending]
 
     def report(self, path: Path) -> None:
@@ -90,12 +92,12 @@ class FitSummary:
 
     def _quality(self) -> list[str]:
         measure = "Accuracy" if self.rows.classify else "R²"
-        fitted, tested = (None if each is None else wording.share(each) for each in self._scores)
+        fitted, tested = (None if each is None else formatting.share(each) for each in self._scores)
         lines = [f"{measure} on the fitted rows: {fitted}"]
         if tested is not None:
             lines.insert(0, f"{measure} on the held-out rows: {tested}")
         if self.rows.sigma is not None:
-            chi_squared = wording.number(self.model.reduced_chi_squared_, 3)
+            chi_squared = formatting.number(self.model.reduced_chi_squared_, 3)
             lines.append(f"Chi-squared per degree of freedom: {chi_squared}")
         if self.model.loss_ == "relative_error":
             lines.append("The target spans decades, so the fit counts relative errors.")
@@ -103,7 +105,7 @@ class FitSummary:
 
     def _rows_fitted(self) -> str:
         count, held = len(self.held), int(self.held.sum())
-        used = wording.counted(int(self._used.sum()), "row")
+        used = formatting.counted(int(self._used.sum()), "row")
         start = "The formula, as printed and saved, was fitted on"
         if held:
             return f"{start} {used} drawn at random; {held:,} were held out."
@@ -160,7 +162,7 @@ class FitSummary:
 def rounded(program: Program, columns: NDArray[np.float64]) -> str:
     """The formula with the fewest digits that leave its values on these columns nearly the same."""
     exact = program(*columns)
-    for digits in range(_LEAST_DIGITS, 17):
+    for digits in range(_MIN_DIGITS, 17):
         text = program.infix(digits)
         copied = Program.from_row(program.vocabulary, parse(text, program.vocabulary))
         with np.errstate(all="ignore"):

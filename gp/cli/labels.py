@@ -8,7 +8,7 @@ import pandas as pd
 
 from gp.tables.column import Column
 
-MOST_NAMED_LABELS = 100
+MAX_NAMED_LABELS = 100
 """The most labels in a column that the user has called categorical."""
 
 _RARE, _COMMON = 2, 5  # rows with a label
@@ -17,9 +17,9 @@ _CODE = re.compile(r"\d+|\b\w\b")
 
 def checked_labels(column: Column, is_named: bool) -> pd.Categorical:
     labels = column.labels()
-    if (count := len(labels.categories)) > MOST_NAMED_LABELS:
+    if (count := len(labels.categories)) > MAX_NAMED_LABELS:
         raise ValueError(
-            f"column {column.name!r} has {count:,} labels, and may have {MOST_NAMED_LABELS}"
+            f"column {column.name!r} has {count:,} labels, and may have {MAX_NAMED_LABELS}"
         )
     if not is_named:
         _check_spelling(column, labels)

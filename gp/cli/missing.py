@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gp.reports.wording import counted, listed
+from gp.reports.formatting import counted, listed
 from gp.tables.column import Values
 
 

@@ -56,7 +56,7 @@ class Outputs:
 
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:
     """Refuse, before any work is done, a file that cannot be written or that holds an input."""
-    from gp.engine.files import check_writable  # slow to import, and --help does not need it
+    from gp.engine.utils.files import check_writable  # slow to import, and --help does not need it
 
     taken = {_identity(path): role for role, path in inputs.items() if path is not None}
     for option, path in outputs.items():

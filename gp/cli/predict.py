@@ -12,11 +12,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from gp.cli.terminal import say, show_json
-from gp.engine.files import atomic_write
+from gp.engine.utils.files import atomic_write
 from gp.formulas import classification
 from gp.formulas.column_units import require_unit
 from gp.formulas.times import TimeScale
-from gp.reports.wording import counted, listed
+from gp.reports.formatting import counted, listed
 from gp.storage.files import load_predictor
 from gp.storage.model_records import ColumnRecord, ModelRecord
 from gp.tables.column import Column, Kind, notes_on_units, require_numbers
@@ -25,7 +25,7 @@ from gp.tables.files import open_table
 from gp.tables.names import key, keys_of, tidy, without_unit
 from gp.tables.table import Table
 from gp.tables.writing import Cells, csv_blocks, write_workbook
-from gp.trees.structure import unused
+from gp.trees.structure import unique_name
 from primitives.compiler.jit import announce_compilation
 
 
@@ -53,7 +53,7 @@ def predictions(
     if not len(model.classes) and len(rows := table.rows[np.isinf(values[0]) & ~gaps]):
         say(f"The prediction is infinite for {counted(len(rows), 'row')}: {listed(rows)}.")
     outputs = _output_columns(model, values, gaps | undefined, probabilities)
-    return table, kept | {unused(name, set(kept)): each for name, each in outputs.items()}
+    return table, kept | {unique_name(name, set(kept)): each for name, each in outputs.items()}
 
 
 def write_predictions(
@@ -74,7 +74,7 @@ def write_predictions(
                 file.writelines(blocks)
         say(f"Wrote {counted(len(table.rows), 'row')} to {path}")
     if as_json:
-        show_json({unused("row", set(columns)): table.rows, **pa.table(columns).to_pydict()})
+        show_json({unique_name("row", set(columns)): table.rows, **pa.table(columns).to_pydict()})
     elif path is None:
         sys.stdout.writelines(map(bytes.decode, blocks))
 

@@ -8,7 +8,7 @@ from gp.cli.output import Outputs
 from gp.cli.terminal import show, show_json
 from gp.engine import InfeasibleWarning, Result, checks, evolve
 from gp.problems.catalogue import CATALOGUE
-from gp.reports.wording import clipped, counted, in_full, number, stop_reason
+from gp.reports.formatting import clipped, counted, in_full, number, stop_reason
 from primitives.compiler.jit import announce_compilation
 
 _SHOWN_CHARACTERS = 2000

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gp.cli.labels import MOST_NAMED_LABELS, checked_labels
+from gp.cli.labels import MAX_NAMED_LABELS, checked_labels
 from gp.cli.missing import complete_rows
-from gp.reports.wording import listed
-from gp.tables.column import MOST_LABELS, Column, Kind, Values, notes_on_units, require_numbers
+from gp.reports.formatting import listed
+from gp.tables.column import MAX_LABELS, Column, Kind, Values, notes_on_units, require_numbers
 from gp.tables.table import Table
 from gp.tables.totals import without_totals
 
@@ -208,8 +208,8 @@ def _is_classification(target: pd.Series, task: str | None) -> bool:
         classify = target.dtype == "category" or (few and len(target) > 4 and target.nunique() == 2)
     else:
         classify = task == "classification"
-    if classify and not 2 <= (classes := target.nunique()) <= MOST_NAMED_LABELS:
-        limits = f"from 2 to {MOST_NAMED_LABELS} classes"
+    if classify and not 2 <= (classes := target.nunique()) <= MAX_NAMED_LABELS:
+        limits = f"from 2 to {MAX_NAMED_LABELS} classes"
         raise ValueError(f"the target {target.name!r} must have {limits}, not {classes:,}")
     return classify
 
@@ -234,7 +234,7 @@ def _error_bars(sigma: Column, target: Column) -> NDArray[np.float64]:
 def _notes_on_inputs(inputs: Mapping[str, Values]) -> Iterator[str]:
     for name, values in inputs.items():
         if isinstance(values, pd.Categorical):
-            yield f"Column {name!r} is categorical: {listed(values.categories, MOST_LABELS)}."
+            yield f"Column {name!r} is categorical: {listed(values.categories, MAX_LABELS)}."
         elif (
             isinstance(values, np.ndarray)
             and len(values) > 3

@@ -17,7 +17,7 @@ from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.operators import Mutation
 from gp.engine.operators.roulette import truncation
 from gp.engine.settings import Settings
-from gp.engine.streams import below, new_stream, restart, uniform
+from gp.engine.utils.streams import below, new_stream, restart, uniform
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import Structure
 from primitives.compiler.jit import inner, kernel

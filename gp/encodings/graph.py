@@ -64,25 +64,25 @@ class Graph(NamedTuple):
 
 
 def op_table(trees: Trees, constants: int) -> OpTable:
-    vocabulary, rules = trees.vocabulary, trees.rules
+    vocabulary, tables = trees.vocabulary, trees.tables
     evolving = isinstance(vocabulary.symbols[vocabulary.constant].meaning, Interval)
     constants, outputs = constants * evolving, vocabulary.structure.outputs
     terminals = _fixed_terminals(trees) + [(vocabulary.constant, 0.0)] * constants
-    functions = np.flatnonzero((vocabulary.kinds == Kind.FUNCTION) & (rules.arities > 0))
-    arg_types = rules.takes[:, : max(rules.arities[functions], default=1)].copy()
+    functions = np.flatnonzero((vocabulary.kinds == Kind.FUNCTION) & (tables.arities > 0))
+    arg_types = tables.takes[:, : max(tables.arities[functions], default=1)].copy()
     predefined: list[list[Any]] = [[op] for op, _ in terminals]
-    while not (have := rules.fits[:, [op for op, *_ in predefined]]).any(axis=1).all():
+    while not (have := tables.fits[:, [op for op, *_ in predefined]]).any(axis=1).all():
         missing = have.sum(axis=1) == 0
         for op in functions:
-            wanted = arg_types[op, : rules.arities[op]]
-            if rules.fits[missing, op].any() and not missing[wanted].any():
+            wanted = arg_types[op, : tables.arities[op]]
+            if tables.fits[missing, op].any() and not missing[wanted].any():
                 predefined.append([op, *have[wanted].argmax(axis=1)])
                 break
     width = 1 + arg_types.shape[1]
     return OpTable(
-        rules.arities,
+        tables.arities,
         arg_types,
-        rules.fits,
+        tables.fits,
         (vocabulary.kinds == Kind.FUNCTION) & vocabulary.structure.shared,
         functions,
         np.array([each + [0] * (width - len(each)) for each in predefined], np.int64),
@@ -91,7 +91,7 @@ def op_table(trees: Trees, constants: int) -> OpTable:
         constants,
         outputs,
         vocabulary.op_for(Kind.BUNDLE, 0, outputs) if outputs > 1 else -1,
-        bool(rules.fits[:, [*functions, *(op for op, _ in terminals)]].all()),
+        bool(tables.fits[:, [*functions, *(op for op, _ in terminals)]].all()),
     )
 
 
@@ -151,7 +151,7 @@ def _flatten(graph: Graph, ops: OpTable, count: int) -> int:
     It is the compiled counterpart of `gp.trees.structure.flatten`.
     """
     nodes, written, pending = graph.nodes, graph.written, graph.pending
-    at, recall = len(nodes), len(ops.arities) - 1
+    at, reference = len(nodes), len(ops.arities) - 1
     for vertex in range(count):
         written[vertex] = 0
     for output in range(ops.outputs - 1, -1, -1):
@@ -165,7 +165,7 @@ def _flatten(graph: Graph, ops: OpTable, count: int) -> int:
                 continue
             op, at = graph.vertices[vertex, 0], at - 1
             if written[vertex]:
-                put(nodes, at, recall, 1, float(written[vertex] - at))
+                put(nodes, at, reference, 1, float(written[vertex] - at))
             else:
                 put(nodes, at, op, end - at, graph.values[vertex])
                 written[vertex] = at * ops.shared[op]

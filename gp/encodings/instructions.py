@@ -15,10 +15,10 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Floats, Genes, Indices, LimitError
 from gp.engine.operators import Mutation, one_of
-from gp.engine.operators.selection import tournament
+from gp.engine.operators.tournament import tournament
 from gp.engine.settings import Settings
 from gp.trees.evaluation.interpreter import fold
-from gp.trees.nodes import MOST_DEPTH, MOST_NODES, Nodes
+from gp.trees.nodes import MAX_DEPTH, MAX_NODES, Nodes
 from gp.trees.structure import Structure
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
@@ -50,14 +50,14 @@ class InstructionList(Encoding):
     def _checked_count(self, name: str, count: int) -> int:
         """Check that so many instructions cannot decode to too large or too deep a tree."""
         predefined_calls = len(self._ops.predefined) - self._ops.terminals
-        most = min(MOST_DEPTH - 1, (MOST_NODES - self.outputs - 1) // self._arity)
+        most = min(MAX_DEPTH - 1, (MAX_NODES - self.outputs - 1) // self._arity)
         return checks.whole_number(name, count, 1, most - predefined_calls)
 
     def _set_bounds(self, choices: Sequence[int] | Indices) -> None:
         """Set the genes' bounds. `choices` counts the values of each gene after the constants."""
         constants, interval = self._ops.constants, self.vocabulary.constant
-        low = np.append([self._trees.rules.lows[interval]] * constants, np.zeros(len(choices)))
-        high = np.append([self._trees.rules.highs[interval]] * constants, np.subtract(choices, 1))
+        low = np.append([self._trees.tables.lows[interval]] * constants, np.zeros(len(choices)))
+        high = np.append([self._trees.tables.highs[interval]] * constants, np.subtract(choices, 1))
         super().__init__(low, high)
         self.integer[constants:] = self.categorical[constants:] = True
 

@@ -27,7 +27,7 @@ from gp.engine.context import Context
 from gp.engine.genome import Floats, Genes, Indices, LimitError
 from gp.engine.operators import Mutation
 from gp.engine.settings import Settings
-from gp.engine.streams import Stream, below, new_stream, restart
+from gp.engine.utils.streams import Stream, below, new_stream, restart
 from gp.trees.nodes import NODE, Integers, Nodes
 from gp.trees.program import Program
 from gp.trees.structure import Structure

@@ -23,7 +23,7 @@ from gp.engine.context import Context
 from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.operators import Mutation
 from gp.engine.settings import Settings
-from gp.engine.streams import Stream, below, new_stream, restart
+from gp.engine.utils.streams import Stream, below, new_stream, restart
 from gp.trees.nodes import NODE, Integers, Nodes
 from gp.trees.structure import Structure
 from primitives.compiler.jit import inner, kernel

@@ -1,6 +1,5 @@
 """The evolutionary loop, from problem to result. It knows no representation."""
 
-from gp.engine.cautions import InfeasibleWarning, NoiseWarning
 from gp.engine.checkpoints.run_file import read_checkpoint
 from gp.engine.evaluation.fitness import batch, cases
 from gp.engine.evolution import Evolution, evolve
@@ -17,10 +16,11 @@ from gp.engine.operators.roulette import (
     truncation,
 )
 from gp.engine.operators.scaling import linear_scaling, power_scaling, sigma_scaling
-from gp.engine.operators.selection import tournament
 from gp.engine.operators.survival import elitist, mu_plus_lambda, nsga2, steady_state
+from gp.engine.operators.tournament import tournament
 from gp.engine.problem import Problem
 from gp.engine.result import Generation, Result
+from gp.engine.warnings import InfeasibleWarning, NoiseWarning
 
 __all__ = [
     "Evolution",

@@ -71,7 +71,7 @@ def individuals(name: str, value: Any) -> None:
 
 
 @contextmanager
-def blaming(source: str) -> Iterator[None]:
+def prefix_errors(source: str) -> Iterator[None]:
     """Prefix `source` to the message of a `TypeError` or `ValueError` raised in the block."""
     try:
         yield

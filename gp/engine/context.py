@@ -42,7 +42,7 @@ class Context:
     """For a noisy fitness, the instance on which each individual is to be evaluated."""
     pool: Pool | None = None
     """The run's workers. Outside a run, each evaluation opens a pool of its own."""
-    first_slot: int = 0
+    first_row: int = 0
     """In a worker, the index of its batch's first row among all that are being evaluated."""
     parents: Parents | None = field(default=None, init=False)
     """For an operator that reads its parents' fitness."""

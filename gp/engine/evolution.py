@@ -10,7 +10,6 @@ import numpy as np
 from deap.tools import Logbook
 
 from gp.engine import checks
-from gp.engine.cautions import caution
 from gp.engine.checkpoints.run_file import RestoredRun, RunCheckpoint
 from gp.engine.context import Context
 from gp.engine.evaluation.reevaluation import (
@@ -20,17 +19,18 @@ from gp.engine.evaluation.reevaluation import (
     spare_calls,
 )
 from gp.engine.genome import Floats, Genes
-from gp.engine.history import logbook, updated_row
 from gp.engine.loop.breeding import pack_initial
 from gp.engine.loop.deme import Deme
+from gp.engine.loop.history import logbook, updated_row
+from gp.engine.loop.state import State
 from gp.engine.loop.termination import fraction_spent, reason_to_stop, target_reached
 from gp.engine.parallel.islands import Archipelago
 from gp.engine.problem import Problem, target_costs
-from gp.engine.progress import Progress
 from gp.engine.result import Generation, Result
 from gp.engine.settings import Settings, resolve, settings_in_signature
-from gp.engine.signals import announce_interrupt
-from gp.engine.state import State
+from gp.engine.utils.progress import Progress
+from gp.engine.utils.signals import announce_interrupt
+from gp.engine.warnings import warn_about_result
 from primitives.compiler.jit import clock
 
 
@@ -87,7 +87,7 @@ class Evolution:
         result = self._result()
         if not (self.done or self._warned or result.feasible):  # a stepped run may never end
             self._warned = True
-            caution(result.violation, noise_found=False)
+            warn_about_result(result.violation, noise_found=False)
         return result
 
     def __iter__(self) -> Iterator[Generation]:
@@ -247,7 +247,7 @@ class Evolution:
 
     def _warn_if_done(self) -> None:
         if self.done and self.state is not None:
-            caution(self.state.front.violations[0], self.state.noise_found)
+            warn_about_result(self.state.front.violations[0], self.state.noise_found)
 
     def _update_checkpoint(self) -> None:
         demes = self._demes

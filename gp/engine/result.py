@@ -11,11 +11,11 @@ from deap.tools import Logbook
 from gp.display import for_notebook
 from gp.engine.context import Context
 from gp.engine.genome import Floats, Indices
-from gp.engine.history import plain
+from gp.engine.loop.history import plain
+from gp.engine.loop.state import State
 from gp.engine.operators import Selection
 from gp.engine.population import Population
 from gp.engine.problem import Problem, target_costs
-from gp.engine.state import State
 
 
 @dataclass(frozen=True, eq=False, repr=False)

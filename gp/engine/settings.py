@@ -7,15 +7,15 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, TypeVar
 
 from gp.engine import checks
-from gp.engine.files import FilePath
 from gp.engine.operators import Crossover, Mutation, Operator, Selection, Survival
 from gp.engine.operators.deap_selection import DeapSelection, DeapSurvival
 from gp.engine.operators.deap_variation import DeapCrossover, DeapMutation
 from gp.engine.operators.migration import ring
-from gp.engine.operators.selection import tournament
 from gp.engine.operators.survival import elitist, nsga2
+from gp.engine.operators.tournament import tournament
 from gp.engine.problem import Problem
 from gp.engine.result import Generation
+from gp.engine.utils.files import FilePath
 
 DeapOperator = Callable[..., Any]
 Resolved = dict[str, Any]

@@ -13,10 +13,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from gp.display import for_notebook
 from gp.engine import checks
-from gp.engine.display import for_notebook
-from gp.engine.files import FilePath
 from gp.engine.genome import Floats
+from gp.engine.utils.files import FilePath
 from gp.estimators.frames import Table, as_table
 from gp.estimators.outcome import Outcome
 from gp.estimators.prediction import outputs

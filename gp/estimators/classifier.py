@@ -19,7 +19,7 @@ from gp.formulas import classification
 from gp.formulas.dataset import Dataset
 from gp.formulas.losses import LogLoss
 
-MOST_CLASSES = 100
+MAX_CLASSES = 100
 
 
 @dataclass(eq=False, repr=False)
@@ -68,9 +68,9 @@ def search_classes(estimator: SymbolicEstimator, training: Training) -> Outcome:
         raise ValueError(
             f"y must have at least two classes, but has one class: {classes.tolist()[0]!r}"
         )
-    if len(classes) > MOST_CLASSES:
+    if len(classes) > MAX_CLASSES:
         raise ValueError(
-            f"y may have {MOST_CLASSES} classes, not {len(classes):,}; "
+            f"y may have {MAX_CLASSES} classes, not {len(classes):,}; "
             "SymbolicRegressor takes amounts"
         )
     if (earlier := estimator._earlier) and earlier.classes.tolist() != classes.tolist():

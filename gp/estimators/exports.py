@@ -6,18 +6,18 @@ from gp.estimators.inputs import Column, Inputs
 from gp.estimators.outcome import Outcome
 from gp.formulas.times import UNITS, TimeScale
 from gp.trees.program import Program
-from gp.trees.text import typesetting
-from gp.trees.text.numpy_source import SourceWriter
+from gp.trees.text import latex
+from gp.trees.text.numpy_source import NumPySource
 
 
 def formula_latex(outcome: Outcome, digits: int | None, errors: bool) -> str:
     formulas = [
-        typesetting.latex(program, digits, [each.error for each in numbers if errors])
+        latex.latex(program, digits, [each.error for each in numbers if errors])
         for program, _, numbers in outcome.formulas
     ]
     if len(formulas) == 1:
         return formulas[0]
-    labels = [typesetting.text(str(label)) for label in outcome.searched_classes]
+    labels = [latex.text(str(label)) for label in outcome.searched_classes]
     lines = [f"z_{{{label}}} &= {text}" for label, text in zip(labels, formulas, strict=True)]
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
@@ -30,8 +30,8 @@ def front_latex(outcome: Outcome, digits: int | None) -> str:
     for search, member in outcome.members:
         program, loss, _ = outcome.findings[search].front[member]
         size = f"\\mathbf{{{len(program)}}}" if member == outcome.selected[search] else len(program)
-        cells = [typesetting.text(str(outcome.classes[search]))] if several else []
-        cells += [str(size), typesetting.number(loss, 3), program.latex(digits)]
+        cells = [latex.text(str(outcome.classes[search]))] if several else []
+        cells += [str(size), latex.number(loss, 3), program.latex(digits)]
         lines.append(" & ".join(f"${cell}$" for cell in cells) + r" \\")
     return "\n".join([*lines, r"\hline", r"\end{tabular}"])
 
@@ -73,7 +73,7 @@ def _module(
     name: str, programs: Sequence[Program], inputs: Inputs, result_template: str
 ) -> tuple[str, bool]:
     """The source of a function of a table X, and whether that takes users' functions by keyword."""
-    writer = SourceWriter(programs[0].vocabulary)
+    writer = NumPySource(programs[0].vocabulary)
     results = [writer.expressions(program)[0] for program in programs]
     used_inputs = list(map(inputs.read_by, programs))
     setup = [] if inputs.named else [*_column_selection(inputs, writer), "X = np.asarray(X)"]
@@ -104,7 +104,7 @@ def _module(
     return writer.module(name, ["X"], setup, result), bool(writer.keywords)
 
 
-def _column_selection(inputs: Inputs, writer: SourceWriter) -> list[str]:
+def _column_selection(inputs: Inputs, writer: NumPySource) -> list[str]:
     """Lines that pick a frame's columns by label, if the labels were not all strings in the fit."""
     if not inputs.labelled:
         return []

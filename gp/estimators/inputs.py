@@ -23,7 +23,7 @@ from gp.formulas.times import TimeScale
 from gp.trees.evaluation.tape import aligned_rows
 from gp.trees.program import Program
 
-MOST_LABELS = 100
+MAX_LABELS = 100
 
 _NUMERAL = re.compile(r"[-+\N{MINUS SIGN}]?[$€£]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%€]?")
 """A number as people write it, such as "1,5" or "12 %"."""
@@ -161,10 +161,10 @@ def _column(name: str, cells: pd.Series, unit: str) -> Column:
         if 2 * sum(bool(_NUMERAL.fullmatch(text.strip())) for text in texts) > len(texts):
             return Column(name, unit=unit)  # numbers as text; `_numbers` points out any stray word
     labels = _factorized(cells, name)[1]
-    if len(labels) > MOST_LABELS:
+    if len(labels) > MAX_LABELS:
         raise ValueError(
             f"column {name!r} has {len(labels):,} different labels, but a categorical column may "
-            f"have {MOST_LABELS}; drop it, or group its labels"
+            f"have {MAX_LABELS}; drop it, or group its labels"
         )
     if not declared and len(labels) > max(2, len(cells) * 2 // 3):
         raise ValueError(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.genome import Floats
-from gp.engine.versions import installed_versions
+from gp.engine.utils.versions import installed_versions
 from gp.estimators.inputs import Inputs
 from gp.formulas.dataset import Dataset
 from gp.formulas.result import Formula, SearchResult

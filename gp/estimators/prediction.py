@@ -10,7 +10,7 @@ from gp.engine.genome import Floats
 from gp.engine.parallel.threads import run_slices, thread_count
 from gp.estimators.frames import Table, require_finite_rows
 from gp.estimators.inputs import Inputs
-from gp.trees.evaluation.machine import addresses_of
+from gp.trees.evaluation.evaluator import addresses_of
 from gp.trees.evaluation.tape import (
     TILE_ROWS,
     Instructions,
@@ -26,14 +26,14 @@ from primitives.compiler.addresses import pointer
 from primitives.compiler.jit import inner, kernel
 
 _BLOCK_CELLS = 2**19  # converted, checked and computed while they are in the cache
-_LEAST_BLOCK_ROWS = 4096
+_MIN_BLOCK_ROWS = 4096
 
 
 def outputs(
     programs: Sequence[Program], inputs: Inputs, table: Table, n_jobs: int | None
 ) -> Floats:
     """A row of results for each program. Only the inputs that they read are converted."""
-    machine = programs[0].vocabulary.machine()
+    evaluator = programs[0].vocabulary.evaluator()
     trees = [np.array(program.row) for program in programs]
     reads = list(map(inputs.read_by, programs))
     used = set().union(*reads)
@@ -60,16 +60,16 @@ def outputs(
         block = {op: cells(op, rows) for op in used}
         for tree, ops, out in zip(trees, reads, results[:, rows], strict=True):
             places = _places(ops, [block[op] for op in ops])
-            job = (tree, machine.instructions, len(inputs.names), places, out)
-            finite = finite and machine.run(_compute, *job)
+            job = (tree, evaluator.instructions, len(inputs.names), places, out)
+            finite = finite and evaluator.run(_compute, *job)
         if not finite:
             for index in checked:
                 name = f"column {inputs.columns[index].name!r}"
                 require_finite_rows(inputs.read(table, index), name, table)
 
-    size = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(checked), len(used)))
+    size = max(_MIN_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(checked), len(used)))
     blocks = [slice(start, start + size) for start in range(0, len(table), size)]
-    run_slices(work, blocks, thread_count(n_jobs) if machine.compiled else 1)
+    run_slices(work, blocks, thread_count(n_jobs) if evaluator.compiled else 1)
     return results
 
 

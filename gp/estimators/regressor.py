@@ -21,13 +21,14 @@ from gp.estimators.searching import Searches
 from gp.estimators.training import numeric_target, per_row, relative, training_rows
 from gp.formulas import losses
 from gp.formulas.dataset import Dataset
+from gp.formulas.losses import Loss
 from gp.formulas.options import Options
 from gp.formulas.result import SearchResult
 from gp.trees import PrimitiveSet, Program, Trees
 
 LossName = Literal["auto", "squared_error", "relative_error", "absolute_error", "huber"]
 
-_LOSSES: dict[str, type[losses.Loss]] = {
+_LOSSES: dict[str, type[Loss]] = {
     "auto": losses.SquaredError,
     "squared_error": losses.SquaredError,
     "relative_error": losses.RelativeError,
@@ -53,7 +54,7 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
             all the others. Either way `outliers_` lists them.
     """
 
-    loss: LossName | Callable[[float, float], float] | losses.Loss = "auto"
+    loss: LossName | Callable[[float, float], float] | Loss = "auto"
     huber_delta: float | None = None
     outliers: Literal["keep", "drop"] = "keep"
 
@@ -130,12 +131,12 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         checks.choice("outliers", self.outliers, ("keep", "drop"))
         return replace(super()._options(), outliers=self.outliers)
 
-    def _loss(self, target: Floats) -> losses.Loss:
+    def _loss(self, target: Floats) -> Loss:
         delta = self.huber_delta
         if delta is not None and not 0 < checks.real_number("huber_delta", delta) < math.inf:
             raise ValueError(f"huber_delta must be a number above 0, not {delta}")
-        if isinstance(self.loss, losses.Loss):
-            if self.loss.link is not losses.Loss.link:
+        if isinstance(self.loss, Loss):
+            if self.loss.link is not Loss.link:
                 raise ValueError(f"a formula for y needs a loss with no link, not {self.loss!r}")
             return self.loss
         if callable(self.loss):

@@ -25,7 +25,7 @@ from gp.formulas.search.first_run import compiling_aside
 from gp.formulas.search.loop import Search
 from gp.formulas.search.refit import refitted
 from gp.trees import ParseError, PrimitiveSet, Trees
-from gp.trees.nodes import MOST_DEPTH
+from gp.trees.nodes import MAX_DEPTH
 
 if TYPE_CHECKING:
     from gp.estimators.base import SymbolicEstimator
@@ -78,7 +78,7 @@ class Searches:
             except ParseError as error:
                 raise ValueError(f"initial has a mistake {error}") from None
         pset = PrimitiveSet(names, functions, constants=(-2, 2) if estimator.constants else None)
-        trees = Trees(pset, estimator.max_size, MOST_DEPTH)
+        trees = Trees(pset, estimator.max_size, MAX_DEPTH)
         vocabulary = trees.vocabulary
         for symbol in vocabulary.symbols[len(names) + 1 :]:
             if {symbol.gives, *symbol.takes} != {float} or not symbol.takes:

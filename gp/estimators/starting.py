@@ -7,10 +7,10 @@ import numpy as np
 
 from gp.engine.genome import Genes, LimitError
 from gp.formulas.expression.genome import Formulas
-from gp.formulas.expression.workspace import MOST_CONSTANTS
+from gp.formulas.expression.workspace import MAX_CONSTANTS
 from gp.formulas.result import SearchResult
 from gp.trees import PrimitiveSet, Program, Trees
-from gp.trees.text.syntax import ParseError
+from gp.trees.text.semantics import ParseError
 from primitives import arithmetic
 
 
@@ -57,8 +57,8 @@ def seeds_for(
 
 def _packed(formulas: Formulas, text: str) -> Genes:
     [row] = formulas.pack([text])
-    if formulas.constants_in(row) > MOST_CONSTANTS:
-        raise LimitError(f"a formula may have {MOST_CONSTANTS} constants")
+    if formulas.constants_in(row) > MAX_CONSTANTS:
+        raise LimitError(f"a formula may have {MAX_CONSTANTS} constants")
     if not formulas.admits(row[None])[0]:
         raise LimitError("forbid_nesting or constant_arguments rules that out")
     if not formulas.has_constants and formulas.constants_in(row):

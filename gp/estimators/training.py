@@ -14,7 +14,7 @@ from gp.formulas.table import require_resolved, require_unmasked
 
 _WEIGHT_BITS = 28
 _LARGEST_TARGET = 1e150  # its square must be finite
-_LEAST_RANGE = 1e-140  # of the target; the squares of small misses must not round to 0
+_MIN_RANGE = 1e-140  # of the target; the squares of small misses must not round to 0
 
 
 class Training(NamedTuple):
@@ -121,9 +121,9 @@ def numeric_target(target: NDArray[Any], table: Any = None) -> Floats:
             f"{numbers[row]:g}; rescale y, or drop the row if that marks a gap"
         )
     require_resolved(target, "y")
-    if 0 < np.ptp(numbers) < _LEAST_RANGE:
+    if 0 < np.ptp(numbers) < _MIN_RANGE:
         raise ValueError(
-            f"y must vary by at least {_LEAST_RANGE:g} or not at all, but varies by "
+            f"y must vary by at least {_MIN_RANGE:g} or not at all, but varies by "
             f"{np.ptp(numbers):g}; rescale y"
         )
     return numbers

@@ -12,7 +12,7 @@ from gp.trees.nodes import Integers
 
 _TAIL = 0.002  # of the rows; a larger share shows in any sample
 _DECADES = 1.5  # a target that spans more may have errors in proportion to its size
-_LEAST_SIZE = 1e-135  # the squared residuals of smaller targets would round to 0
+_MIN_SIZE = 1e-135  # the squared residuals of smaller targets would round to 0
 
 
 def spans_decades(target: Floats) -> bool:
@@ -24,7 +24,7 @@ def relative_weights(target: Floats) -> Floats:
     """One over the target's square. If it reaches zero, sizes below the median count as that."""
     sizes = np.abs(target)
     least = sizes.min() if target.min() > 0 or target.max() < 0 else np.median(sizes[sizes > 0])
-    least = max(least, _LEAST_SIZE)
+    least = max(least, _MIN_SIZE)
     return np.maximum((least / np.maximum(sizes, least)) ** 2, 1e-290)
 
 

@@ -11,7 +11,7 @@ from gp.trees.evaluation.tape import aligned_rows
 
 _COPIED_ROWS = 4096  # transposed at a time, which stays in the cache
 _EXACT_INTEGERS = 2**53
-_MOST_ROUNDING = 1e-6  # of a column's range
+_MAX_ROUNDING = 1e-6  # of a column's range
 
 
 def require_finite(
@@ -35,7 +35,7 @@ def require_resolved(values: NDArray[Any], name: str) -> None:
     if values.dtype.kind in "iu":
         low, high = int(values.min()), int(values.max())
         size = max(-low, high)
-        if size > _EXACT_INTEGERS and 0 < _MOST_ROUNDING * (high - low) < math.ulp(size):
+        if size > _EXACT_INTEGERS and 0 < _MAX_ROUNDING * (high - low) < math.ulp(size):
             raise ValueError(
                 f"{name} has whole numbers from {low} to {high}, which are too large and too "
                 f"close together for floating point; subtract an origin such as {low}"

@@ -12,8 +12,8 @@ from gp.worlds import World
 from gp.worlds import ant as body
 from gp.worlds.world import Agent
 
-MOST_SQUARES = 1_000_000
-MOST_STEPS = 1_000_000
+MAX_SQUARES = 1_000_000
+MAX_STEPS = 1_000_000
 
 _DEFAULT_TRAIL = Path(__file__).with_name("meadow_trail.txt")
 
@@ -28,7 +28,7 @@ def ant(trail: str | PathLike[str] | None = None, steps: int = 600, max_size: in
         steps: How many moves and turns the ant has time for.
         max_size: The most nodes of a program.
     """
-    steps = checks.whole_number("steps", steps, 1, MOST_STEPS)
+    steps = checks.whole_number("steps", steps, 1, MAX_STEPS)
     path = _DEFAULT_TRAIL if trail is None else Path(trail)
     grid = np.array([list(row) for row in _read_rows(path)])
     food, [(row, column)] = grid == "#", np.argwhere(grid == "S")
@@ -73,8 +73,8 @@ def ant(trail: str | PathLike[str] | None = None, steps: int = 600, max_size: in
 
 
 def _read_rows(path: Path) -> list[str]:
-    if path.stat().st_size > 4 * MOST_SQUARES:
-        raise ValueError(f"{path} is too large: a trail may have {MOST_SQUARES:,} squares")
+    if path.stat().st_size > 4 * MAX_SQUARES:
+        raise ValueError(f"{path} is too large: a trail may have {MAX_SQUARES:,} squares")
     try:
         lines = path.read_text("utf-8-sig").splitlines()
     except UnicodeDecodeError:
@@ -89,8 +89,8 @@ def _read_rows(path: Path) -> list[str]:
         if len(row) != width:
             raise ValueError(f"{path}, line {number}: {len(row)} squares, but the top has {width}")
     squares = "".join(rows.values())
-    if len(squares) > MOST_SQUARES:
-        raise ValueError(f"{path} is too large: a trail may have {MOST_SQUARES:,} squares")
+    if len(squares) > MAX_SQUARES:
+        raise ValueError(f"{path} is too large: a trail may have {MAX_SQUARES:,} squares")
     if squares.count("S") != 1 or "#" not in squares:
         raise ValueError(
             f"{path} must have one S (start) and some # (food), "

@@ -11,7 +11,7 @@ from gp.problems.domains import BoundView
 from gp.worlds import World, blocks
 from gp.worlds.world import Agent
 
-MOST_LETTERS = 100
+MAX_LETTERS = 100
 
 _RANDOM_STARTS = 148
 _SHOWN_STARTS = 4
@@ -30,8 +30,8 @@ def block_stacking(word: str = "UNIVERSAL", *, moves: bool = False, size: bool =
     """
     if not isinstance(word, str):
         raise TypeError(f"word must be text such as 'UNIVERSAL', not {word!r}")
-    if not 1 <= len(word) <= MOST_LETTERS:
-        raise ValueError(f"word must have 1 to {MOST_LETTERS} letters, not {len(word)}")
+    if not 1 <= len(word) <= MAX_LETTERS:
+        raise ValueError(f"word must have 1 to {MAX_LETTERS} letters, not {len(word)}")
     starts = [blocks.start(stack, len(word)) for stack in _stacks(word)]
     world = World(starts, blocks.functions(len(word)), max_steps=10**9)  # the loops have limits
 

@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from gp.encodings.cartesian import Cartesian
 from gp.engine import Problem, checks
 from gp.engine.settings import Settings
-from gp.trees.base import Branched, Programs, Representation
+from gp.trees.base import Programs, Representation, TreeGenome
 from gp.trees.evaluation.inputs import genome_for_table
 from gp.trees.evaluation.truth_table import TruthTable
 from gp.trees.genome import Trees
 from primitives import PrimitiveSet
 
-MOST_INPUTS = 20
+MAX_INPUTS = 20
 
 _TREE_DEFAULTS: Settings = {"population": 2000, "generations": 1000}
 
@@ -43,7 +43,7 @@ def truth_table(
     """
     programs = genome_for_table(pset, genome)
     fitness = TruthTable(programs, inputs, outputs)
-    defaults = _TREE_DEFAULTS.copy() if isinstance(programs, Branched) else None
+    defaults = _TREE_DEFAULTS.copy() if isinstance(programs, TreeGenome) else None
     return Problem(programs, fitness, "max", fitness.outputs.size, name=name, defaults=defaults)
 
 
@@ -68,7 +68,7 @@ def parity(n: int = 5, *, genome: Representation = Trees) -> Problem:
 
     Past five bits it needs `genome=gp.Subroutines`.
     """
-    cases = _all_cases(checks.whole_number("n", n, 1, MOST_INPUTS))
+    cases = _all_cases(checks.whole_number("n", n, 1, MAX_INPUTS))
     inputs = {f"d{i}": bool for i in range(n)}
     pset = PrimitiveSet(inputs, ["and", "or", "nand", "nor"], output=bool)
     genome = Trees(pset, max_size=256) if genome is Trees else genome
@@ -82,7 +82,7 @@ def multiplier(bits: int = 2, *, genome: Programs | Callable[..., Programs] = Ca
     The inputs are a0, a1, ... and b0, b1, ..., lowest first, as are the outputs. `genome` must
     take `outputs=`, as `gp.Cartesian`, `gp.Linear` and `gp.Stack` do.
     """
-    bits = checks.whole_number("bits", bits, 1, MOST_INPUTS // 2)
+    bits = checks.whole_number("bits", bits, 1, MAX_INPUTS // 2)
     names = [f"{factor}{i}" for factor in "ab" for i in range(bits)]
     pset = PrimitiveSet(dict.fromkeys(names, bool), ["and", "or", "xor", "nand"], output=bool)
     cases = _all_cases(2 * bits)

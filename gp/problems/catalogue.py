@@ -17,7 +17,7 @@ from gp.problems.queens import queens
 from gp.problems.rule_learning.problem import learn_rules, monk1
 from gp.problems.text_matching import match_text
 from gp.problems.tsp import tsp
-from gp.problems.tsp.tsplib import MOST_CITIES, read_tsplib
+from gp.problems.tsp.tsplib import MAX_CITIES, read_tsplib
 from gp.trees import Subroutines
 
 _SENTENCE = "Nothing in biology makes sense except in the light of evolution. "
@@ -57,7 +57,7 @@ def _random_knapsack(items: int) -> Problem:
 
 
 def _random_cities(count: int) -> Problem:
-    count = checks.whole_number("size", count, 1, MOST_CITIES)
+    count = checks.whole_number("size", count, 1, MAX_CITIES)
     x, y = np.random.default_rng(0).uniform(0, 1000, (2, count))
     return tsp(np.hypot(x - x[:, None], y - y[:, None]), coordinates=np.column_stack((x, y)))
 

@@ -23,10 +23,10 @@ from gp.formulas.selection.stability import probes_for
 from gp.problems.domains import BoundMutation
 from gp.problems.symbolic_regression import MeanSquaredError
 from gp.trees.base import Programs, Representation
+from gp.trees.evaluation.fitness import ProgramFitness
 from gp.trees.evaluation.inputs import genome_for_table, input_table
-from gp.trees.evaluation.scoring import ProgramFitness
 from gp.trees.genome import Trees
-from gp.trees.nodes import MOST_DEPTH, MOST_NODES, Nodes
+from gp.trees.nodes import MAX_DEPTH, MAX_NODES, Nodes
 from gp.trees.program import Program
 from gp.trees.symbols import Kind, Symbol
 
@@ -136,7 +136,7 @@ def improvement(
     if genome is Trees:
         [start] = Trees(pset).unpack(Trees(pset).pack_to_score([program]))
         genome = Trees(
-            pset, min(max(32, 2 * len(start)), MOST_NODES), min(start.height + 17, MOST_DEPTH)
+            pset, min(max(32, 2 * len(start)), MAX_NODES), min(start.height + 17, MAX_DEPTH)
         )
     made = genome_for_table(pset, genome)
     [start] = made.unpack(made.pack([program]))

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from gp.engine.frames import masked_as_nan
 from gp.engine.genome import Floats
+from gp.engine.utils.frames import masked_as_nan
 
 File = str | PathLike[str]
 Line = tuple[int, str]

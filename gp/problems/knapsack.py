@@ -10,7 +10,7 @@ from gp.chromosomes import Bits, bit_flip
 from gp.engine import Problem, checks, mu_plus_lambda, tournament
 from gp.engine.context import Context
 from gp.engine.genome import Floats, Genes, Indices
-from gp.engine.words import Words
+from gp.engine.utils.bitsets import Words
 from gp.problems.domains import BoundBatch, BoundMutation, BoundView, packed_bits
 from gp.problems.inputs import File, finite_array, parse_numbers, read_lines
 from primitives.compiler.jit import kernel

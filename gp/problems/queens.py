@@ -8,7 +8,7 @@ from gp.chromosomes import Permutation, swap
 from gp.engine import Problem, checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
-from gp.engine.streams import below, new_stream, restart
+from gp.engine.utils.streams import below, new_stream, restart
 from gp.problems.domains import BoundBatch, BoundMutation, BoundView, permutations
 from primitives.compiler.jit import inner, kernel
 

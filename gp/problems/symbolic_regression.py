@@ -6,20 +6,20 @@ import numpy as np
 from deap.gp import PrimitiveSetTyped
 from numpy.typing import ArrayLike
 
-from gp.engine.frames import masked_as_nan
 from gp.engine.genome import Floats
 from gp.engine.problem import Problem
+from gp.engine.utils.frames import masked_as_nan
 from gp.formulas.table import as_columns, require_finite, require_resolved
 from gp.trees.base import Programs, Representation
 from gp.trees.evaluation.calling.general import case_by_case
+from gp.trees.evaluation.evaluator import addresses_of
+from gp.trees.evaluation.fitness import ProgramFitness
 from gp.trees.evaluation.inputs import genome_for_table, input_table
-from gp.trees.evaluation.machine import addresses_of
-from gp.trees.evaluation.scoring import ProgramFitness
 from gp.trees.evaluation.squared_errors import mean_squared_errors
 from gp.trees.genome import Trees
 from gp.trees.nodes import Nodes
 from primitives.compiler.loops import InexactInteger
-from primitives.routine import as_kind
+from primitives.scalar_function import coerce
 
 
 class MeanSquaredError(ProgramFitness):
@@ -48,7 +48,7 @@ class MeanSquaredError(ProgramFitness):
         require_finite(target.astype(np.float64), "y")
         [self._target] = as_columns(target.reshape(-1, 1), ["y"], self._dtype)
         self._addresses = addresses_of(self._columns)
-        self._machine = vocabulary.machine(self._dtype) if vocabulary.tiled else None
+        self._evaluator = vocabulary.evaluator(self._dtype) if vocabulary.tiled else None
         for column, symbol in zip(self._columns, vocabulary.symbols, strict=False):
             if symbol.gives in (int, bool) and (column != column.astype(symbol.gives)).any():
                 raise ValueError(
@@ -63,15 +63,15 @@ class MeanSquaredError(ProgramFitness):
 
     @property
     def thread_safe(self) -> bool:  # type: ignore[override]
-        if self._machine is not None:
-            self._machine.refresh()
-        return self._machine is not None and self._machine.compiled
+        if self._evaluator is not None:
+            self._evaluator.refresh()
+        return self._evaluator is not None and self._evaluator.compiled
 
     def score_rows(self, rows: Nodes) -> Floats:
-        if self._machine is None:
+        if self._evaluator is None:
             return np.array(list(map(self._score_in_python, rows)))
         try:
-            return mean_squared_errors(self._machine, rows, self._addresses, self._target)
+            return mean_squared_errors(self._evaluator, rows, self._addresses, self._target)
         except InexactInteger:
             if len(rows) == 1:
                 return np.array([self._score_in_python(rows[0])])
@@ -83,7 +83,7 @@ class MeanSquaredError(ProgramFitness):
         )
         with np.errstate(all="ignore"):
             error = np.mean(
-                (np.array([as_kind(float, each) for each in results]) - self._target) ** 2
+                (np.array([coerce(float, each) for each in results]) - self._target) ** 2
             )
         return float(error) if error < np.inf else np.inf
 

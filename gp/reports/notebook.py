@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from gp.reports.drawing import MOST_UNASKED, draw
-from gp.reports.rendering import rendered
-from gp.reports.sources import run_of
+from gp.reports.drawing import MAX_UNASKED, draw
+from gp.reports.drawing.rendering import rendered
+from gp.reports.runs.loading import run_of
 from gp.trees import Program
 
 
 def render(thing: Any) -> str | None:
     """A program as SVG, unless it is too large to draw unasked; anything else as HTML."""
     if isinstance(thing, Program):
-        return rendered(draw(thing), "svg").decode() if len(thing) <= MOST_UNASKED else None
+        return rendered(draw(thing), "svg").decode() if len(thing) <= MAX_UNASKED else None
     from gp.reports.page import card_for
 
     return card_for(run_of(thing))

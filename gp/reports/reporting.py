@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from numpy.typing import ArrayLike
 
 from gp.engine import Result
-from gp.engine.files import FilePath, atomic_write
+from gp.engine.utils.files import FilePath, atomic_write
+from gp.reports.runs.loading import groups_of, is_several, run_of
 from gp.reports.runs.run import Groups, Run
-from gp.reports.sources import groups_of, is_several, run_of
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gp.engine import Result, checks
-from gp.engine.files import FilePath, atomic_write
+from gp.engine.utils.files import FilePath, atomic_write
 from gp.storage import results
 from gp.storage.functions import Functions, MissingFunctionError, by_name
 from gp.storage.migrations import VERSION, migrated
 from gp.storage.records import Record
-from gp.storage.tagged_json import MOST_NESTING, Decoder, encode
+from gp.storage.tagged_json import MAX_NESTING, Decoder, encode
 from gp.trees import Program
 
 if TYPE_CHECKING:
     from gp.estimators.base import SymbolicEstimator
     from gp.storage.model_records import ModelRecord
 
-MOST_BYTES = 256 * 2**20
+MAX_BYTES = 256 * 2**20
 
 _FORMAT = "gp-evolve"
 _KINDS = ("regressor", "classifier", "transformer", "result", "program")
@@ -55,8 +55,8 @@ def save(thing: "Result | SymbolicEstimator | Program", path: FilePath) -> None:
     document = {"format": _FORMAT, "version": VERSION, "checksum": checksum(body), **body}
     text = json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     data = f"{text}\n".encode(errors="backslashreplace")
-    if len(data) > MOST_BYTES:
-        raise ValueError(f"a saved file may have {MOST_BYTES:,} bytes, not {len(data):,}")
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"a saved file may have {MAX_BYTES:,} bytes, not {len(data):,}")
     with atomic_write(path) as file:
         file.write(data)
 
@@ -112,9 +112,9 @@ def checksum(body: dict[str, Any]) -> str:
 
 def _read(name: str) -> tuple[int, dict[str, Any]]:
     with Path(name).expanduser().open("rb") as file:
-        if os.fstat(file.fileno()).st_size > MOST_BYTES:
-            raise ValueError(f"{name} is too large: a saved file has at most {MOST_BYTES:,} bytes")
-        data = file.read(MOST_BYTES)
+        if os.fstat(file.fileno()).st_size > MAX_BYTES:
+            raise ValueError(f"{name} is too large: a saved file has at most {MAX_BYTES:,} bytes")
+        data = file.read(MAX_BYTES)
     if data.startswith(b"PK"):  # an archive
         raise ValueError(
             f"{name} is not a file that gp.save wrote. If it is a checkpoint, open it with "
@@ -126,7 +126,7 @@ def _read(name: str) -> tuple[int, dict[str, Any]]:
             body = {key: document.get(key) for key in ("kind", "content", "sets")}
             intact = document.get("checksum") == checksum(body)
     except RecursionError:
-        raise ValueError(f"{name} is nested deeper than the limit of {MOST_NESTING}") from None
+        raise ValueError(f"{name} is nested deeper than the limit of {MAX_NESTING}") from None
     except ValueError as error:
         raise ValueError(f"{name} is cut off, damaged or not JSON ({error})") from None
     if not isinstance(document, dict) or document.get("format") != _FORMAT:

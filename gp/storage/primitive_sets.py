@@ -11,10 +11,10 @@ from gp.trees import PrimitiveSet, Program
 from gp.trees.structure import Structure
 from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
-from primitives.catalogue import BUILT_INS, UFUNC_TWINS, built_in_name
+from primitives.catalogue import BUILT_INS, UFUNC_EQUIVALENTS, built_in_name
 from primitives.primitive_set import signature_of
 
-MOST_SYMBOLS = 100_000
+MAX_SYMBOLS = 100_000
 
 _TYPES = {kind.__name__: kind for kind in (float, int, bool, str, list, tuple, dict, object)}
 
@@ -62,8 +62,8 @@ def describe(programs: Iterable[Program], vocabulary: Vocabulary) -> dict[str, A
 def rebuild(description: Mapping[str, Any], own: Mapping[str, Any], lenient: bool) -> Vocabulary:
     """`lenient` lets a function that is not in `own` be missing until it is called."""
     count = sum(len(description[part]) for part in ("inputs", "functions", "terminals"))
-    if count > MOST_SYMBOLS:
-        raise ValueError(f"a set may have {MOST_SYMBOLS:,} names, not {count:,}")
+    if count > MAX_SYMBOLS:
+        raise ValueError(f"a set may have {MAX_SYMBOLS:,} names, not {count:,}")
     types: dict[str, type] = dict(_TYPES)
 
     def kind(name: str) -> type:
@@ -84,7 +84,7 @@ def rebuild(description: Mapping[str, Any], own: Mapping[str, Any], lenient: boo
         name, takes = each["name"], each["takes"]
         function: Any = own.get(name)
         if (known := each["built_in"]) and built_in_name(function) != known:
-            function = (UFUNC_TWINS if each.get("numpy") else BUILT_INS)[known]
+            function = (UFUNC_EQUIVALENTS if each.get("numpy") else BUILT_INS)[known]
         if function is None and not lenient:
             raise MissingFunctionError(name)
         signed = BUILT_INS[known] if known else function

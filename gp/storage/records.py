@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self, get_origin
 import msgspec
 from deap.tools import Logbook
 
-from gp.engine.history import logbook
+from gp.engine.loop.history import logbook
 
 Index = Annotated[int, msgspec.Meta(ge=0)]
 

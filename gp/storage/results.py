@@ -8,11 +8,11 @@ import numpy as np
 from deap.tools import Logbook
 
 from gp.engine import Problem, Result, checks
-from gp.engine.cautions import caution
 from gp.engine.genome import Genes, Genome
+from gp.engine.loop.state import Milestone, State
 from gp.engine.population import Population
-from gp.engine.state import Milestone, State
-from gp.engine.versions import installed_versions
+from gp.engine.utils.versions import installed_versions
+from gp.engine.warnings import warn_about_result
 from gp.storage.records import Record
 from gp.storage.tagged_json import Text
 
@@ -147,7 +147,7 @@ def from_record(record: ResultRecord) -> Result:
     result = SavedResult(
         problem, state, record.history, record.stopped_by, settings, record.versions
     )
-    caution(result.violation, result.noise_found)
+    warn_about_result(result.violation, result.noise_found)
     return result
 
 

@@ -22,14 +22,14 @@ from gp.trees import Program
 from gp.trees.text.parsing import parse
 from gp.trees.vocabulary import Vocabulary
 
-MOST_NESTING = 64
+MAX_NESTING = 64
 
-_LEAST_TABLE_ROWS = 100
+_MIN_TABLE_ROWS = 100
 _CONTAINERS = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _DTYPE = re.compile(r"bool|u?int\d+|float\d+|str|object|datetime64\[\w+\]")
 _NUMPY_SCALARS = np.bool_, np.integer, np.floating
 _NESTED = {list, dict}
-_TOO_DEEP = f"saved values may be nested {MOST_NESTING} deep, and no more"
+_TOO_DEEP = f"saved values may be nested {MAX_NESTING} deep, and no more"
 
 _Entry = tuple[Program, dict[str, Any]]
 _Path = tuple[str | int, ...]
@@ -75,7 +75,7 @@ def encode(content: Record) -> tuple[Any, list[Any]]:
 
 def _encode(value: Any, depth: int, found: Mapping[Vocabulary, list[_Entry]]) -> Any:
     """A program becomes text, and is noted in `found` under its set."""
-    if depth > MOST_NESTING:
+    if depth > MAX_NESTING:
         raise ValueError(_TOO_DEEP)
 
     def each(items: Iterable[Any]) -> list[Any]:
@@ -126,7 +126,7 @@ class Decoder:
 
     def decode(self, value: Any, path: _Path = ()) -> Any:
         """`path` has the keys that lead to the value, for an error's message."""
-        if len(path) > MOST_NESTING:
+        if len(path) > MAX_NESTING:
             raise ValueError(_TOO_DEEP)
         if type(value) is list:
             if _NESTED.isdisjoint(map(type, value)):
@@ -188,7 +188,7 @@ def _is_flat(items: list[Any]) -> bool:
 
 def _is_long_table(rows: list[Any]) -> bool:
     """Whether these are many dicts with the same keys, which are then saved by column."""
-    if len(rows) < _LEAST_TABLE_ROWS or set(map(type, rows)) != {dict} or not rows[0]:
+    if len(rows) < _MIN_TABLE_ROWS or set(map(type, rows)) != {dict} or not rows[0]:
         return False
     return len(set(map(tuple, rows))) == 1
 

@@ -18,11 +18,11 @@ from gp.tables.dialect import option
 from gp.tables.names import tidy
 from gp.tables.notation import AMBIGUOUS, NA_VALUES, SYMBOL, Notation
 
-MOST_LABELS = 20
+MAX_LABELS = 20
 FRACTION = "fraction"
 """The unit of cells such as 5%, which are read as 0.05."""
 _SAMPLE = 1000
-_MOST_LISTED = 10
+_MAX_LISTED = 10
 
 _BOOLEANS = ["false", "true"]
 _NUMBER = "|".join(Notation(mark).pattern() for mark in ".,")
@@ -74,12 +74,12 @@ class Column:
             if _match_rate(sample, pattern) >= 0.5:
                 return kind
         spellings = sample.unique()
-        if few := len(spellings) <= MOST_LABELS:  # then include those that the sample missed
+        if few := len(spellings) <= MAX_LABELS:  # then include those that the sample missed
             spellings = _missing_as_null(pa.array(self._labels.categories)).drop_null()
         # Measurements remain so, however many of them are "<0.5" or "n.d.".
         if _match_rate(spellings, _NUMBER) and _match_rate(spellings, f"{_NUMBER}|{_BOUND}") > 0.5:
             return Kind.NUMBERS
-        most = min(MOST_LABELS, max(2, (len(self.cells) - self.cells.null_count) * 2 // 3))
+        most = min(MAX_LABELS, max(2, (len(self.cells) - self.cells.null_count) * 2 // 3))
         if few and len(self._labels.categories) <= most:
             return Kind.LABELS
         # Leaving out "12 kg" as if it were a name would hide an input that the user meant to give.
@@ -223,10 +223,10 @@ class Column:
 def require_numbers(columns: Iterable[Column]) -> None:
     """Raise a `ValueError` that lists these columns' non-numeric cells in row order, if any."""
     places = {column: column._parsed[1] for column in columns}
-    invalid = [(int(place), each) for each in places for place in places[each][:_MOST_LISTED]]
+    invalid = [(int(place), each) for each in places for place in places[each][:_MAX_LISTED]]
     if not invalid:
         return
-    (place, column), *others = sorted(invalid, key=lambda each: each[0])[:_MOST_LISTED]
+    (place, column), *others = sorted(invalid, key=lambda each: each[0])[:_MAX_LISTED]
     cell, problem = column.text()[place : place + 1], "is not a number"
     if _match_rate(cell, _NUMBER):
         if (_symbols(cell)[0].as_py() or "") != column._symbol:
@@ -243,7 +243,7 @@ def require_numbers(columns: Iterable[Column]) -> None:
         advice = "write bare numbers there, or empty the cells"
     if not any(at for at, _ in invalid):
         advice += "; if it holds units, put them in brackets"
-    elif len(places) <= 2 and max(at for at, _ in invalid) < _MOST_LISTED:  # key,value details
+    elif len(places) <= 2 and max(at for at, _ in invalid) < _MAX_LISTED:  # key,value details
         advice += f"; if the header is further down, give its row with {option('header')}"
     raise column.error(place, f"{problem}; {advice}")
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from gp.reports.wording import counted, listed
+from gp.reports.formatting import counted, listed
 from gp.tables import names
 from gp.tables.dialect import Dialect
 from gp.tables.header import is_comment
@@ -21,7 +21,7 @@ from gp.tables.layout import OPEN_QUOTE, Bytes, Layout, layout_of, single_spaced
 from gp.tables.notation import NA_VALUES, Notation, notation_of
 from gp.tables.table import Table, check_shape
 
-_LEAST_BLOCK_BYTES = 2**20
+_MIN_BLOCK_BYTES = 2**20
 _BLOCK_BYTES_PER_COLUMN = 2**12  # or a wide table would have millions of tiny chunks
 
 
@@ -34,7 +34,7 @@ def read_delimited(
     check_shape(header, layout.width, len(layout.sample))
     body = memoryview(data)[layout.start :]
     if layout.width > 1:  # in a single column, a blank line at the end may be an empty cell
-        tail = bytes(body[-_LEAST_BLOCK_BYTES:])
+        tail = bytes(body[-_MIN_BLOCK_BYTES:])
         body = body[: len(body) - len(tail) + len(tail.rstrip(b"\r\n "))]
     if separator == " ":
         body = memoryview(single_spaced_body(bytes(body)))
@@ -109,7 +109,7 @@ def _read(
         pa.py_buffer(body or b"\n"),
         pyarrow.csv.ReadOptions(
             use_threads=on_ragged is None,  # threads do not number the rows
-            block_size=max(_LEAST_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * layout.width),
+            block_size=max(_MIN_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * layout.width),
             column_names=list(types),
         ),
         pyarrow.csv.ParseOptions(
@@ -140,7 +140,7 @@ def _read_ragged(
     try:
         cells = _read(body, layout, on_ragged=set_aside)
     except pa.ArrowInvalid:
-        raise ValueError(f"{OPEN_QUOTE}, or a row is over {_LEAST_BLOCK_BYTES:,} bytes") from None
+        raise ValueError(f"{OPEN_QUOTE}, or a row is over {_MIN_BLOCK_BYTES:,} bytes") from None
     rows = np.arange(cells.num_rows + len(ragged)) + layout.header.end + 1
     rows = rows[~np.isin(rows, list(ragged))]
     comments = [at for at, line in ragged.items() if is_comment(line.split(layout.separator))]

@@ -24,7 +24,7 @@ from gp.tables.notation import Notation
 from gp.tables.table import Table, check_shape
 from gp.tables.workbook import read_workbook
 
-MOST_BYTES = 2_000_000_000
+MAX_BYTES = 2_000_000_000
 
 _BUILT_IN = {"planets": Path(__file__).with_name("planets.csv")}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -74,13 +74,13 @@ def open_table(
 def _content(file: IO[bytes], path: Path) -> Bytes:
     data: Bytes
     if path.suffix.lower() == ".gz":
-        data = gzip.GzipFile(fileobj=file).read(MOST_BYTES + 1)
+        data = gzip.GzipFile(fileobj=file).read(MAX_BYTES + 1)
     elif path.stat().st_size:  # mapped, since reading it into memory would be a serial step
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     else:  # empty, or a pipe
-        data = file.read(MOST_BYTES + 1)
-    if len(data) > MOST_BYTES:
-        raise ValueError(f"a text table may have {MOST_BYTES:,} bytes; save {path} as Parquet")
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"a text table may have {MAX_BYTES:,} bytes; save {path} as Parquet")
     return data
 
 

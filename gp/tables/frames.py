@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from gp.engine import checks
-from gp.engine.files import FilePath
-from gp.reports.wording import counted
+from gp.engine.utils.files import FilePath
+from gp.reports.formatting import counted
 from gp.tables.column import Column, Kind, notes_on_units, require_numbers
 from gp.tables.dialect import Dialect
 from gp.tables.files import open_table

@@ -6,14 +6,14 @@ from collections.abc import Collection, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple, TypeAlias
 
-from gp.reports.wording import listed
+from gp.reports.formatting import listed
 from gp.tables.names import key, tidy, without_unit
 from gp.tables.notation import NA_VALUES
 
 HEAD_ROWS = 200
 """The header must be among this many rows."""
 
-_MOST_METADATA_ROWS = 30
+_MAX_METADATA_ROWS = 30
 """Above a header, more numeric rows than this are data."""
 
 Row: TypeAlias = Sequence[str]
@@ -117,7 +117,7 @@ def _data_above(rows: Sequence[Row], names: Row) -> str:
     """A message if the rows above a header are data: many, all numeric or under the same names."""
     filled = {at: [c for c in map(tidy, row) if c] for at, row in enumerate(rows, 1)}
     data = [at for at, row in filled.items() if any(map(is_value, row)) and not is_comment(row)]
-    if len(data) > _MOST_METADATA_ROWS or any(
+    if len(data) > _MAX_METADATA_ROWS or any(
         (len(filled[at]) > 1 and all(map(is_value, filled[at])))
         or any(row and row[:2] == names[: len(row[:2])] for row in map(filled.get, range(at)))
         for at in data

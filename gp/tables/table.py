@@ -13,14 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gp.reports.wording import listed
+from gp.reports.formatting import listed
 from gp.tables import names
 from gp.tables.column import Column
 from gp.tables.dialect import Dialect, option
 from gp.tables.header import Header
 from gp.tables.notation import Notation
 
-MOST_COLUMNS = 10_000
+MAX_COLUMNS = 10_000
 _NO_ROWS = "the table has a header, but no rows below it"
 
 
@@ -107,8 +107,8 @@ class Table:
 
 
 def check_shape(header: Header, columns: int, rows: int) -> None:
-    if columns > MOST_COLUMNS:
-        raise ValueError(f"a table may have {MOST_COLUMNS:,} columns, not {columns:,}")
+    if columns > MAX_COLUMNS:
+        raise ValueError(f"a table may have {MAX_COLUMNS:,} columns, not {columns:,}")
     if header.doubt:
         raise ValueError(f"{header.doubt}; give the row of names with {option('header')}")
     if not rows:

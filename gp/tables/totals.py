@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gp.reports.wording import listed
+from gp.reports.formatting import listed
 from gp.tables.column import Kind
 from gp.tables.table import Table
 

@@ -12,12 +12,12 @@ from typing import IO, Any, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gp.reports.wording import printable
+from gp.reports.formatting import printable
 
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
 _ROWS_AT_ONCE = 2**16
-_MOST_SHEET_ROWS = 2**20 - 1
+_MAX_SHEET_ROWS = 2**20 - 1
 _INFINITE = (math.inf, -math.inf)
 _FORMULA_START = r"^[-+=@\t\r]"
 _SIGNED_NUMBER = r"^[-+][\d.,]*(?:[eE][-+]?\d+)?$"
@@ -44,10 +44,8 @@ def write_workbook(columns: Mapping[str, Cells], file: IO[bytes]) -> None:
     from openpyxl.cell import WriteOnlyCell
 
     table = pa.table(columns)
-    if len(table) > _MOST_SHEET_ROWS:
-        raise ValueError(
-            f"a sheet may have {_MOST_SHEET_ROWS:,} rows, not {len(table):,}; use .csv"
-        )
+    if len(table) > _MAX_SHEET_ROWS:
+        raise ValueError(f"a sheet may have {_MAX_SHEET_ROWS:,} rows, not {len(table):,}; use .csv")
     book = Workbook(write_only=True)
     sheet = book.create_sheet("predictions")
 

@@ -1,6 +1,6 @@
 """Programs as trees: making, varying, parsing, printing and running them."""
 
-from gp.trees.evaluation.machine import SlowPrimitiveWarning
+from gp.trees.evaluation.evaluator import SlowPrimitiveWarning
 from gp.trees.evaluation.simulation import NonFiniteWarning
 from gp.trees.genome import Trees
 from gp.trees.multitree import Forest
@@ -20,7 +20,7 @@ from gp.trees.operators.variation import (
 from gp.trees.program import Program
 from gp.trees.pruning import prune
 from gp.trees.subroutines import Subroutines
-from gp.trees.text.syntax import ParseError
+from gp.trees.text.semantics import ParseError
 from primitives import PrimitiveSet
 
 __all__ = [

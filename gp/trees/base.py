@@ -1,4 +1,4 @@
-"""The base classes of genomes: `Programs` for evaluators, and `Branched` for tree operators."""
+"""The base classes of genomes: `Programs` for evaluators, and `TreeGenome` for tree operators."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -46,7 +46,7 @@ class Programs(Genome):
         return Simulation(self, function)
 
 
-class Branched(Genome):
+class TreeGenome(Genome):
     """A genome of one tree or of several, to which the tree operators apply."""
 
     known_as = "Trees or Subroutines or Forest or World"

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices, LimitError, StaticLimitError
-from gp.engine.streams import scramble
-from gp.trees.base import Branched, Programs, TreeBatch
+from gp.engine.utils.streams import scramble
+from gp.trees.base import Programs, TreeBatch, TreeGenome
 from gp.trees.growth import draw_constants, random_trees
-from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes, copy_subtree, height
+from gp.trees.nodes import MAX_DEPTH, MAX_NODES, NODE, Nodes, copy_subtree, height
 from gp.trees.program import Program
 from gp.trees.symbols import Kind, fits, mismatch
 from gp.trees.text.parsing import parse
@@ -22,7 +22,7 @@ from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.jit import inner, kernel
 
 
-class Trees(Branched, Programs):
+class Trees(TreeGenome, Programs):
     """Programs as trees, which start by Koza's ramped half-and-half.
 
     Args:
@@ -36,10 +36,10 @@ class Trees(Branched, Programs):
     ) -> None:
         self.vocabulary = pset if isinstance(pset, Vocabulary) else Vocabulary(pset)
         self.pset = self.vocabulary.pset
-        self.max_size = checks.whole_number("max_size", max_size, 1, MOST_NODES)
-        self.max_depth = checks.whole_number("max_depth", max_depth, 0, MOST_DEPTH)
+        self.max_size = checks.whole_number("max_size", max_size, 1, MAX_NODES)
+        self.max_depth = checks.whole_number("max_depth", max_depth, 0, MAX_DEPTH)
         self.full_width = self.max_size
-        self.rules = build_tables(self.vocabulary, self.max_size, self.max_depth)
+        self.tables = build_tables(self.vocabulary, self.max_size, self.max_depth)
 
     def __repr__(self) -> str:
         return f"Trees({self.pset!r}, max_size={self.max_size}, max_depth={self.max_depth})"
@@ -47,18 +47,18 @@ class Trees(Branched, Programs):
     def create(self, count: int, context: Context) -> Genes:
         if self.vocabulary.structure.outputs > 1:
             raise ValueError("a tree has one output; gp.Forest evolves several trees together")
-        return random_trees(count, self.vocabulary, self.rules, context)
+        return random_trees(count, self.vocabulary, self.tables, context)
 
     def _pairs_to_cross(
         self, genes: Genes, families: Indices, context: Context
     ) -> Iterator[TreeBatch]:
-        yield genes, families, self.rules
+        yield genes, families, self.tables
 
     def _trees_to_mutate(
         self, genes: Genes, rows: Indices, context: Context
     ) -> Iterator[TreeBatch]:
-        yield genes, rows, self.rules
-        draw_constants(genes, rows, self.vocabulary, self.rules, context)
+        yield genes, rows, self.tables
+        draw_constants(genes, rows, self.vocabulary, self.tables, context)
 
     def rows(self, genes: Genes) -> Nodes:
         return np.ascontiguousarray(genes)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gp.engine.context import Context
 from gp.engine.operators.deap_variation import seeded_globals
-from gp.engine.streams import Stream, new_stream, restart, uniform
+from gp.engine.utils.streams import Stream, new_stream, restart, uniform
 from gp.trees.nodes import NODE, Integers, Nodes, measure_spans, put
 from gp.trees.symbols import Kind
 from gp.trees.type_tables import TypeTables

@@ -7,13 +7,13 @@ import numpy as np
 
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
-from gp.trees.base import Branched, TreeBatch
+from gp.trees.base import TreeBatch, TreeGenome
 from gp.trees.genome import Trees, differ
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.program import Program
 
 
-class MultiTree(Branched):
+class MultiTree(TreeGenome):
     """A genome whose genes have an axis for individuals, one for their trees and one for nodes."""
 
     def sizes(self, genes: Genes) -> Indices:

@@ -16,8 +16,8 @@ NODE = np.dtype([("op", np.int32), ("span", np.int32), ("value", np.float64)], a
 Nodes = NDArray[np.void]
 Integers = NDArray[np.int64]
 
-MOST_NODES = 10_000
-MOST_DEPTH = 1_000
+MAX_NODES = 10_000
+MAX_DEPTH = 1_000
 
 
 @inner

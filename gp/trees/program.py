@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from deap import gp as deap_gp
 
-from gp.engine.display import for_notebook
+from gp.display import for_notebook
 from gp.trees.evaluation.calling.function import function_for
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import TREE, parts
 from gp.trees.text import printing
+from gp.trees.text.latex import latex
 from gp.trees.text.numpy_source import python_source
 from gp.trees.text.symbolic import to_sympy
-from gp.trees.text.typesetting import latex
 from gp.trees.vocabulary import Vocabulary
 from primitives import PrimitiveSet
 from primitives.constants import edits

@@ -1,7 +1,7 @@
 """Programs that are more than one tree: shared results, several outputs and subroutines.
 
 They keep the packed form of a tree. The root is a `Kind.BUNDLE`, whose children are the outputs, or
-the main tree and the subroutines' definitions. A `Kind.RECALL` leaf refers to a shared result.
+the main tree and the subroutines' definitions. A `Kind.REFERENCE` leaf refers to a shared result.
 Every node comes before all that it depends on, so one pass from last to first runs the program.
 """
 
@@ -17,8 +17,8 @@ from gp.trees.nodes import NODE, Nodes
 from gp.trees.symbols import Kind, Symbol
 from primitives.constants import constant_class
 
-MOST_SUBROUTINES = 8
-MOST_ARGUMENTS = 6  # a Boolean subroutine's truth table then fits in a machine word
+MAX_SUBROUTINES = 8
+MAX_ARGUMENTS = 6  # a Boolean subroutine's truth table then fits in a machine word
 
 Record = tuple[int, int, float]
 """A node's op, span and value."""
@@ -42,8 +42,8 @@ class Structure:
 
     def __post_init__(self) -> None:
         checks.whole_number("outputs", self.outputs, 1, 1000)
-        checks.whole_number("subroutines", self.subroutines, 0, MOST_SUBROUTINES)
-        checks.whole_number("arguments", self.arguments, min(1, self.subroutines), MOST_ARGUMENTS)
+        checks.whole_number("subroutines", self.subroutines, 0, MAX_SUBROUTINES)
+        checks.whole_number("arguments", self.arguments, min(1, self.subroutines), MAX_ARGUMENTS)
         if self.subroutines and (self.shared or self.outputs > 1):
             raise ValueError("a program with subroutines has one output and no shared results")
 
@@ -51,7 +51,7 @@ class Structure:
         """The symbols that it adds to a set with this output type. They avoid the names taken."""
 
         def new(kind: Kind, label: str, arity: int, index: int = 0, meaning: Any = None) -> Symbol:
-            label, takes = unused(label, taken), (output,) * arity
+            label, takes = unique_name(label, taken), (output,) * arity
             name = f"{kind.name.lower()}_{index}_{meaning or arity}"
             node = deap_gp.Primitive(name, takes, output)
             return Symbol(kind, label, output, node, takes, meaning, index)
@@ -65,14 +65,14 @@ class Structure:
                 symbols.append(new(Kind.DEFINITION, f"ADF{index}", 1, index, arity))
         if self.shared:
             node = constant_class(int, object, "recall")
-            symbols.append(Symbol(Kind.RECALL, "recall", object, node, holds=int))
+            symbols.append(Symbol(Kind.REFERENCE, "recall", object, node, holds=int))
         return symbols
 
 
 TREE = Structure()
 
 
-def unused(name: str, taken: set[str]) -> str:
+def unique_name(name: str, taken: set[str]) -> str:
     """The name, with underscores added until it is not taken."""
     while name in taken:
         name += "_"
@@ -93,19 +93,19 @@ def flatten(root: Any, symbols: list[Symbol]) -> Nodes:
     If results may be shared, a function that is met twice is written once. So a graph of n
     edges takes n + 1 nodes, where its tree may take 2**n.
     """
-    recall = len(symbols) - 1 if symbols[-1].kind is Kind.RECALL else None
+    reference = len(symbols) - 1 if symbols[-1].kind is Kind.REFERENCE else None
     records: list[Record] = []  # from the last node to the first
     written: dict[int, int] = {}
     waiting: list[tuple[Any, int | None]] = [(root, None)]
     while waiting:
         vertex, end = waiting.pop()
         if end is not None:
-            if recall is not None and symbols[vertex.op].kind is Kind.FUNCTION:
+            if reference is not None and symbols[vertex.op].kind is Kind.FUNCTION:
                 written[id(vertex)] = len(records)
             records.append((vertex.op, len(records) - end + 1, vertex.value))
-        elif recall is not None and id(vertex) in written:
-            records.append((recall, 1, len(records) - written[id(vertex)]))
-        elif recall is None and not vertex.arguments:
+        elif reference is not None and id(vertex) in written:
+            records.append((reference, 1, len(records) - written[id(vertex)]))
+        elif reference is None and not vertex.arguments:
             records.append((vertex.op, 1, vertex.value))
         else:
             waiting.append((vertex, len(records)))
@@ -118,10 +118,10 @@ def records(packed: bytes) -> list[Record]:
     return list(_RECORD.iter_unpack(packed))
 
 
-def recalled_in(nodes: list[Record], symbols: list[Symbol]) -> set[int]:
-    """The indices of the nodes that a `Kind.RECALL` refers to. The structure must be `shared`."""
-    recall = len(symbols) - 1
-    return {at + int(value) for at, (op, _, value) in enumerate(nodes) if op == recall}
+def referenced_in(nodes: list[Record], symbols: list[Symbol]) -> set[int]:
+    """The indices of the nodes that are referred to. The structure must be `shared`."""
+    reference = len(symbols) - 1
+    return {at + int(value) for at, (op, _, value) in enumerate(nodes) if op == reference}
 
 
 def children(row: Nodes) -> list[Nodes]:

@@ -19,13 +19,13 @@ from gp.trees.genome import Trees, check_depth
 from gp.trees.growth import draw_constants, random_trees
 from gp.trees.multitree import MultiTree, tree_rows
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put
-from gp.trees.structure import MOST_ARGUMENTS, MOST_SUBROUTINES, Structure, in_scope, parts
+from gp.trees.structure import MAX_ARGUMENTS, MAX_SUBROUTINES, Structure, in_scope, parts
 from gp.trees.symbols import Kind
 from gp.trees.type_tables import TypeTables, build_tables
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.jit import kernel
 
-_BASE = MOST_ARGUMENTS + 1  # a scope's arities are encoded as the digits of one number
+_BASE = MAX_ARGUMENTS + 1  # a scope's arities are encoded as the digits of one number
 
 
 class Subroutines(MultiTree, Programs):
@@ -53,14 +53,14 @@ class Subroutines(MultiTree, Programs):
         max_size: int = 64,
         max_depth: int = 17,
     ) -> None:
-        if not isinstance(arities, Sequence) or not 1 <= len(arities) <= MOST_SUBROUTINES:
-            raise ValueError(f"arities must list 1 to {MOST_SUBROUTINES} numbers, not {arities!r}")
-        self.arities = tuple(checks.whole_number("an arity", k, 1, MOST_ARGUMENTS) for k in arities)
+        if not isinstance(arities, Sequence) or not 1 <= len(arities) <= MAX_SUBROUTINES:
+            raise ValueError(f"arities must list 1 to {MAX_SUBROUTINES} numbers, not {arities!r}")
+        self.arities = tuple(checks.whole_number("an arity", k, 1, MAX_ARGUMENTS) for k in arities)
         count, widest = len(self.arities), max(self.arities)
         most = max(count, 3) if max_subroutines is None else max_subroutines
-        self.max_subroutines = checks.whole_number("max_subroutines", most, count, MOST_SUBROUTINES)
+        self.max_subroutines = checks.whole_number("max_subroutines", most, count, MAX_SUBROUTINES)
         most = max(widest, 4) if max_arguments is None else max_arguments
-        self.max_arguments = checks.whole_number("max_arguments", most, widest, MOST_ARGUMENTS)
+        self.max_arguments = checks.whole_number("max_arguments", most, widest, MAX_ARGUMENTS)
         structure = Structure(subroutines=self.max_subroutines, arguments=self.max_arguments)
         self.pset, self.vocabulary = pset, Vocabulary(pset, structure)
         self._trees = Trees(self.vocabulary, max_size, max_depth)
@@ -139,7 +139,7 @@ class Subroutines(MultiTree, Programs):
         pairs = families * genes.shape[1] + branches[:, None]
         mismatched = pairs[(arities[:, 0] != arities[:, 1]).any(axis=1)].ravel()
         before = trees.take(mismatched, axis=0)
-        yield trees, pairs, self._trees.rules
+        yield trees, pairs, self._trees.tables
         invalid = _out_of_scope(
             genes, mismatched, self.vocabulary.kinds, self._indices, self.vocabulary.arities
         )
@@ -162,7 +162,7 @@ class Subroutines(MultiTree, Programs):
                 else self._tables_for(digits, 0)
             )
             yield trees, chosen[scopes == scope], tables
-        draw_constants(trees, chosen, self.vocabulary, self._trees.rules, context)
+        draw_constants(trees, chosen, self.vocabulary, self._trees.tables, context)
 
     def _tables_for(self, callable_arities: tuple[int, ...], parameters: int) -> TypeTables:
         if (callable_arities, parameters) not in self._tables:

@@ -17,7 +17,7 @@ from primitives import PrimitiveSet, arithmetic
 from primitives.catalogue import built_in_name
 from primitives.compiler.purity import analyse
 from primitives.constants import CONSTANT_NAME, Interval, constant_class
-from primitives.routine import Routine, routine_for
+from primitives.scalar_function import ScalarFunction, scalar_function
 
 _POOL_SIZE = 1000
 
@@ -31,7 +31,7 @@ class Kind(IntEnum):
     VALUE = 2
     """A named terminal."""
     FUNCTION = 3
-    RECALL = 4
+    REFERENCE = 4
     """A reference to a shared result: that of the node `value` places further on."""
     PARAMETER = 5
     """An argument, inside a subroutine's body."""
@@ -63,8 +63,8 @@ class Symbol:
     """The values of a constant that no float can hold. A node's `value` is an index into it."""
 
     @cached_property
-    def routine(self) -> Routine:
-        return routine_for(self.meaning, self.takes, self.gives)
+    def scalar(self) -> ScalarFunction:
+        return scalar_function(self.meaning, self.takes, self.gives)
 
     @cached_property
     def built_in(self) -> str | None:
@@ -75,7 +75,7 @@ class Symbol:
     @cached_property
     def is_plain(self) -> bool:
         """Whether its function is only arithmetic and logic, so that it has no side effects."""
-        return bool(self.built_in) or analyse(self.routine.function).obstacle is None
+        return bool(self.built_in) or analyse(self.scalar.function).obstacle is None
 
     @cached_property
     def number(self) -> float:

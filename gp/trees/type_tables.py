@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.trees.nodes import MOST_NODES, Integers, Nodes, height, locate
+from gp.trees.nodes import MAX_NODES, Integers, Nodes, height, locate
 from gp.trees.symbols import Kind, Symbol, fits
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.jit import inner
 from primitives.constants import Interval
 
-IMPOSSIBLE = 10 * MOST_NODES
+IMPOSSIBLE = 10 * MAX_NODES
 """The minimum size of a tree that cannot be built."""
 
 _MIN_GROUP = 16  # fewer inputs are scanned as quickly one by one

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from deap import gp as deap_gp
 
-from gp.trees.nodes import MOST_NODES, NODE, Nodes
+from gp.trees.nodes import MAX_NODES, NODE, Nodes
 from gp.trees.structure import TREE, Record, Structure, Vertex, check_structure
 from gp.trees.symbols import Kind, Symbol, fits, is_number, mismatch, result_types, symbols_of
-from primitives.routine import Routine
+from primitives.scalar_function import ScalarFunction
 
 if TYPE_CHECKING:
-    from gp.trees.evaluation.machine import Machine
+    pass
 
 Made = TypeVar("Made")
 
@@ -40,14 +40,18 @@ class Vocabulary:
         self.ops = {symbol.built_in: op for op, symbol in enumerate(symbols) if symbol.built_in}
         """The ops of the built-ins that the set has, by name."""
         self.types = {self.output}.union(
-            *({*symbol.takes, symbol.gives} for symbol in symbols if symbol.kind is not Kind.RECALL)
+            *(
+                {*symbol.takes, symbol.gives}
+                for symbol in symbols
+                if symbol.kind is not Kind.REFERENCE
+            )
         )
         self._nodes = np.fromiter((symbol.node for symbol in symbols), object)
         self._by_name = {(s.node.name, s.node.ret): op for op, s in enumerate(symbols)}
         self._constants = [(op, s) for op, s in enumerate(symbols) if s.kind is Kind.CONSTANT]
         self._functions = [symbol for symbol in symbols if symbol.kind is Kind.FUNCTION]
-        self._has_value = np.isin(self.kinds, (Kind.CONSTANT, Kind.RECALL))
-        self._derived: dict[Any, Any] = {}
+        self._has_value = np.isin(self.kinds, (Kind.CONSTANT, Kind.REFERENCE))
+        self._cached: dict[Any, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (self.pset, self.structure), [symbol.pool for symbol in self.symbols]
@@ -86,15 +90,15 @@ class Vocabulary:
     @cached_property
     def repeatable(self) -> bool:
         """Whether no function is known to need Python, so a program may safely be run twice."""
-        return self.of_numbers and not any(symbol.routine.obstacle for symbol in self._functions)
+        return self.of_numbers and not any(symbol.scalar.obstacle for symbol in self._functions)
 
     @cached_property
     def elementwise(self) -> bool:
         """For an untyped set: whether a call on arrays runs on each element, not on the whole."""
         if not self.tiled:  # NumPy's own functions are quicker on whole arrays
             return self.plain and not all(type(s.meaning) is np.ufunc for s in self._functions)
-        routines = [symbol.routine for symbol in self._functions]
-        return self.repeatable and all(r.loop(np.float64) and not r.obstacle for r in routines)
+        scalars = [symbol.scalar for symbol in self._functions]
+        return self.repeatable and all(r.loop(np.float64) and not r.obstacle for r in scalars)
 
     @cached_property
     def calls(self) -> list[Callable[..., Any]]:
@@ -124,16 +128,16 @@ class Vocabulary:
                 "numbers, for which True + True is True: give it types, or have them return floats"
             )
 
-    def machine(self, dtype: Any = np.float64) -> "Machine":
+    def evaluator(self, dtype: Any = np.float64) -> "TapeEvaluator":
         """The evaluator of this set's programs on columns of numbers."""
-        from gp.trees.evaluation.machine import Machine
+        from gp.trees.evaluation.evaluator import TapeEvaluator
 
-        return self.derived(Machine, dtype)
+        return self.cached(TapeEvaluator, dtype)
 
-    def derived(self, make: Callable[..., Made], *arguments: Hashable) -> Made:
+    def cached(self, make: Callable[..., Made], *arguments: Hashable) -> Made:
         """`make(vocabulary, *arguments)`, cached for the life of the vocabulary."""
-        if (made := self._derived.get((make, arguments))) is None:
-            made = self._derived.setdefault((make, arguments), make(self, *arguments))
+        if (made := self._cached.get((make, arguments))) is None:
+            made = self._cached.setdefault((make, arguments), make(self, *arguments))
         return made
 
     def op_for(self, kind: Kind, index: int, arity: int) -> int:
@@ -168,10 +172,10 @@ class Vocabulary:
 
     def to_row(self, nodes: Sequence[Any]) -> Nodes:
         """The packed form of DEAP's nodes, which are checked to make one well-typed tree."""
-        if len(nodes) > MOST_NODES:
-            raise ValueError(f"a program may have {MOST_NODES:,} nodes, not {len(nodes):,}")
+        if len(nodes) > MAX_NODES:
+            raise ValueError(f"a program may have {MAX_NODES:,} nodes, not {len(nodes):,}")
         records: list[Record] = []
-        sources: list[Symbol] = []  # of each node's result, which for a recall is another node
+        sources: list[Symbol] = []  # of each node's result, which for a reference is another node
         finished: list[tuple[Symbol, int]] = []
         for node in reversed(nodes):
             op = self._op_of(node)
@@ -183,11 +187,11 @@ class Vocabulary:
                 if not fits(argument.gives, wanted):
                     raise TypeError(mismatch(symbol.label, wanted, argument))
                 span += argument_span
-            if symbol.kind is Kind.RECALL and not 1 <= node.value <= len(records):
-                raise ValueError("the program recalls a result that it does not have")
-            sources.append(sources[-int(node.value)] if symbol.kind is Kind.RECALL else symbol)
+            if symbol.kind is Kind.REFERENCE and not 1 <= node.value <= len(records):
+                raise ValueError("the program refers to a result that it does not have")
+            sources.append(sources[-int(node.value)] if symbol.kind is Kind.REFERENCE else symbol)
             finished.append((sources[-1], span))
-            has_value = symbol.kind in (Kind.CONSTANT, Kind.RECALL)
+            has_value = symbol.kind in (Kind.CONSTANT, Kind.REFERENCE)
             records.append((op, span, symbol.number_of(node.value) if has_value else symbol.number))
         if len(finished) != 1:
             raise ValueError(f"the program must be one tree, not {len(finished)}")
@@ -206,9 +210,9 @@ class Vocabulary:
 
     def _call(self, symbol: Symbol) -> Callable[..., Any]:
         if self.numeric or set(symbol.takes) == {float}:
-            return symbol.routine.returning(symbol.gives)
+            return symbol.scalar.returning(symbol.gives)
         # Not `symbol.routine`, which may be an equivalent built-in that takes numbers only.
-        return Routine(symbol.meaning, symbol.takes) if self.repeatable else symbol.meaning
+        return ScalarFunction(symbol.meaning, symbol.takes) if self.repeatable else symbol.meaning
 
     def _op_of(self, node: Any) -> int:
         kind, value = getattr(node, "ret", object), getattr(node, "value", 0)
@@ -216,7 +220,7 @@ class Vocabulary:
         known = op is not None and len(self.symbols[op].takes) == node.arity
         if op is not None and known and (self.symbols[op].holds is not int or value == int(value)):
             return op
-        # The value of another vocabulary's recall is a distance, and no number of the program.
+        # The value of another vocabulary's reference is a distance, not a number.
         if isinstance(node, deap_gp.Terminal) and isinstance(value, Real) and node.name != "recall":
             op = self.number_op(isinstance(value, Integral), kind)
             if op is not None:

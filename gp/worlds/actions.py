@@ -24,7 +24,7 @@ State = NDArray[Any]
 TRIALS = 16
 """How many calls a compiled function is tested on against Python."""
 
-_MOST_UNCHECKED = 32  # indices below this need no bounds check; longer states share one handler
+_MAX_UNCHECKED = 32  # indices below this need no bounds check; longer states share one handler
 _NUMBERS = (np.bool_, np.integer, float, int, np.floating)
 _PROBES = (0.0, 1.0, 2.0, -1.0, 3.0, 23.0, 70.5)
 _CONVERSIONS = {float: "{}", int: "checked_int({})", bool: "{} != 0"}
@@ -130,7 +130,7 @@ class Action:
 
     def address(self, samples: State) -> int:
         """Its handler's address for states like these, or longer; 0 if it has an `obstacle`."""
-        key = samples.dtype.type, min(samples.shape[1], _MOST_UNCHECKED)
+        key = samples.dtype.type, min(samples.shape[1], _MAX_UNCHECKED)
         with _compile_lock:
             if self.obstacle is None and key not in self._handlers:
                 arguments = self._arguments(f"slots[{index}]" for index in range(self.arity))

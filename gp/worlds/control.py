@@ -9,7 +9,7 @@ from typing import Any
 
 from gp.engine import checks
 
-_MOST_ARGUMENTS = 100
+_MAX_ARGUMENTS = 100
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class sequence:
     arity: int = 2
 
     def __post_init__(self) -> None:
-        checks.whole_number("arity", self.arity, 1, _MOST_ARGUMENTS)
+        checks.whole_number("arity", self.arity, 1, _MAX_ARGUMENTS)
 
     @property
     def name(self) -> str:

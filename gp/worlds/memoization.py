@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.engine.streams import scramble
+from gp.engine.utils.streams import scramble
 from gp.trees.nodes import Integers, Nodes
 from gp.worlds.codegen import CONDITIONAL, LOOP, ROOT, VALUE, Records
 from primitives.compiler.jit import inner, int64
@@ -20,7 +20,7 @@ from primitives.compiler.jit import inner, int64
 Words = NDArray[np.uint64]
 
 _LINKS = 2**18
-_MOST_ROWS, _MOST_WORDS = 2**14, 2**20
+_MAX_ROWS, _MAX_WORDS = 2**14, 2**20
 
 
 class MemoTable(NamedTuple):
@@ -38,7 +38,7 @@ NO_MEMO = MemoTable(np.zeros(0, np.int16), np.zeros((0, 1), np.uint64), 0)
 
 
 def memo_table(outcomes: int) -> MemoTable:
-    rows = min(_MOST_ROWS, max(1, _MOST_WORDS >> outcomes.bit_length()))
+    rows = min(_MAX_ROWS, max(1, _MAX_WORDS >> outcomes.bit_length()))
     return MemoTable(np.zeros(_LINKS, np.int16), np.zeros((rows, outcomes + 1), np.uint64), 0)
 
 

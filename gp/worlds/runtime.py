@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from gp.engine.pareto import Floats
-from gp.trees.evaluation.machine import SlowPrimitiveWarning
+from gp.engine.warnings import warn
+from gp.trees.evaluation.evaluator import SlowPrimitiveWarning
 from gp.trees.nodes import Nodes
 from gp.trees.text import printing
-from gp.trees.warning import warn
 from gp.worlds.actions import TRIALS, Action, State, numpy_might_avoid
 from gp.worlds.codegen import CONDITIONAL, END, FUNCTION, LOOP, OP, REPEAT, SEQUENCE, VALUE
 from gp.worlds.control import do_until, if_then_else, sequence

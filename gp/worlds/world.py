@@ -20,7 +20,7 @@ from gp.worlds.operations import Function, Semantics, state_function, with_place
 from gp.worlds.runtime import Runtime
 from primitives import PrimitiveSet
 
-_MOST_STEPS = 10**15
+_MAX_STEPS = 10**15
 
 
 class World(Trees):
@@ -59,7 +59,7 @@ class World(Trees):
         max_depth: int = 17,
     ) -> None:
         self.starts = _as_starts(starts)
-        self.max_steps = checks.whole_number("max_steps", max_steps, 1, _MOST_STEPS)
+        self.max_steps = checks.whole_number("max_steps", max_steps, 1, _MAX_STEPS)
         for number in terminals.values() if isinstance(terminals, Mapping) else terminals:
             checks.real_number("each of terminals", number)
         pset = PrimitiveSet([], with_placeholders(functions), terminals, constants)

@@ -38,6 +38,11 @@ def nonlocal_names(function: FunctionType) -> list[str]:
     return list(dict.fromkeys([*loaded, *function.__code__.co_freevars]))
 
 
+def names_in(function: Any) -> tuple[str, ...]:
+    """The globals and attributes that it names, if it is a Python function."""
+    return function.__code__.co_names if hasattr(function, "__code__") else ()
+
+
 def resolve(function: FunctionType, name: str) -> Any:
     """The current value of a nonlocal name."""
     if name in function.__code__.co_freevars and function.__closure__:

@@ -99,7 +99,7 @@ def _reads(definition: Definition) -> Iterator[Any]:
         values = [resolve(definition, name) for name in (*names, *code.co_freevars)]
         for value in values:
             yield value
-            if isinstance(value, ModuleType) and _is_ours(value):  # as in `limits.MOST_NODES`
+            if isinstance(value, ModuleType) and _is_ours(value):  # as in `limits.MAX_NODES`
                 attributes = [vars(value)[name] for name in names if name in vars(value)]
                 values += [each for each in attributes if not any(each is seen for seen in values)]
     elif isinstance(definition, EnumType):

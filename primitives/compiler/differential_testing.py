@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from primitives.compiler.loops import raise_failure
 from primitives.compiler.vectorising import LARGEST_COMPILED_INTEGER
 
-_MOST_TRIALS = 200
+_MAX_TRIALS = 200
 _PROBES = (0.0, 1.0, -1.0, 0.37, -0.6, 2.0, -2.6, 23.0, 70.5, -1234.5, 1e-17)
 _PROBES_NOT_FINITE = (math.inf, math.nan)
 _INTEGER_PROBES = (0, 1, -1, 2, 3, -7, 23, 70, 1001, LARGEST_COMPILED_INTEGER - 1)
@@ -24,10 +24,10 @@ def sample_inputs(takes: Sequence[type], has_loops: bool) -> NDArray[np.float64]
     """A row of arguments for each trial. A function with loops might not end on an infinity."""
     reals = _PROBES if has_loops else _PROBES + _PROBES_NOT_FINITE
     probes = [_INTEGER_PROBES if kind is int else reals for kind in takes]
-    if math.prod(map(len, probes)) <= _MOST_TRIALS:
+    if math.prod(map(len, probes)) <= _MAX_TRIALS:
         return np.array(list(product(*probes)), float)
     rng = np.random.default_rng(0)
-    return np.column_stack([rng.choice(each, _MOST_TRIALS) for each in probes]).astype(float)
+    return np.column_stack([rng.choice(each, _MAX_TRIALS) for each in probes]).astype(float)
 
 
 def are_close(first: Any, second: Any, exact: bool = False) -> bool:

@@ -39,6 +39,8 @@ def is_only_indexed(function: Any, position: int = 0, callers: tuple[Any, ...] =
         return False
     for code in bytecode.code_objects(outer):
         steps = list(dis.get_instructions(code))
+        if any(step.opname == "UNARY_INVERT" for step in steps):
+            return False  # `~` negates NumPy's truth values, but not Python's
         callees = _callees(steps, names)
         for use in _uses_of(outer.co_varnames[position], code, steps):
             if not _indexes(steps, use):

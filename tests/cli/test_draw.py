@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gp.reports.spelling import program_from
+from gp.reports.drawing.parsing import infer_program
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ from gp.reports.spelling import program_from
     ],
 )
 def test_inputs_and_functions_are_inferred(text, tree, inputs):
-    program = program_from(text)
+    program = infer_program(text)
     assert (program.prefix(), list(program.vocabulary.inputs)) == (tree, inputs)
 
 
@@ -55,7 +55,7 @@ def test_random_text_gives_a_program_or_a_clear_error():
     words = ["x", "f", "sin", "and", "if", "1", "`a b`", "`", " ", *"((()),;=+-*^<"]
     for _ in range(300):
         try:
-            outcomes.add(len(program_from("".join(rng.choices(words, k=rng.randint(1, 7))))) > 0)
+            outcomes.add(len(infer_program("".join(rng.choices(words, k=rng.randint(1, 7))))) > 0)
         except ValueError:
             outcomes.add("refused")
     assert outcomes == {True, "refused"}

@@ -169,7 +169,7 @@ def test_a_file_that_is_not_what_its_name_says(selected, name):
 
 
 def test_the_size_limit_holds_for_what_a_gzip_file_unpacks_to(selected, monkeypatch):
-    monkeypatch.setattr(files, "MOST_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
     Path("t.csv.gz").write_bytes(gzip.compress(b"x,y\n" + b"1,2\n" * 1000))
     with pytest.raises(ValueError, match="may have 1,000 bytes"):
         selected(Path("t.csv.gz"))

@@ -12,7 +12,7 @@ from sklearn.metrics import r2_score
 
 import gp
 from gp.cli.fit_summary import rounded
-from gp.engine.progress import Progress
+from gp.engine.utils.progress import Progress
 
 
 @pytest.fixture

@@ -55,7 +55,7 @@ def test_a_workbook_gets_numbers_and_text_that_stays_text(command, model, monkey
     assert [cell.value for cell in texts] == ["=note", *notes[:4], "bell\\x07!"]
     assert {cell.data_type for cell in texts} == {"s"}
     assert [cell.value for cell in numbers] == ["prediction", 2.5, None, 3, 3, 3]
-    monkeypatch.setattr("gp.tables.writing._MOST_SHEET_ROWS", 4)
+    monkeypatch.setattr("gp.tables.writing._MAX_SHEET_ROWS", 4)
     assert "4 rows, not 5" in command("predict m.json t.csv -o p.xlsx").err
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import gp
-from gp.engine.progress import Progress
+from gp.engine.utils.progress import Progress
 from gp.problems.catalogue import CATALOGUE
 
 

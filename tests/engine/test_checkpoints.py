@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import gp
-from gp.engine import signals
 from gp.engine.checkpoints import checkpoint
-from gp.engine.files import atomic_write
+from gp.engine.utils import signals
+from gp.engine.utils.files import atomic_write
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs signals")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import gp
-from gp.engine.files import atomic_write
+from gp.engine.utils.files import atomic_write
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs pipes, links and owners")
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import gp
-from gp.engine import progress
+from gp.engine.utils import progress
 
 
 def run(**settings):

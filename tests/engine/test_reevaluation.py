@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gp
-from gp.engine import signals
+from gp.engine.utils import signals
 
 pytestmark = pytest.mark.filterwarnings("error::gp.NoiseWarning")
 

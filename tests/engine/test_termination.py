@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import gp
-from gp.engine import context, evolution, signals
+from gp.engine import context, evolution
 from gp.engine.loop import deme
+from gp.engine.utils import signals
 
 
 def onemax(fitness=sum, n=40, **options):

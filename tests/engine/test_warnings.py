@@ -3,7 +3,7 @@ import inspect
 import pytest
 
 import gp
-from gp.engine.cautions import warn
+from gp.engine.warnings import warn
 
 
 def test_a_warning_names_the_line_that_called_the_library():

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import curve_fit
 
 import gp
-from gp.trees.text.typesetting import measured
+from gp.trees.text.latex import measured
 
 X = np.linspace(1, 3, 80)[:, None]
 T = X[:, 0]

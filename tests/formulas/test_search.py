@@ -193,7 +193,7 @@ def test_ctrl_c_keeps_the_best_so_far(monkeypatch, capsys):
         if state.generation == 5:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("gp.engine.progress.Progress.update", interrupt)
+    monkeypatch.setattr("gp.engine.utils.progress.Progress.update", interrupt)
     X, y = noisy_table()
     model = fit(X, y)
     assert model.findings_.stopped_by == "interrupt"

@@ -178,7 +178,12 @@ def test_an_argument_that_is_only_indexed_does_not_escape(body):
         *["return total(a)", "return np.sum(a)", "return b(a)", "return first(*a)"],
         *["return first(b)(a)", "c = (b if b else first)(a); return c + c + c + c"],
         *["return second(first, b(a))", "return second(row=a, other=b) + f(a, b)"],
-        *["return lambda: a", "return [c for c in a]", "return sum(c for c in a)"],
+        *[
+            "return ~(a[0] > 0)",
+            "return lambda: a",
+            "return [c for c in a]",
+            "return sum(c for c in a)",
+        ],
     ],
 )
 def test_any_other_use_is_an_escape(body):

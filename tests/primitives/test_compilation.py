@@ -11,7 +11,7 @@ import pytest
 from llvmlite.binding import ExecutionEngine
 from numba.core import event
 
-from gp.engine.signals import announce_interrupt
+from gp.engine.utils.signals import announce_interrupt
 from primitives.compiler import compilation
 
 NESTED = """
@@ -93,7 +93,7 @@ def test_ctrl_c_stops_the_thread_that_the_main_one_waits_for(fresh_import):
 def test_only_a_search_that_has_worked_for_a_while_is_kept(fresh_import, monkeypatch, worked, kept):
     run = fresh_import(tiny=NESTED).run
     monkeypatch.setattr(compilation._stopwatch, "first_kernel", compilation.clock() - worked)
-    monkeypatch.setattr("gp.engine.signals._SECOND_INTERRUPT_SECONDS", 0)
+    monkeypatch.setattr("gp.engine.utils.signals._SECOND_INTERRUPT_SECONDS", 0)
     announced = False
     with suppress(KeyboardInterrupt), event.install_listener("numba:run_pass", AtPass(1, ctrl_c)):
         try:

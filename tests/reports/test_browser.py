@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gp
-from gp.trees.text.typesetting import latex
+from gp.trees.text.latex import latex
 
 
 def viewed(view):

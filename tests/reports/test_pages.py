@@ -14,7 +14,7 @@ from gp.formulas.search.budget import Budget
 from gp.formulas.search.checkpoint import open_checkpoint
 from gp.formulas.search.loop import Search
 from gp.reports.runs.diagnostics import on_held_out
-from gp.reports.sources import run_of
+from gp.reports.runs.loading import run_of
 
 
 def onemax(n=12, **options):

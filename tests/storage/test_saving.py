@@ -171,7 +171,7 @@ def test_a_report_has_the_versions_of_the_run_however_often_it_was_saved(path, s
 
 def test_files_past_the_limits_are_refused(path):
     with path.open("wb") as file:
-        file.truncate(files.MOST_BYTES + 1)
+        file.truncate(files.MAX_BYTES + 1)
     with pytest.raises(ValueError, match="too large"):
         gp.load(path)
     document = json.loads((SAMPLES / "result-1.json").read_text())

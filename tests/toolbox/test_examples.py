@@ -404,10 +404,10 @@ def ant():
     def if_food(yes, no):
         return lambda: yes() if world["place"] + world["heading"] in world["food"] else no()
 
-    def eaten(routine):
+    def eaten(scalar):
         world.update(moves=0, place=0, heading=1, food=trail.copy())
         while world["moves"] < 60:
-            routine()
+            scalar()
         return (len(trail) - len(world["food"]),)
 
     pset = pset_of("main", 0, (both, 2), (if_food, 2))

@@ -130,7 +130,7 @@ def test_every_form_of_a_users_function_gives_pythons_answer(name):
     program = trees_of([name]).parse(f"{name}(x, y)")
     assert check(program, list(product(AWKWARD, repeat=2))) > 50
     assert ("*," in program.python()) == (name in OPAQUE)
-    assert program.vocabulary.machine().compiled or name in OPAQUE
+    assert program.vocabulary.evaluator().compiled or name in OPAQUE
 
 
 @pytest.mark.parametrize("names", [list(PLAIN), [*OWN, "+", "-", "*", "/", "<", "if"]])

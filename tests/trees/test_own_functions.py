@@ -26,7 +26,7 @@ def test_a_numeric_function_is_compiled_and_never_complex():
 
     program = program_of(root, "abs(root(x))")
     np.testing.assert_allclose(program(X), [math.nan, 0, 2**0.5, 40**0.5])
-    assert program.vocabulary.machine().compiled
+    assert program.vocabulary.evaluator().compiled
     assert math.isnan(program(-4.0))
 
 
@@ -92,7 +92,7 @@ def test_catching_a_division_by_zero_is_compiled():
 
     program = program_of(inverse, "inverse(x)")
     assert program(X).tolist() == [inverse(value) for value in X.tolist()]
-    assert program.vocabulary.machine().compiled
+    assert program.vocabulary.evaluator().compiled
 
 
 def test_catching_anything_else_runs_in_python():
@@ -115,7 +115,7 @@ def test_integers_that_would_wrap_do_not():
 
     program = program_of(doubled, "doubled(x)")
     assert program(X).tolist() == [doubled(a) for a in X.tolist()]
-    assert not program.vocabulary.machine().can_share()
+    assert not program.vocabulary.evaluator().can_share()
 
 
 def fibonacci(n: int, _: int) -> int:
@@ -136,11 +136,11 @@ def test_a_guard_hides_no_overflow(function):
     pset = gp.PrimitiveSet({"a": int, "b": int}, {"f": function}, output=int)
     program = gp.Trees(pset).parse("f(a, b)")
     assert program(np.arange(101), 12).tolist() == [function(a, 12) for a in range(101)]
-    assert program.vocabulary.machine().compiled
+    assert program.vocabulary.evaluator().compiled
 
 
 def test_small_whole_numbers_need_no_checks():
-    assert program_of(lambda a: 2 * (a > 0) - 1, "lambda(x)").vocabulary.machine().can_share()
+    assert program_of(lambda a: 2 * (a > 0) - 1, "lambda(x)").vocabulary.evaluator().can_share()
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ def test_a_function_that_raises_shows_the_program_and_the_cause():
 def test_a_library_function_is_compiled():
     program = program_of(np.arcsinh, "arcsinh(x)")
     np.testing.assert_allclose(program(X), np.arcsinh(X))
-    assert program.vocabulary.machine().compiled
+    assert program.vocabulary.evaluator().compiled
     assert str(program.sympy()) == "asinh(x)"
 
 
@@ -202,7 +202,7 @@ def test_arguments_with_defaults_keep_them_when_compiled():
 
     program = program_of(line, "line(x)")
     assert program(X).tolist() == (3 * X + 1).tolist()
-    assert program.vocabulary.machine().compiled
+    assert program.vocabulary.evaluator().compiled
 
 
 def test_a_python_function_is_called_once_a_row_around_rows_that_have_no_answer():

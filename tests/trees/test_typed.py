@@ -50,7 +50,7 @@ def test_floats_ints_and_bools_run_compiled_and_agree_with_deap():
         cases = list(zip(*(column.tolist() for column in columns), strict=True))
         wanted = [theirs(*case) for case in cases]
         assert program(*columns).tolist() == wanted == [program(*case) for case in cases]
-    assert trees.vocabulary.machine().compiled
+    assert trees.vocabulary.evaluator().compiled
 
 
 def test_whole_numbers_past_a_floats_reach_stay_exact():

@@ -18,8 +18,8 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Crossover
-from gp.engine.streams import Stream, new_stream, random_bits, restart, uniform
-from gp.engine.words import Words
+from gp.engine.utils.bitsets import Words
+from gp.engine.utils.streams import Stream, new_stream, random_bits, restart, uniform
 from primitives.compiler.jit import inner, kernel
 
 _ALL = np.uint64(2**64 - 1)

@@ -13,7 +13,7 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Mutation
-from gp.engine.words import Words
+from gp.engine.utils.bitsets import Words
 from primitives.compiler.jit import kernel
 
 

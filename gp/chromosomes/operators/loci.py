@@ -10,7 +10,7 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genome, Indices
 from gp.engine.operators import Crossover
-from gp.engine.streams import below, new_stream, restart, uniform
+from gp.engine.utils.streams import below, new_stream, restart, uniform
 from primitives.compiler.jit import kernel
 
 

@@ -13,7 +13,7 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.operators import Crossover
-from gp.engine.streams import Stream, new_stream, random_bits, restart, uniform
+from gp.engine.utils.streams import Stream, new_stream, random_bits, restart, uniform
 from primitives.compiler.jit import inner, int64, kernel
 
 _BLX, _SBX = range(2)

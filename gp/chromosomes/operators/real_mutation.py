@@ -14,7 +14,7 @@ from gp.chromosomes.operators.loci import mutation_sites
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices
-from gp.engine.streams import Stream, below, new_stream, normal, restart, uniform
+from gp.engine.utils.streams import Stream, below, new_stream, normal, restart, uniform
 from primitives.compiler.jit import inner, kernel
 
 _NORMAL_RELATIVE, _NORMAL_ABSOLUTE, _NON_UNIFORM, _POLYNOMIAL = range(4)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gp.chromosomes.rules.attributes import Attribute, Interval, default_names
-from gp.engine.frames import frame_columns
+from gp.engine.utils.frames import frame_columns
 
 if TYPE_CHECKING:
     from gp.chromosomes.rules.genome import Rules

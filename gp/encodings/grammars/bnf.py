@@ -12,7 +12,8 @@ from gp.trees.evaluation.interpreter import fold
 from gp.trees.genome import Trees
 from gp.trees.program import Program
 from gp.trees.symbols import Symbol, fits
-from gp.trees.text import printing
+from gp.trees.text.notation import OPERATORS
+from gp.trees.text.tokens import leaf_text, name_text, number_text
 from primitives.constants import Interval
 
 _NAME = r"<\w(?:[\w -]*\w)?>"
@@ -135,7 +136,7 @@ def implied_bnf(trees: Trees) -> str:
     kinds = list(dict.fromkeys([vocabulary.output, *(t for s in symbols for t in s.takes)]))
     names = {kind: f"<type{index}>" for index, kind in enumerate(kinds)}
     alternatives = [
-        (symbols[op].gives, printing.leaf_text(symbols[op], value, vocabulary))
+        (symbols[op].gives, leaf_text(symbols[op], value, vocabulary))
         for op, value in zip(ops.predefined[:, 0], ops.values.tolist(), strict=False)
     ]
     for symbol in (symbols[op] for op in ops.functions):
@@ -143,7 +144,7 @@ def implied_bnf(trees: Trees) -> str:
     lines = []
     if isinstance(interval := symbols[vocabulary.constant].meaning, Interval):
         numbers = np.linspace(interval.low, interval.high, _CONSTANT_COUNT).tolist()
-        lines.append(f"<number> ::= {' | '.join(printing.number_text(n, 12) for n in numbers)}")
+        lines.append(f"<number> ::= {' | '.join(number_text(n, 12) for n in numbers)}")
         alternatives.append((symbols[vocabulary.constant].gives, "<number>"))
     for kind in reversed(kinds):
         texts = [text for gives, text in alternatives if fits(gives, kind)]
@@ -160,10 +161,10 @@ def spellings(program: Program) -> list[str]:
 
     def bracketed(_: int, symbol: Symbol, value: float, arguments: list[str]) -> str:
         if not arguments:
-            return printing.leaf_text(symbol, value, program.vocabulary)
-        if symbol.label in printing.OPERATORS:
+            return leaf_text(symbol, value, program.vocabulary)
+        if symbol.label in OPERATORS:
             return f"({symbol.label.join(arguments)})"
-        return f"{printing.name_text(symbol)}({','.join(arguments)})"
+        return f"{name_text(symbol)}({','.join(arguments)})"
 
     def implied(op: int, symbol: Symbol, value: float, arguments: list[str]) -> str:
         return _call(symbol, arguments) if arguments else bracketed(op, symbol, value, [])

@@ -12,9 +12,10 @@ import numpy as np
 from gp.encodings.grammars.derivation import Tables, derive_whole, new_derivation
 from gp.encodings.graph import Graph, OpTable, has_type, new_graph, pack_program
 from gp.engine.genome import Floats, Genes
-from gp.trees.nodes import MOST_DEPTH, NODE, Integers, Nodes
-from gp.trees.text.printing import NAME, OPERATORS
-from gp.trees.text.syntax import Builder, unquoted
+from gp.trees.nodes import MAX_DEPTH, NODE, Integers, Nodes
+from gp.trees.text.notation import OPERATORS
+from gp.trees.text.semantics import Builder
+from gp.trees.text.tokens import NAME, unquoted
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.jit import inner, kernel
 
@@ -218,7 +219,7 @@ def parse_programs(genes: Genes, tables: Tables, lexicon: Lexicon, ops: OpTable)
     """The packed programs, with an empty row for each that needs the general parser."""
     out, rows = new_derivation(tables), np.zeros((len(genes), 1), NODE)
     capacity = len(out.tokens)
-    graph, operands = new_graph(ops, min(capacity, MOST_DEPTH)), np.empty(capacity, np.int64)
+    graph, operands = new_graph(ops, min(capacity, MAX_DEPTH)), np.empty(capacity, np.int64)
     pending, state = np.empty((capacity, 3), np.int64), np.empty(3, np.int64)
     parser = Parser(lexicon, ops, graph, operands, pending, state)
     for row in range(len(genes)):

@@ -22,9 +22,9 @@ from gp.engine.context import Context
 from gp.engine.evaluation.fitness import Scorer
 from gp.engine.genome import Genes, Genome, Indices, LimitError
 from gp.engine.operators import Crossover, Mutation
-from gp.engine.operators.selection import tournament
+from gp.engine.operators.tournament import tournament
 from gp.engine.settings import Settings
-from gp.trees.nodes import MOST_NODES, Nodes
+from gp.trees.nodes import MAX_NODES, Nodes
 from gp.trees.text.parsing import parse
 from gp.trees.vocabulary import Vocabulary
 
@@ -61,9 +61,9 @@ class Grammar(MappedChromosome):
     ) -> None:
         if not isinstance(bnf_text, str):
             raise TypeError(f"bnf_text must be text such as '<e> ::= x | y', not {bnf_text!r}")
-        length = checks.whole_number("codons", codons, 1, MOST_NODES)
-        self.wraps = checks.whole_number("wraps", wraps, 0, MOST_NODES)
-        self.max_size = checks.whole_number("max_size", max_size, 1, MOST_NODES)
+        length = checks.whole_number("codons", codons, 1, MAX_NODES)
+        self.wraps = checks.whole_number("wraps", wraps, 0, MAX_NODES)
+        self.max_size = checks.whole_number("max_size", max_size, 1, MAX_NODES)
         super().__init__(np.zeros(length), np.full(length, derivation.CODONS - 1))
         self.categorical[:] = True
         self.bnf_text, self.pset, self._rules = bnf_text, pset, read_bnf(bnf_text)

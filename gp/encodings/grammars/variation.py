@@ -15,7 +15,7 @@ from gp.encodings.grammars.derivation import (
     new_derivation,
 )
 from gp.engine.genome import Genes, Indices
-from gp.engine.streams import Stream, below, new_stream, restart
+from gp.engine.utils.streams import Stream, below, new_stream, restart
 from gp.trees.nodes import Integers
 from primitives.compiler.jit import inner, kernel
 

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.engine.files import FilePath, atomic_write, check_writable
-from gp.engine.signals import before_termination
-from gp.engine.versions import installed_versions
+from gp.engine.utils.files import FilePath, atomic_write, check_writable
+from gp.engine.utils.signals import before_termination
+from gp.engine.utils.versions import installed_versions
 
 VERSION = 1
 

@@ -13,12 +13,12 @@ from gp.engine.context import Context
 from gp.engine.evaluation.fitness import Compiled
 from gp.engine.evaluation.noise import noise_parameters
 from gp.engine.genome import Genes, Genome
-from gp.engine.history import plain
 from gp.engine.loop.breeding import pack_initial
+from gp.engine.loop.history import plain
+from gp.engine.loop.state import State
 from gp.engine.population import Population, concatenate
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved
-from gp.engine.state import State
 
 _SEARCH_SETTINGS = (
     *("population", "select", "crossover", "crossover_rate", "mutate", "mutation_rate"),

@@ -9,18 +9,18 @@ import numpy as np
 from deap.tools import Logbook
 
 from gp.engine import checks
-from gp.engine.cautions import caution
 from gp.engine.checkpoints import identity, serialization
 from gp.engine.checkpoints.checkpoint import Arrays, Checkpoint, Snapshot, read_snapshot
 from gp.engine.context import Context
 from gp.engine.evaluation.reevaluation import reserved_calls
-from gp.engine.files import FilePath
-from gp.engine.history import Row, logbook, plain, updated_row
+from gp.engine.loop.history import Row, logbook, plain, updated_row
+from gp.engine.loop.state import ResumePoint, State
 from gp.engine.loop.termination import reason_to_stop
 from gp.engine.population import Population
 from gp.engine.problem import Problem, target_costs
 from gp.engine.settings import Resolved
-from gp.engine.state import ResumePoint, State
+from gp.engine.utils.files import FilePath
+from gp.engine.warnings import warn_about_result
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def read_checkpoint(path: FilePath) -> SavedRun:
     feasible = summary["violation"] == 0
     saved = SavedRun(feasible=feasible, fitness=fitness, front=front, history=history, **summary)
     if saved.stopped_by:
-        caution(saved.violation, saved.noise_found)
+        warn_about_result(saved.violation, saved.noise_found)
     return saved
 
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from gp.engine.checkpoints.checkpoint import Arrays
 from gp.engine.evaluation.cache import CacheSnapshot
-from gp.engine.history import Row
+from gp.engine.loop.history import Row
+from gp.engine.loop.state import Milestone, ResumePoint, State
 from gp.engine.population import Population, concatenate
-from gp.engine.state import Milestone, ResumePoint, State
 
 _COLUMNS = ("genes", "costs", "violations", "cases")
 _COUNTERS = [field.name for field in fields(State) if field.type in (int, float, bool)]

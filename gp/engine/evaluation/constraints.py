@@ -8,7 +8,7 @@ import numpy as np
 
 from gp.engine.context import Context
 from gp.engine.evaluation.fitness import Scorer
-from gp.engine.evaluation.mixed_arrays import are_truths, hidden_truth
+from gp.engine.evaluation.mixed_arrays import bool_flags, cast_bool_columns
 from gp.engine.evaluation.scores import Scores
 from gp.engine.genome import Floats, Genes, Genome
 
@@ -25,7 +25,7 @@ def violations(constraints: Sequence[Constraint], genes: Genes, context: Context
         values = _ConstraintValues(f"the constraint {name}", None)
         scorer.run(genes, values, context.untimed())
         if context.generation == 0 and context.seed is not None:  # a run's most varied individuals
-            values.refuse_hidden_truth(scorer, genes, context.genome)
+            values.refuse_cast_bools(scorer, genes, context.genome)
         total += np.fmin(np.maximum(values.table(), 0).sum(axis=1), np.inf)
     return total
 
@@ -41,7 +41,7 @@ class _ConstraintValues(Scores):
     """Whether the values so far were truth values."""
 
     def add(self, values: Any) -> None:
-        kinds = are_truths(values)
+        kinds = bool_flags(values)
         super().add(values)
         self._check_kinds(kinds)
         if True in kinds:
@@ -53,10 +53,10 @@ class _ConstraintValues(Scores):
         for chunk in later._chunks:
             super().add(chunk)
 
-    def refuse_hidden_truth(self, scorer: Scorer, genes: Genes, genome: Genome) -> None:
+    def refuse_cast_bools(self, scorer: Scorer, genes: Genes, genome: Genome) -> None:
         if True in self._truths:
             return
-        if places := hidden_truth(scorer, self.table(), genes, genome):
+        if places := cast_bool_columns(scorer, self.table(), genes, genome):
             raise TypeError(
                 f"{self.label} puts both truth values and numbers in one array: it has "
                 f"only 0 or 1 at {reprlib.repr(places)}. There True becomes 1, which breaks a "

@@ -50,5 +50,5 @@ def bound_to(genome: Genome, name: str, part: Any) -> Any:
     """The argument called `name` adapted to this genome. A user's function stays as it is."""
     if not hasattr(part, "for_genome"):
         return part
-    with checks.blaming(f"{name} does not suit the genome"):
+    with checks.prefix_errors(f"{name} does not suit the genome"):
         return part.for_genome(genome)

@@ -7,7 +7,6 @@ from itertools import groupby, repeat
 from typing import Any
 
 import numpy as np
-from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
 from gp.engine import checks
@@ -19,6 +18,7 @@ from gp.engine.genome import Floats, Genes, Genome
 from gp.engine.parallel.batches import BatchDispatcher
 from gp.engine.parallel.pool import worker_count
 from gp.engine.parallel.threads import Pacer, thread_count
+from primitives.compiler.errors import NumbaError
 
 _CHUNK_GENES = 2**17  # unpacked at a time, which bounds memory and stays in the cache
 

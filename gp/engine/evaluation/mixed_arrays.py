@@ -23,7 +23,7 @@ _ALLOCATORS = ["zeros", "empty"]
 _patch_lock = threading.RLock()
 
 
-def are_truths(values: Any) -> frozenset[bool]:
+def bool_flags(values: Any) -> frozenset[bool]:
     """`isinstance(x, bool)` for every `x` in nested sequences and arrays, as a set."""
     if not isinstance(values, list | tuple):
         values = np.asarray(values)
@@ -32,7 +32,7 @@ def are_truths(values: Any) -> frozenset[bool]:
         values = values.ravel()
     kinds = set(map(type, values))
     if all(issubclass(kind, list | tuple) for kind in kinds) and kinds:
-        return are_truths([each for row in values for each in row])
+        return bool_flags([each for row in values for each in row])
     if any(issubclass(kind, list | tuple) or _is_array(kind) for kind in kinds):
         return frozenset().union(*map(_are_truths_in, values))
     return frozenset(kind in (bool, np.bool_) for kind in kinds)
@@ -44,10 +44,10 @@ def _is_array(kind: type) -> bool:
 
 def _are_truths_in(value: Any) -> frozenset[bool]:
     listed = isinstance(value, list | tuple) or _is_array(type(value))
-    return are_truths(value if listed else [value])
+    return bool_flags(value if listed else [value])
 
 
-def hidden_truth(scorer: Scorer, table: Floats, genes: Genes, genome: Genome) -> list[int]:
+def cast_bool_columns(scorer: Scorer, table: Floats, genes: Genes, genome: Genome) -> list[int]:
     """If the constraint mixes bools with numbers, the columns that hold only 0 and 1."""
     binary = ((table == 0) | (table == 1)).all(axis=0)
     if table.shape[1] > 1 and binary.any() and _mixes_types(scorer, genes, genome):
@@ -72,14 +72,14 @@ def _mixes_types(scorer: Scorer, genes: Genes, genome: Genome) -> bool:
         return False
     filled = (returned, getattr(returned, "base", None))
     given_bools = any(getattr(each, "given_bools", False) for each in filled)
-    return spy.mixed or given_bools or len(are_truths(returned)) > 1
+    return spy.mixed or given_bools or len(bool_flags(returned)) > 1
 
 
 class _SpyArray(np.ndarray):
     given_bools = False
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self.given_bools |= True in are_truths([value])
+        self.given_bools |= True in bool_flags([value])
         super().__setitem__(index, value)
 
 
@@ -128,6 +128,6 @@ class _Spy:
         if name in _ALLOCATORS:
             return result.view(_SpyArray)
         thread, self._thread = self._thread, None  # looking at the parts calls NumPy too
-        self.mixed |= len(are_truths(arguments[: 2 if name == "append" else 1])) > 1
+        self.mixed |= len(bool_flags(arguments[: 2 if name == "append" else 1])) > 1
         self._thread = thread
         return result

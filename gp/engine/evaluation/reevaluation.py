@@ -9,11 +9,11 @@ from gp.engine.context import Context
 from gp.engine.evaluation.fitness import Compiled
 from gp.engine.evaluation.noise import validation_instances
 from gp.engine.genome import Genes, Indices
+from gp.engine.loop.state import State
 from gp.engine.parallel.pool import worker_count
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved
-from gp.engine.state import State
 
 _BUDGET_PER_CALL = 100  # so a deterministic fitness loses at most 1% of a large budget
 _OVERTIME = 0.1  # the fraction of its evaluations that a run may add after `max_time`

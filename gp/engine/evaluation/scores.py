@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gp.engine.frames import masked_as_nan
 from gp.engine.genome import Floats
+from gp.engine.utils.frames import masked_as_nan
 
 _FAILED = np.empty((1, 0))
 

@@ -14,7 +14,7 @@ from gp.engine.genome import Floats, Genes, Genome, Indices
 from gp.engine.population import Population, as_bytes, concatenate_genes
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved
-from gp.engine.streams import new_stream, restart, uniform
+from gp.engine.utils.streams import new_stream, restart, uniform
 from primitives.compiler.jit import kernel
 
 
@@ -79,7 +79,7 @@ def _varies(settings: Mapping[str, Any]) -> bool:
 
 
 def pack_initial(genome: Genome, initial: Sequence[Any]) -> Genes:
-    with checks.blaming("initial"):
+    with checks.prefix_errors("initial"):
         return genome.pack(initial)
 
 

@@ -6,15 +6,15 @@ from dataclasses import replace
 from gp.engine.context import Context
 from gp.engine.evaluation.cache import Cache
 from gp.engine.genome import Floats
-from gp.engine.history import Row, history_row
 from gp.engine.loop.breeding import PendingOffspring, VariationBuffer, breed, initial_offspring
+from gp.engine.loop.history import Row, history_row
+from gp.engine.loop.state import ResumePoint, State, advance
 from gp.engine.loop.termination import fraction_spent
 from gp.engine.parallel.pool import Pool
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.result import Generation
 from gp.engine.settings import Resolved
-from gp.engine.state import ResumePoint, State, advance
 from primitives.compiler.jit import clock
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gp.engine.genome import Floats
+from gp.engine.loop.state import State
 from gp.engine.settings import Resolved
-from gp.engine.state import State
 
 # With no new individual for this long, a budget of evaluations would never be spent.
 _IDLE_GENERATIONS = 1000

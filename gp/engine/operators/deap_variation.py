@@ -24,7 +24,7 @@ _global_generators = threading.RLock()
 @contextmanager
 def seeded_globals(context: Context) -> Iterator[None]:
     """Seed the global generators from the run, and restore them afterwards."""
-    with lent_globals():
+    with preserved_globals():
         seed_globals(context.key())
         yield
 
@@ -35,7 +35,7 @@ def seed_globals(key: int) -> None:
 
 
 @contextmanager
-def lent_globals() -> Iterator[None]:
+def preserved_globals() -> Iterator[None]:
     """Lock the global generators, which DEAP draws from, and restore their state afterwards."""
     with _global_generators:
         python_state = random.getstate()
@@ -101,7 +101,7 @@ class _Variation(Adapter):
                 children += offspring
         if not self.is_deaps:
             _invalidate(children)
-        with checks.blaming(f"a child of {self!r}"):
+        with checks.prefix_errors(f"a child of {self!r}"):
             try:
                 genes[rows] = context.genome.from_deap(children)
             except StaticLimitError:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gp.engine.genome import Floats, Indices
-from gp.engine.streams import Stream, below, new_stream, restart
-from gp.engine.words import Words, count_ones, to_words
+from gp.engine.utils.bitsets import Words, count_ones, to_words
+from gp.engine.utils.streams import Stream, below, new_stream, restart
 from primitives.compiler.jit import inner, kernel
 
 _PREFIXES = 64  # as a word has bits, so that the last prefix holds everyone

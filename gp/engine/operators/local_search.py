@@ -62,7 +62,7 @@ class _FunctionMutation(Mutation):
                 improved.append(self._call(individual))
                 if context.out_of_time():
                     break
-        with checks.blaming(f"what {self!r} returned"):
+        with checks.prefix_errors(f"what {self!r} returned"):
             packed = genome.from_batch(improved) if on_arrays else genome.pack(improved)
         genes[rows[: len(improved)]] = packed
 

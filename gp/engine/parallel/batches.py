@@ -69,7 +69,7 @@ class BatchDispatcher:
         batches: list[_Batch] = []
         for part in self._slices(len(genes), workers):
             own = replace(context, genome=None, n_jobs=1, pool=None)  # type: ignore[arg-type]
-            own.first_slot = part.start
+            own.first_row = part.start
             own.instances = context.instances and context.instances[part]
             batches.append(_Batch(genes[part], scores.blank(), own, ends_at, not batches))
         with nullcontext(context.pool) if context.pool else closing(Pool(context.n_jobs)) as pool:

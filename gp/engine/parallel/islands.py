@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gp.engine.context import Context
-from gp.engine.history import Row, islands_row
 from gp.engine.loop.deme import Deme
+from gp.engine.loop.history import Row, islands_row
+from gp.engine.loop.state import ResumePoint, State, advance
 from gp.engine.loop.termination import target_reached
 from gp.engine.operators.migration import ring
 from gp.engine.parallel.pool import Pool, worker_count
@@ -17,7 +18,6 @@ from gp.engine.population import Population, concatenate
 from gp.engine.problem import Problem, target_costs
 from gp.engine.result import Generation
 from gp.engine.settings import Resolved
-from gp.engine.state import ResumePoint, State, advance
 from primitives.compiler.jit import clock
 
 

@@ -14,7 +14,7 @@ from gp.formulas.constraints import Mask, Nesting
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.ops import (
     ABSENT,
-    MOST_ARGUMENTS,
+    MAX_ARGUMENTS,
     Ops,
     is_number,
     op_table_of,
@@ -24,7 +24,7 @@ from gp.formulas.expression.ops import (
 from gp.formulas.expression.simplify import new_pool, simplify
 from gp.formulas.expression.workspace import (
     LARGEST_FORMULA,
-    MOST_CONSTANTS,
+    MAX_CONSTANTS,
     SLACK,
     Tiles,
     Workspace,
@@ -62,12 +62,12 @@ class Formulas(Trees):
         vocabulary, symbols = self.vocabulary, self.vocabulary.symbols
         checks.whole_number("max_size", self.max_size, 1, LARGEST_FORMULA)
         most = vocabulary.arities.max()
-        checks.whole_number("the number of a function's arguments", most, 0, MOST_ARGUMENTS)
+        checks.whole_number("the number of a function's arguments", most, 0, MAX_ARGUMENTS)
         self.options = options = options or Options()
         self.loss, self.structure = options.loss, options.structure
         bounds = [each.bounds for each in self.structure.parameters]
-        checks.whole_number("the number of parameters", len(bounds), 0, MOST_CONSTANTS)
-        self.machine = vocabulary.machine()
+        checks.whole_number("the number of parameters", len(bounds), 0, MAX_CONSTANTS)
+        self.evaluator = vocabulary.evaluator()
         self.ops = ops = ops_of(vocabulary, len(bounds))
         self.op_table = op_table_of(vocabulary, ops)
         self.nesting = Nesting(vocabulary, ops, options.forbid_nesting, options.constant_arguments)
@@ -168,16 +168,18 @@ class Formulas(Trees):
         if self.algebraic:
             size, memory = (self.max_size - self.structure.size) * scaled, self._memory
             job = parts, rows, self.op_table, memory.workspace, memory.pool, size
-            self.machine.run(simplify, *job)
+            self.evaluator.run(simplify, *job)
 
     def threads(self, n_jobs: int | None) -> int:
-        return thread_count(n_jobs) if self.machine.compiled and self.loss.is_compiled else 1
+        return thread_count(n_jobs) if self.evaluator.compiled and self.loss.is_compiled else 1
 
     def on_rows(
         self, work: Callable[[Indices], None], rows: Indices, pacer: Pacer[None], context: Context
     ) -> None:
         """Share out work on rows among the threads, until time is up."""
         threads = self.threads(context.n_jobs)
-        for _ in pacer.rounds(lambda part: self.machine.run(work, rows[part]), len(rows), threads):
+        for _ in pacer.rounds(
+            lambda part: self.evaluator.run(work, rows[part]), len(rows), threads
+        ):
             if context.out_of_time():
                 return

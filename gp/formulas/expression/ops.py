@@ -12,10 +12,10 @@ from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
 from primitives import arithmetic
 from primitives.compiler.jit import inner
-from primitives.routine import Routine, routine_for
+from primitives.scalar_function import ScalarFunction, scalar_function
 
 ABSENT = -1
-MOST_ARGUMENTS = 8
+MAX_ARGUMENTS = 8
 
 
 class Ops(Record):
@@ -59,7 +59,7 @@ class Op(Record):
     arity: int
     column: int
     loop: int
-    slopes: Annotated[Integers, MOST_ARGUMENTS]
+    partials: Annotated[Integers, MAX_ARGUMENTS]
     """By argument, the loop for one step of the chain rule; 0 where the derivative is 1."""
 
 
@@ -76,7 +76,10 @@ def _stretched(base: float, extra: float, typical: float) -> float:
     return base * math.exp(extra * 0.5 * math.log(base * base / (typical * typical)))
 
 
-_OWN = [Routine(_scaled, (float,) * 2, "scaled"), Routine(_stretched, (float,) * 3, "stretched")]
+_OWN = [
+    ScalarFunction(_scaled, (float,) * 2, "scaled"),
+    ScalarFunction(_stretched, (float,) * 3, "stretched"),
+]
 
 
 @inner
@@ -104,15 +107,15 @@ def ops_of(vocabulary: Vocabulary, parameters: int) -> Ops:
 
 def op_table_of(vocabulary: Vocabulary, ops: Ops) -> OpTable:
     """The inputs have no columns yet: see `with_columns`."""
-    routines = {op: s.routine for op, s in enumerate(vocabulary.symbols) if s.kind is Kind.FUNCTION}
-    routines |= {ops.scaled: _OWN[0], ops.stretched: _OWN[1]}
+    scalars = {op: s.scalar for op, s in enumerate(vocabulary.symbols) if s.kind is Kind.FUNCTION}
+    scalars |= {ops.scaled: _OWN[0], ops.stretched: _OWN[1]}
     op_table = np.zeros(ops.first_log + ops.constant, Op.layout)
-    for op, routine in routines.items():
-        op_table[op] = Op.new(arity=len(routine.takes), loop=routine.loop(np.float64))
-        for argument, slope in enumerate(routine.slopes):
+    for op, scalar in scalars.items():
+        op_table[op] = Op.new(arity=len(scalar.takes), loop=scalar.loop(np.float64))
+        for argument, slope in enumerate(scalar.partials):
             if op != ops.add and (op, argument) not in ((ops.sub, 0), (ops.stretched, 2)):
-                op_table[op].slopes[argument] = slope.loop(np.float64)
-    power = routine_for(arithmetic.power, (float, float))
+                op_table[op].partials[argument] = slope.loop(np.float64)
+    power = scalar_function(arithmetic.power, (float, float))
     op_table[ops.raised] = Op.new(arity=2, loop=power.loop(np.float64))
     return op_table
 

@@ -7,7 +7,7 @@ from gp.formulas.expression.workspace import Items, Workspace
 from gp.trees.nodes import Nodes
 from primitives.compiler.jit import inner
 
-_MOST_HALVES = 31  # larger exponents are written as numbers
+_MAX_HALVES = 31  # larger exponents are written as numbers
 
 
 @inner
@@ -64,7 +64,7 @@ def collect_factors(pool: Nodes, subtree: int, workspace: Workspace) -> tuple[in
 def _halves(exponent: float) -> int:
     """Twice the exponent's size, if squares and a root can express it; else -1."""
     doubled = abs(2 * exponent)
-    return int(doubled) if doubled <= _MOST_HALVES and doubled == int(doubled) else -1
+    return int(doubled) if doubled <= _MAX_HALVES and doubled == int(doubled) else -1
 
 
 @inner

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from gp.engine.genome import Floats
-from gp.formulas.expression.ops import MOST_ARGUMENTS, Ops
+from gp.formulas.expression.ops import MAX_ARGUMENTS, Ops
 from gp.formulas.expression.records import Record
 from gp.trees.nodes import Integers
 
@@ -13,11 +13,11 @@ LARGEST_FORMULA = 500
 SLACK = 192
 """Nodes that a formula may have over its limit between a mutation and `simplify`."""
 
-MOST_CONSTANTS = 256
+MAX_CONSTANTS = 256
 """Only functions of three or more arguments could bring a formula past this."""
 
 _NODES = 2 * LARGEST_FORMULA + SLACK + 1
-_SIDE = MOST_CONSTANTS + 8
+_SIDE = MAX_CONSTANTS + 8
 
 
 class Tiles(Record):
@@ -31,7 +31,7 @@ class Tiles(Record):
     """By node, the address of the weighted derivative of the formula by it."""
     wanted: Annotated[Integers, _NODES]
     """By node, whether the reverse pass has to reach it."""
-    operands: Annotated[Integers, MOST_ARGUMENTS + 3]
+    operands: Annotated[Integers, MAX_ARGUMENTS + 3]
     repeats: int
     """How many nodes refer to a parameter that an earlier node refers to as well."""
     repeated: Annotated[Integers, LARGEST_FORMULA, 2]
@@ -81,7 +81,7 @@ class Workspace(Record):
     tiles: Tiles
     equations: Equations
     lists: Lists
-    bounds: Annotated[Floats, MOST_CONSTANTS, 2]
+    bounds: Annotated[Floats, MAX_CONSTANTS, 2]
     """The least and the greatest value of each named parameter. They are equal if it is fixed."""
     marks: Annotated[Integers, _NODES]
     """A word for each node."""

@@ -93,7 +93,7 @@ def _loss_on(data: Dataset, search: "Search", candidate: Candidate) -> float:
     """Through the program itself, so that the stated loss is that of its predictions."""
     formulas = search.formulas
     row = formulas.program(candidate.row).row
-    predictions = formulas.machine.outputs(row, list(data.columns), len(data), search.n_jobs)
+    predictions = formulas.evaluator.outputs(row, list(data.columns), len(data), search.n_jobs)
     loss = float(np.sum(data.normalised_weights * formulas.loss.per_row(predictions, data.target)))
     return loss if math.isfinite(loss) and np.isfinite(predictions).all() else math.inf
 
@@ -106,7 +106,7 @@ def _pareto_front(
     least = math.inf
     for member in members:
         loss = losses[member.size]
-        gains = loss < least * (1 - tuning.LEAST_FRONT_GAIN) and least > floor
+        gains = loss < least * (1 - tuning.MIN_FRONT_GAIN) and least > floor
         dominates_best = member.size < best.size and loss <= losses[best.size]
         if member is best or (gains and not dominates_best):
             front.append(member)

@@ -72,7 +72,7 @@ class Refiner:
                 draft[:] = with_plain_signs(draft, formulas)
             shorter = self.polished(np.concatenate((rounded[fewer], formulas.simplified(unphased))))
             best = min(shorter, key=lambda each: each.nats, default=candidate)
-            if best.nats > candidate.nats - tuning.LEAST_SHORTENING:
+            if best.nats > candidate.nats - tuning.MIN_SHORTENING:
                 break
             candidate = best
         return candidate

@@ -57,11 +57,9 @@ def simplest_near(value: float, error: float) -> tuple[float, float, float]:
     size = abs(value)
     values, nats = _table()
     # Round decimals, such as 250 and 9.81, by their number of digits.
-    decimals = [float(f"{size:.{digits}e}") for digits in range(tuning.MOST_DIGITS)]
+    decimals = [float(f"{size:.{digits}e}") for digits in range(tuning.MAX_DIGITS)]
     values = np.append(values, decimals)
-    nats = np.append(
-        nats, tuning.DECIMAL_NATS + math.log(10) * np.arange(1, tuning.MOST_DIGITS + 1)
-    )
+    nats = np.append(nats, tuning.DECIMAL_NATS + math.log(10) * np.arange(1, tuning.MAX_DIGITS + 1))
     with np.errstate(over="ignore"):
         misfits = 0.5 * ((values - size) / error) ** 2
     best = int((nats + misfits).argmin())

@@ -11,7 +11,7 @@ REARRANGEMENTS = 128  # random ones of an exact formula
 ROUNDINGS = 12  # the likeliest are tried, as each takes a fit
 FURTHEST_ROUNDING = 6.0  # standard errors
 LARGEST_PHASE = 1e15  # past this, floats lie too far apart to tell quarter turns
-LEAST_SHORTENING = 0.1  # nats; less would be rounding, and could go on for ever
+MIN_SHORTENING = 0.1  # nats; less would be rounding, and could go on for ever
 
 SNAPPING_PRECISION = 0.05  # a constant known less well than this is near some simple number anyway
 MAGNITUDE_NATS = 1.7  # to write the size of a constant that may lie anywhere within six decades
@@ -21,6 +21,6 @@ FRACTION_NATS = 1.0  # for not being 1, and again for having two parts
 DOUBLING_NATS = 0.4  # for each factor of 2, which is the commonest in laws
 ODD_PART_NATS = 1.3  # times the logarithm of what is left
 DECIMAL_NATS = 4.5  # for a round decimal, beside its digits
-MOST_DIGITS = 9
+MAX_DIGITS = 9
 
-LEAST_FRONT_GAIN = 1e-6  # of the loss, for a larger formula to earn its place on the front
+MIN_FRONT_GAIN = 1e-6  # of the loss, for a larger formula to earn its place on the front

@@ -6,7 +6,7 @@ import numpy as np
 
 from gp.engine.genome import Floats
 from gp.formulas.expression.ops import OpTable
-from gp.formulas.expression.workspace import MOST_CONSTANTS, Tiles
+from gp.formulas.expression.workspace import MAX_CONSTANTS, Tiles
 from gp.trees.evaluation.tape import aligned_rows
 from gp.trees.nodes import Integers, Nodes
 from primitives.compiler.addresses import call_loop, pointer
@@ -16,7 +16,7 @@ TILE_ROWS = 128
 SPARE_TILES = 4
 """A thread's tiles are these, then one for each parameter, then two for each node."""
 
-_FIRST_NODE_TILE = SPARE_TILES + MOST_CONSTANTS
+_FIRST_NODE_TILE = SPARE_TILES + MAX_CONSTANTS
 
 
 class KernelData(NamedTuple):
@@ -77,7 +77,7 @@ def _backward(tree: Nodes, op_table: OpTable, tiles: Tiles, count: int) -> None:
             child += tree[child]["span"]
         child = index + 1
         for argument in range(op.arity):
-            adjoints[child], slope = adjoints[index], op.slopes[argument]
+            adjoints[child], slope = adjoints[index], op.partials[argument]
             if wanted[child] and slope:
                 adjoints[child] = operands[0] = tile_at(tiles, _FIRST_NODE_TILE + 2 * child + 1)
                 call_loop(slope, int64(operands.ctypes.data), count)

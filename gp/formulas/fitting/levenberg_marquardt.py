@@ -85,7 +85,7 @@ def _trial_loss(tree: Nodes, data: KernelData, workspace: Workspace, cutoff: flo
             set_scales(equations, trial)
             for index in range(equations.count):
                 equations.scales[index] *= workspace.marks[equations.nodes[index]]
-            gain, unsolved = _solve_step(equations, trial, tuning.LEAST_DAMPING), loss
+            gain, unsolved = _solve_step(equations, trial, tuning.MIN_DAMPING), loss
             if not (gain > tuning.LINEAR_GAIN * loss and loss - gain < cutoff):
                 break
             _move(tree, workspace, 1.0)
@@ -128,14 +128,12 @@ def fit_parameters(
             _move(tree, workspace, 1.0)
         tried = _trial_loss(tree, data, workspace, loss)
         if tried < loss:
-            loss, damping = tried, max(damping * tuning.DAMPING_AFTER_SUCCESS, tuning.LEAST_DAMPING)
+            loss, damping = tried, max(damping * tuning.DAMPING_AFTER_SUCCESS, tuning.MIN_DAMPING)
             for index in range(count + 1):
                 for other in range(count):
                     accepted[index, other] = trial[index, other]
         else:
-            damping = max(
-                damping * tuning.DAMPING_AFTER_FAILURE, tuning.LEAST_DAMPING_AFTER_FAILURE
-            )
+            damping = max(damping * tuning.DAMPING_AFTER_FAILURE, tuning.MIN_DAMPING_AFTER_FAILURE)
             for index in range(count):
                 set_parameter(tree, index, before[index], workspace)
         if not tolerances.floor < loss < math.inf:

@@ -11,7 +11,7 @@ from gp.formulas.constraints import Mask
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.ops import Ops, is_number
-from gp.formulas.expression.workspace import MOST_CONSTANTS, Workspace
+from gp.formulas.expression.workspace import MAX_CONSTANTS, Workspace
 from gp.formulas.fitting import tuning
 from gp.formulas.fitting.autodiff import KernelData
 from gp.formulas.fitting.levenberg_marquardt import Tolerances, fit_parameters
@@ -79,7 +79,7 @@ class Objective(Compiled):
     def _fitted(self, genes: Genes, tolerances: Tolerances) -> Floats:
         formulas, admitted = self.formulas, self.formulas.admits(genes)
         job = self.kernel_data, formulas.workspace, tolerances, self._cutoffs, self.criterion.floor
-        return formulas.machine.run(_fit_rows, genes, admitted, self._placeholder, *job)
+        return formulas.evaluator.run(_fit_rows, genes, admitted, self._placeholder, *job)
 
 
 @inner
@@ -90,7 +90,7 @@ def _is_finished(tree: Nodes, ops: Ops) -> bool:
         numbers += is_number(tree[index]["op"], ops)
         if tree[index]["op"] > ops.fixed or not abs(tree[index]["value"]) < math.inf:
             return False
-    return numbers <= MOST_CONSTANTS
+    return numbers <= MAX_CONSTANTS
 
 
 @kernel

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from gp.engine.genome import Floats
 from gp.formulas.expression.ops import is_parameter
-from gp.formulas.expression.workspace import MOST_CONSTANTS, Workspace
+from gp.formulas.expression.workspace import MAX_CONSTANTS, Workspace
 from gp.trees.nodes import Nodes
 from primitives.compiler.jit import inner
 
@@ -48,7 +48,7 @@ def find_parameters(tree: Nodes, workspace: Workspace) -> None:
         if varies and place < count:
             tiles.repeated[repeats, 0], tiles.repeated[repeats, 1] = index, nodes[place]
             repeats += 1
-        elif varies and count < MOST_CONSTANTS:
+        elif varies and count < MAX_CONSTANTS:
             nodes[count], count = index, count + 1
         tiles.wanted[index] = varies
     workspace.equations.count, tiles.repeats, following = count, repeats, size

@@ -87,7 +87,7 @@ class Uncertainty:
         """Infinite where other parameters can make up for any change, and 0 if it does not vary."""
         nodes, errors, alone = standard_errors(row, variance, self._objective)
         by_node = np.where(row["op"] == self._formulas.ops.constant, math.inf, 0.0)
-        by_node[nodes] = np.where(errors < tuning.MOST_INFLATION * alone, errors, math.inf)
+        by_node[nodes] = np.where(errors < tuning.MAX_INFLATION * alone, errors, math.inf)
         for node in nodes[is_parameter(row["op"][nodes], self._formulas.ops)]:
             by_node[row["op"] == row["op"][node]] = by_node[node]
         return by_node

@@ -11,7 +11,7 @@ from gp.engine.genome import Floats
 from primitives.compiler.addresses import call_loop
 from primitives.compiler.jit import kernel, source_stamp
 from primitives.compiler.loops import raise_failure
-from primitives.routine import Routine, routine_for
+from primitives.scalar_function import ScalarFunction, scalar_function
 
 RowFunction = Callable[[float, float], float]
 """Of one row's `(prediction, target)`."""
@@ -35,10 +35,10 @@ class PredictionRange(NamedTuple):
     variance: float
 
 
-class _Routines(NamedTuple):
-    value: Routine
-    root_weight: Routine
-    working_residual: Routine
+class _Functions(NamedTuple):
+    value: ScalarFunction
+    root_weight: ScalarFunction
+    working_residual: ScalarFunction
 
 
 class Loss:
@@ -99,7 +99,7 @@ class Loss:
         return self if self.is_likelihood else SquaredError()
 
     def per_row(self, predictions: Floats, target: Floats) -> Floats:
-        return _on_rows(self._routines.value, predictions, target)
+        return _on_rows(self._functions.value, predictions, target)
 
     def baseline(self, target: Floats, weights: Floats) -> float:
         """The loss of always predicting the mean. The `weights` sum to 1, here and below."""
@@ -123,7 +123,7 @@ class Loss:
 
         def score(shift: float) -> Floats:
             roots, residuals = (
-                _on_rows(r, predictions + shift, target) for r in self._routines[1:]
+                _on_rows(r, predictions + shift, target) for r in self._functions[1:]
             )
             return roots**2 * residuals
 
@@ -135,21 +135,21 @@ class Loss:
 
     @property
     def is_compiled(self) -> bool:
-        return not any(routine.obstacle for routine in self._routines)
+        return not any(scalar.obstacle for scalar in self._functions)
 
     def loops(self) -> tuple[int, int, int]:
         """The addresses of the loops for the value, the root weight and the working residual."""
-        value, root_weight, residual = (each.loop(np.float64) for each in self._routines)
+        value, root_weight, residual = (each.loop(np.float64) for each in self._functions)
         return value, root_weight, residual
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_routines"}
 
     @cached_property
-    def _routines(self) -> _Routines:
+    def _functions(self) -> _Functions:
         value, curvature = self.value, self.curvature
-        return _Routines(
-            _own(value, value) if _is_ours(value) else routine_for(value, PAIR),
+        return _Functions(
+            _own(value, value) if _is_ours(value) else scalar_function(value, PAIR),
             _root_weight(curvature),
             _working_residual(self.gradient, curvature) if self.gradient else _RESIDUAL,
         )
@@ -180,40 +180,42 @@ def _is_ours(function: RowFunction) -> bool:
 
 
 @lru_cache
-def _own(function: RowFunction, source: RowFunction) -> Routine:
+def _own(function: RowFunction, source: RowFunction) -> ScalarFunction:
     """A routine whose loops are kept on disk, for a function that was made from `source`."""
     names = f"{source.__qualname__}_{function.__name__}".replace(".", "_")
-    return Routine(function, PAIR, f"{names}_{source_stamp(source.__module__):08x}")
+    return ScalarFunction(function, PAIR, f"{names}_{source_stamp(source.__module__):08x}")
 
 
 @lru_cache(maxsize=32)  # each one is compiled
-def _root_weight(curvature: RowFunction) -> Routine:
+def _root_weight(curvature: RowFunction) -> ScalarFunction:
     def root_weight(prediction: float, target: float) -> float:
         return math.sqrt(0.5 * curvature(prediction, target))
 
-    return _own(root_weight, curvature) if _is_ours(curvature) else Routine(root_weight, PAIR)
+    return (
+        _own(root_weight, curvature) if _is_ours(curvature) else ScalarFunction(root_weight, PAIR)
+    )
 
 
 @lru_cache(maxsize=32)
-def _working_residual(gradient: RowFunction, curvature: RowFunction) -> Routine:
+def _working_residual(gradient: RowFunction, curvature: RowFunction) -> ScalarFunction:
     def working_residual(prediction: float, target: float) -> float:
         return -gradient(prediction, target) / curvature(prediction, target)
 
     if _is_ours(gradient) and _is_ours(curvature):
         return _own(working_residual, curvature)
-    return Routine(working_residual, PAIR)
+    return ScalarFunction(working_residual, PAIR)
 
 
 def _residual(prediction: float, target: float) -> float:
     return target - prediction
 
 
-_RESIDUAL = Routine(_residual, PAIR, "residual")
+_RESIDUAL = ScalarFunction(_residual, PAIR, "residual")
 
 
-def _on_rows(routine: Routine, predictions: Floats, target: Floats) -> Floats:
+def _on_rows(scalar: ScalarFunction, predictions: Floats, target: Floats) -> Floats:
     out = np.empty(len(target))
-    _apply(routine.loop(np.float64), out, *map(np.ascontiguousarray, (predictions, target)))
+    _apply(scalar.loop(np.float64), out, *map(np.ascontiguousarray, (predictions, target)))
     raise_failure()
     return out
 

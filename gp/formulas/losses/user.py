@@ -9,7 +9,7 @@ from gp.engine import checks
 from gp.engine.genome import Floats
 from gp.formulas.losses.base import PAIR, Loss, RowFunction
 from primitives.primitive_set import signature_of
-from primitives.routine import Routine, routine_for
+from primitives.scalar_function import ScalarFunction, scalar_function
 
 _TRIAL_ROWS = 1000
 _DEGREES = (1, 4)
@@ -22,7 +22,7 @@ class UserLoss(Loss):
         self.name = checks.name_of(function)
         if len(signature_of(function)[0]) != 2:
             raise TypeError(f"loss must take (prediction, target), which {self.name} does not")
-        self.value, self.curvature = function, _curvature_of(routine_for(function, PAIR))
+        self.value, self.curvature = function, _curvature_of(scalar_function(function, PAIR))
         sample = target[:: max(1, len(target) // _TRIAL_ROWS)]
         errors = (sample.mean() - sample) if np.ptp(sample) else 0.1 * sample + 0.1
         exact, near, far = (self.per_row(sample + part * errors, sample) for part in (0, 0.25, 0.5))
@@ -40,7 +40,7 @@ class UserLoss(Loss):
 
 
 @lru_cache(maxsize=16)  # a routine is new only if something that its function reads has changed
-def _curvature_of(loss: Routine) -> RowFunction:
+def _curvature_of(loss: ScalarFunction) -> RowFunction:
     """That of the parabola with the loss's slope, by central differences, and its vertex at y."""
     function = loss.function
 

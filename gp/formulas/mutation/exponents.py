@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gp.engine.genome import Floats
-from gp.engine.streams import Stream, below, new_stream, restart, uniform
+from gp.engine.utils.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.expression.editing import append_leaf, combine, find_parent_ops, is_product, is_sum
 from gp.formulas.expression.ops import Ops
 from gp.formulas.expression.workspace import Workspace
@@ -22,7 +22,7 @@ from gp.formulas.mutation import tuning
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, replace_subtree
 from primitives.compiler.jit import inner, int64, kernel
 
-_GROWTH = 4 * tuning.MOST_EXPONENTS + 60  # the most nodes that exponents add
+_GROWTH = 4 * tuning.MAX_EXPONENTS + 60  # the most nodes that exponents add
 
 
 class Bases(NamedTuple):
@@ -44,7 +44,7 @@ def _add_exponents(
     sites = 0
     for index in range(tree[0]["span"]):
         sites += not (is_sum(tree[index]["op"], ops) or is_product(parents[index], ops))
-    places = tuning.MOST_EXPONENTS // len(inputs)
+    places = tuning.MAX_EXPONENTS // len(inputs)
     for index in range(tree[0]["span"] - 1, -1, -1):
         op, in_product = tree[index]["op"], is_product(parents[index], ops)
         if in_product and tree[index]["span"] > 1 and not is_product(op, ops):

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from gp.engine.genome import Floats, Genes, Indices
-from gp.engine.streams import Stream, below, new_stream, restart, uniform
+from gp.engine.utils.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.expression.editing import append, combine, enclose
 from gp.formulas.expression.ops import ABSENT, Ops
 from gp.formulas.expression.workspace import Equations, Workspace
@@ -101,7 +101,7 @@ def _best_graft(equations: Equations, products: Floats) -> tuple[int, float]:
         for index in range(count):
             agreement -= equations.step[index] * equations.before[index]
         if (
-            novelty > tuning.LEAST_NOVELTY * length
+            novelty > tuning.MIN_NOVELTY * length
             and best_gain < agreement * agreement / novelty < math.inf
         ):
             best, best_gain = candidate, agreement * agreement / novelty

@@ -55,7 +55,9 @@ class formula_mutation(Mutation):
     def _mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         formulas, library, data = self._formulas, self._library, self._data
         material, exponents_key = Material(formulas, library, data, context.key()), context.key()
-        formulas.machine.run(fill_library, library, genes, data, formulas.workspace, context.key())
+        formulas.evaluator.run(
+            fill_library, library, genes, data, formulas.workspace, context.key()
+        )
         mutations, shares = zip(*self._weights.shares.items(), strict=True)
         draws, lots = context.rng.random((2, len(genes)))
         chosen = np.searchsorted(np.cumsum(shares), draws)

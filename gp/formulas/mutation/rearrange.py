@@ -3,7 +3,7 @@
 import numpy as np
 
 from gp.engine.genome import Genes, Indices
-from gp.engine.streams import Stream, below, new_stream, restart, uniform
+from gp.engine.utils.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.expression.editing import append, combine, enclose, is_product, is_sum
 from gp.formulas.expression.ops import Ops
 from gp.formulas.mutation import tuning

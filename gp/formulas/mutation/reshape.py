@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gp.engine.genome import Floats, Genes, Indices
-from gp.engine.streams import Stream, below, new_stream, restart, uniform
+from gp.engine.utils.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.expression.editing import append, combine, enclose
 from gp.formulas.expression.ops import ABSENT, Ops
 from gp.formulas.expression.workspace import Workspace

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gp.engine.genome import Floats, Genes, Indices
-from gp.engine.streams import Stream, below, new_stream, restart, uniform
+from gp.engine.utils.streams import Stream, below, new_stream, restart, uniform
 from gp.formulas.expression.editing import append, append_leaf, combine, enclose
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.ops import ABSENT, Ops
@@ -134,7 +134,7 @@ def fill_library(
         term, root = library.trees[slot], int64(0)
         _draw_part(term, donors, ops, stream)
         in_function = len(functions) > 0 and uniform(stream) < tuning.TERM_IN_FUNCTION
-        for _ in range(int(uniform(stream) ** tuning.OPERATOR_SKEW * tuning.MOST_OPERATORS)):
+        for _ in range(int(uniform(stream) ** tuning.OPERATOR_SKEW * tuning.MAX_OPERATORS)):
             _draw_part(part, donors, ops, stream)
             enclose(term, root, _draw_operator(in_function, ops, stream))
             append(term, root, part)

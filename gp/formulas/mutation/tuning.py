@@ -9,7 +9,7 @@ LIBRARY_TERMS = 192  # a few for each child of a generation
 SCALE_ROWS = 32  # enough to tell a subtree's scale
 BORROW = 0.35  # a part of a formula in the population, in place of an input
 BORROWED_NODES = 9
-MOST_OPERATORS, OPERATOR_SKEW = 2.4, 1.5  # a term has 0, 1 or 2, the fewer the likelier
+MAX_OPERATORS, OPERATOR_SKEW = 2.4, 1.5  # a term has 0, 1 or 2, the fewer the likelier
 TERM_IN_FUNCTION = 0.5
 SQUARE_FUNCTION = 0.15  # as in sin(x)**2
 INVERT_TERM = 0.2
@@ -31,7 +31,7 @@ EXTRA_CONSTANT = (0.3, 3.0)  # a shift, or a further argument
 GRAFT_SITES, GRAFT_TERMS = 3, 32  # so about a hundred are rated for each that is made
 GRAFT_AT_ROOT = 0.2
 GRAFT_DAMPING = 1e-9
-LEAST_NOVELTY = 1e-7  # the share of a term that the present derivatives must leave unexplained
+MIN_NOVELTY = 1e-7  # the share of a term that the present derivatives must leave unexplained
 GRAFT_AS_DIVISOR = 0.35  # a factor is 1/(1 - c*t)
 GRAFT_AS_EXPONENTIAL = 0.15  # or exp(c*t), and else 1 + c*t
 
@@ -66,7 +66,7 @@ ROUND_CONSTANT = 0.6
 
 # Exponents.
 EXPONENT_INPUTS = 9
-MOST_EXPONENTS = 30  # the fit's time grows with their square
+MAX_EXPONENTS = 30  # the fit's time grows with their square
 LARGEST_EXPONENT = 15.0  # a larger one has run away
 EXPONENT_STEPS = 20  # more than usual, as many parameters start far off
 EXPONENT_TOLERANCE = 0.003

@@ -55,7 +55,7 @@ class Budget:
             return "generations"
         if (
             self == Budget()
-            and usage.work >= tuning.LEAST_WORK + tuning.PATIENCE_IN_WORK * usage.improved_at
+            and usage.work >= tuning.MIN_WORK + tuning.PATIENCE_IN_WORK * usage.improved_at
         ):
             return "patience"
         return None

@@ -7,8 +7,8 @@ import numpy as np
 
 from gp.engine import checks
 from gp.engine.checkpoints.checkpoint import Checkpoint, Snapshot, digest
-from gp.engine.files import FilePath
 from gp.engine.genome import Genes
+from gp.engine.utils.files import FilePath
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.refinement import Candidate

@@ -8,9 +8,9 @@ import numpy as np
 
 from gp.engine.evolution import Evolution
 from gp.engine.genome import Genes
+from gp.engine.loop.state import State
 from gp.engine.problem import Problem
 from gp.engine.settings import Settings
-from gp.engine.state import State
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.fitting.objective import Objective

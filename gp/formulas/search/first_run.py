@@ -58,4 +58,4 @@ def _compile_later_kernels() -> None:
     genes = formulas.simplest(1.0)
     Stability().penalised(genes, np.ones(len(genes)), objective)
     mutation.mutate(genes, np.arange(1), Context(formulas, seed=0))
-    formulas.machine.outputs(formulas.program(genes[0]).row, list(data.columns), len(data))
+    formulas.evaluator.outputs(formulas.program(genes[0]).row, list(data.columns), len(data))

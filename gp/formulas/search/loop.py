@@ -9,9 +9,9 @@ from deap.tools import Logbook
 
 from gp.engine.checkpoints.checkpoint import Checkpoint
 from gp.engine.genome import Genes
-from gp.engine.progress import Progress
-from gp.engine.signals import announce_interrupt
-from gp.engine.state import State
+from gp.engine.loop.state import State
+from gp.engine.utils.progress import Progress
+from gp.engine.utils.signals import announce_interrupt
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.front import result_of

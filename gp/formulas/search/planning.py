@@ -49,7 +49,7 @@ def _exploring(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
         evidence=float(min(tuning.EXPLORING_EVIDENCE, len(sample))),
         mutations=weights.FOR_LAWS,
         progress=tuning.PROGRESS,
-        generations=tuning.MOST_GENERATIONS if number else tuning.FIRST_GENERATIONS,
+        generations=tuning.MAX_GENERATIONS if number else tuning.FIRST_GENERATIONS,
     )
 
 
@@ -70,5 +70,5 @@ def _deepening(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
         evidence=float(len(sample)),
         mutations=mutations,
         progress=min(tuning.PROGRESS, tuning.PROGRESS_IN_NOISE / len(sample)),
-        generations=min(tuning.MOST_GENERATIONS, tuning.GROWTH_IN_GENERATIONS * (number + 1)),
+        generations=min(tuning.MAX_GENERATIONS, tuning.GROWTH_IN_GENERATIONS * (number + 1)),
     )

@@ -9,7 +9,7 @@ from gp.engine.context import Context
 from gp.engine.genome import Floats, Indices
 from gp.engine.operators import Selection, Survival
 from gp.engine.population import Population
-from gp.engine.streams import scramble
+from gp.engine.utils.streams import scramble
 from gp.formulas.expression.editing import is_product, is_sum
 from gp.formulas.expression.ops import Ops
 from gp.formulas.search import tuning

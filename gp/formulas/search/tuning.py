@@ -6,7 +6,7 @@ SAME_KIND_WEIGHT = 6  # how many times it counts to be beaten by a formula of th
 SAME_LOSS = 1e-5  # formulas whose losses differ by a smaller share are duplicates
 OFFERED = 32  # to the archives, of an episode's last population
 
-MOST_GENERATIONS = 60  # of an episode
+MAX_GENERATIONS = 60  # of an episode
 FIRST_GENERATIONS = 8  # the first episode only finds out what the data is like
 GROWTH_IN_GENERATIONS = 12  # with each episode, so that a short search is well spent too
 PATIENCE = 12  # generations without progress
@@ -29,6 +29,6 @@ EPISODES_FOR_OUTLIERS = 3  # more, in which a term may yet explain them
 
 DEFAULT_WORK = 2400.0  # a few seconds
 ROWS_PER_WORK = 200  # a generation costs 1, and 1 more for each this many rows
-LEAST_WORK = DEFAULT_WORK / 4  # a default search that gets nowhere stops after this
+MIN_WORK = DEFAULT_WORK / 4  # a default search that gets nowhere stops after this
 PATIENCE_IN_WORK = 2  # and this many times the work that its last improvement took
 CONCLUDING_SECONDS = 0.03  # kept back from `max_time` for the front

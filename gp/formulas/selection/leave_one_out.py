@@ -44,7 +44,7 @@ def _tile_optimism(
             support[row] -= unit[row] * unit[row]
     errors, total = pointer(residuals, 0.0), 0.0
     for row in range(length):
-        bounded = support[row] if support[row] > tuning.LEAST_SUPPORT else tuning.LEAST_SUPPORT
+        bounded = support[row] if support[row] > tuning.MIN_SUPPORT else tuning.MIN_SUPPORT
         total += errors[row] * errors[row] * (1 / (bounded * bounded) - 1)
         # A row that is fitted alone has no residual to magnify, but its prediction is a guess.
         guess = 1 / bounded - 1 / tuning.LOW_SUPPORT

@@ -45,7 +45,7 @@ class Stability(Constraint):
     def penalised(self, genes: Genes, losses: Floats, objective: "Objective") -> Floats:
         formulas = objective.formulas
         job = genes, losses, objective.probes, formulas.workspace, objective.criterion
-        return formulas.machine.run(_penalised, *job)
+        return formulas.evaluator.run(_penalised, *job)
 
 
 def probes_for(data: Dataset, tiles: int, formulas: Formulas, rng: np.random.Generator) -> Probes:
@@ -91,7 +91,7 @@ def _spread_rows(
 def _reach(data: Dataset) -> tuple[Floats, Floats]:
     """How far each input may go in the next sample: the further, the fewer rows have been seen."""
     lows, highs = data.extremes
-    beyond = (highs - lows) * min(tuning.MOST_REACH, tuning.REACH / math.sqrt(len(data)))
+    beyond = (highs - lows) * min(tuning.MAX_REACH, tuning.REACH / math.sqrt(len(data)))
     # An input of one sign keeps it, but a small count may well come to 0.
     floors = np.where(lows >= 0, np.maximum(lows - beyond, lows / 2), lows - beyond)
     ceilings = np.where(highs <= 0, np.minimum(highs + beyond, highs / 2), highs + beyond)

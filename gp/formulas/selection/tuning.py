@@ -11,7 +11,7 @@ SMALL_TABLE_PRICE = 3.0  # more, over the number of rows: among few, some term a
 
 # The leave-one-out loss. A row's support is 1 less its leverage.
 LEVERAGE_DAMPING = 1e-10  # which keeps redundant parameters from adding leverage
-LEAST_SUPPORT = 1e-3  # bounds how far one residual is magnified
+MIN_SUPPORT = 1e-3  # bounds how far one residual is magnified
 LOW_SUPPORT = 0.05  # below this a row is fitted almost alone, and its prediction is a guess
 
 # Stability.
@@ -19,7 +19,7 @@ PROBE_TILES = 16  # for an archive; an episode makes do with one
 NEIGHBOUR_STEP = 0.1  # of the way to another row: near enough to show ripples, not curvature
 EDGE_PROBES = 0.3  # the share that start from a row at an input's extreme, where formulas fail
 EXTRAPOLATION = 0.2  # how far probes go past a row, as a share of the way to another
-MOST_REACH = 0.25  # of an input's range, past its extremes
+MAX_REACH = 0.25  # of an input's range, past its extremes
 REACH = 3.0  # the same, over the root of the number of rows
 SMALL_COUNT = 3  # whole numbers that come down to this may well come to 0
 WILDEST = 1e4  # times the target's variance; also what a result that is not finite counts as

@@ -10,7 +10,7 @@ from gp.chromosomes.rules.genome import COUNT, HEADER, Rules
 from gp.engine.evaluation.domain import GenomeBound
 from gp.engine.evaluation.fitness import Compiled
 from gp.engine.genome import Floats, Genes, Indices
-from gp.engine.words import Words, count_ones, to_words
+from gp.engine.utils.bitsets import Words, count_ones, to_words
 from gp.problems.domains import ThreadedLocalSearch, rule_sets
 from primitives.compiler.jit import inner, kernel
 

@@ -13,14 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 from gp.chromosomes import Rules, RuleSet
 from gp.chromosomes.rules.attributes import NUMBER, Interval, default_names, is_missing
 from gp.engine import Problem, checks
-from gp.engine.frames import frame_columns
 from gp.engine.genome import Indices
+from gp.engine.utils.frames import frame_columns
 from gp.problems.domains import BoundView
 from gp.problems.rule_learning.fitness import SquaredAccuracy, prune_rules
 
-_MOST_DISCRETE_NUMBERS = 10
+_MAX_DISCRETE_NUMBERS = 10
 _INTERVALS = 6
-_MOST_VALUES = 100
+_MAX_VALUES = 100
 
 
 def learn_rules(
@@ -124,7 +124,7 @@ def _discretise(name: str, cells: list[Any]) -> tuple[list[Any], Indices]:
     """A column's categories or quantile intervals, and the index of each row's."""
     cells = [None if is_missing(cell) else cell for cell in cells]
     known = {cell for cell in cells if cell is not None}
-    if len(known) <= _MOST_DISCRETE_NUMBERS or not all(isinstance(cell, NUMBER) for cell in known):
+    if len(known) <= _MAX_DISCRETE_NUMBERS or not all(isinstance(cell, NUMBER) for cell in known):
         return _categories(f"the column {name!r}", cells)
     numbers = np.array(cells, np.float64)
     if np.isinf(numbers).any():
@@ -142,7 +142,7 @@ def _categories(name: str, cells: list[Any]) -> tuple[list[Any], Indices]:
     values = sorted(
         set(cells), key=lambda cell: (0, cell) if isinstance(cell, Real) else (1, repr(cell))
     )
-    if len(values) > _MOST_VALUES:
-        raise ValueError(f"{name} must have at most {_MOST_VALUES} values, not {len(values)}")
+    if len(values) > _MAX_VALUES:
+        raise ValueError(f"{name} must have at most {_MAX_VALUES} values, not {len(values)}")
     positions = {value: position for position, value in enumerate(values)}
     return values, np.array([positions[cell] for cell in cells])

@@ -9,7 +9,7 @@ from gp.engine.genome import Floats
 from gp.problems.inputs import File, Line, parse_numbers, read_lines
 from gp.problems.tsp.problem import tsp
 
-MOST_CITIES = 5000  # the table of distances grows with the square
+MAX_CITIES = 5000  # the table of distances grows with the square
 
 _SECTIONS = {"NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "TOUR_SECTION"}
 
@@ -29,8 +29,8 @@ def read_tsplib(path: File, *, local_search: bool = True) -> Problem:
     for name in sorted(sections.keys() - _SECTIONS):  # such as fixed edges, or demands
         raise ValueError(f"{path}: tours with a {name} are not supported")
     dimension = header.get("DIMENSION", "")
-    if not dimension.isdecimal() or not 1 <= (count := int(dimension)) <= MOST_CITIES:
-        raise ValueError(f"{path}: DIMENSION must be from 1 to {MOST_CITIES}, not {dimension!r}")
+    if not dimension.isdecimal() or not 1 <= (count := int(dimension)) <= MAX_CITIES:
+        raise ValueError(f"{path}: DIMENSION must be from 1 to {MAX_CITIES}, not {dimension!r}")
     kind = header.get("EDGE_WEIGHT_TYPE", "").upper()
     if kind == "EXPLICIT":
         display = sections.get("DISPLAY_DATA_SECTION")

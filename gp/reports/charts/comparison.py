@@ -18,9 +18,9 @@ from gp.reports.charts.style import (
     plottable,
     use_integer_ticks,
 )
+from gp.reports.formatting import clipped
 from gp.reports.runs.comparison import QUARTILES, feasible_first, final_fitness, quartile_curves
 from gp.reports.runs.run import Groups, Run
-from gp.reports.wording import clipped
 
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 

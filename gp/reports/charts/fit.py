@@ -17,8 +17,8 @@ from gp.reports.charts.style import (
     spans_decades,
     use_integer_ticks,
 )
+from gp.reports.formatting import counted, loss_name
 from gp.reports.runs.run import Fit
-from gp.reports.wording import counted, loss_name
 
 Points = dict[str, tuple[Floats, Floats]]
 """For each sample, x and y with a row for each member of the front."""

@@ -19,15 +19,15 @@ from gp.reports.charts.style import (
 )
 from gp.reports.runs.run import Row, Run, column, thinned
 
-_MOST_POINTS = 500
-_MOST_OBJECTIVES = 4
-_MOST_MEAN_RATIO = 1000  # to the largest best; a higher mean would flatten the chart
+_MAX_POINTS = 500
+_MAX_OBJECTIVES = 4
+_MAX_MEAN_RATIO = 1000  # to the largest best; a higher mean would flatten the chart
 
 
 def progress_charts(run: Run) -> dict[str, Figure]:
     """Fitness, size, diversity and bits by generation, as far as the history holds them."""
-    rows = thinned(run.history, _MOST_POINTS)
-    names = run.objectives[:_MOST_OBJECTIVES]
+    rows = thinned(run.history, _MAX_POINTS)
+    names = run.objectives[:_MAX_OBJECTIVES]
     figures = {
         name: _fitness(rows, index, name, run.feasible_from) for index, name in enumerate(names)
     }
@@ -44,8 +44,8 @@ def front_charts(run: Run) -> dict[str, Figure]:
     """The Pareto front, seen along each pair of objectives."""
     if len(run.directions) == 1 or run.violation:
         return {}
-    values = plottable(np.array([each.fitness for each in thinned(run.front, _MOST_POINTS)]))
-    names = run.objectives[:_MOST_OBJECTIVES]
+    values = plottable(np.array([each.fitness for each in thinned(run.front, _MAX_POINTS)]))
+    names = run.objectives[:_MAX_OBJECTIVES]
     labels = [f"{name} ({way})" for name, way in zip(names, run.directions, strict=False)]
     figures = {}
     for first, second in combinations(range(len(names)), 2):
@@ -66,7 +66,7 @@ def _fitness(rows: Sequence[Row], objective: int, name: str, start: int | None) 
     best = plottable(column(rows, "best")[:, objective])
     mean = plottable(column(rows, "mean")[:, objective]) if "mean" in rows[0] else best * np.nan
     best[generations[:, 0] < (start or 0)] = np.nan
-    limit = _MOST_MEAN_RATIO * np.nanmax(abs(best), initial=0) or np.inf
+    limit = _MAX_MEAN_RATIO * np.nanmax(abs(best), initial=0) or np.inf
     visible = np.where(abs(mean) <= limit, mean, np.nan)
     choose_scale(axes, "y", np.concatenate([best, visible]))
     [best_line] = axes.step(generations, best, where="post", color=palette.BLUE, zorder=3)

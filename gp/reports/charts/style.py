@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from gp.engine.genome import Floats
 from gp.reports import palette, svg
-from gp.reports.wording import number, printable
+from gp.reports.formatting import number, printable
 
 INCHES = 3.6, 2.6
 """About a column of a journal, and a phone's width."""

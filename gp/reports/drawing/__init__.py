@@ -7,15 +7,15 @@ from typing import Any
 import graphviz
 from markupsafe import Markup
 
-from gp.engine.files import FilePath, atomic_write
+from gp.engine.utils.files import FilePath, atomic_write
 from gp.reports import svg
 from gp.reports.drawing.canvas import FIRST_SUBTREE, SECOND_SUBTREE, Canvas
 from gp.reports.drawing.nodes import Node, is_drawable, roots_of, size_of
-from gp.reports.rendering import rendered
-from gp.reports.spelling import program_from
-from gp.reports.wording import brief, clipped
+from gp.reports.drawing.parsing import infer_program
+from gp.reports.drawing.rendering import rendered
+from gp.reports.formatting import brief, clipped
 
-MOST_UNASKED = 2000
+MAX_UNASKED = 2000
 """The most nodes in a tree that a page or a notebook shows. `draw` itself has no limit."""
 
 _FORMATS = ("svg", "png", "pdf", "dot")
@@ -75,7 +75,7 @@ def draw_variation(parents: Any, children: Any, path: FilePath | None = None) ->
 
 
 def inline_tree(program: Any) -> Markup:
-    if size_of(program) > MOST_UNASKED:
+    if size_of(program) > MAX_UNASKED:
         return Markup("<p>The tree is too large to show here. <code>gp.draw</code> writes it.</p>")
     return svg.inline(rendered(draw(program), "svg"), clipped(f"The tree of {brief(program)}", 200))
 
@@ -99,7 +99,7 @@ def _program_in(thing: Any) -> Any:
 
         thing = load(thing)
     elif isinstance(thing, str):
-        return program_from(thing)
+        return infer_program(thing)
     for attribute in ("best", "programs_", "program_"):
         if not is_drawable(thing) and hasattr(thing, attribute):
             thing = getattr(thing, attribute)

@@ -9,13 +9,13 @@ import graphviz
 from gp.reports import palette
 from gp.reports.drawing.layout import node_centres
 from gp.reports.drawing.nodes import Node
-from gp.reports.rendering import Picture
-from gp.reports.wording import printable
+from gp.reports.drawing.rendering import Picture
+from gp.reports.formatting import printable
 
 Style = Mapping[str, str]
 
 _FONT = "Helvetica,Arial,sans-serif"
-_MOST_FOR_DOT = 1000  # nodes
+_MAX_FOR_DOT = 1000  # nodes
 
 # Shape and fill each tell the roles apart, so that colour is not needed.
 _ROUNDED = {"shape": "box", "style": "filled,rounded", "penwidth": "1.4"}
@@ -65,7 +65,7 @@ class Canvas:
             tree = graphviz.Digraph(f"cluster_{self._names[root]}", graph_attr=frame)
         uses = Counter(argument for node in nodes for argument in node.arguments)
         centres = {}
-        if len(nodes) > _MOST_FOR_DOT and not heading and uses.total() < len(nodes):
+        if len(nodes) > _MAX_FOR_DOT and not heading and uses.total() < len(nodes):
             centres = {node: f"{x:.1f},{y}" for node, (x, y) in node_centres(nodes).items()}
             self.graph.graph_attr |= {"layout": "nop", "pack": "false", "packmode": ""}
             self.graph.edge_attr |= {"tailport": "s", "headport": "n"}  # past the neighbours

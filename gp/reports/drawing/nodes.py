@@ -6,7 +6,7 @@ from typing import Any
 
 from deap import gp as deap_gp
 
-from gp.reports.wording import number
+from gp.reports.formatting import number
 from gp.trees import Program
 from gp.trees.evaluation.interpreter import fold
 from gp.trees.symbols import Kind, Symbol

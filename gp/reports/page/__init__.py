@@ -8,22 +8,23 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
-from gp.engine.versions import installed_versions
-from gp.reports import palette, wording
+from gp.engine.utils.versions import installed_versions
+from gp.reports import formatting, palette
 from gp.reports.charts.fit import fit_charts, marker_positions
 from gp.reports.charts.run import front_charts, progress_charts
 from gp.reports.charts.style import as_svg, page_style
 from gp.reports.drawing import inline_tree
 from gp.reports.drawing.nodes import is_drawable, size_of
-from gp.reports.maths import DIGITS, typeset
 from gp.reports.page import views
 from gp.reports.runs.run import Fit, Groups, Run, thinned
 from gp.reports.runs.settings import own_settings, shared_settings
 from gp.trees import Program
-from gp.trees.text.numpy_source import SourceWriter
-from gp.trees.text.typesetting import latex
+from gp.trees.text.latex import latex
+from gp.trees.text.mathml import mathml
+from gp.trees.text.numpy_source import NumPySource
 
-_MOST_TYPESET = 200  # nodes; a longer formula reads no better typeset
+_DIGITS = 5
+_MAX_TYPESET = 200  # nodes; a longer formula reads no better typeset
 
 
 def page_for(subject: Run | Groups, title: str | None) -> str:
@@ -56,7 +57,12 @@ def card_for(run: Run) -> str:
         (fit.label, fit.formula.program) for fit in run.fits
     ]
     answers = [
-        (label, typeset(each) if _is_formula(each) else wording.clipped(wording.brief(each), 1000))
+        (
+            label,
+            mathml(each, _DIGITS)
+            if _is_formula(each)
+            else formatting.clipped(formatting.brief(each), 1000),
+        )
         for label, each in named or [("", run.best)]
     ]
     with page_style():
@@ -74,11 +80,11 @@ def _run_page(run: Run) -> dict[str, Any]:
     content = {
         "title": run.title,
         "run": run,
-        "text": wording.in_full(run.best),
+        "text": formatting.in_full(run.best),
         "view": None if view is None else views.template_variables(view),
         "progress": _progress(run),
         "front": _pictures(front_charts(run)),
-        "copies": {"Copy": wording.in_full(run.best)},
+        "copies": {"Copy": formatting.in_full(run.best)},
     }
     if is_drawable(tree):
         content |= {"tree": inline_tree(tree), "size": size_of(tree)}
@@ -94,17 +100,17 @@ def _is_formula(program: Any) -> bool:
     vocabulary, structure = program.vocabulary, program.vocabulary.structure
     is_tree = not structure.subroutines and not structure.shared and structure.outputs == 1
     is_number = vocabulary.numeric and vocabulary.output is float and bool(vocabulary.inputs)
-    return is_tree and is_number and len(program) <= _MOST_TYPESET
+    return is_tree and is_number and len(program) <= _MAX_TYPESET
 
 
 def _formula(program: Program) -> dict[str, Any]:
-    copies = {"Copy LaTeX": latex(program, DIGITS), "Copy Python": _python(program)}
-    return {"maths": typeset(program), "copies": copies | {"Copy text": str(program)}}
+    copies = {"Copy LaTeX": latex(program, _DIGITS), "Copy Python": _python(program)}
+    return {"maths": mathml(program, _DIGITS), "copies": copies | {"Copy text": str(program)}}
 
 
 def _python(program: Program) -> str:
     """A function of just the inputs that it reads, since a table may have thousands."""
-    writer = SourceWriter(program.vocabulary)
+    writer = NumPySource(program.vocabulary)
     [result], ops = writer.expressions(program), set(program.row["op"].tolist())
     names = [name for op, name in enumerate(writer.inputs) if op in ops]
     setup = [f"{name} = np.asarray({name}, float)" for name in names]
@@ -118,7 +124,7 @@ def _model_page(run: Run) -> dict[str, Any]:
         "title": run.title,
         "run": run,
         "fits": fits,
-        "features": list(map(typeset, run.features)),
+        "features": [mathml(each, _DIGITS) for each in run.features],
         "progress": _progress(run),
     }
 
@@ -142,7 +148,7 @@ def _comparison_page(groups: Groups) -> dict[str, Any]:
 
     runs = [run for each in groups.values() for run in each]
     shared, titles = shared_settings(runs), {run.title for run in runs}
-    count = wording.counted(len(runs), "run")
+    count = formatting.counted(len(runs), "run")
     return {
         "title": f"{runs[0].title}: {count}" if len(titles) == 1 else count,
         "charts": {}
@@ -175,8 +181,14 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (wording.number, wording.counted, wording.clipped, wording.brief, wording.stop_reason)
-    templates.filters |= {each.__name__: each for each in (*filters, wording.share, thinned)}
-    templates.globals |= {"colours": palette.VARIABLES, "most_rows": views.MOST_ROWS}
+    filters = (
+        formatting.number,
+        formatting.counted,
+        formatting.clipped,
+        formatting.brief,
+        formatting.stop_reason,
+    )
+    templates.filters |= {each.__name__: each for each in (*filters, formatting.share, thinned)}
+    templates.globals |= {"colours": palette.VARIABLES, "most_rows": views.MAX_ROWS}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates

@@ -14,10 +14,10 @@ from gp.reports.runs.run import thinned
 
 View = Mapping[str, Any]
 
-MOST_ROWS = 500
-_MOST_MOVES = 400
-_MOST_POINTS = 2000
-_MOST_CELLS = 10_000
+MAX_ROWS = 500
+_MAX_MOVES = 400
+_MAX_POINTS = 2000
+_MAX_CELLS = 10_000
 
 
 def template_variables(view: View) -> dict[str, Any]:
@@ -41,8 +41,8 @@ def _table(view: View) -> dict[str, Any]:
 
 def _grid(view: View) -> dict[str, Any]:
     cells = [[c.item() if isinstance(c, np.generic) else c for c in row] for row in view["cells"]]
-    if (count := sum(map(len, cells))) > _MOST_CELLS:
-        raise ValueError(f"a grid may have {_MOST_CELLS:,} cells, not {count:,}")
+    if (count := sum(map(len, cells))) > _MAX_CELLS:
+        raise ValueError(f"a grid may have {_MAX_CELLS:,} cells, not {count:,}")
     return {"cells": cells, "width": max(map(len, cells), default=1)}
 
 
@@ -51,7 +51,7 @@ def _plot(view: View) -> dict[str, Any]:
     named: list[tuple[str, Any]] = []
     for key, marks in (("lines", "-"), ("points", "o")):
         for name, points in view.get(key, {}).items():
-            x, y = plottable(np.array(thinned(points, _MOST_POINTS), float).reshape(-1, 2)).T
+            x, y = plottable(np.array(thinned(points, _MAX_POINTS), float).reshape(-1, 2)).T
             colour = palette.SERIES[len(named) % len(palette.SERIES)]
             named.append((str(name), axes.plot(x, y, marks, color=colour, markersize=3.5)[0]))
     if not named:
@@ -61,7 +61,7 @@ def _plot(view: View) -> dict[str, Any]:
 
 
 def _text(view: View) -> dict[str, Any]:
-    text, target = view["text"][:_MOST_CELLS], view.get("target")
+    text, target = view["text"][:_MAX_CELLS], view.get("target")
     right = [a == b for a, b in zip(text, target or text, strict=False)]
     return {"letters": list(zip(text, right, strict=False)), "target": target}
 
@@ -107,7 +107,7 @@ def _rules(view: View) -> dict[str, Any]:
 
 def _blocks(view: View) -> dict[str, Any]:
     plays = [
-        {**play, "moves": len(play["stacks"]) - 1, "stacks": play["stacks"][: _MOST_MOVES + 1]}
+        {**play, "moves": len(play["stacks"]) - 1, "stacks": play["stacks"][: _MAX_MOVES + 1]}
         for play in view["plays"]
     ]
     return {"word": view["word"], "plays": plays}

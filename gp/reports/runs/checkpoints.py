@@ -7,9 +7,9 @@ from typing import Any
 
 from gp.engine.checkpoints.checkpoint import read_snapshot
 from gp.engine.checkpoints.run_file import SavedRun, read_checkpoint
+from gp.reports.drawing.parsing import infer_program
 from gp.reports.runs.run import FrontMember, Run, formula_improvements
 from gp.reports.runs.settings import relevant_settings
-from gp.reports.spelling import program_from
 from gp.trees import Program
 
 
@@ -75,5 +75,5 @@ def _run_of_formula_search(identity: dict[str, str], facts: dict[str, Any]) -> R
 def _parsed(text: str) -> Program | None:
     """The program, unless it has subroutines or rules, which only their genome can parse."""
     with suppress(ValueError, TypeError):
-        return program_from(text)
+        return infer_program(text)
     return None

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from gp.engine.genome import Floats
-from gp.reports.wording import listed, share
+from gp.reports.formatting import listed, share
 
-_LEAST_FALL = 0.05  # of R², if the unexplained share also grows by `_GROWTH`
+_MIN_FALL = 0.05  # of R², if the unexplained share also grows by `_GROWTH`
 _GROWTH = 3.0
 _LARGE_FALL = 0.25
 
@@ -29,7 +29,7 @@ def on_held_out(fitted: float, actual: Floats, predicted: Floats, rows: Any) -> 
     def is_far_below(held_out: float) -> bool:
         fall = fitted - held_out
         grown = 1 - held_out > _GROWTH * (1 - fitted)
-        return bool(np.isnan(held_out) or fall > (_LEAST_FALL if grown else _LARGE_FALL))
+        return bool(np.isnan(held_out) or fall > (_MIN_FALL if grown else _LARGE_FALL))
 
     if not np.ptp(actual) or not is_far_below(whole := r_squared(actual, predicted)):
         return []

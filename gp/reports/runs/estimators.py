@@ -12,12 +12,12 @@ from gp.engine.genome import Floats
 from gp.estimators.outcome import Outcome
 from gp.estimators.training import numeric_target
 from gp.formulas.table import require_unmasked
+from gp.reports.formatting import loss_name
 from gp.reports.runs.diagnostics import on_held_out, on_outliers, on_time_scales, r_squared
 from gp.reports.runs.run import Confusion, Fit, Run, Sample, formula_improvements
 from gp.reports.runs.settings import settings_as_text
-from gp.reports.wording import loss_name
 
-_MOST_DOTS = 300
+_MAX_DOTS = 300
 _FORMULAS_AT_ONCE = 8  # which bounds the memory that many held-out rows take
 
 
@@ -100,7 +100,7 @@ def _predictions(model: Any, X: Any) -> Iterator[Floats]:
 
 def _sample(actual: Floats, predictions: Iterable[Floats]) -> Sample:
     """Each formula's R² on all rows, and its predictions for one random subset, to be drawn."""
-    shown = np.random.default_rng(0).choice(len(actual), min(len(actual), _MOST_DOTS), False)
+    shown = np.random.default_rng(0).choice(len(actual), min(len(actual), _MAX_DOTS), False)
     dots, scores = [], []
     for predicted in predictions:
         dots.append(predicted[shown])

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Row = Mapping[str, Any]
 
-_LEAST_STALL = 20  # generations
+_MIN_STALL = 20  # generations
 _NO_DIVERSITY = 0.1  # of a run's highest; mutation alone keeps up a little
 
 
@@ -149,7 +149,7 @@ class Run:
         threshold = _NO_DIVERSITY * max(row["diversity"] for row in rows)
         after = list(dropwhile(lambda row: row["diversity"] > threshold, rows))
         plateaus = (len(list(same)) - 1 for _, same in groupby(after, itemgetter("best")))
-        stalled = sum(each for each in plateaus if each >= max(_LEAST_STALL, self.generations / 20))
+        stalled = sum(each for each in plateaus if each >= max(_MIN_STALL, self.generations / 20))
         return (after[0]["gen"], stalled) if 2 * stalled > self.generations else None
 
 

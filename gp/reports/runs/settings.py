@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gp.engine import checks
+from gp.reports.formatting import clipped
 from gp.reports.runs.run import Run
-from gp.reports.wording import clipped
 
 _IRRELEVANT = ("progress", "n_jobs", "checkpoint", "resume")
 _ON_BY_DEFAULT = ("generations", "crossover", "mutate")

@@ -13,7 +13,7 @@ from gp.engine.evaluation.fitness import Plain, Scorer, batch
 from gp.engine.evaluation.noise import Instance
 from gp.engine.evaluation.scores import Scores
 from gp.engine.genome import Genes, Genome
-from gp.engine.operators.deap_variation import lent_globals, seed_globals, seeded_globals
+from gp.engine.operators.deap_variation import preserved_globals, seed_globals, seeded_globals
 from gp.toolbox.from_toolbox.genome import ToolboxIndividuals
 
 
@@ -39,7 +39,7 @@ class SeededCalls(Plain):
             _write_back(individual, genes, row, context.genome)
             return values
 
-        with lent_globals():
+        with preserved_globals():
             super().run_here(seeded, genes, scores, context)
 
 
@@ -75,7 +75,7 @@ def _seeds(context: Context) -> Iterator[int]:
     if context.instances:
         seeds = {each: _seed(each) for each in set(context.instances)}
         return map(seeds.__getitem__, context.instances)
-    return itertools.count(_seed(Instance(context.seed, context.generation)) + context.first_slot)
+    return itertools.count(_seed(Instance(context.seed, context.generation)) + context.first_row)
 
 
 def _seed(instance: Instance) -> int:

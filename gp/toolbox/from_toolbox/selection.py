@@ -14,6 +14,7 @@ from gp.engine.operators.deap_variation import is_deaps, undecorated
 from gp.engine.population import Population
 from gp.engine.settings import Settings
 from gp.toolbox.from_toolbox.genome import ToolboxIndividuals
+from primitives.compiler.bytecode import names_in
 
 _NSGA_RATES: Settings = {"crossover_rate": 0.9, "mutation_rate": 1.0}
 _PARETO_SORTS = {"selNSGA2", "selNSGA3", "selSPEA2", "sortNondominated", "sortLogNondominated"}
@@ -30,7 +31,7 @@ def selection_settings(select: Any, genome: ToolboxIndividuals) -> Settings:
     generational = elitist(1 if default_order and len(fitness.weights) == 1 else 0)
     if not is_deaps(select):
         # The rates are needed before it is first called, so guess from the names that it uses.
-        names = getattr(getattr(undecorated(select), "__code__", None), "co_names", ())
+        names = names_in(undecorated(select))
         return ({} if _PARETO_SORTS.isdisjoint(names) else _NSGA_RATES) | {
             "select": _UserSelection(select),
             "survive": _UserSurvival(select, generational),

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.engine.words import count_ones, to_words
+from gp.engine.utils.bitsets import count_ones, to_words
 from gp.trees.evaluation.tape import row_address
 from gp.trees.nodes import Integers, Nodes
-from gp.trees.structure import MOST_ARGUMENTS, MOST_SUBROUTINES
+from gp.trees.structure import MAX_ARGUMENTS, MAX_SUBROUTINES
 from gp.trees.symbols import Kind
 from primitives.compiler.addresses import pointer
 from primitives.compiler.jit import inner, kernel
@@ -23,7 +23,7 @@ NOT_BOOLEAN = -1
 """The score of a program with a written number other than 0 or 1."""
 
 _BLOCK_WORDS = 64  # a program's intermediate results stay in the cache
-_INPUT, _, _, _, _RECALL, _PARAMETER, _CALL, _DEFINITION, _BUNDLE = map(int, Kind)
+_INPUT, _, _, _, _REFERENCE, _PARAMETER, _CALL, _DEFINITION, _BUNDLE = map(int, Kind)
 
 
 class Gates(NamedTuple):
@@ -49,7 +49,7 @@ class Cases(NamedTuple):
 
 def as_cases(inputs: NDArray[np.bool_], outputs: NDArray[np.bool_]) -> Cases:
     """From tables with a row for each case."""
-    patterns = np.arange(64)[:, None] >> np.arange(MOST_ARGUMENTS) & 1
+    patterns = np.arange(64)[:, None] >> np.arange(MAX_ARGUMENTS) & 1
     fixed = np.concatenate(([[0], [-1]], _as_words(patterns))).repeat(_BLOCK_WORDS, axis=1)
     mask = _as_words(np.ones((len(inputs), 1), bool))[0]
     return Cases(_as_words(inputs), _as_words(outputs), mask, fixed)
@@ -129,7 +129,7 @@ def _run(
             addresses[node] = _address(cases.inputs, op, first)
         elif kind == _PARAMETER:
             addresses[node] = _address(cases.fixed, 2 + gates.indices[op], 0)
-        elif kind == _RECALL:
+        elif kind == _REFERENCE:
             addresses[node] = addresses[node + int(value)]
         elif kind == _DEFINITION:
             workspace.subroutines[gates.indices[op]] = pointer(addresses[node + 1], false)[0]
@@ -155,8 +155,8 @@ def count_hits(rows: Nodes, gates: Gates, cases: Cases) -> Integers:
     workspace = _Workspace(
         np.empty((width, min(total, _BLOCK_WORDS)), np.int64),
         np.empty(width, np.int64),
-        np.empty(MOST_ARGUMENTS, np.int64),
-        np.empty(MOST_SUBROUTINES, np.int64),
+        np.empty(MAX_ARGUMENTS, np.int64),
+        np.empty(MAX_SUBROUTINES, np.int64),
     )
     hits = np.zeros(len(rows), np.int64)
     for first in range(0, total, _BLOCK_WORDS):

@@ -18,7 +18,7 @@ from primitives.compiler.addresses import call_loop, pointer
 from primitives.compiler.jit import inner, int64, kernel
 
 _NUMBER = -1
-_RECALL = -int(Kind.RECALL)
+_REFERENCE = -int(Kind.REFERENCE)
 _LOAD, _FILL = 0, -1
 
 
@@ -112,7 +112,7 @@ def build_graph(
         for node in range(tree[0]["span"] * wanted[index] - 1, -1, -1):
             op, value = tree[node]["op"], tree[node]["value"]
             loop, arity = instructions.loops[op], instructions.arities[op]
-            if op < inputs or loop == _RECALL:
+            if op < inputs or loop == _REFERENCE:
                 vertices[node] = op if op < inputs else vertices[node + int64(value)]
                 continue
             keys[count, 0], length, constant, child = op, 1 + arity, True, node + 1

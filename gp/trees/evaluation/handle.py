@@ -96,7 +96,7 @@ def handle_type(vocabulary: Vocabulary) -> HandleType:
             "a numba.njit function needs programs of numbers that give one float or bool; "
             "use a plain function"
         )
-    return vocabulary.derived(_new_type, gives)
+    return vocabulary.cached(_new_type, gives)
 
 
 def _new_type(vocabulary: Vocabulary, gives: type) -> HandleType:
@@ -106,13 +106,13 @@ def _new_type(vocabulary: Vocabulary, gives: type) -> HandleType:
 
 def _type_of(program: Program) -> HandleType:
     kind = handle_type(program.vocabulary)
-    machine = program.vocabulary.machine()
-    machine.refresh()
+    evaluator = program.vocabulary.evaluator()
+    evaluator.refresh()
     if isinstance(program, Branch):
         raise TypeError(f"{program} is one branch of a program, and cannot run alone")
-    routines = [s.routine for s in program.vocabulary.symbols if s.kind is Kind.FUNCTION]
+    scalars = [s.scalar for s in program.vocabulary.symbols if s.kind is Kind.FUNCTION]
     # An exception from one of these could not reach the caller.
-    if not machine.compiled or any(routine.raises or routine.whole for routine in routines):
+    if not evaluator.compiled or any(scalar.raises or scalar.whole for scalar in scalars):
         raise TypeError("this program may need Python; use problem.evaluate, or the py_func")
     return kind
 
@@ -123,7 +123,7 @@ register_class(Program, _type_of)  # so that Python can call a compiled fitness 
 def _address_of(program: Program) -> int:
     vocabulary = program.vocabulary
     _recent.buffers.append(buffers := new_buffers(len(program), len(vocabulary.inputs)))
-    return load_program(buffers, np.array(program.row), vocabulary.machine().instructions)
+    return load_program(buffers, np.array(program.row), vocabulary.evaluator().instructions)
 
 
 def _scalar_caller(vocabulary: Vocabulary) -> Any:
@@ -133,10 +133,10 @@ def _scalar_caller(vocabulary: Vocabulary) -> Any:
     for op, symbol in enumerate(vocabulary.symbols):
         if (
             symbol.kind is Kind.FUNCTION
-            and (loop := symbol.routine.loop(np.float64))
-            and symbol.routine.inlinable
+            and (loop := symbol.scalar.loop(np.float64))
+            and symbol.scalar.inlinable
         ):
-            scope[f"f{op}"] = compiled_scalar(symbol.routine.function)
+            scope[f"f{op}"] = compiled_scalar(symbol.scalar.function)
             cells = [
                 f"pointer(code[at + {3 + index}], 0.0)[0]{' != 0' * (kind is bool)}"
                 for index, kind in enumerate(symbol.takes)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gp.engine.frames import frame_columns, masked_as_nan
+from gp.engine.utils.frames import frame_columns, masked_as_nan
 from gp.trees.base import Programs, Representation, genome_over
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from gp.trees.nodes import Nodes
-from gp.trees.structure import parts, recalled_in
+from gp.trees.structure import parts, referenced_in
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
 
@@ -46,15 +46,15 @@ def _fold_backwards(
     row: Nodes, vocabulary: Vocabulary, visit: Visitor[Folded], share: Callable[[Folded], Folded]
 ) -> Folded:
     nodes, symbols = row.tolist(), vocabulary.symbols
-    recalled = recalled_in(nodes, symbols)
+    referenced = referenced_in(nodes, symbols)
     kept: dict[int, Folded] = {}
     stack: list[Folded] = []
     for index, (op, _, value) in reversed(list(enumerate(nodes))):
-        if (symbol := symbols[op]).kind is Kind.RECALL:
+        if (symbol := symbols[op]).kind is Kind.REFERENCE:
             result = kept[index + int(value)]
         else:
             result = visit(op, symbol, value, [stack.pop() for _ in symbol.takes])
-        if index in recalled:
+        if index in referenced:
             result = kept[index] = share(result)
         stack.append(result)
     return stack[0]

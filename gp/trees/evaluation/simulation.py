@@ -13,13 +13,13 @@ from gp.engine.context import Context
 from gp.engine.evaluation.fitness import Scores
 from gp.engine.genome import Genes
 from gp.engine.pareto import Floats
+from gp.engine.warnings import warn
 from gp.trees.base import Programs
+from gp.trees.evaluation.fitness import ProgramFitness
 from gp.trees.evaluation.handle import NOT_FINITE, handle_type, load_program, new_buffers
-from gp.trees.evaluation.scoring import ProgramFitness
 from gp.trees.evaluation.tape import Instructions
 from gp.trees.nodes import Nodes
 from gp.trees.program import Program
-from gp.trees.warning import warn
 from primitives.compiler.errors import TypingError
 from primitives.compiler.handle_type import HandleType
 from primitives.compiler.inference import return_type, shape_of
@@ -37,7 +37,7 @@ class Simulation(ProgramFitness):
         vocabulary, self.function = genome.vocabulary, function
         self.__name__ = checks.name_of(function)
         kind = handle_type(vocabulary)
-        self._machine = vocabulary.machine()
+        self._evaluator = vocabulary.evaluator()
         self._score_all, self._width = _population_loop(function, kind)
         self._example: Program | None = None
         self._warned = False
@@ -50,8 +50,8 @@ class Simulation(ProgramFitness):
 
     @property
     def thread_safe(self) -> bool:  # type: ignore[override]
-        self._machine.refresh()
-        return self._machine.compiled
+        self._evaluator.refresh()
+        return self._evaluator.compiled
 
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
         self._warned &= context.generation > 0  # once for each run
@@ -69,7 +69,9 @@ class Simulation(ProgramFitness):
     def score_rows(self, rows: Nodes) -> Floats:
         vocabulary, values = self.genome.vocabulary, np.empty((len(rows), self._width))
         try:
-            example = self._machine.run(self._score_all, rows, self._machine.instructions, values)
+            example = self._evaluator.run(
+                self._score_all, rows, self._evaluator.instructions, values
+            )
         except InexactInteger:  # this program needs Python's integers
             if len(rows) > 1:
                 return np.concatenate(list(map(self.score_rows, np.array_split(rows, 2))))

@@ -13,7 +13,7 @@ from gp.trees.evaluation.common_subexpressions import (
     new_graph,
     run_tree,
 )
-from gp.trees.evaluation.machine import Machine
+from gp.trees.evaluation.evaluator import TapeEvaluator
 from gp.trees.evaluation.tape import (
     TILE_ROWS,
     Instructions,
@@ -34,17 +34,17 @@ _REBUILD_COST_IN_TILES = 1  # adding a tree to a graph takes about as long as ru
 
 
 def mean_squared_errors(
-    machine: Machine, rows: Nodes, columns: Integers, target: NDArray[Any]
+    evaluator: TapeEvaluator, rows: Nodes, columns: Integers, target: NDArray[Any]
 ) -> Floats:
     """Infinity for a program with any result that is not finite.
 
     A program's error does not depend on which others are scored with it.
     """
-    table = machine.instructions, columns, target
-    if len(target) < _MIN_GRAPH_ROWS or not machine.can_share():
-        return machine.run(_tape_errors, rows, *table)
+    table = evaluator.instructions, columns, target
+    if len(target) < _MIN_GRAPH_ROWS or not evaluator.can_share():
+        return evaluator.run(_tape_errors, rows, *table)
     groups = np.array_split(rows, 1 + rows["span"][:, 0].sum() // _MAX_GRAPH_NODES)
-    return np.concatenate([machine.run(_graph_errors, group, *table) for group in groups])
+    return np.concatenate([evaluator.run(_graph_errors, group, *table) for group in groups])
 
 
 @summing

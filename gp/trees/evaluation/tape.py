@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.trees.nodes import Integers, Nodes
-from gp.trees.structure import MOST_ARGUMENTS, MOST_SUBROUTINES
+from gp.trees.structure import MAX_ARGUMENTS, MAX_SUBROUTINES
 from gp.trees.symbols import Kind, Symbol
 from primitives.compiler.addresses import call_loop, pointer
 from primitives.compiler.jit import inner, kernel
@@ -24,8 +24,8 @@ TILE_ROWS = 512
 _LINE_BYTES = 64
 _END, _COPY, _JUMP = 0, -1, -2
 _KINDS = 16
-_RECALL, _PARAMETER, _CALL, _DEFINITION, _BUNDLE = (int(k) for k in Kind if k > Kind.FUNCTION)
-_PARAMETER_TILES = MOST_SUBROUTINES * MOST_ARGUMENTS
+_REFERENCE, _PARAMETER, _CALL, _DEFINITION, _BUNDLE = (int(k) for k in Kind if k > Kind.FUNCTION)
+_PARAMETER_TILES = MAX_SUBROUTINES * MAX_ARGUMENTS
 # The entries of `Tape.state`: the lengths of `code` and `input_operands`, the entry point, the
 # tiles handed out, the length of `free`, and the subroutines defined so far.
 _LENGTH, _INPUT_OPERANDS, _START, _USED_TILES, _FREE, _DEFINED = range(6)
@@ -75,7 +75,7 @@ def aligned_rows(count: int, length: int, like: NDArray[Any]) -> NDArray[Any]:
 @kernel
 def new_tape(width: Any, rows: Any, like: NDArray[Any]) -> Tape:
     """An empty tape for any tree of up to `width` nodes, on numbers of the same type as `like`."""
-    lists = np.empty((6, max(width + 1, 3 * MOST_SUBROUTINES)), np.int64)
+    lists = np.empty((6, max(width + 1, 3 * MAX_SUBROUTINES)), np.int64)
     tiles = aligned_rows(_PARAMETER_TILES + width + 1, min(rows, TILE_ROWS), like)
     code = np.empty(13 * width + 4, np.int64)
     return Tape(code, lists[0], lists[1], lists[2], lists[3], lists[4], lists[5], tiles)
@@ -134,17 +134,17 @@ def _emit_structure(tape: Tape, tree: Nodes, node: int, tag: int, arity: int) ->
         # Nothing recurses, so each subroutine has tiles of its own for its parameters.
         tape.addresses[node], child = _allocate_tile(tape), node + 1
         for argument in range(arity):
-            _emit_pair(tape, _COPY, row_address(tape.tiles, index * MOST_ARGUMENTS + argument), 0)
+            _emit_pair(tape, _COPY, row_address(tape.tiles, index * MAX_ARGUMENTS + argument), 0)
             _emit_operand(tape, child, state[_LENGTH] - 1)
             child += tree[child]["span"]
         _emit_pair(tape, _JUMP, subroutines[3 * index], subroutines[3 * index + 1])
         _emit_pair(tape, _COPY, tape.addresses[node], subroutines[3 * index + 2])
         return
     tape.reusable[node] = 0
-    if kind == _RECALL:
+    if kind == _REFERENCE:
         tape.addresses[node] = tape.addresses[node + int(tree[node]["value"])]
     elif kind == _PARAMETER:
-        tape.addresses[node] = row_address(tape.tiles, state[_DEFINED] * MOST_ARGUMENTS + index)
+        tape.addresses[node] = row_address(tape.tiles, state[_DEFINED] * MAX_ARGUMENTS + index)
     elif kind == _DEFINITION:
         subroutines[3 * index], subroutines[3 * index + 1] = state[_START], state[_LENGTH] + 2
         subroutines[3 * index + 2] = tape.addresses[node + 1]
@@ -166,7 +166,7 @@ def record(
     for node in range(size):
         tape.reusable[node] = instructions.loops[tree[node]["op"]] != 0
     for node in range(size):
-        if instructions.loops[tree[node]["op"]] == -_RECALL:
+        if instructions.loops[tree[node]["op"]] == -_REFERENCE:
             tape.reusable[node + int(tree[node]["value"])] = 0
     for node in range(size - 1, -1, -1):
         op = tree[node]["op"]

@@ -6,18 +6,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gp.engine.frames import masked_as_nan
 from gp.engine.pareto import Floats
+from gp.engine.utils.frames import masked_as_nan
+from gp.engine.warnings import warn
 from gp.trees.base import Programs
 from gp.trees.evaluation.bitwise import NOT_BOOLEAN, Gates, as_cases, count_hits
+from gp.trees.evaluation.evaluator import SlowPrimitiveWarning
+from gp.trees.evaluation.fitness import ProgramFitness
 from gp.trees.evaluation.inputs import input_table
-from gp.trees.evaluation.machine import SlowPrimitiveWarning
-from gp.trees.evaluation.scoring import ProgramFitness
 from gp.trees.nodes import Nodes
 from gp.trees.program import Program
-from gp.trees.structure import MOST_ARGUMENTS
+from gp.trees.structure import MAX_ARGUMENTS
 from gp.trees.symbols import Kind, Symbol, is_number
-from gp.trees.warning import warn
 
 
 class TruthTable(ProgramFitness):
@@ -74,7 +74,7 @@ def _table_of(symbol: Symbol) -> int | None:
     """A symbol's truth table as bits; None unless it is a pure Boolean function."""
     if symbol.kind is not Kind.FUNCTION:
         return 0 if is_number(symbol) else None
-    if len(symbol.takes) > MOST_ARGUMENTS or not symbol.routine.pure:
+    if len(symbol.takes) > MAX_ARGUMENTS or not symbol.scalar.pure:
         return None
     table = 0
     for bit, case in enumerate(product((False, True), repeat=len(symbol.takes))):

@@ -15,7 +15,7 @@ from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices, LimitError
 from gp.engine.operators import Mutation
 from gp.trees.evaluation.interpreter import fold
-from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes
+from gp.trees.nodes import MAX_DEPTH, MAX_NODES, NODE, Nodes
 from gp.trees.program import Program
 from gp.trees.structure import TREE, Record
 from gp.trees.subroutines import Subroutines, arities_of, write_branches
@@ -95,8 +95,8 @@ class _Alteration(Mutation):
             [1],
             max_subroutines=structure.subroutines,
             max_arguments=structure.arguments,
-            max_size=min(MOST_NODES // (structure.subroutines + 2), 4 * len(program)),
-            max_depth=MOST_DEPTH,
+            max_size=min(MAX_NODES // (structure.subroutines + 2), 4 * len(program)),
+            max_depth=MAX_DEPTH,
         )
 
 

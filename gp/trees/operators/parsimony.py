@@ -9,9 +9,9 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genome, Indices
 from gp.engine.operators import Selection
-from gp.engine.operators.selection import tournament
+from gp.engine.operators.tournament import tournament
 from gp.engine.population import Population
-from gp.trees.base import Branched
+from gp.trees.base import TreeGenome
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class double_tournament(Selection):
 
     size: int = 5
     parsimony: float = 1.2
-    genomes: ClassVar[tuple[type[Genome], ...]] = (Branched,)
+    genomes: ClassVar[tuple[type[Genome], ...]] = (TreeGenome,)
 
     def __post_init__(self) -> None:
         checks.whole_number("size", self.size, 1)
@@ -35,6 +35,6 @@ class double_tournament(Selection):
         first, second = tournament(self.size).select(population, 2 * count, context).reshape(2, -1)
         if context.genome is None:  # called outside a run, on fitness values alone
             return first
-        sizes = cast(Branched, context.genome).sizes(population.genes)
+        sizes = cast(TreeGenome, context.genome).sizes(population.genes)
         smaller_wins = context.rng.random(count) < self.parsimony / 2
         return np.where((sizes[first] <= sizes[second]) == smaller_wins, first, second)

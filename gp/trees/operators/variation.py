@@ -10,11 +10,11 @@ from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Crossover, Mutation, Variation
-from gp.engine.streams import Stream, below, new_stream, normal, restart, uniform
-from gp.trees.base import Branched
+from gp.engine.utils.streams import Stream, below, new_stream, normal, restart, uniform
+from gp.trees.base import TreeGenome
 from gp.trees.genome import Trees
 from gp.trees.growth import TreeSpec, grow, new_value
-from gp.trees.nodes import MOST_DEPTH, MOST_NODES, NODE, Nodes, copy_subtree, replace_subtree
+from gp.trees.nodes import MAX_DEPTH, MAX_NODES, NODE, Nodes, copy_subtree, replace_subtree
 from gp.trees.program import Program
 from gp.trees.structure import TREE
 from gp.trees.type_tables import TypeTables, can_replace, slot_at
@@ -24,19 +24,19 @@ _ATTEMPTS = 24  # at finding points that suit the types and limits; after that t
 
 
 class _TreeVariation(Variation):
-    genomes: ClassVar[tuple[type[Genome], ...]] = (Branched,)
+    genomes: ClassVar[tuple[type[Genome], ...]] = (TreeGenome,)
 
     def genome_for(self, individuals: Sequence[Any]) -> Genome:
         if not all(isinstance(individual, Program) for individual in individuals):
             raise TypeError(f"{self!r} takes programs, such as those from trees.parse(text)")
         if individuals[0].vocabulary.structure != TREE:
             return super().genome_for(individuals)
-        room = min(MOST_NODES, sum(map(len, individuals)) + 100)
-        return Trees(individuals[0].vocabulary, max_size=room, max_depth=MOST_DEPTH)
+        room = min(MAX_NODES, sum(map(len, individuals)) + 100)
+        return Trees(individuals[0].vocabulary, max_size=room, max_depth=MAX_DEPTH)
 
 
-def _genome(context: Context) -> Branched:
-    return cast(Branched, context.genome)
+def _genome(context: Context) -> TreeGenome:
+    return cast(TreeGenome, context.genome)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class subtree_mutation(_TreeVariation, Mutation):
     depth: int = 3
 
     def __post_init__(self) -> None:
-        checks.whole_number("depth", self.depth, 0, MOST_DEPTH)
+        checks.whole_number("depth", self.depth, 0, MAX_DEPTH)
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         for trees, chosen, tables in _genome(context)._trees_to_mutate(genes, rows, context):

@@ -11,10 +11,10 @@ from gp.trees.evaluation.interpreter import fold
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import Record
 from gp.trees.symbols import Kind, Symbol
-from gp.trees.text.printing import number_text
+from gp.trees.text.tokens import number_text
 from gp.trees.vocabulary import Vocabulary
 
-_MOST_TERMS = 64  # a longer sum counts as one factor, which bounds the work at each node
+_MAX_TERMS = 64  # a longer sum counts as one factor, which bounds the work at each node
 
 Tree = tuple[Record, ...]
 Factors = tuple[Tree, ...]
@@ -46,7 +46,7 @@ def collect_terms(row: Nodes, vocabulary: Vocabulary) -> Nodes:
         tree = _call(op, *(each.tree for each in arguments)) if arguments else ((op, 1, value),)
         is_real = symbol.gives is float or (symbol.gives is object and vocabulary.tiled)
         terms = _terms(symbol, value, arguments) if is_real else None
-        if terms is None or len(terms) > _MOST_TERMS or not all(map(math.isfinite, terms.values())):
+        if terms is None or len(terms) > _MAX_TERMS or not all(map(math.isfinite, terms.values())):
             return _Subtree(tree, {(tree,): 1.0})
         terms = {factors: amount for factors, amount in terms.items() if amount}
         for listed in _arrangements(terms):
@@ -65,8 +65,8 @@ def _terms(symbol: Symbol, value: float, arguments: list[_Subtree]) -> Terms | N
     numbers = [each.number for each in arguments]
     if None not in numbers and (name or set(symbol.takes) == {float}):
         with suppress(Exception):  # the function may raise for these numbers
-            if symbol.kind is Kind.FUNCTION and symbol.routine.pure:
-                return {(): float(symbol.routine(*numbers))}
+            if symbol.kind is Kind.FUNCTION and symbol.scalar.pure:
+                return {(): float(symbol.scalar(*numbers))}
     if name in ("+", "-"):
         added = _scaled(last.terms, 1.0 if name == "+" else -1.0)
         return first.terms | {key: first.terms.get(key, 0.0) + added[key] for key in added}
@@ -80,14 +80,14 @@ def _terms(symbol: Symbol, value: float, arguments: list[_Subtree]) -> Terms | N
         if one.number is not None:
             return _scaled(other.terms, one.number)
     (left, a), (right, b) = first.product, last.product
-    return {tuple(sorted(left + right)): a * b} if len(left + right) <= _MOST_TERMS else None
+    return {tuple(sorted(left + right)): a * b} if len(left + right) <= _MAX_TERMS else None
 
 
 def _arrangements(terms: Terms) -> Iterator[list[Term]]:
     """The terms as they are, and then with 2*x as x + x, for a set that has no 2 or no "*"."""
     yield list(terms.items())
     counts = [abs(amount) for amount in terms.values()]
-    if len(counts) < sum(counts) <= _MOST_TERMS and all(map(float.is_integer, counts)):
+    if len(counts) < sum(counts) <= _MAX_TERMS and all(map(float.is_integer, counts)):
         yield [(key, n / abs(n)) for key, n in terms.items() for _ in range(int(abs(n)))]
 
 

@@ -10,7 +10,7 @@ from gp.trees.evaluation.interpreter import value_visitor, with_structure
 from gp.trees.pruning.candidates import IndexedTree, Site
 from gp.trees.structure import parts
 from gp.trees.symbols import Kind
-from primitives.routine import as_kind
+from primitives.scalar_function import coerce
 
 _NUMBER = float | int
 
@@ -36,7 +36,7 @@ class Counterexample:
     def __init__(self, tree: IndexedTree, case: Sequence[Any]) -> None:
         vocabulary, symbols = tree.vocabulary, tree.vocabulary.symbols
         if vocabulary.numeric:
-            case = [as_kind(symbols[op].gives, value) for op, value in enumerate(case)]
+            case = [coerce(symbols[op].gives, value) for op, value in enumerate(case)]
         _, definitions = parts(tree.row, symbols)
         visit = with_structure(definitions, vocabulary, value_visitor(vocabulary, case))
         self._calls = [

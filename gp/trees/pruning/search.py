@@ -18,7 +18,7 @@ from gp.trees.symbols import Kind
 from gp.trees.text.parsing import parse
 from gp.trees.vocabulary import Vocabulary
 
-_MOST_BOOLEAN_INPUTS = 16
+_MAX_BOOLEAN_INPUTS = 16
 
 
 def prune(program: Program, on: Problem | Sequence[Sequence[Any]] | None = None) -> Program:
@@ -57,7 +57,7 @@ def prune(program: Program, on: Problem | Sequence[Sequence[Any]] | None = None)
 
 def _has_few_cases(vocabulary: Vocabulary) -> bool:
     kinds = [symbol.gives for symbol in vocabulary.symbols if symbol.kind is Kind.INPUT]
-    return set(kinds) == {bool} and len(kinds) <= _MOST_BOOLEAN_INPUTS
+    return set(kinds) == {bool} and len(kinds) <= _MAX_BOOLEAN_INPUTS
 
 
 def _cases(cases: Any, vocabulary: Vocabulary) -> Sequence[Sequence[Any]]:

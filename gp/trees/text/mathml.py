@@ -68,7 +68,7 @@ class MathML(Mathematical):
 
 def mathml(program: "Program", digits: int) -> Markup:
     """A plain tree, with a `<math>` for each term, since browsers break no line inside one."""
-    formula = program.vocabulary.derived(MathML, digits).text(program.row)
+    formula = program.vocabulary.cached(MathML, digits).text(program.row)
     terms, depth = list[str](), 0
     for piece in re.split(f"(?={_SUM_SIGN})", formula):
         terms.append(terms.pop() + piece if depth else piece)

@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import ClassVar
 
 from gp.trees.nodes import Nodes
-from gp.trees.structure import TREE, Record, parts, recalled_in, records, unused
+from gp.trees.structure import TREE, Record, parts, records, referenced_in, unique_name
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
 
@@ -63,7 +63,7 @@ class Notation(ABC):
     """A minus sign is bracketed after an operator of this precedence or higher, as in x*(-2)."""
     negation_precedence = UNARY
     left_to_right = False
-    """Whether operands are visited in that order. The other is quicker, and recalls need it."""
+    """Whether operands are visited in that order. The other is quicker, and references need it."""
 
     def __init__(self, vocabulary: Vocabulary, digits: int | None = None) -> None:
         self.vocabulary, self.digits = vocabulary, digits
@@ -96,14 +96,14 @@ class Notation(ABC):
         if self.left_to_right:  # postfix order: by the place where each subtree ends
             order = sorted(order, key=lambda at: at + nodes[at][1])
         writers, shared = self._writers, self.shared_nodes(nodes)
-        recall = len(writers) - 1 if self.vocabulary.structure.shared else -1
+        reference = len(writers) - 1 if self.vocabulary.structure.shared else -1
         results: dict[int, Expression] = {}
         stack: list[Expression] = []
         for at in order:
             op, _, value = nodes[at]
             arity, write = writers[op] or self._add_writer(op)
             if not arity:
-                stack.append(results[at + int(value)] if op == recall else write(value))
+                stack.append(results[at + int(value)] if op == reference else write(value))
             elif arity == 1:  # the common arities avoid slicing, for speed
                 stack[-1] = write(stack[-1])
             elif arity == 2:
@@ -126,7 +126,7 @@ class Notation(ABC):
     def shared_nodes(self, nodes: list[Record]) -> set[int]:
         """The positions of the nodes whose results are used again."""
         vocabulary = self.vocabulary
-        return recalled_in(nodes, vocabulary.symbols) if vocabulary.structure.shared else set()
+        return referenced_in(nodes, vocabulary.symbols) if vocabulary.structure.shared else set()
 
     def statements(self, row: Nodes) -> list[str]:
         """One for each subroutine and each shared result, and a last one for the outputs."""
@@ -134,7 +134,7 @@ class Notation(ABC):
         lines = [f"{self.heading(each)} = {self.walk(body)[0][0]}" for each, body in definitions]
 
         def assigned(expression: Expression) -> Expression:
-            name = self.name(unused(f"r{len(lines)}", self._labels))
+            name = self.name(unique_name(f"r{len(lines)}", self._labels))
             lines.append(f"{name[0]} = {expression[0]}")
             return name
 

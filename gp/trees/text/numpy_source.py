@@ -100,7 +100,7 @@ class _Boolean(Expression):
     """NumPy's truth values, which arithmetic must convert first, since True + True is True."""
 
 
-class SourceWriter(Source):
+class NumPySource(Source):
     """Writes one Python module."""
 
     language = "NumPy"
@@ -151,14 +151,14 @@ class SourceWriter(Source):
         if (gate := built_in_name(symbol.meaning)) in _UNTYPED_GATES:
             write = template(_UNTYPED_GATES[gate])
             return lambda *operands: _marked(write(*operands), gate == "not")
-        name, routine = self.new_name(symbol.label), symbol.routine
-        trace = routine.trace if symbol.takes and not routine.reads_numbers else None
+        name, scalar = self.new_name(symbol.label), symbol.scalar
+        trace = scalar.trace if symbol.takes and not scalar.reads_numbers else None
         if trace and all(step.operation in _WRITABLE for step in trace.steps):
             self._definitions.append(self._definition(name, trace))
             return delimited(f"{name}(", ", ", ")")
         self.keywords.append(name)
-        kinds = ", ".join(kind.__name__ for kind in routine.takes).replace("object", "float")
-        return delimited(f"elementwise({name}, [{kinds}], {routine.gives.__name__}, ", ", ", ")")
+        kinds = ", ".join(kind.__name__ for kind in scalar.takes).replace("object", "float")
+        return delimited(f"elementwise({name}, [{kinds}], {scalar.gives.__name__}, ", ", ", ")")
 
     def shortened(
         self, expression: Expression, lines: list[str], new_name: Callable[[str], str]
@@ -189,7 +189,7 @@ class SourceWriter(Source):
 def python_source(program: "Program") -> str:
     """A module that defines `formula`, a function of the inputs."""
     vocabulary = program.vocabulary
-    writer = SourceWriter(vocabulary)
+    writer = NumPySource(vocabulary)
     names, outputs = writer.inputs, writer.expressions(program)
     setup = [
         f"{name} = np.asarray({name}{_DTYPES.get(symbol.gives, ', float')})"

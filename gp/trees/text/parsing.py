@@ -3,16 +3,16 @@
 import re
 from dataclasses import replace
 
-from gp.trees.nodes import MOST_NODES, Nodes
+from gp.trees.nodes import MAX_NODES, Nodes
 from gp.trees.structure import Vertex, flatten
 from gp.trees.symbols import Kind
 from gp.trees.text.notation import COMPARISON, OPERATORS, POWER, UNARY
-from gp.trees.text.syntax import Builder, ParseError, Subtree, Token, leaves_by_name
+from gp.trees.text.semantics import Builder, ParseError, Subtree, Token, leaves_by_name
 from gp.trees.text.tokens import NAME, NUMBER, QUOTED, quoted, unquoted
 from gp.trees.vocabulary import Vocabulary
 from primitives import PrimitiveSet
 
-MOST_CHARACTERS = 1_000_000
+MAX_CHARACTERS = 1_000_000
 
 _INFIX_TOKEN = re.compile(rf"{QUOTED}|{NUMBER}|{NAME}|\*\*|[<>=]=|\S")
 _PREFIX_TOKEN = re.compile(rf"{QUOTED}|[()]|[^\s()]+")
@@ -161,7 +161,7 @@ def _with_values_quoted(text: str, vocabulary: Vocabulary) -> str:
     """DEAP writes a value such as 'a b' or [1, 2] bare, where our text has it between backticks."""
     if isinstance(vocabulary.pset, PrimitiveSet):
         return text
-    leaves = vocabulary.derived(leaves_by_name, vocabulary.pooled)
+    leaves = vocabulary.cached(leaves_by_name, vocabulary.pooled)
     odd = [name for name in leaves if not re.fullmatch(f"{NAME}|-?{NUMBER}", name)]
     if not odd:
         return text
@@ -174,8 +174,8 @@ def parse(text: str, vocabulary: Vocabulary) -> Nodes:
     """The packed program. Semicolons separate its subroutines, named results and outputs."""
     if not isinstance(text, str):
         raise TypeError(f"text must be a string such as 'x + 1', not {text!r}")
-    if len(text) > MOST_CHARACTERS:
-        raise ValueError(f"a program may have {MOST_CHARACTERS:,} characters, not {len(text):,}")
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(f"a program may have {MAX_CHARACTERS:,} characters, not {len(text):,}")
     text = _with_values_quoted(text, vocabulary)
     builder, last = Builder(text, vocabulary), ("", len(text))
     marks = _SEPARATOR.finditer(text) if ";" in text else ()
@@ -199,6 +199,6 @@ def parse(text: str, vocabulary: Vocabulary) -> Nodes:
     if len(outputs) + len(definitions) > 1:
         outputs = [builder.checked(each, vocabulary.output, "an output", last) for each in outputs]
     row = flatten(vocabulary.bundle([*outputs, *definitions]), vocabulary.symbols)
-    if len(row) > MOST_NODES:
-        raise builder.error(f"a program may have at most {MOST_NODES:,} nodes", last)
+    if len(row) > MAX_NODES:
+        raise builder.error(f"a program may have at most {MAX_NODES:,} nodes", last)
     return row

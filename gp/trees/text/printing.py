@@ -19,12 +19,10 @@ from gp.trees.text.notation import (
     Writer,
     delimited,
 )
-from gp.trees.text.tokens import (  # noqa: F401
-    NAME,
+from gp.trees.text.tokens import (
     NUMBER,
     leaf_text,
     name_text,
-    number_text,
     quoted,
 )
 from gp.trees.vocabulary import Vocabulary
@@ -115,4 +113,4 @@ def heading(definition: Symbol, vocabulary: Vocabulary) -> str:
 
 def _cached(notation: type[Infix], vocabulary: Vocabulary, digits: int | None = None) -> Infix:
     """One instance for each vocabulary, so that its writers are made once."""
-    return vocabulary.derived(notation, None if digits is None else operator.index(digits))
+    return vocabulary.cached(notation, None if digits is None else operator.index(digits))

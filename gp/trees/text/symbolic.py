@@ -64,7 +64,7 @@ def _ops_with_effects(vocabulary: Vocabulary) -> set[int]:
     if vocabulary.inputs or vocabulary.structure != TREE:
         return set()
     functions = [(op, s) for op, s in enumerate(vocabulary.symbols) if s.kind is Kind.FUNCTION]
-    return {op for op, s in functions if getattr(s.meaning, "acts", not s.routine.pure)}
+    return {op for op, s in functions if getattr(s.meaning, "acts", not s.scalar.pure)}
 
 
 def _terms(first: Any, second: Any) -> list[Any]:
@@ -87,18 +87,18 @@ def _call(symbol: Symbol, arguments: list[Any], vocabulary: Vocabulary, guard: D
     numbers = list(map(as_number, arguments))
     if not (vocabulary.tiled or symbol.built_in):
         return sympy.Function(symbol.label)(*numbers)
-    routine = symbol.routine
-    if arguments and routine.pure and all(map(is_known, arguments)):
+    scalar = symbol.scalar
+    if arguments and scalar.pure and all(map(is_known, arguments)):
         with suppress(TypeError):  # an untyped function may take no floats
-            return number(routine.on_cells(*map(float, numbers)))
+            return number(scalar.on_floats(*map(float, numbers)))
     if logical := _logical_forms().get(str(symbol.built_in)):
         if sympy.nan in arguments and symbol.gives is bool:
             return sympy.false  # SymPy refuses to compare it
         return logical(*(arguments if bool in symbol.takes else numbers))
-    written = routine.trace and expression_of(routine.trace, numbers, guard.apply)
+    written = scalar.trace and expression_of(scalar.trace, numbers, guard.apply)
     if written is not None:
         return written
-    call = opaque(symbol.label, routine.on_cells)(*numbers)
+    call = opaque(symbol.label, scalar.on_floats)(*numbers)
     return sympy.Ne(call, 0) if symbol.gives is bool else call
 
 

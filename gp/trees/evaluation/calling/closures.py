@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from gp.trees.evaluation.calling.templates import Templates
-from gp.trees.structure import Record, live_branches, recalled_in
+from gp.trees.structure import Record, live_branches, referenced_in
 from gp.trees.symbols import Kind, Symbol
 
 Closure = Callable[[Sequence[Any]], Any]
@@ -18,7 +18,7 @@ _MAX_NODES = 400  # closures recurse as deep as the program is
 
 # The kinds of operand, as the code that reads one. Leaves need no closures of their own.
 _INPUT, _VALUE, _CLOSURE = "inputs[{}]", "{}", "{}(inputs)"
-_CALL, _RECALL = Kind.CALL, Kind.RECALL  # looking up an enum's member takes as long as a call
+_CALL, _REFERENCE = Kind.CALL, Kind.REFERENCE  # looking up an enum's member takes as long as a call
 
 
 class ClosureCompiler:
@@ -44,7 +44,7 @@ class ClosureCompiler:
 
     def _branch(self, nodes: list[Record], subroutines: dict[int, Closure]) -> Closure:
         ops, factories, vocabulary, at = self._ops, self._factories, self._vocabulary, len(nodes)
-        recalled = recalled_in(nodes, vocabulary.symbols) if vocabulary.structure.shared else ()
+        referenced = referenced_in(nodes, vocabulary.symbols) if vocabulary.structure.shared else ()
         shared: list[Closure] = []
         slots: dict[int, int] = {}  # where in `inputs` each shared node's result will be
         operands: list[Any] = []
@@ -55,7 +55,7 @@ class ClosureCompiler:
             if access is _VALUE:
                 operands.append(detail(value))
             elif access is _INPUT:
-                operands.append(slots[at + int(value)] if kind is _RECALL else detail)
+                operands.append(slots[at + int(value)] if kind is _REFERENCE else detail)
             else:
                 first = len(operands) - arity
                 if kind is _CALL:
@@ -65,7 +65,7 @@ class ClosureCompiler:
                 factory = factories.get(pattern) or self._factory(pattern)
                 operands[first:] = [factory(*operands[first:])]
                 del accesses[first:]
-            if at in recalled:
+            if at in referenced:
                 shared.append(self._as_closure(operands[-1], access))
                 access = _INPUT
                 operands[-1] = slots[at] = len(vocabulary.inputs) + len(slots)
@@ -78,7 +78,7 @@ class ClosureCompiler:
         return {
             Kind.INPUT: (_INPUT, op),
             Kind.PARAMETER: (_INPUT, symbol.index),
-            Kind.RECALL: (_INPUT, None),
+            Kind.REFERENCE: (_INPUT, None),
             Kind.CONSTANT: (_VALUE, symbol.value_of if symbol.holds is object else symbol.holds),
             Kind.VALUE: (_VALUE, lambda _: symbol.meaning),
             Kind.CALL: (_CLOSURE, f"{{}}(({'{},' * len(symbol.takes)}))"),

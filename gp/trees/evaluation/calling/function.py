@@ -24,7 +24,7 @@ from gp.trees.text.printing import text
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.parameter_names import rename_inner_parameters
 from primitives.constants import edits
-from primitives.routine import as_kind
+from primitives.scalar_function import coerce
 
 _WHOLE = frozenset(
     {bool, int, np.bool_, *(np.dtype(code).type for code in np.typecodes["AllInteger"])}
@@ -45,9 +45,9 @@ def factory(state, gives, stamp):
             if stamp == edits.count:
                 if {exact}:
                     {result} {on_exact}
-                    return result if type(result) is gives else as_kind(gives, result)
+                    return result if type(result) is gives else coerce(gives, result)
                 if {convertible}:
-                    return as_kind(gives, {on_converted})
+                    return coerce(gives, {on_converted})
         except Exception as error:
             return state.recover(error, ({names}))
         return state.general(({names}))
@@ -58,7 +58,7 @@ _CALL = "run({0}) if (run := state.compiled) else (next(state.closure, 0) or sta
 
 def function_for(program: Any) -> Callable[..., Any]:
     """The function holds the program weakly, so that the two make no reference cycle."""
-    runtime, packed = program.vocabulary.derived(_Runtime), program.packed
+    runtime, packed = program.vocabulary.cached(_Runtime), program.packed
     ops = memoryview(packed).cast("i")
     gives = runtime.gives[ops[0]] or runtime.gives[ops[NODE.itemsize // ops.itemsize]]
     return runtime.factory(_State(runtime, packed, weakref.ref(program)), gives, edits.count)
@@ -147,7 +147,7 @@ def _function_factory(vocabulary: Vocabulary, names: str) -> Any:
         on_converted=_CALL.format(converted),
         result="result =" if vocabulary.numeric else "return",
     )
-    scope: dict[str, Any] = {"edits": edits, "as_kind": as_kind, "ndarray": np.ndarray}
+    scope: dict[str, Any] = {"edits": edits, "coerce": coerce, "ndarray": np.ndarray}
     scope |= {"whole": _WHOLE, "real": _REAL}
     exec(source, scope)
     rename_inner_parameters(scope["factory"], vocabulary.inputs)

@@ -14,7 +14,7 @@ from gp.trees.nodes import Nodes
 from gp.trees.structure import parts
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.loops import InexactInteger
-from primitives.routine import as_kind
+from primitives.scalar_function import coerce
 
 _MAX_STACKED = 32_768  # numbers copied into one table; more are quicker read in place
 
@@ -49,7 +49,7 @@ def _run_on_arrays(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) ->
     arrays, table = list(map(np.asarray, inputs)), None
     with suppress(InexactInteger):
         if shape := _stackable_shape(arrays, vocabulary):
-            table = vocabulary.machine().on_table(row, _stacked(arrays, shape))
+            table = vocabulary.evaluator().on_table(row, _stacked(arrays, shape))
         else:
             arrays = list(np.broadcast_arrays(*arrays))
             shape = arrays[0].shape
@@ -70,7 +70,7 @@ def _cases(arrays: Sequence[NDArray[Any]]) -> Iterator[tuple[Any, ...]]:
 def _stackable_shape(arrays: list[NDArray[Any]], vocabulary: Vocabulary) -> tuple[int, ...]:
     """Their shape if they are small, need no checks, and have one shape or none; else ()."""
     shape: tuple[int, ...] = ()
-    for array, kinds in zip(arrays, vocabulary.derived(_direct_dtype_kinds), strict=True):
+    for array, kinds in zip(arrays, vocabulary.cached(_direct_dtype_kinds), strict=True):
         if array.dtype.kind not in kinds or (shape and array.ndim and array.shape != shape):
             return ()
         shape = shape or array.shape
@@ -97,13 +97,13 @@ def _run_on_columns(row: Nodes, vocabulary: Vocabulary, arrays: list[NDArray[Any
         _as_column(array, vocabulary.symbols[op].gives) if op in used else array
         for op, array in enumerate(arrays)
     ]
-    return vocabulary.machine().all_outputs(row, columns, arrays[0].size)
+    return vocabulary.evaluator().all_outputs(row, columns, arrays[0].size)
 
 
 def case_by_case(row: Nodes, vocabulary: Vocabulary, cases: Any) -> list[Any]:
     """The program's result for each tuple of inputs, in Python."""
     kinds = [symbol.gives for symbol in vocabulary.symbols[: len(vocabulary.inputs)]]
-    return [interpret(row, vocabulary, list(map(as_kind, kinds, case))) for case in cases]
+    return [interpret(row, vocabulary, list(map(coerce, kinds, case))) for case in cases]
 
 
 def _return_type(row: Nodes, vocabulary: Vocabulary) -> type:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gp.trees.evaluation.calling.templates import Templates
-from gp.trees.structure import Record, live_branches, recalled_in, records
+from gp.trees.structure import Record, live_branches, records, referenced_in
 from gp.trees.symbols import Kind
 
 _MAX_NESTED_CALLS = 90  # each may open two brackets, and Python's parser takes 200
@@ -27,7 +27,7 @@ def _statements(templates: Templates, nodes: list[Record]) -> list[str]:
     """One nested expression, after an assignment for each node that needs a variable."""
     texts, symbols = templates.texts, templates.vocabulary.symbols
     shared = templates.vocabulary.structure.shared
-    assigned = recalled_in(nodes, symbols) if shared else set()
+    assigned = referenced_in(nodes, symbols) if shared else set()
     if not templates.nestable or sum(span > 1 for _, span, _ in nodes) > _MAX_NESTED_CALLS:
         assigned |= {at for at, (op, _, _) in enumerate(nodes) if symbols[op].kind >= Kind.FUNCTION}
     lines: dict[int, str] = {}
@@ -35,7 +35,7 @@ def _statements(templates: Templates, nodes: list[Record]) -> list[str]:
     for at, (op, span, value) in reversed(list(enumerate(nodes))):
         if arity := len(symbols[op].takes):  # its span is a suffix that no descendant has
             stack[-arity:] = [texts[op].format(*stack[: -arity - 1 : -1], n=span)]
-        elif shared and symbols[op].kind is Kind.RECALL:
+        elif shared and symbols[op].kind is Kind.REFERENCE:
             stack.append(f"v{at + int(value)}")
         elif (holds := symbols[op].holds) is object:
             stack.append(f"f{op}[{int(value)}]")

@@ -9,7 +9,7 @@ from typing import Any
 
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
-from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
+from primitives.catalogue import BUILT_INS, OPERATOR_EQUIVALENTS, built_in_name
 
 _OPERATORS = {
     **{sign: f"({{}}{sign}{{}})" for sign in ("+", "-", "*", "<", "<=", ">", ">=", "==")},
@@ -38,7 +38,7 @@ class Templates:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         functions = [symbol for symbol in vocabulary.symbols if symbol.kind is Kind.FUNCTION]
-        self._any_order = vocabulary.repeatable and not any(s.routine.raises for s in functions)
+        self._any_order = vocabulary.repeatable and not any(s.scalar.raises for s in functions)
         self.nestable = self._any_order or not vocabulary.structure.shared
         """Whether nodes may run from left to right, as those of a nested expression do."""
         self.scope: dict[str, Any] = {"inf": math.inf, "nan": math.nan}
@@ -64,7 +64,9 @@ class Templates:
     def _operator(self, function: Any) -> str | None:
         """The function inlined, if it is a built-in that Python has syntax for."""
         name = str(built_in_name(function))
-        if name not in BUILT_INS or not (function is BUILT_INS[name] or function in OPERATOR_TWINS):
+        if name not in BUILT_INS or not (
+            function is BUILT_INS[name] or function in OPERATOR_EQUIVALENTS
+        ):
             return None
         if name in _SHORT_CIRCUITS and self._any_order:
             return _SHORT_CIRCUITS[name]
@@ -75,13 +77,13 @@ class Templates:
     def _call(self, op: int, symbol: Symbol, arguments: str) -> str:
         """A call of the function, unguarded if the program can be run again after an error."""
         vocabulary, call = self.vocabulary, f"f{op}({arguments})"
-        unguarded = vocabulary.repeatable and symbol.routine.stays_real
+        unguarded = vocabulary.repeatable and symbol.scalar.stays_real
         of_floats = symbol.built_in or (symbol.gives is float and int not in symbol.takes)
         if not vocabulary.numeric:
             self.scope[f"f{op}"] = symbol.meaning if unguarded else vocabulary.calls[op]
         elif symbol.built_in in _NEVER_RAISE or (unguarded and of_floats):
             name = str(built_in_name(symbol.meaning))
-            self.scope[f"f{op}"] = _FASTER_ON_FLOATS.get(name, symbol.routine.function)
+            self.scope[f"f{op}"] = _FASTER_ON_FLOATS.get(name, symbol.scalar.function)
             # A user's function may give an int or one of NumPy's types, which add up otherwise.
             return call if symbol.built_in else f"float({call})"
         else:

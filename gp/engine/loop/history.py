@@ -7,7 +7,7 @@ import numpy as np
 from deap.tools import Logbook
 
 from gp.engine.genome import Floats, Genome
-from gp.engine.state import State
+from gp.engine.loop.state import State
 from primitives.compiler.jit import kernel
 
 Row = dict[str, Any]

@@ -11,7 +11,7 @@ from gp.trees.text.notation import COMPARISON, OPERATORS
 from gp.trees.text.tokens import NAME, NUMBER, QUOTED, unquoted
 from primitives import arithmetic
 
-MOST_NAMES = 1000
+MAX_NAMES = 1000
 
 _WORD = re.compile(rf"{QUOTED}|{NAME}")
 _TOKEN = re.compile(rf"{_WORD.pattern}|-?{NUMBER}|\S")
@@ -27,14 +27,14 @@ class _Bracket:
     arguments: int = 0
 
 
-def program_from(text: str) -> Program:
+def infer_program(text: str) -> Program:
     """Parses the text, with or without the `y =` that `fit` prints."""
     text = _TARGET.sub("", text).strip()
     tokens = _TOKEN.findall(text)
     arities = _arities(tokens, prefix=bool(_PREFIX_START.match(text)))
     words = dict.fromkeys(unquoted(token) for token in tokens if _WORD.fullmatch(token))
-    if len(words) > MOST_NAMES:
-        raise ValueError(f"a formula may have {MOST_NAMES:,} different names, not {len(words):,}")
+    if len(words) > MAX_NAMES:
+        raise ValueError(f"a formula may have {MAX_NAMES:,} different names, not {len(words):,}")
     not_inputs = {*arities, *_ASSIGNED.findall(text)}
     inputs = [word for word in words if word not in not_inputs]
     # Truth values count as numbers, so that no type has to be guessed.

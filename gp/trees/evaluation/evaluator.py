@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.parallel.threads import run_slices, thread_count
+from gp.engine.warnings import warn
 from gp.trees.evaluation.tape import (
     TILE_ROWS,
     Instructions,
@@ -19,7 +20,6 @@ from gp.trees.evaluation.tape import (
 from gp.trees.nodes import NODE, Integers, Nodes
 from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
-from gp.trees.warning import warn
 from primitives.compiler.addresses import pointer
 from primitives.compiler.jit import kernel
 from primitives.compiler.loops import interrupts_deferred, raise_failure
@@ -34,7 +34,7 @@ class SlowPrimitiveWarning(UserWarning):
     """A function in the primitive set runs at Python's speed."""
 
 
-class Machine:
+class TapeEvaluator:
     """The addresses of a set's loops for one dtype. Call kernels that use them through `run`."""
 
     def __init__(self, vocabulary: Vocabulary, dtype: Any) -> None:
@@ -52,8 +52,8 @@ class Machine:
         self._watched: list[int] = []
         for op in self._functions:
             self._link(op)
-        routines = [symbol.routine for symbol in self._functions.values()]
-        self._pure = not vocabulary.structure.subroutines and all(r.inlinable for r in routines)
+        scalars = [symbol.scalar for symbol in self._functions.values()]
+        self._pure = not vocabulary.structure.subroutines and all(r.inlinable for r in scalars)
 
     def can_share(self) -> bool:
         """Whether common subexpressions may be computed once: every function is pure."""
@@ -62,7 +62,7 @@ class Machine:
 
     def refresh(self) -> None:
         """Fall back to Python for any function that reads a global which has changed."""
-        for op in [op for op in self._watched if self._functions[op].routine.obstacle]:
+        for op in [op for op in self._watched if self._functions[op].scalar.obstacle]:
             self._watched.remove(op)
             self._link(op)
 
@@ -110,8 +110,8 @@ class Machine:
 
     def _link(self, op: int) -> None:
         symbol = self._functions[op]
-        self.instructions.loops[op] = symbol.routine.loop(self.dtype)
-        if obstacle := symbol.routine.obstacle:
+        self.instructions.loops[op] = symbol.scalar.loop(self.dtype)
+        if obstacle := symbol.scalar.obstacle:
             if needs_whole_arrays(symbol.meaning, len(symbol.takes)):
                 raise TypeError(
                     f"{symbol.label} gives other results on a whole array than on its elements, "
@@ -123,7 +123,7 @@ class Machine:
             self.compiled = False
             message = f"{symbol.label} runs at Python's speed, because it {obstacle}"
             warn(message, SlowPrimitiveWarning)
-        elif symbol.routine.watched:
+        elif symbol.scalar.watched:
             self._watched.append(op)
 
 

@@ -22,7 +22,7 @@ def warn(message: str, category: type[Warning]) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def caution(violation: float, noise_found: bool) -> None:
+def warn_about_result(violation: float, noise_found: bool) -> None:
     """Warn if a run's best is infeasible, or if its fitness proved noisy."""
     if violation:
         warn(

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from gp.engine import checks
-from gp.trees.nodes import MOST_DEPTH, MOST_NODES
+from gp.trees.nodes import MAX_DEPTH, MAX_NODES
 from gp.trees.symbols import Kind, fits, mismatch
 from gp.trees.text.notation import POWERS
 from gp.trees.text.tokens import NUMBER, unquoted
@@ -61,7 +61,7 @@ class Builder:
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.text, self.vocabulary, self._symbols = text, vocabulary, vocabulary.symbols
-        self.leaves = dict(vocabulary.derived(leaves_by_name, vocabulary.pooled))
+        self.leaves = dict(vocabulary.cached(leaves_by_name, vocabulary.pooled))
         self.functions = dict(vocabulary.functions)
         self.assigned: set[str] = set()
         """The names that the text has given to results."""
@@ -123,7 +123,7 @@ class Builder:
         if not subtree.numeral or (given.kind is Kind.VALUE and fits(given.gives, wanted)):
             return subtree
         whole = subtree.numeral.lstrip("+-").isdigit() and abs(subtree.value) < 2**53
-        op = self.vocabulary.derived(Vocabulary.number_op, whole, wanted)
+        op = self.vocabulary.cached(Vocabulary.number_op, whole, wanted)
         return subtree if op is None or op == subtree.op else replace(subtree, op=op)
 
     def _number(self, token: Token) -> Subtree:
@@ -153,7 +153,7 @@ class Builder:
 
     def _counted(self, subtree: Subtree, token: Token) -> Subtree:
         self.nodes += 1
-        if subtree.size > MOST_NODES or self.nodes > 2 * MOST_NODES or subtree.depth > MOST_DEPTH:
-            limits = f"{MOST_NODES:,} nodes and a depth of {MOST_DEPTH:,}"
+        if subtree.size > MAX_NODES or self.nodes > 2 * MAX_NODES or subtree.depth > MAX_DEPTH:
+            limits = f"{MAX_NODES:,} nodes and a depth of {MAX_DEPTH:,}"
             raise self.error(f"a program may have at most {limits}", token)
         return subtree

@@ -9,7 +9,7 @@ from gp.engine.context import Context
 from gp.engine.genome import Floats, Indices
 from gp.engine.operators import Selection
 from gp.engine.population import Population
-from gp.engine.streams import below, new_stream, restart
+from gp.engine.utils.streams import below, new_stream, restart
 from primitives.compiler.jit import kernel
 
 

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from gp.engine.state import State
+from gp.engine.loop.state import State
 from primitives.compiler.jit import announce_compilation, clock
 
 _REFRESH_SECONDS = 0.2

@@ -106,7 +106,7 @@ def latex(program: "Program", digits: int | None = 4, errors: Iterable[float] = 
         checks.whole_number("digits", digits, 1, 17)
     vocabulary, row, errors = program.vocabulary, program.row, list(errors)
     if not errors:
-        return vocabulary.derived(Latex, digits).text(row)
+        return vocabulary.cached(Latex, digits).text(row)
     constants = int((vocabulary.kinds[row["op"]] == Kind.CONSTANT).sum())
     return _LatexWithErrors(vocabulary, digits, (errors + [0.0] * constants)[:constants]).text(row)
 

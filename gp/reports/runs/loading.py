@@ -7,7 +7,7 @@ from typing import Any
 
 from gp.engine import Evolution, Result
 from gp.engine.checkpoints.run_file import SavedRun
-from gp.engine.history import plain
+from gp.engine.loop.history import plain
 from gp.reports.runs.checkpoints import is_checkpoint, run_of_checkpoint, run_of_saved
 from gp.reports.runs.run import FrontMember, Improvement, Run
 from gp.reports.runs.settings import own_settings, settings_as_text, shared_settings

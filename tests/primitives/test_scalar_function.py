@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from primitives import PrimitiveSet, arithmetic
-from primitives.routine import routine_for
+from primitives.scalar_function import scalar_function
 
 TABLE = [1.0, 2.0]
 SCALE = 2.0
@@ -52,14 +52,14 @@ def helper(a):
     ],
 )
 def test_what_compiling_could_change_stays_in_python(function, obstacle):
-    routine = routine_for(function, (float,))
-    assert obstacle in routine.obstacle
-    assert not routine.pure
+    scalar = scalar_function(function, (float,))
+    assert obstacle in scalar.obstacle
+    assert not scalar.pure
 
 
 def test_reading_a_number_allows_compiling_but_not_folding():
-    assert routine_for(lambda a: helper(a) + math.pi, (float,)).pure
-    scaled = routine_for(lambda a: SCALE * a, (float,))
+    assert scalar_function(lambda a: helper(a) + math.pi, (float,)).pure
+    scaled = scalar_function(lambda a: SCALE * a, (float,))
     assert (scaled.obstacle, scaled.pure) == (None, False)
 
 
@@ -77,10 +77,10 @@ def test_reading_a_number_allows_compiling_but_not_folding():
 )
 def test_slopes_match_finite_differences(function):
     arity = function.__code__.co_argcount
-    routine = routine_for(function, (float,) * arity)
+    scalar = scalar_function(function, (float,) * arity)
     for point in ([0.3, 0.8], [0.7, -0.4]):
         at = np.array(point[:arity])
-        for step, slope in zip(1e-6 * np.eye(arity), routine.slopes, strict=True):
+        for step, slope in zip(1e-6 * np.eye(arity), scalar.partials, strict=True):
             wanted = (function(*(at + step)) - function(*(at - step))) / 2e-6
             assert slope(3.0, function(*at), *at.tolist()) == pytest.approx(3 * wanted, 1e-5, 1e-7)
 
@@ -88,10 +88,10 @@ def test_slopes_match_finite_differences(function):
 def test_the_slopes_of_a_built_in_load_without_sympy():
     script = (
         "import sys, numpy; from primitives import arithmetic, routine; "
-        "routine.routine_for(arithmetic.exp, (float,)).slopes[0].loop(numpy.float64); "
+        "routine.scalar_function(arithmetic.exp, (float,)).slopes[0].loop(numpy.float64); "
         "sys.exit('sympy' in sys.modules)"
     )
-    routine_for(arithmetic.exp, (float,)).slopes[0].loop(np.float64)
+    scalar_function(arithmetic.exp, (float,)).partials[0].loop(np.float64)
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

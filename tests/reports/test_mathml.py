@@ -5,7 +5,7 @@ import pytest
 
 import gp
 from gp.engine.context import Context
-from gp.reports.wording import number, share
+from gp.reports.formatting import number, share
 from gp.trees.text.mathml import mathml
 
 FUNCTIONS = ["+", "-", "*", "/", "neg", "square", "sqrt", "abs", "log", "min", "pow"]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from primitives import derivatives, sympy_forms, tracing
-from primitives.catalogue import BUILT_INS, OPERATOR_TWINS, built_in_name
+from primitives.catalogue import BUILT_INS, OPERATOR_EQUIVALENTS, built_in_name
 from primitives.compiler.bytecode import has_exception_handler, was_raised_explicitly
 from primitives.compiler.differential_testing import are_close, loops_agree, sample_inputs
 from primitives.compiler.errors import COMPILE_ERRORS
@@ -39,7 +39,7 @@ def call({names}):
 """
 
 
-class Routine:
+class ScalarFunction:
     """A function of numbers and truth values, with its loops, derivatives and trace."""
 
     def __init__(
@@ -124,7 +124,7 @@ class Routine:
 
         def convert(outcome: Any, arguments: tuple[Any, ...]) -> Any:
             failed = isinstance(outcome, Exception) or is_complex(outcome)
-            return as_kind(kind, self._recovered(outcome, arguments) if failed else outcome)
+            return coerce(kind, self._recovered(outcome, arguments) if failed else outcome)
 
         names = "".join(f"a{i}, " for i in range(len(self.takes)))
         tests = [f"a{i} != a{i}" for i, taken in enumerate(self.takes) if taken is int]
@@ -134,10 +134,10 @@ class Routine:
         return scope["call"]  # type: ignore[return-value]
 
     @cached_property
-    def on_cells(self) -> Callable[..., Any]:
+    def on_floats(self) -> Callable[..., Any]:
         """Like `__call__`, on floats, which are converted to the types that it takes."""
         call = self.returning(self.gives)
-        return lambda *cells: call(*map(as_kind, self.takes, cells))
+        return lambda *cells: call(*map(coerce, self.takes, cells))
 
     def _on_rows(self, count: int, *columns: list[Any]) -> list[Any]:
         """Call it on each row. The loop is `starmap`'s, which is faster than one in Python."""
@@ -196,7 +196,7 @@ class Routine:
             )
 
     @cached_property
-    def slopes(self) -> list["Routine"]:
+    def partials(self) -> list["ScalarFunction"]:
         """For each argument, `partial(adjoint, result, *arguments)`: a step of reverse mode."""
         return [_Partial(self, index) for index in range(len(self.takes))]
 
@@ -214,7 +214,7 @@ class Routine:
             return traced
         points = sample_inputs(self.takes, has_loops=False)
         with np.errstate(all="ignore"):
-            wanted = list(starmap(self.on_cells, points.tolist()))
+            wanted = list(starmap(self.on_floats, points.tolist()))
             return traced if are_close(traced(*points.T), wanted) else None
 
     @cached_property
@@ -258,10 +258,10 @@ class Routine:
             self._analysis.obstacle = "gives other answers when compiled"
 
 
-class _Partial(Routine):
+class _Partial(ScalarFunction):
     """A partial derivative. It is derived lazily, so a cached loop spares importing SymPy."""
 
-    def __init__(self, of: Routine, index: int) -> None:
+    def __init__(self, of: ScalarFunction, index: int) -> None:
         cache_name = None
         if of._cache_name:
             stamp = sum(source_stamp(each.__name__) for each in (derivatives, sympy_forms, tracing))
@@ -278,7 +278,7 @@ class _Partial(Routine):
         return exact or derivatives.numeric_partial(source, len(of.takes), self._index)
 
 
-def as_kind(kind: type, value: Any) -> Any:
+def coerce(kind: type, value: Any) -> Any:
     """The value as a float, bool or int. For an int, a fraction stays and infinity is NaN."""
     if kind is int:
         if isinstance(value, int | np.integer) or float(value).is_integer():
@@ -291,27 +291,29 @@ def as_kind(kind: type, value: Any) -> Any:
 
 
 @lru_cache(maxsize=256)
-def _shared_routine(function: Callable[..., Any], takes: tuple[type, ...], gives: type) -> Routine:
+def _shared_function(
+    function: Callable[..., Any], takes: tuple[type, ...], gives: type
+) -> ScalarFunction:
     if name := built_in_name(function, takes):
         own = BUILT_INS[name]
-        return Routine(own, takes, own.__name__)
-    if function in OPERATOR_TWINS:
-        function = BUILT_INS[OPERATOR_TWINS[function]]  # which Numba can read
+        return ScalarFunction(own, takes, own.__name__)
+    if function in OPERATOR_EQUIVALENTS:
+        function = BUILT_INS[OPERATOR_EQUIVALENTS[function]]  # which Numba can read
     elif is_maths(function):
         names = ", ".join(f"a{index}" for index in range(len(takes)))
         scope = {"library": function, "__name__": __name__}
         function = eval(f"lambda {names}: library({names})", scope)
-    return Routine(function, takes, gives=gives)
+    return ScalarFunction(function, takes, gives=gives)
 
 
-def routine_for(
+def scalar_function(
     function: Callable[..., Any], takes: tuple[type, ...], gives: type = float
-) -> Routine:
+) -> ScalarFunction:
     """The function's routine, which is compiled only once however many sets it is in."""
     gives = gives if gives in (int, bool) else float
     if isinstance(function, Hashable):
         floats = tuple(float if kind is object else kind for kind in takes)
-        shared = _shared_routine(function, floats, gives)
+        shared = _shared_function(function, floats, gives)
         if not (shared.watched and shared.obstacle):
             return shared
-    return Routine(function, takes, gives=gives)
+    return ScalarFunction(function, takes, gives=gives)

@@ -1,5 +1,0 @@
-"""Showing an object in a notebook."""
-
-from gp.display import for_notebook
-
-__all__ = ["for_notebook"]

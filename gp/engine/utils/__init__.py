@@ -1,0 +1,1 @@
+"""Shared plumbing: files, frames, signals, progress, random streams and bit sets."""
