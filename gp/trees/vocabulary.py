@@ -14,7 +14,7 @@ from gp.trees.symbols import Kind, Symbol, fits, is_number, mismatch, result_typ
 from primitives.scalar_function import ScalarFunction
 
 if TYPE_CHECKING:
-    pass
+    from gp.trees.evaluation.evaluator import TapeEvaluator
 
 Made = TypeVar("Made")
 
