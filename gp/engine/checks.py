@@ -98,6 +98,13 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     return f"Choose from {', '.join(choices[:40])}{', ...' if len(choices) > 40 else ''}."
 
 
+def described(thing: Any) -> str:
+    """Its class, with those of its public attributes that are plain values."""
+    plain = int, float, str, tuple
+    shown = [f"{k}={v!r}" for k, v in vars(thing).items() if k[0] != "_" and isinstance(v, plain)]
+    return f"{type(thing).__name__}({', '.join(shown)})"
+
+
 def name_of(function: Any) -> str:
     """What to call a user's function in a message."""
     function = getattr(function, "func", function)  # see through functools.partial

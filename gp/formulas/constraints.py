@@ -24,8 +24,8 @@ class Constraint:
     """A subclass overrides one method or both. They may be called on several threads at once."""
 
     def __repr__(self) -> str:
-        """A checkpoint knows its constraints by this, so it must show any argument."""
-        return f"{type(self).__name__}()"
+        """A checkpoint knows its constraints by this, so it must show every argument."""
+        return checks.described(self)
 
     def admits(self, genes: Genes, formulas: "Formulas") -> Mask | bool:
         """Which formulas have an allowed form. The others are not even fitted."""

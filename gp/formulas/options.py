@@ -20,7 +20,7 @@ class Options:
     forbid_nesting: Mapping[str, Sequence[str]] | None = None
     constant_arguments: Mapping[str, Sequence[int] | int] | None = None
     constraints: Sequence[Constraint] = ()
-    """Those beside the two above, and stability."""
+    """Further ones. The two limits above and `Stability` always apply."""
     mutations: Mapping["FormulaMutation", float] = field(default_factory=dict)
     """Further ones, each with the share of the children that it gets."""
     stated_variance: float = 0.0

@@ -14,6 +14,7 @@ from gp.estimators.base import SymbolicEstimator
 from gp.estimators.inputs import Column, Inputs
 from gp.estimators.outcome import FitSample, Outcome
 from gp.estimators.starting import initial_texts
+from gp.formulas.losses import Loss
 from gp.formulas.result import Constant, Formula, SearchResult
 from gp.formulas.times import TimeScale
 from gp.storage import model_records as records
@@ -79,6 +80,8 @@ def _saveable(parameters: dict[str, Any], seed: int) -> dict[str, Any]:
     """The parameters with functions as names, programs as text and a generator as its seed."""
 
     def named(function: Any, name: str | None = None) -> Any:
+        if isinstance(function, Loss):
+            return Placeholder(function.name)
         if not callable(function):
             return function
         return built_in_name(function) or Placeholder(name or name_of(function))

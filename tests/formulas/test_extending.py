@@ -1,16 +1,19 @@
 """A loss, parameters, a structure, a constraint and a mutation, each given to the one search."""
 
 import math
+import pickle
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.optimize import least_squares, minimize
+from sklearn.base import clone
 from sklearn.linear_model import PoissonRegressor
 
 import gp
 from gp.formulas.constraints import Constraint
 from gp.formulas.dataset import Dataset
+from gp.formulas.expression.editing import enclose
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.structure import Template
 from gp.formulas.fitting.parameters import Parameter
@@ -92,6 +95,16 @@ def test_the_regressor_minimises_a_loss_object():
     oracle = minimize(lambda p: np.log(np.cosh(p[0] * A + p[1] - y)).mean(), [2, 0.5], tol=1e-10)
     assert model.loss_ == "log_cosh"
     assert model.constants_["value"].tolist() == pytest.approx(oracle.x, abs=1e-4)
+    again = clone(pickle.loads(pickle.dumps(model))).fit(X, y)
+    assert again.predict(X) == pytest.approx(model.predict(X))
+
+
+def test_a_loss_that_goes_negative_is_refused():
+    class Shifted(LogCosh):
+        value = staticmethod(lambda prediction, target: (prediction - target) ** 2 - 1)
+
+    with pytest.raises(ValueError, match="may not be negative, but log_cosh gives -1"):
+        gp.SymbolicRegressor(loss=Shifted()).fit(X, A)
 
 
 @pytest.mark.parametrize("high", [math.inf, 0.6])
@@ -164,6 +177,20 @@ def test_a_mutation_in_python_is_used_and_threads_change_nothing():
     y = TREES.parse(law)(*X.T)
     one, two = (chosen(y, 12, n_jobs, mutations={reveal: 0.2}) for n_jobs in (1, 2))
     assert one == two and one.loss < 1e-20 < chosen(y, 12).loss
+
+
+def test_a_child_that_the_set_cannot_express_is_undone_and_a_malformed_one_is_refused():
+    def cube(genes, rows, material):
+        for row in rows:
+            enclose(genes[row], 0, material.formulas.ops.cube)
+
+    def cut_short(genes, rows, material):
+        genes["op"][rows, 0] = material.formulas.ops.add
+        genes["span"][rows, 0] = 1
+
+    assert str(chosen(A * B, mutations={cube: 0.5}).program) == "a*b"
+    with pytest.raises(ValueError, match="cut_short made a malformed tree"):
+        chosen(A * np.sin(B), mutations={cut_short: 0.5})
 
 
 def test_a_checkpoint_knows_its_constraints(tmp_path):

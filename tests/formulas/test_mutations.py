@@ -90,6 +90,6 @@ def test_crossover_exchanges_subtrees():
 
 def test_further_mutations_take_their_share_from_the_others():
     shares = FOR_LAWS.with_more({nothing: 0.25}).shares
-    assert (shares[nothing], shares[graft]) == (0.25, 0.75 * FOR_LAWS.shares[graft])
+    assert ([*shares.values()][-1], shares[graft]) == (0.25, 0.75 * FOR_LAWS.shares[graft])
     with pytest.raises(ValueError, match="at most 1"):
         FOR_LAWS.with_more({nothing: 1.5})

@@ -75,7 +75,7 @@ def test_reading_a_number_allows_compiling_but_not_folding():
         lambda a, b: a % 0.25 + math.floor(b) * a,
     ],
 )
-def test_slopes_match_finite_differences(function):
+def test_partials_match_finite_differences(function):
     arity = function.__code__.co_argcount
     scalar = scalar_function(function, (float,) * arity)
     for point in ([0.3, 0.8], [0.7, -0.4]):
@@ -85,10 +85,10 @@ def test_slopes_match_finite_differences(function):
             assert slope(3.0, function(*at), *at.tolist()) == pytest.approx(3 * wanted, 1e-5, 1e-7)
 
 
-def test_the_slopes_of_a_built_in_load_without_sympy():
+def test_the_partials_of_a_built_in_load_without_sympy():
     script = (
-        "import sys, numpy; from primitives import arithmetic, routine; "
-        "routine.scalar_function(arithmetic.exp, (float,)).slopes[0].loop(numpy.float64); "
+        "import sys, numpy; from primitives import arithmetic, scalar_function; "
+        "scalar_function.scalar_function(arithmetic.exp, (float,)).partials[0].loop(numpy.float64); "
         "sys.exit('sympy' in sys.modules)"
     )
     scalar_function(arithmetic.exp, (float,)).partials[0].loop(np.float64)

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from gp.engine import checks
 from gp.engine.genome import Floats
 from primitives.compiler.addresses import call_loop
 from primitives.compiler.jit import kernel, source_stamp
@@ -72,13 +73,24 @@ class Loss:
     function_nats: ClassVar[Mapping[str, float]] = {}
     """The built-in functions that cost other than usual, by name."""
 
+    def __init_subclass__(cls) -> None:
+        cls.name = getattr(cls, "name", cls.__name__)
+
     def __repr__(self) -> str:
-        return f"{type(self).__name__}()"
+        return checks.described(self)
 
     def check_target(self, target: Floats) -> None:
         low, high = self.valid_targets
         if (wrong := target[(target < low) | (target > high)]).size:
             raise ValueError(f"y must be from {low} to {high} for {self.name}, not {wrong[0]:g}")
+        is_linked = self.link is not identity
+        best = np.full(len(target), self.link(float(target.mean()))) if is_linked else target
+        least = np.nanmin(self.per_row(best, target), initial=0.0)
+        if least < -_NEGLIGIBLE_NATS * (1 + np.abs(target).max()):
+            raise ValueError(
+                f"a loss may not be negative, but {self.name} gives {least:g}. "
+                "Take away its value for a perfect prediction, as a deviance does"
+            )
 
     def weighted(self, weights: Floats, target: Floats) -> Floats:
         """The rows' weights under this loss, given the user's."""
@@ -143,7 +155,7 @@ class Loss:
         return value, root_weight, residual
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_routines"}
+        return {name: value for name, value in vars(self).items() if name != "_functions"}
 
     @cached_property
     def _functions(self) -> _Functions:

@@ -49,9 +49,6 @@ class HuberLoss(Loss):
         self.delta = delta
         self.value, self.curvature = _huber_functions(delta)
 
-    def __repr__(self) -> str:
-        return f"HuberLoss({self.delta})"
-
     @staticmethod
     def usual_delta(target: Floats) -> float:
         """A tenth of the median absolute deviation."""

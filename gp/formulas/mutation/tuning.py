@@ -1,7 +1,7 @@
-"""The numbers that tune the mutations. A name in the singular that says what happens is its chance.
+"""The numbers that tune the mutations.
 
-A pair is the least and the greatest size of a random constant. The chances of the mutations
-themselves are in `weights.py`.
+A number from 0 to 1 is the probability of what its name says. A pair is the least and the greatest
+size of a random constant. How often each mutation is made is in `weights.py`.
 """
 
 # The library of terms.

@@ -11,7 +11,7 @@ from gp.trees.evaluation.interpreter import evaluate
 from gp.trees.nodes import Nodes
 from gp.trees.structure import TREE
 from gp.trees.symbols import Kind, Symbol
-from gp.trees.text.domains import DomainGuard
+from gp.trees.text.definedness import DomainGuard
 from gp.trees.vocabulary import Vocabulary
 from primitives.derivatives import opaque
 from primitives.sympy_forms import as_number, expression_of, is_known, number
