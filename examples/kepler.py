@@ -4,13 +4,11 @@ Distances are semi-major axes in astronomical units and periods are in years, as
 published.
 """
 
-from importlib.resources import files
-
 import pandas as pd
 
 import gp
 
-planets = pd.read_csv(files("gp.tables") / "planets.csv")
+planets = gp.read_table("planets")
 model = gp.SymbolicRegressor(generations=100, random_state=0)
 model.fit(planets[["distance"]], planets["period"])
 print(model.front_.to_string(index=False))

@@ -26,7 +26,8 @@ from gp.tables.workbook import read_workbook
 
 MAX_BYTES = 2_000_000_000
 
-_BUILT_IN = {"planets": Path(__file__).with_name("planets.csv")}
+# Programs written for 0.1.0 read it from there, with importlib.resources.
+_BUILT_IN = {"planets": Path(__file__).parents[1] / "cli" / "tables" / "planets.csv"}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _UNSUPPORTED = (".numbers", ".zip", ".bz2", ".xz", ".json", ".pdf")
 _READ_ERRORS = (gzip.BadGzipFile, zlib.error, EOFError, OSError, pa.ArrowException, CalamineError)

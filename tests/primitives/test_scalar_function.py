@@ -87,8 +87,8 @@ def test_partials_match_finite_differences(function):
 
 def test_the_partials_of_a_built_in_load_without_sympy():
     script = (
-        "import sys, numpy; from primitives import arithmetic, scalar_function; "
-        "scalar_function.scalar_function(arithmetic.exp, (float,)).partials[0].loop(numpy.float64); "
+        "import sys, numpy; from primitives import arithmetic, scalar_function as s; "
+        "s.scalar_function(arithmetic.exp, (float,)).partials[0].loop(numpy.float64); "
         "sys.exit('sympy' in sys.modules)"
     )
     scalar_function(arithmetic.exp, (float,)).partials[0].loop(np.float64)

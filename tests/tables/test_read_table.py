@@ -3,6 +3,7 @@
 import io
 import random
 from datetime import UTC, date, datetime, time, timedelta
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -411,3 +412,8 @@ def test_random_damage_gives_a_frame_or_a_plain_value_error():
         except ValueError as error:
             outcomes.add(type(error))
     assert outcomes == {pd.DataFrame, ValueError}
+
+
+def test_the_built_in_table_is_where_the_released_example_reads_it():
+    released = pd.read_csv(files("gp.cli.tables") / "planets.csv")
+    assert released["period"].tolist() == gp.read_table("planets")["period"].tolist()
