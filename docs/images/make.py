@@ -5,7 +5,6 @@ python docs/images/make.py
 
 import shutil
 import tempfile
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +32,7 @@ def draw_a_crossover() -> None:
 
 
 def photograph_a_report() -> None:
-    planets = pd.read_csv(files("gp.tables") / "planets.csv")
+    planets = gp.read_table("planets")
     model = gp.SymbolicRegressor(generations=100, random_state=0)
     model.fit(planets[["distance"]], planets["period"])
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
