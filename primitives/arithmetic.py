@@ -94,6 +94,10 @@ def maximum(a: float, b: float) -> float:
     return np.maximum(a, b)
 
 
+def step(x: float) -> float:
+    return np.maximum(np.sign(x), 0.0)  # 1 above zero, else 0, and NaN for NaN
+
+
 def protected_div(a: float, b: float) -> float:
     return 1.0 if b == 0 else a / b
 
@@ -116,7 +120,7 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
     "min": minimum,
     "max": maximum,
     **{each.__name__: each for each in (neg, square, cube, sqrt, exp, log, sin, cos, tan, tanh)},
-    **{each.__name__: each for each in (asin, acos, atan)},
+    **{each.__name__: each for each in (asin, acos, atan, step)},
     **{each.__name__: each for each in (protected_div, protected_sqrt, protected_log)},
 }
 """By the name that a primitive set and a printed program use."""

@@ -33,6 +33,11 @@ class Outliers(StrEnum):
     DROP = "drop"
 
 
+class Errors(StrEnum):
+    ROBUST = "robust"
+    CLASSICAL = "classical"
+
+
 def _show_version(wanted: bool) -> None:
     if wanted:
         show(f"gp-evolve {version('gp-evolve')}")
@@ -85,6 +90,10 @@ def fit(
         Outliers | None,
         option("Rows far off the formula are named, and by default kept in the fit."),
     ] = None,
+    errors: Annotated[
+        Errors | None, option("Standard errors allow for uneven noise, unless they are classical.")
+    ] = None,
+    balanced: Annotated[bool, option("Give every class the same total weight.")] = False,
     max_size: Annotated[int | None, option("The most nodes in a formula.", "N", min=1)] = None,
     generations: options.Generations = None,
     time: options.Time = None,
@@ -123,6 +132,8 @@ def fit(
             **settings,
             loss=loss,
             outliers=outliers and outliers.value,
+            errors=errors and errors.value,
+            class_weight="balanced" if balanced else None,
             functions=functions and functions.replace(",", " ").split(),
             checkpoint=checkpoint,
             resume=resume or None,

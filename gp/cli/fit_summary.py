@@ -13,16 +13,11 @@ from sklearn.metrics import accuracy_score, r2_score
 
 import gp
 from gp.cli.selection import FEWEST_TO_SPLIT, Selection
+from gp.formulas.goodness import on_chi_squared
 from gp.reports import formatting
 from gp.reports.runs import diagnostics
 from gp.reports.runs.estimators import run_of_model
-from gp.trees import Program
 from gp.trees.text.latex import measured
-from gp.trees.text.parsing import parse
-
-_MIN_DIGITS = 4
-_CHECKED_ROWS = 1000
-_VISIBLE_CHANGE = 2e-3  # of the spread of a formula's values
 
 
 @dataclass(frozen=True)
@@ -76,12 +71,11 @@ class FitSummary:
 
     def _formulas(self) -> Iterator[str]:
         outcome, target = self.model.outcome_, self.rows.target.name
-        columns = outcome.inputs.encoded(self.rows.inputs[~self.held].head(_CHECKED_ROWS))
         left_sides = [f"log-odds({target} is {label})" for label in outcome.searched_classes]
-        for left_side, (program, _, constants) in zip(
+        for left_side, (program, _, constants, digits) in zip(
             left_sides or [target], outcome.formulas, strict=True
         ):
-            yield f"{left_side} = {rounded(program, columns)}"
+            yield f"{left_side} = {program.infix(digits)}"
             texts = [
                 measured(value, error) + " snapped" * snapped
                 for value, error, snapped in constants
@@ -128,6 +122,10 @@ class FitSummary:
     @cached_property
     def _notes(self) -> list[str]:
         notes = diagnostics.on_time_scales(self.model.time_scales_)
+        if self.rows.sigma is not None:
+            notes += filter(
+                None, [on_chi_squared(self.model.reduced_chi_squared_, self._used.sum())]
+            )
         if self._outliers:
             advice = " Check the data; if they are faulty, add --outliers drop."
             notes.append(
@@ -157,16 +155,3 @@ class FitSummary:
             return math.nan  # the formula is undefined on one of the rows
         with np.errstate(all="ignore"):
             return float(r2_score(target, predicted))
-
-
-def rounded(program: Program, columns: NDArray[np.float64]) -> str:
-    """The formula with the fewest digits that leave its values on these columns nearly the same."""
-    exact = program(*columns)
-    for digits in range(_MIN_DIGITS, 17):
-        text = program.infix(digits)
-        copied = Program.from_row(program.vocabulary, parse(text, program.vocabulary))
-        with np.errstate(all="ignore"):
-            tolerance = _VISIBLE_CHANGE * (np.ptp(exact) / 4 or abs(exact).max())
-            if (abs(copied(*columns) - exact) <= tolerance).all():
-                return text
-    return program.infix()

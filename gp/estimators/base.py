@@ -20,11 +20,10 @@ from gp.engine.utils.files import FilePath
 from gp.estimators.frames import Table, as_table
 from gp.estimators.outcome import Outcome
 from gp.estimators.prediction import outputs
+from gp.estimators.search_space import DEFAULT_FUNCTIONS
 from gp.estimators.training import Training, training_rows
 from gp.formulas.options import Options
 from gp.trees import Program
-
-DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "sqrt", "square", "exp", "log", "sin", "cos")
 
 Function = str | Callable[..., float]
 
@@ -35,7 +34,8 @@ class SymbolicEstimator(BaseEstimator):
 
     Args:
         functions: Names of built-ins, and plain Python functions of floats.
-        max_size: The most nodes that a formula may have.
+        max_size: The most nodes that a formula may have. By default 60, but a linear model
+            has as many terms as it needs.
         generations: How long to search. With 0, the formulas in `initial` are only refitted.
         max_time: The same in seconds. With neither, the search does a fixed amount of work.
         constants: Whether formulas may hold numbers.
@@ -52,7 +52,7 @@ class SymbolicEstimator(BaseEstimator):
 
     functions: Sequence[Function] | Mapping[str, Function] = DEFAULT_FUNCTIONS
     _: KW_ONLY
-    max_size: int = 60
+    max_size: int | None = None
     generations: int | None = None
     max_time: float | None = None
     constants: bool = True
@@ -123,7 +123,9 @@ class SymbolicEstimator(BaseEstimator):
     def _options(self) -> Options:
         """What its arguments tell the search. A subclass may add constraints or mutations."""
         return Options(
-            forbid_nesting=self.forbid_nesting, constant_arguments=self.constant_arguments
+            forbid_nesting=self.forbid_nesting,
+            constant_arguments=self.constant_arguments,
+            long_rivals=self.max_size is None,
         )
 
     @property

@@ -1,20 +1,22 @@
 """A formula for the log-odds of a class."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
+from gp.engine import checks
 from gp.engine.genome import Floats
 from gp.estimators import exports
 from gp.estimators.base import SymbolicEstimator
 from gp.estimators.model import FormulaModel
 from gp.estimators.outcome import Outcome
 from gp.estimators.searching import Searches
-from gp.estimators.training import Training
+from gp.estimators.training import Training, relative
 from gp.formulas import classification
 from gp.formulas.dataset import Dataset
 from gp.formulas.losses import LogLoss
@@ -22,18 +24,28 @@ from gp.formulas.losses import LogLoss
 MAX_CLASSES = 100
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class SymbolicClassifier(ClassifierMixin, FormulaModel):
     """Finds a short formula for the log-odds of `classes_[1]`, or of each class against the rest.
 
     With three or more classes, they share `max_time` and each has its own `generations`. Then
     `program_`, `selected_`, `findings_` and `sympy()` are dicts by class, and the tables have a
     column "class".
+
+    Args:
+        class_weight: A weight for each label, or "balanced" to give every class the same total.
+            It multiplies `sample_weight`, and so shifts the probabilities.
     """
+
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Search. `y` holds labels of any kind."""
-        self.outcome_ = search_classes(self, self._training(X, y, sample_weight))
+        training = self._training(X, y, sample_weight)
+        if self.class_weight is not None:
+            weights = training.weights * _class_weights(self.class_weight, training)
+            training = training._replace(weights=relative(weights))
+        self.outcome_ = search_classes(self, training)
         return self
 
     @property
@@ -59,6 +71,23 @@ class SymbolicClassifier(ClassifierMixin, FormulaModel):
     def python(self) -> str:
         """The source of `predict(X)` and `predict_proba(X)`, which need only NumPy."""
         return exports.classifier_source(self._fitted)
+
+
+def _class_weights(class_weight: Any, training: Training) -> Floats:
+    """Each row's."""
+    check_classification_targets(training.target)
+    classes, positions = np.unique(training.target, return_inverse=True)
+    if not isinstance(class_weight, Mapping):
+        checks.choice("class_weight, unless it is a dict,", class_weight, ("balanced",))
+        return 1 / np.bincount(positions, training.weights)[positions]
+    labels = classes.tolist()
+    # A fold of a cross-validation may lack a class, but then every class that it has is named.
+    if (unknown := set(class_weight) - set(labels)) and set(labels) - set(class_weight):
+        raise ValueError(f"class_weight names {unknown.pop()!r}, but the classes are {labels}")
+    weights = [checks.real_number("class_weight", class_weight.get(each, 1)) for each in labels]
+    if not 0 < min(weights) <= max(weights) < np.inf:
+        raise ValueError(f"class_weight must hold numbers above 0, not {class_weight!r}")
+    return np.array(weights)[positions]
 
 
 def search_classes(estimator: SymbolicEstimator, training: Training) -> Outcome:

@@ -1,19 +1,33 @@
 """A fitted model as LaTeX, and as Python source that reads a table's columns as the model does."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from gp.estimators.inputs import Column, Inputs
 from gp.estimators.outcome import Outcome
+from gp.formulas.result import Formula
 from gp.formulas.times import UNITS, TimeScale
 from gp.trees.program import Program
 from gp.trees.text import latex
 from gp.trees.text.numpy_source import NumPySource
 
+Digits = int | Literal["auto"] | None
 
-def formula_latex(outcome: Outcome, digits: int | None, errors: bool) -> str:
+
+def _digits(wanted: Digits, formula: Formula) -> int | None:
+    return formula.digits if wanted == "auto" else wanted
+
+
+def formula_texts(outcome: Outcome, digits: Digits) -> list[str]:
+    return [each.program.infix(_digits(digits, each)) for each in outcome.formulas]
+
+
+def formula_latex(outcome: Outcome, digits: Digits, errors: bool) -> str:
     formulas = [
-        latex.latex(program, digits, [each.error for each in numbers if errors])
-        for program, _, numbers in outcome.formulas
+        latex.latex(
+            each.program, _digits(digits, each), [c.error for c in each.constants if errors]
+        )
+        for each in outcome.formulas
     ]
     if len(formulas) == 1:
         return formulas[0]
@@ -22,16 +36,16 @@ def formula_latex(outcome: Outcome, digits: int | None, errors: bool) -> str:
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
 
-def front_latex(outcome: Outcome, digits: int | None) -> str:
+def front_latex(outcome: Outcome, digits: Digits) -> str:
     """The Pareto front as a table, with the size of each selected formula in bold."""
     several = len(outcome.findings) > 1
     lines = [r"\begin{tabular}{" + "l" * several + "rrl}", r"\hline"]
     lines += ["Class & " * several + r"Size & Loss & Formula \\", r"\hline"]
     for search, member in outcome.members:
-        program, loss, _ = outcome.findings[search].front[member]
+        program, loss, *_ = formula = outcome.findings[search].front[member]
         size = f"\\mathbf{{{len(program)}}}" if member == outcome.selected[search] else len(program)
         cells = [latex.text(str(outcome.classes[search]))] if several else []
-        cells += [str(size), latex.number(loss, 3), program.latex(digits)]
+        cells += [str(size), latex.number(loss, 3), program.latex(_digits(digits, formula))]
         lines.append(" & ".join(f"${cell}$" for cell in cells) + r" \\")
     return "\n".join([*lines, r"\hline", r"\end{tabular}"])
 

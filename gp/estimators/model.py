@@ -8,6 +8,7 @@ import pandas as pd
 from gp.engine import checks
 from gp.estimators import exports
 from gp.estimators.base import SymbolicEstimator
+from gp.estimators.exports import Digits
 from gp.formulas.result import Constant
 
 
@@ -63,17 +64,22 @@ class FormulaModel(SymbolicEstimator):
         """The formula as a SymPy expression, in symbols named after the columns."""
         return self._by_class([program.sympy() for program in self._fitted.programs])
 
-    def latex(self, digits: int | None = 4, *, errors: bool = False) -> str:
+    def text(self, digits: Digits = "auto") -> Any:
+        """The formula as text that `initial` reads back, with `digits` as in `latex`."""
+        return self._by_class(exports.formula_texts(self._fitted, digits))
+
+    def latex(self, digits: Digits = "auto", *, errors: bool = False) -> str:
         r"""The formula for LaTeX's math mode.
 
         Args:
-            digits: How many a number keeps, or None for all.
+            digits: How many a number keeps, or None for all. "auto" keeps as many as it takes to
+                leave the predictions as they are, and at least 4.
             errors: Whether each constant, snapped or not, has its standard error, as in
                 `(1.83 \pm 0.02)`. The error then says where the constant is rounded.
         """
         return exports.formula_latex(self._fitted, digits, errors)
 
-    def latex_table(self, digits: int | None = 4) -> str:
+    def latex_table(self, digits: Digits = "auto") -> str:
         """The front as a `tabular`, with the selected size in bold."""
         return exports.front_latex(self._fitted, digits)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import RegressorMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import r2_score
 
 from gp.engine import checks
@@ -21,6 +22,7 @@ from gp.estimators.searching import Searches
 from gp.estimators.training import numeric_target, per_row, relative, training_rows
 from gp.formulas import losses
 from gp.formulas.dataset import Dataset
+from gp.formulas.goodness import on_chi_squared
 from gp.formulas.losses import Loss
 from gp.formulas.options import Options
 from gp.formulas.result import SearchResult
@@ -34,6 +36,16 @@ _LOSSES: dict[str, type[Loss]] = {
     "relative_error": losses.RelativeError,
     "absolute_error": losses.AbsoluteError,
 }
+
+
+_UNCONVERGED = (
+    "The fit of the constants did not converge, so neither they nor their errors can be trusted. "
+    "Start from other numbers"
+)
+
+
+class PoorFitWarning(UserWarning):
+    """The residuals are far larger than the error bars allow."""
 
 
 class OutlierWarning(UserWarning):
@@ -52,11 +64,14 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
             By default a tenth of y's median distance from its median.
         outliers: Whether to "keep" or "drop" the few rows that lie far off a formula which fits
             all the others. Either way `outliers_` lists them.
+        errors: Whether the standard errors in `constants_` are "robust" to noise that differs
+            among the rows, or "classical", which takes it to be even.
     """
 
     loss: LossName | Callable[[float, float], float] | Loss = "auto"
     huber_delta: float | None = None
     outliers: Literal["keep", "drop"] = "keep"
+    errors: Literal["robust", "classical"] = "robust"
 
     if TYPE_CHECKING:  # there is one formula, so these are never dicts
 
@@ -83,7 +98,7 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         if sigma is not None:
             bars = self._error_bars(sigma, sample_weight, len(data))
             data = data.weighted(relative((bars.min() / bars) ** 2))
-            options = replace(options, stated_variance=_stated_variance(bars))
+            options = replace(options, stated_variance=_stated_variance(bars), robust_errors=False)
         unweighted = sigma is None and bool((data.weights == 1).all())
         options = replace(options, loss=loss, try_relative=self.loss == "auto" and unweighted)
         outcome = Searches(self, training.inputs, data, options).run([data.target])
@@ -94,6 +109,10 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
         self.outcome_ = replace(outcome, outliers=tuple(outliers))
         if dropped or (outliers and not loss.is_robust):
             warnings.warn(_about(outliers, X, dropped), OutlierWarning, stacklevel=2)
+        if sigma is not None and (note := on_chi_squared(self.reduced_chi_squared_, len(data))):
+            warnings.warn(note, PoorFitWarning, stacklevel=2)
+        if outcome.findings[0].stopped_by == "unconverged":
+            warnings.warn(_UNCONVERGED, ConvergenceWarning, stacklevel=2)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -129,7 +148,8 @@ class SymbolicRegressor(RegressorMixin, FormulaModel):
 
     def _options(self) -> Options:
         checks.choice("outliers", self.outliers, ("keep", "drop"))
-        return replace(super()._options(), outliers=self.outliers)
+        is_robust = checks.choice("errors", self.errors, ("robust", "classical")) == "robust"
+        return replace(super()._options(), outliers=self.outliers, robust_errors=is_robust)
 
     def _loss(self, target: Floats) -> Loss:
         delta = self.huber_delta
@@ -175,6 +195,6 @@ def _with_chi_squared(outcome: Outcome, bars: Floats) -> Outcome:
     rows, variance = len(bars), _stated_variance(bars)
     reduced = [
         rows * loss / variance / (rows - len(constants)) if rows > len(constants) else math.nan
-        for _, loss, constants in outcome.findings[0].front
+        for _, loss, constants, _ in outcome.findings[0].front
     ]
     return replace(outcome, reduced_chi_squared=tuple(reduced))

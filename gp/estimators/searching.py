@@ -4,10 +4,12 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from gp.engine import checks
 from gp.engine.checkpoints.checkpoint import Checkpoint
@@ -15,17 +17,17 @@ from gp.engine.genome import Genes
 from gp.estimators import starting
 from gp.estimators.inputs import Inputs
 from gp.estimators.outcome import Outcome, fit_sample
+from gp.estimators.search_space import search_space
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.options import Options
 from gp.formulas.result import SearchResult
+from gp.formulas.search import tuning
 from gp.formulas.search.budget import Budget
 from gp.formulas.search.checkpoint import open_checkpoint, options_in, seed_in
 from gp.formulas.search.first_run import compiling_aside
 from gp.formulas.search.loop import Search
 from gp.formulas.search.refit import refitted
-from gp.trees import ParseError, PrimitiveSet, Trees
-from gp.trees.nodes import MAX_DEPTH
 
 if TYPE_CHECKING:
     from gp.estimators.base import SymbolicEstimator
@@ -56,11 +58,13 @@ class Searches:
     def run(self, targets: Sequence[NDArray[Any]]) -> Outcome:
         estimator, found = self._estimator, list[SearchResult]()
         time = None if estimator.max_time is None else estimator.max_time / len(targets)
-        budget = Budget(estimator.generations, time)
+        share = min(1.0, tuning.SEARCHES_IN_FULL / len(targets))
+        budget = Budget(estimator.generations, time, share)
         # Candidates overflow all the time, which the user's np.seterr must not make an error of.
         with ExitStack() as held, np.errstate(all="ignore"):
+            held.enter_context(_blas().limit(limits=1))  # its threads would change the rounding
             held.enter_context(compiling_aside(estimator.n_jobs))
-            formulas = self._formulas()
+            formulas = search_space(estimator, self._inputs.names, self._data, self._options)
             for job in self._checked_jobs(formulas, targets, held):
                 found.append(self._run_job(formulas, job, budget))
                 if found[-1].stopped_by == "interrupt":
@@ -68,26 +72,6 @@ class Searches:
             findings, chosen = tuple(found), tuple(each.chosen for each in found)
             sample = fit_sample(self._data, findings, self._seed)
         return Outcome(self._inputs, findings, chosen, self._seed, sample)
-
-    def _formulas(self) -> Formulas:
-        estimator, names = self._estimator, self._inputs.names
-        functions = estimator.functions
-        if estimator.generations == 0 and self._texts:
-            try:
-                functions = starting.functions_for(self._texts, names, functions)
-            except ParseError as error:
-                raise ValueError(f"initial has a mistake {error}") from None
-        pset = PrimitiveSet(names, functions, constants=(-2, 2) if estimator.constants else None)
-        trees = Trees(pset, estimator.max_size, MAX_DEPTH)
-        vocabulary = trees.vocabulary
-        for symbol in vocabulary.symbols[len(names) + 1 :]:
-            if {symbol.gives, *symbol.takes} != {float} or not symbol.takes:
-                raise TypeError(
-                    f"functions must take floats and give one, which {symbol.label} does not"
-                )
-        if not vocabulary.arities.any():
-            raise ValueError("functions is empty; give at least one, such as '+'")
-        return Formulas(trees, self._options)
 
     def _checked_jobs(
         self, formulas: Formulas, targets: Sequence[NDArray[Any]], held: ExitStack
@@ -120,6 +104,11 @@ class Searches:
 
     def _with_target(self, target: NDArray[Any]) -> Dataset:
         return replace(self._data, target=np.asarray(target, float))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _seed(random_state: Any) -> int:

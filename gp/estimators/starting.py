@@ -13,6 +13,8 @@ from gp.trees import PrimitiveSet, Program, Trees
 from gp.trees.text.semantics import ParseError
 from primitives import arithmetic
 
+CONDITIONALS = (">", "<", "if_then_else")
+
 
 def initial_texts(initial: Any) -> list[str]:
     if isinstance(initial, str | Program):
@@ -28,11 +30,24 @@ def initial_texts(initial: Any) -> list[str]:
     return []
 
 
+def with_numeric_if(functions: Any) -> Any:
+    """In a formula, "if" chooses between two numbers."""
+    if isinstance(functions, list | tuple):
+        names = {each for each in functions if isinstance(each, str)}
+        if bool(names & {"if", "if_then_else"}) != bool(names & {">", "<"}):
+            raise TypeError("functions must have 'if' together with '>' or '<', or none of them")
+        return [
+            "if_then_else" if isinstance(each, str) and each == "if" else each for each in functions
+        ]
+    return functions
+
+
 def functions_for(texts: Sequence[str], names: Sequence[str], functions: Any) -> dict[str, Any]:
     """The functions by name, and with them any built-in that the texts use."""
-    own = Trees(PrimitiveSet(names, functions)).vocabulary
+    own = Trees(PrimitiveSet(names, with_numeric_if(functions))).vocabulary
     known = {symbol.label: symbol.meaning for symbol in own.symbols if symbol.takes}
-    spare = {name: name for name in arithmetic.FUNCTIONS if name not in (*known, *own.ops, "neg")}
+    built_ins = (*arithmetic.FUNCTIONS, *CONDITIONALS)
+    spare = {name: name for name in built_ins if name not in (*known, *own.ops, "neg")}
     trees = Trees(PrimitiveSet(names, known | spare))
     used = {
         trees.vocabulary.symbols[op].label for text in texts for op in trees.parse(text).row["op"]
@@ -57,6 +72,8 @@ def seeds_for(
 
 def _packed(formulas: Formulas, text: str) -> Genes:
     [row] = formulas.pack([text])
+    if formulas.origins:
+        [row] = formulas.simplified(formulas.padded([formulas.origins.read_in(row)]))
     if formulas.constants_in(row) > MAX_CONSTANTS:
         raise LimitError(f"a formula may have {MAX_CONSTANTS} constants")
     if not formulas.admits(row[None])[0]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gp.engine import checks
 from gp.engine.genome import Floats, Genes
-from gp.formulas.expression.ops import Ops, is_number
+from gp.formulas.expression.ops import MAX_ARGUMENTS, Ops, is_number
 from gp.trees.nodes import Nodes
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.jit import kernel
@@ -106,3 +106,28 @@ def _nested_as_allowed(
                     allowed[row] &= is_number(inner_op, ops) or not numbers_only[op, argument]
                     child, argument = child + tree[child]["span"], argument + 1
     return allowed
+
+
+def truth_tables(vocabulary: Vocabulary, ops: Ops) -> tuple[Mask, Mask]:
+    """By op, whether it gives a truth value. By op and argument, whether it takes one."""
+    gives = np.zeros(ops.first_log + ops.constant, np.bool_)
+    takes = np.zeros((len(gives), MAX_ARGUMENTS), np.bool_)
+    for op, symbol in enumerate(vocabulary.symbols):
+        gives[op] = symbol.gives is bool
+        takes[op, : len(symbol.takes)] = [kind is bool for kind in symbol.takes]
+    return gives, takes
+
+
+@kernel
+def are_well_typed(genes: Nodes, gives: Mask, takes: Mask) -> Mask:
+    """Mutations know no types, so in a set with `>` and `if` some children are not."""
+    typed = np.empty(len(genes), np.bool_)
+    for row in range(len(genes)):
+        tree = genes[row]
+        typed[row] = not gives[tree[0]["op"]]
+        for index in range(tree[0]["span"]):
+            child, argument = index + 1, 0
+            while child < index + tree[index]["span"]:
+                typed[row] &= gives[tree[child]["op"]] == takes[tree[index]["op"], argument]
+                child, argument = child + tree[child]["span"], argument + 1
+    return typed

@@ -12,6 +12,7 @@ from gp.trees.nodes import Integers
 
 _TAIL = 0.002  # of the rows; a larger share shows in any sample
 _DECADES = 1.5  # a target that spans more may have errors in proportion to its size
+_WIDE_GAP = 0.05  # of an input's range
 _MIN_SIZE = 1e-135  # the squared residuals of smaller targets would round to 0
 
 
@@ -91,6 +92,16 @@ class Dataset:
     def extremes(self) -> tuple[Floats, Floats]:
         """Each input's least and greatest value, as columns."""
         return self.columns.min(axis=1, keepdims=True), self.columns.max(axis=1, keepdims=True)
+
+    @cached_property
+    def gaps(self) -> dict[int, Floats]:
+        """The sorted values of each input that has three or more, with a wide gap among them."""
+        levels = dict(enumerate(map(np.unique, self.columns)))
+        return {
+            index: each
+            for index, each in levels.items()
+            if len(each) > 2 and np.diff(each).max() > _WIDE_GAP * np.ptp(each)
+        }
 
     @cached_property
     def logarithms(self) -> tuple[Floats, Floats]:

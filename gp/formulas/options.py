@@ -25,6 +25,12 @@ class Options:
     """Further ones, each with the share of the children that it gets."""
     stated_variance: float = 0.0
     """The mean squared residual that the user's error bars imply."""
+    robust_errors: bool = False
+    """Whether standard errors allow for noise that differs among the rows."""
+    long_rivals: bool = False
+    """Whether a linear model may have more nodes than a searched formula."""
+    origins: Mapping[int, float] = field(default_factory=dict)
+    """By input, a number that formulas take away from it wherever they read it."""
     try_relative: bool = False
     """Whether relative errors may be chosen, where the target spans decades."""
     outliers: Literal["keep", "drop"] | None = None

@@ -21,6 +21,8 @@ class Formula(NamedTuple):
     loss: float
     constants: tuple[Constant, ...]
     """In the order in which they are printed."""
+    digits: int | None = None
+    """The fewest significant digits that leave its predictions as they are; `None` for all."""
 
 
 @dataclass(frozen=True)

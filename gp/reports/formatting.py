@@ -19,6 +19,7 @@ _STOP_REASONS = {
     "time": "The run used up its time",
     "patience": "The run stopped for lack of progress",
     "converged": "The population converged",
+    "unconverged": "The fit of the constants did not converge",
     "callback": "The callback ended the run",
     "interrupt": "This is only the best so far: the run was interrupted",
     None: "This is only the best so far: the run stood here",

@@ -23,6 +23,7 @@ def _from_version_1(kind: str, content: Content) -> None:
     if kind == "regressor":
         dropping = parameters["loss"] in ("auto", "absolute_error", "huber")
         parameters["outliers"] = "drop" if dropping else "keep"
+        parameters["errors"] = "classical"
 
 
 _STEPS: list[Callable[[str, Content], None]] = [_from_version_1]

@@ -4,11 +4,11 @@ A record's fields are named as the attributes of the object that it stands for, 
 copies them by name. So a new attribute is saved and loaded once it has a line here.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from deap.tools import Logbook
-from msgspec import field
+from msgspec import Meta, field
 
 from gp.formulas.times import TimeScale
 from gp.storage.records import Index, Record
@@ -41,6 +41,7 @@ class FormulaRecord(Record):
     program: Program = field(name="formula")
     loss: float
     constants: tuple[ConstantRecord, ...]
+    digits: Annotated[int, Meta(ge=1, le=17)] | None = None
 
 
 class SearchRecord(Record):
@@ -108,7 +109,9 @@ def read_model(kind: str, content: Any) -> ModelRecord:
         "selected": len(model.selected) == len(fronts)
         and all(row < len(front) for row, front in zip(model.selected, fronts, strict=True)),
         "chosen": all(search.chosen < len(search.front) for search in model.findings),
-        "columns": vocabulary.inputs == inputs and vocabulary.types == {float},
+        "columns": vocabulary.inputs == inputs
+        and vocabulary.output is float
+        and vocabulary.types <= {float, bool},
         "structure": vocabulary.structure == TREE and vocabulary.numeric,
         "classes": model.classes.ndim == 1 and len(fronts) == (classes if classes > 2 else 1),
         "base_rates": len(model.base_rates) == len(fronts) * (classes > 1),

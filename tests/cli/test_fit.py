@@ -11,7 +11,6 @@ from scipy.optimize import curve_fit
 from sklearn.metrics import r2_score
 
 import gp
-from gp.cli.fit_summary import rounded
 from gp.engine.utils.progress import Progress
 
 
@@ -96,12 +95,6 @@ def test_a_resumed_fit_ends_as_an_unbroken_one(command, pipes):
     assert Path("fit.ckpt").exists()
     resumed = command(f"{line} 90 --checkpoint fit.ckpt --resume").json
     assert resumed["front"] == command(f"{line} 90").json["front"]
-
-
-def test_a_formula_is_printed_with_the_digits_that_it_needs():
-    trees, x = gp.Trees(gp.PrimitiveSet(["x"], ["+", "*"], constants=(0, 1))), np.arange(9.0)[None]
-    assert rounded(trees.parse("1.23456789*x"), x) == "1.235*x"
-    assert rounded(trees.parse("x + 1000000.5"), x) == "x + 1000000.5"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import curve_fit
+from sklearn.exceptions import ConvergenceWarning
 
 import gp
 from gp.trees.text.latex import measured
@@ -9,8 +10,9 @@ X = np.linspace(1, 3, 80)[:, None]
 T = X[:, 0]
 
 
-def refit(formula, y, loss="auto", **options):
-    return gp.SymbolicRegressor(initial=formula, generations=0, loss=loss).fit(X, y, **options)
+def refit(formula, y, loss="auto", errors="robust", **options):
+    model = gp.SymbolicRegressor(initial=formula, generations=0, loss=loss, errors=errors)
+    return model.fit(X, y, **options)
 
 
 def decay(t, a, b):
@@ -95,7 +97,7 @@ def test_latex_gives_each_constant_its_own_error():
     y = decay(T, 7.3, -0.6) + np.random.default_rng(0).normal(0, 0.02, 80)
     (a, b), covariance = curve_fit(decay, T, y, [5, -1])
     da, db = np.sqrt(np.diag(covariance))
-    text = refit("5*exp(-1*x0)", y).latex(errors=True)
+    text = refit("5*exp(-1*x0)", y, errors="classical").latex(errors=True)
     assert text.startswith(rf"({a:.2f} \pm {da:.2f}) \, \exp")
     assert rf"-({-b:.4f} \pm {db:.4f}) \, x_{{0}}" in text
 
@@ -114,3 +116,25 @@ def test_latex_gives_a_snapped_number_its_error_too():
 def test_text_for_error_bars_or_weights_is_refused_by_name(name, values):
     with pytest.raises(ValueError, match=f"^{name} must (be|hold) numbers"):
         refit("1*x0", T, **{name: values})
+
+
+@pytest.mark.parametrize("noise", ["even", "counts", "relative"])
+@pytest.mark.filterwarnings("ignore::gp.OutlierWarning")
+def test_intervals_cover_the_truth_under_uneven_noise(noise):
+    rng, mean, covered = np.random.default_rng(1), decay(2 * T, 1.7, 0.83), []
+    for _ in range(100):
+        draws = rng.normal(mean, 2), rng.poisson(mean), rng.normal(mean, 0.2 * mean)
+        y = dict(zip(["even", "counts", "relative"], draws, strict=True))[noise]
+        found = refit("2*exp(1.5*x0)", y).constants_
+        covered += list(abs(found.value - [1.7, 1.66]) < 1.96 * found.error)
+    assert 0.9 <= np.mean(covered) <= 0.99
+
+
+def test_a_refit_follows_a_long_valley_or_says_that_it_did_not():
+    x = np.linspace(0, 1.15, 24)[:, None]
+    y = np.round(np.exp(-x * [1, 3, 5]) @ [0.0951, 0.8607, 1.5576], 5)
+    start = "1.2*exp(-0.3*x0) + 5.6*exp(-5.5*x0) + 6.5*exp(-7.6*x0)"
+    assert gp.SymbolicRegressor(initial=start, generations=0).fit(x, y).front_["loss"][0] < 2e-11
+    with pytest.warns(ConvergenceWarning):  # a line is only the limit of such curves
+        model = refit("2*exp(0.1*x0) - 1.5", 3 * T + np.random.default_rng(0).normal(0, 1e-9, 80))
+    assert model.findings_.stopped_by == "unconverged"

@@ -167,7 +167,7 @@ def test_a_constraint_bars_a_behaviour():
 
 
 def test_a_mutation_in_python_is_used_and_threads_change_nothing():
-    law = "sin(exp(cos(a*b)) + c*c)"
+    law = "sin(exp(cos(a*b)) + c*c)*cos(a*c + exp(b))"
 
     def reveal(genes, rows, material):
         for row in rows:

@@ -1,6 +1,7 @@
 """The formula search's kernels, each against NumPy, SciPy or brute force."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from gp.formulas.finishing.signs import with_plain_signs
 from gp.formulas.finishing.snapping import free_nats, simplest_near
 from gp.formulas.fitting.levenberg_marquardt import Tolerances
 from gp.formulas.fitting.objective import Objective
-from gp.formulas.fitting.uncertainty import standard_errors
+from gp.formulas.fitting.uncertainty import quick_errors
 from gp.formulas.mutation.operator import formula_mutation
 from gp.formulas.mutation.weights import FOR_LAWS
 from gp.formulas.options import Options
@@ -89,7 +90,7 @@ def test_fitted_constants_and_their_errors_are_scipys():
     y = 3 * np.exp(-0.7 * a) / (b + 0.4) + rng.normal(0, 0.01, len(X)) / np.sqrt(weights)
     refiner = Refiner(fitness_for(formulas, y, weights))
     [fitted] = refiner.polished(formulas.pack(["1.5*exp(-0.3*a)/(b + 1.1)"]), THOROUGH)
-    nodes, errors, _ = standard_errors(fitted.row, fitted.loss, refiner.objective)
+    nodes, errors = quick_errors(fitted.row, fitted.loss, refiner.objective)
 
     oracle = least_squares(
         lambda p: np.sqrt(weights) * (p[0] * np.exp(p[1] * a) / (b + p[2]) - y), [3, -0.7, 0.4]
@@ -174,6 +175,17 @@ def test_a_constant_near_a_simple_number_is_named(value, error, simple):
     found, naming, misfit = simplest_near(value, error)
     assert found == pytest.approx(simple, rel=1e-15)
     assert naming + misfit < free_nats(value, error)
+
+
+def test_an_arbitrary_constant_is_seldom_taken_for_an_irrational_one():
+    rng = np.random.default_rng(6)
+    values, shares = rng.uniform(0.3, 7, 4000), 10 ** rng.uniform(-5, -2, 4000)
+    lucky = 0
+    for value, error in zip(values, shares * values, strict=True):
+        simple, naming, misfit = simplest_near(value, error)
+        is_rational = float(Fraction(simple).limit_denominator(10**6)) == simple
+        lucky += not is_rational and naming + misfit < free_nats(value, error)
+    assert lucky < 0.002 * len(values)
 
 
 def test_few_arbitrary_constants_pass_for_simple_ones():

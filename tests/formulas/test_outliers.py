@@ -139,13 +139,15 @@ def test_a_rare_effect_is_found_though_a_plain_sample_would_miss_it():
     assert model.score(X, y) > 0.999 and not len(model.outliers_)
 
 
-def test_the_errors_of_a_large_table_count_every_outlier():
+@pytest.mark.parametrize("errors", ["robust", "classical"])
+def test_the_errors_of_a_large_table_count_every_outlier(errors):
     rng = np.random.default_rng(2)
     x = rng.uniform(1, 5, 60_000)
     y = (2.37 * x + rng.normal(0, 0.1, len(x))) * np.where(np.arange(len(x)) < 3, 1000, 1)
-    model = regressor(generations=20).fit(x[:, None], y)
+    model = regressor(generations=20, errors=errors).fit(x[:, None], y)
     slope, variance = curve_fit(lambda x, slope: slope * x, x, y)
-    expected = [slope.item(), variance.item() ** 0.5]
+    robust = np.sqrt(np.sum((x * (y - slope * x)) ** 2)) / np.sum(x**2)
+    expected = [slope.item(), robust if errors == "robust" else variance.item() ** 0.5]
     assert model.constants_.loc[0, ["value", "error"]].tolist() == pytest.approx(expected, 0.02)
 
 

@@ -1,8 +1,10 @@
 """Reading a formula as sums of products, and editing it in place."""
 
+from typing import Any
+
 import numpy as np
 
-from gp.formulas.expression.ops import Ops
+from gp.formulas.expression.ops import Ops, is_number
 from gp.trees.nodes import Integers, Nodes, copy_subtree, put
 from primitives.compiler.jit import inner, int64, kernel
 
@@ -10,7 +12,7 @@ NO_PARENT = -2
 
 
 @inner
-def is_sum(op: int, ops: Ops) -> bool:
+def is_sum(op: Any, ops: Ops) -> Any:
     return (op == ops.add) | (op == ops.sub)
 
 
@@ -18,6 +20,18 @@ def is_sum(op: int, ops: Ops) -> bool:
 def is_product(op: int, ops: Ops) -> bool:
     powers = (op == ops.square) | (op == ops.cube) | (op == ops.sqrt) | (op == ops.raised)
     return powers | (op == ops.mul) | (op == ops.div) | (op == ops.neg)
+
+
+@inner
+def is_test(op: int, ops: Ops) -> bool:
+    return (op == ops.greater) | (op == ops.less)
+
+
+@inner
+def ignores_scale(op: int, ops: Ops) -> bool:
+    """Whether a constant outside the function could stand for a factor on its argument."""
+    piecewise = (op == ops.min) | (op == ops.max) | (op == ops.step)
+    return is_product(op, ops) | (op == ops.log) | (op == ops.pow) | piecewise | is_test(op, ops)
 
 
 @inner
@@ -31,10 +45,16 @@ def find_parent_ops(tree: Nodes, parents: Integers) -> None:
 
 
 @inner
-def coefficient_of(tree: Nodes, at: int, ops: Ops) -> int:
-    """Where the constant stands that the term at `at` begins with; -1 if it has none."""
+def _first_factor(tree: Nodes, at: int, ops: Ops) -> int:
     while tree[at]["op"] in (ops.mul, ops.div, ops.scaled):
         at += 1
+    return at
+
+
+@inner
+def coefficient_of(tree: Nodes, at: int, ops: Ops) -> int:
+    """Where the constant stands that the term at `at` begins with; -1 if it has none."""
+    at = _first_factor(tree, at, ops)
     return at if tree[at]["op"] == ops.constant else -1
 
 
@@ -61,9 +81,59 @@ def inner_constants(tree: Nodes, ops: Ops) -> Integers:
     return np.flatnonzero((tree["op"][: len(linear)] == ops.constant) & (linear == 0))
 
 
+def is_linear(tree: Nodes, ops: Ops) -> bool:
+    """Whether it only adds up inputs and scales them."""
+    kinds = tree["op"][: tree[0]["span"]]
+    is_input, is_scaling = kinds < ops.constant, np.flatnonzero(kinds == ops.mul)
+    second = is_scaling + 1 + tree["span"][is_scaling + 1]
+    scales = is_number(kinds[is_scaling + 1], ops) | is_number(kinds[second], ops)
+    others = (
+        is_input | is_number(kinds, ops) | is_sum(kinds, ops) | np.isin(kinds, (ops.mul, ops.neg))
+    )
+    return bool(scales.all() and others.all())
+
+
 @kernel
 def _mark_linear(tree: Nodes, ops: Ops, linear: Integers) -> None:
     mark_linear(tree, ops, linear, True)
+
+
+@inner
+def find_hidden_factors(tree: Nodes, ops: Ops, parents: Integers, places: Integers) -> int:
+    """List the terms that rely on a factor of 1, as in `a + b` and `sin(a)`. Returns their count.
+
+    In other units it would be some other number. `parents` is scratch memory.
+    """
+    find_parent_ops(tree, parents)
+    count = 0
+    for start in range(tree[0]["span"]):
+        op, parent = tree[start]["op"], parents[start]
+        if is_sum(parent, ops) or (is_product(parent, ops) and not is_sum(op, ops)):
+            continue
+        at, spare = start, ignores_scale(parent, ops)
+        while at < start + tree[start]["span"]:
+            if is_sum(tree[at]["op"], ops):
+                at += 1
+                continue
+            first = tree[_first_factor(tree, at, ops)]["op"]
+            if not (is_number(first, ops) or is_test(first, ops) or first == ops.branch):
+                places[count], count, spare = at, count + (not spare), False
+            at += tree[at]["span"]
+    return count
+
+
+def hidden_factors(tree: Nodes, ops: Ops) -> list[int]:
+    parents, places = np.empty((2, len(tree)), np.int64)
+    return sorted(places[: find_hidden_factors(tree, ops, parents, places)].tolist())
+
+
+def prepend_factor(tree: Nodes, at: int, ops: Ops) -> int:
+    """Begin the product at `at` with a constant of 1. Returns where that stands."""
+    at = _first_factor(tree, at, ops)
+    enclose(tree, at, ops.mul)
+    _open_gap(tree, at, at + 1, 1)
+    put(tree, at + 1, ops.constant, 1, 1.0)
+    return at + 1
 
 
 @inner

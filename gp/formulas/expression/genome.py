@@ -1,17 +1,18 @@
 """The genome of a formula search: what it may build, and what its kernels need to know."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from gp.engine import checks
 from gp.engine.context import Context
-from gp.engine.genome import Genes, Indices
+from gp.engine.genome import Floats, Genes, Indices
 from gp.engine.parallel.threads import Pacer, thread_count
-from gp.formulas.constraints import Mask, Nesting
+from gp.formulas.constraints import Mask, Nesting, are_well_typed, truth_tables
 from gp.formulas.dataset import Dataset
+from gp.formulas.expression.building import Builder
 from gp.formulas.expression.ops import (
     ABSENT,
     MAX_ARGUMENTS,
@@ -21,6 +22,7 @@ from gp.formulas.expression.ops import (
     ops_of,
     with_columns,
 )
+from gp.formulas.expression.origins import Origins
 from gp.formulas.expression.simplify import new_pool, simplify
 from gp.formulas.expression.workspace import (
     LARGEST_FORMULA,
@@ -54,7 +56,9 @@ class Formulas(Trees):
 
     Attributes:
         algebraic: Whether the set has `+`, `*` and constants, which our own mutations need.
-        nonlinear: The ops of the functions other than `+ - * /` and negation.
+        is_free: Whether it is algebraic, and any part of a formula may change.
+        nonlinear: The ops that a mutation may put a subtree through: not `+ - * /` or a step.
+        smooth: Those of them that have no kink.
     """
 
     def __init__(self, trees: Trees, options: Options | None = None) -> None:
@@ -78,7 +82,13 @@ class Formulas(Trees):
             raise ValueError(f"{self.structure} needs +, *, constants and a larger max_size")
         linear = {ops.add, ops.sub, ops.mul, ops.div, ops.neg}
         functions = (op for op, s in enumerate(symbols) if s.kind is Kind.FUNCTION and s.takes)
-        self.nonlinear = np.array([op for op in functions if op not in linear], np.int64)
+        # A threshold has no gradient, so only a scan over the rows can place it.
+        steps = {ops.step, *(op for op, s in enumerate(symbols) if bool in (s.gives, *s.takes))}
+        self.nonlinear = np.array([op for op in functions if op not in linear | steps], np.int64)
+        self.smooth = self.nonlinear[~np.isin(self.nonlinear, (ops.min, ops.max))]
+        self.is_free = self.algebraic and not self.structure.size
+        self.origins = Origins(options.origins, Builder(ops))
+        self._truths = truth_tables(vocabulary, ops) if bool in vocabulary.types else None
         self._memory = _Memory(ops, self.width, bounds)
 
     @property
@@ -95,6 +105,14 @@ class Formulas(Trees):
         wide = np.zeros((len(genes), self.width), NODE)
         wide[:, : genes.shape[1]] = genes
         return wide
+
+    def padded(self, trees: Sequence[Genes]) -> Genes:
+        """Rows for those of the trees that fit in one."""
+        fitting = [tree for tree in trees if tree[0]["span"] <= self.width]
+        genes = np.zeros((len(fitting), self.width), NODE)
+        for row, tree in zip(genes, fitting, strict=True):
+            row[: tree[0]["span"]] = tree[: tree[0]["span"]]
+        return genes
 
     def create(self, count: int, context: Context) -> Genes:
         small = Trees(self.vocabulary, min(self.max_size, _STARTING_SIZE), self.max_depth)
@@ -123,11 +141,24 @@ class Formulas(Trees):
         """Which formulas have the structure, and a form that every constraint allows."""
         admitted = np.ones(len(genes), np.bool_)
         admitted &= self.structure.admits(genes, self) & self.nesting.admits(genes, self)
+        if self.origins:
+            sizes = genes["span"][:, 0] + self.origins.extra_nodes(genes)
+            admitted &= sizes <= self.max_size
+        if self._truths is not None:
+            admitted &= are_well_typed(genes, *self._truths)
         for constraint in self.options.constraints:  # which may ask for any row's `program`
             used = np.arange(genes.shape[1]) < genes["span"][:, :1]
             admitted &= ~(used & (genes["op"] > self.ops.fixed)).any(axis=1)
             admitted[admitted] = constraint.admits(genes[admitted], self)
         return admitted
+
+    def values(self, row: Genes, data: Dataset) -> Floats:
+        """A formula's result on each row of the data."""
+        return self.evaluator.on_table(self._with_plain_constants(row), data.columns)[0]
+
+    def inputs_in(self, row: Genes) -> Indices:
+        ops = row["op"][: row[0]["span"]]
+        return np.unique(ops[ops < self.ops.constant]).astype(np.int64)
 
     def constants_in(self, row: Genes) -> int:
         """How many are fitted, beside the named parameters."""
@@ -141,9 +172,16 @@ class Formulas(Trees):
 
     def program(self, row: Genes) -> Program:
         """The formula as users hold it, with a constant for each kind of number."""
+        return Program.from_row(self.vocabulary, self._with_plain_constants(row))
+
+    def published(self, row: Genes) -> Program:
+        """The same, as a formula of the user's inputs and not of the shifted ones."""
+        return self.program(self.origins.written_out(row) if self.origins else row)
+
+    def _with_plain_constants(self, row: Genes) -> Genes:
         row = row[: row[0]["span"]].copy()
         row["op"][is_number(row["op"], self.ops)] = self.ops.constant
-        return Program.from_row(self.vocabulary, row)
+        return row
 
     def is_sound(self, genes: Genes) -> bool:
         """Whether rows from a file are trees that the kernels, which check nothing, can take."""

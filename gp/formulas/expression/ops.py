@@ -39,6 +39,13 @@ class Ops(Record):
     log: int
     sin: int
     cos: int
+    min: int
+    max: int
+    step: int
+    greater: int
+    less: int
+    branch: int
+    """`if_then_else`."""
     first_parameter: int
     """From here up to `fixed`, each op refers to one of the structure's named parameters."""
     fixed: int
@@ -76,6 +83,11 @@ def _stretched(base: float, extra: float, typical: float) -> float:
     return base * math.exp(extra * 0.5 * math.log(base * base / (typical * typical)))
 
 
+def _flat(adjoint: float) -> float:
+    return 0.0
+
+
+_FLAT = ScalarFunction(_flat, (float,), "flat")
 _OWN = [
     ScalarFunction(_scaled, (float,) * 2, "scaled"),
     ScalarFunction(_stretched, (float,) * 3, "stretched"),
@@ -96,7 +108,21 @@ def is_number(op: Any, ops: Ops) -> Any:
 
 def ops_of(vocabulary: Vocabulary, parameters: int) -> Ops:
     spellings = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
-    named = ("neg", "square", "cube", "sqrt", "pow", "exp", "log", "sin", "cos")
+    spellings |= {"greater": ">", "less": "<", "branch": "if_then_else"}
+    named = (
+        "neg",
+        "square",
+        "cube",
+        "sqrt",
+        "pow",
+        "exp",
+        "log",
+        "sin",
+        "cos",
+        "min",
+        "max",
+        "step",
+    )
     spellings |= {name: name for name in named}
     known = {name: vocabulary.ops.get(spelling, ABSENT) for name, spelling in spellings.items()}
     own = ("fixed", "raised", "scaled", "stretched", "first_log")
@@ -113,7 +139,9 @@ def op_table_of(vocabulary: Vocabulary, ops: Ops) -> OpTable:
     for op, scalar in scalars.items():
         op_table[op] = Op.new(arity=len(scalar.takes), loop=scalar.loop(np.float64))
         for argument, slope in enumerate(scalar.partials):
-            if op != ops.add and (op, argument) not in ((ops.sub, 0), (ops.stretched, 2)):
+            if op == ops.step or bool in (scalar.gives, scalar.takes[argument]):
+                op_table[op].partials[argument] = _FLAT.loop(np.float64)
+            elif op != ops.add and (op, argument) not in ((ops.sub, 0), (ops.stretched, 2)):
                 op_table[op].partials[argument] = slope.loop(np.float64)
     power = scalar_function(arithmetic.power, (float, float))
     op_table[ops.raised] = Op.new(arity=2, loop=power.loop(np.float64))

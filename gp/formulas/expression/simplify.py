@@ -26,15 +26,15 @@ _ALMOST_ONE = 1 + 2.0**-50  # a coefficient that is kept, where exactly 1 would 
 
 
 @inner
-def _bare_terms(pool: Nodes, at: int, ops: Ops) -> int:
+def _bare_terms(tree: Nodes, at: int, ops: Ops) -> int:
     """How many terms of the sum at `at` have no coefficient."""
-    end, count = at + pool[at]["span"], 0
+    end, count = at + tree[at]["span"], 0
     while at < end:
-        if is_sum(pool[at]["op"], ops):
+        if is_sum(tree[at]["op"], ops):
             at += 1
         else:
-            count += coefficient_of(pool, at, ops) < 0
-            at += pool[at]["span"]
+            count += coefficient_of(tree, at, ops) < 0
+            at += tree[at]["span"]
     return count
 
 

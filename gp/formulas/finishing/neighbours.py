@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from gp.engine.genome import Floats
-from gp.formulas.expression.editing import combine, is_product, is_sum
+from gp.formulas.expression.editing import coefficient_of, combine, is_product, is_sum
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.ops import ABSENT, Ops
 from gp.formulas.finishing import tuning
 from gp.formulas.mutation.rearrange import rearrange_rows
 from gp.trees.nodes import Integers, Nodes, locate, replace_subtree
+from gp.trees.structure import children
 
 
 def with_other_powers(row: Nodes, ops: Ops) -> Nodes:
@@ -84,3 +85,43 @@ def without_a_function(row: Nodes) -> Nodes:
             drafts.append(row.copy())
             replace_subtree(drafts[-1], at, row[inner:])
     return np.array(drafts, row.dtype).reshape(-1, len(row))
+
+
+def without_a_kink(row: Nodes, ops: Ops) -> Nodes:
+    """A copy for each argument of each `min` and `max`, with that in the function's place."""
+    drafts = []
+    for at in _kinks(row, ops):
+        for argument in children(row[at:]):
+            drafts.append(row.copy())
+            replace_subtree(drafts[-1], at, argument)
+    return np.array(drafts, row.dtype).reshape(-1, len(row))
+
+
+def with_a_mirrored_kink(row: Nodes, ops: Ops) -> Nodes:
+    """A copy for each `min` and `max`, as from max(a, b) to -min(-a, -b)."""
+    drafts = []
+    for at in _kinks(row, ops) if ABSENT not in (ops.min, ops.max) else ():
+        drafts.append(draft := row.copy())
+        draft["op"][at] = ops.min + ops.max - row[at]["op"]
+        for start in (at + 1 + row[at + 1]["span"], at + 1, at):
+            combine(draft, start, ops.mul, ops.constant, -1.0)
+    return np.array(drafts, row.dtype).reshape(-1, len(row))
+
+
+def with_a_rescaled_kink(row: Nodes, ops: Ops) -> Nodes:
+    """A copy for each factor within a `min` or `max`, as from max(2*a, b) to 2*max(a, b/2)."""
+    drafts = []
+    for at in _kinks(row, ops):
+        starts = at + 1, at + 1 + int(row[at + 1]["span"])
+        for start, other in (starts, starts[::-1]):
+            node = coefficient_of(row, start, ops)
+            if node > start and (factor := float(row[node]["value"])) > 0:
+                drafts.append(draft := row.copy())
+                draft["value"][node] = 1.0
+                combine(draft, other, ops.mul, ops.constant, 1 / factor)
+                combine(draft, at, ops.mul, ops.constant, factor)
+    return np.array(drafts, row.dtype).reshape(-1, len(row))
+
+
+def _kinks(row: Nodes, ops: Ops) -> list[int]:
+    return np.flatnonzero(np.isin(row["op"][: row[0]["span"]], (ops.min, ops.max))).tolist()

@@ -7,12 +7,17 @@ import numpy as np
 
 from gp.engine.genome import Floats, Genes
 from gp.formulas.finishing import tuning
-from gp.formulas.finishing.neighbours import with_rounded_constant, without_a_phase
+from gp.formulas.finishing.neighbours import (
+    with_a_rescaled_kink,
+    with_rounded_constant,
+    without_a_phase,
+)
 from gp.formulas.finishing.signs import with_plain_signs
 from gp.formulas.finishing.snapping import free_nats, simplest_near
 from gp.formulas.fitting.levenberg_marquardt import Tolerances
 from gp.formulas.fitting.objective import Objective
-from gp.formulas.fitting.uncertainty import standard_errors
+from gp.formulas.fitting.thresholds import thresholds_in
+from gp.formulas.fitting.uncertainty import quick_errors
 from gp.formulas.selection.description_length import (
     constant_nats,
     description_lengths,
@@ -49,7 +54,7 @@ class Refiner:
     def polished(self, genes: Genes, tolerances: Tolerances | None = None) -> list[Candidate]:
         """Those of the rows that work on this data, fitted to it."""
         plain, penalised = self.objective.fit(genes, tolerances or self.tolerances)
-        nats = description_lengths(genes, penalised, self._ops.constant, self.objective.criterion)
+        nats = description_lengths(genes, penalised, self._ops, self.objective.criterion)
         return [
             Candidate(row.copy(), loss, length)
             for row, loss, length in zip(genes, plain.tolist(), nats.tolist(), strict=True)
@@ -58,19 +63,30 @@ class Refiner:
 
     def finished(self, candidate: Candidate) -> Candidate:
         [candidate] = self.polished(candidate.row[None].copy()) or [candidate]
-        return self.snapped(self._shortened(candidate))._replace(finished=True)
+        candidate = self._shortened(self.with_best_thresholds(candidate))
+        return self.snapped(candidate)._replace(finished=True)
+
+    def with_best_thresholds(self, candidate: Candidate) -> Candidate:
+        draft = candidate.row.copy()
+        for nodes, value, _ in thresholds_in(candidate.row, self.objective):
+            draft["value"][nodes] = value
+        moved = self.polished(draft[None]) if draft.tobytes() != candidate.row.tobytes() else []
+        slack = self.objective.criterion.floor + tuning.SAME_LOSS * candidate.loss
+        return next((each for each in moved if each.loss <= candidate.loss + slack), candidate)
 
     def _shortened(self, candidate: Candidate) -> Candidate:
         """Do without constants while that shortens the description."""
         formulas = self._formulas
         while formulas.algebraic:
-            nodes, errors = self._constant_errors(candidate)
+            nodes, errors = self.constant_errors(candidate)
             rounded = formulas.simplified(with_rounded_constant(candidate.row, nodes, errors))
             fewer = np.array([formulas.constants_in(each) < len(nodes) for each in rounded], bool)
             unphased = formulas.simplified(without_a_phase(candidate.row, nodes, errors, self._ops))
             for draft in unphased:  # so that two minus signs cancel
                 draft[:] = with_plain_signs(draft, formulas)
-            shorter = self.polished(np.concatenate((rounded[fewer], formulas.simplified(unphased))))
+            rescaled = formulas.simplified(with_a_rescaled_kink(candidate.row, self._ops))
+            drafts = rounded[fewer], formulas.simplified(unphased), rescaled
+            shorter = self.polished(np.concatenate(drafts))
             best = min(shorter, key=lambda each: each.nats, default=candidate)
             if best.nats > candidate.nats - tuning.MIN_SHORTENING:
                 break
@@ -85,7 +101,7 @@ class Refiner:
             offers = []
             # No more can be saved than the description holds for one constant.
             charged = constant_nats(candidate.loss, criterion)
-            for node, error in zip(*self._constant_errors(candidate), strict=True):
+            for node, error in zip(*self.constant_errors(candidate), strict=True):
                 value = float(candidate.row["value"][node])
                 if node not in refused and 0 < error < tuning.SNAPPING_PRECISION * abs(value):
                     simple, naming, misfit = simplest_near(value, error)
@@ -104,8 +120,8 @@ class Refiner:
                 if misfit < saving:
                     candidate = fitted._replace(nats=candidate.nats + misfit - saving)
 
-    def _constant_errors(self, candidate: Candidate) -> tuple[Integers, Floats]:
+    def constant_errors(self, candidate: Candidate) -> tuple[Integers, Floats]:
         """Where the fitted constants stand, and their errors. Named parameters are left alone."""
-        nodes, errors, _ = standard_errors(candidate.row, candidate.loss, self.objective)
+        nodes, errors = quick_errors(candidate.row, candidate.loss, self.objective)
         unnamed = candidate.row["op"][nodes] == self._ops.constant
         return nodes[unnamed], errors[unnamed]

@@ -15,7 +15,8 @@ _UNITS |= dict.fromkeys((math.sqrt(2), (2 * math.pi) ** 0.5, (2 * math.pi) ** -0
 
 
 @cache
-def _table() -> tuple[Floats, Floats]:
+def _table() -> tuple[Floats, Floats, Floats]:
+    """The numbers, their nats, and the further evidence that each irrational one needs."""
     parts = range(1, tuning.LARGEST_PART + 1)
     fractions = sorted(
         {
@@ -36,7 +37,10 @@ def _table() -> tuple[Floats, Floats]:
         for unit, extra in _UNITS.items()
     ]
     # As a proper code, so that a larger table does not make luck more likely.
-    return np.array(values), np.array(nats) + np.log(np.exp(np.negative(nats)).sum())
+    code = np.array(nats) + np.log(np.exp(np.negative(nats)).sum())
+    irrational = np.tile([unit != 1 for unit in _UNITS], len(fractions))
+    evidence = tuning.IRRATIONAL_EVIDENCE + code - code[irrational].min()
+    return np.array(values), code, evidence * irrational
 
 
 def _integer_nats(whole: int) -> float:
@@ -55,12 +59,15 @@ def simplest_near(value: float, error: float) -> tuple[float, float, float]:
     With it come the nats that it takes to name it, and those that its misfit adds.
     """
     size = abs(value)
-    values, nats = _table()
+    values, nats, evidence = _table()
     # Round decimals, such as 250 and 9.81, by their number of digits.
     decimals = [float(f"{size:.{digits}e}") for digits in range(tuning.MAX_DIGITS)]
     values = np.append(values, decimals)
     nats = np.append(nats, tuning.DECIMAL_NATS + math.log(10) * np.arange(1, tuning.MAX_DIGITS + 1))
     with np.errstate(over="ignore"):
         misfits = 0.5 * ((values - size) / error) ** 2
-    best = int((nats + misfits).argmin())
+    totals = nats + misfits
+    unproven = totals[: len(evidence)] + evidence > free_nats(value, error)
+    totals[np.flatnonzero(unproven & (evidence > 0))] = math.inf
+    best = int(totals.argmin())
     return math.copysign(values[best], value), float(nats[best]), float(misfits[best])

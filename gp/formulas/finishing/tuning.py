@@ -13,7 +13,14 @@ FURTHEST_ROUNDING = 6.0  # standard errors
 LARGEST_PHASE = 1e15  # past this, floats lie too far apart to tell quarter turns
 MIN_SHORTENING = 0.1  # nats; less would be rounding, and could go on for ever
 
-SNAPPING_PRECISION = 0.05  # a constant known less well than this is near some simple number anyway
+SAME_LOSS = 1e-6  # a share of the loss that is only the tolerance of a fit
+
+SNAPPING_PRECISION = 0.01  # a constant known less well than this is near some simple number anyway
+PINNED_WITHIN = 3.5  # standard errors, for a factor that is left out as 1
+UNMEASURED = 1e3  # a factor with a larger error is redundant
+IDLE_KINK = 8.0  # nats; a kink that gains less is no more than the rows at the very end
+MAX_FACTOR_NATS = 6.0  # nats beside its own; more means that fitting it made the formula wild
+IRRATIONAL_EVIDENCE = 4.0  # further nats for π, so that under 1 constant in 500 is one by luck
 MAGNITUDE_NATS = 1.7  # to write the size of a constant that may lie anywhere within six decades
 LARGEST_PART = 32  # of a simple fraction, as numerator or denominator
 LARGEST_SMALLER_PART = 4
@@ -22,5 +29,11 @@ DOUBLING_NATS = 0.4  # for each factor of 2, which is the commonest in laws
 ODD_PART_NATS = 1.3  # times the logarithm of what is left
 DECIMAL_NATS = 4.5  # for a round decimal, beside its digits
 MAX_DIGITS = 9
+
+MIN_DIGITS = 4
+CHECKED_ROWS = 1000
+VISIBLE_CHANGE = 0.05  # from rounding, over the residuals' root mean square
+MIN_VISIBLE = 1e-5  # the same for an exact fit, over the target's standard deviation
+VISIBLE_LOG_ODDS = 0.005  # the same for a likelihood
 
 MIN_FRONT_GAIN = 1e-6  # of the loss, for a larger formula to earn its place on the front

@@ -30,6 +30,8 @@ class Tolerances(NamedTuple):
     """Stop when a step is expected to gain less than this share of the loss."""
     floor: float
     """Stop at a loss this small."""
+    projects: bool = True
+    """Whether to solve for the linear parameters. From a poor start, that can cancel two terms."""
 
 
 @inner
@@ -105,7 +107,7 @@ def fit_parameters(
     The fit gives up if it is not heading for a loss below `cutoff`. `workspace.equations` ends up
     describing the result.
     """
-    mark_linear(tree, workspace.ops, workspace.marks, tolerances.steps > 0)
+    mark_linear(tree, workspace.ops, workspace.marks, tolerances.steps > 0 and tolerances.projects)
     find_parameters(tree, workspace)
     equations = workspace.equations
     count, nodes, before = equations.count, equations.nodes, equations.before

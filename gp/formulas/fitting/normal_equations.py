@@ -6,7 +6,9 @@ import numpy as np
 
 from gp.engine.genome import Floats
 from gp.formulas.expression.workspace import Equations, Workspace
-from gp.formulas.fitting.autodiff import add_dots
+from gp.formulas.fitting.autodiff import TILE_ROWS, KernelData, add_dots, differentiate, forward
+from gp.trees.nodes import Nodes
+from primitives.compiler.addresses import pointer
 from primitives.compiler.jit import inner, kernel
 
 
@@ -91,6 +93,22 @@ def invert(equations: Equations, damping: float, out: Floats) -> None:
         back_substitute(equations, column)
         for other in range(count):
             column[other] *= equations.scales[other]
+
+
+@kernel
+def jacobian_of(tree: Nodes, data: KernelData, workspace: Workspace) -> Floats:
+    """A row of weighted derivatives for each parameter, after a fit."""
+    equations, tiles = workspace.equations, workspace.tiles
+    out = np.empty((equations.count, len(data.target)))
+    for start in range(0, len(data.target), TILE_ROWS):
+        length = min(TILE_ROWS, len(data.target) - start)
+        forward(tree, data.op_table, tiles, start, length)
+        differentiate(tree, data, tiles, start, length)
+        for index in range(equations.count):
+            derivatives = pointer(tiles.adjoints[equations.nodes[index]], 0.0)
+            for row in range(length):
+                out[index, start + row] = derivatives[row]
+    return out
 
 
 @kernel

@@ -15,10 +15,12 @@ from gp.formulas.expression.workspace import MAX_CONSTANTS, Workspace
 from gp.formulas.fitting import tuning
 from gp.formulas.fitting.autodiff import KernelData
 from gp.formulas.fitting.levenberg_marquardt import Tolerances, fit_parameters
+from gp.formulas.fitting.normal_equations import jacobian_of
 from gp.formulas.selection.description_length import criterion_for
+from gp.formulas.selection.intervals import is_bounded
 from gp.formulas.selection.leave_one_out import optimism
 from gp.formulas.selection.stability import Probes, Stability
-from gp.trees.nodes import Nodes
+from gp.trees.nodes import Integers, Nodes
 from primitives.compiler.jit import inner, kernel
 
 
@@ -75,6 +77,21 @@ class Objective(Compiled):
         for constraint in self._constraints:
             penalised = np.asarray(constraint.penalised(genes, penalised, self), np.float64)
         return plain, penalised
+
+    def jacobian(self, row: Genes) -> tuple[Integers, Floats]:
+        """Where each parameter that varies first stands, and its weighted derivatives by row."""
+        formulas, equations = self.formulas, self.formulas.workspace.equations
+        if np.isnan(self.losses(row[None])[0]):  # which else leaves them listed in the workspace
+            return np.arange(0), np.empty((0, len(self.data)))
+        jacobian = formulas.evaluator.run(jacobian_of, row, self.kernel_data, formulas.workspace)
+        np.nan_to_num(jacobian, copy=False, posinf=0.0, neginf=0.0)
+        return equations.nodes[: equations.count].copy(), jacobian
+
+    def is_bounded(self, row: Genes) -> bool:
+        """Whether the formula is sure to be finite within the inputs' ranges."""
+        formulas, probes = self.formulas, self.probes
+        job = row, probes.box, probes.op_table, formulas.workspace, np.empty((len(row), 2))
+        return formulas.evaluator.run(is_bounded, *job)
 
     def _fitted(self, genes: Genes, tolerances: Tolerances) -> Floats:
         formulas, admitted = self.formulas, self.formulas.admits(genes)

@@ -14,8 +14,17 @@ OPTIMISM = 2.0  # later steps may gain this many times what the next one promise
 
 SEARCH_STEPS = 8  # children inherit their parameters, so a fit goes on over the generations
 SEARCH_TOLERANCE = 0.3  # over the number of rows: a smaller gain is within the noise
+REFIT_STEPS = 5000  # for a formula that the user wrote
+REFIT_ROW_STEPS = 2_000_000  # the most steps times rows
+CONVERGED = 1.0  # over the number of rows: a larger gain would move a constant by its error
+LAST_STEPS = 6  # of Gauss-Newton, each after placing the thresholds
+SETTLED = 1e-9  # the share of the loss that such a step must promise
+REDUNDANT = 1e-11  # a singular value below this, relative to the largest, is rounding
 FLOOR_MARGIN = 16  # a fit goes this far below the loss that counts as exact
 
 COVARIANCE_DAMPING = 1e-14  # just enough to invert equations with a redundant parameter
-MAX_INFLATION = 1e6  # of an error by the other parameters; past it, rounding sets the figure
+ROUNDING = 1e-16
+MAX_INFLATION = 1e10  # of an error by the other parameters; past it, rounding sets the figure
+MIN_SUPPORT = 0.02  # 1 less a row's leverage; below it, the row's residual says nothing
+SANDWICH_ROWS = 16_384  # at a time, which bounds the memory
 SNAPPED_ROUNDING = 1e-10  # of a snapped constant; a smaller error only says that the data is exact

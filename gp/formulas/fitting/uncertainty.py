@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,31 +13,65 @@ from gp.formulas.fitting import tuning
 from gp.formulas.fitting.levenberg_marquardt import Tolerances
 from gp.formulas.fitting.normal_equations import unit_covariance
 from gp.formulas.fitting.objective import Objective
+from gp.formulas.fitting.thresholds import thresholds_in
 from gp.formulas.result import Constant
 from gp.trees.nodes import Integers
 
 
-class StandardErrors(NamedTuple):
-    nodes: Integers
-    """Where each parameter that varies first stands."""
-    errors: Floats
-    alone: Floats
-    """What each error would be if all other parameters were known."""
-
-
-def standard_errors(row: Genes, mean_square: float, objective: Objective) -> StandardErrors:
-    """From the normal equations, given the formula and the residuals' `mean_square`."""
+def quick_errors(row: Genes, mean_square: float, objective: Objective) -> tuple[Integers, Floats]:
+    """Where each parameter first stands, and its classical error, from the normal equations."""
     if np.isnan(objective.losses(row[None])[0]):  # which else leaves the equations in the workspace
-        return StandardErrors(np.arange(0), np.empty(0), np.empty(0))
-    equations, criterion = objective.formulas.workspace.equations, objective.criterion
-    count = equations.count
-    variance = max(mean_square, criterion.floor) / max(criterion.rows - count, 1)
-    if criterion.is_likelihood:
-        variance = 0.5 / criterion.rows  # the equations hold half the curvature
+        return np.arange(0), np.empty(0)
+    equations = objective.formulas.workspace.equations
+    deviation = math.sqrt(_row_variance(mean_square, equations.count, objective))
     spreads = np.diag(unit_covariance(equations, tuning.COVARIANCE_DAMPING))
-    errors = np.where(spreads > 0, np.sqrt(np.abs(spreads)) * math.sqrt(variance), math.inf)
-    alone = equations.scales[:count] * math.sqrt(variance)
-    return StandardErrors(equations.nodes[:count].copy(), errors, alone)
+    errors = np.where(spreads > 0, np.sqrt(np.abs(spreads)) * deviation, math.inf)
+    return equations.nodes[: equations.count].copy(), errors
+
+
+def _row_variance(mean_square: float, count: int, objective: Objective) -> float:
+    criterion = objective.criterion
+    if criterion.is_likelihood:
+        return 0.5 / criterion.rows  # the equations hold half the curvature
+    return max(mean_square, criterion.floor) / max(criterion.rows - count, 1)
+
+
+def standard_errors(jacobian: Floats, variance: float, residuals: Floats | None) -> Floats:
+    """From the Jacobian, which keeps twice the digits that the normal equations do.
+
+    They are infinite where other parameters can make up for any change. With each row's weighted
+    `residuals`, they allow for noise that differs among the rows.
+    """
+    scales = np.abs(jacobian).max(axis=1, initial=0.0)
+    has_effect = scales > 0
+    errors, units = np.full(len(scales), math.inf), jacobian[has_effect] / scales[has_effect, None]
+    if not len(units) or len(units) > units.shape[1] or variance == math.inf:
+        return errors
+    _, sizes, axes = np.linalg.svd(np.linalg.qr(units.T, mode="r"))
+    root = axes / np.maximum(sizes, tuning.ROUNDING * sizes[0])[:, None]  # of the covariance
+    is_known = np.linalg.norm(root, axis=0) * sizes[0] < tuning.MAX_INFLATION
+    root = root[sizes > sizes[0] / tuning.MAX_INFLATION]
+    known = np.linalg.norm(root, axis=0) * math.sqrt(variance)
+    known = known if residuals is None else _sandwich(units, root, residuals, variance)
+    errors[has_effect] = np.where(is_known, known, math.inf) / scales[has_effect]
+    return errors
+
+
+def _sandwich(jacobian: Floats, root: Floats, residuals: Floats, variance: float) -> Floats:
+    """MacKinnon and White's HC3. A row that is fitted alone is given the pooled `variance`.
+
+    An error that rests on few rows is widened, about as Student's t is wider than the normal.
+    """
+    sums = np.zeros((3, len(jacobian)))
+    for start in range(0, len(residuals), tuning.SANDWICH_ROWS):
+        rows = slice(start, start + tuning.SANDWICH_ROWS)
+        orthonormal = root @ jacobian[:, rows]
+        support = 1 - np.square(orthonormal).sum(axis=0)
+        squares = np.where(support > tuning.MIN_SUPPORT, (residuals[rows] / support) ** 2, variance)
+        shares = np.square(root.T @ orthonormal)
+        sums += shares @ squares, shares.sum(axis=1), np.square(shares).sum(axis=1)
+    freedom = sums[1] ** 2 / sums[2]  # Satterthwaite's
+    return np.sqrt(sums[0]) * (1 + 1 / freedom)
 
 
 class Uncertainty:
@@ -66,6 +99,8 @@ class Uncertainty:
             row["op"][nodes[settled]] = ops.fixed
             errors = np.where(settled, 0.0, self._errors_by_node(row, variance)[nodes])
         errors *= math.sqrt(len(self._objective.data) / len(fitted_by.data))
+        for threshold in thresholds_in(row, fitted_by):
+            errors[np.isin(nodes, threshold.nodes)] = threshold.error
         values, free = row["value"][nodes], row[None].copy()
         if snapped.any() and np.isfinite(fitted_by.fit(free, tolerances)[0][0]):
             errors = np.hypot(errors, free["value"][0, nodes] - values)
@@ -79,15 +114,22 @@ class Uncertainty:
             return 0.0
         if len(data) <= count:
             return math.inf
-        predictions = formulas.program(row)(*data.columns)
-        seen = loss.residual_variance(predictions, data.target, data.normalised_weights)
+        seen = float(data.normalised_weights @ self._residuals(row, data) ** 2)
         return max(seen, formulas.options.stated_variance * (1 - count / len(data)))
+
+    def _residuals(self, row: Genes, data: Dataset) -> Floats:
+        predictions, loss = self._formulas.values(row, data), self._formulas.loss
+        return loss.equivalent_residuals(predictions, data.target, data.normalised_weights)
 
     def _errors_by_node(self, row: Genes, variance: float) -> Floats:
         """Infinite where other parameters can make up for any change, and 0 if it does not vary."""
-        nodes, errors, alone = standard_errors(row, variance, self._objective)
+        objective, residuals = self._objective, None
+        if self._formulas.options.robust_errors and variance > objective.criterion.floor:
+            residuals = self._residuals(row, objective.data) * objective.kernel_data.root_weights
+        nodes, jacobian = objective.jacobian(row)
         by_node = np.where(row["op"] == self._formulas.ops.constant, math.inf, 0.0)
-        by_node[nodes] = np.where(errors < tuning.MAX_INFLATION * alone, errors, math.inf)
+        per_row = _row_variance(variance, len(nodes), objective)
+        by_node[nodes] = standard_errors(jacobian, per_row, residuals)
         for node in nodes[is_parameter(row["op"][nodes], self._formulas.ops)]:
             by_node[row["op"] == row["op"][node]] = by_node[node]
         return by_node

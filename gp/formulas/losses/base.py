@@ -66,6 +66,8 @@ class Loss:
     """Whether `value` is in nats. If not, the noise is estimated from the residuals."""
     degree = 2.0
     """The power of the residual that `value` grows as, unless it is a likelihood."""
+    is_quadratic = False
+    """Whether one step of least squares fits a linear model."""
     is_robust = False
     """Whether an outlier sways it so little that it needs no warning."""
     complexity_price = 1.0
@@ -113,6 +115,11 @@ class Loss:
     def per_row(self, predictions: Floats, target: Floats) -> Floats:
         return _on_rows(self._functions.value, predictions, target)
 
+    def linearised(self, predictions: Floats, target: Floats) -> tuple[Floats, Floats]:
+        """The root weights and working residuals of the next step of least squares."""
+        roots, residuals = (_on_rows(each, predictions, target) for each in self._functions[1:])
+        return roots, residuals
+
     def baseline(self, target: Floats, weights: Floats) -> float:
         """The loss of always predicting the mean. The `weights` sum to 1, here and below."""
         constant = self.link(float(weights @ target))
@@ -126,24 +133,26 @@ class Loss:
         rounding = _ROUNDING * np.abs(target) + _ACCUMULATED_ROUNDING * spread
         return max(float(weights @ self.per_row(target + rounding, target)), 1e-300)
 
-    def residual_variance(self, predictions: Floats, target: Floats, weights: Floats) -> float:
-        """The variance at which least squares would know the parameters as well as this loss.
+    def equivalent_residuals(self, predictions: Floats, target: Floats, weights: Floats) -> Floats:
+        """Those with which least squares would know the parameters as well as this loss does.
 
         It is Huber's formula for an M-estimator. The curvature is taken over a band of residuals,
         as in Hall and Sheather's rule, because that of the absolute error is all at one point.
         """
 
         def score(shift: float) -> Floats:
-            roots, residuals = (
-                _on_rows(r, predictions + shift, target) for r in self._functions[1:]
-            )
+            roots, residuals = self.linearised(predictions + shift, target)
             return roots**2 * residuals
 
         band = 2.2 * float(np.median(np.abs(target - predictions))) * len(target) ** -0.25
-        if not band:
-            return float(weights @ (target - predictions) ** 2)
+        if self.is_quadratic or not band:
+            return target - predictions
         curvature = float(weights @ (score(-band) - score(band))) / (2 * band)
-        return float(weights @ (score(0.0) / curvature) ** 2) if curvature > 0 else math.inf
+        return score(0.0) / curvature if curvature > 0 else np.full(len(target), math.inf)
+
+    def is_perfect(self, predictions: Floats, target: Floats) -> bool:
+        """Whether every row is right, though the loss is not 0."""
+        return False
 
     @property
     def is_compiled(self) -> bool:
@@ -169,6 +178,7 @@ class Loss:
 
 class SquaredError(Loss):
     name = "squared_error"
+    is_quadratic = True
 
     @staticmethod
     def value(prediction: float, target: float) -> float:
@@ -180,9 +190,6 @@ class SquaredError(Loss):
 
     def for_covariance(self) -> Loss:
         return self
-
-    def residual_variance(self, predictions: Floats, target: Floats, weights: Floats) -> float:
-        return float(weights @ (target - predictions) ** 2)
 
 
 def _is_ours(function: RowFunction) -> bool:

@@ -66,6 +66,9 @@ class LogLoss(Loss):
     def plausible_predictions(self, target: Floats) -> PredictionRange:
         return PredictionRange(-math.inf, math.inf, _LOG_ODDS_VARIANCE)
 
+    def is_perfect(self, predictions: Floats, target: Floats) -> bool:
+        return bool((predictions * (target - 0.5) > 0).all())
+
     def for_covariance(self) -> Loss:
         return _ExactLogLoss()
 

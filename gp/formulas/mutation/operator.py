@@ -32,18 +32,25 @@ class formula_crossover(Crossover):
 
 
 class formula_mutation(Mutation):
-    def __init__(self, objective: Objective, weights: MutationWeights) -> None:
+    def __init__(
+        self, objective: Objective, weights: MutationWeights, inputs: Indices | None = None
+    ) -> None:
+        """`inputs` are those to draw from: by default, all."""
         data, formulas = objective.data, objective.formulas
+        inputs = np.arange(len(data.columns)) if inputs is None else inputs
+        functions = (
+            formulas.nonlinear if weights.kinks or not len(formulas.smooth) else formulas.smooth
+        )
         self._formulas, self._weights = formulas, weights.with_more(formulas.options.mutations)
         trees = np.zeros((tuning.LIBRARY_TERMS + 1, TERM_NODES), NODE)
         values = aligned_rows(tuning.LIBRARY_TERMS, len(data), np.empty(0))
-        self._library = TermLibrary(trees, values, formulas.nonlinear)
+        self._library = TermLibrary(trees, values, functions, inputs)
         logarithms, centres = data.logarithms
         op_table = with_columns(objective.kernel_data.op_table, logarithms, formulas.ops.first_log)
         self._data = objective.kernel_data._replace(op_table=op_table)
         lows, highs = data.extremes
         one_sided = ((lows > 0) | (highs < 0)).ravel()
-        self._bases = Bases(np.flatnonzero((centres > 0) & one_sided), centres)
+        self._bases = Bases(np.unique(inputs[((centres > 0) & one_sided)[inputs]]), centres)
         floor = objective.tolerances.floor
         self._tolerances = Tolerances(tuning.EXPONENT_STEPS, tuning.EXPONENT_TOLERANCE, floor)
         self._pacer: Pacer[None] = Pacer()

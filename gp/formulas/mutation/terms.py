@@ -27,7 +27,9 @@ class TermLibrary(NamedTuple):
     """With a spare row at the end."""
     values: Floats
     functions: Integers
-    """The ops other than + - * /."""
+    """The ops that a subtree may be put through."""
+    inputs: Integers
+    """To draw from. Those that recur are likelier."""
 
 
 class Material(NamedTuple):
@@ -86,9 +88,9 @@ def apply_function(
 
 
 @inner
-def _draw_part(part: Nodes, donors: Nodes, ops: Ops, stream: Stream) -> None:
+def _draw_part(part: Nodes, inputs: Integers, donors: Nodes, ops: Ops, stream: Stream) -> None:
     """An input, or a small part of some formula in the population."""
-    put(part, 0, below(stream, ops.constant), 1, 0.0)
+    put(part, 0, inputs[below(stream, len(inputs))], 1, 0.0)
     if uniform(stream) < tuning.BORROW:
         donor = donors[below(stream, len(donors))]
         at = below(stream, donor[0]["span"])
@@ -132,10 +134,10 @@ def fill_library(
     for slot in range(len(library.values)):
         restart(stream, key, slot)
         term, root = library.trees[slot], int64(0)
-        _draw_part(term, donors, ops, stream)
+        _draw_part(term, library.inputs, donors, ops, stream)
         in_function = len(functions) > 0 and uniform(stream) < tuning.TERM_IN_FUNCTION
         for _ in range(int(uniform(stream) ** tuning.OPERATOR_SKEW * tuning.MAX_OPERATORS)):
-            _draw_part(part, donors, ops, stream)
+            _draw_part(part, library.inputs, donors, ops, stream)
             enclose(term, root, _draw_operator(in_function, ops, stream))
             append(term, root, part)
         if in_function:

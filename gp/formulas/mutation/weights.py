@@ -18,6 +18,8 @@ class MutationWeights(NamedTuple):
     """Of the children. Those that are left over stay as crossover made them."""
     exponents: float
     """Of those that are not rearranged, the share whose exponents are fitted afterwards."""
+    kinks: bool = False
+    """Whether `min` and `max` are drawn too. Few laws have them, and they slow the search."""
 
     def with_more(self, others: Mapping[FormulaMutation, float]) -> "MutationWeights":
         """The others get their shares, and these give way in proportion."""
@@ -59,5 +61,7 @@ FOR_LAWS = MutationWeights({graft: 0.18, reshape: 0.66, rearrange: 0.1}, exponen
 """A law's form is found by blind changes, and its powers by fitting them."""
 FOR_SHORTENING = MutationWeights({graft: 0.0, reshape: 0.35, rearrange: 0.6}, exponents=0.5)
 """An exact formula leaves no residuals for a graft to explain."""
-FOR_NOISE = MutationWeights({graft: 0.35, reshape: 0.45, rearrange: 0.12}, exponents=0.05)
+FOR_NOISE = MutationWeights(
+    {graft: 0.35, reshape: 0.45, rearrange: 0.12}, exponents=0.05, kinks=True
+)
 """In a noisy table most gains come from one more term."""

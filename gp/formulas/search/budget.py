@@ -39,23 +39,28 @@ class Budget:
 
     generations: int | None = None
     max_time: float | None = None
+    share: float = 1.0
+    """Of the fixed amount of work."""
+
+    @property
+    def _is_default(self) -> bool:
+        return self.generations is None and self.max_time is None
 
     def share_spent(self, usage: Usage, seconds: float) -> float:
-        if self == Budget():
-            return min(1.0, usage.work / tuning.DEFAULT_WORK)
+        if self._is_default:
+            return min(1.0, usage.work / (self.share * tuning.DEFAULT_WORK))
         of_generations = usage.generations / (self.generations or math.inf)
         return min(1.0, max(of_generations, seconds / (self.max_time or math.inf)))
 
-    def reason_to_stop(self, usage: Usage, seconds: float) -> str | None:
+    def reason_to_stop(self, usage: Usage, seconds: float, persists: bool = False) -> str | None:
+        """A search that `persists` knows that there is more to find."""
         if self.generations is not None and usage.generations >= self.generations:
             return "generations"
         if self.max_time is not None and seconds >= self.max_time:
             return "time"
-        if self == Budget() and usage.work >= tuning.DEFAULT_WORK:
+        if not self._is_default:
+            return None
+        if usage.work >= self.share * tuning.DEFAULT_WORK:
             return "generations"
-        if (
-            self == Budget()
-            and usage.work >= tuning.MIN_WORK + tuning.PATIENCE_IN_WORK * usage.improved_at
-        ):
-            return "patience"
-        return None
+        enough = self.share * tuning.MIN_WORK + tuning.PATIENCE_IN_WORK * usage.improved_at
+        return "patience" if usage.work >= enough and not persists else None

@@ -1,12 +1,13 @@
 """What a formula search keeps in its checkpoint: the archives, after each whole episode."""
 
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gp.engine import checks
-from gp.engine.checkpoints.checkpoint import Checkpoint, Snapshot, digest
+from gp.engine.checkpoints.checkpoint import Checkpoint, Snapshot, digest, read_snapshot
 from gp.engine.genome import Genes
 from gp.engine.utils.files import FilePath
 from gp.formulas.dataset import Dataset
@@ -17,6 +18,9 @@ from gp.formulas.search.budget import Usage
 
 if TYPE_CHECKING:
     from gp.formulas.search.loop import Search
+
+
+_RELEASED = "leaving out outliers"  # an entry that only 0.1.0 wrote
 
 
 def open_checkpoint(
@@ -52,6 +56,14 @@ def open_checkpoint(
     return Checkpoint(path, identity, resume)
 
 
+def released_functions(path: FilePath) -> list[str] | None:
+    """The functions of the search in a checkpoint of 0.1.0, if that is what the file is."""
+    with suppress(OSError, ValueError):  # opening it will say what is wrong
+        identity, _ = read_snapshot(path)
+        return identity["functions"].split() if _RELEASED in identity else None
+    return None
+
+
 def seed_in(checkpoint: Checkpoint, fresh: int) -> int:
     """The file's seed, which becomes `fresh` if it has none yet."""
     seed = checkpoint.identity["random_state"] = checkpoint.identity["random_state"] or str(fresh)
@@ -61,8 +73,8 @@ def seed_in(checkpoint: Checkpoint, fresh: int) -> int:
 def options_in(checkpoint: Checkpoint, wanted: Options) -> Options:
     """The options under which to go on. A new file takes those for outliers from `wanted`."""
     identity = checkpoint.identity
-    if "leaving out outliers" in identity:  # from 0.1.0, where the loss decided
-        dropping = identity["leaving out outliers"] == "True"
+    if _RELEASED in identity:  # where the loss decided
+        dropping = identity[_RELEASED] == "True"
         return replace(wanted, outliers="drop" if dropping else None, sample_tails=False)
     if (stored := identity.setdefault("outliers", str(wanted.outliers))) != str(wanted.outliers):
         raise checkpoint.refusal(f"outliers was {stored}, but is now {wanted.outliers}")
@@ -102,7 +114,10 @@ def restore(search: "Search", checkpoint: Checkpoint) -> None:
             raise checkpoint.refusal(
                 "a function or the loss has changed, as its formulas now score differently"
             )
-        archive.members = {member.size: member for member in members}
+        if _RELEASED in checkpoint.identity:  # its description lengths are in other terms
+            archive.offer(rows)
+        else:
+            archive.members = {member.size: member for member in members}
     search.usage = Usage(**facts["tally"])
     search.history.extend(facts["history"])
     search.started -= facts["seconds"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gp.engine.evolution import Evolution
-from gp.engine.genome import Genes
+from gp.engine.genome import Genes, Indices
 from gp.engine.loop.state import State
 from gp.engine.problem import Problem
 from gp.engine.settings import Settings
@@ -34,6 +34,8 @@ class Plan:
     progress: float
     """The share of the loss that must go for a generation to count as progress."""
     generations: int
+    inputs: Indices | None
+    """Those that mutations draw from, if not all alike."""
 
 
 class Episode:
@@ -52,13 +54,14 @@ class Episode:
         """Whether it came to its end unhindered by the budget."""
         self._plan = plan
         self._objective = Objective(formulas, plan.sample, probes, plan.max_size)
+        criterion = self._objective.criterion
         settings: Settings = {
             "population": tuning.POPULATION,
             "generations": budget.generations,
             "max_time": budget.max_time,
             "select": rank_biased(),
             "survive": size_niches(
-                formulas.ops, self._objective.criterion._replace(rows=plan.evidence)
+                formulas.ops, criterion._replace(rows=min(plan.evidence, criterion.rows))
             ),
             "initial": None if plan.seeds is None else list(plan.seeds[-tuning.POPULATION :]),
             "seed": int(rng.integers(2**63)),
@@ -66,7 +69,7 @@ class Episode:
             "progress": False,
         }
         if formulas.algebraic:  # else the plain operators of trees serve
-            mutation = formula_mutation(self._objective, plan.mutations)
+            mutation = formula_mutation(self._objective, plan.mutations, plan.inputs)
             settings |= {
                 "crossover": formula_crossover(),
                 "crossover_rate": tuning.CROSSOVER_RATE,

@@ -16,6 +16,7 @@ from gp.engine.context import Context
 from gp.engine.parallel.threads import thread_count
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
+from gp.formulas.fitting.normal_equations import jacobian_of
 from gp.formulas.fitting.objective import Objective
 from gp.formulas.mutation.exponents import fit_exponents
 from gp.formulas.mutation.operator import formula_mutation
@@ -59,3 +60,6 @@ def _compile_later_kernels() -> None:
     Stability().penalised(genes, np.ones(len(genes)), objective)
     mutation.mutate(genes, np.arange(1), Context(formulas, seed=0))
     formulas.evaluator.outputs(formulas.program(genes[0]).row, list(data.columns), len(data))
+    formulas.values(genes[0], data)
+    objective.is_bounded(genes[0])
+    jacobian_of(genes[0], objective.kernel_data, formulas.workspace)

@@ -12,6 +12,7 @@ from gp.engine.genome import Genes
 from gp.engine.loop.state import State
 from gp.engine.utils.progress import Progress
 from gp.engine.utils.signals import announce_interrupt
+from gp.formulas.baselines.stepwise import forward_stepwise
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.front import result_of
@@ -43,6 +44,7 @@ class Search:
     ) -> None:
         """`seeds` are formulas to start from."""
         formulas.loss.check_target(data.target)
+        data = formulas.origins.shifted(data)
         self.formulas, self.data, self.seeds, self.budget = formulas, data, seeds, budget
         self.seed, self.n_jobs = seed, n_jobs
         self.usage, self.history = Usage(), Logbook()
@@ -65,8 +67,7 @@ class Search:
     @property
     def _review_is_due(self) -> bool:
         """After episodes 1, 2, 4, 8..., as better formulas show up smaller faults."""
-        in_time = self._seconds_needed < (self.budget.max_time or math.inf)
-        return (self.usage.episodes + 1).bit_count() == 1 and in_time
+        return (self.usage.episodes + 1).bit_count() == 1 and self._in_time()
 
     def run(self, progress: bool | None, checkpoint: Checkpoint | None = None) -> SearchResult:
         """Search until a law is found, the budget is spent or Ctrl-C is pressed."""
@@ -104,7 +105,11 @@ class Search:
         if selection.to_improve.exact and not unexplained and self.usage.stalled >= patience:
             return "target"
         seconds = self._seconds_needed + 0.5 * self._archiving_seconds
-        return self.budget.reason_to_stop(self.usage, seconds)
+        stated = self.formulas.options.stated_variance
+        is_misfit = 0 < tuning.POOR_CHI_SQUARED * stated < selection.best.best.loss
+        return self.budget.reason_to_stop(
+            self.usage, seconds, is_misfit or bool(stated and unexplained)
+        )
 
     def _run_episode(self, plan: Plan, rng: np.random.Generator, progress: Progress) -> bool:
         """Returns whether it ran as it would have with no budget."""
@@ -129,6 +134,19 @@ class Search:
         self._archive(state)
         return episode.whole
 
+    def _add_terms(self) -> None:
+        """Stepwise regression: from a constant after the first episode, and from the best."""
+        archive = self.selection.to_improve
+        if self.formulas.is_free and not archive.exact:
+            starts = [archive.best]
+            if self.usage.episodes == 0:
+                starts += archive.refiner.polished(self.formulas.simplest(1.0)[-1:])
+            for start in starts:
+                forward_stepwise(start, archive, self._in_time)
+
+    def _in_time(self) -> bool:
+        return self._seconds_needed < (self.budget.max_time or math.inf)
+
     def _archive(self, state: State) -> None:
         started, before = clock(), self.selection.to_improve.best
         population = state.population  # which survival sorts, from the first generation on
@@ -138,6 +156,7 @@ class Search:
         self.selection.offer(leaders.genes)
         self._archiving_seconds = clock() - started
         if self._review_is_due:
+            self._add_terms()
             self.selection.review_outliers(
                 keep_suspects=self.usage.episodes < tuning.EPISODES_WITH_SUSPECTS
             )
@@ -150,5 +169,5 @@ class Search:
             best=best.loss,
             size=best.size,
             diversity=self.formulas.statistics(population.genes)["diversity"],
-            formula=self.formulas.program(with_plain_signs(best.row, self.formulas)).infix(4),
+            formula=self.formulas.published(with_plain_signs(best.row, self.formulas)).infix(4),
         )

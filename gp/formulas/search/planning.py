@@ -7,6 +7,7 @@ on noisy tables, where a small gain shows only in many rows.
 
 import numpy as np
 
+from gp.engine.genome import Indices
 from gp.formulas.mutation import weights
 from gp.formulas.search import tuning
 from gp.formulas.search.budget import Usage
@@ -47,14 +48,17 @@ def _exploring(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
             formulas.max_size, formulas.structure.size + int(rng.choice(tuning.SMALL_SIZES))
         ),
         evidence=float(min(tuning.EXPLORING_EVIDENCE, len(sample))),
-        mutations=weights.FOR_LAWS,
+        mutations=weights.FOR_LAWS._replace(
+            kinks=number % tuning.KINK_CYCLE == tuning.KINK_CYCLE - 1
+        ),
         progress=tuning.PROGRESS,
         generations=tuning.MAX_GENERATIONS if number else tuning.FIRST_GENERATIONS,
+        inputs=_likely_inputs(archive, rng),
     )
 
 
 def _deepening(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
-    rows, mutations = tuning.SOME_ROWS, weights.FOR_LAWS
+    rows, mutations = tuning.SOME_ROWS, weights.FOR_LAWS._replace(kinks=True)
     if archive.exact:
         rows, mutations = tuning.FEW_ROWS, weights.FOR_SHORTENING
     elif archive.noisy:
@@ -71,4 +75,15 @@ def _deepening(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
         mutations=mutations,
         progress=min(tuning.PROGRESS, tuning.PROGRESS_IN_NOISE / len(sample)),
         generations=min(tuning.MAX_GENERATIONS, tuning.GROWTH_IN_GENERATIONS * (number + 1)),
+        inputs=_likely_inputs(archive, rng),
     )
+
+
+def _likely_inputs(archive: Archive, rng: np.random.Generator) -> Indices | None:
+    """In a wide table: the best formula's, those that may explain its residuals, and a few more."""
+    formulas, count = archive.formulas, len(archive.data.columns)
+    if count <= tuning.WIDE or not formulas.is_free:
+        return None
+    used = formulas.inputs_in(archive.best.row)
+    promising = archive.screen.promising_inputs(archive.best.row, tuning.PROMISING_INPUTS)
+    return np.concatenate((used, used, promising, rng.choice(count, tuning.RANDOM_INPUTS, False)))

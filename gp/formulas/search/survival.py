@@ -32,9 +32,7 @@ class size_niches(Survival):
         self, parents: Population, children: Population, size: int, context: Context
     ) -> Population:
         pool = parents + children
-        lengths = description_lengths(
-            pool.genes, pool.costs.ravel(), self.ops.constant, self.criterion
-        )
+        lengths = description_lengths(pool.genes, pool.costs.ravel(), self.ops, self.criterion)
         sizes, kinds = pool.genes["span"][:, 0].astype(np.int64), _kinds(pool.genes, self.ops)
         order = np.argsort(lengths, kind="stable")
         losses = np.maximum(pool.costs[order, 0], self.criterion.floor)

@@ -19,6 +19,9 @@ FIRST_NOISY_ROWS, MANY_ROWS = 256, 4096  # doubling with each episode, as small 
 SMALL_SIZES = (14, 17, 20, 24, 29, 38)  # a low cap leaves no room for a series in place of a law
 EXPLORING_EVIDENCE = 24.0  # the rows that its sample counts as, so each constant is dear
 EPISODE_CYCLE = 4  # all but one of these explore, or deepen if the data is noisy
+KINK_CYCLE = 5  # one of these explores with min and max
+WIDE = 24  # with more inputs, mutations draw from a shortlist
+PROMISING_INPUTS, RANDOM_INPUTS = 10, 8  # on it, beside the best formula's
 ALTERNATIVE_CYCLE = 3  # one of these goes to the other view of suspect rows
 EPISODES_WITH_SUSPECTS = 3  # after which suspects that are not confirmed are let back in
 
@@ -31,4 +34,6 @@ DEFAULT_WORK = 2400.0  # a few seconds
 ROWS_PER_WORK = 200  # a generation costs 1, and 1 more for each this many rows
 MIN_WORK = DEFAULT_WORK / 4  # a default search that gets nowhere stops after this
 PATIENCE_IN_WORK = 2  # and this many times the work that its last improvement took
+POOR_CHI_SQUARED = 2.0  # for each row; above it, a default search does not stop early
+SEARCHES_IN_FULL = 2  # more, as for many classes, share the work of this many
 CONCLUDING_SECONDS = 0.03  # kept back from `max_time` for the front

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gp.engine.genome import Genes
+from gp.formulas.baselines.screening import Screen
 from gp.formulas.dataset import Dataset, relative_weights
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.neighbours import rearranged, with_other_powers, without_a_function
@@ -55,6 +56,10 @@ class Archive:
         spread = math.log(criterion.baseline) - np.log(self.data.normalised_weights * rows).mean()
         return rows / criterion.degree * spread
 
+    @cached_property
+    def screen(self) -> Screen:
+        return Screen(self.formulas, self.data)
+
     def weighted(self, data: Dataset) -> Dataset:
         """With errors counted as here."""
         if not self.relative:
@@ -81,9 +86,27 @@ class Archive:
 
     def keep(self, candidate: Candidate) -> None:
         rival = self.members.get(candidate.size)
-        # A finished formula has a nat's lead, so that it is not displaced by itself fitted again.
-        if rival is None or candidate.nats - candidate.finished < rival.nats - rival.finished:
+        if rival is None or self._rank(candidate) < self._rank(rival):
             self.members[candidate.size] = candidate
+
+    def is_perfect(self, candidate: Candidate) -> bool:
+        """Whether it is right on every row of a truth table, so that no other row could come."""
+        formulas, data = self.formulas, self.data
+        return self._is_truth_table and formulas.loss.is_perfect(
+            formulas.values(candidate.row, data), data.target
+        )
+
+    @cached_property
+    def _is_truth_table(self) -> bool:
+        columns, most = self.data.columns, min(len(self.data), tuning.LARGEST_TRUTH_TABLE)
+        if not (self.criterion.is_likelihood and 2 <= len(columns) <= math.log2(most)):
+            return False
+        combinations = math.prod(len(np.unique(column)) for column in columns)
+        return combinations <= most and np.unique(columns, axis=1).shape[1] == combinations
+
+    def _rank(self, candidate: Candidate) -> tuple[bool, float]:
+        # A finished formula has a nat's lead, so that it is not displaced by itself fitted again.
+        return not self.is_perfect(candidate), candidate.nats - candidate.finished
 
     def _shorter_equivalents(self, exact: Candidate) -> Genes:
         """Those of an exact formula's neighbours that are smaller and, as they stand, as good."""

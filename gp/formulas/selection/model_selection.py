@@ -12,7 +12,7 @@ from gp.formulas.expression.genome import Formulas
 from gp.formulas.options import Options
 from gp.formulas.selection import tuning
 from gp.formulas.selection.archive import Archive
-from gp.formulas.selection.outliers import outliers_of, suspects_of
+from gp.formulas.selection.outliers import has_peak, outliers_of, suspects_of
 from gp.formulas.selection.stability import probes_for
 from gp.trees.nodes import Integers
 
@@ -58,6 +58,11 @@ class ModelSelection:
         # A pole can hit a row exactly, which the description would take for a discovery.
         if trimmed.exact and whole.best.size > trimmed.best.size + tuning.TERM_NODES + count:
             return trimmed
+        # Few rows pin a narrow peak down, so its leave-one-out loss is high though it is real.
+        if whole.best.loss < trimmed.best.loss * (1 + tuning.PEAK_MISFIT) and has_peak(
+            whole.best, trimmed.best.row, whole
+        ):
+            return whole
         listing = count * math.log(len(self._sample) * (np.ptp(self._sample.target) or 1))
         return trimmed if trimmed.total_nats + listing < whole.total_nats else whole
 

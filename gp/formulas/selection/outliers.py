@@ -10,6 +10,7 @@ import numpy as np
 from gp.engine.genome import Floats, Genes
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
+from gp.formulas.finishing.refinement import Candidate
 from gp.formulas.selection import tuning
 from gp.formulas.selection.archive import Archive
 from gp.trees.nodes import Integers
@@ -47,11 +48,32 @@ def outliers_of(row: Genes, formulas: Formulas, data: Dataset, confirmed: bool =
     )
 
 
+def has_peak(candidate: Candidate, other: Genes, archive: Archive) -> bool:
+    """Whether the rows that it fits far better than `other` lie side by side, amid the rest."""
+    gains = row_losses(other, archive) - row_losses(candidate.row, archive)
+    formulas, best = archive.formulas, np.argsort(gains)[-tuning.ROWS_OF_A_PEAK :]
+    if not gains[best].min() >= tuning.SUSPECT**2 * candidate.loss / len(gains):
+        return False
+    inputs = formulas.inputs_in(candidate.row)
+    new = np.setdiff1d(inputs, formulas.inputs_in(other))
+    for column in archive.data.columns[new if len(new) else inputs] if len(new) < 2 else ():
+        left, right = np.sum(column < column[best].min()), np.sum(column > column[best].max())
+        if left and right and len(column) - left - right <= tuning.INFLUENTIAL_ROWS:
+            return True
+    return False
+
+
+def row_losses(row: Genes, archive: Archive) -> Floats:
+    """Weighted."""
+    formulas, data = archive.formulas, archive.data
+    return data.normalised_weights * formulas.loss.per_row(formulas.values(row, data), data.target)
+
+
 def _squared_residuals(row: Genes, formulas: Formulas, data: Dataset) -> Floats:
     """Weighted. Rounding counts as a little noise in every row."""
     with np.errstate(all="ignore"):
         scale = np.median(np.abs(data.target)) or 1.0
-        squares = (formulas.program(row)(*data.columns) - data.target) / scale
+        squares = (formulas.values(row, data) - data.target) / scale
         return data.normalised_weights * (squares**2 + 1e-18 * (1 + (data.target / scale) ** 2))
 
 

@@ -1,7 +1,7 @@
 """The constraint of stability: poles, wild values and ripples between the rows raise the loss."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from gp.formulas.expression.workspace import Workspace
 from gp.formulas.fitting.autodiff import TILE_ROWS, forward
 from gp.formulas.selection import tuning
 from gp.formulas.selection.description_length import Criterion
+from gp.formulas.selection.intervals import bound
 from gp.trees.evaluation.tape import aligned_rows
 from gp.trees.nodes import Nodes
 from primitives.compiler.addresses import pointer
@@ -23,8 +24,11 @@ from primitives.compiler.jit import inner, kernel
 if TYPE_CHECKING:
     from gp.formulas.fitting.objective import Objective
 
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 _TRIPLES = TILE_ROWS // 6
 """A tile of probes begins with this many rows and their neighbours on either side."""
+_SWEEP = 8
+"""Points along one input: a value that it takes, the next, four between those, and two more."""
 
 
 class Probes(NamedTuple):
@@ -34,6 +38,10 @@ class Probes(NamedTuple):
     op_table: OpTable
     """With the addresses of the table's columns."""
     rows: int
+    gap_rows: int
+    """How many follow those, and sweep across the gaps between an input's values."""
+    box: Floats
+    """Each input's least and greatest value."""
     low: float
     high: float
     variance: float
@@ -49,16 +57,20 @@ class Stability(Constraint):
 
 
 def probes_for(data: Dataset, tiles: int, formulas: Formulas, rng: np.random.Generator) -> Probes:
-    table = aligned_rows(len(data.columns), tiles * TILE_ROWS, np.empty(0))
+    rows = tiles * TILE_ROWS
+    gap_rows = rows * bool(data.gaps)
+    table = aligned_rows(len(data.columns), rows + gap_rows, np.empty(0))
+    if gap_rows:
+        table[:, rows : rows + gap_rows] = _sweeps(data, gap_rows // _SWEEP, rng)
     floors, ceilings = _reach(data)
-    for start in range(0, tiles * TILE_ROWS, TILE_ROWS):
+    for start in range(0, rows, TILE_ROWS):
         tile = table[:, start : start + TILE_ROWS]
         tile[:, : 3 * _TRIPLES] = _rows_with_neighbours(data, rng)
         tile[:, 3 * _TRIPLES :] = _spread_rows(data, floors, ceilings, rng)
-        tile[:, -1:] = floors  # a row of zeros, where there can be one, is no rarity
+        tile[:, -1:] = np.clip(0.0, floors, ceilings)  # a row of zeros is no rarity
     op_table = with_columns(formulas.op_table, table)
     plausible = formulas.loss.plausible_predictions(data.target)
-    return Probes(table, op_table, tiles * TILE_ROWS, *plausible)
+    return Probes(table, op_table, rows, gap_rows, np.hstack(data.extremes), *plausible)
 
 
 def _rows_with_neighbours(data: Dataset, rng: np.random.Generator) -> Floats:
@@ -86,6 +98,24 @@ def _spread_rows(
         -tuning.EXTRAPOLATION, 1 + tuning.EXTRAPOLATION, half
     )
     return probes.clip(floors, ceilings, out=probes)
+
+
+def _sweeps(data: Dataset, count: int, rng: np.random.Generator) -> Floats:
+    """Each starts from a row that lies at the edge of a gap, and moves that input alone."""
+    sweeps = np.empty((len(data.columns), count, _SWEEP))
+    inputs = rng.choice(list(data.gaps), count)
+    for index in np.unique(inputs):
+        levels, column, own = data.gaps[index], data.columns[index], inputs == index
+        widths = np.diff(levels)
+        gaps = rng.choice(len(widths), own.sum(), p=widths / widths.sum())
+        order = np.argsort(column, kind="stable")
+        first, last = (np.searchsorted(column[order], levels[gaps], side) for side in _SIDES)
+        sweeps[:, own] = data.columns[:, order[rng.integers(first, last)], None]
+        known = levels[(gaps[:, None] + np.arange(-1, 3)).clip(0, len(widths))]
+        between = (np.arange(_SWEEP - 4) + rng.random((len(gaps), _SWEEP - 4))) / (_SWEEP - 4)
+        between = known[:, 1:2] + between * widths[gaps, None]
+        sweeps[index, own] = np.hstack((known[:, :2], between, known[:, 2:]))
+    return sweeps.reshape(len(sweeps), -1)
 
 
 def _reach(data: Dataset) -> tuple[Floats, Floats]:
@@ -138,19 +168,70 @@ def _wildness_and_ripple(tree: Nodes, probes: Probes, workspace: Workspace) -> t
     return wild * share / (TILE_ROWS - 3 * _TRIPLES), ripple * share / _TRIPLES
 
 
+@inner
+def _wiggle(tree: Nodes, probes: Probes, workspace: Workspace) -> float:
+    """The mean square of how far it swings within a gap, as a share of the variance.
+
+    One turn is expected where the values on either side rise and then fall, or fall and rise.
+    """
+    total = 0.0
+    for start in range(probes.rows, probes.rows + probes.gap_rows, TILE_ROWS):
+        forward(tree, probes.op_table, workspace.tiles, start, TILE_ROWS)
+        values = pointer(workspace.tiles.values[0], 0.0)
+        for at in range(0, TILE_ROWS, _SWEEP):
+            end, path = at + _SWEEP - 2, 0.0
+            before, after = values[at + 1] - values[at], values[end + 1] - values[end]
+            for row in range(at + 1, end):
+                path += abs(values[row + 1] - values[row])
+            swing = (path - abs(values[end] - values[at + 1])) / 2
+            if before * after <= 0:
+                swing -= tuning.EXPECTED_TURN * max(abs(before), abs(after))
+            share = max(swing, 0.0) ** 2 / probes.variance
+            total += share if share < 1 else 1.0
+    return total * _SWEEP / max(probes.gap_rows, 1)
+
+
+@inner
+def _is_steep(tree: Nodes, workspace: Workspace, bounds: Floats) -> bool:
+    """Whether some exponential is astronomic, as far as `bound` has got."""
+    for index in range(tree[0]["span"]):
+        if (
+            tree[index]["op"] == workspace.ops.exp
+            and bounds[index + 1, 1] > tuning.LARGEST_EXPONENT
+        ):
+            return True
+    return False
+
+
 @kernel
 def _penalised(
     genes: Nodes, losses: Floats, probes: Probes, workspace: Workspace, criterion: Criterion
 ) -> Floats:
     raised, half = losses.copy(), criterion.rows / 2
+    bounds, margin = (
+        np.empty((genes.shape[1], 2)),
+        tuning.WILDEST_BOUND * (probes.high - probes.low),
+    )
     for row in range(len(genes)):
+        tree = genes[row]
         if not losses[row] > criterion.floor:
             continue
-        wild, ripple = _wildness_and_ripple(genes[row], probes, workspace)
+        wild, ripple = _wildness_and_ripple(tree, probes, workspace)
         unexplained = losses[row] / criterion.baseline
         doubt = min(1.0, unexplained / tuning.TRUSTED_ERROR)
         share = doubt * ripple / (unexplained + 0.1 * tuning.TRUSTED_ERROR)
         nats = tuning.RIPPLE_NATS * math.log(1 + half * math.log(1 + share) / tuning.RIPPLE_NATS)
-        raised[row] *= 1 + doubt**2 * min(1.0, wild / unexplained)
-        raised[row] *= math.exp(nats / half)
+        factor = 1 + doubt**2 * min(1.0, wild / unexplained)
+        wiggle = _wiggle(tree, probes, workspace)
+        factor += wiggle / (unexplained + wiggle / tuning.MAX_WIGGLE)
+        is_bounded = bound(tree, probes.box, probes.op_table, workspace, bounds)
+        if not (
+            is_bounded
+            and bounds[0, 0] > probes.low - margin
+            and bounds[0, 1] < probes.high + margin
+        ):
+            nats += tuning.UNBOUNDED_NATS
+            factor += doubt * tuning.UNBOUNDED_SHARE
+        nats += tuning.STEEP_NATS * _is_steep(tree, workspace, bounds)
+        raised[row] *= factor * math.exp(nats / half)
     return raised

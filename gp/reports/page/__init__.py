@@ -53,17 +53,17 @@ def _versions(subject: Run | Groups) -> list[str]:
 
 def card_for(run: Run) -> str:
     """A notebook's summary of a run: the answer, one chart and the tree."""
-    named = [("", each) for each in run.features] or [
-        (fit.label, fit.formula.program) for fit in run.fits
+    named = [("", each, _DIGITS) for each in run.features] or [
+        (fit.label, fit.formula.program, _digits(fit.formula)) for fit in run.fits
     ]
     answers = [
         (
             label,
-            mathml(each, _DIGITS)
+            mathml(each, digits)
             if _is_formula(each)
             else formatting.clipped(formatting.brief(each), 1000),
         )
-        for label, each in named or [("", run.best)]
+        for label, each, digits in named or [("", run.best, _DIGITS)]
     ]
     with page_style():
         charts = fit_charts(run.fits[0]) if run.fits else front_charts(run) | progress_charts(run)
@@ -103,9 +103,13 @@ def _is_formula(program: Any) -> bool:
     return is_tree and is_number and len(program) <= _MAX_TYPESET
 
 
-def _formula(program: Program) -> dict[str, Any]:
-    copies = {"Copy LaTeX": latex(program, _DIGITS), "Copy Python": _python(program)}
-    return {"maths": mathml(program, _DIGITS), "copies": copies | {"Copy text": str(program)}}
+def _formula(program: Program, digits: int = _DIGITS) -> dict[str, Any]:
+    copies = {"Copy LaTeX": latex(program, digits), "Copy Python": _python(program)}
+    return {"maths": mathml(program, digits), "copies": copies | {"Copy text": str(program)}}
+
+
+def _digits(formula: Any) -> int:
+    return max(_DIGITS, formula.digits or 17)
 
 
 def _python(program: Program) -> str:
@@ -133,7 +137,11 @@ def _fit(fit: Fit, index: int) -> dict[str, Any]:
     figures = fit_charts(fit)
     pictures = _pictures(figures, f" {fit.label}")
     members = [
-        {"formula": each, "tree": inline_tree(each.program), **_formula(each.program)}
+        {
+            "formula": each,
+            "tree": inline_tree(each.program),
+            **_formula(each.program, _digits(each)),
+        }
         for each in fit.search.front
     ]
     places = {

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from gp.engine.genome import Floats
 from gp.estimators.outcome import Outcome
 from gp.estimators.training import numeric_target
+from gp.formulas.goodness import on_chi_squared
 from gp.formulas.table import require_unmasked
 from gp.reports.formatting import loss_name
 from gp.reports.runs.diagnostics import on_held_out, on_outliers, on_time_scales, r_squared
@@ -31,6 +32,10 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
         counting = "" if outliers else " Rows are counted from 0."
         dropped = outcome.findings[0].dropped
         remarks.append(on_outliers(outliers or outcome.outliers, dropped) + counting)
+    if outcome.reduced_chi_squared:
+        remarks += filter(
+            None, [on_chi_squared(model.reduced_chi_squared_, len(outcome.sample.actual))]
+        )
     if is_classifier(model):
         confusions = _confusions(model, X, y)
     elif not len(outcome.classes):

@@ -114,6 +114,7 @@ def _logical_forms() -> dict[str, Any]:
             name: getattr(sympy, name.title())
             for name in ("and", "or", "xor", "not", "nand", "nor")
         },
+        "step": lambda x: sympy.Heaviside(x, 0),
         "if": lambda test, a, b: (test & a) | (~test & b),
         "if_then_else": lambda test, a, b: sympy.Piecewise((a, test), (b, True)),
     }
