@@ -78,11 +78,12 @@ def sparse_quadratic(objective: Objective) -> Rival | None:
     squares = [build.square(inputs[each]) for each in _curved(objective.data)]
     products = [build.call("mul", *pair) for pair in combinations(inputs, 2)]
     rival = _sparse(inputs + squares + products, objective)
-    return (
-        replace(rival, nats=rival.nats + tuning.ADDITIVE_NATS)
-        if rival and not rival.is_line
-        else None
-    )
+    if not rival or rival.is_line:
+        return None
+    # A square stands in for any gentle curve, so a searched formula should win a near tie.
+    has_square = not _keys(rival).isdisjoint(tuple(each.tolist()) for each in squares)
+    price = tuning.ADDITIVE_NATS + has_square * tuning.SMALL_TABLE_NATS / objective.criterion.rows
+    return replace(rival, nats=rival.nats + price)
 
 
 def _sparse(terms: list[Nodes], objective: Objective) -> Rival | None:
