@@ -24,7 +24,9 @@ from gp.storage import files
 
 SAMPLES = Path(__file__).resolve().parent / "samples"
 
-pytestmark = pytest.mark.filterwarnings("ignore::gp.OutlierWarning", "ignore::gp.InfeasibleWarning")
+pytestmark = pytest.mark.filterwarnings(
+    *(f"ignore::gp.{kind}Warning" for kind in ("Outlier", "Infeasible", "PoorFit"))
+)
 
 ROWS = np.arange(60)
 X = pd.DataFrame({"mass": 1 + ROWS / 16, "speed": 1 + ROWS * 7 % 11 / 4})
@@ -151,7 +153,10 @@ def test_a_saved_file_gives_a_report(name, version, facts, suffix, tmp_path):
 def test_a_run_resumes_under_its_saved_settings(name, version, facts, tmp_path):
     path = copy_of_checkpoint(name, version, tmp_path)
     before = gp.read_checkpoint(path)
-    assert (before.generations, before.best) == (GENERATIONS, facts["front"][0])
+    best = facts["front"][0]
+    if name == "deap" and version != "1":  # version 1 wrote DEAP's programs in infix
+        best = str(on_a_deap_set().genome.parse(best))
+    assert (before.generations, before.best) == (GENERATIONS, best)
     result = evolved(name, generations=GENERATIONS + 2, checkpoint=path, resume=True)
     assert result.generations == GENERATIONS + 2
     assert result.history[: GENERATIONS + 1] == before.history[:]
