@@ -47,7 +47,6 @@ def chances(select, fitnesses, direction="max", generations=0):
         [1e308, -1e308, 0],
         [5e-324, 0, 1e-323],
     ],
-    ids=str,
 )
 @pytest.mark.filterwarnings("error")
 def test_always_exactly_k_draws(select, fitnesses, direction):
@@ -87,7 +86,6 @@ def test_the_chances_shown_are_those_of_the_draws(select):
         (gp.fitness_uniform(), [0.5, 3, 2.5]),
         (gp.tournament(2), [1, 3, 5]),
     ],
-    ids=repr,
 )
 def test_textbook_chances(select, expected):
     assert chances(select, [1, 2, 7]) == pytest.approx(np.array(expected) / sum(expected))
@@ -124,7 +122,6 @@ def test_against_deap(ours, theirs):
         (gp.mu_plus_lambda(distinct=True), {0, 3, 5}),
         (gp.steady_state(3), {0, 2, 3}),
     ],
-    ids=repr,
 )
 def test_survival(survive, expected):
     assert set(survive([9, 1, 8], [8, math.nan, 2], "max")) == expected

@@ -162,7 +162,6 @@ def test_a_column_that_is_neither_numbers_nor_labels_is_named(column, message):
         {"initial": "sin(sin(a))", "forbid_nesting": {"sin": ["sin"]}},
         {"constant_arguments": {"pow": 1}},
     ],
-    ids=str,
 )
 def test_a_bad_argument_is_named(options):
     with pytest.raises((ValueError, TypeError), match=next(iter(options))):
