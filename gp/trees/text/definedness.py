@@ -81,6 +81,7 @@ def _not_negative(term: Any) -> _NotNegative:
 @cache
 def _defined_everywhere() -> tuple[type, ...]:
     import sympy
+    from sympy.codegen.cfunctions import expm1
 
-    names = "Add Mul exp sin cos tan sinh cosh tanh atan asinh Abs Min Max floor ceiling sign"
-    return tuple(getattr(sympy, name) for name in names.split())
+    names = "Add Mul exp sin cos tan sinh cosh tanh atan asinh Abs Min Max floor ceiling sign erf"
+    return (*(getattr(sympy, name) for name in names.split()), expm1)

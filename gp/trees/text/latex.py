@@ -42,6 +42,7 @@ _SIGNS |= {"<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq", "==": "="}
 _SIGNS |= {"and": r"\wedge", "or": r"\vee", "xor": r"\oplus"}
 _FUNCTIONS = {name: f"\\{name}" for name in ("exp", "sin", "cos", "tan", "tanh", "min", "max")}
 _FUNCTIONS |= {"log": r"\ln", "asin": r"\arcsin", "acos": r"\arccos", "atan": r"\arctan"}
+_FUNCTIONS |= {"erf": r"\operatorname{erf}"}
 
 
 class Latex(Mathematical):

@@ -1,6 +1,7 @@
 """What LaTeX and MathML share: the conventions of printed mathematics."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from functools import partial
 
 from gp.trees.symbols import Symbol
@@ -16,6 +17,7 @@ from gp.trees.text.notation import (
     template,
 )
 from gp.trees.text.tokens import is_numeral
+from primitives import arithmetic
 
 # These templates delimit their operands, but are bracketed themselves as the base of a power.
 _TEMPLATE_PRECEDENCES = {"/": PRODUCT, "sqrt": POWER}
@@ -45,6 +47,12 @@ class Mathematical(Notation):
         name = symbol.built_in
         if name in _TEMPLATE_PRECEDENCES:
             return template(self.templates[name], _TEMPLATE_PRECEDENCES[name])
+        if name == "expm1":
+            exp = self.call(replace(symbol, label="exp", meaning=arithmetic.exp))
+            return lambda x: self.binary("-")(exp(x), self.number("1"))
+        if name == "log1p":
+            log = self.call(replace(symbol, label="log", meaning=arithmetic.log))
+            return lambda x: log(self.binary("+")(self.number("1"), x))
         return super().function(symbol)
 
     def joiner(self, name: str) -> Joiner:
