@@ -1,17 +1,30 @@
-"""A fitted model as LaTeX, and as Python source that reads a table's columns as the model does."""
+"""A fitted model as LaTeX, and as source that reads a table's columns as the model does."""
 
 from collections.abc import Sequence
 from typing import Literal
 
+from gp.engine import checks
 from gp.estimators.inputs import Column, Inputs
 from gp.estimators.outcome import Outcome
 from gp.formulas.result import Formula
 from gp.formulas.times import UNITS, TimeScale
 from gp.trees.program import Program
 from gp.trees.text import latex
+from gp.trees.text.c_source import CSource
+from gp.trees.text.excel_source import ExcelSource
 from gp.trees.text.numpy_source import NumPySource
+from gp.trees.text.tensor_source import JaxSource, TorchSource
+from gp.trees.text.traced_source import Model, TracedSource
 
 Digits = int | Literal["auto"] | None
+Language = Literal["c", "excel", "jax", "torch"]
+
+_WRITERS: dict[str, type[TracedSource]] = {
+    "c": CSource,
+    "excel": ExcelSource,
+    "jax": JaxSource,
+    "torch": TorchSource,
+}
 
 
 def _digits(wanted: Digits, formula: Formula) -> int | None:
@@ -48,6 +61,15 @@ def front_latex(outcome: Outcome, digits: Digits) -> str:
         cells += [str(size), latex.number(loss, 3), program.latex(_digits(digits, formula))]
         lines.append(" & ".join(f"${cell}$" for cell in cells) + r" \\")
     return "\n".join([*lines, r"\hline", r"\end{tabular}"])
+
+
+def export(outcome: Outcome, language: Language) -> str:
+    writer = _WRITERS[checks.choice("language", language, tuple(_WRITERS))]
+    programs, inputs = list(outcome.features or outcome.programs), outcome.inputs
+    model = Model(programs, inputs.columns, inputs.sources, is_transform=bool(outcome.features))
+    if not model.is_transform:
+        model = model._replace(classes=outcome.classes.tolist(), base_rates=outcome.base_rates)
+    return writer(model).source()
 
 
 def regressor_source(outcome: Outcome) -> str:
