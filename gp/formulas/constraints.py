@@ -14,6 +14,7 @@ from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.jit import kernel
 
 if TYPE_CHECKING:
+    from gp.formulas.dataset import Dataset
     from gp.formulas.expression.genome import Formulas
     from gp.formulas.fitting.objective import Objective
 
@@ -21,7 +22,7 @@ Mask = NDArray[np.bool_]
 
 
 class Constraint:
-    """A subclass overrides one method or both. They may be called on several threads at once."""
+    """A subclass overrides any of the methods. They may be called on several threads at once."""
 
     def __repr__(self) -> str:
         """A checkpoint knows its constraints by this, so it must show every argument."""
@@ -37,6 +38,10 @@ class Constraint:
         A formula whose loss is NaN has failed already, and stays so.
         """
         return losses
+
+    def starts(self, formulas: "Formulas", data: "Dataset") -> Genes:
+        """Formulas to start from, in case it bars every input and the fitted constant."""
+        return formulas.padded([])
 
 
 class Nesting(Constraint):

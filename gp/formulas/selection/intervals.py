@@ -10,17 +10,12 @@ from gp.engine.genome import Floats
 from gp.formulas.expression.ops import OpTable
 from gp.formulas.expression.workspace import Workspace
 from gp.formulas.fitting.autodiff import tile_at
+from gp.formulas.shapes.interval_arithmetic import holds_phase
 from gp.trees.nodes import Nodes
 from primitives.compiler.addresses import call_loop, pointer
 from primitives.compiler.jit import inner, int64, kernel
 
 _VARIED = 4  # arguments at most; further ones move with these, so that the points fit in a tile
-
-
-@inner
-def _holds(low: float, high: float, phase: float) -> bool:
-    """Whether the interval has a point that is whole turns from `phase`."""
-    return (high - phase) // math.tau > (low - phase) // math.tau
 
 
 @inner
@@ -54,13 +49,9 @@ def bound(tree: Nodes, box: Floats, op_table: OpTable, workspace: Workspace, out
                     return False
                 low, high = min(low, results[row]), max(high, results[row])
             if op == ops.sin or op == ops.cos:
-                peak, start, end = (
-                    (op == ops.sin) * math.pi / 2,
-                    out[index + 1, 0],
-                    out[index + 1, 1],
-                )
-                low = -1.0 if _holds(start, end, peak + math.pi) else low
-                high = 1.0 if _holds(start, end, peak) else high
+                peak, angles = (op == ops.sin) * math.pi / 2, (out[index + 1, 0], out[index + 1, 1])
+                low = -1.0 if holds_phase(angles, peak + math.pi) else low
+                high = 1.0 if holds_phase(angles, peak) else high
         out[index, 0], out[index, 1] = low, high
     return True
 
