@@ -8,7 +8,7 @@ a child that equals its parent, and gp's figure does not count those. radiate is
 is installed, which takes Python 3.12 or later.
 
 Rastrigin uses tournaments of 2, simulated binary crossover, polynomial mutation and the best of
-parents and children, which are the defaults of both gp and pymoo.
+parents and children, which are the default operators of both gp and pymoo.
 """
 
 import argparse

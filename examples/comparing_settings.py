@@ -11,5 +11,6 @@ runs = {
     for size in (2, 4, 16)
 }
 
-print(gp.compare(runs).groupby("setting", sort=False).last().round(3).to_string())
+final = gp.compare(runs).groupby("setting", sort=False).last()
+print(final[["median", "verdict", "p_value", "effect_size"]].round(3).to_string())
 gp.report(runs, "comparison.html")

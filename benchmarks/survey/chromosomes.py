@@ -31,6 +31,21 @@ def _genome(
     )
 
 
+def _method(method: Any, genome: Callable[[int], gp.Genome], usual: int, growth: int = 10) -> Case:
+    return Case(
+        type(method).__name__,
+        "genes",
+        usual,
+        lambda n: run(gp.Problem(genome(n), imbalance, "min"), 100, method=method),
+        least=3,
+        growth=growth,
+    )
+
+
+def _reals(genes: int) -> gp.Reals:
+    return gp.Reals(genes, 0, 1)
+
+
 def _form(name: str, fitness: Any) -> Case:
     problem = gp.Problem(gp.Bits(100), fitness, "min")
     peer = Peer("DEAP", lambda n: peers.simple(peers.bits(100), n))
@@ -82,12 +97,18 @@ CASES = [
     _genome("Text", lambda n: gp.Text(n, "acgt"), lambda text: -text.count("gat")),
     _genome("Integers", lambda n: gp.Integers(n, 0, 9), toolbox=peers.integers),
     _genome("Choices", lambda n: gp.Choices(n, [0, 2, 5, 7])),
-    _genome("Reals", lambda n: gp.Reals(n, 0, 1), toolbox=peers.reals, usual=30),
+    _genome("Reals", _reals, toolbox=peers.reals, usual=30),
     _genome("BinaryReals", lambda n: gp.BinaryReals(n, 0, 1), usual=30),
     _genome("Permutation", lambda n: gp.Permutation(range(n)), toolbox=peers.permutations),
     _genome("Mixed", _mixed, lambda genes: imbalance(genes.values()), usual=10),
     _genome("Rules", _rules, _predicted_ones, usual=6),
     _genome("Objects", _objects, toolbox=peers.bits, usual=30),
+    _method(gp.p3(), gp.Bits, 50),
+    _method(gp.cma_es(), _reals, 10, growth=100),
+    _method(gp.differential_evolution(), _reals, 10),
+    _method(gp.coordinate_search(), _reals, 10),
+    _method(gp.portfolio([gp.cma_es(), gp.genetic_algorithm()]), _reals, 10, growth=100),
+    _method(gp.simulated_annealing(), gp.Permutation, 50),
     _form("plain fitness", imbalance),
     _form("batch fitness", gp.batch(lambda rows: abs(rows @ _WEIGHTS - 0.1))),
     _form("compiled fitness", _compiled_imbalance),

@@ -3,6 +3,11 @@
 from gp.chromosomes import defaults  # noqa: F401 (it registers each genome's operators)
 from gp.chromosomes.bits import BinaryReals, Bits
 from gp.chromosomes.categorical import Choices, Text
+from gp.chromosomes.methods.annealing import simulated_annealing
+from gp.chromosomes.methods.cma_es import cma_es
+from gp.chromosomes.methods.coordinate_search import coordinate_search
+from gp.chromosomes.methods.differential_evolution import differential_evolution
+from gp.chromosomes.methods.p3 import p3
 from gp.chromosomes.mixed import Mixed
 from gp.chromosomes.numbers import Integers, Reals
 from gp.chromosomes.operators.discrete_crossover import (
@@ -44,6 +49,9 @@ __all__ = [
     "add_rule",
     "bit_flip",
     "blend",
+    "cma_es",
+    "coordinate_search",
+    "differential_evolution",
     "drop_condition",
     "gaussian",
     "insertion",
@@ -53,9 +61,11 @@ __all__ = [
     "non_uniform",
     "one_point",
     "order_crossover",
+    "p3",
     "polynomial",
     "rule_crossover",
     "rule_mutation",
+    "simulated_annealing",
     "simulated_binary",
     "swap",
     "three_parent",

@@ -31,6 +31,12 @@ def constrained_settings(genome: Genome) -> Settings:
     return {}
 
 
+@singledispatch
+def many_objective_settings(genome: Genome) -> Settings:
+    """What replaces some of the `default_settings` under `nsga3`."""
+    return {}
+
+
 class Chromosome(Genome):
     """`length` genes, packed in a row of 64-bit elements."""
 
@@ -42,6 +48,9 @@ class Chromosome(Genome):
 
     def constrained_defaults(self) -> Settings:
         return constrained_settings(self)
+
+    def many_objective_defaults(self) -> Settings:
+        return many_objective_settings(self)
 
     def statistics(self, genes: Genes) -> dict[str, float]:
         return {"diversity": diversity(genes, self._distance)}

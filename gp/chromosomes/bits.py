@@ -47,11 +47,11 @@ class Bits(Chromosome):
         return self.to_deap(genes)
 
     def _values(self, genes: Words) -> Genes:
-        return self._bytes(genes).astype(np.int64)
+        return self.as_bytes(genes).astype(np.int64)
 
     def to_deap(self, genes: Words) -> list[Any]:
         # Python makes a list from bytes faster than NumPy makes one from an array.
-        flags, length = self._bytes(genes).tobytes(), self.length
+        flags, length = self.as_bytes(genes).tobytes(), self.length
         return [list(flags[start : start + length]) for start in range(0, len(flags), length)]
 
     def from_deap(self, individuals: Sequence[Any]) -> Words:
@@ -72,7 +72,7 @@ class Bits(Chromosome):
     def compiled_fitness(self, function: Any) -> Scorer:
         return RowFitness(function, np.asarray, (_unpack_bits, self.length))
 
-    def _bytes(self, genes: Words) -> Genes:
+    def as_bytes(self, genes: Words) -> Genes:
         """A table with one byte for each gene."""
         return np.unpackbits(genes.view(np.uint8), axis=1, count=self.length, bitorder="little")
 
@@ -128,7 +128,7 @@ class BinaryReals(Bits):
         return to_words(((codes[:, :, None] >> self._exponents) & 1).reshape(-1, self.length))
 
     def _values(self, genes: Words) -> Genes:
-        digits = self._bytes(genes).reshape(len(genes), self.reals.length, self.bits)
+        digits = self.as_bytes(genes).reshape(len(genes), self.reals.length, self.bits)
         levels = (digits @ 2.0**self._exponents).astype(np.int64)
         if self.gray:
             for doubling in range((self.bits - 1).bit_length()):

@@ -44,6 +44,8 @@ class Context:
     """The run's workers. Outside a run, each evaluation opens a pool of its own."""
     first_row: int = 0
     """In a worker, the index of its batch's first row among all that are being evaluated."""
+    round: int = 0
+    """How many rounds of this generation came before."""
     parents: Parents | None = field(default=None, init=False)
     """For an operator that reads its parents' fitness."""
     chose_everyone: bool = field(default=False, init=False)
@@ -52,7 +54,8 @@ class Context:
 
     @cached_property
     def rng(self) -> np.random.Generator:
-        entropy = np.random.SeedSequence(self.seed, spawn_key=(self.generation,))
+        when = (self.generation, self.round, 0) if self.round else (self.generation,)
+        entropy = np.random.SeedSequence(self.seed, spawn_key=when)
         return np.random.Generator(np.random.PCG64(entropy))
 
     def key(self) -> int:
@@ -60,7 +63,7 @@ class Context:
         if self.seed is None:
             return secrets.randbits(63)
         self._keys_drawn += 1
-        counter = b"%d %d %d" % (self.seed, self.generation, self._keys_drawn)
+        counter = b"%d %d %d" % (self.seed, self.generation, (self.round << 32) + self._keys_drawn)
         return int.from_bytes(blake2b(counter, digest_size=8).digest()) >> 1
 
     def untimed(self) -> "Context":

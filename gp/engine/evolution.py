@@ -10,7 +10,7 @@ import numpy as np
 from deap.tools import Logbook
 
 from gp.engine import checks
-from gp.engine.checkpoints.run_file import RestoredRun, RunCheckpoint
+from gp.engine.checkpoints.run_file import RestoredRun, RunCheckpoint, predates_methods
 from gp.engine.context import Context
 from gp.engine.evaluation.reevaluation import (
     Reevaluation,
@@ -46,6 +46,8 @@ class Evolution:
     def __init__(self, problem: Problem, **settings: Unpack[Settings]) -> None:
         self.problem = problem
         self.settings = resolve(problem, settings)
+        if self.settings["resume"] and predates_methods(self.settings["checkpoint"]):
+            self.settings = resolve(problem, settings, before_methods=True)
         self.stopped_by: str | None = None
         self._target = target_costs(problem)
         self._may_hide_noise = may_hide_noise(problem)
@@ -106,8 +108,9 @@ class Evolution:
         return self.problem.genome.unpack(self._asked())
 
     def tell(self, fitnesses: Sequence[Any] | Floats) -> Generation:
-        """Finish a generation with the fitness of each individual from `ask`, in order.
+        """Finish a round with the fitness of each individual from `ask`, in order.
 
+        A generation is one round of the genetic algorithm, and may be several of another method.
         The last round of a noisy problem asks for copies of the best, whose mean is its fitness.
         """
         deme = self._single_deme()
@@ -178,7 +181,7 @@ class Evolution:
         self._update_checkpoint()
         if reason := reason_to_stop(generation.state, self.settings, self._target, self._reserved):
             generation = replace(generation, state=self._end(reason))
-        if (callback := self.settings["callback"]) is not None:
+        if (callback := self.settings["callback"]) is not None and not generation.state.brood:
             answer = callback(generation)
             if (answer is True or answer is np.True_) and not (self.done or self._awaited):
                 generation = replace(generation, state=self._end("callback"))
@@ -272,6 +275,8 @@ def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
 
     Args:
         problem: What to solve.
+        method: How to search, such as `gp.cma_es()`. By default the genome chooses, unless
+            `population`, an operator or a rate is given: that means `gp.genetic_algorithm()`.
         population: How many individuals live at once.
         generations: How many follow the starting one; `None` for no limit.
         max_evaluations: The most individuals that the fitness may score.
@@ -289,6 +294,9 @@ def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
         initial: Individuals to start from. Random ones fill the rest of the population.
         islands: How many populations, each of size `population`, evolve side by side.
         migration: How islands exchange individuals, by default `gp.ring()`; `None` for not at all.
+        statistics: Further columns of the history, each a function from the population, a list
+            of individuals, to a number: `{"tallest": lambda trees: max(t.height for t in trees)}`.
+        hall_of_fame: How many of the best distinct individuals `result.hall_of_fame` keeps.
         callback: Called with each `Generation`; `True`, and nothing else, stops the run.
         checkpoint: A file that the run is saved to as it goes. An existing one is refused.
         resume: Go on from `checkpoint`, or start if there is none. A larger budget extends a run.

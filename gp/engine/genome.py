@@ -91,6 +91,10 @@ class Genome(ABC):
         """Settings for a problem with constraints, used unless `survive` is given."""
         return {}
 
+    def many_objective_defaults(self) -> "Settings":
+        """Settings for a run that survives by `nsga3`."""
+        return {}
+
     def used_width(self, genes: Genes) -> int:
         """For a genome with a `full_width`, the index on the last axis where padding starts."""
         return genes.shape[-1]
@@ -102,6 +106,12 @@ class Genome(ABC):
     def keys(self, genes: Genes) -> list[Hashable]:
         """A value for each individual that is equal only between ones that behave alike."""
         return [row.tobytes() for row in genes]
+
+    def distinct(self, genes: Genes) -> Indices:
+        """The rows whose key no earlier row has."""
+        keys = self.keys(genes)
+        first = dict(zip(reversed(keys), range(len(keys) - 1, -1, -1), strict=True))
+        return np.sort(np.fromiter(first.values(), np.int64, len(first)))
 
     def changed(self, children: Genes, genes: Genes, parents: Indices) -> NDArray[np.bool_]:
         """Which children may behave unlike `genes[parents]`. The rest keep their parent's score."""

@@ -7,6 +7,8 @@ from gp.engine.genome import Floats, Indices
 from primitives.compiler.jit import kernel
 
 _MOOCORE_OBJECTIVES = 255  # the most that it takes
+_EXACT_OBJECTIVES = 7
+_EXACT_ROWS = 12
 
 
 def ranks(costs: Floats) -> Indices:
@@ -21,7 +23,7 @@ def ranks(costs: Floats) -> Indices:
     return fronts
 
 
-def _nondominated(costs: Floats) -> Indices:
+def nondominated(costs: Floats) -> Indices:
     """The rows that none dominates; of equal ones, only the first."""
     if costs.shape[1] <= _MOOCORE_OBJECTIVES:
         return np.flatnonzero(moocore.is_nondominated(costs))
@@ -37,7 +39,7 @@ def crowded_ranks(costs: Floats) -> Floats:
 
 def front(costs: Floats, most: int) -> Indices:
     """Up to `most` well-spread rows that none dominates, best first on the first objective."""
-    members = _nondominated(costs)
+    members = nondominated(costs)
     if (surplus := len(members) - most) > 0:
         crowding, dropped = _Crowding(costs[members]), np.zeros(len(members), np.int64)
         while surplus:
@@ -49,6 +51,18 @@ def front(costs: Floats, most: int) -> Indices:
             surplus -= count
         members = members[dropped == 0]
     return members[np.lexsort(costs[members].T[::-1])]
+
+
+def hypervolume(costs: Floats, reference: Floats) -> float:
+    """The volume that the rows dominate up to `reference`.
+
+    The exact value takes exponential time, so for many objectives it is a quasi-Monte Carlo one.
+    """
+    costs = costs[(costs < reference).all(axis=1)]
+    if not len(costs) or np.isinf(costs).any():
+        return np.inf if len(costs) else 0.0
+    exact = costs.shape[1] <= _EXACT_OBJECTIVES or len(costs) <= _EXACT_ROWS
+    return float((moocore.hypervolume if exact else moocore.hv_approx)(costs, ref=reference))
 
 
 class _Crowding:

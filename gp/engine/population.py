@@ -73,6 +73,13 @@ class Population:
             return self.ranking.argmin(axis=0, keepdims=True)
         return np.argsort(self.ranking, kind="stable")[:count]
 
+    def first_at(self, target: Floats | None) -> int | None:
+        """The first individual that is feasible and costs at most `target`, if any."""
+        if target is None:
+            return None
+        meets = ((self.costs <= target).all(axis=1) & (self.violations == 0)).nonzero()[0]
+        return int(meets[0]) if len(meets) else None
+
     def front(self, most: int) -> "Population":
         """The best individual or, with several objectives, up to `most` of the Pareto front."""
         if self.costs.shape[1] > 1:

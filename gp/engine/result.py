@@ -1,6 +1,6 @@
 """What users see of a run: each `Generation`, and the `Result`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 from deap.tools import Logbook
 
 from gp.display import for_notebook
+from gp.engine import checks, pareto
 from gp.engine.context import Context
 from gp.engine.genome import Floats, Indices
 from gp.engine.loop.history import plain
@@ -65,6 +66,27 @@ class RunView:
         """The latest generation. Each individual has a DEAP `fitness`."""
         return self._individuals(self.state.population)
 
+    @cached_property
+    def hall_of_fame(self) -> list[Any]:
+        """The best distinct feasible individuals so far, best first, as many as the setting."""
+        hall = self.state.hall_of_fame
+        return self._individuals(hall) if hall else []
+
+    def hypervolume(self, reference: Sequence[float]) -> float:
+        """The volume that `front` dominates, or 0 if it is infeasible. More is better.
+
+        `reference` has a fitness for each objective. A member adds only if it beats all of them.
+        """
+        weights = self.problem.weights
+        if np.shape(reference) != (len(weights),):
+            raise ValueError(
+                f"reference must have one number for each of {len(weights)} objectives, "
+                f"not {reference!r}"
+            )
+        corner = [checks.real_number("reference", each, -1e300, 1e300) for each in reference]
+        costs = self.state.front.costs
+        return pareto.hypervolume(costs, np.negative(weights) * corner) if self.feasible else 0.0
+
     @property
     def evaluations(self) -> int:
         """How many individuals the fitness has scored."""
@@ -77,7 +99,7 @@ class RunView:
 
     @property
     def _best_row(self) -> int:
-        return self.state.first_at_target(target_costs(self.problem)) or 0
+        return self.state.front.first_at(target_costs(self.problem)) or 0
 
     @property
     def _infeasibility(self) -> str:
@@ -95,8 +117,8 @@ class Result(RunView):
     """The outcome of a run."""
 
     history: Logbook
-    """A row for each generation: `gen`, `evaluations`, `best`, `mean` and the genome's own.
-    With constraints, `violation` is the best's."""
+    """A row for each generation: `gen`, `evaluations`, `best`, `mean`, the genome's own and the
+    user's `statistics`. With constraints, `violation` is the best's."""
     stopped_by: str | None
     """One of "target", "generations", "evaluations", "time", "patience", "converged",
     "callback" and "interrupt"; `None` while a run stepped by hand is still going."""
@@ -150,7 +172,10 @@ class Generation(RunView):
 
     @cached_property
     def parents(self) -> list[Any]:
-        """Those selected from the generation before. Neighbours were mated."""
+        """Those selected from the generation before. Neighbours were mated.
+
+        Only the genetic algorithm has parents.
+        """
         if self._previous is None:
             return []
         return self._individuals(self._previous[self._parents])

@@ -3,14 +3,18 @@
 import inspect
 import os
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict, TypeVar
 
 from gp.engine import checks
+from gp.engine.loop.history import COLUMNS, Statistics
+from gp.engine.methods import Method
+from gp.engine.methods.genetic_algorithm import genetic_algorithm
 from gp.engine.operators import Crossover, Mutation, Operator, Selection, Survival
 from gp.engine.operators.deap_selection import DeapSelection, DeapSurvival
 from gp.engine.operators.deap_variation import DeapCrossover, DeapMutation
 from gp.engine.operators.migration import ring
+from gp.engine.operators.reference_directions import nsga3
 from gp.engine.operators.survival import elitist, nsga2
 from gp.engine.operators.tournament import tournament
 from gp.engine.problem import Problem
@@ -27,6 +31,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Settings(TypedDict, total=False):
     """The keywords of `evolve` and `Evolution`, which `evolve` explains."""
 
+    method: Method
     population: int
     generations: int | None
     max_evaluations: int | None
@@ -42,6 +47,8 @@ class Settings(TypedDict, total=False):
     initial: Sequence[Any] | None
     islands: int | None
     migration: ring | None
+    statistics: Statistics | None
+    hall_of_fame: int | None
     callback: Callable[[Generation], object] | None
     checkpoint: FilePath | None
     resume: bool
@@ -52,7 +59,9 @@ class Settings(TypedDict, total=False):
 
 _BUDGETS = ("generations", "max_evaluations", "max_time", "patience")
 _MINIMUMS = {"generations": 0, "max_evaluations": 1, "patience": 1, "islands": 1, "seed": 0}
-_MINIMUMS["n_jobs"] = -(2**16)
+_MINIMUMS |= {"n_jobs": -(2**16), "hall_of_fame": 1}
+_BREEDING = {"select", "crossover", "crossover_rate", "mutate", "mutation_rate", "survive"}
+_MANY_OBJECTIVES = 4
 _OPERATOR_SETTINGS: dict[str, tuple[type[Operator], Callable[[Any], Operator], str]] = {
     "select": (Selection, DeapSelection, "gp.tournament(3)"),
     "crossover": (Crossover, DeapCrossover, "gp.two_point()"),
@@ -63,6 +72,9 @@ _NAMES_IN_OTHER_LIBRARIES = {
     **dict.fromkeys(("random_state", "random_seed", "rng"), "seed"),
     **dict.fromkeys(("pop_size", "mu"), "population"),
     **dict.fromkeys(("ngen", "n_gen", "max_iter"), "generations"),
+    "algorithm": "method",
+    "stats": "statistics",
+    "halloffame": "hall_of_fame",
     "cxpb": "crossover_rate",
     "mutpb": "mutation_rate",
     "verbose": "progress",
@@ -82,8 +94,11 @@ def settings_in_signature(function: Function) -> Function:
     return function
 
 
-def resolve(problem: Problem, given: Settings) -> Resolved:
-    """Every setting, checked: the user's, else the problem's, else the genome's, else ours."""
+def resolve(problem: Problem, given: Settings, before_methods: bool = False) -> Resolved:
+    """Every setting, checked: the user's, else the problem's, else the genome's, else ours.
+
+    A checkpoint from `before_methods` existed needs the defaults that it was written with.
+    """
     if not isinstance(problem, Problem):
         uncalled = f"{checks.name_of(problem)} without its brackets"
         raise TypeError(
@@ -97,16 +112,10 @@ def resolve(problem: Problem, given: Settings) -> Resolved:
         if name in inspect.signature(Problem).parameters:
             hint = f"It belongs to the problem: gp.Problem(..., {name}=...)"
         raise TypeError(f"{name!r} is not a setting. {hint}")
-    settings: dict[str, Any] = dict.fromkeys(Settings.__annotations__)
-    settings |= {"population": 100, "generations": 100, "select": tournament(3)}
-    settings |= {"crossover_rate": 0.9, "mutation_rate": 1.0, "survive": elitist(1)}
-    settings |= {"migration": ring(), "resume": False}
-    settings |= problem.genome.defaults()
-    if len(problem.weights) > 1:
-        settings |= {"select": tournament(2), "survive": nsga2()}
-    if problem.evaluator.constraints and "survive" not in chosen | problem.defaults:
-        settings |= problem.genome.constrained_defaults()
+    settings = _defaults(problem, (problem.defaults | given).get("survive"), before_methods)
     for layer in (dict(problem.defaults), chosen):
+        if layer.keys() & {"population", *_BREEDING}:  # which describe a genetic algorithm
+            settings["method"] = genetic_algorithm()
         if "generations" in layer or any(layer.get(budget) is not None for budget in _BUDGETS):
             settings |= dict.fromkeys(_BUDGETS)
         settings |= {k: v for k, v in layer.items() if v is not None or k not in _BUDGETS}
@@ -119,8 +128,30 @@ def resolve(problem: Problem, given: Settings) -> Resolved:
     _check_numbers(settings)
     _check_islands(settings, chosen)
     _check_checkpoint(settings)
+    _check_statistics(settings["statistics"])
+    _check_method(settings["method"], chosen, problem)
     for name in _OPERATOR_SETTINGS:
         settings[name] = _operator(name, settings[name], problem)
+    settings["survive"].brood_size(settings["population"])  # which refuses too few children
+    return settings
+
+
+def _defaults(problem: Problem, survive: Any, before_methods: bool) -> dict[str, Any]:
+    """Ours and the genome's, for a run that names this `survive` or none."""
+    genome, objectives = problem.genome, len(problem.weights)
+    settings: dict[str, Any] = dict.fromkeys(Settings.__annotations__)
+    settings |= {"population": 100, "generations": 100, "select": tournament(3)}
+    settings |= {"crossover_rate": 0.9, "mutation_rate": 1.0, "survive": elitist(1)}
+    settings |= {"method": genetic_algorithm(), "migration": ring(), "resume": False}
+    settings |= genome.defaults()
+    if objectives > 1:
+        settings |= {"select": tournament(2), "survive": nsga2()}
+    if problem.evaluator.constraints and survive is None:
+        settings |= genome.constrained_defaults()
+    if objectives >= _MANY_OBJECTIVES and isinstance(survive, nsga3 | None) and not before_methods:
+        settings |= {"survive": nsga3(), **genome.many_objective_defaults()}
+    if objectives > 1 or problem.noisy or problem.local_search or before_methods:
+        settings["method"] = genetic_algorithm()
     return settings
 
 
@@ -162,6 +193,34 @@ def _check_checkpoint(settings: dict[str, Any]) -> None:
         raise ValueError('resume=True needs the file to go on from, as in checkpoint="run.ckpt"')
 
 
+def _check_statistics(statistics: Any) -> None:
+    if not isinstance(statistics, Mapping | None):
+        raise TypeError(
+            f'statistics must be a dict of functions, such as {{"count": len}}, not {statistics!r}'
+        )
+    for name, function in (statistics or {}).items():
+        if not isinstance(name, str) or name in COLUMNS:
+            raise ValueError(
+                f"a name in statistics must be text other than {COLUMNS}, not {name!r}"
+            )
+        checks.function(f"statistics[{name!r}]", function, "population")
+
+
+def _check_method(method: Any, chosen: dict[str, Any], problem: Problem) -> None:
+    if not isinstance(method, Method):
+        raise TypeError(f"method must be one such as gp.cma_es(), not {_shown(method)}")
+    method.check(problem)
+    if not method.breeds and (unused := sorted(chosen.keys() & _BREEDING)):
+        raise ValueError(
+            f"method={method!r} has no use for {unused[0]}={chosen[unused[0]]!r}. Leave one of "
+            "them out, or put gp.genetic_algorithm() beside the method in a gp.portfolio"
+        )
+
+
+def _shown(value: Any) -> str:
+    return f"{value.__name__} without its brackets" if isinstance(value, type) else repr(value)
+
+
 def _operator(name: str, value: Any, problem: Problem) -> Operator | None:
     kind, adapter, example = _OPERATOR_SETTINGS[name]
     if value is None and name in ("crossover", "mutate"):
@@ -170,7 +229,8 @@ def _operator(name: str, value: Any, problem: Problem) -> Operator | None:
         checks.function(name, value, *_DEAP_ARGUMENTS.get(name, ("individuals", "count")))
         value = adapter(value)
     if not isinstance(value, kind):
-        shown = f"{value.__name__} without its brackets" if isinstance(value, type) else repr(value)
-        raise TypeError(f"{name} must be an operator such as {example} or DEAP's, not {shown}")
+        raise TypeError(
+            f"{name} must be an operator such as {example} or DEAP's, not {_shown(value)}"
+        )
     value.check(problem)
     return value

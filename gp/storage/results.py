@@ -49,6 +49,7 @@ class ResultRecord(Record):
     view: Any
     milestones: tuple[MilestoneRecord, ...]
     history: Logbook
+    hall_of_fame: tuple[MemberRecord, ...] = ()
 
 
 class SavedGenome(Genome):
@@ -110,6 +111,7 @@ def to_record(result: Result) -> ResultRecord:
             members(MilestoneRecord, best, when, spent)[0] for when, spent, best in state.milestones
         ),
         history=result.history,
+        hall_of_fame=members(MemberRecord, state.hall_of_fame) if state.hall_of_fame else (),
         **{name: getattr(state, name) for name in _FROM_STATE},
     )
 
@@ -142,7 +144,10 @@ def from_record(record: ResultRecord) -> Result:
         for each in record.milestones
     )
     progress = {name: getattr(record, name) for name in _FROM_STATE}
-    state = State(population=front, front=front, milestones=milestones, **progress)
+    hall = population(record.hall_of_fame) if record.hall_of_fame else None
+    state = State(
+        population=front, front=front, milestones=milestones, hall_of_fame=hall, **progress
+    )
     settings = {"seed": None} | record.settings
     result = SavedResult(
         problem, state, record.history, record.stopped_by, settings, record.versions
@@ -155,6 +160,8 @@ def _setting(value: Any) -> Any:
     """A number or a string as it is, and anything else as a short description."""
     if value is None or isinstance(value, int | float | str):
         return value
+    if isinstance(value, Mapping):
+        return Text(str(list(value)))
     if isinstance(value, Sequence | np.ndarray):
         return Text(f"{len(value)} given")
     return Text(checks.name_of(value) if " at 0x" in repr(value) else repr(value))

@@ -80,3 +80,46 @@ def test_more_objectives_than_moocore_takes_give_the_same_fronts():
     wide = np.tile(costs, 90)
     assert pareto.ranks(wide).tolist() == pareto.ranks(costs).tolist()
     assert wide[pareto.front(wide, 60), :3].tolist() == costs[pareto.front(costs, 60)].tolist()
+
+
+def dtlz2(x, objectives=5):
+    angles, radius = x[:, : objectives - 1] * np.pi / 2, np.square(x[:, objectives - 1 :] - 0.5)
+    ones = np.ones((len(x), 1))
+    cosines = np.hstack((ones, np.cos(angles).cumprod(axis=1)))
+    return cosines * np.hstack((np.sin(angles), ones)) * (1 + radius.sum(axis=1, keepdims=True))
+
+
+def test_many_objectives_of_any_scale_are_spread_over_the_true_front():
+    scales = np.array([1, -10, 100, 1e-3, 1])
+    directions = ["min" if scale > 0 else "max" for scale in scales]
+    problem = gp.Problem(gp.Reals(10, 0, 1), gp.batch(lambda x: dtlz2(x) * scales), directions)
+    result = gp.evolve(problem, generations=50, seed=1)
+    front = np.array([each.fitness.values for each in result.front]) / scales
+    sphere = abs(np.random.default_rng(0).normal(size=(500, 5)))
+    sphere /= np.linalg.norm(sphere, axis=1, keepdims=True)
+    assert result.settings["survive"] == gp.nsga3() and len(front) == 200
+    assert np.linalg.norm(sphere[:, None] - front, axis=2).min(axis=1).mean() < 0.19
+    assert (np.diff(np.array(result.history.select("best")) / scales, axis=0) <= 0).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_nsga3_keeps_whole_fronts_first(seed):
+    values = np.random.default_rng(seed).integers(6, size=(80, 4)).astype(float)
+    values[:3, 0], values[3, 1] = np.nan, np.inf
+    crowd = [with_fitness([i], Fitness([-1] * 4, row)) for i, row in enumerate(values)][3:]
+    *whole, last = ({i for [i] in front} for front in tools.sortNondominated(crowd, 40))
+    kept = gp.nsga3()(values[:40], values[40:], ["min"] * 4)
+    assert len(set(kept)) == 40 and set().union(*whole) <= set(kept) <= last.union(*whole)
+
+
+def test_the_hypervolume_counts_the_dominated_cells():
+    prices = np.random.default_rng(1).integers(4, size=(3, 6))
+    problem = gp.Problem(gp.Bits(6), lambda bits: prices @ bits, ("max", "min", "max"))
+    result = gp.evolve(problem, generations=3, seed=1)
+    front = [each.fitness.values for each in result.front]
+    cells = itertools.product(range(2, 20), range(9), range(1, 20))
+    count = sum(any(x <= a and y >= b and z <= c for a, b, c in front) for x, y, z in cells)
+    assert result.hypervolume((1, 9, 0)) == count > 0
+    assert result.hypervolume((99, 9, 0)) == 0
+    with pytest.raises(ValueError, match="each of 3 objectives"):
+        result.hypervolume((1, 9))

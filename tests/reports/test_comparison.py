@@ -70,3 +70,51 @@ def test_runs_that_cannot_be_compared_are_refused(runs):
         gp.compare([runs[0], falling])
     with pytest.raises(ValueError, match="must not be empty"):
         gp.compare({"none": []})
+
+
+def ending_at(problem, starts):
+    return [gp.evolve(problem, initial=[x], population=1, generations=0) for x in starts]
+
+
+def test_the_verdict_is_a_rank_test_with_an_effect_size(page):
+    problem = gp.Problem(gp.Reals(1, 0, 99), sum, "max")
+    ends = {"low": [1, 2, 3, 4, 5], "high": [20, 30, 40, 50, 60], "near": [10, 25, 35, 45, 55]}
+    groups = {name: ending_at(problem, [[x] for x in xs]) for name, xs in ends.items()}
+    final = gp.compare(groups).groupby("setting", sort=False).last()
+    assert final["verdict"].tolist() == ["worse", "best", "undecided"]
+    assert final["effect_size"].tolist() == [0, 0.5, 0.4]
+    # 2 of the 252 orders are as extreme as that of "low", and Holm doubles the smaller p-value.
+    assert final["p_value"].tolist() == pytest.approx([4 / 252, np.nan, 174 / 252], nan_ok=True)
+    assert "high ranks first, but these runs cannot tell it from near" in page(groups)
+
+
+def test_runs_that_reach_the_target_are_ranked_by_their_evaluations():
+    easy = PROBLEM.replace(target=48)
+    groups = {
+        size: [gp.evolve(easy, population=size, generations=40, seed=seed) for seed in range(5)]
+        for size in (1, 400, 20)
+    }
+    final = gp.compare(groups).groupby("setting", sort=False).last()
+    assert final["verdict"].tolist() == ["worse", "worse", "best"]
+    for size, row in zip(groups, final.itertuples(), strict=True):
+        reached = sum(run.fitness >= 48 for run in groups[size])
+        spent = sum(run.evaluations for run in groups[size])
+        assert row.reached_target == reached / 5
+        assert row.evaluations_to_target == (spent / reached if reached else np.inf)
+
+
+def test_several_objectives_go_by_their_target_and_then_by_hypervolume(page):
+    problem = gp.Problem(gp.Reals(2, 0, 10), tuple, ("min", "max"))
+    groups = {"first": ending_at(problem, [[0, 0]]), "both": ending_at(problem, [[1, 10]])}
+    final = gp.compare(groups).groupby("setting", sort=False).last()
+    assert final["hypervolume"].tolist() == pytest.approx([1.1 * 1, 0.1 * 11])
+    aimed = problem.replace(target=(5, 5))
+    starts = {"misses": [[0, 4], [6, 10]], "meets": [[0, 0], [5, 5]]}
+    groups = {
+        name: gp.evolve(aimed, initial=start, population=2, generations=0)
+        for name, start in starts.items()
+    }
+    final = gp.compare(groups).groupby("setting").last()
+    assert final["hypervolume"]["misses"] > final["hypervolume"]["meets"]
+    assert (final["verdict"]["meets"], final["median"]["meets"]) == ("best", 5)
+    assert "median hypervolume" in page(groups)

@@ -15,7 +15,8 @@ from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Mutation
 from primitives.compiler.jit import inner, kernel
 
-_INVERSION, _SWAP, _INSERTION = range(3)
+MOVES = 3
+_INVERSION, _SWAP, _INSERTION = range(MOVES)
 
 
 class _PermutationMutation(Mutation):
@@ -64,13 +65,17 @@ def _reverse(row: Indices, first: int, last: int) -> None:
         row[first + offset], row[last - offset] = row[last - offset], row[first + offset]
 
 
+@inner
+def move_genes(row: Indices, first: int, last: int, forward: bool, method: int) -> None:
+    if method == _SWAP:
+        row[first], row[last] = row[last], row[first]
+    else:
+        _reverse(row, first, last)
+    if method == _INSERTION:  # reversing all but one end again leaves just that gene moved
+        _reverse(row, first + 1 - forward, last - forward)
+
+
 @kernel
 def _mutate(genes: Indices, rows: Indices, ends: Indices, forward: Genes, method: int) -> None:
     for index in range(len(rows)):
-        row, first, last = genes[rows[index]], ends[index, 0], ends[index, 1]
-        if method == _SWAP:
-            row[first], row[last] = row[last], row[first]
-        else:
-            _reverse(row, first, last)
-        if method == _INSERTION:  # reversing all but one end again leaves just that gene moved
-            _reverse(row, first + 1 - forward[index], last - forward[index])
+        move_genes(genes[rows[index]], ends[index, 0], ends[index, 1], forward[index], method)

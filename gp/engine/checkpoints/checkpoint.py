@@ -169,7 +169,7 @@ class Checkpoint(AbstractContextManager["Checkpoint"]):
             )
         stored, snapshot = read_snapshot(self.path)
         for name, value in self.identity.items():
-            if value is not None and value != stored.get(name):
+            if value is not None and value != stored.get(name, "None"):
                 raise self.refusal(f"{name} was {stored.get(name, 'not set')}, but is now {value}")
         self.identity = dict(stored)
         return snapshot

@@ -16,6 +16,7 @@ from gp.engine.genome import Genes, Genome
 from gp.engine.loop.breeding import pack_initial
 from gp.engine.loop.history import plain
 from gp.engine.loop.state import State
+from gp.engine.methods.genetic_algorithm import genetic_algorithm
 from gp.engine.population import Population, concatenate
 from gp.engine.problem import Problem
 from gp.engine.settings import Resolved
@@ -44,7 +45,7 @@ def directions(problem: Problem) -> list[str]:
 
 def identity_of(problem: Problem, settings: Resolved) -> dict[str, str | None]:
     """What shapes the search. Budgets, the target, `n_jobs` and the callback may change."""
-    genome, initial = problem.genome, settings["initial"]
+    genome, initial, method = problem.genome, settings["initial"], settings["method"]
     return {
         "the kind of search": "evolve",
         "the genome": _genome_text(genome),
@@ -54,6 +55,10 @@ def identity_of(problem: Problem, settings: Resolved) -> dict[str, str | None]:
         "validation": str(problem.evaluator.validation_calls),
         **{name: text_of(settings[name]) for name in _SEARCH_SETTINGS},
         "initial": "None" if initial is None else _summary(pack_initial(genome, initial), genome),
+        # A file that lacks one of these is taken to have "None".
+        "method": text_of(None if method == genetic_algorithm() else method),
+        "statistics": text_of(sorted(settings["statistics"] or ()) or None),
+        "hall_of_fame": text_of(settings["hall_of_fame"]),
     }
 
 

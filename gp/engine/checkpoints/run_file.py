@@ -1,8 +1,10 @@
 """The checkpoint of `evolve`: what it saves, resuming from it, and reading it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,6 +68,13 @@ def read_checkpoint(path: FilePath) -> SavedRun:
     return saved
 
 
+def predates_methods(path: FilePath) -> bool:
+    """Whether a checkpoint is there, from a release whose only method was the genetic algorithm."""
+    with suppress(OSError, ValueError):  # opening the checkpoint says what is wrong with it
+        return Path(path).expanduser().is_file() and "method" not in read_snapshot(path)[0]
+    return False
+
+
 class RestoredRun(NamedTuple):
     point: ResumePoint | None
     history: list[Row]
@@ -115,7 +124,8 @@ class RunCheckpoint:
         if not complete:
             return RestoredRun(None, [])
         *earlier, last = history[: complete.state.generation + 1]
-        return RestoredRun(complete, [*earlier, updated_row(last, complete.state)], True, ended)
+        last = last if complete.state.brood else updated_row(last, complete.state)
+        return RestoredRun(complete, [*earlier, last], True, ended)
 
     def _acquire(self) -> Checkpoint:
         """Lock the file again, if a pause in the run had released it."""
@@ -161,7 +171,7 @@ class RunCheckpoint:
         problem = self._problem
         incomplete = None if complete and complete.state is latest else ResumePoint(latest)
         arrays: Arrays = {"front": latest.front.values}
-        best_row = latest.first_at_target(target_costs(problem)) or 0
+        best_row = latest.front.first_at(target_costs(problem)) or 0
         summary = {
             "name": problem.name,
             "problem": identity.text_of(problem),
@@ -191,6 +201,8 @@ class RunCheckpoint:
 def _setting_text(name: str, value: Any) -> str:
     if value is not None and name == "initial":
         return f"{len(value)} individuals"
+    if value is not None and name == "statistics":
+        return str(list(value))
     if value is not None and name == "callback":
         return checks.name_of(value)
     return str(value) if name == "checkpoint" else identity.text_of(value)

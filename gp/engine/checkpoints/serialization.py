@@ -15,6 +15,7 @@ from gp.engine.loop.state import Milestone, ResumePoint, State
 from gp.engine.population import Population, concatenate
 
 _COLUMNS = ("genes", "costs", "violations", "cases")
+_PARTS = ("hall_of_fame", "memory", "brood")
 _COUNTERS = [field.name for field in fields(State) if field.type in (int, float, bool)]
 
 
@@ -47,8 +48,7 @@ def store_resume_point(point: ResumePoint, name: str, arrays: Arrays) -> dict[st
         "milestones": concatenate([state.front[:0], *(each.best for each in state.milestones)]),
     }
     for group, members in groups.items():
-        for column in _COLUMNS:
-            arrays[f"{name}/{group}/{column}"] = getattr(members, column)
+        _store(members, f"{name}/{group}", arrays)
     if point.cache and point.cache.size:
         keys, values = zip(*point.cache.items(), strict=True)
         arrays[f"{name}/cache/keys"] = np.frombuffer(b"".join(keys), np.uint8)
@@ -57,6 +57,7 @@ def store_resume_point(point: ResumePoint, name: str, arrays: Arrays) -> dict[st
     return {
         "counters": {counter: getattr(state, counter) for counter in _COUNTERS},
         "milestones": [(each.generation, each.evaluations) for each in state.milestones],
+        "parts": {part: _store(getattr(state, part), f"{name}/{part}", arrays) for part in _PARTS},
         "islands": [
             store_resume_point(island, f"{name}/{number}", arrays)
             for number, island in enumerate(point.islands)
@@ -70,8 +71,7 @@ def load_resume_point(
     """`like` gives the weights, and the genes' dtype, whose alignment is not saved."""
 
     def group(title: str) -> Population:
-        genes, costs, violations, cases = (arrays[f"{name}/{title}/{each}"] for each in _COLUMNS)
-        return Population(genes.view(like.genes.dtype), costs, violations, cases, like.weights)
+        return _load("population", f"{name}/{title}", arrays, like)
 
     bests = group("milestones")
     state = State(
@@ -82,12 +82,38 @@ def load_resume_point(
             for index, (generation, evaluations) in enumerate(facts["milestones"])
         ),
         **facts["counters"],
+        **{
+            part: _load(outline, f"{name}/{part}", arrays, like)
+            for part, outline in facts.get("parts", {}).items()
+        },
     )
     islands = [
         load_resume_point(island, f"{name}/{number}", arrays, like)
         for number, island in enumerate(facts["islands"])
     ]
     return ResumePoint(state, _load_cache(name, arrays), tuple(islands))
+
+
+def _store(value: Any, name: str, arrays: Arrays) -> Any:
+    """Add the arrays in nested tuples, and return an outline of the tuples for JSON."""
+    if isinstance(value, tuple):
+        return [_store(each, f"{name}/{index}", arrays) for index, each in enumerate(value)]
+    if isinstance(value, Population):
+        arrays |= {f"{name}/{column}": getattr(value, column) for column in _COLUMNS}
+        return "population"
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return "array"
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _load(outline: Any, name: str, arrays: Arrays, like: Population) -> Any:
+    if isinstance(outline, list):
+        return tuple(_load(each, f"{name}/{i}", arrays, like) for i, each in enumerate(outline))
+    if outline == "population":
+        genes, costs, violations, cases = (arrays[f"{name}/{column}"] for column in _COLUMNS)
+        return Population(genes.view(like.genes.dtype), costs, violations, cases, like.weights)
+    return arrays[name] if outline == "array" else outline
 
 
 def _load_cache(name: str, arrays: Arrays) -> CacheSnapshot | None:

@@ -13,7 +13,6 @@ from gp.engine.evaluation.cache import Cache
 from gp.engine.genome import Floats, Genes, Genome, Indices
 from gp.engine.population import Population, as_bytes, concatenate_genes
 from gp.engine.problem import Problem
-from gp.engine.settings import Resolved
 from gp.engine.utils.streams import new_stream, restart, uniform
 from primitives.compiler.jit import kernel
 
@@ -60,7 +59,7 @@ class VariationBuffer:
         return as_bytes(genes)[..., : self._genome.used_width(genes)].copy().view(genes.dtype)
 
 
-def initial_offspring(problem: Problem, settings: Resolved, context: Context) -> Offspring:
+def initial_offspring(problem: Problem, settings: Mapping[str, Any], context: Context) -> Offspring:
     genome, initial = problem.genome, settings["initial"]
     # A user may turn variation off to study selection, but a genome without any is a mistake.
     if not _varies(settings) and not _varies(genome.defaults()) and settings["generations"] != 0:
@@ -85,7 +84,7 @@ def pack_initial(genome: Genome, initial: Sequence[Any]) -> Genes:
 
 def breed(
     population: Population,
-    settings: Resolved,
+    settings: Mapping[str, Any],
     buffer: VariationBuffer,
     context: Context,
     noisy: bool,

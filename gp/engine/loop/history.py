@@ -1,6 +1,8 @@
 """The statistics that each generation adds to the logbook."""
 
-from collections.abc import Sequence
+import reprlib
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,14 @@ from deap.tools import Logbook
 
 from gp.engine.genome import Floats, Genome
 from gp.engine.loop.state import State
+from gp.engine.population import Population
 from primitives.compiler.jit import kernel
 
 Row = dict[str, Any]
+Statistics = Mapping[str, Callable[[list[Any]], float]]
+
+COLUMNS = ("gen", "evaluations", "best", "violation", "mean", "size", "diversity", "ones")
+"""Those that the engine and the genomes fill."""
 
 
 def plain(values: Floats) -> Any:
@@ -28,6 +35,24 @@ def history_row(state: State, genome: Genome, constrained: bool) -> Row:
     _find_means(population.costs, means)
     mean = _as_fitness(means, population.weights)
     return _row(state, constrained) | {"mean": mean, **genome.statistics(population.genes)}
+
+
+def own_columns(statistics: Statistics, population: Population, genome: Genome) -> Row:
+    """The user's statistics of a population."""
+    individuals = genome.with_scores(genome.unpack(population.genes), population)
+    row: Row = {}
+    for name, function in statistics.items():
+        try:
+            value = function(list(individuals))
+        except Exception as error:
+            error.add_note(f"statistics[{name!r}] is given the population, a list of individuals")
+            raise
+        if not isinstance(value, Real | np.bool_):
+            raise TypeError(
+                f"statistics[{name!r}] must return one number, not {reprlib.repr(value)}"
+            )
+        row[name] = float(value)
+    return row
 
 
 def islands_row(state: State, rows: Sequence[Row]) -> Row:

@@ -1,13 +1,16 @@
 """All that a run carries from one generation to the next."""
 
 import operator
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gp.engine.evaluation.cache import CacheSnapshot
-from gp.engine.genome import Floats, Genome
+from gp.engine.genome import Genome
+from gp.engine.loop.hall_of_fame import updated_hall
+from gp.engine.operators import Survival
 from gp.engine.population import Population
 
 _MAX_MILESTONES = 64
@@ -37,13 +40,11 @@ class State:
     """The last generation that called the fitness."""
     noise_found: bool = False
     """Whether a fitness that was not declared noisy has scored one individual differently."""
-
-    def first_at_target(self, target: Floats | None) -> int | None:
-        """The first member of `front` that is feasible and costs at most `target`, if any."""
-        if target is None:
-            return None
-        meets = (self.front.costs <= target).all(axis=1) & (self.front.violations == 0)
-        return int(meets.argmax()) if meets.any() else None
+    hall_of_fame: Population | None = None
+    memory: Any = None
+    """What the run's method has learned."""
+    brood: tuple[Population, ...] = ()
+    """The children of each round so far, while the generation after `generation` is unfinished."""
 
 
 class ResumePoint(NamedTuple):
@@ -54,40 +55,53 @@ class ResumePoint(NamedTuple):
     islands: tuple["ResumePoint", ...] = ()
 
 
-def advance(
-    state: State | None,
-    genome: Genome,
-    population: Population,
-    evaluated: Population,
-    calls: int,
-    seconds: float,
-) -> State:
-    """The state after a generation that scored `evaluated` and left `population`."""
-    most = max(len(population), _MIN_FRONT_CAPACITY)
+class Step(NamedTuple):
+    """What one round, or one generation of islands, has done."""
+
+    population: Population
+    evaluated: Population
+    calls: int
+    seconds: float
+    memory: Any = None
+    brood: tuple[Population, ...] = ()
+
+
+def advance(state: State | None, genome: Genome, settings: Mapping[str, Any], step: Step) -> State:
+    """The state after `step`, which ends a generation unless it leaves a `brood`."""
+    population, evaluated, calls, seconds, memory, brood = step
+    most, survival = max(len(population), _MIN_FRONT_CAPACITY), settings["survive"]
+    hall = state.hall_of_fame if state else None
+    if settings["hall_of_fame"]:
+        hall = updated_hall(hall, evaluated, genome, settings["hall_of_fame"])
     if state is None:
-        front = genome.own_front(evaluated, most)
-        return State(0, calls, seconds, population, front, (Milestone(0, calls, front[:1]),), 0, 0)
+        front = genome.own_front(survival.thinned(evaluated, most), most)
+        first = (Milestone(0, calls, front[:1]),)
+        return State(0, calls, seconds, population, front, first, 0, 0, hall_of_fame=hall)
     generation, evaluations = state.generation + 1, state.evaluations + calls
     front, milestones, improved_at = state.front, state.milestones, state.improved_at
-    if len(evaluated) and (merged := _updated_front(front, evaluated, genome, most)) is not front:
+    if (merged := _updated_front(front, evaluated, genome, survival, most)) is not front:
         if not _same_scores(merged[:1], front[:1]):
+            if milestones and milestones[-1].generation == generation:
+                milestones = milestones[:-1]
             milestones = _thinned((*milestones, Milestone(generation, evaluations, merged[[0]])))
         front, improved_at = merged, generation
     evaluated_at = generation if calls else state.evaluated_at
-    record = front, milestones, improved_at, evaluated_at, state.noise_found
-    return State(generation, evaluations, seconds, population, *record)
+    record = front, milestones, improved_at, evaluated_at, state.noise_found, hall, memory, brood
+    return State(generation - bool(brood), evaluations, seconds, population, *record)
 
 
 def _updated_front(
-    front: Population, evaluated: Population, genome: Genome, most: int
+    front: Population, evaluated: Population, genome: Genome, survival: Survival, most: int
 ) -> Population:
     """The front updated with the `evaluated`; the same object if they do not improve it."""
+    if not len(evaluated):
+        return front
     if len(front.weights) == 1 and not genome.has_own_order:
         least = evaluated.costs.item(evaluated.costs.argmin())  # NaN if any is
         if least >= front.costs.item() and not front.violations.item():
             return front  # the usual case, which needs no copy
         evaluated = evaluated.front(1)
-    merged = genome.own_front(front + evaluated, most)
+    merged = genome.own_front(survival.thinned(front + evaluated, most), most)
     same = _same_scores(merged, front)
     if same and genome.has_own_order:  # which may prefer one of two with equal values
         same = all(map(operator.is_, merged.genes, front.genes))

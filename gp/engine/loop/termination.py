@@ -11,7 +11,7 @@ _IDLE_GENERATIONS = 1000
 
 
 def target_reached(state: State, target: Floats | None) -> bool:
-    return state.first_at_target(target) is not None
+    return state.front.first_at(target) is not None
 
 
 def reason_to_stop(

@@ -103,6 +103,10 @@ class Survival(Operator, ABC):
         """The parents that may survive, which a noisy problem evaluates again."""
         return np.arange(len(parents))
 
+    def thinned(self, candidates: Population, most: int) -> Population:
+        """The candidates for a run's front. If over `most` remain, crowding distance thins them."""
+        return candidates
+
     @abstractmethod
     def survive(
         self, parents: Population, children: Population, size: int, context: Context

@@ -58,9 +58,7 @@ class no_twins(Survival):
 def _unique_rows(everyone: Population, context: Context) -> Indices:
     if context.genome is None:  # tried alone, on fitness values
         return np.arange(len(everyone))
-    keys = context.genome.keys(everyone.genes)
-    indices = dict(zip(reversed(keys), range(len(keys) - 1, -1, -1), strict=True))
-    return np.sort(np.fromiter(indices.values(), np.int64, len(indices)))
+    return context.genome.distinct(everyone.genes)
 
 
 def _gain_per_violation(pool: Population, elite: Indices, rest: Indices) -> Floats:

@@ -69,6 +69,35 @@ class mu_plus_lambda(_PlusSurvival):
 
 
 @dataclass(frozen=True)
+class mu_comma_lambda(Survival):
+    """The best of the children: no parent survives.
+
+    By default `children` is seven times the population, and it cannot be less than once.
+    """
+
+    children: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.children is not None:
+            checks.whole_number("children", self.children, 1)
+
+    def brood_size(self, size: int) -> int:
+        if self.children is not None and self.children < size:
+            raise ValueError(f"{self!r} needs at least as many children as population={size}")
+        return self.children or 7 * size
+
+    def contenders(self, parents: Population) -> Indices:
+        return np.arange(0)
+
+    def survive(
+        self, parents: Population, children: Population, size: int, context: Context
+    ) -> Population:
+        if len(children) < size:  # a budget has cut the generation short
+            return children + parents[parents.best(size - len(children))]
+        return children[children.best(size)]
+
+
+@dataclass(frozen=True)
 class steady_state(_PlusSurvival):
     """Each step makes a few children, and each replaces the worst member unless it is worse.
 

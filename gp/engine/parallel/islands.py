@@ -8,8 +8,9 @@ import numpy as np
 
 from gp.engine.context import Context
 from gp.engine.loop.deme import Deme
+from gp.engine.loop.hall_of_fame import updated_hall
 from gp.engine.loop.history import Row, islands_row
-from gp.engine.loop.state import ResumePoint, State, advance
+from gp.engine.loop.state import ResumePoint, State, Step, advance
 from gp.engine.loop.termination import target_reached
 from gp.engine.operators.migration import ring
 from gp.engine.parallel.pool import Pool, worker_count
@@ -139,7 +140,7 @@ class Archipelago:
                 lengths.append(settings["patience"] - (state.generation - state.improved_at))
         if calls_left is not None:
             size = settings["population"]
-            most = max(size, settings["survive"].brood_size(size))
+            most = max(size, settings["method"].most_children(settings))
             if self.problem.noisy:
                 most = 2 * (most + size + self.problem.evaluator.validation_calls)
             lengths.append(calls_left // (most * len(self._islands)))
@@ -158,8 +159,14 @@ class Archipelago:
             fronts = [record.front for record in records if record.front is not None]
             evaluated = concatenate(fronts or [population[:0]])
             calls, seconds = sum(record.calls for record in records), clock() - self._started
-            state = advance(state, self.problem.genome, population, evaluated, calls, seconds)
+            step = Step(population, evaluated, calls, seconds)
+            state = advance(state, self.problem.genome, self.settings, step)
             rows.append(islands_row(state, [record.row for record in records]))
+        for island in filter(None, islands):
+            if state and (hall := island.state.hall_of_fame) is not None:
+                genome, size = self.problem.genome, self.settings["hall_of_fame"]
+                hall = updated_hall(state.hall_of_fame, hall, genome, size)
+                state = replace(state, hall_of_fame=hall)
         self.complete = len(results) == len(islands) and all(result.complete for result in results)
         self.state, self._islands = state, islands
         self.history += rows

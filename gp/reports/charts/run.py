@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
+from gp.engine.loop.history import COLUMNS
 from gp.reports import palette
 from gp.reports.charts.style import (
     add_legend,
@@ -25,7 +26,7 @@ _MAX_MEAN_RATIO = 1000  # to the largest best; a higher mean would flatten the c
 
 
 def progress_charts(run: Run) -> dict[str, Figure]:
-    """Fitness, size, diversity and bits by generation, as far as the history holds them."""
+    """Fitness, size, diversity, bits and the user's statistics, as far as the history has them."""
     rows = thinned(run.history, _MAX_POINTS)
     names = run.objectives[:_MAX_OBJECTIVES]
     figures = {
@@ -37,6 +38,9 @@ def progress_charts(run: Run) -> dict[str, Figure]:
         figures["diversity"] = _curve(rows, "diversity", "diversity")
     if "ones" in rows[0]:
         figures["bits"] = _bits(rows)
+    for name in rows[0]:
+        if name not in COLUMNS and "mean" in rows[0]:  # a fit's history has columns of its own
+            figures[f"statistic {name}" if name in figures else name] = _statistic(rows, name)
     return figures
 
 
@@ -86,6 +90,15 @@ def _curve(rows: Sequence[Row], name: str, label: str) -> Figure:
     line.set(marker="o", markersize=4, markevery=[-1])
     line.set_drawstyle("default" if "mean" in rows[0] else "steps-post")
     axes.set_ylim(0, 1.08 * column(rows, name).max() or 1)
+    return figure_of(axes)
+
+
+def _statistic(rows: Sequence[Row], name: str) -> Figure:
+    axes, values = new_axes("generation", name), plottable(column(rows, name)[:, 0])
+    use_integer_ticks(axes.xaxis)
+    choose_scale(axes, "y", values)
+    [line] = axes.plot(column(rows, "gen"), values, color=palette.BLUE, linewidth=1.4)
+    line.set(marker="o", markersize=4, markevery=[-1])
     return figure_of(axes)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gp.engine.genome import Floats
 from gp.reports.runs.run import Groups, Run, column
+from gp.reports.runs.verdicts import reference_point, verdicts
 
 _GRID_POINTS = 200
 QUARTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
@@ -36,11 +37,12 @@ def history_of(run: Run) -> pd.DataFrame:
 
 
 def quartile_curves(groups: Groups) -> pd.DataFrame:
-    """Quartiles of the best feasible so far, at counts of evaluations that all settings share."""
-    every = [run for runs in groups.values() for run in runs]
-    if len(kinds := {(run.measure, run.directions) for run in every}) > 1:
-        found = "; ".join(sorted(f"{measure} ({', '.join(ways)})" for measure, ways in kinds))
-        raise ValueError(f"runs to compare must share a measure and a direction, not {found}")
+    """Quartiles of the best feasible so far, at counts of evaluations that all settings share.
+
+    Each row also has the verdict on its setting.
+    """
+    _check_alike(groups)
+    final = verdicts(groups)
     spans = {name: _span(runs) for name, runs in groups.items()}
     ends = np.array(list(spans.values()))
     grid = np.union1d(np.linspace(ends.min(), ends.max(), _GRID_POINTS).round(), ends)
@@ -55,6 +57,7 @@ def quartile_curves(groups: Groups) -> pd.DataFrame:
                 | {"runs": np.count_nonzero(~np.isnan(best), axis=0)}
                 | {"interrupted": sum(run.interrupted for run in runs)}
                 | {"feasible": pd.DataFrame(feasible).mean()}
+                | final[name]
             )
         )
     return pd.concat(frames, ignore_index=True)
@@ -62,7 +65,8 @@ def quartile_curves(groups: Groups) -> pd.DataFrame:
 
 def summaries(groups: Groups) -> list[dict[str, Any]]:
     """A row for each setting about how its finished runs ended."""
-    rows = []
+    _check_alike(groups)
+    rows, final = [], verdicts(groups)
     for name, runs in feasible_first(groups).items():
         finished = [run for run in runs if not run.interrupted]
         row: dict[str, Any] = {"name": name, "runs": runs, "finished": len(finished)}
@@ -74,8 +78,18 @@ def summaries(groups: Groups) -> list[dict[str, Any]]:
             row["solved"] = sum(run.stopped_by == "target" for run in finished)
             row["evaluations"] = round(np.median([run.evaluations for run in finished]))
             row["seconds"] = float(np.median([run.seconds for run in finished]))
-        rows.append(row)
+        rows.append(row | final[name])
+    if "hypervolume" in rows[0]:
+        finished = [run for runs in groups.values() for run in runs if not run.interrupted]
+        rows[0]["reference"] = tuple(reference_point(finished).tolist())
     return rows
+
+
+def _check_alike(groups: Groups) -> None:
+    every = [run for runs in groups.values() for run in runs]
+    if len(kinds := {(run.measure, run.directions) for run in every}) > 1:
+        found = "; ".join(sorted(f"{measure} ({', '.join(ways)})" for measure, ways in kinds))
+        raise ValueError(f"runs to compare must share a measure and a direction, not {found}")
 
 
 def _span(runs: Sequence[Run]) -> tuple[int, int]:
@@ -100,8 +114,14 @@ def _feasible(run: Run) -> NDArray[np.bool_]:
 
 
 def _bests(run: Run) -> Floats:
-    """Each generation's best on the first objective. An infeasible one is worse than any other."""
-    return np.where(_feasible(run), column(run.history, "best")[:, 0], run.worst)
+    """Each generation's best on the first objective. An infeasible one is worse than any other.
+
+    A run that meets a target of several objectives ends on the individual that does.
+    """
+    bests = np.where(_feasible(run), column(run.history, "best")[:, 0], run.worst)
+    if run.stopped_by == "target" and len(run.directions) > 1:
+        bests[-1] = run.fitness[0]
+    return bests
 
 
 def _resampled(grid: Floats, run: Run, by_generation: NDArray[Any]) -> Floats:

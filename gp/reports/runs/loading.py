@@ -65,7 +65,7 @@ def groups_of(things: Any) -> dict[str, list[Run]]:
 
 
 def _run_of_result(result: Result) -> Run:
-    problem = result.problem
+    problem, hall = result.problem, result.state.hall_of_fame
     return Run(
         title=problem.name or f"Evolution of {type(problem.genome).__name__}",
         best=result.best,
@@ -93,6 +93,9 @@ def _run_of_result(result: Result) -> Run:
             )
             if len(problem.weights) > 1
         ],
+        hall_of_fame=list(zip(map(plain, hall.values), result.hall_of_fame, strict=True))
+        if hall
+        else (),
         view=lambda: problem.view(result.best) if problem.view else None,
         versions=versions_of(result),
     )

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gp.engine.genome import Floats
+from gp.engine.methods.genetic_algorithm import genetic_algorithm
 
 if TYPE_CHECKING:
     from gp.formulas.result import Formula, SearchResult
 
 Row = Mapping[str, Any]
 
+_GENETIC = repr(genetic_algorithm())
 _MIN_STALL = 20  # generations
 _NO_DIVERSITY = 0.1  # of a run's highest; mutation alone keeps up a little
 
@@ -94,6 +96,8 @@ class Run:
     violation: float = 0.0
     noise_found: bool = False
     front: Sequence[FrontMember] = ()
+    hall_of_fame: Sequence[Any] = ()
+    """Pairs of a fitness and an individual."""
     view: Callable[[], Mapping[str, Any] | None] = lambda: None
     """A function, since working a view out can take long and only a run's own page needs it."""
     fits: Sequence[Fit] = ()
@@ -145,6 +149,8 @@ class Run:
         """
         rows = self.history
         if self.stopped_by == "target" or "diversity" not in rows[0]:
+            return None
+        if self.settings.get("method", _GENETIC) != _GENETIC:  # the others restart by themselves
             return None
         threshold = _NO_DIVERSITY * max(row["diversity"] for row in rows)
         after = list(dropwhile(lambda row: row["diversity"] > threshold, rows))

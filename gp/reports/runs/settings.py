@@ -42,6 +42,8 @@ def own_settings(runs: Sequence[Run], shared: Mapping[str, str]) -> dict[str, st
 
 def _as_text(value: Any) -> str:
     """A value as it would be typed. A function is shown by its name."""
+    if isinstance(value, dict) and all(map(callable, value.values())):
+        value = list(value)
     if isinstance(value, list | tuple):
         return clipped(f"[{', '.join(map(_as_text, value[:500]))}]", 4000)
     return checks.name_of(value) if hasattr(value, "__name__") else clipped(repr(value), 4000)

@@ -1,0 +1,1 @@
+"""Methods of search that are made for one kind of chromosome."""
