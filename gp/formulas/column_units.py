@@ -1,6 +1,15 @@
 """A formula holds only in the units that it was fitted in."""
 
+import re
 import unicodedata
+
+UNIT_IN_NAME = re.compile(r"(?<=.)(\((?:[^()]|\([^()]*\))*\)|\[[^][]*\])$")
+
+
+def unit_in(name: str) -> str:
+    """Such as "µM/min" of "Rate (µM/min)", or "1/s" of "Rate [1/s]". Else it is empty."""
+    found = UNIT_IN_NAME.search(name.rstrip())
+    return found[0][1:-1].strip() if found else ""
 
 
 def require_unit(name: str, fitted: str, given: str) -> None:

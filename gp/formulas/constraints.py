@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gp.formulas.dataset import Dataset
     from gp.formulas.expression.genome import Formulas
     from gp.formulas.fitting.objective import Objective
+    from gp.formulas.units.buckingham import Groups
 
 Mask = NDArray[np.bool_]
 
@@ -42,6 +43,12 @@ class Constraint:
     def starts(self, formulas: "Formulas", data: "Dataset") -> Genes:
         """Formulas to start from, in case it bars every input and the fitted constant."""
         return formulas.padded([])
+
+    def substitution(
+        self, formulas: "Formulas", data: "Dataset", rng: np.random.Generator
+    ) -> "Groups | None":
+        """Other variables for one episode, in which every formula meets the constraint."""
+        return None
 
 
 class Nesting(Constraint):

@@ -1,0 +1,1 @@
+"""Physical units: reading them, checking formulas, and searching in dimensionless groups."""
