@@ -30,6 +30,11 @@ def soft_ratio(a: float, b: float) -> float:
     return a / (1 + b * b)
 
 
+def _from_examples(count: int) -> Work:
+    examples = [((f"{n**3:x} {n}",), f"{n}: {n**2 % 97}") for n in range(count)]
+    return run(gp.problems.synthesis(examples), population=1000)
+
+
 def repeat(text: str, times: int) -> str:
     return text[:5] * times
 
@@ -201,6 +206,7 @@ CASES = [
         200,
         partial(_scored, gp.Trees(_WORDS), lambda f: abs(f("ab") - 101)),
     ),
+    Case("problems.synthesis", "examples", 100, _from_examples),
     Case("Trees, Boolean", "cases", 20_000, _boolean, Peer("DEAP", _deap_boolean)),
     *_genome("Subroutines", gp.Subroutines(ARITHMETIC)),
     Case(

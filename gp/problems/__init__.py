@@ -7,6 +7,7 @@ from gp.problems.boolean import multiplexer, multiplier, parity, truth_table
 from gp.problems.continuous import ackley, rastrigin, rosenbrock, sphere, zdt1, zdt2, zdt3
 from gp.problems.improvement import improvement
 from gp.problems.knapsack import knapsack, read_knapsack
+from gp.problems.program_synthesis.problem import synthesis
 from gp.problems.queens import queens
 from gp.problems.rule_learning.problem import learn_rules, monk1
 from gp.problems.symbolic_regression import regression
@@ -36,6 +37,7 @@ __all__ = [
     "rosenbrock",
     "royal_road",
     "sphere",
+    "synthesis",
     "trap",
     "truth_table",
     "tsp",

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from gp.storage import generic_sets
 from gp.storage.functions import MissingFunctionError, Placeholder
 from gp.trees import PrimitiveSet, Program
 from gp.trees.structure import Structure
@@ -35,6 +36,8 @@ class LoadedAgent(Program):
 
 def describe(programs: Iterable[Program], vocabulary: Vocabulary) -> dict[str, Any]:
     """All of the set's inputs, and the functions and terminals that these programs use."""
+    if vocabulary.generic:
+        return generic_sets.describe(programs, vocabulary)
     symbols, terminals = vocabulary.symbols, {}
     functions: dict[int, dict[str, Any]] = {}
     for op, _, number in sorted({node for program in programs for node in program.row.tolist()}):
@@ -64,6 +67,8 @@ def rebuild(description: Mapping[str, Any], own: Mapping[str, Any], lenient: boo
     count = sum(len(description[part]) for part in ("inputs", "functions", "terminals"))
     if count > MAX_SYMBOLS:
         raise ValueError(f"a set may have {MAX_SYMBOLS:,} names, not {count:,}")
+    if description.get("generic"):
+        return generic_sets.rebuild(description, own, lenient)
     types: dict[str, type] = dict(_TYPES)
 
     def kind(name: str) -> type:

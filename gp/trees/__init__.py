@@ -22,9 +22,11 @@ from gp.trees.pruning import prune
 from gp.trees.subroutines import Subroutines
 from gp.trees.text.semantics import ParseError
 from primitives import PrimitiveSet
+from primitives.generic.primitive_set import GenericSet
 
 __all__ = [
     "Forest",
+    "GenericSet",
     "NonFiniteWarning",
     "ParseError",
     "PrimitiveSet",

@@ -1,6 +1,6 @@
 """Program trees as a genome."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -81,6 +81,16 @@ class Trees(TreeGenome, Programs):
         check_depth(genes, self.max_depth)
         self.check_output(genes)
         return genes
+
+    def compiled_on(self, rows: Sequence[Sequence[Any]]) -> Callable[[Program | str], list[Any]]:
+        """For a `GenericSet`: a function that runs a program, compiled, on these rows of inputs.
+
+        It gives a result for each row: NaN where the program raises an error, and infinity where
+        it reaches a limit on its steps, its lengths or its integers.
+        """
+        from gp.trees.generic.cases import CompiledCalls  # which loads the runtime
+
+        return CompiledCalls(self, rows)
 
     def check_output(self, trees: Nodes) -> None:
         """Raise `TypeError` unless each root returns the set's output type."""

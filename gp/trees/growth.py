@@ -30,7 +30,8 @@ class TreeSpec(NamedTuple):
 
 def random_trees(count: int, vocabulary: Vocabulary, tables: TypeTables, context: Context) -> Nodes:
     """A tree in each row, by Koza's ramped half-and-half."""
-    refuse_unusable(vocabulary.pset)
+    if not vocabulary.generic:  # which has every instance, needed or not
+        refuse_unusable(vocabulary.pset)
     genes = np.zeros((count, tables.max_size), NODE)
     # Deeper full trees would all be cut off at max_size, and so be of one size.
     deepest = min(_STARTING_DEPTHS[1], tables.max_depth, max(1, tables.max_size.bit_length() - 1))

@@ -89,6 +89,10 @@ class Program(deap_gp.PrimitiveTree):
     @cached_property
     def function(self) -> Callable[..., Any]:
         """The program as a plain Python function, which is a little quicker to call."""
+        if self.vocabulary.generic:
+            from gp.trees.generic.source import python_function  # slow to import
+
+            return python_function(self.row, self.vocabulary)
         return function_for(self)
 
     @property
@@ -136,7 +140,13 @@ class Program(deap_gp.PrimitiveTree):
 
         Numbers keep all their digits. A function of your own that has no NumPy form, such as one
         with an `if`, becomes a keyword argument.
+
+        For a `GenericSet` the function is `program`. It is plain Python, and is what a call runs.
         """
+        if self.vocabulary.generic:
+            from gp.trees.generic.source import python_source as generic_source
+
+            return generic_source(self.row, self.vocabulary)
         return python_source(self)
 
     def _repr_svg_(self) -> str:

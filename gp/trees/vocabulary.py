@@ -11,6 +11,8 @@ from deap import gp as deap_gp
 from gp.trees.nodes import MAX_NODES, NODE, Nodes
 from gp.trees.structure import TREE, Record, Structure, Vertex, check_structure
 from gp.trees.symbols import Kind, Symbol, fits, is_number, mismatch, result_types, symbols_of
+from primitives.generic.primitive_set import GenericSet
+from primitives.generic.types import Signature
 from primitives.scalar_function import ScalarFunction
 
 if TYPE_CHECKING:
@@ -29,6 +31,10 @@ class Vocabulary:
         if not isinstance(pset, deap_gp.PrimitiveSetTyped):
             raise TypeError(f"pset must be a gp.PrimitiveSet or one of DEAP's, not {pset!r}")
         self.pset, self.structure = pset, structure
+        self.generic = isinstance(pset, GenericSet)
+        """Whether names are overloaded, and some arguments are bodies with bound variables."""
+        if self.generic and structure != TREE:
+            raise TypeError("a GenericSet makes plain trees: use gp.Trees")
         self.output: type = pset.ret
         self.symbols = symbols = symbols_of(pset)
         symbols += structure.symbols(self.output, {symbol.label for symbol in symbols})
@@ -63,12 +69,13 @@ class Vocabulary:
     @cached_property
     def numeric(self) -> bool:
         """Whether every value is declared to be a float, an int or a truth value."""
-        return self.types <= _NUMBERS and all(map(is_number, self.symbols))
+        return self.types <= _NUMBERS and self.of_numbers
 
     @cached_property
     def of_numbers(self) -> bool:
         """Whether it is `numeric`, or is untyped and all its terminals are numbers."""
-        return self.types <= {*_NUMBERS, object} and all(map(is_number, self.symbols))
+        are_numbers = self.types <= {*_NUMBERS, object} and all(map(is_number, self.symbols))
+        return are_numbers and not self.generic
 
     @cached_property
     def tiled(self) -> bool:
@@ -117,6 +124,10 @@ class Vocabulary:
     def pooled(self) -> int:
         """The total size of its constants' pools, which grow as new values are met."""
         return sum(len(symbol.pool) for _, symbol in self._constants)
+
+    def signature(self, symbol: Symbol) -> Signature:
+        """That of a generic set's function. A leaf's is empty."""
+        return self.pset.signatures[symbol.node.name] if symbol.takes else ()
 
     def require_tiled(self) -> None:
         if not self.of_numbers:

@@ -13,6 +13,7 @@ rng = np.random.default_rng(0)
 X, DISTANCES = rng.random((8, 2)), rng.random((6, 6))
 Y, NAMES = X.sum(axis=1), list("fedcba")
 ROWS, CLASSES = [("a", 1), ("b", 1), ("b", 2)], [False, True, False]
+EXAMPLES = [((n,), n**5 % 97) for n in range(9)]
 ATTRIBUTES = {"x0": ["a", "b"], "x1": [1, 2]}
 
 
@@ -69,6 +70,8 @@ GENOMES = {
     "parity gates": lambda: gp.Subroutines(boolean("d0 d1 d2")),
     "multiplier gates": lambda: gp.Stack(boolean("a0 b0"), outputs=2),
     "one product bit": lambda: gp.Trees(boolean("a0 b0")),
+    "synthesis": lambda: gp.Trees(problems.synthesis(EXAMPLES).genome.pset, max_size=9),
+    "other constants": lambda: problems.synthesis(EXAMPLES, [7]).genome,
     "ant": lambda: problems.ant(max_size=40).genome,
     "hurried ant": lambda: problems.ant(steps=10).genome,
     "blocks": lambda: problems.block_stacking("AB").genome,
@@ -157,6 +160,7 @@ PROBLEMS = {
         {"multiplier gates"},
         hits(lambda a, b: (a and b, False), 2),
     ),
+    "synthesis": (lambda: problems.synthesis(EXAMPLES), {"synthesis"}, None),
     "ant": (problems.ant, {"ant"}, None),
     "block_stacking": (lambda: problems.block_stacking("AB"), {"blocks"}, None),
 }

@@ -105,6 +105,10 @@ def _rules(view: View) -> dict[str, Any]:
     return {"rules": view["rules"], "otherwise": view["otherwise"]}
 
 
+def _code(view: View) -> dict[str, Any]:
+    return {"source": view["source"], "rows": list(view.get("rows", ()))}
+
+
 def _blocks(view: View) -> dict[str, Any]:
     plays = [
         {**play, "moves": len(play["stacks"]) - 1, "stacks": play["stacks"][: _MAX_MOVES + 1]}
@@ -143,6 +147,7 @@ _KINDS: dict[str, Callable[[View], dict[str, Any]]] = {
     "tour": _tour,
     "knapsack": _knapsack,
     "rules": _rules,
+    "code": _code,
     "blocks": _blocks,
     "ant": _ant,
 }

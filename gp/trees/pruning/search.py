@@ -43,6 +43,8 @@ def prune(program: Program, on: Problem | Sequence[Sequence[Any]] | None = None)
     if not isinstance(on, Problem):
         if hasattr(program, "world"):
             raise TypeError("a world's program is pruned by fitness: gp.prune(program, problem)")
+        if vocabulary.generic:
+            raise TypeError("a GenericSet's program is pruned by gp.prune(program, problem)")
         tree = IndexedTree.of(row, vocabulary)
         return Program.from_row(vocabulary, _prune(tree, SameResults(tree, _cases(on, vocabulary))))
     if not isinstance(genome := on.genome, Programs):

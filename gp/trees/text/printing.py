@@ -76,7 +76,8 @@ class Prefix(Infix):
     """S-expressions. Leaves and the headings of subroutines are as in infix."""
 
     def function(self, symbol: Symbol) -> Writer:
-        return delimited(f"({name_text(symbol)} ", " ", ")")
+        is_sign = self.vocabulary.generic and symbol.label in ("%", "//", "!=")
+        return delimited(f"({symbol.label if is_sign else name_text(symbol)} ", " ", ")")
 
 
 class ThreeAddress(Infix):
@@ -91,7 +92,8 @@ class ThreeAddress(Infix):
 def text(row: Nodes, vocabulary: Vocabulary) -> str:
     """Infix for a set of floats or one with arithmetic operators, and else prefix."""
     is_arithmetic = vocabulary.output is float or any(name in vocabulary.ops for name in OPERATORS)
-    return _cached(Infix if is_arithmetic else Prefix, vocabulary).text(row)
+    notation = Infix if is_arithmetic and not vocabulary.generic else Prefix
+    return _cached(notation, vocabulary).text(row)
 
 
 def infix(row: Nodes, vocabulary: Vocabulary, digits: int | None = None) -> str:

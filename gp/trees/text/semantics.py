@@ -98,6 +98,8 @@ class Builder:
                 return self.leaf(token)
             hint = checks.suggestion(name, [each.label for each in self._symbols if each.takes])
             raise self.error(f"{name!r} is not among the functions. {hint}", token)
+        if self.vocabulary.generic:
+            op = self._overload(self._symbols[op].label, arguments)
         symbols, takes = self._symbols, self._symbols[op].takes
         if len(arguments) != len(takes):
             count = f"{len(takes)} argument{'s' * (len(takes) > 1)}"
@@ -109,6 +111,20 @@ class Builder:
             size += each.size
             depth = depth if depth > each.depth else each.depth + 1
         return self._counted(Subtree(op, 0.0, tuple(arguments), size, depth), token)
+
+    def _overload(self, label: str, arguments: list[Subtree]) -> int:
+        """The function of this name whose types suit the arguments best."""
+        given = [self._symbols[self.coerced(each, int).op].gives for each in arguments]
+
+        def suitability(op: int) -> tuple[bool, int, int]:
+            takes = self._symbols[op].takes
+            pairs = list(zip(arguments, given, takes, strict=False))
+            exact = sum(kind is wanted for _, kind, wanted in pairs)
+            widened = sum(bool(e.numeral) and (k, w) == (int, float) for e, k, w in pairs)
+            return len(takes) == len(given), exact + widened, exact
+
+        named = (op for op, s in enumerate(self._symbols) if s.label == label and s.takes)
+        return max(named, key=suitability)
 
     def checked(self, subtree: Subtree, wanted: type, user: str, token: Token) -> Subtree:
         """The subtree, coerced. It is an error if it does not give the type that `user` wants."""

@@ -16,6 +16,17 @@ if TYPE_CHECKING:
     from gp.trees.program import Program
 
 
+def unused_identifier(label: str, taken: set[str]) -> str:
+    """One as like the label as can be, which is then taken."""
+    plain = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", label)).strip("_")
+    stem = next(each for each in (plain, f"x_{plain}", "x") if each.isidentifier())
+    name, count = stem, 1
+    while name in taken:
+        name, count = f"{stem}_{count}", count + 1
+    taken.add(name)
+    return name
+
+
 class Source(Notation):
     """Writes the expressions of one source file, and collects the assignments that they need.
 
@@ -47,14 +58,7 @@ class Source(Notation):
         """The arguments of the subroutines that are being inlined."""
 
     def new_name(self, label: str) -> str:
-        """An unused identifier, as like the label as can be."""
-        plain = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", label)).strip("_")
-        stem = next(each for each in (plain, f"x_{plain}", "x") if each.isidentifier())
-        name, count = stem, 1
-        while name in self._identifiers:
-            name, count = f"{stem}_{count}", count + 1
-        self._identifiers.add(name)
-        return name
+        return unused_identifier(label, self._identifiers)
 
     def expressions(self, program: "Program") -> list[str]:
         """One for each of the program's outputs."""

@@ -52,5 +52,7 @@ def leaf_text(
         text = repr(symbol.value_of(value))
         return quoted(text) if symbol.holds is object else text
     text = number_text(value, digits)
-    parses_as_int = object in vocabulary.types and text.lstrip("-").isdigit()
+    parses_as_int = (object in vocabulary.types or vocabulary.generic) and text.lstrip(
+        "-"
+    ).isdigit()
     return f"{text}.0" if parses_as_int else text

@@ -1,0 +1,1 @@
+"""Trees over a `GenericSet`: running them compiled, and writing them as Python."""

@@ -1,0 +1,1 @@
+"""Generic functions over numbers, strings and lists, and how they are compiled."""

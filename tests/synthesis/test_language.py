@@ -1,0 +1,233 @@
+"""Generic sets: Python itself is the oracle for compiled code, through the exported source."""
+
+import math
+import pickle
+import random
+from collections.abc import Callable
+from functools import cache
+from typing import TypeVar
+
+import pytest
+
+import gp
+from primitives.generic.lowering import lower
+from primitives.generic.types import TYPES, Body
+
+INPUTS = {
+    "b": bool,
+    "n": int,
+    "x": float,
+    "s": str,
+    "ns": list[int],
+    "xs": list[float],
+    "ss": list[str],
+}
+T = TypeVar("T")
+
+
+def drawn(code, rng):
+    if code >= 4:
+        return [drawn(code - 3, rng) for _ in range(rng.randrange(5))]
+    letters = rng.choice(["ab", "aB ", "-019", "a \n\tÉé²ǅ"])
+    text = "".join(rng.choices(letters, k=rng.randrange(6)))
+    return [
+        rng.random() < 0.5,
+        rng.randint(-5, 5),
+        rng.randint(-9, 9) / 2 + rng.choice([0, 0.1]),
+        text,
+    ][code]
+
+
+ROWS = [[drawn(code, rng) for code in range(7)] for rng in [random.Random(0)] for _ in range(25)]
+
+
+@cache
+def trees_giving(output):
+    return gp.Trees(gp.GenericSet(INPUTS, constants=[1, -2, 0.5, "a", " "], output=output), 12)
+
+
+def in_python(function, row):
+    try:
+        return function(*row)
+    except (ArithmeticError, LookupError, TypeError, ValueError):
+        return math.nan
+
+
+def exported(program):
+    scope = {}
+    exec(program.python(), scope)
+    return scope["program"]
+
+
+def assert_same(found, wanted, context):
+    assert found == wanted or (found != found and wanted != wanted), context
+
+
+def test_each_built_in_compiles_to_what_its_python_function_gives():
+    pset, rng = trees_giving(int).pset, random.Random(1)
+    assert all(lower(pset.context[name], each) for name, each in pset.signatures.items())
+    for name, (*takes, gives) in pset.signatures.items():
+        if any(isinstance(each, Body) for each in takes):
+            continue
+        inputs = {f"v{at}": TYPES[code] for at, code in enumerate(takes)}
+        trees = gp.Trees(gp.GenericSet(inputs, [pset.labels[name]], output=TYPES[gives]))
+        rows = [[drawn(code, rng) for code in takes] for _ in range(60)]
+        results = trees.compiled_on(rows)(f"({pset.labels[name]} {' '.join(inputs)})")
+        assert results.count(math.inf) < 30
+        for row, found in zip(rows, results, strict=True):
+            if found != math.inf:
+                assert_same(found, in_python(pset.context[name], row), (name, row))
+
+
+@pytest.mark.parametrize("output", [*TYPES, (str, int)], ids=str)
+def test_random_programs_agree_with_their_export_and_parse_back(output):
+    trees, known = trees_giving(output), 0
+    run = trees.compiled_on(ROWS)
+    for program in trees.random(80, seed=1):
+        assert trees.parse(str(program)) == program
+        function = exported(program)
+        for row, found in zip(ROWS, run(program), strict=True):
+            if found != math.inf:
+                known += 1
+                assert_same(found, in_python(function, row), (program, row))
+    assert known > 0.95 * 80 * len(ROWS)
+
+
+def collatz_end(n):
+    while n > 1:
+        n = n // 2 if n % 2 == 0 else 3 * n + 1
+    return n
+
+
+LOOPS = {
+    "(map (count_if (< int1 int2) ns) ns)": lambda ns, **_: [sum(b < a for b in ns) for a in ns],
+    "(zip (- int2 int1) ns (reverse ns))": lambda ns, **_: list(map(int.__sub__, ns, ns[::-1])),
+    "(enumerate (* int1 (len str1)) ss)": lambda ss, **_: [i * len(s) for i, s in enumerate(ss)],
+    "(enumerate_filter (< int1 int2) ns)": lambda ns, **_: [n for i, n in enumerate(ns) if n < i],
+    "(fold (append ints1 (+ int1 (sum ints1))) no_ints (take ns 2))": lambda ns, **_: [
+        sum(ns[: i + 1]) for i in range(len(ns[:2]))
+    ],
+    "(map (fold (* int2 int3) 1 ns) ns)": lambda ns, **_: [n ** len(ns) for n in ns],
+    "(map (while (< 1 int1) (if (== (% int1 2) 0) (// int1 2) (+ (* 3 int1) 1)) int1) ns)": (
+        lambda ns, **_: list(map(collatz_end, ns))
+    ),
+    "(append no_ints (while b (+ int1 1) n))": lambda b, n, **_: [n + 1000 * b],
+    "(sorted_by (abs int1) ns)": lambda ns, **_: sorted(ns, key=abs),
+    "(map (if (== int1 0) 7 (// n int1)) ns)": lambda n, ns, **_: [n // d if d else 7 for d in ns],
+    "(if (== ns no_ints) ns (fold ints1 (append ns (first ns)) s))": lambda ns, **_: ns + ns[:1],
+    "(append ns int1)": lambda ns, **_: [*ns, 0],
+}
+
+
+@pytest.mark.parametrize("text", LOOPS)
+def test_loops_bind_their_variables(text):
+    trees = trees_giving(list[int])
+    wanted = [LOOPS[text](**dict(zip(INPUTS, row, strict=True))) for row in ROWS]
+    assert trees.compiled_on(ROWS)(text) == wanted
+    assert [trees.parse(text)(*row) for row in ROWS] == wanted
+
+
+def test_the_export_reads_like_python():
+    trees = gp.Trees(
+        gp.GenericSet({"my text": str, "sum": int}, constants=[" ", "'\n"], output=str)
+    )
+    program = trees.parse(
+        "(map_join (upper str1) `' '` (filter (< sum (len str1)) (split `my text`)))"
+    )
+    assert program.python() == (
+        "def program(my_text: str, sum_1: int) -> str:\n"
+        "    return ' '.join(word.upper() for word in my_text.split() if sum_1 < len(word))\n"
+    )
+    assert trees.parse("""(* `"'\\n"` sum)""")("", 2) == "'\n'\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(len (range (* 99999 99999)))",
+        "(while True (* int1 int1) 2)",
+        "(len (fold (+ ints1 ints1) (range 9) (range 99)))",
+        "(map_sum (map_sum (* int1 int2) (range 99999)) (range 99999))",
+        "(len (upper (chr 223)))",
+    ],
+)
+def test_compiled_code_stops_at_its_limits_and_never_guesses(text):
+    trees = gp.Trees(gp.GenericSet({"s": str}, constants=[True]))
+    assert trees.compiled_on([["a"]])(text) == [math.inf]
+
+
+def double(a: T) -> T:
+    return a + a
+
+
+def vowels(text: str) -> int:
+    if not text:
+        raise ValueError
+    return sum(map(text.count, "aeiou"))
+
+
+def squares(f: Callable[[int], int], n: int) -> int:
+    return sum([f(x) for x in list(range(n * n))])
+
+
+def is_even(n: int) -> bool:
+    return n % 2 == 0
+
+
+def test_own_functions_are_compiled_if_they_can_be_and_else_called(tmp_path):
+    trees = gp.Trees(gp.GenericSet({"s": str}, ["if", squares, is_even, vowels], [3]))
+    program = trees.parse("(if (is_even (vowels s)) (squares int1 3) (vowels s))")
+    with pytest.warns(gp.SlowPrimitiveWarning, match="^vowels") as caught:
+        results = trees.compiled_on([["ea"], ["aaa"], [""]])(program)
+    assert len(caught) == 1
+    assert results[:2] == [program("ea"), program("aaa")] == [36, 3]
+    assert math.isnan(results[2])
+    assert exported(program)("ea", vowels=vowels) == 36
+    assert pickle.loads(pickle.dumps(program))("ea") == 36
+
+    gp.save(program, path := tmp_path / "program.json")
+    assert gp.load(path, [squares, is_even, vowels]).python() == program.python()
+    with pytest.raises(ValueError, match="your own function 'vowels'"):
+        gp.load(path)("ea")
+
+
+@pytest.mark.filterwarnings("ignore::gp.SlowPrimitiveWarning")
+def test_an_own_function_may_be_generic_and_must_keep_its_word():
+    def liar(text: str) -> list[int]:
+        return text[:9]
+
+    trees = gp.Trees(gp.GenericSet({"s": str}, [double, liar, "len"]))
+    assert trees.compiled_on([["abc"]])("(double (len (double s)))") == [12]
+    with pytest.raises(TypeError, match=r"liar must give list\[int\], but gave 'abc'"):
+        trees.compiled_on([["abc"]])("(len (liar s))")
+
+
+def test_constants_of_any_type_are_drawn_saved_and_evolved(tmp_path):
+    def word() -> str:
+        return "".join(random.choices("ab", k=2))
+
+    trees = gp.Trees(gp.GenericSet({"s": str}, ["+"], [word], output=str), max_size=5)
+    run = trees.compiled_on([["x"]])
+    problem = gp.Problem(trees, lambda program: run(program) != ["abxba"], "min", target=0)
+    best = gp.evolve(problem, seed=1).best
+    gp.save(best, tmp_path / "best.json")
+    assert gp.load(tmp_path / "best.json")("y") == best("y") == "abyba"
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: gp.GenericSet({"d": dict}), "the input 'd' must be one of"),
+        (lambda: gp.GenericSet({"n": int}, ["sin"]), "functions has 'sin'"),
+        (lambda: gp.GenericSet({"n": int}, [lambda a: a]), "annotated"),
+        (lambda: gp.GenericSet({"n": int}, constants=[2**60]), "constants must be finite"),
+        (lambda: gp.Subroutines(gp.GenericSet({"n": int})), "use gp.Trees"),
+        (lambda: trees_giving(int).compiled_on([[1] * 7]), r"rows\[0\] must have bool, int"),
+        (lambda: trees_giving(str).compiled_on(ROWS)("n"), "the output needs str"),
+        (lambda: trees_giving(int).parse("(+ n s)"), r"\+ needs"),
+    ],
+    ids=range(8),
+)
+def test_mistakes_are_refused(make, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        make()
