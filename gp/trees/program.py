@@ -129,11 +129,17 @@ class Program(deap_gp.PrimitiveTree):
 
     def sympy(self) -> Any:
         """The same function as a SymPy expression, in symbols named after the inputs."""
+        self._require_formula()
         return to_sympy(self.row, self.vocabulary)
 
     def latex(self, digits: int | None = 4) -> str:
         """For LaTeX's math mode, with numbers rounded to `digits`."""
+        self._require_formula()
         return latex(self, digits)
+
+    def _require_formula(self) -> None:
+        if self.vocabulary.generic:
+            raise TypeError("a GenericSet's program is no formula: python() gives its source")
 
     def python(self) -> str:
         """The source of `formula`, a function of the inputs that needs only NumPy.

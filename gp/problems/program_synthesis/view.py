@@ -7,7 +7,11 @@ from gp.problems.program_synthesis.examples import agree
 from gp.problems.program_synthesis.fitness import ExampleErrors
 from gp.trees import Program
 
-_SHOWN, _CHARACTERS = 8, 200
+_SHOWN, _CHARACTERS = 8, 34
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _CHARACTERS else text[: _CHARACTERS - 1] + "…"
 
 
 def code_view(fitness: ExampleErrors, program: Program) -> dict[str, Any]:
@@ -23,7 +27,7 @@ def code_view(fitness: ExampleErrors, program: Program) -> dict[str, Any]:
         given = "no result" if fails else repr(found)
         texts = ", ".join(map(repr, example[:count])), repr(wanted), given
         is_right = not fails and agree(found, wanted, fitness.tolerance)
-        rows.append([*(text[:_CHARACTERS] for text in texts), is_right])
+        rows.append([*map(_clipped, texts), is_right])
     rows.sort(key=lambda row: row[-1])
     counts = {"right": sum(row[-1] for row in rows), "total": len(rows)}
     return {"kind": "code", "source": program.python(), "rows": rows[:_SHOWN], **counts}

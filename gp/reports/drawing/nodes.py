@@ -10,6 +10,7 @@ from gp.reports.formatting import number
 from gp.trees import Program
 from gp.trees.evaluation.interpreter import fold
 from gp.trees.symbols import Kind, Symbol
+from primitives.generic.types import Variable
 
 _ROLES = {
     Kind.INPUT: "variable",
@@ -76,7 +77,8 @@ def _root(program: Program) -> Node:
         label = _SIGNS.get(symbol.label, symbol.label) if symbol.built_in else symbol.label
         tooltip = repr(symbol.number) if symbol.number else ""
         is_sensor = symbol.kind is Kind.FUNCTION and not arguments
-        return Node("variable" if is_sensor else _ROLES[symbol.kind], label, arguments, tooltip)
+        varies = is_sensor or isinstance(symbol.meaning, Variable)
+        return Node("variable" if varies else _ROLES[symbol.kind], label, arguments, tooltip)
 
     return fold(program.row, program.vocabulary, visit)
 
