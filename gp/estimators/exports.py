@@ -68,7 +68,9 @@ def export(outcome: Outcome, language: Language) -> str:
     programs, inputs = list(outcome.features or outcome.programs), outcome.inputs
     model = Model(programs, inputs.columns, inputs.sources, is_transform=bool(outcome.features))
     if not model.is_transform:
-        model = model._replace(classes=outcome.classes.tolist(), base_rates=outcome.base_rates)
+        model = model._replace(
+            classes=tuple(outcome.classes.tolist()), base_rates=outcome.base_rates
+        )
     return writer(model).source()
 
 

@@ -239,3 +239,16 @@ def test_constants_have_their_gradients(language, in_library):
     np.testing.assert_allclose(in_library(language, source, gradient[language], X), wanted)
     with pytest.raises(ValueError, match=r"shape \(rows, 2\), not \(5, 1\)"):
         in_library(language, source, "predict(X)", X[:, :1])
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_each_target_looks_up_its_own_constants_by_group(language, run):
+    trees = gp.Trees(gp.PrimitiveSet(["x", "k"], ["+", "*"]))
+    columns = [Column("site", tuple(map(str, range(10, 40)))), Column("x")]
+    slopes, programs = np.arange(30) / 7 - 1, [trees.parse("k*x + k"), trees.parse("k*k")]
+    by_group = [{1: slopes.tolist()}, {1: (slopes + 5).tolist()}]
+    model = Model(programs, columns, [(1, None), (0, None)], True, by_group=by_group)
+    source = exports._WRITERS[language](model).source()
+    found = run(source, [[10, 2.0], [39, 3.0], [40, 1.0]], "transform", 2)
+    wanted = [[-3, 16], [4 * slopes[-1], (slopes[-1] + 5) ** 2], [math.nan] * 2]
+    np.testing.assert_allclose(found, wanted)

@@ -68,15 +68,14 @@ class CSource(TracedSource):
     }
 
     def source(self) -> str:
-        model, (names, known) = self.model, self.read_columns()
+        model, names, known = self.model, self.column_names, self.read_labels()
         results, parameters = self.results(), ", ".join(f"double {name}" for name in names)
         if model.classes:
             results = list(map(self._score, results, model.base_rates))
             results = [f"-{results[0]}", *results] if len(results) == 1 else results
-        results = [f"{known[0]} ? {each} : NAN" if known else each for each in results]
-        if model.classes or model.is_transform:
-            name = "transform" if model.is_transform else "class_scores"
-            heading = f"void {name}({parameters}, double *out)"
+        results = [f"{known} ? {each} : NAN" if known else each for each in results]
+        if not model.is_single:
+            heading = f"void {model.function_name}({parameters}, double *out)"
             lines = [f"out[{index}] = {each};" for index, each in enumerate(results)]
         else:
             heading, lines = f"double predict({parameters})", [f"return {results[0]};"]

@@ -50,12 +50,12 @@ class ExcelSource(TracedSource):
     }
 
     def source(self) -> str:
-        """Several features are parted by tabs, and so are pasted into a cell each."""
+        """Several results are parted by tabs, and so are pasted into a cell each."""
         results = self.results()
         if self.model.classes:
             results = [self._likeliest(results)]
         known = [
-            f"OR({','.join(_is_label(index, label) for label in column.labels)})"
+            f"OR({','.join(self.is_label(index, at)[0] for at in range(len(column.labels)))})"
             for index, column in enumerate(self.model.columns)
             if column.labels
         ]
@@ -72,13 +72,17 @@ class ExcelSource(TracedSource):
             )
         return result
 
+    def is_label(self, index: int, label: int) -> Expression:
+        text = _value(self.model.columns[index].labels[label])
+        return f"EXACT({_cell(index)},{text})", ATOM  # unlike =, it minds the case
+
     def terminal(self, symbol: Symbol) -> Expression:
         if symbol.kind is not Kind.INPUT:
             return super().terminal(symbol)
         index, label = self.model.sources[self.vocabulary.symbols.index(symbol)]
         column = self.model.columns[index]
         if label is not None:
-            return f"IF({_is_label(index, column.labels[label])},1,0)", ATOM
+            return self.operation("float", self.is_label(index, label))
         if not column.time:
             return _cell(index), ATOM
         # A sheet counts dates and durations in days.
@@ -112,10 +116,6 @@ def _cell(index: int) -> str:
     from openpyxl.utils import get_column_letter
 
     return f"{get_column_letter(index + 1)}2"
-
-
-def _is_label(index: int, label: str) -> str:
-    return f"EXACT({_cell(index)},{_value(label)})"  # unlike =, it minds the case
 
 
 def _value(label: Any) -> str:

@@ -66,26 +66,21 @@ class TensorSource(TracedSource):
         self.constants: list[float] = []
         self._values: dict[str, float] = {}
 
-    @property
-    def function_name(self) -> str:
-        model = self.model
-        return "transform" if model.is_transform else "class_scores" if model.classes else "predict"
-
     def source(self) -> str:
-        model, library, (names, known) = self.model, self.library, self.read_columns()
+        model, library = self.model, self.library
+        names, known = self.column_names, self.read_labels()
         results = [f"{library}.broadcast_to({each}, X.shape[:1])" for each in self.results()]
         if model.classes:
             results = list(map(self._score, results, model.base_rates))
             results = [f"-{results[0]}", *results] if len(results) == 1 else results
         if known:
-            results = [f"{library}.where({known[0]}, {each}, float('nan'))" for each in results]
-        is_single = self.function_name == "predict"
-        result = results[0] if is_single else f"{library}.stack([{', '.join(results)}], 1)"
+            results = [f"{library}.where({known}, {each}, float('nan'))" for each in results]
+        result = results[0] if model.is_single else f"{library}.stack([{', '.join(results)}], 1)"
         lines = [f"{n} = X[:, {i}]  # {described(model.columns[i])}" for i, n in enumerate(names)]
         body = indent("\n".join([*lines, *self.assignments, f"return {result}"]), "    ")
         text = _FUNCTION + _CLASSIFIER * bool(model.classes)
         return self.preamble.format(self.constants) + text.format(
-            name=self.function_name,
+            name=model.function_name,
             columns=len(names),
             body=body,
             library=library,
@@ -157,4 +152,4 @@ class TorchSource(TensorSource):
     }
 
     def source(self) -> str:
-        return super().source() + _MODULE.format(self.function_name)
+        return super().source() + _MODULE.format(self.model.function_name)

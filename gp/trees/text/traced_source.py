@@ -5,7 +5,8 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, lru_cache, partial
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from gp.trees.symbols import Symbol
@@ -24,16 +25,27 @@ _SIGNS |= {"equal": "==", "not_equal": "!="}
 
 
 class Model(NamedTuple):
-    """Programs of a table's columns: a prediction, features, or the log-odds of classes."""
+    """Programs of a table's columns: predictions, features, or the log-odds of classes."""
 
     programs: Sequence["Program"]
     columns: Sequence["Column"]
     sources: Sequence[tuple[int, int | None]]
     """For each input, its column and, for an indicator, which label it stands for."""
     is_transform: bool = False
-    classes: Sequence[Any] = ()
+    classes: tuple[Any, ...] = ()
     base_rates: Sequence[float] = ()
     """What stands in for log-odds that are not defined."""
+    by_group: Sequence[Mapping[int, Sequence[float]]] = ()
+    """For each program, the inputs that are constants, with a value for each label of a column."""
+
+    @property
+    def is_single(self) -> bool:
+        """Whether it gives one number for a row, and not a row of them."""
+        return len(self.programs) == 1 and not (self.is_transform or self.classes)
+
+    @property
+    def function_name(self) -> str:
+        return "transform" if self.is_transform else "class_scores" if self.classes else "predict"
 
 
 class TracedSource(Source):
@@ -44,40 +56,64 @@ class TracedSource(Source):
     def __init__(self, model: Model) -> None:
         super().__init__(model.programs[0].vocabulary)
         self.model = model
+        self._of_group: dict[Symbol, Expression] = {}
 
     @abstractmethod
     def source(self) -> str:
         """The whole text."""
 
     def results(self) -> list[str]:
-        return [self.expressions(program)[0] for program in self.model.programs]
+        results = []
+        for program, by_group in zip_longest(self.model.programs, self.model.by_group):
+            for op, values in (by_group or {}).items():
+                index, zero = self.model.sources[op][0], self.literal(0.0)
+                symbol = self.vocabulary.symbols[op]
+                terms = [
+                    self.operation(
+                        "where", self.is_label(index, at), self.constant(symbol, v), zero
+                    )
+                    for at, v in enumerate(values)
+                ]
+                self._of_group[symbol] = self.reused(self._reduced("add", terms))
+            results += self.expressions(program)
+        return results
 
-    def read_columns(self) -> tuple[list[str], Expression | None]:
-        """Name each column, and assign the indicators. Also the test that every label is known."""
-        model, names, known = self.model, dict[int, str](), None
+    def leaf(self, symbol: Symbol) -> Writer:
+        write = super().leaf(symbol)
+        return lambda value: self._of_group.get(symbol) or write(value)
+
+    @cached_property
+    def column_names(self) -> list[str]:
+        plain = {index: op for op, (index, _) in enumerate(self.model.sources)}
+        return [
+            self.new_name(column.name) if column.labels else self.inputs[plain[index]]
+            for index, column in enumerate(self.model.columns)
+        ]
+
+    def is_label(self, index: int, label: int) -> Expression:
+        """Whether the column at `index` holds this one of its labels."""
+        code = codes_of(self.model.columns[index].labels)[label]
+        return self.operation("equal", self.name(self.column_names[index]), self.literal(code))
+
+    def read_labels(self) -> str:
+        """Assign the indicators. Returns the test that every label is known, if there are any."""
+        model = self.model
         used = {op for program in model.programs for op in program.row["op"].tolist()}
         for op, (index, label) in enumerate(model.sources):
-            column = model.columns[index]
-            if label is None:
-                names[index] = self.inputs[op]
-                continue
-            if label == 0:
-                names[index] = self.new_name(column.name)
-                tests = [
-                    self.operation("equal", self.name(names[index]), self.literal(code))
-                    for code in codes_of(column.labels)
-                ]
-                is_known = self._all_or_any("logical_or", tests)
-                known = self._all_or_any("logical_and", [*filter(None, [known]), is_known])
-            if op in used:
-                indicator, _ = self.operation("float", tests[label])
+            if label is not None and op in used:
+                indicator, _ = self.operation("float", self.is_label(index, label))
                 self.assignments.append(self.assignment.format(self.inputs[op], indicator))
-        return list(names.values()), known
+        known = [
+            self._reduced("logical_or", [self.is_label(index, at) for at in range(len(labels))])
+            for index, labels in enumerate(column.labels for column in model.columns)
+            if labels
+        ]
+        return self._reduced("logical_and", known)[0] if known else ""
 
-    def _all_or_any(self, operation: str, tests: Sequence[Expression]) -> Expression:
-        result, *others = tests
-        for test in others:
-            result = self.operation(operation, result, test)
+    def _reduced(self, operation: str, operands: Sequence[Expression]) -> Expression:
+        result, *others = operands
+        for operand in others:
+            result = self.operation(operation, result, operand)
             result = self.shortened(result, self.assignments, self.new_name)
         return result
 
@@ -139,7 +175,8 @@ def calls(operations: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     }
 
 
-def codes_of(labels: Sequence[Any]) -> list[float]:
+@lru_cache(maxsize=16)
+def codes_of(labels: tuple[Any, ...]) -> list[float]:
     """The numbers that stand for labels: themselves if all are numbers, or else their positions."""
     with suppress(TypeError, ValueError):
         numbers = list(map(float, labels))
@@ -148,7 +185,7 @@ def codes_of(labels: Sequence[Any]) -> list[float]:
     return list(map(float, range(len(labels))))
 
 
-def legend(labels: Sequence[Any]) -> str:
+def legend(labels: tuple[Any, ...]) -> str:
     """For a comment, and so in ASCII on one line."""
     return ", ".join(f"{c:.15g} is {x!a}" for c, x in zip(codes_of(labels), labels, strict=True))
 
