@@ -4,7 +4,7 @@ Binned means pick the inputs that are worth a closer look, as in sure independen
 shapes are then rated by orthogonal least squares, alone and times a part of the formula (MARS).
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,7 +22,8 @@ from gp.trees.nodes import Nodes
 class Draft(NamedTuple):
     gain: float
     """By how much the loss is expected to fall."""
-    tree: Nodes
+    trees: Callable[[], list[Nodes]]
+    """Most drafts are never wanted, and building one takes longer than rating it."""
 
 
 class _Residuals(NamedTuple):
@@ -56,7 +57,7 @@ class Screen:
         scores = self._binned_gains(residuals, self._multipliers(row)[1]).max(axis=0)
         return np.argsort(-scores, kind="stable")[:count]
 
-    def drafts(self, row: Genes) -> list[Nodes]:
+    def drafts(self, row: Genes) -> Iterator[Nodes]:
         """The formula with one more term, or a few that belong together. The best come first."""
         tree, residuals = row[: row[0]["span"]], self._residuals(row)
         multipliers, values = self._multipliers(row)
@@ -68,7 +69,8 @@ class Screen:
             which, index = divmod(int(place), gains.shape[1])
             drafts += self._with_shape(tree, residuals, index, multipliers[which], values[which])
             drafts += self._with_step(tree, residuals, index, multipliers[which], values[which])
-        return [each.tree for each in sorted(drafts, key=lambda each: -each.gain) if each.gain > 0]
+        for draft in sorted(drafts, key=lambda each: -each.gain):
+            yield from draft.trees() if draft.gain > 0 else ()
 
     def _residuals(self, row: Genes) -> _Residuals:
         formulas, data = self._formulas, self._data
@@ -134,8 +136,8 @@ class Screen:
         beside[_squares(novel) - (novel @ line) ** 2 < tuning.MIN_NOVELTY * _squares(novel)] = 0
         for group in {(0,), (int(alone.argmax()),), (0, int(beside.argmax()))}:
             chosen = sorted(set(group))
-            terms = [build.call("mul", multiplier, shapes[each]) for each in chosen]
-            yield self._extended(tree, terms, novel[chosen], residuals)
+            terms = [shapes[each] for each in chosen]
+            yield from self._extended(tree, multiplier, terms, novel[chosen], residuals)
 
     def _with_step(
         self, tree: Nodes, residuals: _Residuals, index: int, multiplier: Nodes, factor: Floats
@@ -155,12 +157,14 @@ class Screen:
         gains = np.where(allowed, agreement**2 / novelty, 0.0)
         if gains[best := gains.argmax()] > 0:
             build, size = self._build, agreement[best] / novelty[best]
-            jumps = [build.scaled(size, multiplier)]
-            if multiplier[0]["op"] != build.ops.constant:  # the level may jump as well as the slope
-                jumps.append(build.call("add", jumps[0], 1e-3 * size * np.abs(factor).mean()))
-            for jump in jumps:
-                for draft in stepped(tree, jump, index, column[best : best + 2].mean(), build):
-                    yield Draft(gains[best], draft)
+
+            def trees() -> list[Nodes]:
+                jumps, at = [build.scaled(size, multiplier)], column[best : best + 2].mean()
+                if multiplier[0]["op"] != build.ops.constant:  # the level may jump with the slope
+                    jumps.append(build.call("add", jumps[0], 1e-3 * size * np.abs(factor).mean()))
+                return [each for jump in jumps for each in stepped(tree, jump, index, at, build)]
+
+            yield Draft(gains[best], trees)
 
     def _with_products(self, tree: Nodes, residuals: _Residuals) -> Iterator[Draft]:
         """The pair of inputs whose interaction gains most, though neither may matter alone."""
@@ -172,26 +176,35 @@ class Screen:
         inputs = [self._build.input(int(each)) for each in pair]
         terms = [self._build.call("mul", *inputs), *inputs]
         novel = residuals.novel(self._values(terms))
-        yield self._extended(tree, terms[:1], novel[:1], residuals)
-        yield self._extended(tree, terms, novel, residuals)
+        one = self._build.constant(1.0)
+        yield from self._extended(tree, one, terms[:1], novel[:1], residuals)
+        yield from self._extended(tree, one, terms, novel, residuals)
 
     def _extended(
-        self, tree: Nodes, terms: list[Nodes], novel: Floats, residuals: _Residuals
-    ) -> Draft:
-        lengths = np.sqrt(_squares(novel))
-        useful = np.flatnonzero(lengths)
-        if not len(useful):
-            return Draft(0.0, tree)
+        self,
+        tree: Nodes,
+        multiplier: Nodes,
+        terms: list[Nodes],
+        novel: Floats,
+        residuals: _Residuals,
+    ) -> Iterator[Draft]:
+        """With each of the terms times the multiplier, if any of them adds something."""
+        build, lengths = self._build, np.sqrt(_squares(novel))
+        if not len(useful := np.flatnonzero(lengths)):
+            return
         units = novel[useful] / lengths[useful, None]
         agreement = units @ residuals.values
         shares = np.linalg.solve(units @ units.T + 1e-9 * np.eye(len(units)), agreement)
-        added = self._build.linear(shares / lengths[useful], [terms[each] for each in useful])
+
+        def trees() -> list[Nodes]:
+            products = [build.call("mul", multiplier, terms[each]) for each in useful]
+            added = build.linear(shares / lengths[useful], products)
+            with_intercept = build.call("add", added, 1e-9 * float(np.abs(shares).max()))
+            return [build.call("add", tree, with_intercept)]
+
         # Several terms gain more by luck alone.
         luck = (len(useful) - 1) * tuning.LUCK * _squares(residuals.values) / len(self._data)
-        with_intercept = self._build.call("add", added, 1e-9 * float(np.abs(shares).max()))
-        return Draft(
-            float(shares @ agreement - luck), self._build.call("add", tree, with_intercept)
-        )
+        yield Draft(float(shares @ agreement - luck), trees)
 
 
 def _squares(rows: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Forward stepwise regression, whose every model is offered to an archive."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from gp.formulas.baselines import tuning
@@ -17,7 +18,7 @@ def forward_stepwise(start: Candidate, archive: "Archive", in_time: Callable[[],
     while len(path) <= tuning.MAX_STEPS and stalled < tuning.PATIENCE and in_time():
         if path[-1].loss <= archive.criterion.floor:
             break
-        drafts = formulas.padded(archive.screen.drafts(path[-1].row)[: 3 * tuning.DRAFTS])
+        drafts = formulas.padded([*islice(archive.screen.drafts(path[-1].row), 2 * tuning.DRAFTS)])
         distinct = {row.tobytes(): row for row in formulas.simplified(drafts, scaled=True)}
         rows = [row for row in distinct.values() if row[0]["span"] <= formulas.max_size]
         fitted = archive.refiner.polished(

@@ -65,6 +65,7 @@ class formula_mutation(Mutation):
         formulas.evaluator.run(
             fill_library, library, genes, data, formulas.workspace, context.key()
         )
+        few_rows = data._replace(target=data.target[: tuning.EXPONENT_ROWS])
         mutations, shares = zip(*self._weights.shares.items(), strict=True)
         draws, lots = context.rng.random((2, len(genes)))
         chosen = np.searchsorted(np.cumsum(shares), draws)
@@ -77,7 +78,7 @@ class formula_mutation(Mutation):
                 mutation(genes, part[chosen[part] == index], material)
             part = part[to_fit[part]]
             formulas.simplify_parts(genes, part)
-            job = self._bases, data, formulas.workspace, self._tolerances, exponents_key
+            job = self._bases, few_rows, formulas.workspace, self._tolerances, exponents_key
             fit_exponents(genes, part, *job)
 
         formulas.on_rows(change, rows, self._pacer, context)

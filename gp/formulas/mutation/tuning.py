@@ -66,6 +66,7 @@ ROUND_CONSTANT = 0.6
 
 # Exponents.
 EXPONENT_INPUTS = 9
+EXPONENT_ROWS = 128  # enough to round them, and the child is fitted to all rows afterwards
 MAX_EXPONENTS = 30  # the fit's time grows with their square
 LARGEST_EXPONENT = 15.0  # a larger one has run away
 EXPONENT_STEPS = 20  # more than usual, as many parameters start far off
