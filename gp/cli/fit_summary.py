@@ -72,13 +72,13 @@ class FitSummary:
     def _formulas(self) -> Iterator[str]:
         outcome, target = self.model.outcome_, self.rows.target.name
         left_sides = [f"log-odds({target} is {label})" for label in outcome.searched_classes]
-        for left_side, (program, _, constants, digits) in zip(
+        for left_side, (program, _, constants, digits, *_) in zip(
             left_sides or [target], outcome.formulas, strict=True
         ):
             yield f"{left_side} = {program.infix(digits)}"
             texts = [
                 measured(value, error) + " snapped" * snapped
-                for value, error, snapped in constants
+                for value, error, snapped, *_ in constants
                 if error > 0
             ]
             if texts:

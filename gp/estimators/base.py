@@ -23,6 +23,7 @@ from gp.estimators.prediction import outputs
 from gp.estimators.search_space import DEFAULT_FUNCTIONS
 from gp.estimators.training import Training, training_rows
 from gp.formulas.options import Options
+from gp.formulas.result import Formula
 from gp.trees import Program
 
 Function = str | Callable[..., float]
@@ -132,11 +133,11 @@ class SymbolicEstimator(BaseEstimator):
     def _earlier(self) -> Outcome | None:
         return getattr(self, "outcome_", None) if self.warm_start else None
 
-    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
+    def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Training:
         self._check_arguments()
         if earlier := self._earlier:
             return training_rows(self._table(X), y, sample_weight, earlier.inputs)
-        return training_rows(X, y, sample_weight)
+        return training_rows(X, y, sample_weight, groups=groups)
 
     def _check_arguments(self) -> None:
         if self.generations is not None:
@@ -165,5 +166,7 @@ class SymbolicEstimator(BaseEstimator):
         validate_data(self, X, reset=False, skip_check_array=True)
         return table
 
-    def _outputs(self, programs: Sequence[Program], X: Any) -> Floats:
-        return outputs(programs, self._fitted.inputs, self._table(X), self.n_jobs)
+    def _outputs(self, formulas: Sequence[Formula | Program], X: Any) -> Floats:
+        programs = [each.program if isinstance(each, Formula) else each for each in formulas]
+        own = [each.own_constants if isinstance(each, Formula) else {} for each in formulas]
+        return outputs(programs, own, self._fitted.inputs, self._table(X), self.n_jobs)

@@ -14,12 +14,13 @@ from gp.engine.genome import Floats
 from gp.estimators import exports
 from gp.estimators.base import SymbolicEstimator
 from gp.estimators.model import FormulaModel
-from gp.estimators.outcome import Outcome
-from gp.estimators.searching import Searches
-from gp.estimators.training import Training, relative
+from gp.estimators.outcome import Outcome, outcome_of
+from gp.estimators.searching import Searches, Task
+from gp.estimators.training import Training
 from gp.formulas import classification
-from gp.formulas.dataset import Dataset
+from gp.formulas.dataset import Dataset, relative
 from gp.formulas.losses import LogLoss
+from gp.formulas.search.tuning import SEARCHES_IN_FULL
 
 MAX_CLASSES = 100
 
@@ -108,9 +109,11 @@ def search_classes(estimator: SymbolicEstimator, training: Training) -> Outcome:
         )
     sought = range(len(classes)) if len(classes) > 2 else [1]
     data = Dataset(training.columns, positions.astype(float), training.weights)
-    targets = [positions == each for each in sought]
     options = replace(estimator._options(), loss=LogLoss())
-    outcome = Searches(estimator, training.inputs, data, options).run(targets)
+    tasks = [Task(replace(data, target=positions == each), options) for each in sought]
+    share = min(1.0, SEARCHES_IN_FULL / len(tasks))
+    found = Searches(estimator, training.inputs).run(tasks, share)
+    outcome = outcome_of(training.inputs, data, *found)
     totals = np.bincount(positions, data.normalised_weights)
     rates = [float(np.log(totals[each] / np.delete(totals, each).sum())) for each in sought]
     return replace(outcome, classes=classes, base_rates=tuple(rates))

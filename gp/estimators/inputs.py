@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api import types
 
+from gp.engine import checks
 from gp.engine.genome import Floats
 from gp.estimators.frames import Table, as_pandas, column_names, require_finite_rows, row_name
 from gp.formulas.column_units import require_unit
@@ -25,8 +27,16 @@ from gp.trees.program import Program
 
 MAX_LABELS = 100
 
+_NUMERIC = ("integer", "floating", "mixed-integer-float")
 _NUMERAL = re.compile(r"[-+\N{MINUS SIGN}]?[$€£]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%€]?")
 """A number as people write it, such as "1,5" or "12 %"."""
+
+
+class Grouping(NamedTuple):
+    constants: tuple[str, ...] = ()
+    """The names of those that differ among the groups, which formulas read as their last inputs."""
+    numeric: bool = False
+    """Whether the groups' labels were numbers."""
 
 
 class Column(NamedTuple):
@@ -37,9 +47,13 @@ class Column(NamedTuple):
     """Of a column of dates or durations."""
     unit: str = ""
     """Of a column of numbers, if its table stated one."""
+    grouping: Grouping | None = None
+    """Of the column whose labels are groups. It has no indicators."""
 
     @property
     def inputs(self) -> list[str]:
+        if self.grouping:
+            return list(self.grouping.constants)
         return [f"{self.name}={label}" for label in self.labels] or [self.name]
 
     def read(self, cells: pd.Series) -> NDArray[Any]:
@@ -54,9 +68,10 @@ class Column(NamedTuple):
         codes, found = _factorized(cells, self.name)
         positions = pd.Index(self.labels).get_indexer(found)
         if positions.min() < 0:
+            known = f"it knows {', '.join(map(repr, self.labels[:MAX_LABELS]))}"
             raise ValueError(
                 f"column {self.name!r} has the label {found[positions.argmin()]!r}, which was not "
-                f"seen in training; it knows {', '.join(map(repr, self.labels))}"
+                f"seen in training; {'add_groups fits a new group' if self.grouping else known}"
             )
         return positions[codes]
 
@@ -72,8 +87,11 @@ class Inputs:
     """Whether the table was a frame. An array's columns are known only by their positions."""
 
     @classmethod
-    def of(cls, table: Table, labelled: bool) -> "Inputs":
+    def of(cls, table: Table, labelled: bool, groups: Any = None) -> "Inputs":
+        """`groups` is the name or the position of a column."""
         names = column_names(table)
+        if groups is not None:
+            return cls._of_groups(table, labelled, _position_of(groups, names, labelled))
         if isinstance(table, pd.DataFrame):
             units = map(_units(table).get, names, repeat(""))
             columns = tuple(map(_column, names, (cells for _, cells in table.items()), units))
@@ -85,16 +103,49 @@ class Inputs:
         require_distinct(inputs.names)
         return inputs
 
+    @classmethod
+    def _of_groups(cls, table: Table, labelled: bool, index: int) -> "Inputs":
+        frame = pd.DataFrame(table).copy(deep=False)
+        cells = frame.iloc[:, index]
+        frame.isetitem(index, np.zeros(len(frame)))
+        inputs = cls.of(frame, labelled)
+        labels = labels_in(cells, name := inputs.columns[index].name)
+        if len(labels) < 2 or len(inputs.columns) < 2:
+            raise ValueError(f"groups={name!r} needs two groups or more, and another column in X")
+        grouping = Grouping(numeric=types.infer_dtype(cells.astype(object)) in _NUMERIC)
+        columns = list(inputs.columns)
+        columns[index] = Column(name, labels, grouping=grouping)
+        return replace(inputs, columns=tuple(columns))
+
+    def with_groups(self, labels: Sequence[str]) -> "Inputs":
+        return self._with_groups_column(lambda column: column._replace(labels=tuple(labels)))
+
+    def with_group_constants(self, names: Sequence[str]) -> "Inputs":
+        return self._with_groups_column(
+            lambda c: c._replace(
+                grouping=c.grouping and c.grouping._replace(constants=tuple(names))
+            )
+        )
+
+    def _with_groups_column(self, change: Callable[[Column], Column]) -> "Inputs":
+        return replace(self, columns=tuple(change(c) if c.grouping else c for c in self.columns))
+
+    @cached_property
+    def groups(self) -> int | None:
+        """Which column holds them, if any does."""
+        return next((index for index, each in enumerate(self.columns) if each.grouping), None)
+
     @cached_property
     def names(self) -> list[str]:
-        return [name for column in self.columns for name in column.inputs]
+        columns = sorted(self.columns, key=lambda each: each.grouping is not None)
+        return [name for column in columns for name in column.inputs]
 
     @cached_property
     def sources(self) -> list[tuple[int, int | None]]:
         """For each input, its column and, for an indicator, which label it stands for."""
         return [
-            (index, label if column.labels else None)
-            for index, column in enumerate(self.columns)
+            (index, label if column.labels and not column.grouping else None)
+            for index, column in sorted(enumerate(self.columns), key=lambda e: e[0] == self.groups)
             for label in range(len(column.inputs))
         ]
 
@@ -130,7 +181,8 @@ class Inputs:
         numeric = not any(column.labels or column.time for column in self.columns)
         if isinstance(table, np.ndarray) and numeric:
             return as_columns(table, self.names)
-        columns = [self.read(table, index) for index in range(len(self.columns))]
+        frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
+        columns = list(map(Column.read, self.columns, (cells for _, cells in frame.items())))
         rows = aligned_rows(len(self.names), len(table), np.empty(0))[:, : len(table)]
         for row, name, (column, label) in zip(rows, self.names, self.sources, strict=True):
             row[:] = columns[column] if label is None else columns[column] == label
@@ -143,6 +195,20 @@ def require_distinct(names: Sequence[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise ValueError(f"X has {count} columns named {name!r}; give each its own name")
+
+
+def _position_of(groups: Any, names: list[str], labelled: bool) -> int:
+    if isinstance(groups, str):
+        if groups not in names:
+            raise ValueError(
+                f"groups={groups!r} is no column of X. {checks.suggestion(groups, names)}"
+            )
+        return names.index(groups)
+    if not isinstance(groups, Integral):
+        raise TypeError(f"groups must be the name or position of a column of X, not {groups!r:.80}")
+    if labelled and f"x{groups}" in names:
+        return names.index(f"x{groups}")
+    return checks.whole_number("groups", groups, -len(names), len(names) - 1) % len(names)
 
 
 def _units(table: pd.DataFrame) -> dict[str, str]:
@@ -186,6 +252,11 @@ def _factorized(cells: pd.Series, name: str) -> tuple[NDArray[Any], list[str]]:
         row = row_name(cells, codes.argmin())
         raise ValueError(f"column {name!r} has NaN in row {row}; drop or fill such rows")
     return codes, [label_text(label) for label in found]
+
+
+def labels_in(cells: pd.Series, name: str) -> tuple[str, ...]:
+    """In the order in which they first come."""
+    return tuple(dict.fromkeys(_factorized(cells, name)[1]))
 
 
 def label_text(label: Any) -> str:

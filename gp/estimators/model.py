@@ -3,22 +3,22 @@
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from gp.engine import checks
 from gp.estimators import exports
 from gp.estimators.base import SymbolicEstimator
 from gp.estimators.exports import Digits
-from gp.formulas.result import Constant
 
 
 class FormulaModel(SymbolicEstimator):
-    """There is one formula, or one for each of three or more classes."""
+    """There is one formula, or one for each of several targets or of three or more classes."""
 
     @property
     def findings_(self) -> Any:
         """The search's record: its `history`, `stopped_by`, `evaluations` and `seconds`."""
-        return self._by_class(list(self._fitted.findings))
+        return self._by_label(list(self._fitted.findings))
 
     @property
     def loss_(self) -> str:
@@ -37,8 +37,7 @@ class FormulaModel(SymbolicEstimator):
     @property
     def selected_(self) -> Any:
         """The row of `front_` that predicts and is exported."""
-        members = self._fitted.members
-        return self._by_class([members.index(each) for each in enumerate(self._fitted.selected)])
+        return self._by_label(self._fitted.selected_rows)
 
     def select(self, row: int) -> Self:
         """Use this row of `front_` from now on. Negative rows count from the end."""
@@ -51,22 +50,25 @@ class FormulaModel(SymbolicEstimator):
     @property
     def program_(self) -> Any:
         """The formula, as a `Program` of the columns and indicators."""
-        return self._by_class(self._fitted.programs)
+        return self._by_label(self._fitted.programs)
 
     @property
     def constants_(self) -> pd.DataFrame:
         """The formula's numbers in printed order: value, standard error, and whether snapped."""
-        constants = [formula.constants for formula in self._fitted.formulas]
-        table = self._stacked(constants, list(Constant._fields))
+        constants = [
+            [(each.value, each.error, each.snapped, each.unit) for each in formula.constants]
+            for formula in self._fitted.formulas
+        ]
+        table = self._stacked(constants, ["value", "error", "snapped", "unit"])
         return table.astype({"value": float, "error": float, "snapped": bool})
 
     def sympy(self) -> Any:
         """The formula as a SymPy expression, in symbols named after the columns."""
-        return self._by_class([program.sympy() for program in self._fitted.programs])
+        return self._by_label([program.sympy() for program in self._fitted.programs])
 
     def text(self, digits: Digits = "auto") -> Any:
         """The formula as text that `initial` reads back, with `digits` as in `latex`."""
-        return self._by_class(exports.formula_texts(self._fitted, digits))
+        return self._by_label(exports.formula_texts(self._fitted, digits))
 
     def latex(self, digits: Digits = "auto", *, errors: bool = False) -> str:
         r"""The formula for LaTeX's math mode.
@@ -83,13 +85,15 @@ class FormulaModel(SymbolicEstimator):
         """The front as a `tabular`, with the selected size in bold."""
         return exports.front_latex(self._fitted, digits)
 
-    def _by_class(self, values: list[Any]) -> Any:
-        labels = self._fitted.searched_classes
+    def _by_label(self, values: list[Any]) -> Any:
+        labels = self._fitted.labels
         return dict(zip(labels, values, strict=True)) if len(values) > 1 else values[0]
 
     def _stacked(self, groups: list[Any], columns: list[str]) -> pd.DataFrame:
         table = pd.DataFrame([row for group in groups for row in group], columns=columns)
         if len(groups) > 1:
-            labels = self._fitted.classes.repeat([len(group) for group in groups])
-            table.insert(0, "class", labels)
-        return table
+            targets, counts = self._fitted.targets, [len(group) for group in groups]
+            labels = np.repeat(np.array(targets) if targets else self._fitted.classes, counts)
+            table.insert(0, "target" if targets else "class", labels)
+        has_no_units = "unit" in table and not any(table["unit"])
+        return table.drop(columns="unit") if has_no_units else table

@@ -11,7 +11,9 @@ from gp.engine.genome import Floats
 from gp.engine.utils.versions import installed_versions
 from gp.estimators.inputs import Inputs
 from gp.formulas.dataset import Dataset
+from gp.formulas.groups.uncertainty import columns_for
 from gp.formulas.result import Formula, SearchResult
+from gp.formulas.sensitivity import values_of
 from gp.trees.program import Program
 
 _SAMPLE_ROWS = 1000
@@ -21,6 +23,7 @@ class FitSample(NamedTuple):
     """At most 1,000 training rows. For a classifier: positions in `classes_`, and log-odds."""
 
     actual: Floats
+    """With a column for each target, if there are several."""
     predicted: Floats
     """A row for each row of `front_`."""
 
@@ -29,7 +32,7 @@ class FitSample(NamedTuple):
 class Outcome:
     inputs: Inputs
     findings: tuple[SearchResult, ...]
-    """One search's, or one for each of three or more classes."""
+    """One search's, or one for each of several targets or of three or more classes."""
     selected: tuple[int, ...]
     """Which member of each front is in use."""
     seed: int
@@ -44,6 +47,8 @@ class Outcome:
     """Of the packages that made the fit."""
     outliers: tuple[int, ...] = ()
     """The positions in X of the rows that lie far off a formula which fits all the others."""
+    targets: tuple[str, ...] = ()
+    """Their names, if there are several."""
 
     @property
     def formulas(self) -> list[Formula]:
@@ -59,17 +64,43 @@ class Outcome:
         return self.classes.tolist()[-len(self.findings) :]
 
     @property
+    def labels(self) -> list[Any]:
+        """The class or the target that each search is for; empty for one target."""
+        return list(self.targets) or self.searched_classes
+
+    @property
     def members(self) -> list[tuple[int, int]]:
         """For each row of `front_`, its search and its place on that search's front."""
         return [(i, row) for i, each in enumerate(self.findings) for row in range(len(each.front))]
 
+    @property
+    def selected_rows(self) -> list[int]:
+        """The row of `front_` of each formula in use."""
+        return list(map(self.members.index, enumerate(self.selected)))
 
-def fit_sample(data: Dataset, findings: tuple[SearchResult, ...], seed: int) -> FitSample:
-    if findings[0].dropped:
-        data = data.without(np.array(findings[0].outliers, np.int64))
-    rows = np.random.default_rng(seed).choice(
-        len(data), min(len(data), _SAMPLE_ROWS), replace=False
+    @property
+    def selected_chi_squared(self) -> list[float]:
+        rows = self.selected_rows if self.reduced_chi_squared else []
+        return [self.reduced_chi_squared[row] for row in rows]
+
+
+def outcome_of(
+    inputs: Inputs, data: Dataset, findings: tuple[SearchResult, ...], seed: int
+) -> Outcome:
+    """With several targets, the data's has a row for each."""
+    dropped = [row for each in findings if each.dropped for row in each.outliers]
+    rows = np.delete(np.arange(data.columns.shape[1]), dropped)
+    if len(rows) > _SAMPLE_ROWS:
+        rows = np.sort(np.random.default_rng(seed).choice(rows, _SAMPLE_ROWS, replace=False))
+    sample = data if len(rows) == data.columns.shape[1] else data[rows]
+    formulas = [formula for each in findings for formula in each.front]
+    predicted = [
+        values_of(each.program, columns_for(each.program, each.own_constants, sample))
+        for each in formulas
+    ]
+    chosen = tuple(each.chosen for each in findings)
+    if names := formulas[0].program.vocabulary.inputs[len(data.columns) :]:
+        inputs = inputs.with_group_constants(names)
+    return Outcome(
+        inputs, findings, chosen, seed, FitSample(sample.target.T.copy(), np.stack(predicted))
     )
-    sample = data[np.sort(rows)]
-    programs = [formula.program for each in findings for formula in each.front]
-    return FitSample(sample.target, np.stack([program(*sample.columns) for program in programs]))

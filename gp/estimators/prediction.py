@@ -1,6 +1,6 @@
 """Running formulas on a user's table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,11 @@ _MIN_BLOCK_ROWS = 4096
 
 
 def outputs(
-    programs: Sequence[Program], inputs: Inputs, table: Table, n_jobs: int | None
+    programs: Sequence[Program],
+    own_constants: Sequence[Mapping[str, Floats]],
+    inputs: Inputs,
+    table: Table,
+    n_jobs: int | None,
 ) -> Floats:
     """A row of results for each program. Only the inputs that they read are converted."""
     evaluator = programs[0].vocabulary.evaluator()
@@ -57,8 +61,11 @@ def outputs(
             or len(used) == len(checked) == len(inputs.names)
             or np.isfinite(table[rows]).all()
         )
-        block = {op: cells(op, rows) for op in used}
-        for tree, ops, out in zip(trees, reads, results[:, rows], strict=True):
+        block = {op: cells(op, rows) for op in used if inputs.sources[op][0] != inputs.groups}
+        for tree, ops, own, out in zip(trees, reads, own_constants, results[:, rows], strict=True):
+            for name, values in own.items():
+                op = inputs.names.index(name)
+                block[op] = values[columns[inputs.sources[op][0]][rows]]
             places = _places(ops, [block[op] for op in ops])
             job = (tree, evaluator.instructions, len(inputs.names), places, out)
             finite = finite and evaluator.run(_compute, *job)

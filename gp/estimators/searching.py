@@ -8,7 +8,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from gp.engine import checks
@@ -16,10 +15,10 @@ from gp.engine.checkpoints.checkpoint import Checkpoint
 from gp.engine.genome import Genes
 from gp.estimators import starting
 from gp.estimators.inputs import Inputs
-from gp.estimators.outcome import Outcome, fit_sample
-from gp.estimators.search_space import search_space
+from gp.estimators.search_space import formulas_for, search_space
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
+from gp.formulas.fitting.orthogonal import linearised
 from gp.formulas.options import Options
 from gp.formulas.result import SearchResult
 from gp.formulas.search import tuning
@@ -27,83 +26,104 @@ from gp.formulas.search.budget import Budget
 from gp.formulas.search.checkpoint import open_checkpoint, options_in, seed_in
 from gp.formulas.search.first_run import compiling_aside
 from gp.formulas.search.loop import Search
-from gp.formulas.search.refit import refitted
+from gp.formulas.search.refit import curve_fit, refitted
+from gp.formulas.sensitivity import values_of
+from primitives.compiler.jit import clock
 
 if TYPE_CHECKING:
     from gp.estimators.base import SymbolicEstimator
 
 
+class Task(NamedTuple):
+    """What one search is to explain."""
+
+    data: Dataset
+    options: Options
+
+
 class _Job(NamedTuple):
-    target: NDArray[Any]
+    formulas: Formulas
+    data: Dataset
+    options: Options
     earlier: SearchResult | None
     seeds: Genes | None
     checkpoint: Checkpoint | None
 
 
 class Searches:
-    """One search for each target. They share the time."""
+    """One search for each task. They share the time."""
 
-    def __init__(
-        self,
-        estimator: "SymbolicEstimator",
-        inputs: Inputs,
-        data: Dataset,
-        options: Options,
-    ) -> None:
-        self._estimator, self._inputs, self._data = estimator, inputs, data
-        self._options = options
+    def __init__(self, estimator: "SymbolicEstimator", inputs: Inputs) -> None:
+        self._estimator, self._inputs = estimator, inputs
         self._texts = starting.initial_texts(estimator.initial)
         self._seed = _seed(estimator.random_state)
 
-    def run(self, targets: Sequence[NDArray[Any]]) -> Outcome:
+    def run(
+        self, tasks: Sequence[Task], share: float = 1.0
+    ) -> tuple[tuple[SearchResult, ...], int]:
+        """The results and the seed. Each search gets this `share` of the default work."""
         estimator, found = self._estimator, list[SearchResult]()
-        time = None if estimator.max_time is None else estimator.max_time / len(targets)
-        share = min(1.0, tuning.SEARCHES_IN_FULL / len(targets))
+        time = None if estimator.max_time is None else estimator.max_time / len(tasks)
         budget = Budget(estimator.generations, time, share)
         # Candidates overflow all the time, which the user's np.seterr must not make an error of.
         with ExitStack() as held, np.errstate(all="ignore"):
             held.enter_context(_blas().limit(limits=1))  # its threads would change the rounding
-            held.enter_context(compiling_aside(estimator.n_jobs))
-            formulas = search_space(estimator, self._inputs.names, self._data, self._options)
-            for job in self._checked_jobs(formulas, targets, held):
-                found.append(self._run_job(formulas, job, budget))
+            shared = search_space(estimator, self._inputs, tasks[0].options)
+            if shared.structure.unknowns:
+                held.enter_context(compiling_aside(estimator.n_jobs))
+            for job in self._checked_jobs(shared, tasks, held):
+                found.append(self._run_job(job, budget))
                 if found[-1].stopped_by == "interrupt":
                     budget = Budget(generations=0)
-            findings, chosen = tuple(found), tuple(each.chosen for each in found)
-            sample = fit_sample(self._data, findings, self._seed)
-        return Outcome(self._inputs, findings, chosen, self._seed, sample)
+        return tuple(found), self._seed
 
-    def _checked_jobs(
-        self, formulas: Formulas, targets: Sequence[NDArray[Any]], held: ExitStack
-    ) -> list[_Job]:
+    def _checked_jobs(self, shared: Formulas, tasks: Sequence[Task], held: ExitStack) -> list[_Job]:
         """All of them, with their files, so that none is refused after another has run."""
-        estimator, jobs = self._estimator, []
-        earlier = estimator._earlier.findings if estimator._earlier else [None] * len(targets)
-        for index, (target, before) in enumerate(zip(targets, earlier, strict=True)):
+        estimator, jobs = self._estimator, list[_Job]()
+        earlier = estimator._earlier.findings if estimator._earlier else [None] * len(tasks)
+        for index, ((data, options), before) in enumerate(zip(tasks, earlier, strict=True)):
+            formulas = formulas_for(estimator, shared, data, options)
             seeds, checkpoint = starting.seeds_for(formulas, self._texts, before), None
-            if estimator.checkpoint is not None:
+            if estimator.checkpoint is not None and formulas.structure.unknowns:
                 path = os.fspath(estimator.checkpoint) + (f".{index}" if index else "")
                 wanted = None if estimator.random_state is None and index == 0 else self._seed
-                search = (formulas, self._with_target(target), seeds, wanted)
+                search = (formulas, _with_floats(data), seeds, wanted)
                 checkpoint = held.enter_context(open_checkpoint(path, estimator.resume, *search))
-                self._seed = seed_in(checkpoint, self._seed)
-                self._options = options_in(checkpoint, self._options)
-            jobs.append(_Job(target, before, seeds, checkpoint))
+                self._seed, options = (
+                    seed_in(checkpoint, self._seed),
+                    options_in(checkpoint, options),
+                )
+            jobs.append(_Job(formulas, data, options, before, seeds, checkpoint))
         return jobs
 
-    def _run_job(self, formulas: Formulas, job: _Job, budget: Budget) -> SearchResult:
-        estimator, data, seed = self._estimator, self._with_target(job.target), self._seed
+    def _run_job(self, job: _Job, budget: Budget) -> SearchResult:
+        estimator, formulas, seed = self._estimator, job.formulas, self._seed
+        data, options = _with_floats(job.data), job.options
+        if not formulas.structure.unknowns:
+            return curve_fit(formulas, data, formulas.placeholder()[0], seed)
         if job.seeds is not None and estimator.generations == 0:
-            options = replace(self._options, try_relative=False)
+            options = replace(options, try_relative=False)
             search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, options)
             return refitted(search, job.seeds)
         if job.earlier:  # else a warm start would explore just what the last fit did
             seed = _seed(np.random.default_rng([seed, job.earlier.seed]))
-        search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, self._options)
+        started = clock()
+        if data.sigma_parts is not None:
+            pooled, brief = replace(data, groups=None), Budget(tuning.PILOT_GENERATIONS)
+            pilot = Search(formulas, pooled, job.seeds, brief, seed, estimator.n_jobs, options).run(
+                False
+            )
+            program = pilot.front[pilot.chosen].program
+            linear, _ = linearised(lambda rows: values_of(program, list(rows.columns)), data)
+            data = replace(data, weights=linear.weights, sigma=linear.sigma)
+        search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, options)
+        search.started = started
         return search.run(estimator.progress, job.checkpoint)
 
-    def _with_target(self, target: NDArray[Any]) -> Dataset:
-        return replace(self._data, target=np.asarray(target, float))
+
+def _with_floats(data: Dataset) -> Dataset:
+    """A class's target stays a mask until its turn, which spares memory."""
+    return data if data.target.dtype == float else replace(data, target=data.target.astype(float))
 
 
 @cache

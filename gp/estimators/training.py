@@ -10,9 +10,9 @@ from sklearn.utils import column_or_1d
 from gp.engine.genome import Floats
 from gp.estimators.frames import Table, as_pandas, as_table, require_finite_rows, row_name
 from gp.estimators.inputs import Inputs, stray
+from gp.formulas.dataset import relative
 from gp.formulas.table import require_resolved, require_unmasked
 
-_WEIGHT_BITS = 28
 _LARGEST_TARGET = 1e150  # its square must be finite
 _MIN_RANGE = 1e-140  # of the target; the squares of small misses must not round to 0
 
@@ -29,17 +29,14 @@ class Training(NamedTuple):
     """The rows as they were given, for naming one in a message."""
 
 
-def training_rows(X: Any, y: Any, sample_weight: Any, inputs: Inputs | None = None) -> Training:
+def training_rows(
+    X: Any, y: Any, sample_weight: Any, inputs: Inputs | None = None, groups: Any = None
+) -> Training:
     """`inputs` are those of an earlier fit that this one goes on from."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
     X = as_pandas(X)
-    require_unmasked(y, "y")
-    table, target = as_table(X), column_or_1d(y, warn=True)
-    if len(target) != len(table):
-        raise ValueError(
-            f"X and y have inconsistent numbers of samples: {len(table)} and {len(target)}"
-        )
+    table = as_table(X)
     weights = (
         np.ones(len(table))
         if sample_weight is None
@@ -49,22 +46,30 @@ def training_rows(X: Any, y: Any, sample_weight: Any, inputs: Inputs | None = No
         raise ValueError(
             "sample_weight is zero in every row; at least one weight must be above zero"
         )
-    missing = pd.isna(target) & kept
-    require_finite_rows(
-        np.where(kept, target, 0) if target.dtype.kind == "f" else np.where(missing, np.nan, 0),
-        "y",
-        table,
-    )
+    target = kept_target(y, kept, table)
     used = table if kept.all() else table[kept]
-    inputs = inputs or Inputs.of(used, labelled=isinstance(X, pd.DataFrame))
+    inputs = inputs or Inputs.of(used, isinstance(X, pd.DataFrame), groups)
     return Training(
         inputs,
         _encoded(inputs, table, used, kept),
-        target[kept],
+        target,
         relative(weights[kept]),
         kept,
         used,
     )
+
+
+def kept_target(y: Any, kept: NDArray[np.bool_], table: Any, name: str = "y") -> NDArray[Any]:
+    require_unmasked(y, name)
+    is_plain = type(y) in (np.ndarray, pd.Series) and y.ndim == 1 and y.dtype == np.float64
+    target = np.asarray(y) if is_plain else column_or_1d(y, warn=True)  # which is slow
+    if len(target) != len(kept):
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {len(kept)} and {len(target)}"
+        )
+    numbers = target if target.dtype.kind == "f" else np.where(pd.isna(target), np.nan, 0)
+    require_finite_rows(np.where(kept, numbers, 0), name, table)
+    return target[kept]
 
 
 def _encoded(inputs: Inputs, table: Table, used: Table, kept: NDArray[np.bool_]) -> Floats:
@@ -97,12 +102,6 @@ def per_row(name: str, values: Any, rows: int) -> Floats:
         row = row_name(values, array.argmin())
         raise ValueError(f"{name} must not be negative, but row {row} has {array.min()}")
     return array
-
-
-def relative(weights: Floats) -> Floats:
-    """As shares of the largest, rounded so that their scale leaves no trace in the last digits."""
-    fractions, exponents = np.frexp(np.maximum(weights / weights.max(), 1e-290))
-    return np.ldexp(np.rint(np.ldexp(fractions, _WEIGHT_BITS)), exponents - _WEIGHT_BITS)
 
 
 def numeric_target(target: NDArray[Any], table: Any = None) -> Floats:

@@ -9,11 +9,11 @@ from sklearn.base import TransformerMixin
 
 from gp.engine import checks
 from gp.engine.genome import Floats
-from gp.estimators import exports
+from gp.estimators import exports, searching
 from gp.estimators.base import SymbolicEstimator
 from gp.estimators.classifier import search_classes
 from gp.estimators.features import pick_features
-from gp.estimators.searching import Searches
+from gp.estimators.outcome import outcome_of
 from gp.estimators.training import numeric_target
 from gp.formulas.dataset import Dataset
 from gp.trees import PrimitiveSet, Program, Trees
@@ -47,7 +47,10 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
         else:
             data = Dataset(training.columns, numeric_target(y, training.table), training.weights)
             targets = [data.target]
-            outcome = Searches(self, training.inputs, data, self._options()).run(targets)
+            found = searching.Searches(self, training.inputs).run(
+                [searching.Task(data, self._options())]
+            )
+            outcome = outcome_of(training.inputs, data, *found)
         features = pick_features(outcome.findings, data, targets, count, outcome.seed)
         self.outcome_ = replace(outcome, features=features)
         return self

@@ -23,8 +23,6 @@ class Options:
     """Further ones. The two limits above and `Stability` always apply."""
     mutations: Mapping["FormulaMutation", float] = field(default_factory=dict)
     """Further ones, each with the share of the children that it gets."""
-    stated_variance: float = 0.0
-    """The mean squared residual that the user's error bars imply."""
     robust_errors: bool = False
     """Whether standard errors allow for noise that differs among the rows."""
     long_rivals: bool = False

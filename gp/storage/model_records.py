@@ -24,17 +24,48 @@ class TimeScaleRecord(Record):
         TimeScale.read(self.unit, self.origin)
 
 
+class GroupingRecord(Record):
+    constants: tuple[str, ...]
+    numeric: bool
+
+
 class ColumnRecord(Record):
     name: str
     labels: tuple[str, ...]
     time: TimeScaleRecord | None
     unit: str
+    grouping: GroupingRecord | None = None
 
 
 class ConstantRecord(Record):
     value: float
     error: float
     snapped: bool
+    loadings: tuple[float, ...] = ()
+    name: str = ""
+    unit: str = ""
+
+
+class GroupConstantRecord(Record):
+    name: str
+    values: np.ndarray
+    errors: np.ndarray
+    loadings: np.ndarray
+    unit: str
+
+    def __post_init__(self) -> None:
+        self.values, self.errors, self.loadings = (
+            np.asarray(each, float) for each in (self.values, self.errors, self.loadings)
+        )
+
+
+class NoiseRecord(Record):
+    scale: float
+    power: float
+    least: float
+    fitted: float
+    freedom: float
+    is_whole: bool
 
 
 class FormulaRecord(Record):
@@ -42,6 +73,9 @@ class FormulaRecord(Record):
     loss: float
     constants: tuple[ConstantRecord, ...]
     digits: Annotated[int, Meta(ge=1, le=17)] | None = None
+    noise: NoiseRecord | None = None
+    parameters: tuple[ConstantRecord, ...] = ()
+    by_group: tuple[GroupConstantRecord, ...] = ()
 
 
 class SearchRecord(Record):
@@ -55,6 +89,7 @@ class SearchRecord(Record):
     seconds: float
     history: Logbook
     outliers: tuple[int, ...]
+    stated_variance: float = 0.0
 
 
 class SampleRecord(Record):
@@ -83,17 +118,28 @@ class ModelRecord(Record):
     reduced_chi_squared: tuple[float, ...]
     sample: SampleRecord
     outliers: tuple[int, ...]
+    targets: tuple[str, ...] = ()
+
+    @property
+    def formulas(self) -> list[FormulaRecord]:
+        """The selected one of each search."""
+        pairs = zip(self.findings, self.selected, strict=True)
+        return [search.front[row] for search, row in pairs]
 
     @property
     def programs(self) -> list[Program]:
-        """The selected formula of each search."""
-        pairs = zip(self.findings, self.selected, strict=True)
-        return [search.front[row].program for search, row in pairs]
+        return [each.program for each in self.formulas]
 
     @property
     def sources(self) -> list[tuple[ColumnRecord, int | None]]:
-        """For each input of the formulas, its column and, for an indicator, its label's index."""
-        return [(each, at) for each in self.columns for at in range(len(each.labels)) or [None]]
+        """For each input of the formulas but the groups' constants: its column, and for an
+        indicator its label's index."""
+        columns = [each for each in self.columns if not each.grouping]
+        return [(each, at) for each in columns for at in range(len(each.labels)) or [None]]
+
+    @property
+    def groups(self) -> ColumnRecord | None:
+        return next((each for each in self.columns if each.grouping), None)
 
 
 def read_model(kind: str, content: Any) -> ModelRecord:
@@ -105,15 +151,23 @@ def read_model(kind: str, content: Any) -> ModelRecord:
         raise ValueError("`searches` must have formulas, all of one primitive set")
     [vocabulary] = vocabularies
     inputs = [c.name if at is None else f"{c.name}={c.labels[at]}" for c, at in model.sources]
+    groups, targets = model.groups, len(model.targets)
+    own = list(groups.grouping.constants) if groups and groups.grouping else []
+    formulas = [formula for front in fronts for formula in front]
     agreements = {
         "selected": len(model.selected) == len(fronts)
         and all(row < len(front) for row, front in zip(model.selected, fronts, strict=True)),
         "chosen": all(search.chosen < len(search.front) for search in model.findings),
-        "columns": vocabulary.inputs == inputs
+        "columns": vocabulary.inputs == inputs + own
         and vocabulary.output is float
         and vocabulary.types <= {float, bool},
         "structure": vocabulary.structure == TREE and vocabulary.numeric,
-        "classes": model.classes.ndim == 1 and len(fronts) == (classes if classes > 2 else 1),
+        "classes": model.classes.ndim == 1
+        and len(fronts) == (classes if classes > 2 else targets or 1),
+        "targets": model.sample.actual.shape[1:] == (targets,) * bool(targets),
+        "by_group": all(
+            _has_its_groups(each, own, len(groups.labels) if groups else 0) for each in formulas
+        ),
         "base_rates": len(model.base_rates) == len(fronts) * (classes > 1),
         "kind": kind in ("transformer", "classifier" if classes > 1 else "regressor"),
         "features": (kind == "transformer") == bool(model.features),
@@ -124,3 +178,13 @@ def read_model(kind: str, content: Any) -> ModelRecord:
         if not agrees:
             raise ValueError(f"`{name}` does not go with the formulas")
     return model
+
+
+def _has_its_groups(formula: FormulaRecord, names: list[str], groups: int) -> bool:
+    """Whether it has a table for each of the groups' constants that it reads."""
+    inputs, ops = formula.program.vocabulary.inputs, set(formula.program.row["op"].tolist())
+    read = {name for op, name in enumerate(inputs) if op in ops and name in names}
+    return read == {each.name for each in formula.by_group} and all(
+        each.values.shape == each.errors.shape == each.loadings.shape[:-1] == (groups,)
+        for each in formula.by_group
+    )

@@ -1,7 +1,7 @@
 """From a fitted estimator to its record, and back."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import asdict, fields
 from functools import cache
 from inspect import Signature, signature
 from typing import Any, TypeVar
@@ -11,11 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 from gp.engine import checks
 from gp.estimators import SymbolicClassifier, SymbolicRegressor, SymbolicTransformer
 from gp.estimators.base import SymbolicEstimator
-from gp.estimators.inputs import Column, Inputs
+from gp.estimators.inputs import Column, Grouping, Inputs
 from gp.estimators.outcome import FitSample, Outcome
 from gp.estimators.starting import initial_texts
+from gp.formulas.fitting.parameters import Parameter
 from gp.formulas.losses import Loss
-from gp.formulas.result import Constant, Formula, SearchResult
+from gp.formulas.result import Constant, Formula, GroupConstant, Noise, SearchResult
 from gp.formulas.times import TimeScale
 from gp.storage import model_records as records
 from gp.storage.functions import Placeholder, name_of
@@ -34,6 +35,9 @@ _RECORDS: dict[type, type] = {
     SearchResult: records.SearchRecord,
     Formula: records.FormulaRecord,
     Constant: records.ConstantRecord,
+    GroupConstant: records.GroupConstantRecord,
+    Grouping: records.GroupingRecord,
+    Noise: records.NoiseRecord,
     FitSample: records.SampleRecord,
 }
 _COUNTERPARTS = _RECORDS | {record: kind for kind, record in _RECORDS.items()}
@@ -55,7 +59,11 @@ def to_record(model: Any) -> tuple[str, records.ModelRecord]:
 
 
 def from_record(kind: str, record: records.ModelRecord) -> SymbolicEstimator:
-    model = _ESTIMATORS[kind](**record.parameters)
+    model: Any = _ESTIMATORS[kind](**record.parameters)
+    if isinstance(given := record.parameters.get("parameters"), dict):
+        model.parameters = {
+            n: Parameter(**p) if isinstance(p, dict) else p for n, p in given.items()
+        }
     if model.n_jobs is not None:
         checks.whole_number("n_jobs", model.n_jobs, -(2**16))
     model.outcome_ = _copied(Outcome, record, inputs=_copied(Inputs, record))
@@ -71,7 +79,7 @@ def _copied(kind: type[T], source: Any, /, **given: Any) -> T:
 
 def _converted(value: Any) -> Any:
     """An object as its record or a record as its object, also inside a tuple."""
-    if type(value) is tuple:
+    if type(value) is tuple and not (value and type(value[0]) in (float, str)):
         return tuple(map(_converted, value))
     return _copied(_COUNTERPARTS[type(value)], value) if type(value) in _COUNTERPARTS else value
 
@@ -92,5 +100,9 @@ def _saveable(parameters: dict[str, Any], seed: int) -> dict[str, Any]:
     else:
         functions = (tuple if isinstance(functions, tuple) else list)(map(named, functions))
     plain = {name: named(value) for name, value in parameters.items()} | {"functions": functions}
+    if isinstance(given := parameters.get("parameters"), Mapping):
+        plain["parameters"] = {
+            n: asdict(p) if isinstance(p, Parameter) else p for n, p in given.items()
+        }
     plain["initial"] = initial if isinstance(initial, str | None) else initial_texts(initial)
     return plain if parameters["random_state"] is None else plain | {"random_state": seed}

@@ -15,7 +15,7 @@ from gp.formulas.constraints import Constraint
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.editing import enclose
 from gp.formulas.expression.genome import Formulas
-from gp.formulas.expression.structure import Template
+from gp.formulas.expression.template import Template
 from gp.formulas.fitting.parameters import Parameter
 from gp.formulas.losses import Loss
 from gp.formulas.options import Options

@@ -16,7 +16,11 @@ from gp.formulas.baselines import shrinkage, tuning
 from gp.formulas.baselines.shrinkage import LinearFit, Path, fit_linear
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.building import Builder, possible
+from gp.formulas.expression.genome import Formulas
+from gp.formulas.fitting.covariance import covariance_of
+from gp.formulas.fitting.noise import noise_of
 from gp.formulas.fitting.objective import Objective
+from gp.formulas.fitting.uncertainty import Errors, residual_variance, row_variance
 from gp.formulas.result import Constant
 from gp.formulas.selection.description_length import residual_nats
 from gp.trees.nodes import Nodes
@@ -37,14 +41,39 @@ class Rival:
     def is_line(self) -> bool:
         return all(len(term) == 1 for term in self.terms)
 
-    def constants(self, objective: Objective) -> tuple[Constant, ...]:
-        """Those within a term are quantiles or means of an input, and are not fitted."""
-        constant, errors = objective.formulas.ops.constant, []
-        for term, error in zip(self.terms, self.fit.errors.tolist(), strict=False):
-            errors += [error] + [0.0] * np.count_nonzero(term["op"] == constant)
-        values = self.row["value"][self.row["op"] == constant].tolist()
-        errors.append(float(self.fit.errors[-1]))
-        return tuple(map(Constant, values, errors, [False] * len(values)))
+    def errors(self, objective: Objective) -> Errors:
+        """Those of ridge are the Bayesian posterior's, and so include its bias.
+
+        The numbers within a term are quantiles or means of an input, and are not fitted.
+        """
+        formulas, data, fit = objective.formulas, objective.data, self.fit
+        loss, means = formulas.loss.for_linear_models(), formulas.values(self.row, data)
+        sums = means if loss is formulas.loss else np.log(means)
+        roots = loss.for_covariance().linearised(sums, data.target)[0]
+        roots *= np.sqrt(data.normalised_weights)
+        count, rows = len(self.terms), len(data)
+        jacobian = np.zeros((count + 1, rows + count))  # the penalty counts as a row for each term
+        for index, term in enumerate(self.terms):
+            values = formulas.values(term, data)
+            jacobian[index, :rows] = values * roots
+            jacobian[index, rows + index] = values.std() * math.sqrt(fit.penalty * (roots @ roots))
+        jacobian[count, :rows], residuals = roots, None
+        variance = residual_variance(means, data, fit.freedom, formulas.loss)
+        if formulas.options.robust_errors and variance > objective.criterion.floor:
+            own = formulas.loss.equivalent_residuals(means, data.target, data.normalised_weights)
+            residuals = np.append(own * np.sqrt(data.normalised_weights), np.full(count, np.nan))
+        found = covariance_of(jacobian, row_variance(variance, fit.freedom, objective), residuals)
+        nodes = np.flatnonzero(self.row["op"] == formulas.ops.constant).tolist()
+        constants = {node: Constant(float(self.row["value"][node]), 0.0, False) for node in nodes}
+        numbers = [1 + np.count_nonzero(each["op"] == formulas.ops.constant) for each in self.terms]
+        places = np.cumsum([0, *numbers])
+        for place, coefficient, loadings, error in zip(
+            places, fit.coefficients, *found, strict=True
+        ):
+            value = constants[nodes[place]].value  # its sign may have gone to the operator
+            loadings = tuple((loadings if value == coefficient else -loadings).tolist())
+            constants[nodes[place]] = Constant(value, float(error), False, loadings)
+        return Errors(constants, noise_of(means, data, fit.freedom, formulas))
 
     def refitted(self, objective: Objective) -> "Rival":
         """The same terms, with the same ridge, on other rows."""
@@ -53,12 +82,25 @@ class Rival:
 
 
 def rivals_of(objective: Objective) -> list[Rival]:
-    if not objective.formulas.is_free:
+    formulas, data = objective.formulas, objective.data
+    is_plain = data.groups is None and data.sigma_parts is None
+    if not (
+        formulas.is_free
+        and is_plain
+        and possible(linear_model([1.0], [Builder(formulas.ops).input(0)], formulas))
+    ):
         return []
     line, shrunk = sparse_line(objective), shrunk_model(objective)
     if line and shrunk and not shrunk.fit.penalty and _keys(line) == _keys(shrunk):
         line, shrunk = replace(line, nats=min(line.nats, shrunk.nats)), None  # the lasso agrees
     return list(filter(None, (line, sparse_quadratic(objective), shrunk)))
+
+
+def linear_model(coefficients: list[float], terms: list[Nodes], formulas: Formulas) -> Nodes:
+    """Their sum, or for a deviance its exponential."""
+    build, loss = Builder(formulas.ops), formulas.loss
+    total = build.linear(coefficients, terms)
+    return total if loss.for_linear_models() is loss else build.call("exp", total)
 
 
 def _keys(rival: Rival) -> set[tuple[tuple[int, int, float], ...]]:
@@ -160,7 +202,7 @@ def _fitted(terms: list[Nodes], objective: Objective, paths: list[Path]) -> Iter
     for path in paths if len(varying) else ():
         if (fit := fit_linear(values, objective, path, start)) and len(fit.used):
             used, start = [terms[each] for each in varying[fit.used]], fit.predictions
-            row = build.linear(fit.coefficients.tolist(), [*used, build.constant(1.0)])
+            row = linear_model(fit.coefficients.tolist(), [*used, build.constant(1.0)], formulas)
             if np.isfinite(row["value"]).all() and _is_allowed(row, fit, objective):
                 nats = residual_nats(fit.left_out, fit.freedom, objective.criterion)
                 yield Rival(row, used, fit, nats, is_shrunk=True)

@@ -47,7 +47,6 @@ class LinearFit(NamedTuple):
     """The terms whose coefficient is not 0."""
     coefficients: Floats
     """Of those, and then the intercept."""
-    errors: Floats
     penalty: float
     freedom: float
     """The effective number of coefficients."""
@@ -147,18 +146,20 @@ def fit_linear(
     values: Floats, objective: Objective, path: Path, start: Floats | None = None
 ) -> LinearFit | None:
     """`values` has a row for each term, which varies. `start` is a like model's predictions."""
-    data, loss, criterion = objective.data, objective.formulas.loss, objective.criterion
+    data, criterion = objective.data, objective.criterion
+    loss = objective.formulas.loss.for_linear_models()
     target, rows = data.target, len(data)
     level = loss.link(float(data.normalised_weights @ target))
     predictions, fit = np.full(rows, level) if start is None else start, None
     spreads = values.std(axis=1)
     # The weights of a robust loss make a row that is fitted well look like a lever.
-    exact = rows <= tuning.EXACT_LEVERAGE_ROWS and (loss.is_likelihood or loss.is_quadratic)
+    exact = rows <= tuning.EXACT_LEVERAGE_ROWS and bool(
+        loss.is_likelihood or loss.is_quadratic or loss.variance_power
+    )
     for _ in range(1 if loss.is_quadratic else tuning.REWEIGHTINGS):
         roots, residuals = loss.linearised(predictions, target)
         weights, working = data.normalised_weights * roots**2, predictions + residuals
-        information = weights.sum()
-        weights /= information
+        weights /= weights.sum()
         means, mean = values @ weights, working @ weights
         terms = values - means[:, None]
         terms *= np.sqrt(weights)
@@ -184,27 +185,9 @@ def fit_linear(
             break
         solution, slopes, predictions, freedom, left_out = best
         used = np.flatnonzero(slopes)
-        variance = 0.5 / information
-        if not loss.is_likelihood:
-            residuals = loss.equivalent_residuals(predictions, target, data.normalised_weights)
-            variance = data.normalised_weights @ residuals**2
-        variance /= max(rows - freedom * (not loss.is_likelihood), 1)
-        errors = _errors(design, used, solution.penalty, spreads[used], means[used]) * variance**0.5
         coefficients = np.append(slopes[used], mean - slopes @ means)
         settled = fit is not None and abs(left_out - fit.left_out) < tuning.SETTLED * left_out
-        fit = LinearFit(
-            used, coefficients, errors, solution.penalty, freedom, left_out, predictions
-        )
+        fit = LinearFit(used, coefficients, solution.penalty, freedom, left_out, predictions)
         if settled:
             break
     return fit
-
-
-def _errors(
-    design: Design, used: Indices, penalty: float, spreads: Floats, means: Floats
-) -> Floats:
-    """For unit variance. They are those of the Bayesian posterior, and so include the bias."""
-    gram = design.gram[np.ix_(used, used)] + (penalty + tuning.MIN_PENALTY) * np.eye(len(used))
-    covariance, centres = np.linalg.inv(gram), means / spreads
-    slopes = np.sqrt(np.abs(np.diag(covariance))) / spreads
-    return np.append(slopes, math.sqrt(1 + abs(centres @ covariance @ centres)))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gp.formulas.expression.ops import Ops, is_number
+from gp.formulas.expression.ops import Ops, is_number, is_parameter
 from gp.trees.nodes import Integers, Nodes, copy_subtree, put
 from primitives.compiler.jit import inner, int64, kernel
 
@@ -68,9 +68,9 @@ def mark_linear(tree: Nodes, ops: Ops, linear: Integers, wanted: bool) -> None:
         if is_sum(tree[at]["op"], ops):
             at += 1
             continue
-        coefficient = coefficient_of(tree, at, ops)
-        if coefficient >= 0:
-            linear[coefficient] = wanted
+        first = _first_factor(tree, at, ops)
+        if tree[first]["op"] == ops.constant or is_parameter(tree[first]["op"], ops):
+            linear[first] = wanted
         at += tree[at]["span"]
 
 

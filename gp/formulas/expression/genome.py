@@ -1,5 +1,7 @@
 """The genome of a formula search: what it may build, and what its kernels need to know."""
 
+import copy
+import math
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,6 +20,7 @@ from gp.formulas.expression.ops import (
     MAX_ARGUMENTS,
     Ops,
     is_number,
+    is_parameter,
     op_table_of,
     ops_of,
     with_columns,
@@ -32,6 +35,7 @@ from gp.formulas.expression.workspace import (
     Workspace,
 )
 from gp.formulas.fitting.autodiff import KernelData, tile_memory
+from gp.formulas.fitting.parameters import varying_nodes
 from gp.formulas.options import Options
 from gp.trees.genome import Trees
 from gp.trees.nodes import NODE
@@ -59,6 +63,7 @@ class Formulas(Trees):
         is_free: Whether it is algebraic, and any part of a formula may change.
         nonlinear: The ops that a mutation may put a subtree through: not `+ - * /` or a step.
         smooth: Those of them that have no kink.
+        parts: The same for the parts that may change, which lack a template's own functions.
     """
 
     def __init__(self, trees: Trees, options: Options | None = None) -> None:
@@ -78,8 +83,9 @@ class Formulas(Trees):
         self.width = 2 * self.max_size + SLACK
         self.has_constants = symbols[ops.constant].meaning is not None
         self.algebraic = self.has_constants and ABSENT not in (ops.add, ops.mul)
-        if self.structure.size and not (self.algebraic and self.structure.size < self.max_size):
-            raise ValueError(f"{self.structure} needs +, *, constants and a larger max_size")
+        least = self.structure.size + self.structure.unknowns
+        if self.max_size < least:
+            raise ValueError(f"the template has {least} nodes, but max_size is {self.max_size}")
         linear = {ops.add, ops.sub, ops.mul, ops.div, ops.neg}
         functions = (op for op, s in enumerate(symbols) if s.kind is Kind.FUNCTION and s.takes)
         # A threshold has no gradient, so only a scan over the rows can place it.
@@ -90,6 +96,29 @@ class Formulas(Trees):
         self.origins = Origins(options.origins, Builder(ops))
         self._truths = truth_tables(vocabulary, ops) if bool in vocabulary.types else None
         self._memory = _Memory(ops, self.width, bounds)
+        is_limited = self.structure.reserved and self.structure.unknowns
+        self.parts = self._without(self.structure.reserved) if is_limited else self
+        if self.structure.size and self.structure.unknowns and not self.parts.algebraic:
+            raise ValueError("an unknown function needs '+' and '*' in functions, and constants")
+
+    def with_options(self, options: Options) -> "Formulas":
+        """A quick copy. The structure and the limits on nesting must be the same."""
+        other = copy.copy(self)
+        other.options, other.loss, other.structure = options, options.loss, options.structure
+        other.origins = Origins(options.origins, Builder(self.ops))
+        other.parts = other if self.parts is self else self.parts.with_options(options)
+        return other
+
+    def _without(self, reserved: Sequence[int]) -> "Formulas":
+        parts, ops = copy.copy(self), self.ops
+        names = [name for name in Ops.layout.names or () if getattr(ops, name) not in reserved]
+        absent = dict.fromkeys(Ops.layout.names or (), ABSENT)
+        parts.ops = Ops.new(**absent | {name: getattr(ops, name) for name in names})
+        parts.algebraic = self.algebraic and ABSENT not in (parts.ops.add, parts.ops.mul)
+        parts.nonlinear = np.setdiff1d(self.nonlinear, reserved)
+        parts.smooth = np.setdiff1d(self.smooth, reserved)
+        parts._memory, parts.parts = _Memory(parts.ops, self.width, []), parts
+        return parts
 
     @property
     def workspace(self) -> Workspace:
@@ -164,6 +193,23 @@ class Formulas(Trees):
         """How many are fitted, beside the named parameters."""
         return int(np.count_nonzero(row["op"][: row[0]["span"]] == self.ops.constant))
 
+    def bounds(self, row: Genes, node: int) -> tuple[float, float]:
+        """The least and the greatest value of a node. They are equal unless it is fitted."""
+        op, ops = row["op"][node], self.ops
+        if is_parameter(op, ops):
+            return self.structure.parameters[op - ops.first_parameter].bounds
+        return (-math.inf, math.inf) if op == ops.constant else (0.0, 0.0)
+
+    def sharing(self, row: Genes, node: int) -> Indices:
+        """The nodes that hold the same parameter as this one."""
+        if not is_parameter(op := row["op"][node], self.ops):
+            return np.array([node])
+        return np.flatnonzero(row["op"][: row[0]["span"]] == op)
+
+    def varying(self, row: Genes) -> Indices:
+        """Where each parameter that is fitted first stands."""
+        return varying_nodes(row, self.workspace)
+
     def freed(self, genes: Genes) -> Genes:
         """A copy in which fixed numbers are constants like any other."""
         copy = genes.copy()
@@ -204,7 +250,7 @@ class Formulas(Trees):
 
     def simplify_parts(self, parts: Genes, rows: Indices, scaled: bool = False) -> None:
         if self.algebraic:
-            size, memory = (self.max_size - self.structure.size) * scaled, self._memory
+            size, memory = (self.max_size - self.structure.size) * scaled, self.parts._memory
             job = parts, rows, self.op_table, memory.workspace, memory.pool, size
             self.evaluator.run(simplify, *job)
 

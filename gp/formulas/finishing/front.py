@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from gp.engine.genome import Genes
 from gp.formulas.baselines.rivals import Rival
 from gp.formulas.dataset import Dataset
 from gp.formulas.finishing import tuning
-from gp.formulas.finishing.digits import digits_needed
+from gp.formulas.finishing.known_forms import KnownForms
+from gp.formulas.finishing.pareto import Front, pareto_front
+from gp.formulas.finishing.publishing import published
 from gp.formulas.finishing.refinement import Candidate, Refiner
 from gp.formulas.finishing.signs import with_plain_signs
 from gp.formulas.finishing.tidying import tidied
@@ -18,12 +20,12 @@ from gp.formulas.fitting.levenberg_marquardt import Tolerances
 from gp.formulas.fitting.objective import Objective
 from gp.formulas.fitting.uncertainty import Uncertainty
 from gp.formulas.losses import RelativeError
-from gp.formulas.result import Constant, Formula, SearchResult
+from gp.formulas.result import Constant, SearchResult
 from gp.formulas.selection.archive import Archive
 from gp.formulas.selection.choice import Choice, choose, choose_with_outliers, shortest_description
+from gp.formulas.selection.description_length import residual_nats
 from gp.formulas.selection.model_selection import ModelSelection
 from gp.trees.nodes import Integers
-from gp.trees.program import Program
 
 if TYPE_CHECKING:
     from gp.formulas.search.loop import Search
@@ -31,74 +33,96 @@ if TYPE_CHECKING:
 
 def result_of(search: "Search", refit: bool = False) -> SearchResult:
     """In a `refit` the user chose the form, so outliers that count may move every constant."""
-    formulas, selection = search.formulas, search.selection
-    choice, outliers = _final_choice(selection, search.data, refit)
-    dropped, archive = selection.drops_outliers and len(outliers) > 0, choice.archive
-    data = archive.weighted(search.data.without(outliers) if dropped else search.data)
-    uncertainty, sample = Uncertainty(archive.objective), archive.data[: tuning.CHECKED_ROWS]
-    best, refiner, constants = _fitted_to_all(choice, data, refit)
-    rows = {size: each.row for size, each in archive.members.items()} | {int(best[0]["span"]): best}
-    members = [
-        _member(row, _loss_on(data, search, row), each is best, archive)
-        for each in rows.values()
-        for row in [each if each is best and constants else with_plain_signs(each, formulas)]
-    ]
-    front, kept = [], _pareto_front(members, archive.criterion.floor)
-    for row, program, loss, is_best in kept:
-        by = refiner if is_best else archive.refiner
-        # A sample's residuals cannot show which of all the rows are noisy.
-        on_all = by is not archive.refiner and formulas.options.robust_errors
-        listed = (
-            constants
-            if is_best and constants
-            else (Uncertainty(by.objective) if on_all else uncertainty).constants(
-                row, by.objective, by.tolerances
-            )
-        )
-        listed = formulas.origins.with_origins(row, listed)
-        if len(values := _numbers_in(program)) < len(listed):  # an exact law lost its origins
-            listed = tuple(Constant(value, 0.0, snapped=False) for value in values)
-        front.append(Formula(program, loss, listed, digits_needed(row, formulas, sample)))
-    only_sample_exact = search.stopped_by == "target" and len(outliers) and not dropped
+    selection, data = search.selection, search.data
+    is_plain = data.groups is None and data.sigma_parts is None
+    front, archive = _front(search, refit) if is_plain else _front_of_known_forms(search, refit)
+    dropped = selection.drops_outliers and bool(front.outliers)
+    only_sample_exact = search.stopped_by == "target" and front.outliers and not dropped
     return SearchResult(
-        front=tuple(front),
-        chosen=[each.is_best for each in kept].index(True),
-        loss=RelativeError.name if archive.relative else formulas.loss.name,
+        front=front.formulas,
+        chosen=front.chosen,
+        loss=RelativeError.name if archive.relative else search.formulas.loss.name,
         history=search.history,
         stopped_by="patience" if only_sample_exact else str(search.stopped_by),
         evaluations=search.usage.evaluations,
         seconds=search.seconds,
         seed=search.seed,
-        outliers=tuple(outliers.tolist()),
+        outliers=front.outliers,
         dropped=dropped,
+        stated_variance=front.stated_variance,
     )
 
 
-class _Member(NamedTuple):
-    row: Genes
-    program: Program
-    loss: float
-    is_best: bool
+def _front_of_known_forms(search: "Search", refit: bool) -> tuple[Front, Archive]:
+    formulas, archive, data = search.formulas, search.selection.best, search.data
+    chosen, members = _chosen(archive, refit), list(archive.members.values())
+    assert isinstance(chosen, Candidate)
+    kept, _ = pareto_front([e.size for e in members], [e.loss for e in members], 0, 0.0)
+    members, prices = [chosen, *(members[each] for each in kept)], [0.0]
+    if data.sigma_parts is not None and data.groups is None and not archive.exact:
+        # Errors in the inputs bias the search's losses, so the short formulas get a second look.
+        short = (
+            each for each in members if each.size <= chosen.size + tuning.NODES_FOR_A_SECOND_LOOK
+        )
+        prices = [each.nats - residual_nats(each.loss, 0, archive.criterion) for each in short]
+    rows = [with_plain_signs(each.row, formulas) for each in members]
+    return KnownForms(formulas, archive.weighted(data)).front(rows, prices), archive
 
 
-def _member(row: Genes, loss: float, is_best: bool, archive: Archive) -> _Member:
-    formulas, program = archive.formulas, archive.formulas.published(row)
-    if formulas.origins and loss <= archive.criterion.floor:
-        cancelled = formulas.origins.cancelled(row, formulas)
-        program = program if cancelled is None else formulas.program(cancelled)
-    return _Member(row, program, loss, is_best)
+def _front(search: "Search", refit: bool) -> tuple[Front, Archive]:
+    formulas, selection = search.formulas, search.selection
+    choice, outliers = _final_choice(selection, search.data, refit)
+    dropped, archive = selection.drops_outliers and len(outliers) > 0, choice.archive
+    data = archive.weighted(search.data.without(outliers) if dropped else search.data)
+    best, refiner, rival = _fitted_to_all(choice, data, refit)
+    rows = [best if rival else with_plain_signs(best, formulas)] + [
+        with_plain_signs(each.row, formulas)
+        for size, each in archive.members.items()
+        if size != best[0]["span"]
+    ]
+    losses, floor = [_loss_on(data, search, row) for row in rows], archive.criterion.floor
+    cancelled = [
+        formulas.origins.cancelled(row, formulas) if formulas.origins and loss <= floor else None
+        for row, loss in zip(rows, losses, strict=True)
+    ]
+    sizes = [
+        len(formulas.published(row)) if short is None else int(short[0]["span"])
+        for row, short in zip(rows, cancelled, strict=True)
+    ]
+    kept, chosen = pareto_front(sizes, losses, 0, floor)
+    uncertainty, front, sample = Uncertainty(archive.objective), [], archive.data
+    for index in kept:
+        row, by = rows[index], archive.refiner if index else refiner
+        # A sample's residuals cannot show which of all the rows are noisy.
+        on_all = by is not archive.refiner and formulas.options.robust_errors
+        if rival and not index:
+            errors = rival.errors(by.objective)
+        else:
+            errors = (Uncertainty(by.objective) if on_all else uncertainty).of(
+                row, by.objective, by.tolerances
+            )
+        job = losses[index], formulas, list(sample.columns), sample
+        formula = published(row, formulas.program(row), *errors, *job)
+        if (short := cancelled[index]) is not None:  # an exact law that has no need of origins
+            program = formulas.program(short)
+            numbers = program.row["value"][program.row["op"] == formulas.ops.constant].tolist()
+            constants = tuple(Constant(value, 0.0, snapped=False) for value in numbers)
+            formula = formula._replace(program=program, constants=constants)
+        front.append(formula)
+    return Front(tuple(front), chosen, tuple(outliers.tolist()), data.stated_variance), archive
 
 
-def _numbers_in(program: Program) -> list[float]:
-    return program.row["value"][program.row["op"] == program.vocabulary.constant].tolist()
+def _chosen(archive: Archive, refit: bool) -> Candidate | Rival:
+    formula = shortest_description(archive) if refit else choose(archive)
+    if isinstance(formula, Candidate) and not (refit or archive.is_perfect(formula)):
+        return tidied(formula, archive.refiner)
+    return formula
 
 
 def _final_choice(selection: ModelSelection, data: Dataset, refit: bool) -> tuple[Choice, Integers]:
     """With the outliers among all the rows."""
     archive, whole = selection.best, selection.whole
-    formula = shortest_description(archive) if refit else choose(archive)
-    if isinstance(formula, Candidate) and not (refit or archive.is_perfect(formula)):
-        formula = tidied(formula, archive.refiner)
+    formula = _chosen(archive, refit)
     outliers = selection.outliers_among(data, formula.row)
     if selection.drops_outliers if len(outliers) else not selection.has_outliers:
         return Choice(formula, archive), outliers
@@ -111,8 +135,8 @@ def _final_choice(selection: ModelSelection, data: Dataset, refit: bool) -> tupl
 
 def _fitted_to_all(
     choice: Choice, data: Dataset, refit: bool
-) -> tuple[Genes, Refiner, tuple[Constant, ...]]:
-    """The chosen formula with its final constants, what fitted them, and a rival's errors."""
+) -> tuple[Genes, Refiner, Rival | None]:
+    """The chosen formula with its final constants, what fitted them, and itself if a rival."""
     best, archive, held = choice.formula, choice.archive, list(choice.held)
     formulas, refiner = archive.formulas, archive.refiner
     if is_sampled := len(data) > len(archive.data):
@@ -120,7 +144,7 @@ def _fitted_to_all(
         refiner = Refiner(Objective(formulas, smoothed, archive.probes))
     if isinstance(best, Rival):
         best = best.refitted(refiner.objective) if is_sampled else best
-        return best.row, refiner, best.constants(refiner.objective)
+        return best.row, refiner, best
     may_snap, thorough = best.finished, Tolerances(tuning.POLISH_STEPS, tuning.FINAL_TOLERANCE, 0.0)
     [best] = archive.refiner.polished(best.row[None].copy(), thorough) or [best]
     if is_sampled:
@@ -133,7 +157,7 @@ def _fitted_to_all(
     elif not refit:
         best = refiner.with_best_thresholds(best)
     best.row["op"][held] = formulas.ops.constant  # they were fitted, not snapped
-    return best.row, refiner, ()
+    return best.row, refiner, None
 
 
 def _loss_on(data: Dataset, search: "Search", row: Genes) -> float:
@@ -143,21 +167,3 @@ def _loss_on(data: Dataset, search: "Search", row: Genes) -> float:
     predictions = formulas.evaluator.outputs(row, list(data.columns), len(data), search.n_jobs)
     loss = float(np.sum(data.normalised_weights * formulas.loss.per_row(predictions, data.target)))
     return loss if math.isfinite(loss) and np.isfinite(predictions).all() else math.inf
-
-
-def _pareto_front(members: list[_Member], floor: float) -> list[_Member]:
-    """Those that beat all smaller ones. The best is always among them, and none dominates it."""
-    finite = [each for each in members if each.loss < math.inf]  # also outside the sample
-    if not finite:
-        raise ValueError("no formula of these functions is finite on every row")
-    best = min(finite, key=lambda each: (not each.is_best, each.loss))
-    front: list[_Member] = []
-    least = math.inf
-    for member in sorted(finite, key=lambda each: (len(each.program), each is not best, each.loss)):
-        gains = member.loss < least * (1 - tuning.MIN_FRONT_GAIN) and least > floor
-        gains &= not front or len(member.program) > len(front[-1].program)
-        dominates_best = len(member.program) < len(best.program) and member.loss <= best.loss
-        if member is best or (gains and not dominates_best):
-            front.append(member._replace(is_best=member is best))
-            least = member.loss
-    return front

@@ -70,8 +70,8 @@ def without_a_phase(row: Nodes, nodes: Integers, errors: Floats, ops: Ops) -> No
 def rearranged(row: Nodes, formulas: Formulas) -> Nodes:
     """Copies with a factor moved into or out of a bracket, as from a*(b/a + 1) to b + a."""
     drafts = np.repeat(row[None], tuning.REARRANGEMENTS, axis=0)
-    rows = np.arange(len(drafts))
-    formulas.structure.edit(drafts, lambda parts: rearrange_rows(parts, rows, formulas.ops, 0))
+    rows, ops = np.arange(len(drafts)), formulas.parts.ops
+    formulas.structure.edit(drafts, lambda parts: rearrange_rows(parts, rows, ops, 0))
     return drafts
 
 

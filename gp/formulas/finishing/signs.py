@@ -15,7 +15,7 @@ _ODD = ("sin", "tan", "tanh", "asin", "atan", "cube")
 def with_plain_signs(row: Genes, formulas: Formulas) -> Genes:
     """A copy with a - 2*b for -2*b + a, and cos(2*x) for cos(-2*x), as a fit may leave them."""
     genes = row[None].copy()
-    formulas.structure.edit(genes, lambda parts: _move_signs(parts[0], formulas))
+    formulas.structure.edit(genes, lambda parts: _move_signs(parts[0], formulas.parts))
     return genes[0] if formulas.admits(genes)[0] else row.copy()
 
 

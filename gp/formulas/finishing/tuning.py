@@ -5,6 +5,9 @@ POLISH_TOLERANCE = 1e-3  # over the number of rows: far below what the data can 
 FINAL_TOLERANCE = 1e-13  # for the chosen formula, whose digits are shown
 STEPS_ON_ALL_ROWS = 3  # of a large table; the sample's constants are nearly right
 TOLERANCE_ON_ALL_ROWS = 0.01  # over the number of rows
+GROUP_STEPS = 200  # a group with few rows may have a long way to go
+GROUP_TOLERANCE = 1e-8  # over the number of rows
+NODES_FOR_A_SECOND_LOOK = 2  # past the chosen formula's, where inputs have errors
 
 OTHER_POWERS = (0.5, 2.0, -1.0, -0.5)  # that a bracket is tried to
 REARRANGEMENTS = 128  # random ones of an exact formula

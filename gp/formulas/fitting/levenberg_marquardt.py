@@ -32,10 +32,12 @@ class Tolerances(NamedTuple):
     """Stop at a loss this small."""
     projects: bool = True
     """Whether to solve for the linear parameters. From a poor start, that can cancel two terms."""
+    stride: float = math.inf
+    """The most that a step may change a parameter, as a share of its size."""
 
 
 @inner
-def _linearise(
+def linearise(
     tree: Nodes, data: KernelData, workspace: Workspace, cutoff: float, normal: Floats
 ) -> float:
     """The loss, and the normal equations if there are parameters. Gives up on reaching `cutoff`."""
@@ -64,11 +66,13 @@ def _solve_step(equations: Equations, normal: Floats, damping: float) -> float:
 
 
 @inner
-def _move(tree: Nodes, workspace: Workspace, share: float) -> None:
+def _move(tree: Nodes, workspace: Workspace, share: float, stride: float) -> None:
     equations = workspace.equations
     for index in range(equations.count):
-        change = share * equations.step[index] * equations.scales[index]
-        set_parameter(tree, index, tree[equations.nodes[index]]["value"] + change, workspace)
+        value = tree[equations.nodes[index]]["value"]
+        change, most = share * equations.step[index] * equations.scales[index], stride * abs(value)
+        change = math.copysign(most, change) if abs(change) > most > 0 else change
+        set_parameter(tree, index, value + change, workspace)
 
 
 @inner
@@ -80,7 +84,7 @@ def _trial_loss(tree: Nodes, data: KernelData, workspace: Workspace, cutoff: flo
     equations, unsolved = workspace.equations, math.inf
     trial = equations.normal[1]
     for turn in range(3):  # as it is, solved, and as it was if solving did harm
-        loss = _linearise(
+        loss = linearise(
             tree, data, workspace, cutoff * tuning.WORST_TRIAL if turn == 0 else cutoff, trial
         )
         if turn == 0 and loss < math.inf:
@@ -90,9 +94,9 @@ def _trial_loss(tree: Nodes, data: KernelData, workspace: Workspace, cutoff: flo
             gain, unsolved = _solve_step(equations, trial, tuning.MIN_DAMPING), loss
             if not (gain > tuning.LINEAR_GAIN * loss and loss - gain < cutoff):
                 break
-            _move(tree, workspace, 1.0)
+            _move(tree, workspace, 1.0, math.inf)
         elif turn == 1 and unsolved < min(loss, cutoff):
-            _move(tree, workspace, -1.0)  # the solve is exact only for squared error
+            _move(tree, workspace, -1.0, math.inf)  # the solve is exact only for squared error
         else:
             break
     return loss
@@ -127,7 +131,7 @@ def fit_parameters(
                     break
                 damping *= tuning.DAMPING_IN_A_VALLEY
                 continue
-            _move(tree, workspace, 1.0)
+            _move(tree, workspace, 1.0, tolerances.stride)
         tried = _trial_loss(tree, data, workspace, loss)
         if tried < loss:
             loss, damping = tried, max(damping * tuning.DAMPING_AFTER_SUCCESS, tuning.MIN_DAMPING)

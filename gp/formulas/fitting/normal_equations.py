@@ -7,6 +7,7 @@ import numpy as np
 from gp.engine.genome import Floats
 from gp.formulas.expression.workspace import Equations, Workspace
 from gp.formulas.fitting.autodiff import TILE_ROWS, KernelData, add_dots, differentiate, forward
+from gp.formulas.fitting.parameters import find_parameters
 from gp.trees.nodes import Nodes
 from primitives.compiler.addresses import pointer
 from primitives.compiler.jit import inner, kernel
@@ -97,7 +98,8 @@ def invert(equations: Equations, damping: float, out: Floats) -> None:
 
 @kernel
 def jacobian_of(tree: Nodes, data: KernelData, workspace: Workspace) -> Floats:
-    """A row of weighted derivatives for each parameter, after a fit."""
+    """A row of weighted derivatives for each parameter, which it lists in the workspace."""
+    find_parameters(tree, workspace)
     equations, tiles = workspace.equations, workspace.tiles
     out = np.empty((equations.count, len(data.target)))
     for start in range(0, len(data.target), TILE_ROWS):

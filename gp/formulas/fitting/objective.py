@@ -1,6 +1,9 @@
 """The search's fitness: the loss that a formula has once it is simplified and fitted."""
 
 import math
+from collections.abc import Sequence
+from functools import reduce
+from typing import cast
 
 import numpy as np
 
@@ -16,12 +19,15 @@ from gp.formulas.fitting import tuning
 from gp.formulas.fitting.autodiff import KernelData
 from gp.formulas.fitting.levenberg_marquardt import Tolerances, fit_parameters
 from gp.formulas.fitting.normal_equations import jacobian_of
+from gp.formulas.groups.fitting import Groups
 from gp.formulas.selection.description_length import criterion_for
 from gp.formulas.selection.intervals import is_bounded
 from gp.formulas.selection.leave_one_out import optimism
 from gp.formulas.selection.stability import Probes, Stability
 from gp.trees.nodes import Integers, Nodes
 from primitives.compiler.jit import inner, kernel
+
+_NO_STEPS = Tolerances(0, 0.0, 0.0)
 
 
 class Objective(Compiled):
@@ -30,6 +36,7 @@ class Objective(Compiled):
     Attributes:
         data: The rows that it fits.
         probes: Made-up rows between and around those, for constraints to try a formula on.
+            Without them, no constraint penalises.
         criterion: The terms of the description length on this data.
     """
 
@@ -37,9 +44,13 @@ class Objective(Compiled):
     rewrites = True
 
     def __init__(
-        self, formulas: Formulas, data: Dataset, probes: Probes, max_size: int | None = None
+        self,
+        formulas: Formulas,
+        data: Dataset,
+        probes: Probes | None = None,
+        max_size: int | None = None,
     ) -> None:
-        self.formulas, self.data, self.probes = formulas, data, probes
+        self.formulas, self.data, self.probes = formulas, data, cast(Probes, probes)
         self.kernel_data = formulas.kernel_data(data)
         self.criterion = criterion_for(data, formulas)
         self.tolerances = Tolerances(
@@ -48,13 +59,16 @@ class Objective(Compiled):
             self.criterion.floor / tuning.FLOOR_MARGIN,
         )
         self.thread_safe = formulas.threads(None) > 1
-        self._constraints = (Stability(), *formulas.options.constraints)
+        self._constraints = (Stability(), *formulas.options.constraints) if probes else ()
+        self.groups = None if data.groups is None else Groups(formulas, data)
+        self.leader: Genes | None = None
+        """The best formula of the episode that it serves."""
         self._placeholder = formulas.placeholder()
         self._cutoffs = np.full((max_size or formulas.max_size) + 1, math.inf)
 
     def set_cutoffs(self, population: Population) -> None:
         """From now on, give up on a formula that is worse than all these of its size or more."""
-        sizes = population.genes["span"][:, 0]
+        sizes, self.leader = population.genes["span"][:, 0], population.genes[0].copy()
         worst = np.zeros(self.formulas.max_size + 1)
         np.fmax.at(worst, sizes, population.costs[:, 0])
         worst[sizes.max() :] = worst[sizes.max()]
@@ -65,26 +79,33 @@ class Objective(Compiled):
         return self.fit(self.formulas.simplified(genes, scaled=True), self.tolerances)[1]
 
     def losses(self, genes: Genes) -> Floats:
-        """The plain losses of formulas as they stand. The last one's normal equations are kept."""
-        return self._fitted(genes.copy(), Tolerances(0, 0.0, 0.0))[0]
+        """The plain losses of formulas as they stand, but for any constants of groups."""
+        return self._fitted(genes.copy(), _NO_STEPS)[0][0]
+
+    def plain_fit(self, genes: Genes, tolerances: Tolerances) -> Floats:
+        """The losses after a fit with no constraint's penalty, and the same constants for all."""
+        return self._pooled(genes, tolerances, self._cutoffs)[0]
+
+    def linearise(self, row: Genes) -> bool:
+        """Leave the formula's normal equations in the workspace, unless it fails."""
+        return not np.isnan(self.plain_fit(row[None].copy(), _NO_STEPS)[0])
 
     def fit(self, genes: Genes, tolerances: Tolerances) -> tuple[Floats, Floats]:
         """The formulas' plain losses, and their leave-one-out losses with all penalties.
 
         Both are NaN for a formula that fails or is barred by its form.
         """
-        plain, penalised = self._fitted(genes, tolerances)
+        (plain, penalised), variants = self._fitted(genes, tolerances)
         for constraint in self._constraints:
-            penalised = np.asarray(constraint.penalised(genes, penalised, self), np.float64)
+            raised = [constraint.penalised(each, penalised, self) for each in variants]
+            penalised = np.asarray(reduce(np.maximum, raised), np.float64)
         return plain, penalised
 
     def jacobian(self, row: Genes) -> tuple[Integers, Floats]:
         """Where each parameter that varies first stands, and its weighted derivatives by row."""
         formulas, equations = self.formulas, self.formulas.workspace.equations
-        if np.isnan(self.losses(row[None])[0]):  # which else leaves them listed in the workspace
-            return np.arange(0), np.empty((0, len(self.data)))
         jacobian = formulas.evaluator.run(jacobian_of, row, self.kernel_data, formulas.workspace)
-        np.nan_to_num(jacobian, copy=False, posinf=0.0, neginf=0.0)
+        jacobian[~np.isfinite(jacobian)] = 0.0
         return equations.nodes[: equations.count].copy(), jacobian
 
     def is_bounded(self, row: Genes) -> bool:
@@ -93,9 +114,19 @@ class Objective(Compiled):
         job = row, probes.box, probes.op_table, formulas.workspace, np.empty((len(row), 2))
         return formulas.evaluator.run(is_bounded, *job)
 
-    def _fitted(self, genes: Genes, tolerances: Tolerances) -> Floats:
+    def _fitted(self, genes: Genes, tolerances: Tolerances) -> tuple[Floats, Sequence[Genes]]:
+        """Both losses, and the formulas with each set of constants that constraints should see."""
+        if self.groups is None:
+            return self._pooled(genes, tolerances, self._cutoffs), [genes]
+        # The nodes keep the constants that suit all groups, and each group's start from those.
+        pooled = self._pooled(genes, tolerances, np.full_like(self._cutoffs, math.inf))
+        tolerances = tolerances if tolerances.steps else self.tolerances
+        losses, extremes = self.groups.losses(genes, pooled, tolerances, self._cutoffs)
+        return losses, [genes, *extremes]
+
+    def _pooled(self, genes: Genes, tolerances: Tolerances, cutoffs: Floats) -> Floats:
         formulas, admitted = self.formulas, self.formulas.admits(genes)
-        job = self.kernel_data, formulas.workspace, tolerances, self._cutoffs, self.criterion.floor
+        job = self.kernel_data, formulas.workspace, tolerances, cutoffs, self.criterion.floor
         return formulas.evaluator.run(_fit_rows, genes, admitted, self._placeholder, *job)
 
 

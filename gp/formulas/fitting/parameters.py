@@ -7,23 +7,40 @@ any number of nodes may refer to it. Every such node holds the value, so a row s
 import math
 from dataclasses import dataclass
 
+from gp.engine import checks
 from gp.engine.genome import Floats
 from gp.formulas.expression.ops import is_parameter
 from gp.formulas.expression.workspace import MAX_CONSTANTS, Workspace
-from gp.trees.nodes import Nodes
-from primitives.compiler.jit import inner
+from gp.trees.nodes import Integers, Nodes
+from primitives.compiler.jit import inner, kernel
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """Its starting `value`, its bounds, and whether it is fitted at all."""
+    """A named number of a template.
+
+    Args:
+        value: Where its fit starts.
+        low: The least that it may be.
+        high: The greatest.
+        vary: Whether it is fitted at all.
+        per_group: Whether each group has a value of its own. If no parameter says `True`, the data
+            decides for those that do not say `False`.
+    """
 
     value: float
     low: float = -math.inf
     high: float = math.inf
     vary: bool = True
+    per_group: bool | None = None
 
     def __post_init__(self) -> None:
+        for name in ("value", "low", "high"):
+            object.__setattr__(self, name, float(checks.real_number(name, getattr(self, name))))
+        if self.vary not in (True, False) or self.per_group not in (True, False, None):
+            raise TypeError(f"vary and per_group must be True or False, but {self} has another")
+        if self.per_group and self.bounds[0] == self.bounds[1]:
+            raise ValueError("a parameter that is not fitted cannot be per_group")
         if not (math.isfinite(self.value) and self.low <= self.value <= self.high):
             raise ValueError(f"value must be from {self.low} to {self.high}, not {self.value}")
 
@@ -55,6 +72,13 @@ def find_parameters(tree: Nodes, workspace: Workspace) -> None:
     for index in range(size - 1, -1, -1):
         following = index if tiles.wanted[index] else following
         tiles.wanted[index] = following < index + tree[index]["span"]
+
+
+@kernel
+def varying_nodes(tree: Nodes, workspace: Workspace) -> Integers:
+    """`find_parameters`, for Python."""
+    find_parameters(tree, workspace)
+    return workspace.equations.nodes[: workspace.equations.count].copy()
 
 
 @inner

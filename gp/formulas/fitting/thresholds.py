@@ -8,7 +8,7 @@ import numpy as np
 
 from gp.engine.genome import Floats, Genes, Indices
 from gp.formulas.expression.editing import is_sum
-from gp.formulas.expression.ops import Ops
+from gp.formulas.expression.genome import Formulas
 from gp.formulas.fitting.objective import Objective
 
 
@@ -23,25 +23,30 @@ class Threshold(NamedTuple):
 def thresholds_in(row: Genes, objective: Objective) -> Iterator[Threshold]:
     """Those as in `step(x - 6)` and `x > 6`."""
     formulas, seen = objective.formulas, set[float]()
-    places = list(_places(row, formulas.ops))
+    places = list(_places(row, formulas))
     for node, other, sign in places:
         if (value := float(row["value"][node])) not in seen:
             seen.add(value)
             nodes = np.array([each[0] for each in places if row["value"][each[0]] == value])
+            if row["op"][node] != formulas.ops.constant:
+                if len(formulas.sharing(row, node)) > len(nodes):
+                    continue  # it has a gradient elsewhere
+                nodes = formulas.sharing(row, node)
             flips = sign * formulas.values(row[other:], objective.data)
             if threshold := _best(row, nodes, flips, objective):
                 yield threshold
 
 
-def _places(row: Genes, ops: Ops) -> Iterator[tuple[int, int, int]]:
+def _places(row: Genes, formulas: Formulas) -> Iterator[tuple[int, int, int]]:
     """Each threshold's node, the subtree that it is compared with, and -1 if they are added."""
-    kinds = row["op"][: row[0]["span"]]
-    for at in np.flatnonzero(np.isin(kinds, (ops.step, ops.greater, ops.less))).tolist():
+    kinds, ops = row["op"][: row[0]["span"]].tolist(), formulas.ops
+    tests = ops.step, ops.greater, ops.less
+    for at in (at for at, op in enumerate(kinds) if op in tests):
         top = at + 1 if kinds[at] == ops.step else at
         if top == at or is_sum(kinds[top], ops):
             pair = top + 1, top + 1 + int(row[top + 1]["span"])
             for node, other in (pair, pair[::-1]):
-                if kinds[node] == ops.constant:
+                if np.less(*formulas.bounds(row, node)):
                     yield node, other, -1 if kinds[top] == ops.add else 1
 
 
@@ -55,6 +60,8 @@ def _best(row: Genes, nodes: Indices, flips: Floats, objective: Objective) -> Th
         sides.append((losses * data.normalised_weights)[order])
     lows, highs = flips[order][:-1], flips[order][1:]
     losses = np.cumsum(sides[1])[:-1] + np.cumsum(sides[0][::-1])[::-1][1:]
+    least, most = formulas.bounds(row, nodes[0])
+    lows, highs = lows.clip(least), highs.clip(max=most)
     usable = (lows < highs) & np.isfinite(losses + lows + highs)
     if not usable.any():
         return None

@@ -9,6 +9,7 @@ import numpy as np
 
 from gp.engine import checks
 from gp.engine.genome import Floats
+from gp.formulas.dataset import Dataset
 from primitives.compiler.addresses import call_loop
 from primitives.compiler.jit import kernel, source_stamp
 from primitives.compiler.loops import raise_failure
@@ -68,6 +69,8 @@ class Loss:
     """The power of the residual that `value` grows as, unless it is a likelihood."""
     is_quadratic = False
     """Whether one step of least squares fits a linear model."""
+    variance_power: float | None = None
+    """For a deviance: the power of the mean that the target's variance grows as."""
     is_robust = False
     """Whether an outlier sways it so little that it needs no warning."""
     complexity_price = 1.0
@@ -82,6 +85,8 @@ class Loss:
         return checks.described(self)
 
     def check_target(self, target: Floats) -> None:
+        if self.is_quadratic:
+            return
         low, high = self.valid_targets
         if (wrong := target[(target < low) | (target > high)]).size:
             raise ValueError(f"y must be from {low} to {high} for {self.name}, not {wrong[0]:g}")
@@ -94,9 +99,9 @@ class Loss:
                 "Take away its value for a perfect prediction, as a deviance does"
             )
 
-    def weighted(self, weights: Floats, target: Floats) -> Floats:
-        """The rows' weights under this loss, given the user's."""
-        return weights
+    def weighted(self, data: Dataset) -> Dataset:
+        """With the rows' weights under this loss, given the user's."""
+        return data
 
     def smoothed(self, target: Floats) -> Floats:
         """What parameters are fitted to. Stated losses are against the target itself."""
@@ -111,6 +116,10 @@ class Loss:
     def for_covariance(self) -> "Loss":
         """A loss whose weights give the covariance of the parameters."""
         return self if self.is_likelihood else SquaredError()
+
+    def for_linear_models(self) -> "Loss":
+        """The same loss of a sum of terms. If its link is another, that is the logarithm."""
+        return self
 
     def per_row(self, predictions: Floats, target: Floats) -> Floats:
         return _on_rows(self._functions.value, predictions, target)
@@ -144,9 +153,10 @@ class Loss:
             roots, residuals = self.linearised(predictions + shift, target)
             return roots**2 * residuals
 
-        band = 2.2 * float(np.median(np.abs(target - predictions))) * len(target) ** -0.25
-        if self.is_quadratic or not band:
-            return target - predictions
+        residuals = target - predictions
+        if self.is_quadratic or not (median := float(np.median(np.abs(residuals)))):
+            return residuals
+        band = 2.2 * median * len(target) ** -0.25
         curvature = float(weights @ (score(-band) - score(band))) / (2 * band)
         return score(0.0) / curvature if curvature > 0 else np.full(len(target), math.inf)
 
@@ -193,9 +203,10 @@ class SquaredError(Loss):
 
 
 def _is_ours(function: RowFunction) -> bool:
-    """Whether it is the package's and holds no value of a run's, so that its loop can be kept."""
+    """Whether it is the package's and has a name of its own, so that its loop can be kept."""
     in_package = getattr(function, "__module__", "").startswith(__package__)
-    return in_package and not getattr(function, "__closure__", None)
+    is_named = "<locals>" not in getattr(function, "__qualname__", "<locals>")
+    return in_package and is_named
 
 
 @lru_cache

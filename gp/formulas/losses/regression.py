@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from gp.engine.genome import Floats
-from gp.formulas.dataset import relative_weights
+from gp.formulas.dataset import Dataset
 from gp.formulas.losses.base import Loss, RowFunction, SquaredError
 
 
@@ -18,10 +18,10 @@ class RelativeError(SquaredError):
 
     name = "relative_error"
 
-    def weighted(self, weights: Floats, target: Floats) -> Floats:
-        if not target.any():
+    def weighted(self, data: Dataset) -> Dataset:
+        if not data.target.any():
             raise ValueError("loss='relative_error' needs a y that is not 0 in every row")
-        return weights * relative_weights(target)
+        return data.with_relative_errors()
 
 
 class AbsoluteError(Loss):

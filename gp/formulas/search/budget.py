@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from gp.formulas.dataset import Dataset
 from gp.formulas.search import tuning
 
 
@@ -19,12 +20,14 @@ class Usage:
     stalled: int = 0
     """The episodes since then."""
 
-    def plus(self, generations: int, evaluations: int, rows: int) -> "Usage":
+    def plus(self, generations: int, evaluations: int, sample: Dataset) -> "Usage":
+        cost = 1 + len(sample) / tuning.ROWS_PER_WORK
+        cost *= 1 if sample.groups is None else tuning.WORK_WITH_GROUPS
         return replace(
             self,
             generations=self.generations + generations,
             evaluations=self.evaluations + evaluations,
-            work=self.work + (generations + 1) * (1 + rows / tuning.ROWS_PER_WORK),
+            work=self.work + (generations + 1) * cost,
         )
 
     def after_episode(self, improved: bool) -> "Usage":

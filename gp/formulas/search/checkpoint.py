@@ -43,13 +43,17 @@ def open_checkpoint(
         "the columns": str(formulas.vocabulary.inputs),
         "X": f"{len(data)} rows with checksum {digest(*data.columns).split()[-1]}",
         "y": digest(data.target),
-        "the weights": digest(data.weights),
+        "the weights": digest(
+            data.weights, *(e for e in (data.groups, data.sigma_parts) if e is not None)
+        ),
         "functions": " ".join(symbol.label for symbol in symbols if symbol.takes)
         + "".join(f", with {each}" for each in extras),
         "max_size": str(formulas.max_size),
         "constants": str(formulas.has_constants),
         "the limits on nesting and arguments": digest(nesting.forbidden, nesting.numbers_only),
-        "loss": formulas.loss.name + ", or relative if better" * options.try_relative,
+        "loss": formulas.loss.name
+        + f" of power {formulas.loss.variance_power}" * bool(formulas.loss.variance_power)
+        + ", or relative if better" * options.try_relative,
         "initial": "None" if seeds is None else str([str(formulas.program(row)) for row in seeds]),
         "random_state": None if seed is None else str(seed),
     }
@@ -110,7 +114,9 @@ def restore(search: "Search", checkpoint: Checkpoint) -> None:
             raise checkpoint.refusal("its formulas are not made of these functions")
         members = [Candidate(row, *score) for row, score in zip(rows, scores, strict=True)]
         now = archive.objective.losses(rows)
-        if not np.allclose(now, [member.loss for member in members], 1e-6, archive.criterion.floor):
+        # Groups' constants are not kept, and fitting them again ends a little way off.
+        same = np.isclose(now, [member.loss for member in members], 1e-6, archive.criterion.floor)
+        if not (same.any() if archive.objective.groups else same.all()):
             raise checkpoint.refusal(
                 "a function or the loss has changed, as its formulas now score differently"
             )

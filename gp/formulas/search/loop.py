@@ -105,7 +105,7 @@ class Search:
         if selection.to_improve.exact and not unexplained and self.usage.stalled >= patience:
             return "target"
         seconds = self._seconds_needed + 0.5 * self._archiving_seconds
-        stated = self.formulas.options.stated_variance
+        stated = self.data.stated_variance
         is_misfit = 0 < tuning.POOR_CHI_SQUARED * stated < selection.best.best.loss
         return self.budget.reason_to_stop(
             self.usage, seconds, is_misfit or bool(stated and unexplained)
@@ -124,7 +124,7 @@ class Search:
         )
         try:
             for state in episode:
-                self.usage = before.plus(state.generation, state.evaluations, len(plan.sample))
+                self.usage = before.plus(state.generation, state.evaluations, plan.sample)
                 shown = replace(state, generation=self.usage.generations)
                 progress.update(shown, budget.share_spent(self.usage, self.seconds))
         except KeyboardInterrupt:

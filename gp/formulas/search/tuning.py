@@ -32,8 +32,10 @@ EPISODES_FOR_OUTLIERS = 3  # more, in which a term may yet explain them
 
 DEFAULT_WORK = 2400.0  # a few seconds
 ROWS_PER_WORK = 200  # a generation costs 1, and 1 more for each this many rows
+WORK_WITH_GROUPS = 2.0  # times that
 MIN_WORK = DEFAULT_WORK / 4  # a default search that gets nowhere stops after this
 PATIENCE_IN_WORK = 2  # and this many times the work that its last improvement took
 POOR_CHI_SQUARED = 2.0  # for each row; above it, a default search does not stop early
 SEARCHES_IN_FULL = 2  # more, as for many classes, share the work of this many
+PILOT_GENERATIONS = 20  # for the slopes that turn errors in the inputs into weights
 CONCLUDING_SECONDS = 0.03  # kept back from `max_time` for the front

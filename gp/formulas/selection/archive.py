@@ -7,7 +7,7 @@ import numpy as np
 
 from gp.engine.genome import Genes
 from gp.formulas.baselines.screening import Screen
-from gp.formulas.dataset import Dataset, relative_weights
+from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.neighbours import rearranged, with_other_powers, without_a_function
 from gp.formulas.finishing.refinement import Candidate, Refiner
@@ -62,9 +62,7 @@ class Archive:
 
     def weighted(self, data: Dataset) -> Dataset:
         """With errors counted as here."""
-        if not self.relative:
-            return data
-        return data.weighted(data.weights * relative_weights(data.target))
+        return data.with_relative_errors() if self.relative else data
 
     def seeds(self) -> Genes:
         """The members, with all their constants free again."""
@@ -74,12 +72,16 @@ class Archive:
     def offer(self, genes: Genes) -> None:
         """Fit these formulas to the archive's rows, finish the most promising, keep the best."""
         formulas, before = self.formulas, self.best if self.members else None
+        earlier = dict(self.members)
         self._consider(genes.copy())
         if not self.members:
             raise ValueError("no formula to start from is finite and meets the constraints")
-        if formulas.algebraic and self.best is not before and not (self.noisy or self.exact):
-            drafts = with_other_powers(formulas.freed(self.best.row), formulas.ops)
-            self._consider(formulas.simplified(drafts, scaled=True))
+        if formulas.algebraic and not (self.noisy or self.exact):
+            new = [each for size, each in self.members.items() if each is not earlier.get(size)]
+            for each in sorted(new, key=lambda each: each.nats)[: tuning.RESHAPED_PER_OFFER]:
+                if each.nats < self.best.nats + tuning.RESHAPING_REACH:
+                    drafts = with_other_powers(formulas.freed(each.row), formulas.ops)
+                    self._consider(formulas.simplified(drafts, scaled=True))
         while formulas.algebraic and self.best is not before and self.exact:
             before = self.best
             self._consider(self._shorter_equivalents(before))

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp.formulas.baselines.rivals import Rival, rivals_of, sparse_line
-from gp.formulas.expression.building import Builder
+from gp.formulas.baselines.rivals import Rival, linear_model, rivals_of, sparse_line
 from gp.formulas.expression.editing import inner_constants, is_linear
 from gp.formulas.finishing.refinement import Candidate, Refiner
 from gp.formulas.fitting.objective import Objective
@@ -42,7 +41,7 @@ def choose(archive: Archive) -> Candidate | Rival:
     for rival in rivals_of(archive.objective):
         entries.append(_Entry(rival.nats + intercept, _length(rival), rival))
     best = min(entries, key=lambda entry: entry.nats)
-    if not formulas.options.stated_variance:  # with error bars, any significant gain is wanted
+    if not archive.data.stated_variance:  # with error bars, any significant gain is wanted
         shorter = [entry for entry in entries if entry.length <= best.length]
         best = min(shorter, key=lambda entry: _cost_to_a_reader(entry, archive))
     chosen = best.formula
@@ -58,7 +57,7 @@ def _undisguised(chosen: Candidate, archive: Archive) -> Candidate:
     constants that all but cancel do.
     """
     shorter = [each for each in archive.members.values() if each.size < chosen.size]
-    if not (
+    if archive.objective.groups or not (
         _is_ill_conditioned(chosen, archive.objective)
         or any(has_peak(chosen, each.row, archive) for each in shorter)
     ):
@@ -124,13 +123,14 @@ def _cost_to_a_reader(entry: _Entry, archive: Archive) -> float:
 
 def _as_candidate(rival: Rival, searched: Candidate, archive: Archive) -> Candidate | Rival:
     """A model that is not shrunk is a formula like any other, and may do without its intercept."""
-    formulas, refiner, build = archive.formulas, archive.refiner, Builder(archive.formulas.ops)
+    formulas, refiner = archive.formulas, archive.refiner
     same = np.array_equal(formulas.inputs_in(rival.row), formulas.inputs_in(searched.row))
     if rival.is_line and same and is_linear(searched.row, formulas.ops):
         return searched
     row, coefficients = rival.row, rival.fit.coefficients.tolist()
-    if abs(coefficients[-1]) < tuning.IDLE_INTERCEPT * rival.fit.errors[-1]:
-        row = build.linear(coefficients[:-1], rival.terms)
+    intercept = rival.errors(archive.objective).constants[len(row) - 1]
+    if abs(intercept.value) < tuning.IDLE_INTERCEPT * intercept.error:
+        row = linear_model(coefficients[:-1], rival.terms, formulas)
     fitted = refiner.polished(formulas.padded([row]))
     return refiner.snapped(fitted[0])._replace(finished=True) if fitted else rival
 
@@ -139,7 +139,7 @@ def _exact_line(searched: Candidate, archive: Archive) -> Candidate:
     """Where an input has two values, any function of it is as exact as the line."""
     formulas, columns = archive.formulas, archive.data.columns
     is_binary = [len(np.unique(columns[each])) < 3 for each in formulas.inputs_in(searched.row)]
-    if not any(is_binary) or is_linear(searched.row, formulas.ops):
+    if archive.objective.groups or not any(is_binary) or is_linear(searched.row, formulas.ops):
         return searched
     line = sparse_line(archive.objective)
     for fitted in archive.refiner.polished(formulas.padded([line.row] if line else [])):
@@ -188,6 +188,8 @@ def _lead_holds(
     That is tried if they give most of the lead, or always when it is `in_doubt`.
     """
     formulas, data = archive.formulas, archive.data
+    if data.groups is not None:  # the nodes do not hold the groups' constants
+        return True
     gains = row_losses(chosen.row, archive) - row_losses(challenger.row, archive)
     ordinary, suspects = np.split(
         np.argsort(gains),

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gp.engine.genome import Floats
 from gp.formulas.dataset import Dataset
-from gp.formulas.expression.editing import find_hidden_factors
+from gp.formulas.expression.editing import find_hidden_factors, is_sum
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.ops import Ops
 from gp.formulas.selection import tuning
@@ -98,7 +98,10 @@ def _form_nats(tree: Nodes, ops: Ops, criterion: Criterion) -> float:
             nats += tuning.NESTING_NATS * (index < curved_until)
             curved_until = max(curved_until, index + tree[index]["span"])
         if op == ops.square or op == ops.sqrt:
-            nats += tuning.NESTED_POWER_NATS * (index < max(curved_until, raised_until))
+            has_sum = False
+            for inside in range(index + 1, index + tree[index]["span"]):
+                has_sum |= is_sum(tree[inside]["op"], ops)
+            nats += tuning.NESTED_POWER_NATS * has_sum * (index < max(curved_until, raised_until))
             raised_until = max(raised_until, index + tree[index]["span"])
         is_new = op < ops.constant
         for earlier in range(index if is_new else 0):

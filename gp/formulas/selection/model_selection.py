@@ -12,7 +12,7 @@ from gp.formulas.expression.genome import Formulas
 from gp.formulas.options import Options
 from gp.formulas.selection import tuning
 from gp.formulas.selection.archive import Archive
-from gp.formulas.selection.outliers import has_peak, outliers_of, suspects_of
+from gp.formulas.selection.outliers import has_peak, outliers_in, suspects_of
 from gp.formulas.selection.stability import probes_for
 from gp.trees.nodes import Integers
 
@@ -104,7 +104,7 @@ class ModelSelection:
         Faults may have kept the search from any good formula. With `keep_suspects`, it can go on
         without the suspects, though that counts for nothing until they are confirmed.
         """
-        if not self._options.outliers:
+        if not self._options.outliers or self._sample.groups is not None:  # then only at the end
             return
         seeds, known = np.concatenate([each.seeds() for each in self.archives]), [self.trimmed]
 
@@ -117,7 +117,8 @@ class ModelSelection:
         if len(suspects):
             known.append(trimmed_of(suspects))
             trial = _better_of(known[-1].archives)
-            outliers = outliers_of(trial.best.row, self._formulas, trial.weighted(self._sample))
+            sample = trial.weighted(self._sample)
+            outliers = outliers_in(self._formulas.values(trial.best.row, sample), sample)
         if len(outliers) or not keep_suspects or _better_of(self.whole).exact:
             suspects = outliers
         self.trimmed = trimmed_of(suspects)._replace(confirmed=len(outliers) > 0)
@@ -127,7 +128,7 @@ class ModelSelection:
         best, confirmed = self.best, self.has_outliers
         if not (confirmed or (self._options.outliers and len(data) > len(self._sample))):
             return np.arange(0)
-        rows = outliers_of(chosen, self._formulas, best.weighted(data), confirmed)
+        rows = outliers_in(self._formulas.values(chosen, data), best.weighted(data), confirmed)
         if confirmed or not len(rows):
             return rows
         # Where the prediction is what is wild, the fault is the formula's.
@@ -148,9 +149,13 @@ class ModelSelection:
 def _better_of(archives: list[Archive]) -> Archive:
     """The one with relative errors only if that is clearly better."""
     plain, other = archives[0], archives[-1]
-    if other is plain or plain.exact or other.total_nats > plain.total_nats - tuning.RELATIVE_LEAD:
+    if other is plain or (lead := plain.total_nats - other.total_nats) < tuning.RELATIVE_LEAD:
         return plain
-    mean_square = np.sum(other.data.normalised_weights * other.data.target**2)
-    return (
-        other if math.sqrt(other.best.loss / mean_square) < tuning.LARGEST_RELATIVE_ERROR else plain
+    error = math.sqrt(
+        other.best.loss / np.sum(other.data.normalised_weights * other.data.target**2)
     )
+    if plain.exact and error < tuning.EXACT_RELATIVE_ERROR:
+        return plain
+    # Where a few rows hold all of the plain loss, a spike for each would pass for a law.
+    is_far_ahead = lead > tuning.RELATIVE_LEAD_PER_ROW * len(other.data)
+    return other if error < tuning.LARGEST_RELATIVE_ERROR or is_far_ahead else plain

@@ -9,7 +9,6 @@ import numpy as np
 
 from gp.engine.genome import Floats, Genes
 from gp.formulas.dataset import Dataset
-from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.refinement import Candidate
 from gp.formulas.selection import tuning
 from gp.formulas.selection.archive import Archive
@@ -21,11 +20,10 @@ def suspects_of(archive: Archive, data: Dataset) -> Integers:
     formulas, most = archive.formulas, len(data) // tuning.ROWS_PER_OUTLIER
     # The best formula may hide a faulty row by fitting it, but some smaller one will not fit it.
     sets = [
-        _above_a_gap(_squared_residuals(member.row, formulas, data), tuning.SUSPECT, math.inf)
-        for member in archive.members.values()
+        suspects_in(formulas.values(member.row, data), data) for member in archive.members.values()
     ]
     # Faults of many sizes leave no gap until the worst are gone.
-    squares = _squared_residuals(archive.best.row, formulas, data)
+    squares = _squared_residuals(formulas.values(archive.best.row, data), data)
     worst = np.argsort(-squares)[:most]
     rows, votes = np.unique(np.concatenate(sets), return_counts=True)
     suspects = rows[np.argsort(-votes, kind="stable")]
@@ -34,14 +32,18 @@ def suspects_of(archive: Archive, data: Dataset) -> Integers:
     return np.sort(suspects[:most])
 
 
-def outliers_of(row: Genes, formulas: Formulas, data: Dataset, confirmed: bool = False) -> Integers:
+def suspects_in(predictions: Floats, data: Dataset) -> Integers:
+    return _above_a_gap(_squared_residuals(predictions, data), tuning.SUSPECT, math.inf)
+
+
+def outliers_in(predictions: Floats, data: Dataset, confirmed: bool = False) -> Integers:
     """The rows that lie far off a formula which fits all the others evenly.
 
     Once faults are `confirmed`, it need not fit them evenly.
     """
     return np.sort(
         _above_a_gap(
-            _squared_residuals(row, formulas, data),
+            _squared_residuals(predictions, data),
             tuning.GROSS,
             math.inf if confirmed else tuning.HEAVY_TAIL,
         )
@@ -69,11 +71,12 @@ def row_losses(row: Genes, archive: Archive) -> Floats:
     return data.normalised_weights * formulas.loss.per_row(formulas.values(row, data), data.target)
 
 
-def _squared_residuals(row: Genes, formulas: Formulas, data: Dataset) -> Floats:
+def _squared_residuals(predictions: Floats, data: Dataset) -> Floats:
     """Weighted. Rounding counts as a little noise in every row."""
     with np.errstate(all="ignore"):
-        scale = np.median(np.abs(data.target)) or 1.0
-        squares = (formulas.values(row, data) - data.target) / scale
+        middle = len(data) // 2
+        scale = np.partition(np.abs(data.target), middle)[middle] or 1.0
+        squares = (predictions - data.target) / scale
         return data.normalised_weights * (squares**2 + 1e-18 * (1 + (data.target / scale) ** 2))
 
 

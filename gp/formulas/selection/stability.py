@@ -187,7 +187,7 @@ def _wiggle(tree: Nodes, probes: Probes, workspace: Workspace) -> float:
             if before * after <= 0:
                 swing -= tuning.EXPECTED_TURN * max(abs(before), abs(after))
             share = max(swing, 0.0) ** 2 / probes.variance
-            total += share if share < 1 else 1.0
+            total += min(share, 1.0) if path < math.inf else 0.0  # a law may have a narrow domain
     return total * _SWEEP / max(probes.gap_rows, 1)
 
 

@@ -9,7 +9,7 @@ BUILT_IN_NATS = dict.fromkeys(("+", "-", "*", "neg"), NUMBER_NATS)
 BUILT_IN_NATS |= {"/": 1.7, "square": 2.0, "sqrt": 2.5}  # so that a line wins a tie with a curve
 BUILT_IN_NATS |= dict.fromkeys(("step", "if_then_else"), 7.0)  # any row may be the threshold
 NESTING_NATS = 2.0  # for a function within another
-NESTED_POWER_NATS = 1.3  # for a square or a root within another, or within a function
+NESTED_POWER_NATS = 1.3  # for a bracket's square or root within another, or within a function
 INPUT_PRICE = 0.6  # of the nats that name which inputs are used; their nodes pay the rest
 HIDDEN_PRICE = 1.0  # of a constant's nats, for a factor of 1 in a noisy fit
 NODE_PRICE = 0.4  # of a node's nats, since many trees give nearly the same function
@@ -42,12 +42,16 @@ TRUSTED_ERROR = 0.03  # of the variance; formulas that leave less are let off: l
 
 # The archive.
 FINISHED_PER_OFFER = 4  # finishing takes many fits
+RESHAPED_PER_OFFER = 3  # new members whose brackets are tried to other powers
+RESHAPING_REACH = 25.0  # nats behind the best, that doing without two constants can make up
 SAVING_PER_CONSTANT = 6.0  # nats that finishing may save
 CONSTANTS_SAVED = 3  # at most, unless the fit is exact
 NOISY_ERROR = 0.01  # of the variance; a best formula that leaves more is far from being a law
 
 # Relative errors.
 RELATIVE_LEAD = 2.0  # nats by which they must describe the data better
+RELATIVE_LEAD_PER_ROW = 4.0  # that wins whatever the error; a skewed table of prices gives about 1
+EXACT_RELATIVE_ERROR = 1e-4  # that rounding may leave in the small values of an exact fit
 LARGEST_RELATIVE_ERROR = 0.15  # past this, weighting would cost the large values too much
 
 # Outliers. Sizes are in root mean squares of the other rows' residuals.

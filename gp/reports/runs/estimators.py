@@ -9,9 +9,10 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from gp.engine.genome import Floats
+from gp.estimators.diagnostics import notes_on_fits
 from gp.estimators.outcome import Outcome
 from gp.estimators.training import numeric_target
-from gp.formulas.goodness import on_chi_squared
+from gp.formulas.result import Formula
 from gp.formulas.table import require_unmasked
 from gp.reports.formatting import loss_name
 from gp.reports.runs.diagnostics import on_held_out, on_outliers, on_time_scales, r_squared
@@ -27,29 +28,30 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
     check_is_fitted(model)
     outcome: Outcome = model.outcome_
     X, y = _checked(model, held_out)
-    samples, confusions, remarks = {}, {}, on_time_scales(model.time_scales_)
+    remarks = on_time_scales(model.time_scales_)
     if outcome.outliers:
         counting = "" if outliers else " Rows are counted from 0."
-        dropped = outcome.findings[0].dropped
+        dropped = any(each.dropped for each in outcome.findings)
         remarks.append(on_outliers(outliers or outcome.outliers, dropped) + counting)
-    if outcome.reduced_chi_squared:
-        remarks += filter(
-            None, [on_chi_squared(model.reduced_chi_squared_, len(outcome.sample.actual))]
-        )
-    if is_classifier(model):
-        confusions = _confusions(model, X, y)
-    elif not len(outcome.classes):
-        samples["training"] = _sample(*outcome.sample)
-        if y is not None:
-            samples["held-out"] = _sample(numeric_target(y, X), _predictions(model, X))
-            fitted = samples["training"].r_squared[model.selected_]
+    remarks += [note for _, note in notes_on_fits(outcome)]
+    labels = list(outcome.targets) or [f"Log-odds of class {e}" for e in outcome.searched_classes]
+    fits, start = [], 0
+    for index, (search, selected) in enumerate(
+        zip(outcome.findings, outcome.selected, strict=True)
+    ):
+        members, samples = slice(start, start := start + len(search.front)), {}
+        if not len(outcome.classes):
+            actual = outcome.sample.actual.reshape(-1, len(outcome.findings))[:, index]
+            samples["training"] = _sample(actual, outcome.sample.predicted[members])
+        if samples and y is not None:
+            actual = numeric_target(y.reshape(len(y), -1)[:, index], X)
+            samples["held-out"] = _sample(actual, _predictions(model, search.front, X))
             rows = X.index if isinstance(X, pd.DataFrame) else range(len(y))
-            remarks += on_held_out(fitted, numeric_target(y), model.predict(X), rows)
-    labels = [f"Log-odds of class {each}" for each in outcome.searched_classes] or [""]
-    fits = [
-        Fit(*each, samples, outcome.reduced_chi_squared)
-        for each in zip(labels, outcome.findings, outcome.selected, strict=True)
-    ]
+            [predicted] = model._outputs([search.front[selected]], X)
+            remarks += on_held_out(samples["training"].r_squared[selected], actual, predicted, rows)
+        chi_squared = outcome.reduced_chi_squared[members]
+        fits.append(Fit(labels[index] if labels else "", search, selected, samples, chi_squared))
+    confusions = _confusions(model, X, y) if is_classifier(model) else {}
     first, reasons = fits[0], [each.stopped_by for each in outcome.findings]
     settings = {"estimator": type(model), **model.get_params(), "random_state": outcome.seed}
     return Run(
@@ -92,15 +94,17 @@ def _checked(model: Any, held_out: Any) -> tuple[Any, Any]:
         raise ValueError(f"held_out needs a model that predicts, not a {type(model).__name__}")
     require_unmasked(held_out[1], "held_out's y")
     X, y = held_out[0], np.asarray(held_out[1])
-    if y.shape not in ((len(X),), (len(X), 1)):
+    targets = list(model.outcome_.targets)
+    if targets and isinstance(held_out[1], pd.DataFrame) and set(targets) <= set(held_out[1]):
+        y = held_out[1][targets].to_numpy()
+    if y.shape not in ([(len(X), len(targets))] if targets else [(len(X),), (len(X), 1)]):
         raise ValueError(f"held_out has {len(X)} rows in X, but y has the shape {y.shape}")
-    return X, y.ravel()
+    return X, y if targets else y.ravel()
 
 
-def _predictions(model: Any, X: Any) -> Iterator[Floats]:
-    programs = [formula.program for formula in model.findings_.front]
-    for start in range(0, len(programs), _FORMULAS_AT_ONCE):
-        yield from model._outputs(programs[start : start + _FORMULAS_AT_ONCE], X)
+def _predictions(model: Any, front: Sequence[Formula], X: Any) -> Iterator[Floats]:
+    for start in range(0, len(front), _FORMULAS_AT_ONCE):
+        yield from model._outputs(front[start : start + _FORMULAS_AT_ONCE], X)
 
 
 def _sample(actual: Floats, predictions: Iterable[Floats]) -> Sample:
@@ -115,7 +119,7 @@ def _sample(actual: Floats, predictions: Iterable[Floats]) -> Sample:
 
 def _confusions(model: Any, X: Any, y: Any) -> dict[str, Confusion]:
     outcome: Outcome = model.outcome_
-    rows = [outcome.members.index(each) for each in enumerate(outcome.selected)]
+    rows = outcome.selected_rows
     log_odds = outcome.sample.predicted[rows]
     predicted = log_odds[0] > 0 if len(rows) == 1 else log_odds.argmax(axis=0)
     classes = outcome.classes.tolist()

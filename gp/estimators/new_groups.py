@@ -1,0 +1,51 @@
+"""Fitting the constants of further groups to a model's formulas, whose shared constants stay."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from gp.formulas.dataset import Dataset
+from gp.formulas.expression.genome import Formulas
+from gp.formulas.expression.template import Template
+from gp.formulas.finishing.known_forms import KnownForms
+from gp.formulas.fitting.parameters import Parameter
+from gp.formulas.groups.uncertainty import GroupUncertainty
+from gp.formulas.options import Options
+from gp.formulas.result import Formula
+from gp.trees import PrimitiveSet, Trees
+from gp.trees.nodes import MAX_DEPTH
+
+
+def with_new_groups(
+    formula: Formula, data: Dataset, options: Options, parameters: Mapping[str, Parameter]
+) -> Formula:
+    """The data's groups follow the formula's own. `parameters` have the bounds, if any."""
+    if not formula.by_group:
+        return formula
+    assert formula.noise is not None
+    program, starts = formula.program, {}
+    for name, values in formula.own_constants.items():
+        known = parameters.get(name, Parameter(0.0))
+        starts[name] = replace(known, value=float(np.median(values)), per_group=True)
+    functions = {each.label: each.meaning for each in program.vocabulary.symbols if each.takes}
+    pset = PrimitiveSet(
+        program.vocabulary.inputs[: len(data.columns)], functions, constants=(-2, 2)
+    )
+    template = Template(Trees(pset).vocabulary, str(program), starts, {})
+    options = replace(options, structure=template, outliers=None)
+    formulas = Formulas(Trees(pset, template.size, MAX_DEPTH), options)
+    [fitted] = KnownForms(formulas, data).front([*formulas.placeholder()]).formulas
+    if fitted.own_constants.keys() != starts.keys():
+        raise ValueError(f"a new group's best constants do not keep to {list(options.constraints)}")
+    own = {name: fitted.own_constants[name] for name in starts}
+    added = GroupUncertainty(program, own, data, options.loss).own(formula.constants, formula.noise)
+    joined = (
+        old._replace(
+            values=np.append(old.values, new.values),
+            errors=np.append(old.errors, new.errors),
+            loadings=np.vstack((old.loadings, new.loadings)),
+        )
+        for old, new in zip(formula.by_group, added, strict=True)
+    )
+    return formula._replace(by_group=tuple(joined))
