@@ -38,6 +38,15 @@ class Errors(StrEnum):
     CLASSICAL = "classical"
 
 
+class Language(StrEnum):
+    C = "c"
+    EXCEL = "excel"
+    JAX = "jax"
+    TORCH = "torch"
+    PYTHON = "python"
+    LATEX = "latex"
+
+
 def _show_version(wanted: bool) -> None:
     if wanted:
         show(f"gp-evolve {version('gp-evolve')}")
@@ -60,21 +69,44 @@ def _names(text: str) -> object:
 @app.command(epilog="Example: python -m gp fit pipes.csv --target drop --time 30 --save pipes.json")
 def fit(
     table: Annotated[Path, typer.Argument(metavar="TABLE", help=_TABLE)],
-    target: Annotated[str, option("The column to explain.", "NAME")],
+    target: Annotated[list[str], option("The column to explain. Repeat it for several.", "NAME")],
     use: Annotated[list[str] | None, _names("The only inputs.")] = None,
     drop: Annotated[list[str] | None, _names("Columns to leave out.")] = None,
     categorical: Annotated[
         list[str] | None, _names("Columns whose cells are labels, whatever they look like.")
     ] = None,
     sigma: Annotated[
-        str | None, option("The column of the target's error bars, which is then no input.", "NAME")
+        list[str] | None,
+        option("The column of each target's error bars, which is then no input.", "NAME"),
     ] = None,
+    sigma_x: Annotated[
+        list[str] | None, option("An input, and the column of its error bars.", "NAME=NAME")
+    ] = None,
+    groups: Annotated[
+        str | None, option("A column whose groups share one form, but not every constant.", "NAME")
+    ] = None,
+    template: Annotated[
+        str | None,
+        option('What is known, such as "a*exp(-k*t)" or "exp(-k*t)*f(p, q)".', "FORMULA"),
+    ] = None,
+    parameter: Annotated[
+        list[str] | None,
+        option("One of the template's, such as k=0.5 or k=0.5,low=0,per_group.", "NAME=START"),
+    ] = None,
+    increasing: Annotated[list[str] | None, _names("Inputs with which it never falls.")] = None,
+    decreasing: Annotated[list[str] | None, _names("Inputs with which it never rises.")] = None,
+    min_output: Annotated[float | None, option("The least that it may give.", "NUMBER")] = None,
+    max_output: Annotated[float | None, option("The most that it may give.", "NUMBER")] = None,
     task: Annotated[
         Task | None, option("By default, a target of text or of two values is classified.")
     ] = None,
     held_out: Annotated[
         float | None,
-        option("The share of rows kept for testing. By default 0.25, or 0 under 40 rows.", "SHARE"),
+        option(
+            "The share of rows kept for testing. By default 0.25, but 0 under 40 rows, with a "
+            "template or with groups.",
+            "SHARE",
+        ),
     ] = None,
     functions: Annotated[
         str | None, option('What formulas are made of, such as "+ - * / sqrt".', "NAMES")
@@ -82,9 +114,13 @@ def fit(
     loss: Annotated[
         str | None,
         option(
-            "How errors count: auto, squared_error, relative_error, absolute_error or huber.",
+            "How errors count: auto, squared_error, relative_error, absolute_error, huber, poisson, "
+            "gamma or tweedie.",
             "NAME",
         ),
+    ] = None,
+    tweedie_power: Annotated[
+        float | None, option("Of the mean, that the variance grows as. By default 1.5.", "POWER")
     ] = None,
     outliers: Annotated[
         Outliers | None,
@@ -118,6 +154,7 @@ def fit(
     outputs.check({"the table": table}, resume)
 
     from gp.cli.fit import fit_table
+    from gp.cli.knowledge import Knowledge, pairs
     from gp.cli.selection import Roles
     from gp.tables.dialect import Dialect
 
@@ -125,12 +162,25 @@ def fit(
     return fit_table(
         table,
         Dialect(encoding, decimal, sheet, date_format, header),
-        Roles(target, use or [], drop or [], categorical or [], sigma, task),
+        Roles(
+            target,
+            use or [],
+            drop or [],
+            categorical or [],
+            sigma or [],
+            task,
+            dict(pairs("--sigma-x", sigma_x or [])),
+            groups,
+        ),
+        Knowledge(
+            template, parameter or [], increasing or [], decreasing or [], min_output, max_output
+        ),
         held_out,
         seed,
         _given(
             **settings,
             loss=loss,
+            tweedie_power=tweedie_power,
             outliers=outliers and outliers.value,
             errors=errors and errors.value,
             class_weight="balanced" if balanced else None,
@@ -150,6 +200,10 @@ def predict(
     probabilities: Annotated[
         bool, option("Add each class's probability.", None, "--probabilities")
     ] = False,
+    interval: Annotated[
+        float | None,
+        option("Add the ends of an interval for a new observation, at 0.95 say.", "LEVEL"),
+    ] = None,
     output: Annotated[
         Path | None,
         file_option("Write a .csv, .tsv or .xlsx file, not to the screen.", "--output", "-o"),
@@ -175,8 +229,25 @@ def predict(
 
     dialect = Dialect(encoding, decimal, sheet, date_format, header)
     write_predictions(
-        *predictions(model, table, dialect, keep or [], probabilities), output, as_json
+        *predictions(model, table, dialect, keep or [], probabilities, interval), output, as_json
     )
+
+
+@app.command(epilog="Example: python -m gp export pipes.json --to c -o pipes.c")
+def export(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from fit --save.")],
+    to: Annotated[Language, option("The language.")],
+    output: Annotated[
+        Path | None, file_option("Write a file, not to the screen.", "--output", "-o")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a saved model's formula as source code."""
+    check_outputs({"--output": output}, {"the model": model})
+
+    from gp.cli.export import export_model
+
+    export_model(model, to.value, output, as_json)
 
 
 @app.command(epilog="Example: python -m gp run queens --size 50 --report queens.html")

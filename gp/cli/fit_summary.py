@@ -13,11 +13,14 @@ from sklearn.metrics import accuracy_score, r2_score
 
 import gp
 from gp.cli.selection import FEWEST_TO_SPLIT, Selection
-from gp.formulas.goodness import on_chi_squared
+from gp.estimators.diagnostics import notes_on_fits
+from gp.formulas.result import Constant, Formula
 from gp.reports import formatting
 from gp.reports.runs import diagnostics
 from gp.reports.runs.estimators import run_of_model
 from gp.trees.text.latex import measured
+
+_GROUPS_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,10 @@ class FitSummary:
 
     def facts(self) -> dict[str, Any]:
         model, rows, programs = self.model, self.rows, self.model.outcome_.programs
-        formulas = dict(zip(model.outcome_.searched_classes, programs, strict=False))
+        formulas = dict(zip(model.outcome_.labels, programs, strict=False))
         return {
             "task": "classification" if rows.classify else "regression",
-            "target": rows.target.name,
+            "target": list(model.outcome_.targets) or rows.target.name,
             "inputs": list(rows.inputs),
             "time_scales": model.time_scales_,
             "formula": formulas if len(programs) > 1 else programs[0],
@@ -40,6 +43,9 @@ class FitSummary:
             "size": sum(map(len, programs)),
             "classes": model.classes_ if rows.classify else None,
             "constants": model.constants_.to_dict("records"),
+            "parameters": model.parameters_.reset_index().to_dict("records")
+            if self._is_named
+            else [],
             "measure": "accuracy" if rows.classify else "r2",
             "fitted_score": self._scores[0],
             "held_out_score": self._scores[1],
@@ -59,39 +65,63 @@ class FitSummary:
 
     def lines(self) -> list[str]:
         formulas = [f"  {line}" for line in self._formulas()]
-        ending = (
-            f"The search had seed {self.model.seed_}. {formatting.stop_reason(self._stopped_by)}."
-        )
+        ending = f"{formatting.stop_reason(self._stopped_by)}."
+        if self.model.outcome_.findings[0].history:
+            ending = f"The search had seed {self.model.seed_}. {ending}"
         return ["", *formulas, "", *self._quality(), self._rows_fitted(), *self._notes, ending]
 
     def report(self, path: Path) -> None:
         held_out = self.rows.examples(self.held) if self.held.any() else None
         run: Any = run_of_model(self.model, held_out, self._outliers)
-        gp.report(run, path, title=f"A formula for {self.rows.target.name}")
+        gp.report(run, path, title=f"A formula for {self._names}")
+
+    @property
+    def _names(self) -> str:
+        return " and ".join(str(each.name) for each in self.rows.targets)
+
+    @property
+    def _is_named(self) -> bool:
+        """Whether a template or groups give constants names."""
+        return any(each.parameters or each.by_group for each in self.model.outcome_.formulas)
 
     def _formulas(self) -> Iterator[str]:
-        outcome, target = self.model.outcome_, self.rows.target.name
-        left_sides = [f"log-odds({target} is {label})" for label in outcome.searched_classes]
-        for left_side, (program, _, constants, digits, *_) in zip(
-            left_sides or [target], outcome.formulas, strict=True
-        ):
-            yield f"{left_side} = {program.infix(digits)}"
-            texts = [
-                measured(value, error) + " snapped" * snapped
-                for value, error, snapped, *_ in constants
-                if error > 0
-            ]
-            if texts:
+        outcome = self.model.outcome_
+        left_sides = [f"log-odds({self._names} is {label})" for label in outcome.searched_classes]
+        left_sides = left_sides or [str(each.name) for each in self.rows.targets]
+        for left_side, formula in zip(left_sides, outcome.formulas, strict=True):
+            yield f"{left_side} = {formula.program.infix(formula.digits)}"
+            for each in formula.parameters:
+                yield f"  {each.name} = {_with_error(each)}"
+            texts = [_with_error(each) for each in formula.constants if each.error or each.unit]
+            if len(texts) > len(formula.parameters):
                 yield f"  constants with standard errors: {', '.join(texts)}"
+            yield from self._groups(formula)
+
+    def _groups(self, formula: Formula) -> Iterator[str]:
+        inputs = self.model.outcome_.inputs
+        if inputs.groups is None:
+            return
+        if not formula.by_group:
+            yield "  No constant differs among the groups."
+            return
+        labels = inputs.columns[inputs.groups].labels
+        for index, label in enumerate(labels[:_GROUPS_SHOWN]):
+            texts = (
+                f"{e.name} = {_with_error(Constant(e.values[index], e.errors[index], False, unit=e.unit))}"
+                for e in formula.by_group
+            )
+            yield f"  {self.rows.groups} {label}: {', '.join(texts)}"
+        if len(labels) > _GROUPS_SHOWN:
+            yield f"  and {len(labels) - _GROUPS_SHOWN:,} more groups, which --json lists"
 
     def _quality(self) -> list[str]:
-        measure = "Accuracy" if self.rows.classify else "R²"
+        measure = "Accuracy" if self.rows.classify else "Mean R²" if self.rows.targets[1:] else "R²"
         fitted, tested = (None if each is None else formatting.share(each) for each in self._scores)
         lines = [f"{measure} on the fitted rows: {fitted}"]
         if tested is not None:
             lines.insert(0, f"{measure} on the held-out rows: {tested}")
-        if self.rows.sigma is not None:
-            chi_squared = formatting.number(self.model.reduced_chi_squared_, 3)
+        if self.rows.sigma:
+            chi_squared = formatting.number(self.model.outcome_.selected_chi_squared, 3)
             lines.append(f"Chi-squared per degree of freedom: {chi_squared}")
         if self.model.loss_ == "relative_error":
             lines.append("The target spans decades, so the fit counts relative errors.")
@@ -103,7 +133,9 @@ class FitSummary:
         start = "The formula, as printed and saved, was fitted on"
         if held:
             return f"{start} {used} drawn at random; {held:,} were held out."
-        why = f" (under {FEWEST_TO_SPLIT} are too few to hold any out)" * (count < FEWEST_TO_SPLIT)
+        why = f" (under {FEWEST_TO_SPLIT} are too few to hold any out)" * (
+            count < FEWEST_TO_SPLIT and not self._is_named
+        )
         return f"{start} {'all ' * (not self._dropped)}{used}{why}."
 
     @cached_property
@@ -113,7 +145,7 @@ class FitSummary:
 
     @property
     def _dropped(self) -> bool:
-        return self.model.outcome_.findings[0].dropped
+        return any(each.dropped for each in self.model.outcome_.findings)
 
     @cached_property
     def _used(self) -> NDArray[np.bool_]:
@@ -122,17 +154,14 @@ class FitSummary:
     @cached_property
     def _notes(self) -> list[str]:
         notes = diagnostics.on_time_scales(self.model.time_scales_)
-        if self.rows.sigma is not None:
-            notes += filter(
-                None, [on_chi_squared(self.model.reduced_chi_squared_, self._used.sum())]
-            )
+        notes += [note for _, note in notes_on_fits(self.model.outcome_)]
         if self._outliers:
             advice = " Check the data; if they are faulty, add --outliers drop."
             notes.append(
                 diagnostics.on_outliers(self._outliers, self._dropped)
                 + advice * (not self._dropped)
             )
-        if self.held.any() and not self.rows.classify:
+        if self.held.any() and not (self.rows.classify or self.rows.targets[1:]):
             X, y = self.rows.examples(self.held)
             notes += diagnostics.on_held_out(self._scores[0], y, self.model.predict(X), X.index)
         return notes
@@ -155,3 +184,9 @@ class FitSummary:
             return math.nan  # the formula is undefined on one of the rows
         with np.errstate(all="ignore"):
             return float(r2_score(target, predicted))
+
+
+def _with_error(constant: Constant) -> str:
+    value, error = float(constant.value), float(constant.error)
+    text = measured(value, error) if error else formatting.number(value, 8)
+    return f"{text} {constant.unit}".rstrip() + " snapped" * constant.snapped

@@ -18,7 +18,7 @@ from gp.formulas.column_units import require_unit
 from gp.formulas.times import TimeScale
 from gp.reports.formatting import counted, listed
 from gp.storage.files import load_predictor
-from gp.storage.model_records import ColumnRecord, ModelRecord
+from gp.storage.model_records import ColumnRecord, FormulaRecord, ModelRecord
 from gp.tables.column import Column, Kind, notes_on_units, require_numbers
 from gp.tables.dialect import Dialect
 from gp.tables.files import open_table
@@ -30,29 +30,39 @@ from primitives.compiler.jit import announce_compilation
 
 
 def predictions(
-    saved: Path, path: Path, dialect: Dialect, keep: Sequence[str], probabilities: bool
+    saved: Path,
+    path: Path,
+    dialect: Dialect,
+    keep: Sequence[str],
+    probabilities: bool,
+    level: float | None,
 ) -> tuple[Table, dict[str, Cells]]:
     """The table, and the columns to write for its rows."""
     announce_compilation()
     model = load_predictor(saved)
     if probabilities and not len(model.classes):
         raise ValueError(f"--probabilities is for a classifier, and {saved} holds a regression")
+    if level is not None and (len(model.classes) or not 0 < level < 1):
+        raise ValueError(f"--interval takes a regression and a level such as 0.95, not {level}")
     names = [column.name for column in model.columns]
     categorical = [column.name for column in model.columns if column.labels]
     table = open_table(path, [*names, *keep], dialect, [*categorical, *keep])
     kept = {each.name: each.text() for each in table.pick(keep)}
-    inputs, gaps, with_gaps = _inputs(table, model)
-    values = np.stack([formula(*inputs) for formula in model.programs])
-    undefined = np.zeros_like(gaps) if len(model.classes) else np.isnan(values[0]) & ~gaps
+    inputs, groups, gaps, with_gaps = _inputs(table, model)
+    columns = [_with_group_constants(each, inputs, groups) for each in model.formulas]
+    values = np.stack([each(*its) for each, its in zip(model.programs, columns, strict=True)])
+    undefined = np.isnan(values).any(axis=0) & ~gaps & (not len(model.classes))
     for note in table.notes:
         say(note)
     empty = f"with an empty cell in {listed(with_gaps)}"
     for cause, at in (empty, gaps), ("where the formula is undefined", undefined):
         if len(rows := table.rows[at]):
             say(f"No prediction for {counted(len(rows), 'row')} {cause}: {listed(rows)}.")
-    if not len(model.classes) and len(rows := table.rows[np.isinf(values[0]) & ~gaps]):
+    if not len(model.classes) and len(rows := table.rows[np.isinf(values).any(axis=0) & ~gaps]):
         say(f"The prediction is infinite for {counted(len(rows), 'row')}: {listed(rows)}.")
-    outputs = _output_columns(model, values, gaps | undefined, probabilities)
+    outputs = _output_columns(model, values, gaps, probabilities)
+    if level is not None:
+        outputs |= _intervals(model, columns, groups, level, gaps)
     return table, kept | {unique_name(name, set(kept)): each for name, each in outputs.items()}
 
 
@@ -81,10 +91,12 @@ def write_predictions(
 
 def _inputs(
     table: Table, model: ModelRecord
-) -> tuple[list[NDArray[Any]], NDArray[np.bool_], list[str]]:
-    """The formulas' inputs, a mask of the rows that lack one, and the columns with such gaps."""
+) -> tuple[list[NDArray[Any]], Any, NDArray[np.bool_], list[str]]:
+    """The formulas' inputs, any groups, a mask of the rows with a gap, and the columns with one."""
     ops = {op for formula in model.programs for op in formula.row["op"].tolist()}
     needed = {column.name for op, (column, _) in enumerate(model.sources) if op in ops}
+    if model.groups and any(each.by_group for each in model.formulas):
+        needed.add(model.groups.name)
     numeric = [c.name for c in model.columns if c.name in needed and not (c.labels or c.time)]
     require_numbers(table[name] for name in numeric)
     notes = notes_on_units([table[name] for name in numeric])
@@ -114,7 +126,30 @@ def _inputs(
         filler if op not in ops else cells[c.name] if label is None else cells[c.name] == label
         for op, (c, label) in enumerate(model.sources)
     ]
-    return inputs, gaps, with_gaps
+    return inputs, model.groups and cells.get(model.groups.name), gaps, with_gaps
+
+
+def _with_group_constants(
+    formula: FormulaRecord, inputs: list[NDArray[Any]], groups: Any
+) -> list[NDArray[Any]]:
+    own = {each.name: each.values[groups] for each in formula.by_group}
+    names = formula.program.vocabulary.inputs[len(inputs) :]
+    return [*inputs, *(own.get(name, inputs[0]) for name in names)]
+
+
+def _intervals(
+    model: ModelRecord, columns: list[Any], groups: Any, level: float, gaps: NDArray[np.bool_]
+) -> dict[str, Cells]:
+    from gp.formulas.prediction_intervals import interval  # these are slow to import
+    from gp.storage.models import converted
+
+    outputs = {}
+    for index, formula in enumerate(map(converted, model.formulas)):
+        ends = interval(formula, columns[index], groups, model.findings[index].loss, level, True)
+        for side, end in zip(("low", "high"), ends, strict=True):
+            name = f"{side} {model.targets[index]}" if model.targets else side
+            outputs[name] = pa.array(end, mask=gaps | np.isnan(end))
+    return outputs
 
 
 def _read(column: Column, fitted: ColumnRecord) -> NDArray[Any]:
@@ -148,7 +183,10 @@ def _output_columns(
     model: ModelRecord, values: NDArray[np.float64], empty: NDArray[np.bool_], probabilities: bool
 ) -> dict[str, Cells]:
     if not len(model.classes):
-        return {"prediction": pa.array(values[0], mask=empty)}
+        names = [f"prediction of {each}" for each in model.targets] or ["prediction"]
+        return {
+            n: pa.array(e, mask=empty | np.isnan(e)) for n, e in zip(names, values, strict=True)
+        }
     scores, classes = classification.class_scores(values, model.base_rates), model.classes.tolist()
     positions = pa.array(classification.likeliest(scores), mask=empty)
     outputs = {"prediction": pa.array(classes).take(positions)}

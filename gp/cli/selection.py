@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -35,16 +35,26 @@ _UNUSABLE = {
 class Roles:
     """The roles that the user's options give to columns."""
 
-    target: str
+    targets: Sequence[str]
     use: Sequence[str] = ()
     drop: Sequence[str] = ()
     categorical: Sequence[str] = ()
-    sigma: str | None = None
+    sigma: Sequence[str] = ()
+    """The error bars of each target."""
     task: str | None = None
+    sigma_x: Mapping[str, str] = field(default_factory=dict)
+    """Those of inputs."""
+    groups: str | None = None
+
+    @property
+    def labelled(self) -> list[str]:
+        """The columns whose cells are labels, whatever they look like."""
+        return [*self.categorical, *filter(None, [self.groups])]
 
     @property
     def names(self) -> list[str]:
-        return [self.target, *self.use, *self.drop, *self.categorical, self.sigma or ""]
+        bars = [*self.sigma, *self.sigma_x, *self.sigma_x.values()]
+        return [*self.targets, *self.use, *self.drop, *self.labelled, *bars]
 
 
 @dataclass(frozen=True)
@@ -52,38 +62,56 @@ class Selection:
     """Complete rows, indexed by their numbers in the file."""
 
     inputs: pd.DataFrame
-    target: pd.Series
-    sigma: pd.Series | None
+    targets: list[pd.Series]
+    sigma: list[pd.Series]
+    sigma_x: dict[str, pd.Series]
+    groups: str | None
     classify: bool
     columns_left_out: dict[str, str]
     rows_left_out: list[int]
     notes: list[str]
 
-    def examples(self, rows: NDArray[np.bool_]) -> tuple[pd.DataFrame, NDArray[Any]]:
+    @property
+    def target(self) -> pd.Series:
+        """The first."""
+        return self.targets[0]
+
+    def examples(self, rows: NDArray[np.bool_]) -> tuple[pd.DataFrame, Any]:
         """X and y for these rows."""
-        return self.inputs[rows], self.target.to_numpy()[rows]
+        y = pd.concat(self.targets, axis=1) if self.targets[1:] else self.target.to_numpy()
+        return self.inputs[rows], y[rows]
+
+    def error_bars(self, rows: NDArray[np.bool_]) -> dict[str, Any]:
+        """The arguments of `fit` for these rows."""
+        bars = {t.name: each[rows] for t, each in zip(self.targets, self.sigma, strict=False)}
+        given = {"sigma": bars if self.targets[1:] else bars.get(self.target.name)} if bars else {}
+        of_inputs = {name: each[rows] for name, each in self.sigma_x.items()}
+        return given | ({"sigma_x": of_inputs} if of_inputs else {})
 
 
 def select(table: Table, roles: Roles) -> Selection:
     table = table.without_empty_rows()
     rows, table = table.rows, without_totals(table)
-    target, named = table[roles.target], table.pick(roles.categorical)
-    sigma = None if roles.sigma is None else table[roles.sigma]
-    used, left_out = _inputs(table, roles, [target, *filter(None, [sigma])], named)
-    is_numeric = roles.task == "regression" or (
+    targets, named = [table[each] for each in roles.targets], table.pick(roles.labelled)
+    sigma = [table[each] for each in roles.sigma]
+    sigma_x = {table[name].name: table[bars] for name, bars in roles.sigma_x.items()}
+    groups = None if roles.groups is None else table[roles.groups]
+    bars, target = [*sigma, *sigma_x.values()], targets[0]
+    _check_roles(targets, sigma, bars, groups)
+    used, left_out = _inputs(table, roles, [*targets, *bars], named)
+    task = "regression" if targets[1:] else roles.task
+    is_numeric = task == "regression" or (
         target.kind in (Kind.NUMBERS, Kind.DURATIONS) and target not in named
     )
-    read = {*used, sigma} - {*named} | ({target} if is_numeric else set())
+    read = {*used, *bars} - {*named} | {*targets * is_numeric}
     require_numbers(each for each in table.columns if each in read and each.kind is Kind.NUMBERS)
-    target_values = _target_values(target, roles.task, target in named, is_numeric)
-    inputs = {each.name: _input(each, each in named) for each in used}
-    values = inputs | {target.name: target_values}
-    if sigma is not None:
-        values[sigma.name] = _error_bars(sigma, target)
+    values = {each.name: _target_values(each, task, each in named, is_numeric) for each in targets}
+    inputs = {e.name: e.labels() if e is groups else _input(e, e in named) for e in used}
+    values = inputs | values | {each.name: _error_bars(each, each in sigma) for each in bars}
     notes = [*table.notes, *(f"Left out column {n!r}: it {why}." for n, why in left_out.items())]
-    notes += notes_on_units([*(each for each in used if each not in named), *[target] * is_numeric])
-    if is_numeric and target.kind is Kind.DURATIONS:
-        notes.append(f"The target {target.name!r} is counted in seconds.")
+    notes += notes_on_units([*(each for each in used if each not in named), *targets * is_numeric])
+    for each in (each for each in targets if is_numeric and each.kind is Kind.DURATIONS):
+        notes.append(f"The target {each.name!r} is counted in seconds.")
     kept, row_notes = complete_rows(values, table.rows, list(inputs))
     taken = slice(None) if kept.all() else kept  # a slice copies nothing
     frame = pd.DataFrame(
@@ -91,22 +119,37 @@ def select(table: Table, roles: Roles) -> Selection:
         pd.Index(table.rows[taken], copy=False),
         copy=False,
     )
-    y, errors = frame.pop(target.name), None if sigma is None else frame.pop(sigma.name)
+    others = {name: frame.pop(name) for name in values if name not in inputs}
     frame.attrs["units"] = {each.name: each.unit for each in used if each.unit}
-    classify = _is_classification(y, roles.task)
-    if classify and sigma is not None:
+    classify = _is_classification(others[target.name], task)
+    if classify and (bars or groups):
         raise ValueError(
-            "--sigma is for regression; add --task regression if the target is numbers"
+            f"{'--sigma' if bars else '--groups'} is for regression; add --task regression if the "
+            "target is numbers"
         )
+    shown = {name: each for name, each in inputs.items() if not (groups and name == groups.name)}
     return Selection(
         frame,
-        _as_classes(y) if classify else y,
-        errors,
+        [_as_classes(others[each.name]) if classify else others[each.name] for each in targets],
+        [others[each.name] for each in sigma],
+        {name: others[each.name] for name, each in sigma_x.items()},
+        None if groups is None else groups.name,
         classify,
         left_out,
         rows[~np.isin(rows, table.rows[taken])].tolist() if len(frame) < len(rows) else [],
-        [*notes, *_notes_on_inputs(inputs), *row_notes],
+        [*notes, *_notes_on_inputs(shown), *row_notes],
     )
+
+
+def _check_roles(
+    targets: list[Column], sigma: list[Column], bars: list[Column], groups: Column | None
+) -> None:
+    if len(sigma) not in (0, len(targets)):
+        raise ValueError(f"--sigma must be given once for each of {len(targets)} targets, or never")
+    for place, target in enumerate(targets):
+        roles = {"--sigma": bars, "--groups": [groups], "--target": targets[:place]}
+        for option in (option for option, columns in roles.items() if target in columns):
+            raise ValueError(f"{option} and --target both name {target.name!r}")
 
 
 def held_out_rows(selection: Selection, share: float | None, seed: int) -> NDArray[np.bool_]:
@@ -133,7 +176,8 @@ def _inputs(
     table: Table, roles: Roles, outputs: list[Column], named: list[Column]
 ) -> tuple[list[Column], dict[str, str]]:
     """The input columns, and the reason for leaving out each that the user did not exclude."""
-    wanted, excluded = table.pick(roles.use), {*outputs, *table.pick(roles.drop)}
+    wanted = table.pick([*roles.use, *filter(None, [roles.use and roles.groups])])
+    excluded = {*outputs, *table.pick(roles.drop)}
     reasons: dict[Column, str | None] = {}
     for column in wanted or table.columns:
         if column in excluded:
@@ -222,12 +266,11 @@ def _as_classes(target: pd.Series) -> pd.Series:
     return target.astype(int if is_whole else str)
 
 
-def _error_bars(sigma: Column, target: Column) -> NDArray[np.float64]:
-    if sigma is target:
-        raise ValueError(f"--sigma and --target both name {target.name!r}")
+def _error_bars(sigma: Column, is_of_target: bool) -> NDArray[np.float64]:
+    """An input may be exact in some rows."""
     errors = _as_numbers(sigma)
-    if (errors <= 0).any():
-        raise sigma.error(int((errors <= 0).argmax()), "is no error bar, which must be above 0")
+    if (wrong := errors <= 0 if is_of_target else errors < 0).any():
+        raise sigma.error(int(wrong.argmax()), "is no error bar, which must be above 0")
     return errors
 
 

@@ -8,15 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gp.engine import checks
-from gp.engine.genome import Floats
+from gp.engine.genome import Floats, Indices
+from gp.estimators.frames import Table
 from gp.estimators.model import FormulaModel
 from gp.estimators.targets import sigma_of
 from gp.estimators.training import per_row
-from gp.formulas.prediction_intervals import interval
+from gp.formulas.prediction_intervals import NO_COVARIANCE, interval
 from gp.formulas.result import Formula
-from gp.formulas.sensitivity import deviations, loadings_of
-
-_TOO_OLD = "this model was saved without its covariance; fit it again"
+from gp.formulas.sensitivity import loadings_of
 
 
 class Inference(FormulaModel):
@@ -28,7 +27,7 @@ class Inference(FormulaModel):
             rows = [(each.name, each.value, each.error, each.unit) for each in formula.parameters]
             for each in formula.by_group:
                 cells = zip(self._group_labels, each.values, each.errors, strict=True)
-                rows += [(f"{each.name}[{label}]", *pair, each.unit) for label, *pair in cells]
+                rows += [(f"{each.name}[{group}]", a, b, each.unit) for group, a, b in cells]
             tables.append(rows)
         table = self._stacked(tables, ["name", "value", "error", "unit"])
         table = table.astype({"value": float, "error": float})
@@ -71,39 +70,28 @@ class Inference(FormulaModel):
             raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level}")
         is_new = checks.choice("kind", kind, ("observation", "mean")) == "observation"
         outcome, ends = self._fitted, []
-        names, means = list(outcome.targets) or ["y"], self._outputs(outcome.formulas, X)
-        for index, (formula, mean) in enumerate(zip(outcome.formulas, means, strict=True)):
-            if formula.noise is None:
-                raise ValueError(_TOO_OLD)
-            variances, bars = (
-                self._variance_of_curve(formula, X),
-                sigma_of(sigma, names, names[index]),
-            )
-            if is_new and bars is not None:
+        names, table = list(outcome.targets) or ["y"], self._table(X)
+        self._outputs(outcome.formulas, X)  # which refuses what `predict` would
+        for index, formula in enumerate(outcome.formulas):
+            bars = sigma_of(sigma, names, names[index])
+            if bars is not None:
                 misfit = max([1.0, *outcome.selected_chi_squared[index : index + 1]])
-                variances += per_row("sigma", bars, len(mean)) ** 2 * misfit
-            elif is_new:
-                variances += formula.noise.variance(mean)
+                bars = per_row("sigma", bars, len(table)) * math.sqrt(misfit)
+            columns, groups = self._columns_for(formula, table)
             loss = outcome.findings[index].loss
-            ends.append(interval(mean, variances, formula.noise, loss, level, is_new))
+            ends.append(interval(formula, columns, groups, loss, level, is_new, bars))
         low, high = np.stack(ends, axis=2) if outcome.targets else ends[0]
         return low, high
 
-    def _variance_of_curve(self, formula: Formula, X: ArrayLike) -> Floats:
-        inputs, table = self._fitted.inputs, self._table(X)
-        columns, loadings = [np.zeros(len(table))] * len(inputs.names), {}
-        own = {each.name: each for each in formula.by_group}
-        variances = np.zeros(len(table))
+    def _columns_for(self, formula: Formula, table: Table) -> tuple[list[Any], Indices | None]:
+        """The inputs that it reads, and each row's group."""
+        inputs = self._fitted.inputs
+        columns: list[Any] = [np.zeros(len(table))] * len(inputs.names)
         for op in inputs.read_by(formula.program):
             source, label = inputs.sources[op]
             cells = inputs.read(table, source)
-            if constant := own.get(inputs.names[op]):
-                variances[np.isinf(constant.errors[cells])] = math.inf
-                cells, loadings[op] = constant.values[cells], constant.loadings[cells]
-            columns[op] = np.ascontiguousarray(cells if label is None else cells == label, float)
-        for each in deviations(formula.program, formula.constants, columns, loadings):
-            variances += each**2
-        return variances
+            columns[op] = cells if label is None else cells == label
+        return columns, None if inputs.groups is None else inputs.read(table, inputs.groups)
 
     @property
     def _group_labels(self) -> pd.Index:
@@ -120,7 +108,7 @@ class Inference(FormulaModel):
 
 def _covariance(formula: Formula) -> pd.DataFrame:
     if formula.noise is None:
-        raise AttributeError(_TOO_OLD)
+        raise AttributeError(NO_COVARIANCE)
     constants = formula.parameters or formula.constants
     loadings, errors = loadings_of(constants), np.array([each.error for each in constants])
     covariance, is_unknown = loadings @ loadings.T, np.isinf(errors)

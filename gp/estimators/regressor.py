@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from gp.estimators.inputs import labels_in
 from gp.estimators.new_groups import with_new_groups
 from gp.estimators.outcome import outcome_of
 from gp.estimators.searching import Searches, Task
-from gp.estimators.targets import sigma_of, split_targets, with_error_bars
+from gp.estimators.targets import for_target, sigma_of, split_targets, with_error_bars
 from gp.estimators.templates import checked_parameters
 from gp.estimators.training import Training, kept_target, numeric_target, training_rows
 from gp.formulas import losses
@@ -30,7 +30,8 @@ from gp.formulas.fitting.parameters import Parameter
 from gp.formulas.losses import Loss
 from gp.formulas.options import Options
 from gp.formulas.result import SearchResult
-from gp.trees import PrimitiveSet, Trees
+from gp.formulas.shapes.constraint import shape_constraints
+from gp.trees import PrimitiveSet, Program, Trees
 
 LossName = Literal[
     "auto",
@@ -66,6 +67,10 @@ class SymbolicRegressor(RegressorMixin, Inference):
         parameters: The template's, by name: a starting value, or a `gp.Parameter`.
         groups: The name or position of a column of X. All its groups get one form, and some of the
             constants differ among them.
+        monotonic: `{"dose": 1}` allows only formulas that never fall as that column grows, and -1
+            only those that never rise. It is proved between each input's least and greatest value.
+        output_range: The least and the greatest value that the formula may have there, such as
+            `(0, None)`.
         loss: "squared_error", "relative_error", "absolute_error", "huber", "poisson", "gamma",
             "tweedie", or a function of one row's `(prediction, target)`. "auto" is the first, or
             the second where y spans decades and that explains it better; `loss_` says which.
@@ -82,11 +87,22 @@ class SymbolicRegressor(RegressorMixin, Inference):
     template: str | None = None
     parameters: Mapping[str, float | Parameter] | None = None
     groups: str | int | None = None
+    monotonic: Mapping[str, int] | None = None
+    output_range: tuple[float | None, float | None] | None = None
     loss: LossName | Callable[[float, float], float] | Loss = "auto"
     huber_delta: float | None = None
     tweedie_power: float = 1.5
     outliers: Literal["keep", "drop"] = "keep"
     errors: Literal["robust", "classical"] = "robust"
+
+    if TYPE_CHECKING:  # for one target, as is usual
+
+        @property
+        def program_(self) -> Program: ...
+        @property
+        def selected_(self) -> int: ...
+        @property
+        def findings_(self) -> SearchResult: ...
 
     def fit(
         self,
@@ -210,7 +226,7 @@ class SymbolicRegressor(RegressorMixin, Inference):
         self, training: Training, targets: dict[str, Any], weights: Any, sigma: Any, sigma_x: Any
     ) -> list[Task]:
         self._check_error_bars(weights, sigma, sigma_x)
-        inputs, names, tasks = training.inputs, list(targets), []
+        inputs, names, tasks = training.inputs, list(targets), list[Task]()
         groups = None if inputs.groups is None else inputs.read(training.table, inputs.groups)
         for name, y in targets.items():
             target = kept_target(y, training.kept, y, name) if tasks else training.target
@@ -224,6 +240,9 @@ class SymbolicRegressor(RegressorMixin, Inference):
                 if self.outliers == "drop":
                     raise ValueError(f"outliers='drop' does not go with loss={loss.name!r}")
                 options = replace(options, outliers=None)
+            ends = for_target("output_range", self.output_range, names, name)
+            shapes = shape_constraints(self.monotonic, ends, inputs.names, data.columns)
+            options = replace(options, constraints=(*options.constraints, *shapes))
             is_even = sigma is None and self.loss == "auto" and bool((data.weights == 1).all())
             tasks.append(Task(data, replace(options, loss=loss, try_relative=is_even)))
         return tasks

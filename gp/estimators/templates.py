@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -47,7 +47,7 @@ def checked_parameters(parameters: Any, inputs: Inputs) -> dict[str, Parameter]:
         if name in inputs.names or name in (each.name for each in inputs.columns):
             raise ValueError(f"parameters has {name!r}, which is a column too; rename one of them")
         try:
-            checked[name] = given if isinstance(given, Parameter) else Parameter(given)
+            checked[name] = given if isinstance(given, Parameter) else Parameter(cast(float, given))
         except (TypeError, ValueError) as error:
             raise type(error)(f"parameters[{name!r}]: {error}") from None
         if checked[name].per_group and inputs.groups is None:
@@ -61,7 +61,11 @@ def read_template(
     """`own` are the estimator's functions by name. A name that is called and is none is unknown."""
     if not isinstance(text, str):
         raise TypeError(f"template must be a formula such as 'a*exp(-k*t)', not {text!r}")
-    parameters, unknowns, used = checked_parameters(parameters, inputs), {}, set()
+    parameters, unknowns, used = (
+        checked_parameters(parameters, inputs),
+        dict[str, list[str]](),
+        set(),
+    )
     leaves, blanked = {*inputs.names, *parameters, "pi"}, text
     if (place := re.sub(QUOTED, lambda name: " " * len(name[0]), text).find("=")) >= 0:
         raise ParseError("write only the right side of the equation", text, place)
@@ -107,7 +111,7 @@ def _why_not_unknown(name: str, leaves: set[str], unknowns: Mapping[str, Any]) -
 def _arguments(text: str, call: re.Match[str], inputs: Inputs) -> tuple[list[str], int]:
     """The inputs that an unknown function is given, and where its call ends."""
     columns = {name: [name] for name in inputs.names} | {c.name: c.inputs for c in inputs.columns}
-    names, end = [], call.end()
+    names, end = list[str](), call.end()
     while text[end - 1] != ")":
         argument = _ARGUMENT.match(text, end)
         if not (argument and columns.get(unquoted(argument[1]))):

@@ -1,18 +1,50 @@
 """Intervals for a formula's curve, by the delta method, and for a new observation."""
 
+import math
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from scipy import stats
 
-from gp.engine.genome import Floats
-from gp.formulas.result import Noise
+from gp.engine.genome import Floats, Indices
+from gp.formulas.result import Formula, Noise
+from gp.formulas.sensitivity import deviations, values_of
+
+NO_COVARIANCE = "this model was saved without its covariance; fit it again"
 
 _DEVIANCES = ("poisson", "gamma", "tweedie")
 
 
 def interval(
+    formula: Formula,
+    columns: Sequence[Any],
+    groups: Indices | None,
+    loss: str,
+    level: float,
+    is_new: bool,
+    sigma: Floats | None = None,
+) -> tuple[Floats, Floats]:
+    """For the curve, or if `is_new` for an observation, whose error bars may be given."""
+    if formula.noise is None:
+        raise ValueError(NO_COVARIANCE)
+    program, columns = formula.program, [np.ascontiguousarray(each, float) for each in columns]
+    variances, loadings = np.zeros(len(columns[0])), {}
+    for own in formula.by_group:
+        op = program.vocabulary.inputs.index(own.name)
+        columns[op], loadings[op] = own.values[groups], own.loadings[groups]
+        variances[np.isinf(own.errors[groups])] = math.inf
+    for each in deviations(program, formula.constants, columns, loadings):
+        variances += each**2
+    means = values_of(program, columns)
+    if is_new:
+        variances += formula.noise.variance(means) if sigma is None else sigma**2
+    return _ends(means, variances, formula.noise, loss, level, is_new)
+
+
+def _ends(
     means: Floats, variances: Floats, noise: Noise, loss: str, level: float, is_new: bool
 ) -> tuple[Floats, Floats]:
-    """`variances` are those of the curve, or if `is_new` of a new observation about it."""
     if not noise.freedom:
         return means - np.inf, means + np.inf
     tail = (1 - level) / 2

@@ -19,6 +19,7 @@ _STOP_REASONS = {
     "time": "The run used up its time",
     "patience": "The run stopped for lack of progress",
     "converged": "The population converged",
+    "fitted": "The fit of the parameters converged",
     "unconverged": "The fit of the constants did not converge",
     "callback": "The callback ended the run",
     "interrupt": "This is only the best so far: the run was interrupted",
@@ -30,6 +31,9 @@ _LOSSES = {
     "relative_error": "relative-error loss",
     "log_loss": "log loss",
     "huber": "Huber loss",
+    "poisson": "Poisson deviance",
+    "gamma": "gamma deviance",
+    "tweedie": "Tweedie deviance",
 }
 
 

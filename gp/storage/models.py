@@ -74,13 +74,13 @@ def _copied(kind: type[T], source: Any, /, **given: Any) -> T:
     """A `kind` whose fields, unless given, are the source's attributes of the same names."""
     names = _signature(kind).parameters
     values = {name: given[name] if name in given else getattr(source, name) for name in names}
-    return kind(**{name: _converted(value) for name, value in values.items()})
+    return kind(**{name: converted(value) for name, value in values.items()})
 
 
-def _converted(value: Any) -> Any:
+def converted(value: Any) -> Any:
     """An object as its record or a record as its object, also inside a tuple."""
     if type(value) is tuple and not (value and type(value[0]) in (float, str)):
-        return tuple(map(_converted, value))
+        return tuple(map(converted, value))
     return _copied(_COUNTERPARTS[type(value)], value) if type(value) in _COUNTERPARTS else value
 
 

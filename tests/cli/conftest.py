@@ -58,7 +58,7 @@ def selected():
         if isinstance(source, str):
             Path("table.csv").write_bytes(source.encode())
             source = Path("table.csv")
-        roles = Roles(target, **roles)
+        roles = Roles([target], **roles)
         table = open_table(source, roles.names, dialect or Dialect(), roles.categorical)
         return select(table, roles)
 

@@ -129,11 +129,11 @@ def test_columns_are_found_whatever_their_case_and_spaces(selected):
 
 
 def test_error_bars_are_no_input_and_must_be_positive(selected):
-    selection = selected(table(dy=[0.1, 0.2] * 3), sigma="dy")
+    selection = selected(table(dy=[0.1, 0.2] * 3), sigma=["dy"])
     assert list(selection.inputs) == ["x"]
-    assert selection.sigma.tolist() == [0.1, 0.2] * 3
+    assert selection.sigma[0].tolist() == [0.1, 0.2] * 3
     with pytest.raises(ValueError, match=r"row 3, column 'dy'.*above 0"):
-        selected(table(dy=[1, 0] * 3), sigma="dy")
+        selected(table(dy=[1, 0] * 3), sigma=["dy"])
 
 
 def test_a_column_that_counts_the_rows_is_pointed_out(selected):
@@ -177,8 +177,8 @@ def test_a_name_without_its_unit_is_enough_if_it_fits_one_column(selected):
     header = "Date,[S] (mM),Rate (µM/min),SD [1/s],c (J/(kg K)),T (in),T (out),m,m (g)"
     rows = [",".join(str(row * row + place) for place in range(9)) for row in range(1, 5)]
     text = "\n".join(["Rates (March)", "a,b,c2,d,e,f,g,h,i,j", header, *rows])
-    selection = selected(text, "Rate", use=["[s],c", "m"], sigma="sd")
-    assert (selection.target.name, selection.sigma.name) == ("Rate (µM/min)", "SD [1/s]")
+    selection = selected(text, "Rate", use=["[s],c", "m"], sigma=["sd"])
+    assert (selection.target.name, selection.sigma[0].name) == ("Rate (µM/min)", "SD [1/s]")
     assert list(selection.inputs) == ["[S] (mM)", "c (J/(kg K))", "m"]
     with pytest.raises(ValueError, match=r"'T \(in\)' and 'T \(out\)' could each be 'T'; give"):
         selected(text, "T")

@@ -101,8 +101,7 @@ def _front(search: "Search", refit: bool) -> tuple[Front, Archive]:
             errors = (Uncertainty(by.objective) if on_all else uncertainty).of(
                 row, by.objective, by.tolerances
             )
-        job = losses[index], formulas, list(sample.columns), sample
-        formula = published(row, formulas.program(row), *errors, *job)
+        formula = published(row, formulas.program(row), errors, losses[index], formulas, sample)
         if (short := cancelled[index]) is not None:  # an exact law that has no need of origins
             program = formulas.program(short)
             numbers = program.row["value"][program.row["op"] == formulas.ops.constant].tolist()

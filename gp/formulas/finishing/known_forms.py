@@ -153,7 +153,7 @@ class KnownForms:
         if names:
             program = program_for_groups(fit.row, fit.groups, formulas, names)
             columns = columns_for(program, {}, data)
-        return published(fit.row, program, *errors, fit.loss, formulas, columns, data)
+        return published(fit.row, program, errors, fit.loss, formulas, data, columns)
 
     def _why_it_failed(self, row: Genes) -> str:
         formulas, data = self._formulas, self._data

@@ -1,6 +1,6 @@
 """A fitted formula as users hold it, with its constants, their errors and its digits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,21 +8,22 @@ from gp.engine.genome import Floats, Genes
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.digits import digits_needed
-from gp.formulas.result import Constant, Formula, Noise
+from gp.formulas.fitting.uncertainty import Errors
+from gp.formulas.result import Constant, Formula
 from gp.trees.program import Program
 
 
 def published(
     row: Genes,
     program: Program,
-    by_node: Mapping[int, Constant],
-    noise: Noise,
+    errors: Errors,
     loss: float,
     formulas: Formulas,
-    columns: Sequence[Floats],
     data: Dataset,
+    columns: Sequence[Floats] = (),
 ) -> Formula:
-    """`program` has the nodes of `row`, and reads the `columns` of this data."""
+    """`program` has the nodes of `row`, and reads the data's inputs or else these `columns`."""
+    (by_node, noise), columns = errors, columns or list(data.columns)
     names, first, ops = formulas.structure.names, formulas.ops.first_parameter, row["op"].tolist()
     named = {ops[node] - first: each for node, each in by_node.items()}
     parameters = [named[at]._replace(name=name) for at, name in enumerate(names) if at in named]

@@ -1,7 +1,7 @@
 """The covariance of fitted numbers, from which every reported error and interval comes."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ def covariance_of(jacobian: Floats, variance: float, residuals: Floats | None) -
     scales[scales == 0] = 1.0
     jacobian /= scales[:, None]
     blocks = [slice(at, at + tuning.BLOCK_ROWS) for at in range(0, rows, tuning.BLOCK_ROWS)]
-    parts = [jacobian[:, each].T for each in blocks]
+    parts: list[Any] = [jacobian[:, each].T for each in blocks]
     if len(parts) > 1:
         parts = [np.linalg.qr(each, mode="r") for each in parts]
     _, sizes, axes = np.linalg.svd(np.vstack(parts), full_matrices=False)

@@ -37,6 +37,7 @@ def orthogonal_fit(
             residuals = (data.target - predict(_shifted(data, trial))) / sigma
             return residuals**2 + np.square(trial).sum(axis=0)
 
+        assert linear.sigma is not None
         steps = slopes / linear.sigma * ((linear.target - predict(linear)) / linear.sigma) - shifts
         before = chi_squared(shifts) + tuning.SETTLED
         for _ in range(tuning.ORTHOGONAL_HALVINGS):

@@ -11,6 +11,7 @@ from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.ops import is_number
 from gp.formulas.finishing.publishing import published
 from gp.formulas.fitting.noise import noise_of
+from gp.formulas.fitting.uncertainty import Errors
 from gp.formulas.groups.fitting import GroupValues
 from gp.formulas.groups.uncertainty import GroupUncertainty, columns_for
 from gp.formulas.result import Constant, Formula
@@ -81,8 +82,7 @@ def formula_for_groups(
     loadings = map(tuple, (directions.T @ found.loadings).tolist())
     constants = list(map(Constant, *(each.tolist() for each in fields), loadings))
     noise = noise_of(uncertainty.predictions, data, len(shared) + uncertainty.fitted, formulas)
-    by_node = dict(zip(nodes.tolist(), constants, strict=True))
-    formula = published(
-        row, program, by_node, noise, loss, formulas, columns_for(program, own, data), data
-    )
+    found_errors = Errors(dict(zip(nodes.tolist(), constants, strict=True)), noise)
+    columns = columns_for(program, own, data)
+    formula = published(row, program, found_errors, loss, formulas, data, columns)
     return formula._replace(by_group=uncertainty.own(formula.constants, noise))

@@ -101,7 +101,9 @@ class GroupUncertainty:
         """For each group, the dot products on its rows."""
         groups: Indices = self._data.groups  # type: ignore[assignment]
         sums = [np.bincount(groups, a * b, self._count) for a in first for b in second]
-        return np.reshape(sums, (len(first), len(second), self._count)).transpose(2, 0, 1)
+        return (
+            np.array(sums, float).reshape(len(first), len(second), self._count).transpose(2, 0, 1)
+        )
 
     def _regressed(self, vectors: Floats) -> Floats:
         """For each group, how its own constants would move to follow each of the vectors."""

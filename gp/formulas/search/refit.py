@@ -26,7 +26,7 @@ def curve_fit(formulas: Formulas, data: Dataset, start: Genes, seed: int) -> Sea
         chosen=0,
         loss=formulas.loss.name,
         history=Logbook(),
-        stopped_by="converged" if front.is_converged else "unconverged",
+        stopped_by="fitted" if front.is_converged else "unconverged",
         evaluations=1,
         seconds=clock() - started,
         seed=seed,

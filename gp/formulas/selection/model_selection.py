@@ -141,8 +141,10 @@ class ModelSelection:
         archives = [Archive(formulas, data, probes)]
         if self._options.try_relative and spans_decades(data.target):
             archives.append(Archive(formulas, data, probes, relative=True))
+        starts = [formulas.simplest(float(data.target.mean()))]
+        starts += [each.starts(formulas, data) for each in formulas.options.constraints]
         for archive in archives:
-            archive.offer(formulas.simplest(float(data.target.mean())))
+            archive.offer(np.concatenate(starts))
         return archives
 
 

@@ -69,6 +69,7 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
         settings=settings_as_text(settings),
         measure=loss_name(first.search.loss),
         fits=fits,
+        view=lambda: next(((e.name, e.labels) for e in outcome.inputs.columns if e.grouping), None),  # type: ignore  # GROUPS
         confusions=confusions,
         remarks=remarks,
         features=outcome.features,

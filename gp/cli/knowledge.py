@@ -1,0 +1,77 @@
+"""The options with which `fit` is told what is known, as the regressor's arguments."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gp.tables.table import Table
+from gp.trees.text.tokens import NAME, NUMBER, QUOTED, unquoted
+
+_FLAGS = {
+    "fixed": ("vary", False),
+    "per_group": ("per_group", True),
+    "shared": ("per_group", False),
+}
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    template: str | None = None
+    parameters: Sequence[str] = ()
+    increasing: Sequence[str] = ()
+    decreasing: Sequence[str] = ()
+    least: float | None = None
+    most: float | None = None
+
+    def columns(self, table: Table) -> list[str]:
+        """Those that the template names. A gap in any other must not cost a row."""
+        words = re.findall(rf"{NUMBER}|({QUOTED}|{NAME})", self.template or "")
+        named = {part for word in map(unquoted, words) for part in (word, word.partition("=")[0])}
+        return [each.name for each in table.columns if each.name in named - {""}]
+
+    def arguments(self, table: Table) -> dict[str, Any]:
+        """Only those that were asked for."""
+        rising, falling = (table.pick(each) for each in (self.increasing, self.decreasing))
+        for column in set(rising) & set(falling):
+            raise ValueError(f"--increasing and --decreasing both name {column.name!r}")
+        given = {
+            "template": self.template,
+            "parameters": {
+                n: _parameter(n, text) for n, text in pairs("--parameter", self.parameters)
+            },
+            "monotonic": {e.name: 1 for e in rising} | {e.name: -1 for e in falling},
+            "output_range": (self.least, self.most) * ((self.least, self.most) != (None, None)),
+        }
+        return {name: value for name, value in given.items() if value}
+
+
+def pairs(option: str, texts: Iterable[str]) -> list[tuple[str, str]]:
+    """From each NAME=VALUE."""
+    found: dict[str, str] = {}
+    for text in texts:
+        name, _, value = (each.strip() for each in text.partition("="))
+        if not (name and value) or name in found:
+            raise ValueError(f"{option} takes NAME=VALUE, once for each name, not {text!r}")
+        found[name] = value
+    return list(found.items())
+
+
+def _parameter(name: str, text: str) -> Any:
+    from gp.formulas.fitting.parameters import Parameter
+
+    start, *words = (each.strip() for each in text.split(","))
+    try:
+        settings: dict[str, Any] = {"value": float(start)}
+        for word in words:
+            key, _, value = (each.strip() for each in word.partition("="))
+            settings.update([(key, float(value)) if key in ("low", "high") else _FLAGS[word]])
+    except (KeyError, ValueError):
+        raise ValueError(
+            f"--parameter {name} takes a start and then any of low=, high=, {', '.join(_FLAGS)}, "
+            f"as in {name}=0.5,low=0, not {text!r}"
+        ) from None
+    try:
+        return Parameter(**settings)
+    except ValueError as error:
+        raise ValueError(f"--parameter {name}: {error}") from None
