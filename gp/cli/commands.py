@@ -114,8 +114,8 @@ def fit(
     loss: Annotated[
         str | None,
         option(
-            "How errors count: auto, squared_error, relative_error, absolute_error, huber, poisson, "
-            "gamma or tweedie.",
+            "How errors count: auto, squared_error, relative_error, absolute_error, huber, "
+            "poisson, gamma or tweedie.",
             "NAME",
         ),
     ] = None,

@@ -106,10 +106,8 @@ class FitSummary:
             return
         labels = inputs.columns[inputs.groups].labels
         for index, label in enumerate(labels[:_GROUPS_SHOWN]):
-            texts = (
-                f"{e.name} = {_with_error(Constant(e.values[index], e.errors[index], False, unit=e.unit))}"
-                for e in formula.by_group
-            )
+            own = [(e.name, e.values[index], e.errors[index], e.unit) for e in formula.by_group]
+            texts = (f"{n} = {_with_error(Constant(v, e, False, unit=u))}" for n, v, e, u in own)
             yield f"  {self.rows.groups} {label}: {', '.join(texts)}"
         if len(labels) > _GROUPS_SHOWN:
             yield f"  and {len(labels) - _GROUPS_SHOWN:,} more groups, which --json lists"

@@ -147,7 +147,7 @@ def _check_roles(
     if len(sigma) not in (0, len(targets)):
         raise ValueError(f"--sigma must be given once for each of {len(targets)} targets, or never")
     for place, target in enumerate(targets):
-        roles = {"--sigma": bars, "--groups": [groups], "--target": targets[:place]}
+        roles: dict[str, Any] = {"--sigma": bars, "--groups": [groups], "--target": targets[:place]}
         for option in (option for option, columns in roles.items() if target in columns):
             raise ValueError(f"{option} and --target both name {target.name!r}")
 
@@ -176,7 +176,7 @@ def _inputs(
     table: Table, roles: Roles, outputs: list[Column], named: list[Column]
 ) -> tuple[list[Column], dict[str, str]]:
     """The input columns, and the reason for leaving out each that the user did not exclude."""
-    wanted = table.pick([*roles.use, *filter(None, [roles.use and roles.groups])])
+    wanted = table.pick([*roles.use, *filter(None, [roles.groups])] if roles.use else [])
     excluded = {*outputs, *table.pick(roles.drop)}
     reasons: dict[Column, str | None] = {}
     for column in wanted or table.columns:

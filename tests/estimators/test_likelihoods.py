@@ -69,7 +69,7 @@ def test_intervals_cover_the_curve_and_new_observations_everywhere(noise):
 @pytest.mark.parametrize("generations", [0, 10])
 def test_a_searched_or_shrunk_line_has_the_interval_of_least_squares(generations):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(300, 3)) + [0, 0, 1e4]
+    X = rng.normal(size=(300, 3)) + np.array([0, 0, 1e4])
     y = X @ [1.37, -0.61, 0.43] + rng.normal(0, 0.8, 300)
     initial = None if generations else "1*x0 + 1*x1 + 1*x2 + 1"
     settings = {"generations": generations, "initial": initial, "errors": "classical"}

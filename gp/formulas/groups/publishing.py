@@ -85,4 +85,4 @@ def formula_for_groups(
     found_errors = Errors(dict(zip(nodes.tolist(), constants, strict=True)), noise)
     columns = columns_for(program, own, data)
     formula = published(row, program, found_errors, loss, formulas, data, columns)
-    return formula._replace(by_group=uncertainty.own(formula.constants, noise))
+    return formula._replace(by_group=uncertainty.own(constants, noise))
