@@ -143,7 +143,7 @@ def _discrete(genome: Bits | Text | Choices | Integers) -> Settings:
 @constrained_settings.register
 def _usual_pressure(genome: Permutation | Mixed) -> Settings:
     """Slow progress or a small budget needs the usual selection pressure."""
-    return {"method": genetic_algorithm(), "survive": no_twins()}
+    return {"survive": no_twins()}
 
 
 @many_objective_settings.register

@@ -51,7 +51,7 @@ class _Memory(NamedTuple):
     """The sample, which takes several rounds if it is larger than the population."""
     scored: Floats
     """The standings of as much of it as has been scored."""
-    best: tuple[float, float] | None = None
+    best: tuple[float, float] = (math.inf, math.inf)
     """The best standing that it has found or started from."""
     finished: int = 0
     large_runs: int = 0
@@ -88,7 +88,7 @@ class cma_es(Method):
 
         def learn(children: Population) -> Memory:
             scored = np.concatenate((state.scored, standings(children)))
-            best = min(state.best or (math.inf, math.inf), *map(tuple, scored.tolist()))
+            best = min(state.best, *map(tuple, scored.tolist()))
             if len(scored) < descent.size:
                 return state._replace(normals=normals, scored=scored, best=best)
             credit = state.credit + descent.size * (_SMALL_SHARE if descent.large else -1)
@@ -102,16 +102,17 @@ class cma_es(Method):
 
 def _is_overtaken(state: _Memory, run: Situation) -> bool:
     """Whether a better individual has come from elsewhere, and the run has hardly begun."""
-    assert state.run is not None and state.best is not None
+    assert state.run is not None
     gaussian, count, *_ = state.run
-    return Gaussian(*gaussian).updates * count < run.size and standing(run.best) < state.best
+    is_young = Gaussian(*gaussian).updates * count < run.size
+    return is_young and state.finished > 0 and standing(run.best) < state.best
 
 
 def _restarted(state: _Memory, genome: Reals, run: Situation) -> _Memory:
     best, count = run.best, 4 + int(3 * math.log(genome.length))
-    start, sigma, large = best.genes[0], _SIGMA, False
-    if state.best is None:
-        state = state._replace(best=standing(best))
+    start, large = best.genes[0], False
+    if not state.finished:
+        sigma = _SIGMA
     elif standing(best) < state.best:
         sigma, state = _REFINING_SIGMA, state._replace(best=standing(best))
     elif state.credit > 0:

@@ -28,8 +28,8 @@ class coordinate_search(Method):
         start, trials = best.genes[0], best.genes.repeat(run.size, axis=0)
         low, high = genome.low[loci], genome.high[loci]
         steps = (high - low) / 2 * _SHORTEST ** rng.random(run.size) * rng.choice((-1, 1), run.size)
-        inside = (low <= start[loci] + steps) & (start[loci] + steps <= high)
-        trials[rows, loci] += np.where(inside, steps, -steps)
+        blocked = start[loci] == np.where(steps < 0, low, high)
+        trials[rows, loci] += np.where(blocked, -steps, steps)
         if memory is not None:
             trials[-1] = memory
 

@@ -15,6 +15,7 @@ from gp.engine.genome import Floats
 from gp.engine.utils.streams import new_stream, normal, restart
 from primitives.compiler.jit import kernel
 
+_FASTEST_DIAGONAL = 0.1
 _GENES_PER_DELAY = 40  # a large covariance changes slowly, and need not be factored every time
 
 
@@ -28,6 +29,8 @@ class _Rates(NamedTuple):
     path: float
     rank_one: float
     rank_mu: float
+    diagonal: float
+    """The further rate at which each gene's own variance is learned."""
 
 
 @lru_cache(maxsize=64)
@@ -42,7 +45,8 @@ def _rates(n: int, count: int) -> _Rates:
     damping = 1 + 2 * max(0, math.sqrt((effective - 1) / (n + 1)) - 1) + sigma_path
     path = (4 + effective / n) / (n + 4 + 2 * effective / n)
     weights = good / good.sum() - negative * bad / bad.sum()
-    return _Rates(weights, effective, sigma_path, damping, path, one, mu)
+    diagonal = min(_FASTEST_DIAGONAL, (effective - 1) / (4 * (n + 1) ** 0.75))
+    return _Rates(weights, effective, sigma_path, damping, path, one, mu, max(0, diagonal - mu))
 
 
 class Gaussian(NamedTuple):
@@ -92,7 +96,9 @@ class Gaussian(NamedTuple):
         covariance = np.einsum("ij,ik", rates.rank_mu * weights[:, None] * steps, steps)
         covariance += rates.rank_one * path[:, None] * path
         covariance += (1 - rates.rank_one - rates.rank_mu * rates.weights.sum()) * self.covariance
-        factor = self.factor
+        stretch = self._stretch(steps, rates)
+        covariance *= stretch[:, None] * stretch
+        factor = stretch[:, None] * self.factor
         if self.updates % (1 + n // _GENES_PER_DELAY) == 0:
             factor = np.zeros((n, n))
             if not _cholesky(covariance, factor):
@@ -102,6 +108,17 @@ class Gaussian(NamedTuple):
         return Gaussian(
             mean, self.scale, sigma, covariance, factor, sigma_path, path, self.updates + 1
         )
+
+    def _stretch(self, steps: Floats, rates: _Rates) -> Floats:
+        """A factor for each axis, after diagonal decoding (Akimoto and Hansen 2020).
+
+        The variances alone can be learned far faster than the whole matrix. That would spoil strong
+        correlations, so it slows down as they grow.
+        """
+        variances = self.covariance.diagonal()
+        excess = np.einsum("i,ij", rates.weights, np.square(steps) / variances - 1)
+        independence = (np.square(self.factor.diagonal()) / variances).min()
+        return np.exp(rates.diagonal * independence / 2 * excess)
 
 
 def _cumulated(path: Floats, step: Floats, rate: float, effective: float) -> Floats:

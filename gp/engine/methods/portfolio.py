@@ -8,7 +8,7 @@ import numpy as np
 
 from gp.engine import checks
 from gp.engine.methods import Memory, Method, Proposal, Situation, standing
-from gp.engine.population import Population
+from gp.engine.population import Population, concatenate
 from gp.engine.problem import Problem
 
 _LEAST_GAIN = 1e-3  # of all that a turn has gained; less does not count as progress
@@ -123,7 +123,11 @@ class portfolio(Method):
         if progressed:  # it has just stalled, so another may do better from here
             used[turn.method] = np.inf
         index = int(used.argmin())
-        return state._replace(turn=self._turn_of(index, state.memories[index], run), idle=idle)
+        own, best = state.populations[index], run.best
+        if self.methods[index].breeds and standing(best) < standing(own):
+            own = concatenate([state.populations[state.leader].front(1), own[own.best(len(own) - 1)]])
+        turn = self._turn_of(index, state.memories[index], run)
+        return state._replace(turn=turn, idle=idle, populations=_with(state.populations, index, own))
 
 
 def _updated(turn: _Turn, run: Situation) -> _Turn:
