@@ -6,9 +6,10 @@
 reals: the 24 BBOB functions through `ioh`, scored by the share of 51 targets from 1e2 to 1e-8 that
 a run reaches, beside BIPOP-CMA-ES from `cma` and SciPy's differential evolution.
 bits: five problems with shuffled and masked bits, beside `gomea` with a linkage tree.
-objectives: the inverted generational distance on DTLZ2, beside pymoo's NSGA-III.
+objectives: the inverted generational distance on DTLZ problems, beside pymoo's NSGA-III.
 flowshop: Taillard's instances in DATA_FOLDER/flowshop, with a best_known.csv, and a compiled
-makespan as the fitness.
+makespan as the fitness, for 5 s by the clock. The peer is Ruiz and Stützle's iterated greedy with
+Taillard's acceleration, which looks inside the makespan.
 equality: problems whose constraint is `abs(h(x))`.
 easy: evaluations to the target, beside the genetic algorithm alone.
 
@@ -176,7 +177,7 @@ def gomea(fitness: Fitness, n: int, optimum: float, seed: int) -> float:
 
 
 def bits(arguments: argparse.Namespace) -> None:
-    table("problem", "method", "solved", "median evaluations", "µs an evaluation")
+    table("problem", "method", "solved", "median evaluations", "mean seconds")
     solvers: dict[str, Any] = {"gp": ours_on_bits}
     if find_spec("gomea") and not arguments.no_peers:
         solvers["gomea"] = gomea
@@ -187,9 +188,9 @@ def bits(arguments: argparse.Namespace) -> None:
             for seed in arguments.seeds:
                 fitness, optimum = disguised(make, n, seed)
                 calls.append(solve(fitness, n, optimum, seed))
-            cost = 1e6 * (time.process_time() - started) / np.minimum(calls, BIT_BUDGET).sum()
+            cost = (time.process_time() - started) / len(calls)
             solved = f"{np.isfinite(calls).sum()} of {len(calls)}"
-            row(f"{make.__name__}, {n} bits", name, solved, f"{median(calls):,.0f}", f"{cost:.1f}")
+            row(f"{make.__name__}, {n} bits", name, solved, f"{median(calls):,.0f}", f"{cost:.2f}")
 
 
 def objectives(arguments: argparse.Namespace, budget: int = 25_000) -> None:
@@ -198,33 +199,25 @@ def objectives(arguments: argparse.Namespace, budget: int = 25_000) -> None:
     from pymoo.problems import get_problem
     from pymoo.util.ref_dirs import get_reference_directions
 
+    def front_of(theirs: Any, partitions: int | None, seed: int) -> Any:
+        if partitions:
+            lines = get_reference_directions("das-dennis", theirs.n_obj, n_partitions=partitions)
+            return minimize(theirs, NSGA3(lines), ("n_eval", budget), seed=seed).F
+        genome, directions = gp.Reals(theirs.n_var, 0, 1), ["min"] * theirs.n_obj
+        problem = gp.Problem(genome, gp.batch(theirs.evaluate), directions)
+        return gp.evolve(problem, max_evaluations=budget, seed=seed, **QUIET).state.front.costs
+
     table("problem", "method", "points", "IGD", "seconds")
-    for name, count, partitions in [("dtlz2", 5, 5), ("dtlz1", 5, 5), ("dtlz4", 4, 7)]:
+    for name, count, sizes in [("dtlz2", 5, (5, 6)), ("dtlz1", 5, (5, 6)), ("dtlz4", 4, (7, 9))]:
         theirs = get_problem(name, n_obj=count, n_var=count + (4 if name == "dtlz1" else 9))
         truth = theirs.pareto_front(get_reference_directions("das-dennis", count, n_partitions=12))
-        directions = get_reference_directions("das-dennis", count, n_partitions=partitions)
-        problem = gp.Problem(
-            gp.Reals(theirs.n_var, 0, 1), gp.batch(theirs.evaluate), ["min"] * count
-        )
-        for method in ("gp", "pymoo")[: 2 - arguments.no_peers]:
-            started, fronts = time.process_time(), []
-            for seed in arguments.seeds:
-                if method == "gp":
-                    result = gp.evolve(problem, max_evaluations=budget, seed=seed, **QUIET)
-                    fronts.append(result.state.front.costs)
-                else:
-                    fronts.append(
-                        minimize(theirs, NSGA3(directions), ("n_eval", budget), seed=seed).F
-                    )
+        for partitions in (None,) if arguments.no_peers else (None, *sizes):
+            started = time.process_time()
+            fronts = [front_of(theirs, partitions, seed) for seed in arguments.seeds]
             seconds = (time.process_time() - started) / len(fronts)
             distance = median(moocore.igd(front, truth) for front in fronts)
-            row(
-                f"{name}, {count} objectives",
-                method,
-                len(fronts[0]),
-                f"{distance:.4f}",
-                f"{seconds:.2f}",
-            )
+            method, title = "pymoo" if partitions else "gp", f"{name}, {count} objectives"
+            row(title, method, len(fronts[0]), f"{distance:.4f}", f"{seconds:.2f}")
 
 
 def flow_shop(times: Any) -> gp.Problem:
@@ -242,14 +235,66 @@ def flow_shop(times: Any) -> gp.Problem:
     return gp.Problem(gp.Permutation(len(times)), makespan, "min")
 
 
-def flowshop(arguments: argparse.Namespace) -> None:
-    folder = arguments.data / "flowshop"
-    table("instance", "above the best known after 5 s", "evaluations")
+@numba.njit
+def insert_best(times: Any, order: list[int], job: int) -> int:
+    """Put the job where the makespan is least, and return that."""
+    count, machines = len(order), times.shape[1]
+    heads, tails = np.zeros((2, count + 1, machines + 1), np.int64)
+    for place in range(count):
+        for m in range(machines):
+            back, n = count - 1 - place, machines - 1 - m
+            heads[place + 1, m + 1] = max(heads[place, m + 1], heads[place + 1, m])
+            heads[place + 1, m + 1] += times[order[place], m]
+            tails[back, n] = max(tails[back + 1, n], tails[back, n + 1]) + times[order[back], n]
+    spans = np.zeros(count + 1, np.int64)
+    for place in range(count + 1):
+        done = 0
+        for m in range(machines):
+            done = max(done, heads[place, m + 1]) + times[job, m]
+            spans[place] = max(spans[place], done + tails[place, m])
+    order.insert(spans.argmin(), job)
+    return spans.min()
+
+
+@numba.njit
+def rebuilt(times: Any, start: Any, removed: int, seed: int) -> tuple[int, Any]:
+    np.random.seed(seed)
+    order, span, before = list(start), 2**61, 2**62
+    for job in [order.pop(np.random.randint(len(order))) for _ in range(removed)]:
+        span = insert_best(times, order, job)
+    while span < before:
+        before = span
+        for job in np.random.permutation(start):
+            order.remove(job)
+            span = insert_best(times, order, job)
+    return span, np.array(order)
+
+
+def iterated_greedy(times: Any, seconds: float, seed: int) -> int:
+    rng, temperature = np.random.default_rng(seed), 0.04 * times.mean()
+    span, order = rebuilt(times, np.arange(len(times)), len(times), seed)
+    least, end = span, time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        new_span, new_order = rebuilt(times, order, 4, rng.integers(2**31))
+        if new_span <= span + rng.exponential(temperature):
+            span, order, least = new_span, new_order, min(least, new_span)
+    return least
+
+
+def flowshop(arguments: argparse.Namespace, seconds: float = 5) -> None:
+    folder, seeds = arguments.data / "flowshop", arguments.seeds
+    table("above the best known", "gp", "its evaluations", "iterated greedy")
     for known in csv.DictReader((folder / "best_known.csv").read_text().splitlines()):
-        problem = flow_shop(np.loadtxt(folder / f"{known['name']}.fsp", int, skiprows=3).T.copy())
-        results = [gp.evolve(problem, max_time=5, seed=seed, **QUIET) for seed in arguments.seeds]
-        gap = mean(result.fitness for result in results) / float(known["best_known"]) - 1
-        row(known["name"], f"{gap:.2%}", f"{mean(each.evaluations for each in results):,.0f}")
+        times = np.loadtxt(folder / f"{known['name']}.fsp", int, skiprows=3).T.copy()
+        problem, best = flow_shop(times), float(known["best_known"])
+        results = [gp.evolve(problem, max_time=seconds, seed=seed, **QUIET) for seed in seeds]
+        cells = [f"{mean(each.fitness for each in results) / best - 1:.2%}"]
+        cells.append(f"{mean(each.evaluations for each in results):,.0f}")
+        if not arguments.no_peers:
+            cells.append(
+                f"{mean(iterated_greedy(times, seconds, s) for s in seeds) / best - 1:.2%}"
+            )
+        row(known["name"], *cells)
 
 
 EQUALITIES: dict[str, tuple[int, Fitness, Any, float]] = {

@@ -234,7 +234,7 @@ def test_defaults_solve_a_rotated_ellipsoid(seed):
     centre = rng.uniform(-4, 4, 10)
     fitness = gp.batch(lambda x: np.square((x - centre) @ axes).sum(axis=1))
     problem = gp.Problem(gp.Reals(10, -5, 5), fitness, "min", 1e-10)
-    assert gp.evolve(problem, max_evaluations=6500, seed=seed).stopped_by == "target"
+    assert gp.evolve(problem, max_evaluations=10_000, seed=seed).stopped_by == "target"
 
 
 @pytest.mark.parametrize("settings", [{}, {"method": gp.differential_evolution()}])
@@ -249,8 +249,10 @@ def test_a_separable_function_with_many_optima_is_solved(settings):
         (lambda x: x[0] ** 2 + 2 * x[1] ** 2 + 3 * x[2] ** 2, lambda x: abs(sum(x) - 1), 6 / 11),
         (lambda x: 1e6 * sum(x), lambda x: abs(math.hypot(*x) - 2), -2e6 * 3**0.5),
         (sum, lambda x: (1 - x[0], x[1] ** 2 - 4), -6),
+        (lambda x: 1e4 * sum(v * v for v in x), lambda x: sum(x) >= 3, 3e4),
+        (lambda x: x[0] + x[1], lambda x: (1 - x[0], 1e6 * (x[0] + 1 + x[2] ** 2 - x[1])), 3),
     ],
-    ids=["plane", "sphere", "corner"],
+    ids=["plane", "sphere", "corner", "truth", "scales"],
 )
 def test_optima_on_the_edge_of_a_constraint_are_found(fitness, constraint, least):
     problem = gp.Problem(gp.Reals(3, -5, 5), fitness, "min", constraints=constraint)

@@ -1,4 +1,8 @@
-"""CMA-ES with restarts, in large and small populations by turns (BIPOP: Hansen 2009)."""
+"""CMA-ES with restarts, in large and small populations by turns (after BIPOP: Hansen 2009).
+
+A large population smooths over local optima, so it searches around the best. Where that fails, the
+optima have no common trend, and many small searches from random starts do better.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,162 +11,109 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from gp.chromosomes.methods.box import into_bounds, out_of_bounds
+from gp.chromosomes.methods.descent import Descent, usual_size
 from gp.chromosomes.methods.gaussian import Gaussian
-from gp.chromosomes.methods.penalty import penalised
 from gp.chromosomes.numbers import Reals
 from gp.engine.genome import Floats
-from gp.engine.methods import Memory, Method, Proposal, Situation, standing, standings
+from gp.engine.methods import Memory, Method, Proposal, Situation, Standing, standing, standings
 from gp.engine.population import Population
 
 _SIGMA = 0.2  # of each gene's range, as are the next two
 _REFINING_SIGMA = 0.003
-_RESTORING_SIGMA = 1e-9
-_SMALL_SHARE = 0.3  # the evaluations of small populations, for each one of large populations
-_FIRST_LARGE = 16  # times the usual population
-_GROWTH = 1.4
-_MOST_GROWTHS = 9
-_LARGE_SIGMAS = (0.1, 0.01, 0.2)
-_HOPELESS_SAMPLES = 10
-_RESOLUTION = 1e-12  # of a cost; a run whose costs differ by less has converged
-_HOPELESS = 0.03  # so has one whose costs differ by this share of their lag behind the best
+_LARGE_SIGMAS = (0.1, 0.01, 0.05, 0.2)
+_FIRST_LARGE = 12  # times the usual population
+_GROWTH = 1.3
+_MOST_GROWTHS = 12
+_SMALL_EVALUATIONS = 1000  # for each gene and each large run so far, after one that failed
+_LEAST_GAIN = 1e-6  # of a cost; a run that gains less has found the same optimum again
+
+_NONE = np.empty((0, 2))
 
 
-class _Run(NamedTuple):
-    """One descent, from a start to convergence."""
-
-    gaussian: Gaussian
-    size: int
-    """Of a sample."""
-    large: bool = False
-    restoring: bool = False
-    """Whether it only looks for a feasible point, where an earlier run ended just outside."""
-    weight: float = 0.0
-    """Of the penalty."""
-    costs: tuple[float, ...] = ()
-    """The least penalised cost of each of the latest samples."""
-    lowest: float = math.inf
-    """The lowest median of a sample."""
-    lowest_at: int = 0
+class _Restarts(NamedTuple):
+    finished: int = 0
+    large: int = 0
+    """How many of the finished runs were large."""
+    credit: int = 0
+    """The evaluations that small runs may make before the next large one."""
+    to_beat: Standing | None = None
+    """During a large run, the standing that would make it a success."""
 
 
 class _Memory(NamedTuple):
-    run: _Run | None
-    normals: Floats
-    """The sample, which takes several rounds if it is larger than the population."""
-    scored: Floats
-    """The standings of as much of it as has been scored."""
-    best: tuple[float, float] = (math.inf, math.inf)
-    """The best standing that it has found or started from."""
-    finished: int = 0
-    large_runs: int = 0
-    credit: float = 0.0
-    """The evaluations that small populations are owed."""
+    restarts: _Restarts = _Restarts()
+    descent: Descent | None = None
+    best: Standing = (math.inf, math.inf)
+    """Of all that it has scored or refined."""
+    normals: Floats = _NONE
+    """A sample that takes several rounds, being larger than the population."""
+    scored: Floats = _NONE
+    """The standings of as much of that as has been scored."""
 
 
 @dataclass(frozen=True)
 class cma_es(Method):
     """The covariance matrix adaptation evolution strategy, with restarts.
 
-    It learns how the genes depend on each other, so neither rotation nor scaling slows it. Each
-    restart has a larger or a smaller population, and a better individual from elsewhere is refined.
+    It learns how the genes depend on each other, so neither rotation nor scaling slows it. It
+    restarts with large and small populations, and refines a better individual from elsewhere.
     """
 
     genomes = (Reals,)
 
     def finished_runs(self, memory: Memory) -> int:
-        return _Memory(*memory).finished if memory else 0
+        return _Restarts(*memory[0]).finished if memory else 0
 
     def propose(self, memory: Memory, run: Situation) -> Proposal:
-        genome, empty = cast(Reals, run.problem.genome), np.empty((0, 2))
-        state = _Memory(*memory) if memory else _Memory(None, empty, empty)
-        if state.run is None or (run.starts_generation and _is_overtaken(state, run)):
-            state = _restarted(state, genome, run)
-        assert state.run is not None
-        descent = _Run(Gaussian(*state.run[0]), *state.run[1:])
-        normals = state.normals
-        if not len(state.scored):
-            normals = descent.gaussian.normals(descent.size, run.context.key())
-            if descent.large:  # opposite pairs make a large population contract sooner
-                normals[1::2] = -normals[:-1:2]
+        genome, state = cast(Reals, run.problem.genome), _Memory(*memory or ())
+        if state.descent is None or (run.starts_generation and _is_overtaken(state, run)):
+            state = _restarted(_Restarts(*state.restarts), state.best, genome, run)
+        assert state.descent is not None
+        descent = Descent(Gaussian(*state.descent[0]), *state.descent[1:])
+        normals = state.normals if len(state.scored) else descent.sample(run.context.key())
         points = descent.gaussian.points(normals[len(state.scored) :][: run.size])
 
         def learn(children: Population) -> Memory:
+            best, restarts = min(state.best, standing(children)), _Restarts(*state.restarts)
             scored = np.concatenate((state.scored, standings(children)))
-            best = min(state.best, *map(tuple, scored.tolist()))
             if len(scored) < descent.size:
-                return state._replace(normals=normals, scored=scored, best=best)
-            credit = state.credit + descent.size * (_SMALL_SHARE if descent.large else -1)
-            later = _continued(descent, normals, scored, standing(run.front))
-            finished = state.finished + (later is None)
-            large_runs = state.large_runs + (later is None and descent.large)
-            return _Memory(later, empty, empty, best, finished, large_runs, credit)
+                return _Memory(restarts, descent, best, normals, scored)
+            restarts = restarts._replace(credit=restarts.credit - descent.size)
+            if later := descent.continued(normals, scored, standing(run.front)):
+                return _Memory(restarts, later, best)
+            return _Memory(_after_run(restarts, best, genome.length), None, best)
 
         return run.trials(into_bounds(points, genome), learn)
 
 
 def _is_overtaken(state: _Memory, run: Situation) -> bool:
-    """Whether a better individual has come from elsewhere, and the run has hardly begun."""
-    assert state.run is not None
-    gaussian, count, *_ = state.run
-    is_young = Gaussian(*gaussian).updates * count < run.size
-    return is_young and state.finished > 0 and standing(run.best) < state.best
+    """Whether a better individual has come from elsewhere, and a restart has hardly begun."""
+    assert state.descent is not None
+    gaussian, size, *_ = state.descent
+    is_young = Gaussian(*gaussian).updates * size < run.size
+    return is_young and _Restarts(*state.restarts).finished > 0 and standing(run.best) < state.best
 
 
-def _restarted(state: _Memory, genome: Reals, run: Situation) -> _Memory:
-    best, count = run.best, 4 + int(3 * math.log(genome.length))
-    start, large = best.genes[0], False
-    if not state.finished:
+def _restarted(restarts: _Restarts, own: Standing, genome: Reals, run: Situation) -> _Memory:
+    start, best = run.best.genes[0], standing(run.best)
+    size, to_beat = usual_size(genome.length), None
+    if not restarts.finished:
         sigma = _SIGMA
-    elif standing(best) < state.best:
-        sigma, state = _REFINING_SIGMA, state._replace(best=standing(best))
-    elif state.credit > 0:
+    elif best < own:
+        sigma, own = _REFINING_SIGMA, best
+    elif restarts.credit > 0:
         start, sigma = genome.create(1, run.context)[0], _SIGMA * 0.1 ** run.context.rng.random()
     else:
-        count, large = (
-            int(count * _FIRST_LARGE * _GROWTH ** min(state.large_runs, _MOST_GROWTHS)),
-            True,
-        )
-        sigma = _LARGE_SIGMAS[state.large_runs % len(_LARGE_SIGMAS)]
+        size = int(size * _FIRST_LARGE * _GROWTH ** min(restarts.large, _MOST_GROWTHS))
+        sigma = _LARGE_SIGMAS[restarts.large % len(_LARGE_SIGMAS)]
+        to_beat = best[0], best[1] - _LEAST_GAIN * abs(best[1])
     gaussian = Gaussian.around(out_of_bounds(start, genome), genome.high - genome.low, sigma)
-    descent = _Run(gaussian, count, large)
-    return state._replace(run=descent, scored=np.empty((0, 2)))
+    return _Memory(restarts._replace(to_beat=to_beat), Descent(gaussian, size), own)
 
 
-def _continued(
-    run: _Run, normals: Floats, scored: Floats, best: tuple[float, float]
-) -> _Run | None:
-    """The run after a whole sample, or `None` if it is over."""
-    costs, weight = (scored[:, 0], 0.0) if run.restoring else penalised(scored, run.weight)
-    order = costs.argsort(kind="stable")
-    gaussian, ranked = run.gaussian.updated(normals[order]), costs[order].tolist()
-    window, median = 10 + 30 * normals.shape[1] // run.size, ranked[run.size // 2]
-    recent = (*run.costs[-window:], ranked[0])
-    lowest = run.lowest, run.lowest_at
-    if median < run.lowest or weight > run.weight:
-        lowest = median, run.gaussian.updates
-    later = _Run(gaussian or run.gaussian, *run[1:4], weight, recent, *lowest)
-    stalled = gaussian is None or gaussian.updates - later.lowest_at > 100 + window
-    if run.restoring:
-        return None if stalled or ranked[0] == 0 else later
-    lag = 0.0 if best[0] else min(recent) - best[1]
-    settled = _within(recent, window, median, _RESOLUTION * abs(median))
-    settled |= lag > 0 and _within(recent, _HOPELESS_SAMPLES, median, _HOPELESS * lag)
-    if not (stalled or settled or _degenerate(later.gaussian)):
-        return later
-    if scored[order[0], 0] and lag <= 0:
-        start = Gaussian.around(later.gaussian.mean, later.gaussian.scale, _RESTORING_SIGMA)
-        return _Run(start, run.size, restoring=True)
-    return None
-
-
-def _within(costs: tuple[float, ...], count: int, median: float, tolerance: float) -> bool:
-    """Whether the last `count` costs and the median are that close, or are all infinite."""
-    last = costs[-count:]
-    return len(last) == count and not max(median, *last) - min(last) > tolerance
-
-
-def _degenerate(gaussian: Gaussian) -> bool:
-    """Whether its steps are lost in rounding, or have grown far beyond the bounds."""
-    deviations, scale = gaussian.deviations, gaussian.scale
-    lost = deviations * scale <= 1e-15 * abs(gaussian.mean) + 1e-20 * scale
-    return bool(lost.all()) or not deviations[scale > 0].max() < 100
+def _after_run(restarts: _Restarts, best: Standing, n: int) -> _Restarts:
+    finished, large, credit, to_beat = restarts
+    if to_beat is None:
+        return _Restarts(finished + 1, large, credit)
+    credit = 1 if best < to_beat else _SMALL_EVALUATIONS * n * (large + 1)
+    return _Restarts(finished + 1, large + 1, credit)

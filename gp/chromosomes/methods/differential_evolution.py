@@ -8,7 +8,7 @@ import numpy as np
 
 from gp.chromosomes.numbers import Reals
 from gp.engine.genome import Floats
-from gp.engine.methods import Memory, Method, Proposal, Situation, standing
+from gp.engine.methods import Memory, Method, Proposal, Situation, Standing, standing
 from gp.engine.population import Population
 
 _LEADERS = 0.2  # the share of the members that others move towards
@@ -20,7 +20,7 @@ class _Memory(NamedTuple):
     members: Population
     rates: Floats
     """A scale factor and a crossover rate from each of the latest rounds that had successes."""
-    record: tuple[float, float] = (math.inf, math.inf)
+    record: Standing = (math.inf, math.inf)
     """The best standing before the latest restart."""
 
 

@@ -118,7 +118,7 @@ class Gaussian(NamedTuple):
         variances = self.covariance.diagonal()
         excess = np.einsum("i,ij", rates.weights, np.square(steps) / variances - 1)
         independence = (np.square(self.factor.diagonal()) / variances).min()
-        return np.exp(rates.diagonal * independence / 2 * excess)
+        return np.exp(rates.diagonal * independence**2 / 2 * excess)
 
 
 def _cumulated(path: Floats, step: Floats, rate: float, effective: float) -> Floats:

@@ -9,9 +9,9 @@ import numpy as np
 from gp.engine.genome import Floats
 
 _STEP = 1.2
-_OUTSIDE = 0.4  # a sample is clear of the edge if its least violation is this share of the mean
+_OUTSIDE = 0.45  # a sample is off the edge if its least violation is this share of its median
 _ENOUGH = 3.0  # times the spread of the costs, for the spread of the penalties
-_TOO_MUCH = 1e3
+_HEAVIEST = 1e300
 
 
 def penalised(standings: Floats, weight: float) -> tuple[Floats, float]:
@@ -20,12 +20,14 @@ def penalised(standings: Floats, weight: float) -> tuple[Floats, float]:
     if not violations.any():
         return costs, weight
     with np.errstate(all="ignore"):
-        finite = standings[np.isfinite(standings).all(axis=1)]
-        if len(finite) and (spreads := np.ptp(finite, axis=0)).all():
-            balance = float(spreads[1] / spreads[0])
-            weight = weight or balance
-            if finite[:, 0].min() > _OUTSIDE * finite[:, 0].mean():
-                weight *= _STEP if weight < _TOO_MUCH * balance else 1
-            elif weight > _ENOUGH * balance:
-                weight /= _STEP
+        ordered = np.sort(standings, axis=0)
+        least, median = ordered[0], ordered[len(ordered) // 2]
+        spreads = median - least  # which a few huge violations leave alone
+        balance = float(spreads[1] / (spreads[0] or ordered[-1, 0]))
+        if not weight and 0 < balance < _HEAVIEST:
+            weight = balance
+        elif least[0] > _OUTSIDE * median[0]:
+            weight = min(weight * _STEP, _HEAVIEST)
+        elif weight > _ENOUGH * balance > 0:
+            weight /= _STEP
         return np.fmin(costs + (weight or 1) * violations, np.inf), weight

@@ -19,6 +19,9 @@ Memory = Any
 """What a method has learned: `None` at first, then nested tuples of arrays, populations and
 numbers. It is never changed in place, and a checkpoint gives named tuples back as plain ones."""
 
+Standing = tuple[float, float]
+"""An individual's violation and cost, a pair that compares by the feasibility rules."""
+
 _BEST_CHILDREN = elitist(1)
 
 
@@ -74,7 +77,7 @@ class Method(Operator, ABC):
         return memory, survivors
 
     def finished_runs(self, memory: Memory) -> int | None:
-        """Their count, if it searches in runs that a portfolio should not interrupt."""
+        """Their count, if it searches in runs that a portfolio should seldom interrupt."""
         return None
 
     def most_children(self, settings: Mapping[str, Any]) -> int:
@@ -91,15 +94,15 @@ class Method(Operator, ABC):
             )
 
 
-def standing(population: Population) -> tuple[float, float]:
-    """The best individual's violation and cost, a pair that compares by the feasibility rules."""
+def standing(population: Population) -> Standing:
+    """That of the best individual. Both parts are infinite for NaN."""
     row = population.ranking.argmin() if len(population) > 1 else 0
     cost = population.costs.item(row)
     return (math.inf, math.inf) if math.isnan(cost) else (population.violations.item(row), cost)
 
 
 def standings(population: Population) -> Floats:
-    """A row of violation and cost for each individual. Both are infinite for NaN."""
+    """Each individual's, as a row."""
     table = np.empty((len(population), 2))
     table[:, 0], table[:, 1] = population.violations, population.costs[:, 0]
     table[np.isnan(table[:, 1])] = np.inf

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gp.engine import checks
-from gp.engine.methods import Memory, Method, Proposal, Situation, standing
-from gp.engine.population import Population, concatenate
+from gp.engine.methods import Memory, Method, Proposal, Situation, Standing, standing
+from gp.engine.population import Population
 from gp.engine.problem import Problem
 
 _LEAST_GAIN = 1e-3  # of all that a turn has gained; less does not count as progress
 _IDLE_SHARE = 1 / 3  # of a long turn, which may pass without progress
+_PATIENCE_WITH_RUNS = 10  # times as much, since a run lags behind the best for most of its length
 
 
 class _Turn(NamedTuple):
@@ -22,9 +23,9 @@ class _Turn(NamedTuple):
     began: int
     progressed: int
     """The last generation with progress."""
-    first: tuple[float, float]
-    """The best's violation and cost when it began."""
-    latest: tuple[float, float]
+    first: Standing
+    """The best's, when it began."""
+    latest: Standing
     """The same at `progressed`."""
 
 
@@ -110,24 +111,27 @@ class portfolio(Method):
         return _Turn(index, self.methods[index].finished_runs(own), now, now, best, best)
 
     def _is_over(self, state: _Memory, now: int) -> bool:
-        turn = state.turn
+        turn, patience = state.turn, self.patience
         if turn.runs is not None:
-            return turn.runs != self.methods[turn.method].finished_runs(state.memories[turn.method])
-        return now - turn.progressed >= max(self.patience, _IDLE_SHARE * (now - turn.began))
+            if turn.runs != self.methods[turn.method].finished_runs(state.memories[turn.method]):
+                return True
+            patience *= _PATIENCE_WITH_RUNS
+        return now - turn.progressed >= max(patience, _IDLE_SHARE * (now - turn.began))
 
     def _next_turn(self, state: _Memory, run: Situation) -> _Memory:
-        turn, progressed = state.turn, state.turn.progressed > state.turn.began
-        waited = state.idle[turn.method] + run.context.generation - turn.began
-        idle = _with(state.idle, turn.method, 0 if progressed else waited)
+        turn, leader, idle, populations, memories = state
+        waited = idle[turn.method] + run.context.generation - turn.began
+        progressed = turn.progressed > turn.began
+        idle = _with(idle, turn.method, 0 if progressed else waited)
         used = np.divide(idle, self.shares)
         if progressed:  # it has just stalled, so another may do better from here
             used[turn.method] = np.inf
         index = int(used.argmin())
-        own, best = state.populations[index], run.best
-        if self.methods[index].breeds and standing(best) < standing(own):
-            own = concatenate([state.populations[state.leader].front(1), own[own.best(len(own) - 1)]])
-        turn = self._turn_of(index, state.memories[index], run)
-        return state._replace(turn=turn, idle=idle, populations=_with(state.populations, index, own))
+        own, best = populations[index], populations[leader].front(1)
+        if self.methods[index].breeds and standing(best) < standing(own):  # others read `run.best`
+            populations = _with(populations, index, best + own[own.best(len(own) - 1)])
+        turn = self._turn_of(index, memories[index], run)
+        return _Memory(turn, leader, idle, populations, memories)
 
 
 def _updated(turn: _Turn, run: Situation) -> _Turn:
@@ -137,7 +141,7 @@ def _updated(turn: _Turn, run: Situation) -> _Turn:
     return turn
 
 
-def _finite_standing(front: Population) -> tuple[float, float]:
+def _finite_standing(front: Population) -> Standing:
     violation, cost = (min(each, sys.float_info.max) for each in standing(front))
     return violation, cost
 
