@@ -3,8 +3,10 @@
 python docs/images/make.py
 """
 
+import re
 import shutil
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +49,17 @@ def photograph_a_report() -> None:
         few_colours.save(HERE / "report.png", optimize=True)
 
 
+def draw_the_analysis() -> None:
+    """With the page's own code."""
+    blocks = re.findall(
+        r"```python\n(.*?)```", (HERE.parent / "analysis.md").read_text(), re.DOTALL
+    )
+    with chdir(HERE):
+        exec("\n".join(blocks), {})
+
+
 if __name__ == "__main__":
     draw_a_found_law()
     draw_a_crossover()
     photograph_a_report()
+    draw_the_analysis()

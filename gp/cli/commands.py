@@ -97,6 +97,15 @@ def fit(
     decreasing: Annotated[list[str] | None, _names("Inputs with which it never rises.")] = None,
     min_output: Annotated[float | None, option("The least that it may give.", "NUMBER")] = None,
     max_output: Annotated[float | None, option("The most that it may give.", "NUMBER")] = None,
+    unit: Annotated[
+        list[str] | None, option("Of an input or the target, such as speed=m/s.", "NAME=UNIT")
+    ] = None,
+    header_units: Annotated[
+        bool, option('Take units from headers such as "speed (m/s)".', None, "--header-units")
+    ] = False,
+    dimensionless_constants: Annotated[
+        bool, option("Allow only pure numbers as constants.", None, "--dimensionless-constants")
+    ] = False,
     task: Annotated[
         Task | None, option("By default, a target of text or of two values is classified.")
     ] = None,
@@ -173,7 +182,15 @@ def fit(
             groups,
         ),
         Knowledge(
-            template, parameter or [], increasing or [], decreasing or [], min_output, max_output
+            template,
+            parameter or [],
+            increasing or [],
+            decreasing or [],
+            min_output,
+            max_output,
+            unit or [],
+            header_units,
+            dimensionless_constants,
         ),
         held_out,
         seed,

@@ -14,7 +14,12 @@ from gp.tables.dialect import Dialect
 from gp.tables.files import open_table
 from primitives.compiler.jit import announce_compilation
 
-_OPTIONS = {"parameters": "parameter", "monotonic": "increasing", "output_range": "min-output"}
+_OPTIONS = {
+    "parameters": "parameter",
+    "units": "unit",
+    "monotonic": "increasing",
+    "output_range": "min-output",
+}
 
 
 def fit_table(
@@ -33,6 +38,7 @@ def fit_table(
     known = knowledge.arguments(table)
     task = roles.task or ("regression" if known or roles.groups else None)
     rows = select(table, replace(roles, use=roles.use or knowledge.columns(table), task=task))
+    known |= knowledge.unit_arguments(table, rows)
     settings |= known | ({"groups": rows.groups} if rows.groups else {})
     for name in ("loss", "tweedie_power", "outliers", "errors", *known):
         if rows.classify and name in settings:

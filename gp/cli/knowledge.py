@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from gp.cli.selection import Selection
+from gp.formulas.column_units import unit_in
 from gp.tables.table import Table
 from gp.trees.text.tokens import NAME, NUMBER, QUOTED, unquoted
 
@@ -23,6 +25,10 @@ class Knowledge:
     decreasing: Sequence[str] = ()
     least: float | None = None
     most: float | None = None
+    units: Sequence[str] = ()
+    """Of inputs and targets alike."""
+    header_units: bool = False
+    dimensionless_constants: bool = False
 
     def columns(self, table: Table) -> list[str]:
         """Those that the template names. A gap in any other must not cost a row."""
@@ -44,6 +50,22 @@ class Knowledge:
             "output_range": (self.least, self.most) * ((self.least, self.most) != (None, None)),
         }
         return {name: value for name, value in given.items() if value}
+
+    def unit_arguments(self, table: Table, rows: Selection) -> dict[str, Any]:
+        if not (self.units or self.header_units or self.dimensionless_constants):
+            return {}
+        units = {e.name: e.unit or unit_in(e.name) for e in table.columns if self.header_units}
+        units |= {table[name].name: unit for name, unit in pairs("--unit", self.units)}
+        for name in (each.name for each in rows.targets if not units.get(str(each.name))):
+            raise ValueError(
+                f"the target needs a unit: add --unit {f'{name}=UNIT'!r}, with 1 for none"
+            )
+        numbers, targets = rows.inputs.select_dtypes("number"), [str(e.name) for e in rows.targets]
+        return {
+            "units": {name: units[name] for name in numbers if name in units},
+            "target_unit": {e: units[e] for e in targets} if targets[1:] else units[targets[0]],
+            "dimensionless_constants": self.dimensionless_constants,
+        }
 
 
 def pairs(option: str, texts: Iterable[str]) -> list[tuple[str, str]]:

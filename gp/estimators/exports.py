@@ -1,6 +1,7 @@
 """A fitted model as LaTeX, and as source that reads a table's columns as the model does."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Literal
 
 from gp.engine import checks
@@ -44,8 +45,9 @@ def formula_latex(outcome: Outcome, digits: Digits, errors: bool) -> str:
     ]
     if len(formulas) == 1:
         return formulas[0]
-    labels = [latex.text(str(label)) for label in outcome.searched_classes]
-    lines = [f"z_{{{label}}} &= {text}" for label, text in zip(labels, formulas, strict=True)]
+    labels = [latex.text(str(label)) for label in outcome.labels]
+    names = labels if outcome.targets else [f"z_{{{label}}}" for label in labels]
+    lines = [f"{name} &= {text}" for name, text in zip(names, formulas, strict=True)]
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
 
@@ -53,11 +55,14 @@ def front_latex(outcome: Outcome, digits: Digits) -> str:
     """The Pareto front as a table, with the size of each selected formula in bold."""
     several = len(outcome.findings) > 1
     lines = [r"\begin{tabular}{" + "l" * several + "rrl}", r"\hline"]
-    lines += ["Class & " * several + r"Size & Loss & Formula \\", r"\hline"]
+    lines += [
+        ("Target & " if outcome.targets else "Class & ") * several + r"Size & Loss & Formula \\",
+        r"\hline",
+    ]
     for search, member in outcome.members:
         program, loss, *_ = formula = outcome.findings[search].front[member]
         size = f"\\mathbf{{{len(program)}}}" if member == outcome.selected[search] else len(program)
-        cells = [latex.text(str(outcome.classes[search]))] if several else []
+        cells = [latex.text(str(outcome.labels[search]))] if several else []
         cells += [str(size), latex.number(loss, 3), program.latex(_digits(digits, formula))]
         lines.append(" & ".join(f"${cell}$" for cell in cells) + r" \\")
     return "\n".join([*lines, r"\hline", r"\end{tabular}"])
@@ -71,11 +76,21 @@ def export(outcome: Outcome, language: Language) -> str:
         model = model._replace(
             classes=tuple(outcome.classes.tolist()), base_rates=outcome.base_rates
         )
-    return writer(model).source()
+    return writer(model._replace(by_group=_by_group(outcome))).source()
+
+
+def _by_group(outcome: Outcome) -> list[dict[int, list[float]]]:
+    """For each formula, the inputs that are constants, with each group's value."""
+    names = outcome.inputs.names
+    return [
+        {names.index(each.name): each.values.tolist() for each in formula.by_group}
+        for formula in (outcome.formulas if outcome.inputs.groups is not None else ())
+    ]
 
 
 def regressor_source(outcome: Outcome) -> str:
-    return _module("predict", outcome.programs, outcome.inputs, "{}")[0]
+    result = "np.column_stack([{}])" if outcome.targets else "{}"
+    return _module("predict", outcome.programs, outcome.inputs, result, _by_group(outcome))[0]
 
 
 def transformer_source(outcome: Outcome) -> str:
@@ -108,20 +123,36 @@ def predict(X{keywords}):
 
 
 def _module(
-    name: str, programs: Sequence[Program], inputs: Inputs, result_template: str
+    name: str,
+    programs: Sequence[Program],
+    inputs: Inputs,
+    result_template: str,
+    by_group: Sequence[Mapping[int, list[float]]] = (),
 ) -> tuple[str, bool]:
     """The source of a function of a table X, and whether that takes users' functions by keyword."""
     writer = NumPySource(programs[0].vocabulary)
-    results = [writer.expressions(program)[0] for program in programs]
+    results, groups = list[str](), writer.new_name("groups") if by_group else ""
+    for program, own in zip_longest(programs, by_group):
+        for op, values in (own or {}).items():
+            writer.assignments.append(f"{writer.inputs[op]} = np.array({values})[{groups}]")
+        results += writer.expressions(program)
+        if by_group[1:]:  # the next target has constants of its own, by the same names
+            writer.assignments.append(f"{(result := writer.new_name('y'))} = {results[-1]}")
+            results[-1] = result
     used_inputs = list(map(inputs.read_by, programs))
     setup = [] if inputs.named else [*_column_selection(inputs, writer), "X = np.asarray(X)"]
     cells = [
         f"X[{c.name!r}]" if inputs.named else f"X[:, {i}]" for i, c in enumerate(inputs.columns)
     ]
+    if inputs.groups is not None:
+        column = inputs.columns[inputs.groups]
+        setup += _label_array(groups, cells[inputs.groups], column)
+        setup.append(f"{groups} = list(map({list(column.labels)!r}.index, {groups}))")
     label_arrays: dict[int, str] = {}
     for op in sorted(set().union(*used_inputs)):
         source, label = inputs.sources[op]
-        column = inputs.columns[source]
+        if (column := inputs.columns[source]).grouping:
+            continue
         if label is not None and source not in label_arrays:
             label_arrays[source] = writer.new_name(column.name)
             setup += _label_array(label_arrays[source], cells[source], column)

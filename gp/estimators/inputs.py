@@ -106,7 +106,7 @@ class Inputs:
     @classmethod
     def _of_groups(cls, table: Table, labelled: bool, index: int) -> "Inputs":
         frame = pd.DataFrame(table).copy(deep=False)
-        cells = frame.iloc[:, index]
+        frame.attrs, cells = getattr(table, "attrs", {}), frame.iloc[:, index]
         frame.isetitem(index, np.zeros(len(frame)))
         inputs = cls.of(frame, labelled)
         labels = labels_in(cells, name := inputs.columns[index].name)
@@ -211,7 +211,16 @@ def _position_of(groups: Any, names: list[str], labelled: bool) -> int:
     return checks.whole_number("groups", groups, -len(names), len(names) - 1) % len(names)
 
 
-def _units(table: pd.DataFrame) -> dict[str, str]:
+def stated_units(inputs: Inputs, y: Any) -> tuple[dict[str, str], str]:
+    """The units that the tables state beside the names, y's among them, and y's name."""
+    stated = dict(_units(y)) if isinstance(y, pd.Series) else {}
+    for column in inputs.columns:
+        if (unit := column.time.unit if column.time else column.unit) or column.labels:
+            stated |= dict.fromkeys(column.inputs, unit)
+    return stated, str(getattr(y, "name", ""))
+
+
+def _units(table: pd.DataFrame | pd.Series) -> dict[str, str]:
     """As `read_table` leaves them. Other programs put other things there."""
     units = table.attrs.get("units")
     return {n: u for n, u in units.items() if type(u) is str} if isinstance(units, Mapping) else {}

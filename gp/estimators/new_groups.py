@@ -13,6 +13,7 @@ from gp.formulas.fitting.parameters import Parameter
 from gp.formulas.groups.uncertainty import GroupUncertainty
 from gp.formulas.options import Options
 from gp.formulas.result import Formula
+from gp.formulas.units.constraint import Units
 from gp.trees import PrimitiveSet, Trees
 from gp.trees.nodes import MAX_DEPTH
 
@@ -33,11 +34,12 @@ def with_new_groups(
         program.vocabulary.inputs[: len(data.columns)], functions, constants=(-2, 2)
     )
     template = Template(Trees(pset).vocabulary, str(program), starts, {})
-    options = replace(options, structure=template, outliers=None)
+    shapes = [each for each in options.constraints if not isinstance(each, Units)]  # those hold
+    options = replace(options, structure=template, outliers=None, constraints=shapes)
     formulas = Formulas(Trees(pset, template.size, MAX_DEPTH), options)
     [fitted] = KnownForms(formulas, data).front([*formulas.placeholder()]).formulas
     if fitted.own_constants.keys() != starts.keys():
-        raise ValueError(f"a new group's best constants do not keep to {list(options.constraints)}")
+        raise ValueError("a new group's best constants do not keep to monotonic and output_range")
     own = {name: fitted.own_constants[name] for name in starts}
     added = GroupUncertainty(program, own, data, options.loss).own(formula.constants, formula.noise)
     joined = (

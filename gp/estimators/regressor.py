@@ -17,7 +17,7 @@ from gp.engine.genome import Floats
 from gp.estimators import exports, starting
 from gp.estimators.diagnostics import warn_about
 from gp.estimators.inference import Inference
-from gp.estimators.inputs import labels_in
+from gp.estimators.inputs import labels_in, stated_units
 from gp.estimators.new_groups import with_new_groups
 from gp.estimators.outcome import outcome_of
 from gp.estimators.searching import Searches, Task
@@ -31,6 +31,7 @@ from gp.formulas.losses import Loss
 from gp.formulas.options import Options
 from gp.formulas.result import SearchResult
 from gp.formulas.shapes.constraint import shape_constraints
+from gp.formulas.units.arguments import unit_constraints
 from gp.trees import PrimitiveSet, Program, Trees
 
 LossName = Literal[
@@ -71,6 +72,10 @@ class SymbolicRegressor(RegressorMixin, Inference):
             only those that never rise. It is proved between each input's least and greatest value.
         output_range: The least and the greatest value that the formula may have there, such as
             `(0, None)`.
+        units: Each column's, such as `{"g": "m/s**2"}`, or "header" to read them from names such
+            as "speed (m/s)". Every formula is then dimensionally right.
+        target_unit: That of y, or "" for a pure number.
+        dimensionless_constants: Whether constants must be pure numbers.
         loss: "squared_error", "relative_error", "absolute_error", "huber", "poisson", "gamma",
             "tweedie", or a function of one row's `(prediction, target)`. "auto" is the first, or
             the second where y spans decades and that explains it better; `loss_` says which.
@@ -89,6 +94,9 @@ class SymbolicRegressor(RegressorMixin, Inference):
     groups: str | int | None = None
     monotonic: Mapping[str, int] | None = None
     output_range: tuple[float | None, float | None] | None = None
+    units: Mapping[str, str] | Literal["header"] | None = None
+    target_unit: str | Mapping[str, str] | None = None
+    dimensionless_constants: bool = False
     loss: LossName | Callable[[float, float], float] | Loss = "auto"
     huber_delta: float | None = None
     tweedie_power: float = 1.5
@@ -220,7 +228,8 @@ class SymbolicRegressor(RegressorMixin, Inference):
     def _options(self) -> Options:
         checks.choice("outliers", self.outliers, ("keep", "drop"))
         is_robust = checks.choice("errors", self.errors, ("robust", "classical")) == "robust"
-        return replace(super()._options(), outliers=self.outliers, robust_errors=is_robust)
+        options = replace(super()._options(), simple_constants=self.dimensionless_constants)
+        return replace(options, outliers=self.outliers, robust_errors=is_robust)
 
     def _tasks(
         self, training: Training, targets: dict[str, Any], weights: Any, sigma: Any, sigma_x: Any
@@ -242,7 +251,14 @@ class SymbolicRegressor(RegressorMixin, Inference):
                 options = replace(options, outliers=None)
             ends = for_target("output_range", self.output_range, names, name)
             shapes = shape_constraints(self.monotonic, ends, inputs.names, data.columns)
-            options = replace(options, constraints=(*options.constraints, *shapes))
+            units = unit_constraints(
+                self.units,
+                for_target("target_unit", self.target_unit, names, name),
+                self.dimensionless_constants,
+                inputs.names,
+                *stated_units(inputs, y),
+            )
+            options = replace(options, constraints=(*options.constraints, *shapes, *units))
             is_even = sigma is None and self.loss == "auto" and bool((data.weights == 1).all())
             tasks.append(Task(data, replace(options, loss=loss, try_relative=is_even)))
         return tasks

@@ -77,7 +77,7 @@ def _packed(formulas: Formulas, text: str) -> Genes:
     if formulas.constants_in(row) > MAX_CONSTANTS:
         raise LimitError(f"a formula may have {MAX_CONSTANTS} constants")
     if not formulas.admits(row[None])[0]:
-        raise LimitError("forbid_nesting or constant_arguments rules that out")
+        raise LimitError("forbid_nesting or constant_arguments rules that out, or the units do")
     if not formulas.has_constants and formulas.constants_in(row):
         raise LimitError("constants=False rules out numbers")
     return row

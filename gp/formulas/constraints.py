@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gp.formulas.dataset import Dataset
     from gp.formulas.expression.genome import Formulas
     from gp.formulas.fitting.objective import Objective
-    from gp.formulas.units.buckingham import Groups
+    from gp.formulas.units.buckingham import DimensionlessGroups
 
 Mask = NDArray[np.bool_]
 
@@ -46,7 +46,7 @@ class Constraint:
 
     def substitution(
         self, formulas: "Formulas", data: "Dataset", rng: np.random.Generator
-    ) -> "Groups | None":
+    ) -> "DimensionlessGroups | None":
         """Other variables for one episode, in which every formula meets the constraint."""
         return None
 

@@ -23,6 +23,8 @@ class Options:
     """Further ones. The two limits above and `Stability` always apply."""
     mutations: Mapping["FormulaMutation", float] = field(default_factory=dict)
     """Further ones, each with the share of the children that it gets."""
+    simple_constants: bool = False
+    """Whether constants are pure numbers, so that a 1 or a 2 is likely and is no coincidence."""
     robust_errors: bool = False
     """Whether standard errors allow for noise that differs among the rows."""
     long_rivals: bool = False

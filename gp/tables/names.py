@@ -1,13 +1,11 @@
 """Matching a column's name, whatever its case, spaces and unit."""
 
 import difflib
-import re
 import unicodedata
 from collections.abc import Sequence
 
 from gp.engine import checks
-
-_UNIT = re.compile(r"(?<=.)(\((?:[^()]|\([^()]*\))*\)|\[[^][]*\])$")
+from gp.formulas.column_units import UNIT_IN_NAME
 
 
 def tidy(text: str) -> str:
@@ -23,7 +21,7 @@ def key(name: str) -> str:
 
 def without_unit(name: str) -> str:
     """Such as "Rate" of "Rate (µM/min)" or of "Rate [1/s]"."""
-    return _UNIT.sub("", name).rstrip() if name.endswith((")", "]")) else name
+    return UNIT_IN_NAME.sub("", name).rstrip() if name.endswith((")", "]")) else name
 
 
 def keys_of(name: str) -> set[str]:

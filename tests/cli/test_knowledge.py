@@ -46,6 +46,14 @@ def test_several_targets_with_a_shape(command):
     assert np.diff(written["prediction of y"][TABLE.t.argsort()]).min() >= 0
 
 
+def test_units_come_from_options_or_headers(command):
+    TABLE.rename(columns={"t": "t (min)", "y": "y [mg]"}).to_csv("u.csv", index=False)
+    lines = f"fit t.csv {DECAY} --unit t=min --unit y=mg", f"fit u.csv {DECAY} --header-units"
+    for line, template in zip(lines, ("a*exp(-k*t)", "a*exp(-k*`t (min)`)"), strict=True):
+        found = command(f"{line} --json --template", template).json["parameters"]
+        assert [each["unit"] for each in found] == ["mg", "1/min"]
+
+
 def test_a_saved_model_is_exported(command):
     command(f"fit t.csv {DECAY} --save m.json")
     assert command("export m.json --to c").out == gp.load("m.json").export("c")
@@ -63,6 +71,7 @@ def test_a_saved_model_is_exported(command):
         ("--template a*t --parameter a=1,lo=0", "any of low=, high="),
         ("--template a*t --parameter a=1,low=2", "--parameter a: value must be from 2"),
         ("--template a*t", "position 0"),
+        ("--unit t=s", "the target needs a unit"),
         ("--increasing t --decreasing t", "both name 't'"),
         ("--groups y", "--groups and --target both name 'y'"),
         ("--target z --sigma dy", "once for each of 2 targets"),

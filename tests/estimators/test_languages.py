@@ -26,10 +26,6 @@ NAMES += ["constants", "torch", "out", "part0", "{x}", "流量"]
 _libraries = count()
 
 
-def exported(model, language):
-    return exports.export(model.outcome_, language)
-
-
 @pytest.fixture(scope="module")
 def in_library():
     """Evaluates an expression after the source. JAX's threads must stay out of tests that fork."""
@@ -54,7 +50,7 @@ def in_c(source, rows, folder, name, width):
     )
     function, out = getattr(ctypes.CDLL(path), name), (ctypes.c_double * width)()
     function.restype = ctypes.c_double
-    if name == "predict":
+    if name == "predict" and width == 1:
         return [function(*map(ctypes.c_double, row)) for row in rows]
     return [[function(*map(ctypes.c_double, row), out), *out][1:] for row in rows]
 
@@ -85,7 +81,7 @@ def run(language, tmp_path, in_library):
             return np.array(in_c(source, rows, tmp_path, name, width))
         if language == "excel":
             results = np.array(in_excel(source, rows))
-            return results[:, 0] if name == "predict" else results
+            return results[:, 0] if name == "predict" and width == 1 else results
         function = f"jax.jit({name})" if language == "jax" else name
         return in_library(language, source, f"{function}(X)", rows)
 
@@ -161,9 +157,9 @@ def test_a_function_with_a_branch_is_refused_by_name(language):
     X = np.linspace(-1, 1, 20)[:, None]
     model = gp.SymbolicRegressor(["*", branch], initial="branch(x0)", generations=0).fit(X, X[:, 0])
     with pytest.raises(ValueError, match=r"'branch' cannot be exported to .*np\.where"):
-        exported(model, language)
+        model.export(language)
     with pytest.raises(ValueError, match=r"language .*'fortran'"):
-        exported(model, "fortran")
+        model.export("fortran")
 
 
 def test_what_excel_would_not_take_is_refused():
@@ -180,7 +176,7 @@ def test_any_name_will_do(language, run):
     text = " + ".join(f"{place + 2}*`{name}`**2" for place, name in enumerate(NAMES))
     y = X**2 @ np.arange(2, len(NAMES) + 2)
     model = gp.SymbolicRegressor(initial=text, generations=0).fit(X, y)
-    np.testing.assert_allclose(run(exported(model, language), X.to_numpy().tolist()), y)
+    np.testing.assert_allclose(run(model.export(language), X.to_numpy().tolist()), y)
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -206,15 +202,15 @@ def test_each_estimator_reads_labels_and_dates(language, run, classes):
         gp.SymbolicRegressor(**options),
         gp.SymbolicRegressor(initial="1", generations=0),
     ):
-        found = run(exported(model.fit(X, y), language), rows)
+        found = run(model.fit(X, y).export(language), rows)
         np.testing.assert_allclose(found, [*model.predict(fresh), math.nan])
 
     model = gp.SymbolicTransformer(**options).fit(X, y)
-    found = run(exported(model, language), rows, "transform", len(model.programs_))
+    found = run(model.export(language), rows, "transform", len(model.programs_))
     np.testing.assert_allclose(found[:-1], model.transform(fresh), atol=1e-9)
 
     model = gp.SymbolicClassifier(**options).fit(X, labels)
-    source, wanted = exported(model, language), model.predict(fresh).tolist()
+    source, wanted = model.export(language), model.predict(fresh).tolist()
     if language == "excel":
         assert run(source, rows).tolist() == [wanted[0], "nan", *wanted[2:], "nan"]
     else:
@@ -252,3 +248,16 @@ def test_each_target_looks_up_its_own_constants_by_group(language, run):
     found = run(source, [[10, 2.0], [39, 3.0], [40, 1.0]], "transform", 2)
     wanted = [[-3, 16], [4 * slopes[-1], (slopes[-1] + 5) ** 2], [math.nan] * 2]
     np.testing.assert_allclose(found, wanted)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_groups_and_several_targets(language, run):
+    X = pd.DataFrame({"site": [12, 3, 7] * 8, "x": np.linspace(1, 2, 24)})
+    Y = pd.DataFrame({"p": X.site * X.x + 1, "q": X.x / X.site - 2})
+    parameters = {"k": gp.Parameter(1, per_group=True), "b": 0}
+    model = gp.SymbolicRegressor(template="k*x + b", parameters=parameters, groups="site")
+    source, rows = model.fit(X, Y).export(language), X.to_numpy().tolist()
+    np.testing.assert_allclose(run(source, rows, "predict", 2), Y, atol=1e-7)
+    exec(model.python(), scope := {})
+    np.testing.assert_allclose(scope["predict"](X), Y, atol=1e-7)
+    assert "{q} &= " in model.latex() and "Target & " in model.latex_table()

@@ -152,6 +152,10 @@ def test_data_that_leaves_the_range_gets_an_answer_within_it():
     assert fitted(y, output_range=(0, None)).score(X, y) > 0.85
 
 
+def test_a_mean_outside_the_range_gets_an_answer_too():
+    assert fitted(A - 5, output_range=(0, None), generations=5).predict(X).max() < 0.1
+
+
 def branch(x):
     return x if x < 2 else -x
 

@@ -3,6 +3,7 @@
 import operator
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gp
@@ -10,7 +11,7 @@ from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.table import as_columns
 from gp.formulas.units.arguments import unit_constraints
-from gp.formulas.units.buckingham import Groups
+from gp.formulas.units.buckingham import DimensionlessGroups
 
 Quantity = pytest.importorskip("pint").UnitRegistry().Quantity
 
@@ -111,7 +112,10 @@ def test_units_are_written_in_the_users_own(text, expected):
 @pytest.mark.parametrize("repeating", [[0, 2], [1, 3], [2, 3]])
 def test_formulas_of_groups_are_written_out_and_read_in_with_their_values(repeating):
     formulas, constraint = Formulas(TREES), units_of("m/s**2", True, UNITS | {"d": "km"})
-    groups, data = Groups(formulas, constraint._table, repeating), Dataset(COLUMNS, X, np.ones(200))
+    groups, data = (
+        DimensionlessGroups(formulas, constraint._table, repeating),
+        Dataset(COLUMNS, X, np.ones(200)),
+    )
     reduced, inner = groups.transformed(data), groups.formulas
     genes = inner.pack(gp.Trees(inner.vocabulary, 7).random(60, seed=2))
     genes = genes[[np.ptp(inner.values(row, reduced)) < 1e6 for row in genes]]
@@ -151,3 +155,84 @@ def test_units_come_from_headers_when_asked():
 def test_bad_arguments_are_pointed_at(units, target, strict, message):
     with pytest.raises((TypeError, ValueError), match=message):
         unit_constraints(units, target, strict, ["x"])
+
+
+TABLE = pd.DataFrame(COLUMNS.T, columns=list(UNITS))
+
+
+def fitted(y, target, strict=False, units=UNITS, table=TABLE, **options):
+    """The model, once pint has seen that every formula on its front is right."""
+    options |= {"units": units, "target_unit": target, "dimensionless_constants": strict}
+    model = gp.SymbolicRegressor(FUNCTIONS, random_state=0, n_jobs=1, **options).fit(table, y)
+    for program, _, constants, *_ in model.findings_.front if table is TABLE else ():
+        texts = [each.unit for each in constants]
+        if not has_spelled_power(program):
+            np.testing.assert_allclose(with_pint(program, units, texts, target), program(*COLUMNS))
+        assert not strict or model.template or all(map(is_dimensionless, texts)), texts
+    return model
+
+
+@pytest.mark.parametrize(
+    ("y", "target", "strict", "others", "generations"),
+    [
+        (2.5 * X * np.exp(-0.7 * T) + D, "N", False, {}, 60),
+        (X + T, "m", False, {}, 10),  # its factor of 1 has a unit
+        ((1000 * D / 900 + X) / T, "m/s", True, {"d": "km"}, 40),
+        (0.23 * V * (V * T / X) ** 0.83, "m/s", True, {}, 60),  # one exponent for a whole group
+        (X ** (1 / 3) * (1 + V * T / D), "cm", True, {"x": "L", "d": "N", "v": "N/s"}, 20),
+    ],
+)
+def test_laws_are_found(y, target, strict, others, generations):
+    model = fitted(y, target, strict, UNITS | others, generations=generations)
+    assert model.score(TABLE, y) > 1 - 1e-12
+
+
+def test_dimensionless_constants_find_a_law_in_noise():
+    law = np.hypot(X, D) / T**2
+    model = fitted(law + 0.05 * NOISE, "m/s**2", True, generations=80)
+    assert np.ptp(model.predict(TABLE) / law) < 1e-9
+
+
+def test_inputs_of_either_sign_may_repeat():
+    y = np.hypot(X - 2, D - 2)
+    assert fitted(y, "m", True, table=TABLE - 2, generations=100).score(TABLE - 2, y) > 1 - 1e-12
+
+
+def test_units_that_cannot_give_the_targets_are_refused():
+    with pytest.raises(ValueError, match="no product of powers of the inputs has the target_unit"):
+        fitted(X, "kg", True)
+
+
+def test_a_templates_parameters_get_their_units():
+    y, text = 3 * (1 - np.exp(-0.7 * T)) + 0.5 * X + 1.5, "a*(1 - exp(-k*t)) + 2*k*x*b + 1.5"
+    model = fitted(y, "N", True, template=text, parameters=dict.fromkeys("akb", 1))
+    assert model.parameters_["unit"].to_dict() == {"a": "N", "k": "1/s", "b": "N*s/m"}
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_unknown_functions_make_up_the_targets_unit(strict):
+    y, text = np.exp(-0.7 * T) * (X + 0.3 * D) * V**2, "exp(-k*t)*f(x, d)*g(v)"
+    model = fitted(y, "m**3/s**2", strict, template=text, parameters={"k": 1}, generations=60)
+    assert model.predict(TABLE) == pytest.approx(y) and model.parameters_["unit"]["k"] == "1/s"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a*(2*x + t)", r"do not match in '2\*x \+ t'"),
+        ("exp(a*t)*x + sin(a*x)*x", "do not match in 'exp"),
+        ("sin(a*t)*v", "cannot have the target_unit"),
+        ("sin(a*t)*f(t)", "no product of powers .* within the template"),
+    ],
+)
+def test_a_template_that_cannot_be_right_is_refused(text, message):
+    with pytest.raises(ValueError, match=message):
+        fitted(X, "m", True, template=text, parameters={"a": 1})
+
+
+def test_headers_give_units_to_the_constants_of_groups():
+    table = pd.DataFrame({"site": ["a (dry)", "b"] * 100, "fall (cm)": X, "t": T})
+    table.attrs["units"] = {"t": "min"}
+    y = pd.Series(np.tile([2.3, 5.7], 100) * X / T, name="pull [N]")
+    model = fitted(y, None, False, "header", table, groups="site", generations=20)
+    assert [each.unit for each in model.findings_.front[-1].by_group] == ["N*min/cm"]

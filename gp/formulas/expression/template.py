@@ -73,9 +73,12 @@ class Template(Structure):
             reads[inputs] = inputs
             allowed[: len(reads)], allowed[self.reserved] = reads == np.arange(len(reads)), False
 
+    def __str__(self) -> str:
+        return f"the template {self._text!r}"
+
     def __repr__(self) -> str:
         parameters = dict(zip(self.names, self.parameters, strict=False))
-        return f"the template {self._text!r} with {parameters} and {self._unknowns}"
+        return f"{self} with {parameters} and {self._unknowns}"
 
     def starting_at(self, parameters: Mapping[str, Parameter]) -> "Template":
         """A copy whose named parameters have other values."""

@@ -168,5 +168,8 @@ class KnownForms:
                 f"{', '.join(where) or 'every row'}, where no {formulas.loss.name} can be worked "
                 "out; start from other values"
             )
-        constraints = " and ".join(map(repr, formulas.options.constraints)) or "a finite loss"
+        for constraint in formulas.options.constraints:
+            constraint.starts(formulas, data)  # which raises if the form itself is at fault
+        kinds = (f"the {type(each).__name__.lower()}" for each in formulas.options.constraints)
+        constraints = " and ".join(kinds) or "a finite loss"
         return f"the template's best fit does not keep to {constraints}; bound its parameters"

@@ -10,6 +10,7 @@ from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.digits import digits_needed
 from gp.formulas.fitting.uncertainty import Errors
 from gp.formulas.result import Constant, Formula
+from gp.formulas.units.constraint import units_by_node
 from gp.trees.program import Program
 
 
@@ -25,6 +26,8 @@ def published(
     """`program` has the nodes of `row`, and reads the data's inputs or else these `columns`."""
     (by_node, noise), columns = errors, columns or list(data.columns)
     names, first, ops = formulas.structure.names, formulas.ops.first_parameter, row["op"].tolist()
+    if units := units_by_node(row, formulas):
+        by_node = {node: each._replace(unit=units[node]) for node, each in by_node.items()}
     named = {ops[node] - first: each for node, each in by_node.items()}
     parameters = [named[at]._replace(name=name) for at, name in enumerate(names) if at in named]
     program, constants = _without_negated_numbers(program, dict(by_node))

@@ -96,14 +96,15 @@ class Refiner:
     def snapped(self, candidate: Candidate) -> Candidate:
         """Fix constants at simple numbers, surest first, where that shortens the description."""
         refused: set[int] = set()
-        criterion = self.objective.criterion
+        criterion, is_simple = self.objective.criterion, self._formulas.options.simple_constants
+        precision = tuning.SIMPLE_PRECISION if is_simple else tuning.SNAPPING_PRECISION
         while True:
             offers = []
             # No more can be saved than the description holds for one constant.
             charged = constant_nats(candidate.loss, criterion)
             for node, error in zip(*self.constant_errors(candidate), strict=True):
                 value = float(candidate.row["value"][node])
-                if node not in refused and 0 < error < tuning.SNAPPING_PRECISION * abs(value):
+                if node not in refused and 0 < error < precision * abs(value):
                     simple, naming, misfit = simplest_near(value, error)
                     saving = min(free_nats(value, error), charged) - naming
                     offers.append((saving - misfit, saving, int(node), simple))

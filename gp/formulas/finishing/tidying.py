@@ -55,7 +55,7 @@ def _with_plain_kinks(candidate: Candidate, refiner: Refiner) -> Candidate:
 def _with_measured_factors(candidate: Candidate, refiner: Refiner) -> Candidate:
     """Write each factor of 1 as a fitted constant, unless the data pins it to 1."""
     formulas, criterion, given = refiner.objective.formulas, refiner.objective.criterion, candidate
-    if candidate.loss <= criterion.floor:
+    if candidate.loss <= criterion.floor or not criterion.hidden_price:
         return candidate
     for at in reversed(hidden_factors(candidate.row, formulas.ops)):
         draft = candidate.row.copy()

@@ -19,6 +19,7 @@ MIN_SHORTENING = 0.1  # nats; less would be rounding, and could go on for ever
 SAME_LOSS = 1e-6  # a share of the loss that is only the tolerance of a fit
 
 SNAPPING_PRECISION = 0.01  # a constant known less well than this is near some simple number anyway
+SIMPLE_PRECISION = 0.15  # the same where constants are pure numbers, which tend to be simple
 PINNED_WITHIN = 3.5  # standard errors, for a factor that is left out as 1
 UNMEASURED = 1e3  # a factor with a larger error is redundant
 IDLE_KINK = 8.0  # nats; a kink that gains less is no more than the rows at the very end

@@ -16,6 +16,7 @@ from gp.formulas.groups.fitting import GroupValues
 from gp.formulas.groups.uncertainty import GroupUncertainty, columns_for
 from gp.formulas.result import Constant, Formula
 from gp.formulas.sensitivity import values_of
+from gp.formulas.units.constraint import units_by_node
 from gp.trees import PrimitiveSet, Program, Trees
 from gp.trees.vocabulary import Vocabulary
 
@@ -83,6 +84,7 @@ def formula_for_groups(
     constants = list(map(Constant, *(each.tolist() for each in fields), loadings))
     noise = noise_of(uncertainty.predictions, data, len(shared) + uncertainty.fitted, formulas)
     found_errors = Errors(dict(zip(nodes.tolist(), constants, strict=True)), noise)
-    columns = columns_for(program, own, data)
+    columns, units = columns_for(program, own, data), units_by_node(row, formulas)
     formula = published(row, program, found_errors, loss, formulas, data, columns)
-    return formula._replace(by_group=uncertainty.own(constants, noise))
+    pairs = zip(uncertainty.own(constants, noise), groups.nodes.tolist(), strict=True)
+    return formula._replace(by_group=tuple(c._replace(unit=units.get(at, "")) for c, at in pairs))

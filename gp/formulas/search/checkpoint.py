@@ -37,7 +37,7 @@ def open_checkpoint(
         *options.constraints,
         *(f"{checks.name_of(m)} at {w}" for m, w in options.mutations.items()),
     ]
-    extras += [formulas.structure] * bool(formulas.structure.size)
+    extras += [repr(formulas.structure)] * bool(formulas.structure.size)
     identity = {
         "the kind of search": "formulas",
         "the columns": str(formulas.vocabulary.inputs),

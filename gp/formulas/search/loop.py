@@ -26,6 +26,7 @@ from gp.formulas.search.episodes import Episode, Plan
 from gp.formulas.search.planning import next_plan
 from gp.formulas.selection.model_selection import ModelSelection
 from gp.formulas.selection.stability import probes_for
+from gp.formulas.units.buckingham import DimensionlessGroups
 from primitives.compiler.jit import clock
 
 
@@ -118,10 +119,15 @@ class Search:
             None if budget.generations is None else budget.generations - before.generations
         )
         seconds = budget.max_time and max(0, budget.max_time - self._seconds_needed)
-        probes = probes_for(self.selection.archives[0].data, 1, self.formulas, rng)
-        episode = Episode(
-            self.formulas, plan, probes, rng, Budget(generations, seconds), self.n_jobs
-        )
+        formulas, data, groups = self.formulas, self.selection.archives[0].data, None
+        for constraint in formulas.options.constraints:
+            groups = groups or constraint.substitution(formulas, plan.sample, rng)
+        if groups:
+            seeds = None if plan.seeds is None else groups.read_in(plan.seeds)
+            plan = replace(plan, sample=groups.transformed(plan.sample), seeds=seeds, inputs=None)
+            formulas, data = groups.formulas, groups.transformed(data)
+        probes = probes_for(data, 1, formulas, rng)
+        episode = Episode(formulas, plan, probes, rng, Budget(generations, seconds), self.n_jobs)
         try:
             for state in episode:
                 self.usage = before.plus(state.generation, state.evaluations, plan.sample)
@@ -129,9 +135,9 @@ class Search:
                 progress.update(shown, budget.share_spent(self.usage, self.seconds))
         except KeyboardInterrupt:
             if episode.state is not None:
-                self._archive(episode.state)
+                self._archive(episode.state, groups)
             raise
-        self._archive(state)
+        self._archive(state, groups)
         return episode.whole
 
     def _add_terms(self) -> None:
@@ -147,13 +153,13 @@ class Search:
     def _in_time(self) -> bool:
         return self._seconds_needed < (self.budget.max_time or math.inf)
 
-    def _archive(self, state: State) -> None:
+    def _archive(self, state: State, groups: DimensionlessGroups | None) -> None:
         started, before = clock(), self.selection.to_improve.best
         population = state.population  # which survival sorts, from the first generation on
         leaders = population[
             slice(tuning.OFFERED) if state.generation else population.best(tuning.OFFERED)
         ]
-        self.selection.offer(leaders.genes)
+        self.selection.offer(groups.written_out(leaders.genes) if groups else leaders.genes)
         self._archiving_seconds = clock() - started
         if self._review_is_due:
             self._add_terms()

@@ -36,6 +36,8 @@ class Criterion(NamedTuple):
     """By op, whether it is more than plain arithmetic."""
     value_price: float
     """A constant's value takes this times the logarithm of `rows`."""
+    hidden_price: float
+    """What a factor of 1 takes in a noisy fit, as a share of a constant's nats."""
 
 
 def criterion_for(data: Dataset, formulas: Formulas) -> Criterion:
@@ -54,6 +56,7 @@ def criterion_for(data: Dataset, formulas: Formulas) -> Criterion:
         node_nats=price * nats,
         is_curved=(nats >= tuning.FUNCTION_NATS) & (np.arange(len(nats)) > formulas.ops.constant),
         value_price=loss.complexity_price / 2,
+        hidden_price=0.0 if formulas.options.simple_constants else tuning.HIDDEN_PRICE,
     )
 
 
@@ -125,7 +128,7 @@ def description_lengths(genes: Nodes, losses: Floats, ops: Ops, criterion: Crite
         for index in range(tree[0]["span"]):
             constants += tree[index]["op"] == ops.constant
         doubt = min(1.0, loss / criterion.baseline / tuning.TRUSTED_ERROR)
-        hidden = doubt * tuning.HIDDEN_PRICE * find_hidden_factors(tree, ops, parents, places)
+        hidden = doubt * criterion.hidden_price * find_hidden_factors(tree, ops, parents, places)
         nats = _form_nats(tree, ops, criterion) + constants * value_nats
         nats += hidden * (value_nats + criterion.node_nats[ops.constant])
         lengths[row] = nats + residual_nats(loss, constants, criterion)

@@ -30,7 +30,7 @@ _DRAWS = 3  # of sets of groups, of which the one with the smallest exponents is
 _LEAST_SHARE = 0.5  # of the rows, on which the groups must be defined
 
 
-class Groups:
+class DimensionlessGroups:
     """Each group is one input, over the repeating inputs that cancel its dimensions.
 
     Args:
@@ -56,9 +56,9 @@ class Groups:
     @classmethod
     def drawn(
         cls, outer: Formulas, units: Floats, data: Dataset, rng: np.random.Generator
-    ) -> "Groups | None":
+    ) -> "DimensionlessGroups | None":
         """Positive inputs repeat first, since a group may divide by them and take their roots."""
-        lows, drawn = data.extremes[0].ravel(), list[Groups]()
+        lows, drawn = data.extremes[0].ravel(), list[DimensionlessGroups]()
         for _ in range(_DRAWS):
             order = np.argsort((lows <= 0) + rng.random(len(lows)))
             repeating = independent(units[:-1, :-1], order.tolist())

@@ -10,7 +10,7 @@ import numpy as np
 from gp.engine.genome import Floats, Genes
 from gp.formulas.constraints import Constraint, Mask
 from gp.formulas.expression.ops import is_number
-from gp.formulas.units.buckingham import Groups
+from gp.formulas.units.buckingham import DimensionlessGroups
 from gp.formulas.units.inference import System, equations_of, rules_of, solve
 from gp.formulas.units.parsing import TOLERANCE, Unit, as_rows, unit_text
 from gp.formulas.units.starts import right_starts
@@ -46,12 +46,12 @@ class Units(Constraint):
 
     def substitution(
         self, formulas: "Formulas", data: "Dataset", rng: np.random.Generator
-    ) -> Groups | None:
+    ) -> DimensionlessGroups | None:
         if not (self.dimensionless_constants and formulas.is_free):
             return None
         if len(formulas.options.constraints) > 1 and rng.random() < 0.5:
             return None  # the others are stated in the inputs, and cannot guide a search in groups
-        return Groups.drawn(formulas, self._table, data, rng)
+        return DimensionlessGroups.drawn(formulas, self._table, data, rng)
 
     def of_constants(self, row: Genes, formulas: "Formulas") -> list[str]:
         """The unit of each number in a formula, from the left. A pure number's is empty."""
@@ -72,8 +72,14 @@ class Units(Constraint):
         return np.column_stack((dimensions, [each.log_scale for each in units]))
 
     def _system(self, formulas: "Formulas", units: Floats) -> System:
-        structure, rules = formulas.structure, formulas.vocabulary.cached(rules_of)
-        named = len(
-            getattr(structure, "names", [each for each in structure.parameters if each.vary])
-        )
+        rules, named = formulas.vocabulary.cached(rules_of), len(formulas.structure.names)
         return System(units, len(self._table.T) - 1, rules, named, self.dimensionless_constants)
+
+
+def units_by_node(row: Genes, formulas: "Formulas") -> dict[int, str]:
+    """The unit of each number, if the search was given units."""
+    for constraint in formulas.options.constraints:
+        if isinstance(constraint, Units):
+            nodes = np.flatnonzero(is_number(row["op"][: row[0]["span"]], formulas.ops)).tolist()
+            return dict(zip(nodes, constraint.of_constants(row, formulas), strict=True))
+    return {}
