@@ -17,7 +17,7 @@ from gp.display import for_notebook
 from gp.engine import checks
 from gp.engine.genome import Floats
 from gp.engine.utils.files import FilePath
-from gp.estimators import exports
+from gp.estimators.exports import Language, export
 from gp.estimators.frames import Table, as_table
 from gp.estimators.outcome import Outcome
 from gp.estimators.prediction import outputs
@@ -96,9 +96,9 @@ class SymbolicEstimator(BaseEstimator):
         """The `random_state` that repeats the fit, also when none was given."""
         return self._fitted.seed
 
-    def export(self, language: exports.Language) -> str:
+    def export(self, language: Language) -> str:
         """Source text in "c", "excel", "jax" or "torch", which reads X's columns in order."""
-        return exports.export(self._fitted, language)
+        return export(self._fitted, language)
 
     @property
     def _fitted(self) -> Outcome:

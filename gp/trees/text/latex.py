@@ -126,7 +126,7 @@ def number(value: float, digits: int) -> str:
 
 def measured(value: float, error: float) -> str:
     """Such as "(1.83 ± 0.02)e-7". The error has one digit, or two if the first is 1."""
-    if math.isinf(error):
+    if math.isinf(error) or math.isinf(value):
         mantissa, e, exponent = f"{value:.4g}".partition("e")
         return f"({mantissa} ± ∞){e}{exponent}"
     last = math.floor(math.log10(error / 1.95))  # the last digit's power of ten
