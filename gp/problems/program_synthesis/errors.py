@@ -10,10 +10,11 @@ from gp.trees.generic.interpreter import Workspace, link, run
 from gp.trees.nodes import Integers, Nodes
 from primitives.compiler.addresses import pointer
 from primitives.compiler.jit import inner, int64, kernel
-from primitives.generic.runtime.memory import MAX_LENGTH, Machine, cells, failed, length
+from primitives.generic.runtime.memory import MAX_LENGTH, Cells, Machine, cells, failed, length
 from primitives.generic.types import FLOAT, FLOATS, STR, STRS
 
-_WORD_BITS, _BUCKETS = 63, 1024
+_WORD_BITS, _BUCKETS = 63, 4096
+_START, _END, _GRAMS, _MEASURES = range(2, 6)  # which cases take in turn, after two of edit distance
 
 
 class Stages(NamedTuple):
@@ -70,6 +71,38 @@ def _unmatched(m: Machine, found: float, wanted: float, backwards: bool) -> int:
 
 
 @inner
+def _gram(given: Cells, end: int, width: int) -> int:
+    """The bucket of the two or three items that end here."""
+    third = given[end - 2] if width == 3 and end > 1 else -width
+    return (int64(given[end]) + 37 * int64(given[end - 1] if end else 0) + 1021 * int64(third)) % _BUCKETS
+
+
+@inner
+def _missing_grams(m: Machine, found: float, wanted: float, masks: Integers) -> int:
+    """How many of the wanted pairs and triples of items are nowhere in what was found."""
+    a, b, missing = cells(m, found), cells(m, wanted), 0
+    for mark in (1, 0):
+        for end in range(length(found)):
+            masks[_gram(a, end, int64(2))] = masks[_gram(a, end, int64(3))] = mark
+        for end in range(length(wanted) * mark):
+            missing += 2 - masks[_gram(b, end, int64(2))] - masks[_gram(b, end, int64(3))]
+    return missing
+
+
+@inner
+def _shortfall(m: Machine, found: float, wanted: float, measure: int, masks: Integers) -> float:
+    """What is missing counts, and what is too much only breaks ties.
+
+    So a program that writes the right things among others survives, to be cut or filtered later.
+    """
+    missing = float(_unmatched(m, found, wanted, measure == _END))
+    if measure == _GRAMS and missing:
+        missing = 0.5 + _missing_grams(m, found, wanted, masks)
+    excess = abs(length(found) - length(wanted))
+    return missing + 0.5 * excess / (1 + excess)
+
+
+@inner
 def _distance(
     m: Machine, found: float, wanted: float, code: int, tolerance: float, masks: Integers
 ) -> float:
@@ -99,9 +132,8 @@ def _grade(stages: Stages, first: int, errors: Floats, masks: Integers, work: Wo
                 error = 1.0 if m.steps >= 0 and math.isnan(found[case]) else math.inf
             else:
                 wanted = stages.wanted[output, first + case]
-                if STR <= code < FLOATS and case & 2:
-                    excess = abs(length(found[case]) - length(wanted))
-                    gap = _unmatched(m, found[case], wanted, case & 1 == 1) + excess / (1 + excess)
+                if STR <= code < FLOATS and case % _MEASURES >= _START:
+                    gap = _shortfall(m, found[case], wanted, case % _MEASURES, masks)
                 else:
                     gap = _distance(m, found[case], wanted, code, stages.tolerance, masks)
                 error = 1 - 0.5 / (1 + math.sqrt(gap)) if gap else 0.0

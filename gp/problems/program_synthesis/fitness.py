@@ -14,7 +14,7 @@ from gp.problems.program_synthesis.examples import Examples, size_of
 from gp.problems.program_synthesis.library import LARGEST, enumerate_library
 from gp.problems.program_synthesis.material import Material, material_for
 from gp.problems.program_synthesis.pruning import smallest_right
-from gp.problems.program_synthesis.sampling import farthest_first, spread
+from gp.problems.program_synthesis.sampling import informed_sample
 from gp.trees import Trees
 from gp.trees.evaluation.fitness import ProgramFitness
 from gp.trees.generic.cases import MAX_STEPS, Cases
@@ -27,7 +27,7 @@ SAMPLE = 32
 """How many examples every program is tried on."""
 
 _SUMS = 6  # columns for the other examples
-_CONSIDERED, _INFORMANTS = 400, 600  # the examples and the programs from which the sample is chosen
+_CONSIDERED, _INFORMANTS = 300, 1500  # the examples and the programs from which the sample is chosen
 _PYTHON_EFFORT = 0.05  # of the usual library, if a function runs in Python
 
 
@@ -100,10 +100,7 @@ class ExampleErrors(ProgramFitness):
         programs = self._programs[:_INFORMANTS]
         errors = np.zeros((len(programs), len(considered), outputs))
         cases.call(score_programs, programs, stages, errors.reshape(-1, len(considered) * outputs))
-        chosen = considered[farthest_first(errors.sum(axis=2).T == 0, SAMPLE // 2)].tolist()
-        return chosen + spread(
-            [at for at in range(count) if at not in chosen], SAMPLE - len(chosen)
-        )
+        return considered[informed_sample(errors.sum(axis=2).T == 0, SAMPLE)].tolist()
 
     def score_rows(self, rows: Nodes) -> Floats:
         self.genome.check_output(rows)
@@ -119,7 +116,7 @@ class ExampleErrors(ProgramFitness):
         if context.seed is None or scores.count == before:  # only a search has a seed
             return
         if len(right := np.flatnonzero(~scores.table()[before:].any(axis=1))):
-            small = self.enumerated(self.genome, 0, _INFORMANTS * 10)
+            small = self.enumerated(self.genome, 0, _INFORMANTS * 4)
             pool = np.concatenate([small[self._are_right(small)], genes[right]])
             genes[right[0]] = smallest_right(
                 pool, self._are_right, self.genome, self.material, context

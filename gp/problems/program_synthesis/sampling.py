@@ -4,19 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def farthest_first(solved: NDArray[np.bool_], most: int) -> list[int]:
-    """Examples that are unlike each other in which programs solve them, a row for each example.
+def informed_sample(solved: NDArray[np.bool_], count: int) -> list[int]:
+    """`solved` has a row for each example, from the smallest, and a column for each program.
 
-    This is the traversal of Boldi et al.'s informed down-sampling.
+    A third differ most in which programs solve them, by the farthest-first traversal of Boldi et
+    al.'s informed down-sampling. The others are ones that few solve, and more often small.
     """
     distances, chosen = np.full(len(solved), np.inf), list[int]()
-    while len(chosen) < most and distances.max() > 0:
+    while len(chosen) < count // 3 and distances.max() > 0:
         chosen.append(int(distances.argmax()))
         distances = np.minimum(distances, (solved != solved[chosen[-1]]).sum(axis=1))
-    return chosen
-
-
-def spread(positions: list[int], count: int) -> list[int]:
-    """Different ones, more of them from the start, where the examples are small and quick."""
-    skips = np.linspace(0, 1, count) ** 1.5 * 0.8 * (len(positions) - count)
-    return [positions[step + int(skip)] for step, skip in enumerate(skips)]
+    others, wanted = np.setdiff1d(np.arange(len(solved)), chosen), count - len(chosen)
+    solvers = solved[others].sum(axis=1)
+    hard = others[solvers <= np.sort(solvers)[max(wanted - 1, len(others) // 2)]]
+    skips = np.linspace(0, 1, wanted) ** 1.5 * 0.8 * (len(hard) - wanted)
+    return chosen + hard[np.arange(wanted) + skips.astype(int)].tolist()
