@@ -55,10 +55,10 @@ def test_a_result_is_saved_and_reported_with_its_source(tmp_path):
 def test_one_seed_gives_one_result_across_cores_and_a_checkpoint(tmp_path):
     problem = synthesis(examples := [((n,), n**5 % 97) for n in range(50)])
     settings = {"population": 40, "seed": 3}
-    whole = gp.evolve(problem, generations=105, n_jobs=1, **settings)
+    whole = gp.evolve(problem, generations=205, n_jobs=1, **settings)
     settings |= {"checkpoint": tmp_path / "run.ckpt", "n_jobs": 2}
-    gp.evolve(problem, generations=60, **settings)
-    resumed = gp.evolve(synthesis(examples), generations=105, resume=True, **settings)
+    gp.evolve(problem, generations=150, **settings)
+    resumed = gp.evolve(synthesis(examples), generations=205, resume=True, **settings)
     assert resumed.history == whole.history
     assert list(map(str, resumed.population)) == list(map(str, whole.population))
 

@@ -1,7 +1,7 @@
 """The constants that examples suggest."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
@@ -18,18 +18,14 @@ def constants_in(examples: Examples) -> list[Any]:
     found: list[Any] = [1, 2, -1, 10, True]
     found += [1.0, 2.0] if codes & {FLOAT, FLOATS} else []
     found += [" "] if codes & {STR, STRS} else []
-    given = ["\0".join(leaves_of(row[:count], str)) for row in examples.rows]
+    given = list(map(_characters, examples.inputs_only()))
     for at, code in enumerate(examples.outputs, count):
         column = [row[at] for row in examples.rows]
         if code == STR:
             found += _affixes(column)
         if code in (STR, STRS):
-            written = [set("".join(leaves_of(value, str))) for value in column]
-            added = (sorted(each - set(text)) for each, text in zip(written, given, strict=True))
-            lost = (
-                sorted(set(text) - each - {"\0"}) for each, text in zip(written, given, strict=True)
-            )
-            found += [*_frequent_signs(added), *_frequent_signs(lost)]
+            written = list(map(_characters, column))
+            found += _signs_only_in(written, given, 0.05) + _signs_only_in(given, written, 0.2)
         elif code not in (BOOL, INT) or len(set(column)) <= _MOST_LABELS:
             found += _labels(list(leaves_of(column, int | float)))
     return found
@@ -66,8 +62,12 @@ def _labels(values: list[Any]) -> list[Any]:
     return [value for value, times in counts if are_few or times > max(1, len(values) // 5)]
 
 
-def _frequent_signs(characters: Iterable[list[str]]) -> list[str]:
-    """Those other than letters and digits that a fifth of the examples have."""
-    lists = list(characters)
-    counts = Counter(c for each in lists for c in each if not c.isalnum())
-    return [c for c, times in counts.most_common(_MOST_CHARACTERS) if times > len(lists) // 5]
+def _characters(value: Any) -> set[str]:
+    return set("".join(leaves_of(value, str)))
+
+
+def _signs_only_in(these: list[set[str]], those: list[set[str]], share: float) -> list[str]:
+    """Punctuation and blanks that are on one side only, in more than a share of the examples."""
+    differences = (sorted(a - b) for a, b in zip(these, those, strict=True))
+    counts = Counter(c for each in differences for c in each if not c.isalnum())
+    return [c for c, times in counts.most_common(_MOST_CHARACTERS) if times > share * len(these)]

@@ -27,7 +27,8 @@ SAMPLE = 32
 """How many examples every program is tried on."""
 
 _SUMS = 6  # columns for the other examples
-_CONSIDERED, _INFORMANTS = 300, 1500  # the examples and the programs from which the sample is chosen
+_CONSIDERED = 300  # examples, from which the sample is chosen
+_INFORMANTS = 1500  # the programs by which it is chosen
 _PYTHON_EFFORT = 0.05  # of the usual library, if a function runs in Python
 
 
@@ -39,9 +40,8 @@ class ExampleErrors(ProgramFitness):
 
     def __init__(self, genome: Trees, examples: Examples, tolerance: float) -> None:
         self.genome, self.examples, self.tolerance = genome, examples, tolerance
-        self.domain = Domain(
-            "gp.Trees over the problem's own pset", partial(_has_symbols, _symbols(genome))
-        )
+        contains = partial(_has_symbols, _symbols(genome))
+        self.domain = Domain("gp.Trees over the problem's own pset", contains)
         self.__name__ = f"errors on {len(examples.rows)} examples"
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -118,9 +118,8 @@ class ExampleErrors(ProgramFitness):
         if len(right := np.flatnonzero(~scores.table()[before:].any(axis=1))):
             small = self.enumerated(self.genome, 0, _INFORMANTS * 4)
             pool = np.concatenate([small[self._are_right(small)], genes[right]])
-            genes[right[0]] = smallest_right(
-                pool, self._are_right, self.genome, self.material, context
-            )
+            pruned = smallest_right(pool, self._are_right, self.genome, self.material, context)
+            genes[right[0]] = pruned  # of equals, the engine takes the first as its best
 
     def _are_right(self, rows: Nodes) -> Any:
         return ~self.score_rows(rows).any(axis=1)

@@ -6,15 +6,16 @@ Two behave alike if they give the same on a few examples, with sample values for
 import math
 import random
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gp.engine.population import concatenate_genes
-from gp.engine.utils.streams import below, new_stream, restart, scramble
+from gp.engine.utils.streams import new_stream, restart, scramble
 from gp.problems.program_synthesis.constants import leaves_of
-from gp.problems.program_synthesis.priors import cost
+from gp.problems.program_synthesis.priors import cost, likely_rank, surprisal
 from gp.trees.generic.cases import Cases
 from gp.trees.generic.interpreter import Workspace, link, run
 from gp.trees.generic.scopes import NONE, scopes_of
@@ -47,7 +48,7 @@ class _Class(NamedTuple):
 class Library(NamedTuple):
     trees: Nodes
     ranges: Integers
-    """By the fields of a class: where its trees start and end."""
+    """By the fields of a class: where its trees start and end. The likeliest come first."""
 
     def programs(self, code: int) -> Nodes:
         """Those of this type that have no free variable, from the smallest."""
@@ -59,23 +60,29 @@ def enumerate_library(vocabulary: Vocabulary, rows: list[Any], effort: float) ->
     scopes, outputs = vocabulary.cached(scopes_of), np.array(vocabulary.pset.outputs)
     probes = [rows[at] for at in np.linspace(0, 0.7 * (len(rows) - 1), _PROBES).round().astype(int)]
     cases = Cases(vocabulary, probes, _sample_variables(vocabulary, probes))
+    values = np.array([symbol.number for symbol in vocabulary.symbols])
+    surprisals = np.array(list(map(surprisal, vocabulary.symbols)))
     trees, found = np.zeros((0, LARGEST), NODE), dict[_Class, tuple[int, int]]()
-    seen = np.zeros(1, np.uint64)  # 0 marks a tree that mostly fails
+    seen = np.zeros(1, np.uint64)  # 0 marks a tree of no use
     for size in range(1, LARGEST + 1):
         groups = sorted(_leaves(vocabulary) if size == 1 else _calls(found, size, vocabulary))
         if not groups:
             continue
         table = np.array([row + [0, 1] * (MAX_ARGUMENTS - len(row) // 2) for _, row in groups])
         quotas = _shared_out(table[:, 2::2].prod(axis=1), int(effort * _CANDIDATES))
-        values = np.array([symbol.number for symbol in vocabulary.symbols])
         made = _compose(trees, table, quotas, scopes.arities, values)
-        hashes, first = np.unique(cases.call(_fingerprints, made, outputs), return_index=True)
+        numbers: dict[_Class, int] = {}
+        class_of = np.repeat([numbers.setdefault(key, len(numbers)) for key, _ in groups], quotas)
+        order = np.lexsort((surprisals[made["op"]].sum(axis=1), class_of))
+        hashes, first = np.unique(
+            cases.call(_fingerprints, made, outputs)[order], return_index=True
+        )
         is_new = ~np.isin(hashes, seen, assume_unique=True)
-        seen, kept = np.append(seen, hashes[is_new]), np.sort(first[is_new])
-        ends = (len(trees) + kept.searchsorted(quotas.cumsum())).tolist()
-        for (key, _), start, end in zip(groups, [len(trees), *ends], ends, strict=False):
-            if end > start:
-                found[key] = found.get(key, (start,))[0], end
+        seen, kept = np.append(seen, hashes[is_new]), order[np.sort(first[is_new])]
+        edges = len(trees) + class_of[kept].searchsorted(np.arange(len(numbers) + 1))
+        for key, (start, end) in zip(numbers, pairwise(edges.tolist()), strict=True):
+            if start < end:
+                found[key] = start, end
         trees = concatenate_genes([trees, made.take(kept, 0)])
     ranges = np.zeros((TUPLE + 1, LARGEST + 1, STR + 1, 3, 2), np.int64)
     for key, places in found.items():
@@ -121,14 +128,9 @@ def _calls(
         for argument in range(arity):
             bound = [code for code in scopes.binds[op, argument].tolist() if code != NONE]
             options = [  # a body must use the variables that it is given
-                (
-                    key.size,
-                    key.variable * (key.needs > len(bound)),
-                    key.needs - len(bound),
-                    found[key],
-                )
+                (key.size, key.variable if free else 0, free, found[key])
                 for key in by_type[scopes.takes[op, argument]]
-                if bound == [key.variable] * min(len(bound), key.needs)
+                if (free := key.needs - len(bound)) >= 0 and {*bound} <= {key.variable}
             ]
             most = size - (arity - 1 - argument)
             partial = [
@@ -163,9 +165,11 @@ def _compose(
         for argument in range(MAX_ARGUMENTS):
             count *= group[2 + 2 * argument]
         for number in range(quotas[index]):
-            rest, end = number if count == quotas[index] else below(stream, count), int64(1)
+            rest, end = number, int64(1)
             for argument in range(arities[group[0]]):
                 rest, chosen = divmod(rest, group[2 + 2 * argument])
+                if quotas[index] < count:
+                    chosen = likely_rank(stream, group[2 + 2 * argument])
                 end = copy_subtree(
                     trees[group[1 + 2 * argument] + chosen], int64(0), made[row], end
                 )

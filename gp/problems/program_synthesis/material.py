@@ -9,7 +9,7 @@ import numpy as np
 from gp.engine.utils.streams import Stream, below, uniform
 from gp.problems.program_synthesis.constants import leaves_of
 from gp.problems.program_synthesis.library import LARGEST, Library
-from gp.problems.program_synthesis.priors import weight
+from gp.problems.program_synthesis.priors import likely_rank, weight
 from gp.trees.generic.scopes import NONE, Scopes, scopes_of
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, measure_spans, put
 from gp.trees.symbols import Kind
@@ -18,20 +18,21 @@ from primitives.compiler.jit import inner, int64
 from primitives.generic.functions import choose
 from primitives.generic.types import INT, STR, TUPLE
 
-_TICKETS = 1024
+_TABLE_SIZE = 1024
 _SCOPE_BITS = 8
-_SIZES = np.repeat(np.arange(1, LARGEST + 1), (20, 5, 8, 4, 4, 2, 1))  # of an argument, by chance
-_VARIABLE_CHANCE = 0.6
-_LEAF_SHARES = 0.45, 0.4, 0.15  # inputs, constants and numbers that are small or among the inputs
+_SIZES = np.repeat(np.arange(1, LARGEST + 1), (22, 10, 10, 4, 2, 1, 1))  # of an argument, by chance
+_VARIABLE_CHANCE = 0.5
+_REPEAT_CHANCE = 0.2
+_LEAF_SHARES = 0.4, 0.48, 0.12  # inputs, constants and numbers that are small or among the inputs
 
 
 class Material(NamedTuple):
     scopes: Scopes
     library: Library
     functions: Integers
-    """`[type, ticket]`: ops, each as often as its chance of being drawn, or `NONE`."""
+    """`[type, random index]`: ops, each as often as its chance of being drawn, or `NONE`."""
     leaves: Nodes
-    """The same for inputs and constants."""
+    """The same for inputs, which come first, and constants."""
     variables: Integers
     """`[type, de Bruijn index]`: the op, or `NONE`."""
     numbers: Integers
@@ -43,14 +44,17 @@ class Material(NamedTuple):
 
 def material_for(vocabulary: Vocabulary, library: Library, rows: list[Any]) -> Material:
     scopes, symbols, rng = vocabulary.cached(scopes_of), vocabulary.symbols, random.Random(0)
-    functions, leaves = np.full((TUPLE + 1, _TICKETS), NONE), np.zeros((TUPLE, _TICKETS), NODE)
+    functions, leaves = (
+        np.full((TUPLE + 1, _TABLE_SIZE), NONE),
+        np.zeros((TUPLE, _TABLE_SIZE), NODE),
+    )
     variables, numbers = np.full((TUPLE + 1, 4), NONE), np.full(TUPLE + 1, NONE)
     for code in range(TUPLE + 1):
         ops = np.flatnonzero(scopes.gives == code).tolist()
         if calls := [op for op in ops if symbols[op].takes]:
             sharing = Counter(symbols[op].meaning for op in calls)
             weights = [weight(symbols[op]) / sharing[symbols[op].meaning] for op in calls]
-            functions[code] = _tickets(calls, weights)
+            functions[code] = _lookup_table(calls, weights)
         inputs, constants, drawn = [], [], []
         for op in ops:
             if scopes.indices[op] != NONE:
@@ -66,7 +70,7 @@ def material_for(vocabulary: Vocabulary, library: Library, rows: list[Any]) -> M
         if constants:
             shares = zip((inputs, constants, drawn), _LEAF_SHARES, strict=True)
             weights = [share / len(group) for group, share in shares for _ in group]
-            leaves[code] = _tickets(np.array(inputs + constants + drawn, NODE), weights)
+            leaves[code] = _lookup_table(np.array(inputs + constants + drawn, NODE), weights)
     conditionals = np.full(TUPLE + 1, NONE)
     ifs = [op for op, symbol in enumerate(symbols) if symbol.meaning is choose]
     conditionals[scopes.gives[ifs]] = ifs
@@ -74,8 +78,8 @@ def material_for(vocabulary: Vocabulary, library: Library, rows: list[Any]) -> M
     return Material(scopes, library, *tables, len(vocabulary.inputs))
 
 
-def _tickets(options: Any, weights: list[float]) -> Any:
-    marks = (np.arange(_TICKETS) + 0.5) / _TICKETS * sum(weights)
+def _lookup_table(options: Any, weights: list[float]) -> Any:
+    marks = (np.arange(_TABLE_SIZE) + 0.5) / _TABLE_SIZE * sum(weights)
     return np.asarray(options)[np.cumsum(weights).searchsorted(marks)]
 
 
@@ -103,26 +107,50 @@ def draw_variable(code: int, scope: int, material: Material, stream: Stream) -> 
 
 
 @inner
+def _add_leaf(
+    tree: Nodes, at: int, code: int, scope: int, material: Material, stream: Stream
+) -> None:
+    variable = draw_variable(code, scope, material, stream)
+    if variable != NONE and uniform(stream) < _VARIABLE_CHANCE:
+        put(tree, at, variable, int64(1), 0.0)
+    else:
+        tree[at] = material.leaves[code, below(stream, int64(_TABLE_SIZE))]
+
+
+@inner
 def _add_small(
     tree: Nodes, at: int, code: int, scope: int, material: Material, stream: Stream
 ) -> int:
     """Write a tree of the library, or a leaf. Returns where it ends."""
     size, own, needs = _SIZES[below(stream, len(_SIZES))], 0, 0
-    for _ in range(6 if scope else 0):
+    # A lone True or an empty list is seldom of use.
+    has_leaves = INT <= code <= STR or material.leaves[code, 0]["op"] < material.input_count
+    for _ in range(0 if has_leaves or bound_count(scope, code) else 3):
+        size = _SIZES[below(stream, len(_SIZES))] if size == 1 else size
+    for _ in range(6 if scope else 0):  # attempts at a type that has a variable in scope
         if not needs:
             own = INT + below(stream, int64(STR))
             needs = min(bound_count(scope, own), 1 + below(stream, int64(2)))
     places = material.library.ranges[code, size, own if needs else 0, needs]
     start, end = places[0], places[1]
     if size > 1 and end > start:
-        chosen = material.library.trees[start + below(stream, end - start)]
+        chosen = material.library.trees[start + likely_rank(stream, end - start)]
         return copy_subtree(chosen, int64(0), tree, at)
-    variable = draw_variable(code, scope, material, stream)
-    if variable != NONE and uniform(stream) < _VARIABLE_CHANCE:
-        put(tree, at, variable, int64(1), 0.0)
-    else:
-        tree[at] = material.leaves[code, below(stream, _TICKETS)]
+    _add_leaf(tree, at, code, scope, material, stream)
     return at + 1
+
+
+@inner
+def _add_repeat(
+    tree: Nodes, source: int, at: int, scope: int, material: Material, stream: Stream
+) -> int:
+    """Write an earlier argument again, often with another leaf, as in `len(a) < len(b)`."""
+    end = copy_subtree(tree, source, tree, at)
+    changed = at + below(stream, end - at)
+    if tree[changed]["span"] == 1:
+        code = material.scopes.gives[tree[changed]["op"]]
+        _add_leaf(tree, changed, code, scope, material, stream)
+    return end
 
 
 @inner
@@ -136,12 +164,12 @@ def grow(
     stream: Stream,
 ) -> None:
     """Write a tree that has up to `calls` random functions, with small trees for arguments."""
-    scopes, waiting, size = material.scopes, 1, int64(0)
+    scopes, waiting, size, last = material.scopes, 1, int64(0), int64(0)
     pending[0, 0], pending[0, 1] = code, scope
     while waiting:
         waiting -= 1
         code, scope = pending[waiting, 0], pending[waiting, 1]
-        op = material.functions[code, below(stream, _TICKETS)]
+        op = material.functions[code, below(stream, int64(_TABLE_SIZE))]
         if code == TUPLE or (op != NONE and below(stream, waiting + 1) < calls):
             put(tree, size, op, int64(1), 0.0)
             size, calls = size + 1, calls - 1
@@ -149,6 +177,8 @@ def grow(
                 pending[waiting, 0] = scopes.takes[op, argument]
                 pending[waiting, 1] = scope_within(scope, op, argument, scopes)
                 waiting += 1
+        elif last and scopes.gives[tree[last]["op"]] == code and uniform(stream) < _REPEAT_CHANCE:
+            last, size = size, _add_repeat(tree, last, size, scope, material, stream)
         else:
-            size = _add_small(tree, size, code, scope, material, stream)
+            last, size = size, _add_small(tree, size, code, scope, material, stream)
     measure_spans(tree, size, scopes.arities)

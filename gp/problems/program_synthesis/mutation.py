@@ -25,7 +25,7 @@ SEARCHING = np.repeat(np.arange(6), (5, 8, 1, 3, 3, 2))
 """The kinds of edit, each as often as its chance of being drawn."""
 SHRINKING = np.repeat(np.arange(5), (5, 2, 4, 3, 1))
 
-_CALLS = np.repeat(np.arange(4), (4, 5, 3, 1))  # the functions that a new subtree is given
+_CALLS = np.repeat(np.arange(4), (8, 10, 3, 1))  # the functions that a new subtree is given
 _LARGEST_GROWN = 6 * MAX_ARGUMENTS * LARGEST
 _ATTEMPTS = 20
 _ROOT_CHANCE = 0.1
@@ -129,6 +129,19 @@ def _branch(tree: Nodes, at: int, donor: Nodes, material: Material, work: _Scrat
 
 
 @inner
+def _nudge(tree: Nodes, at: int, material: Material, work: _Scratch) -> bool:
+    """Add Gaussian noise of a random scale, if the leaf is a number."""
+    op, value, stream = tree[at]["op"], tree[at]["value"], work.stream
+    code = material.scopes.gives[op]
+    if op < material.input_count or material.scopes.indices[op] != NONE:
+        return False
+    value += normal(stream) * (1 + abs(value) * 10 ** (-3 * uniform(stream)))
+    value = np.rint(value) + 0.0 if code == INT else value
+    put(work.subtree, int64(0), material.numbers[code], int64(1), value)
+    return material.numbers[code] != NONE
+
+
+@inner
 def _new_subtree(
     edit: int, tree: Nodes, at: int, mate: Nodes, material: Material, work: _Scratch
 ) -> bool:
@@ -140,24 +153,9 @@ def _new_subtree(
         start, end = (at + 1, at + span) if edit == DELETE else (0, int64(donor[0]["span"]))
         donor = tree if edit == DELETE else donor
         chosen = _draw_node(donor, start, end, code, gives, stream)
-        return chosen != NONE and copy_subtree(donor, chosen, new, 0) > 0
+        return chosen != NONE and copy_subtree(donor, chosen, new, int64(0)) > 0
     if edit == CHANGE and span == 1:
-        is_constant = (
-            tree[at]["op"] >= material.input_count
-            and material.scopes.indices[tree[at]["op"]] == NONE
-        )
-        if not is_constant or material.numbers[code] == NONE:
-            return False
-        value = tree[at]["value"]
-        value += normal(stream) * (1 + abs(value) * 10 ** (-3 * uniform(stream)))
-        put(
-            new,
-            int64(0),
-            material.numbers[code],
-            int64(1),
-            np.rint(value) + 0.0 if code == INT else value,
-        )
-        return True
+        return _nudge(tree, at, material, work)
     if edit == BRANCH:
         return _branch(tree, at, donor, material, work)
     calls = 1 if edit == CHANGE else _CALLS[below(stream, len(_CALLS))]
@@ -231,7 +229,7 @@ def mutate_programs(
                 continue
             if size - tree[at]["span"] + work.subtree[0]["span"] > max(max_size, size - 1):
                 continue
-            copy_subtree(tree, 0, child, 0)
+            copy_subtree(tree, int64(0), child, int64(0))
             replace_subtree(child, at, work.subtree)
             if _idle_calls(child, material) > idle and uniform(stream) > _IDLE_CHANCE:
                 continue

@@ -17,7 +17,7 @@ from gp.problems.program_synthesis.mutation import SEARCHING, mutate_programs
 from gp.trees import Trees
 
 _LIMITS, _SMALLEST_LIMIT = 5, 7
-_GENERATIONS_A_NODE = 40
+_LARGEST_AT_FIRST, _GENERATIONS_TO_DOUBLE = 28, 500
 
 
 def _trees(context: Context) -> Trees:
@@ -42,7 +42,8 @@ class library_mutation(Mutation):
 
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         genome, fitness = _trees(context), self._fitness
-        most = LARGEST + len(fitness.examples.rows) // 2 + context.generation // _GENERATIONS_A_NODE
+        first = min(LARGEST + len(fitness.examples.rows) // 2, _LARGEST_AT_FIRST)
+        most = first + first * context.generation // _GENERATIONS_TO_DOUBLE
         limits = min(most, genome.max_size), genome.max_depth
         mutate_programs(genes, rows, SEARCHING, *limits, fitness.material, context.key())
         if context.generation:
@@ -83,7 +84,7 @@ class distinct_behaviours(Survival):
     times Luby's sequence, 1, 1, 2, 1, 1, 2, 4 and so on.
     """
 
-    restart: int = 100
+    restart: int = 200
     genomes = (Trees,)
 
     def brood_size(self, size: int) -> int:

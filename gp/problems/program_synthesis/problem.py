@@ -50,13 +50,8 @@ def synthesis(
 
     tolerance = checks.real_number("tolerance", tolerance, 0)
     read = read_examples(examples, tolerance)
-    lists = {
-        "constants": constants,
-        "names": names or (),
-        "functions": functions,
-        "exclude": exclude,
-    }
-    for argument, value in lists.items():
+    lists = {"constants": constants, "functions": functions, "exclude": exclude}
+    for argument, value in (*lists.items(), ("names", names or ())):
         if isinstance(value, str) or not isinstance(value, Iterable):
             raise TypeError(f"{argument} must be a list, not {value!r}")
     names = read.default_names() if names is None else list(names)

@@ -12,8 +12,9 @@ from gp.problems.program_synthesis.priors import cost
 from gp.trees import Trees
 from gp.trees.nodes import Nodes
 
-_MUTANTS = 1000  # in a round
+_MUTANTS = 600  # in a round
 _POOL = 100
+_HURRIED = 3  # rounds without a gain, once the run is out of time
 _SLACK = 4  # nodes by which a program on the way may exceed the smallest
 
 
@@ -33,12 +34,10 @@ def smallest_right(
     while True:
         sizes = genome.sizes(pool) + extras[pool["op"]].sum(axis=1)
         least, stalled = (sizes.min(), 0) if sizes.min() < least else (least, stalled + 1)
-        if stalled >= 2 * least:
+        if stalled >= (_HURRIED if context.out_of_time() else 2 * least):
             return pool[sizes.argmin()]
         # Half of the pool is the smallest, and half the latest, so that the walk moves on.
-        distinct = np.array(
-            list(dict(zip(genome.keys(pool), range(len(pool)), strict=True)).values())
-        )
+        distinct = np.array([*{key: at for at, key in enumerate(genome.keys(pool))}.values()])
         smallest = distinct[np.argsort(sizes[distinct], kind="stable")[: _POOL // 2]]
         pool = pool.take(np.union1d(smallest, distinct[-_POOL // 2 :]), 0)
         mutants = pool.take(rows % len(pool), 0)
