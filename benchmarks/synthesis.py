@@ -106,7 +106,7 @@ def solve_all(paths: list[Path], held_out: list[Path], seconds: float, seeds: ra
         for seed in seeds:
             problem, unseen = split(path, seed)
             result, spent = search(problem, seconds, seed)
-            fits = result.fitness == 0
+            fits = result.fitness == 0 and spent <= seconds  # pruning counts too
             solved[path] += (right := fits and is_right(result.best, unseen))
             outcome = "solved" if right else "overfits" if fits else f"error {result.fitness:.1f}"
             rate = result.evaluations / spent

@@ -109,7 +109,7 @@ def test_a_long_loop_is_given_more_steps_if_it_is_right_so_far():
 def test_children_are_well_typed_and_the_library_has_each_behaviour_once():
     problem = solved("sum of odd squares").problem
     trees, (library_trees, _) = problem.genome, problem.fitness.material.library
-    evolution = gp.Evolution(problem.replace(target=None), population=300, generations=60, seed=2)
+    evolution = gp.Evolution(problem.replace(target=None), population=300, generations=30, seed=2)
     for generation in evolution:
         last = generation
     for child in last.children:

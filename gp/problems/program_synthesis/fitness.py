@@ -1,5 +1,6 @@
 """The fitness of a program on examples, which also prunes the programs that get them all right."""
 
+import copy
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -13,7 +14,6 @@ from gp.problems.program_synthesis.errors import Stages, score_programs
 from gp.problems.program_synthesis.examples import Examples, size_of
 from gp.problems.program_synthesis.library import LARGEST, enumerate_library
 from gp.problems.program_synthesis.material import Material, material_for
-from gp.problems.program_synthesis.pruning import smallest_right
 from gp.problems.program_synthesis.sampling import informed_sample
 from gp.trees import Trees
 from gp.trees.evaluation.fitness import ProgramFitness
@@ -48,7 +48,9 @@ class ExampleErrors(ProgramFitness):
         return ExampleErrors, (self.genome, self.examples, self.tolerance)
 
     def _made_for(self, genome: Any) -> Self:
-        return type(self)(genome, self.examples, self.tolerance)
+        adapted = copy.copy(self)
+        vars(adapted).update(vars(self), genome=genome)  # with the library, as the ops are the same
+        return adapted
 
     @cached_property
     def _by_size(self) -> list[tuple[Any, ...]]:
@@ -113,15 +115,16 @@ class ExampleErrors(ProgramFitness):
     def run(self, genes: Genes, scores: Scores, context: Context) -> None:
         before, self.thread_safe = scores.count, not self._staged[0].code.calls_python
         super().run(genes, scores, context)
-        if context.seed is None or scores.count == before:  # only a search has a seed
+        had_answer = context.parents is not None and not context.parents.population.costs.all()
+        if context.seed is None or had_answer or scores.count == before:  # only a search has a seed
             return
         if len(right := np.flatnonzero(~scores.table()[before:].any(axis=1))):
-            small = self.enumerated(self.genome, 0, _INFORMANTS * 4)
-            pool = np.concatenate([small[self._are_right(small)], genes[right]])
-            pruned = smallest_right(pool, self._are_right, self.genome, self.material, context)
-            genes[right[0]] = pruned  # of equals, the engine takes the first as its best
+            from gp.problems.program_synthesis.pruning import pruned  # which imports this module
 
-    def _are_right(self, rows: Nodes) -> Any:
+            # Of equals, the engine takes the first as its best.
+            genes[right[0]] = pruned(genes[right], self, context)
+
+    def are_right(self, rows: Nodes) -> Any:
         return ~self.score_rows(rows).any(axis=1)
 
 

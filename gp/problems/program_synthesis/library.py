@@ -74,9 +74,8 @@ def enumerate_library(vocabulary: Vocabulary, rows: list[Any], effort: float) ->
         numbers: dict[_Class, int] = {}
         class_of = np.repeat([numbers.setdefault(key, len(numbers)) for key, _ in groups], quotas)
         order = np.lexsort((surprisals[made["op"]].sum(axis=1), class_of))
-        hashes, first = np.unique(
-            cases.call(_fingerprints, made, outputs)[order], return_index=True
-        )
+        hashes = cases.call(_fingerprints, made, outputs)
+        hashes, first = np.unique(hashes[order], return_index=True)
         is_new = ~np.isin(hashes, seen, assume_unique=True)
         seen, kept = np.append(seen, hashes[is_new]), order[np.sort(first[is_new])]
         edges = len(trees) + class_of[kept].searchsorted(np.arange(len(numbers) + 1))

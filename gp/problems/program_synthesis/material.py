@@ -44,10 +44,8 @@ class Material(NamedTuple):
 
 def material_for(vocabulary: Vocabulary, library: Library, rows: list[Any]) -> Material:
     scopes, symbols, rng = vocabulary.cached(scopes_of), vocabulary.symbols, random.Random(0)
-    functions, leaves = (
-        np.full((TUPLE + 1, _TABLE_SIZE), NONE),
-        np.zeros((TUPLE, _TABLE_SIZE), NODE),
-    )
+    functions = np.full((TUPLE + 1, _TABLE_SIZE), NONE)
+    leaves = np.zeros((TUPLE, _TABLE_SIZE), NODE)
     variables, numbers = np.full((TUPLE + 1, 4), NONE), np.full(TUPLE + 1, NONE)
     for code in range(TUPLE + 1):
         ops = np.flatnonzero(scopes.gives == code).tolist()

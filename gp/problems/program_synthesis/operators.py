@@ -11,6 +11,7 @@ from gp.engine.genome import Genes, Genome, Indices
 from gp.engine.operators import Mutation, Survival
 from gp.engine.operators.lexicase_filter import filter_by_cases
 from gp.engine.population import Population
+from gp.engine.settings import Settings
 from gp.problems.program_synthesis.fitness import ExampleErrors
 from gp.problems.program_synthesis.library import LARGEST
 from gp.problems.program_synthesis.mutation import SEARCHING, mutate_programs
@@ -18,6 +19,18 @@ from gp.trees import Trees
 
 _LIMITS, _SMALLEST_LIMIT = 5, 7
 _LARGEST_AT_FIRST, _GENERATIONS_TO_DOUBLE = 28, 500
+
+
+def settings_for(fitness: ExampleErrors) -> Settings:
+    return {
+        "population": 1000,
+        "max_evaluations": 2_000_000,
+        "select": size_limited_lexicase(),
+        "crossover": None,
+        "mutate": library_mutation(fitness),
+        "mutation_rate": 1.0,
+        "survive": distinct_behaviours(),
+    }
 
 
 def _trees(context: Context) -> Trees:

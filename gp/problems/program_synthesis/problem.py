@@ -41,11 +41,7 @@ def synthesis(
     """
     # These load the compiled runtime, which other problems have no use for.
     from gp.problems.program_synthesis.fitness import ExampleErrors
-    from gp.problems.program_synthesis.operators import (
-        distinct_behaviours,
-        library_mutation,
-        size_limited_lexicase,
-    )
+    from gp.problems.program_synthesis.operators import settings_for
     from gp.problems.program_synthesis.view import code_view
 
     tolerance = checks.real_number("tolerance", tolerance, 0)
@@ -82,13 +78,5 @@ def synthesis(
         0,
         name="A program from examples",
         view=BoundView(partial(code_view, fitness), genome, fitness.domain),
-        defaults={
-            "population": 1000,
-            "max_evaluations": 2_000_000,
-            "select": size_limited_lexicase(),
-            "crossover": None,
-            "mutate": library_mutation(fitness),
-            "mutation_rate": 1.0,
-            "survive": distinct_behaviours(),
-        },
+        defaults=settings_for(fitness),
     )
