@@ -220,3 +220,20 @@ def test_an_exact_law_keeps_no_origin():
     table = X + np.array([100, 0])
     model = fit(table, 2.5 * table[:, 0] * table[:, 1])
     assert (str(model.program_), model.constants_["value"].tolist()) == ("2.5*x0*x1", [2.5])
+
+
+@pytest.mark.parametrize("rule", [lambda X: X.sum(axis=1) % 2, lambda X: X.all(axis=1)])
+def test_a_truth_table_of_three_inputs_is_learnt(rule):
+    X = np.indices((2, 2, 2)).reshape(3, -1).T
+    assert (
+        gp.SymbolicClassifier(generations=30, random_state=0).fit(X, rule(X)).score(X, rule(X)) == 1
+    )
+
+
+def test_spikes_on_the_few_largest_rows_do_not_pass_for_a_law():
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.uniform(1, 3, 100), rng.exponential(1, 100) ** 2]
+    y = X[:, 0] * np.exp(6 * X[:, 1]) * rng.normal(1, 0.05, 100)
+    model = gp.SymbolicRegressor(generations=100, random_state=0).fit(X, y)
+    assert model.loss_ == "relative_error"
+    assert np.median(np.abs(model.predict(X) / y - 1)) < 0.06

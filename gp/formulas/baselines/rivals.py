@@ -18,7 +18,7 @@ from gp.formulas.dataset import Dataset
 from gp.formulas.expression.building import Builder, possible
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.fitting.covariance import covariance_of
-from gp.formulas.fitting.noise import noise_of
+from gp.formulas.fitting.noise import noise_of, robust_residuals
 from gp.formulas.fitting.objective import Objective
 from gp.formulas.fitting.uncertainty import Errors, residual_variance, row_variance
 from gp.formulas.result import Constant
@@ -60,8 +60,7 @@ class Rival:
         jacobian[count, :rows], residuals = roots, None
         variance = residual_variance(means, data, fit.freedom, formulas.loss)
         if formulas.options.robust_errors and variance > objective.criterion.floor:
-            own = formulas.loss.equivalent_residuals(means, data.target, data.normalised_weights)
-            residuals = np.append(own * np.sqrt(data.normalised_weights), np.full(count, np.nan))
+            residuals = np.append(robust_residuals(means, data, formulas), np.full(count, np.nan))
         found = covariance_of(jacobian, row_variance(variance, fit.freedom, objective), residuals)
         nodes = np.flatnonzero(self.row["op"] == formulas.ops.constant).tolist()
         constants = {node: Constant(float(self.row["value"][node]), 0.0, False) for node in nodes}

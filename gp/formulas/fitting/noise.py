@@ -30,3 +30,19 @@ def noise_of(predictions: Floats, data: Dataset, fitted: float, formulas: Formul
     scale = max(float(squares @ np.maximum(sizes, least) ** -power) / freedom, data.stated_variance)
     scale *= float(np.mean(1 / weights))  # a new row's weight is not known
     return Noise(scale, power, least, fitted, freedom, power == 1 and not (data.target % 1).any())
+
+
+def robust_residuals(predictions: Floats, data: Dataset, formulas: Formulas) -> Floats:
+    """Weighted ones, whose squares stand for each row's variance.
+
+    Where the noise grows with the prediction, the few largest rows would decide an error. So each
+    square is then averaged with what that trend says.
+    """
+    loss, weights = formulas.loss, data.normalised_weights
+    residuals = np.sqrt(weights) * loss.equivalent_residuals(predictions, data.target, weights)
+    if not loss.is_quadratic or data.is_relative:
+        return residuals
+    if not (noise := noise_of(predictions, data, 0, formulas)).power:
+        return residuals
+    trend = noise.variance(predictions)
+    return np.sqrt((residuals**2 + trend * np.mean(residuals**2 / trend)) / 2)

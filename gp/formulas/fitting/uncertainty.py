@@ -12,7 +12,7 @@ from gp.formulas.expression.ops import is_number
 from gp.formulas.fitting import tuning
 from gp.formulas.fitting.covariance import Covariance, covariance_of
 from gp.formulas.fitting.levenberg_marquardt import Tolerances
-from gp.formulas.fitting.noise import noise_of
+from gp.formulas.fitting.noise import noise_of, robust_residuals
 from gp.formulas.fitting.normal_equations import unit_covariance
 from gp.formulas.fitting.objective import Objective
 from gp.formulas.fitting.thresholds import thresholds_in
@@ -91,9 +91,8 @@ class Uncertainty:
         """It is 0 for a node that does not vary."""
         formulas, objective, residuals = self._formulas, self._objective, None
         if formulas.options.robust_errors and variance > objective.criterion.floor:
-            data = objective.data
-            residuals = objective.kernel_data.root_weights * formulas.loss.equivalent_residuals(
-                formulas.values(row, data), data.target, data.normalised_weights
+            residuals = robust_residuals(
+                formulas.values(row, objective.data), objective.data, formulas
             )
         nodes, jacobian = objective.jacobian(row)
         found = covariance_of(jacobian, row_variance(variance, len(nodes), objective), residuals)

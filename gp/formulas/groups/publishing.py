@@ -77,7 +77,7 @@ def formula_for_groups(
     directions = np.array([np.isin(nodes, formulas.sharing(freed, each)) for each in shared], float)
     directions = directions.reshape(len(shared), len(nodes))
     uncertainty = GroupUncertainty(program, own, data, formulas.loss)
-    found = uncertainty.shared(directions, formulas.options.robust_errors)
+    found = uncertainty.shared(directions, formulas)
     errors = np.where(directions, found.errors[:, None], 0.0).sum(axis=0)
     fields = tree["value"][nodes], errors, tree["op"][nodes] == formulas.ops.fixed
     loadings = map(tuple, (directions.T @ found.loadings).tolist())

@@ -7,8 +7,10 @@ import numpy as np
 
 from gp.engine.genome import Floats, Indices
 from gp.formulas.dataset import Dataset
+from gp.formulas.expression.genome import Formulas
 from gp.formulas.fitting import tuning
 from gp.formulas.fitting.covariance import Covariance, covariance_of
+from gp.formulas.fitting.noise import robust_residuals
 from gp.formulas.fitting.uncertainty import residual_variance
 from gp.formulas.losses import Loss
 from gp.formulas.result import Constant, GroupConstant, Noise
@@ -50,7 +52,7 @@ class GroupUncertainty:
         self._is_known = np.einsum("gij,gji->gi", inverse, normal / scales) > 1 - 1e-3
         self._inverse = inverse / scales
 
-    def shared(self, directions: Floats, robust: bool) -> Covariance:
+    def shared(self, directions: Floats, formulas: Formulas) -> Covariance:
         """`directions` has a row for each shared constant, which is 1 at each of its numbers."""
         data, row = self._data, self._program.row
         numbers = row["value"][row["op"] == self._program.vocabulary.constant]
@@ -67,12 +69,12 @@ class GroupUncertainty:
         fitted = len(directions) + self._is_known.sum()
         variance = residual_variance(self.predictions, data, fitted, self._loss)
         own = np.einsum("in,nij,jn->n", self._jacobian, self._inverse[data.groups], self._jacobian)
-        residuals = np.sqrt(data.normalised_weights) * self._loss.equivalent_residuals(
-            self.predictions, data.target, data.normalised_weights
-        )
+        residuals = robust_residuals(self.predictions, data, formulas)
         residuals = np.where(1 - own > tuning.MIN_SUPPORT, residuals / np.sqrt(1 - own), np.nan)
         per_row = variance / max(len(data) - fitted, 1)
-        return covariance_of(jacobian, per_row, residuals if robust else None)
+        return covariance_of(
+            jacobian, per_row, residuals if formulas.options.robust_errors else None
+        )
 
     def own(self, shared: Sequence[Constant], noise: Noise) -> tuple[GroupConstant, ...]:
         """A group has too few rows to judge their noise by, so that follows from `noise`."""

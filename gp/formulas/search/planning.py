@@ -40,7 +40,7 @@ def next_plan(
 
 
 def _exploring(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
-    formulas, sample = archive.formulas, archive.data.sample(tuning.FEW_ROWS, rng)
+    formulas, sample = archive.formulas, archive.sample(tuning.FEW_ROWS, rng)
     return Plan(
         sample,
         seeds=None,
@@ -66,7 +66,7 @@ def _deepening(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
             min(tuning.MANY_ROWS, tuning.FIRST_NOISY_ROWS << number),
             weights.FOR_NOISE,
         )
-    sample = archive.data.sample(rows, rng)
+    sample = archive.sample(rows, rng)
     return Plan(
         sample,
         seeds=archive.seeds(),

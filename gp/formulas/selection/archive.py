@@ -64,6 +64,12 @@ class Archive:
         """With errors counted as here."""
         return data.with_relative_errors() if self.relative else data
 
+    def sample(self, rows: int, rng: np.random.Generator) -> Dataset:
+        """For an episode. A truth table is repeated, as each of its rows is there to be fitted."""
+        if self._is_truth_table:
+            return self.data[np.arange(rows - rows % len(self.data)) % len(self.data)]
+        return self.data.sample(rows, rng)
+
     def seeds(self) -> Genes:
         """The members, with all their constants free again."""
         rows = [self.members[size].row for size in sorted(self.members)]

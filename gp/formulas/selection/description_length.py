@@ -93,7 +93,7 @@ def constant_nats(loss: float, criterion: Criterion) -> float:
 @inner
 def _form_nats(tree: Nodes, ops: Ops, criterion: Criterion) -> float:
     """Its nodes, each function within another, and the choice of its inputs out of all."""
-    nats, used, curved_until, raised_until = 0.0, 0, 0, 0
+    nats, used, curved_until, raised_until, squared_until = 0.0, 0, 0, 0, 0
     for index in range(tree[0]["span"]):
         op = tree[index]["op"]
         nats += criterion.node_nats[op]
@@ -104,7 +104,10 @@ def _form_nats(tree: Nodes, ops: Ops, criterion: Criterion) -> float:
             has_sum = False
             for inside in range(index + 1, index + tree[index]["span"]):
                 has_sum |= is_sum(tree[inside]["op"], ops)
-            nats += tuning.NESTED_POWER_NATS * has_sum * (index < max(curved_until, raised_until))
+            # A plain square under a root or a function, as in sqrt(a**2 + b**2), is common in laws.
+            limit = max(curved_until, raised_until) if has_sum else squared_until
+            nats += tuning.NESTED_POWER_NATS * (index < limit)
+            squared_until = max(squared_until, (index + tree[index]["span"]) * (op == ops.square))
             raised_until = max(raised_until, index + tree[index]["span"])
         is_new = op < ops.constant
         for earlier in range(index if is_new else 0):
