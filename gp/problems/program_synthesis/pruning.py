@@ -30,7 +30,7 @@ def pruned(right: Nodes, fitness: ExampleErrors, context: Context) -> Nodes:
     size = int(best[0]["span"])
     if size - len(fitness.examples.outputs) < _WORTH_A_SEARCH or context.out_of_time():
         return best
-    below = fitness.for_genome(Trees(genome.vocabulary, size - 1 - size // 8, genome.max_depth))
+    below = fitness.for_genome(Trees(genome.vocabulary, size - 1 - size // 12, genome.max_depth))
     result = evolve(
         Problem(below.genome, below, "min", 0, defaults=settings_for(below)),
         generations=int(np.clip(context.generation, *_GENERATIONS)),
@@ -46,6 +46,7 @@ def _walk(pool: Nodes, fitness: ExampleErrors, context: Context) -> Nodes:
     """The smallest that a random walk from these programs reaches, among those that are right.
 
     It ends after a round without a gain for each node, as a large one is likely to overfit.
+    Of equals, the one with the shortest source is taken.
     """
     genome = fitness.genome
     extras = np.array([cost(symbol) - 1 for symbol in genome.vocabulary.symbols])
@@ -54,7 +55,8 @@ def _walk(pool: Nodes, fitness: ExampleErrors, context: Context) -> Nodes:
         sizes = genome.sizes(pool) + extras[pool["op"]].sum(axis=1)
         least, stalled = (sizes.min(), 0) if sizes.min() < least else (least, stalled + 1)
         if stalled >= (_HURRIED if context.out_of_time() else least):
-            return pool[sizes.argmin()]
+            tied = pool[sizes == least][:_POOL]
+            return tied[np.argmin([len(each.python()) for each in genome.unpack(tied)])]
         # Half of the pool is the smallest, and half the latest, so that the walk moves on.
         distinct = np.array([*{key: at for at, key in enumerate(genome.keys(pool))}.values()])
         smallest = distinct[np.argsort(sizes[distinct], kind="stable")[: _POOL // 2]]
