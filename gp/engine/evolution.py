@@ -96,7 +96,9 @@ class Evolution:
         with closing(self), closing(Progress(self.settings["progress"])) as progress:
             while not self.done:
                 generation = self._finish_generation(self._demes.step(self._calls_left()))
-                progress.update(generation.state, fraction_spent(generation.state, self.settings))
+                if progress.shown:
+                    state = generation.state
+                    progress.update(state, fraction_spent(state, self.settings))
                 yield generation
 
     def ask(self) -> list[Any]:

@@ -75,7 +75,7 @@ class Population:
 
     def first_at(self, target: Floats | None) -> int | None:
         """The first individual that is feasible and costs at most `target`, if any."""
-        if target is None:
+        if target is None or (len(self.costs) == 1 and self.costs.item(0) > target.item(0)):
             return None
         meets = ((self.costs <= target).all(axis=1) & (self.violations == 0)).nonzero()[0]
         return int(meets[0]) if len(meets) else None

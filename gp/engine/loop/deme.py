@@ -117,7 +117,7 @@ class Deme:
         if self.problem.noisy and not self.problem.evaluator.validates and len(evaluated):
             state = replace(state, front=evaluated)  # it is validated when the run ends
         rows = [] if brood else [self._row(state)]
-        self.complete, self.state, self.pending = complete, state, None
+        self.complete, self.state, self.pending, self._proposal = complete, state, None, None
         self.history += rows
         parents, selection = pending.offspring.parents, settings["select"]
         return Generation(self.problem, state, old, parents, children, selection, context)

@@ -23,13 +23,12 @@ def reason_to_stop(
     """
     if target_reached(state, target):
         return "target"
-    spent = {
-        "generations": (state.generation, settings["generations"]),
-        "evaluations": (state.evaluations + reserved, settings["max_evaluations"]),
-        "time": (state.seconds, settings["max_time"]),
-        "patience": (state.generation - state.improved_at, settings["patience"]),
-    }
-    for reason, (used, limit) in spent.items():
+    for reason, used, limit in (
+        ("generations", state.generation, settings["generations"]),
+        ("evaluations", state.evaluations + reserved, settings["max_evaluations"]),
+        ("time", state.seconds, settings["max_time"]),
+        ("patience", state.generation - state.improved_at, settings["patience"]),
+    ):
         if limit is not None and used >= limit:
             return reason
     return "converged" if _converged(state, settings) else None

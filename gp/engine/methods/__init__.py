@@ -105,5 +105,6 @@ def standings(population: Population) -> Floats:
     """Each individual's, as a row."""
     table = np.empty((len(population), 2))
     table[:, 0], table[:, 1] = population.violations, population.costs[:, 0]
-    table[np.isnan(table[:, 1])] = np.inf
+    if math.isnan(population.costs.item(population.costs.argmax())):  # NaN if any is
+        table[np.isnan(table[:, 1])] = np.inf
     return table

@@ -11,6 +11,7 @@ from gp.engine.methods import Memory, Method, Proposal, Situation, Standing, sta
 from gp.engine.population import Population
 from gp.engine.problem import Problem
 
+_LARGEST = sys.float_info.max
 _LEAST_GAIN = 1e-3  # of all that a turn has gained; less does not count as progress
 _IDLE_SHARE = 1 / 3  # of a long turn, which may pass without progress
 _PATIENCE_WITH_RUNS = 10  # times as much, since a run lags behind the best for most of its length
@@ -79,12 +80,14 @@ class portfolio(Method):
         state = _Memory(_Turn(*memory[0]), *memory[1:]) if memory else self._start(run)
         if run.starts_generation:
             populations = _with(state.populations, state.leader, run.population)
-            state = state._replace(turn=_updated(state.turn, run), populations=populations)
+            turn = _updated(state.turn, run)
+            state = _Memory(turn, state.leader, state.idle, populations, state.memories)
             if self._is_over(state, run.context.generation):
                 state = self._next_turn(state, run)
         index = state.turn.method
-        own = run._replace(population=state.populations[index])
-        proposal = self.methods[index].propose(state.memories[index], own)
+        if (own := state.populations[index]) is not run.population:
+            run = run._replace(population=own)
+        proposal = self.methods[index].propose(state.memories[index], run)
 
         def learn(children: Population) -> Memory:
             return _Memory(*state[:-1], _with(state.memories, index, proposal.learn(children)))
@@ -137,13 +140,13 @@ class portfolio(Method):
 def _updated(turn: _Turn, run: Situation) -> _Turn:
     best, part = _finite_standing(run.front), 0 if turn.latest[0] else 1  # feasibility comes first
     if turn.latest[part] - best[part] > _LEAST_GAIN * abs(turn.first[part] - best[part]):
-        return turn._replace(progressed=run.context.generation, latest=best)
+        return _Turn(turn.method, turn.runs, turn.began, run.context.generation, turn.first, best)
     return turn
 
 
 def _finite_standing(front: Population) -> Standing:
-    violation, cost = (min(each, sys.float_info.max) for each in standing(front))
-    return violation, cost
+    violation, cost = standing(front)
+    return min(violation, _LARGEST), min(cost, _LARGEST)
 
 
 def _with(items: tuple[Any, ...], index: int, item: Any) -> tuple[Any, ...]:

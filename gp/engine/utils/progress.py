@@ -17,14 +17,14 @@ class Progress:
     """Shown on a terminal or in a notebook unless `wanted` says otherwise; silent in a pipe."""
 
     def __init__(self, wanted: bool | None) -> None:
-        self._shown = _is_interactive() if wanted is None else wanted
+        self.shown = _is_interactive() if wanted is None else wanted
         self._bar: Any = None
         self._refreshed = clock() if wanted is None else -_REFRESH_SECONDS
-        if self._shown:
+        if self.shown:
             announce_compilation()
 
     def update(self, state: State, fraction: float) -> None:
-        if not self._shown or clock() - self._refreshed < _REFRESH_SECONDS:
+        if not self.shown or clock() - self._refreshed < _REFRESH_SECONDS:
             return
         if self._bar is None:
             from tqdm import tqdm
