@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import curve_fit
 from sklearn.ensemble import RandomForestRegressor
 
 import gp
@@ -17,6 +18,7 @@ from benchmarks.survey.inputs import classes, formula, frame, programs, table
 
 _SEARCH = {"generations": 5, "random_state": 0, "progress": False}
 _ROWS = 500
+_UNITS: dict[str, Any] = {"units": {"x0": "m", "x1": "s"}, "target_unit": "m"}
 
 
 def _regression(rows: int = _ROWS, columns: int = 5, **settings: Any) -> Work:
@@ -37,6 +39,22 @@ def _with_categories(labels: int) -> Work:
     codes = np.random.default_rng(1).integers(labels, size=_ROWS)
     X = pd.DataFrame(X).add_prefix("c").assign(site=[f"site {code}" for code in codes])
     return partial(gp.SymbolicRegressor(**_SEARCH).fit, X, y + codes % 2)
+
+
+def _with_groups(groups: int) -> Work:
+    X, y = table(10 * groups)
+    labels = np.arange(len(y)) % groups
+    model = gp.SymbolicRegressor(groups=5, **_SEARCH)
+    return partial(model.fit, np.c_[X, labels], y * (1 + labels / groups))
+
+
+def _curve_fit(rows: int) -> Work:
+    return _regression(rows, template="a*x0*x1/(b + x2) + c", parameters=dict.fromkeys("abc", 1))
+
+
+def _scipy_curve_fit(rows: int) -> Work:
+    X, y = table(rows)
+    return partial(curve_fit, lambda x, a, b, c: a * x[0] * x[1] / (b + x[2]) + c, X.T.copy(), y)
 
 
 def _pinball(prediction: float, target: float) -> float:
@@ -102,6 +120,12 @@ CASES = [
     ),
     _case("SymbolicRegressor, own loss", "rows", 1000, partial(_regression, loss=_pinball)),
     _case("SymbolicRegressor, categories", "labels", 8, _with_categories, least=2),
+    _case("SymbolicRegressor, template", "rows", 1000, _curve_fit, Peer("SciPy", _scipy_curve_fit)),
+    _case("SymbolicRegressor, groups", "groups", 100, _with_groups, least=2),
+    _case("SymbolicRegressor, monotonic", "rows", 1000, partial(_regression, monotonic={"x0": 1})),
+    _case("SymbolicRegressor, units", "rows", 1000, partial(_regression, **_UNITS)),
+    _case("predict_interval", "rows", 100_000, _applied(_regression, "predict_interval")),
+    _case("C source", "nodes", 20, _exported(lambda model: model.export("c")), least=5),
     _case("SymbolicRegressor, refit", "nodes", 20, lambda n: partial(of_size, n), least=5),
     _case(
         "SymbolicClassifier",

@@ -41,6 +41,8 @@ def as_table(X: Any) -> Table:
             f"X must be a DataFrame or an array, not a {type(X).__name__} of names and values; "
             "pass pd.DataFrame(X), or pd.DataFrame([X]) for a dict of one row"
         )
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype == float:
+        return X  # scikit-learn's check takes a tenth of a curve fit
     if not isinstance(X, pd.DataFrame):
         require_unmasked(X, "X")
         array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
