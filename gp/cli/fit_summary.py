@@ -121,7 +121,8 @@ class FitSummary:
         if self.rows.sigma:
             chi_squared = formatting.number(self.model.outcome_.selected_chi_squared, 3)
             lines.append(f"Chi-squared per degree of freedom: {chi_squared}")
-        if self.model.loss_ == "relative_error":
+        is_auto = self.model.loss_ == "gamma" != getattr(self.model, "loss", "gamma")
+        if self.model.loss_ == "relative_error" or is_auto:
             lines.append("The target spans decades, so the fit counts relative errors.")
         return lines
 

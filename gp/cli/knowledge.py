@@ -52,10 +52,21 @@ class Knowledge:
         return {name: value for name, value in given.items() if value}
 
     def unit_arguments(self, table: Table, rows: Selection) -> dict[str, Any]:
-        if not (self.units or self.header_units or self.dimensionless_constants):
-            return {}
         units = {e.name: e.unit or unit_in(e.name) for e in table.columns if self.header_units}
         units |= {table[name].name: unit for name, unit in pairs("--unit", self.units)}
+        measured = [
+            *zip((e.name for e in rows.targets), rows.sigma, strict=False),
+            *rows.sigma_x.items(),
+        ]
+        for name, bars in measured:
+            pair = [units.get(str(e)) or table[str(e)].unit for e in (name, bars.name)]
+            if all(pair) and pair[0] != pair[1]:
+                raise ValueError(
+                    f"the error bars {bars.name!r} are in {pair[1]}, but {name!r} is in {pair[0]}; "
+                    "convert them"
+                )
+        if not (self.units or self.header_units or self.dimensionless_constants):
+            return {}
         for name in (each.name for each in rows.targets if not units.get(str(each.name))):
             raise ValueError(
                 f"the target needs a unit: add --unit {f'{name}=UNIT'!r}, with 1 for none"

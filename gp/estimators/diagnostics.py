@@ -2,18 +2,21 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sklearn.exceptions import ConvergenceWarning
 
+from gp.engine.genome import Floats
 from gp.estimators.frames import row_name
 from gp.estimators.outcome import Outcome
 from gp.formulas.goodness import on_chi_squared, on_convergence
 
+_POOR_MISFIT = 4.0
+
 
 class PoorFitWarning(UserWarning):
-    """The residuals are far larger than the error bars allow."""
+    """The residuals are far larger than the error bars or the other groups allow."""
 
 
 class OutlierWarning(UserWarning):
@@ -27,6 +30,18 @@ def warn_about(outcome: Outcome, X: Any, is_robust: bool) -> None:
         warnings.warn(_on_outliers(outcome.outliers, X, dropped), OutlierWarning, stacklevel=3)
     for kind, note in notes_on_fits(outcome):
         warnings.warn(note, kind, stacklevel=3)
+
+
+def warn_about_groups(labels: Sequence[str], misfits: Floats) -> None:
+    """`misfits` has each one's variance of residuals, over that of the groups before it."""
+    if poor := [label for label, each in zip(labels, misfits, strict=True) if each > _POOR_MISFIT]:
+        warnings.warn(
+            f"The formula fits the new group {', '.join(map(repr, poor[:10]))} far worse than the "
+            f"others, with residuals up to {misfits.max() ** 0.5:.2g} times as large. Check it, or "
+            "fit all groups together.",
+            PoorFitWarning,
+            stacklevel=3,
+        )
 
 
 def notes_on_fits(outcome: Outcome) -> Iterator[tuple[type[Warning], str]]:

@@ -82,6 +82,12 @@ def export(outcome: Outcome, language: Language) -> str:
 def _by_group(outcome: Outcome) -> list[dict[int, list[float]]]:
     """For each formula, the inputs that are constants, with each group's value."""
     names = outcome.inputs.names
+    for column in outcome.inputs.columns:
+        if column.grouping and column.grouping.kind == "other":
+            raise ValueError(
+                f"groups can be exported only if they are text, numbers or truth values; convert "
+                f"column {column.name!r}, as with astype(str), and fit again"
+            )
     return [
         {names.index(each.name): each.values.tolist() for each in formula.by_group}
         for formula in (outcome.formulas if outcome.inputs.groups is not None else ())

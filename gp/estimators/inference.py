@@ -99,11 +99,10 @@ class Inference(FormulaModel):
             raise AttributeError("the model has no groups: fit one with groups=, a column of X")
         column = inputs.columns[index]
         labels = pd.Index(column.labels, name=column.name)
-        return (
-            pd.to_numeric(labels, errors="coerce")
-            if column.grouping and column.grouping.numeric
-            else labels
-        )
+        kind = column.grouping and column.grouping.kind
+        if kind == "truths":
+            return labels.map({"False": False, "True": True})
+        return pd.to_numeric(labels, errors="coerce") if kind == "numbers" else labels
 
 
 def _covariance(formula: Formula) -> pd.DataFrame:

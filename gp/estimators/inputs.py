@@ -27,7 +27,8 @@ from gp.trees.program import Program
 
 MAX_LABELS = 100
 
-_NUMERIC = ("integer", "floating", "mixed-integer-float")
+_KINDS = dict.fromkeys(("integer", "floating", "mixed-integer-float"), "numbers")
+_KINDS |= {"string": "text", "boolean": "truths"}
 _NUMERAL = re.compile(r"[-+\N{MINUS SIGN}]?[$€£]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%€]?")
 """A number as people write it, such as "1,5" or "12 %"."""
 
@@ -35,8 +36,8 @@ _NUMERAL = re.compile(r"[-+\N{MINUS SIGN}]?[$€£]?[.,]?\d[\d.,'\s]*([eE][-+]?\
 class Grouping(NamedTuple):
     constants: tuple[str, ...] = ()
     """The names of those that differ among the groups, which formulas read as their last inputs."""
-    numeric: bool = False
-    """Whether the groups' labels were numbers."""
+    kind: str = "text"
+    """What the labels were: "text", "numbers", "truths" or "other", such as dates."""
 
 
 class Column(NamedTuple):
@@ -67,11 +68,19 @@ class Column(NamedTuple):
             return _numbers(cells, self.name)
         codes, found = _factorized(cells, self.name)
         positions = pd.Index(self.labels).get_indexer(found)
+        if positions.min() < 0:  # a file's 1.0 or TRUE may have been fitted as it was spelt
+            spelt = {_plain(label): place for place, label in enumerate(self.labels)}
+            known = [spelt.get(_plain(each), -1) for each in found]
+            positions = (
+                np.where(positions < 0, known, positions)
+                if len(spelt) == len(self.labels)
+                else positions
+            )
         if positions.min() < 0:
-            known = f"it knows {', '.join(map(repr, self.labels[:MAX_LABELS]))}"
+            seen = f"it knows {', '.join(map(repr, self.labels[:MAX_LABELS]))}"
             raise ValueError(
                 f"column {self.name!r} has the label {found[positions.argmin()]!r}, which was not "
-                f"seen in training; {'add_groups fits a new group' if self.grouping else known}"
+                f"seen in training; {'add_groups fits a new group' if self.grouping else seen}"
             )
         return positions[codes]
 
@@ -112,7 +121,8 @@ class Inputs:
         labels = labels_in(cells, name := inputs.columns[index].name)
         if len(labels) < 2 or len(inputs.columns) < 2:
             raise ValueError(f"groups={name!r} needs two groups or more, and another column in X")
-        grouping = Grouping(numeric=types.infer_dtype(cells.astype(object)) in _NUMERIC)
+        grouping = Grouping(kind=_KINDS.get(types.infer_dtype(cells.astype(object)), "other"))
+        labels = tuple(sorted(labels, key=float if grouping.kind == "numbers" else str))
         columns = list(inputs.columns)
         columns[index] = Column(name, labels, grouping=grouping)
         return replace(inputs, columns=tuple(columns))
@@ -266,6 +276,10 @@ def _factorized(cells: pd.Series, name: str) -> tuple[NDArray[Any], list[str]]:
 def labels_in(cells: pd.Series, name: str) -> tuple[str, ...]:
     """In the order in which they first come."""
     return tuple(dict.fromkeys(_factorized(cells, name)[1]))
+
+
+def _plain(label: str) -> str:
+    return label.title() if label.title() in ("True", "False") else label.removesuffix(".0")
 
 
 def label_text(label: Any) -> str:

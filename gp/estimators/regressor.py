@@ -15,7 +15,7 @@ from sklearn.utils import Tags
 from gp.engine import checks
 from gp.engine.genome import Floats
 from gp.estimators import exports, starting
-from gp.estimators.diagnostics import warn_about
+from gp.estimators.diagnostics import warn_about, warn_about_groups
 from gp.estimators.inference import Inference
 from gp.estimators.inputs import labels_in, stated_units
 from gp.estimators.new_groups import with_new_groups
@@ -78,7 +78,7 @@ class SymbolicRegressor(RegressorMixin, Inference):
         dimensionless_constants: Whether constants must be pure numbers.
         loss: "squared_error", "relative_error", "absolute_error", "huber", "poisson", "gamma",
             "tweedie", or a function of one row's `(prediction, target)`. "auto" is the first, or
-            the second where y spans decades and that explains it better; `loss_` says which.
+            a relative one where y spans decades and that explains it better; `loss_` says which.
         huber_delta: The residual, in y's units, past which the Huber loss grows in a straight line.
             By default a tenth of y's median distance from its median.
         tweedie_power: The power of the mean that y's variance grows as, from 1 to 3. Between 1 and
@@ -179,12 +179,15 @@ class SymbolicRegressor(RegressorMixin, Inference):
         training = training_rows(table, next(iter(targets.values())), sample_weight, inputs)
         parameters, findings = checked_parameters(self.parameters, inputs), []
         tasks = self._tasks(training, targets, sample_weight, sigma, sigma_x)
-        for (data, options), search in zip(tasks, outcome.findings, strict=True):
+        for (data, options), search, chosen in zip(
+            tasks, outcome.findings, outcome.selected, strict=True
+        ):
             if search.loss == losses.RelativeError.name and not data.is_relative:
                 data = data.with_relative_errors()
             with np.errstate(all="ignore"):
-                front = [with_new_groups(each, data, options, parameters) for each in search.front]
-            findings.append(replace(search, front=tuple(front)))
+                fits = [with_new_groups(each, data, options, parameters) for each in search.front]
+            findings.append(replace(search, front=tuple(formula for formula, _ in fits)))
+            warn_about_groups(labels, fits[chosen][1])
         inputs = outcome.inputs.with_groups((*column.labels, *labels))
         self.outcome_ = replace(outcome, inputs=inputs, findings=tuple(findings))
         return self

@@ -9,7 +9,7 @@ from scipy import stats
 
 from gp.engine.genome import Floats, Indices
 from gp.formulas.result import Formula, Noise
-from gp.formulas.sensitivity import deviations, values_of
+from gp.formulas.sensitivity import deviations, slope, values_of
 
 NO_COVARIANCE = "this model was saved without its covariance; fit it again"
 
@@ -39,7 +39,13 @@ def interval(
     means = values_of(program, columns)
     if is_new:
         variances += formula.noise.variance(means) if sigma is None else sigma**2
-    return _ends(means, variances, formula.noise, loss, level, is_new)
+        for op, error in enumerate(formula.noise.of_inputs):
+            variances += (
+                slope(program, columns, inputs={op: np.full(1, error)}) ** 2 if error else 0
+            )
+    low, high = _ends(means, variances, formula.noise, loss, level, is_new)
+    is_sure = (means == 0) & (loss in _DEVIANCES)
+    return np.where(is_sure, 0.0, low), np.where(is_sure, 0.0, high)
 
 
 def _ends(

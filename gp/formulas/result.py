@@ -47,6 +47,8 @@ class Noise(NamedTuple):
     """The rows less those."""
     is_whole: bool = False
     """Whether the observations are counts."""
+    of_inputs: tuple[float, ...] = ()
+    """Each input's typical error, if they have any."""
 
     def variance(self, predictions: Floats) -> Floats:
         return self.scale * np.maximum(np.abs(predictions), self.least) ** self.power

@@ -26,7 +26,7 @@ class TimeScaleRecord(Record):
 
 class GroupingRecord(Record):
     constants: tuple[str, ...]
-    numeric: bool
+    kind: str
 
 
 class ColumnRecord(Record):
@@ -66,6 +66,7 @@ class NoiseRecord(Record):
     fitted: float
     freedom: float
     is_whole: bool
+    of_inputs: tuple[float, ...]
 
 
 class FormulaRecord(Record):

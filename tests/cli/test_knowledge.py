@@ -71,6 +71,7 @@ def test_a_saved_model_is_exported(command):
         ("--template a*t --parameter a=1,lo=0", "any of low=, high="),
         ("--template a*t --parameter a=1,low=2", "--parameter a: value must be from 2"),
         ("--template a*t", "position 0"),
+        ("--sigma dy --unit y=mg --unit dy=ug", "are in ug, but 'y' is in mg"),
         ("--unit t=s", "the target needs a unit"),
         ("--increasing t --decreasing t", "both name 't'"),
         ("--groups y", "--groups and --target both name 'y'"),

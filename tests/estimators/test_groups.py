@@ -107,3 +107,28 @@ def test_a_slip_in_one_group_is_left_out_on_request():
 def test_groups_must_be_a_column(groups, error, message):
     with pytest.raises(error, match=message):
         regressor(groups=groups).fit(*decays())
+
+
+def test_a_new_group_that_fits_badly_gets_wide_errors_and_a_warning():
+    model, (new, y) = regressor().fit(*decays()), decays(np.array([3.0]), rows=40, first=9)
+    with pytest.warns(gp.PoorFitWarning, match="new group '9'"):
+        model.add_groups(new, y + np.random.default_rng(1).normal(0, 1, 40))
+    wanted = np.sum(np.exp(-1.2 * new.t)) ** -0.5
+    assert model.parameters_.error["a[9]"] == pytest.approx(wanted, rel=0.3)
+
+
+def test_labels_are_found_however_they_are_spelt_and_exported_by_value():
+    X = pd.DataFrame({"treated": [True] * 4 + [False] * 4, "t": [1.0, 2, 3, 4] * 2})
+    model = gp.SymbolicRegressor(template="a*t", parameters={"a": 1}, groups="treated")
+    y = np.where(X.treated, 10, 1) * X.t
+    assert model.fit(X, y).group_constants_.a[True] == pytest.approx(10)
+    assert "0 is 'False', 1 is 'True'" in model.export("c") and "(A2=TRUE)" in model.export("excel")
+    for spelling in (
+        X.treated.map({True: "TRUE", False: "FALSE"}),
+        X.treated.astype(float).astype(str),
+    ):
+        typed = X.treated if spelling[0] == "TRUE" else X.treated.astype(float)
+        model.fit(X.assign(treated=spelling), y)
+        np.testing.assert_allclose(model.predict(X.assign(treated=typed)), y)
+    with pytest.raises(ValueError, match="only if they are text, numbers or truth values"):
+        model.fit(X.assign(treated=pd.to_datetime(X.treated.astype(int), unit="D")), y).python()

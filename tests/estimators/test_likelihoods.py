@@ -121,3 +121,31 @@ def test_each_of_several_targets_is_fitted_as_it_would_be_alone(tmp_path):
     assert set(model.front_.target) == set(Y)
     gp.report(model, tmp_path / "model.html", held_out=(X, Y))
     assert "<h2>ratio</h2>" in (tmp_path / "model.html").read_text()
+
+
+def test_a_mean_of_zero_suits_a_count_of_zero():
+    x = np.arange(12.0)[:, None]
+    counts = np.random.default_rng(0).poisson(4 * x[:, 0])
+    model = gp.SymbolicRegressor(template="a*x0", parameters={"a": 1}, loss="poisson").fit(
+        x, counts
+    )
+    assert model.parameters_.value.a == pytest.approx(counts.sum() / x.sum())
+    assert [each[0] for each in model.predict_interval(x)] == [0, 0]
+
+
+def test_noise_in_proportion_to_y_is_noticed_however_large():
+    x = np.geomspace(1, 1e3, 100)
+    y = 2 * x**1.5 * np.random.default_rng(0).normal(1, 0.2, 100)
+    model = gp.SymbolicRegressor(generations=30, random_state=0).fit(x[:, None], y)
+    assert model.loss_ == "gamma"
+    np.testing.assert_allclose(model.predict(x[:, None]), 2 * x**1.5, rtol=0.1)
+
+
+def test_an_interval_allows_for_the_errors_of_new_inputs():
+    rng, truth = np.random.default_rng(0), np.tile(np.linspace(0, 4, 1000), 2)
+    x, y = truth + rng.normal(0, 0.1, 2000), np.exp(0.8 * truth) + rng.normal(0, 0.1, 2000)
+    model = gp.SymbolicRegressor(template="a*exp(k*x0)", parameters={"a": 1, "k": 1})
+    model.fit(x[:1000, None], y[:1000], sigma=0.1, sigma_x=0.1)
+    low, high = model.predict_interval(x[1000:, None])
+    halves = ((low < y[1000:]) & (y[1000:] < high)).reshape(2, -1).mean(axis=1)
+    assert halves.min() > 0.92 and halves.max() < 0.98

@@ -152,3 +152,20 @@ def test_a_mistake_is_pointed_at(template, parameters, message):
 def test_a_start_must_lie_within_its_bounds():
     with pytest.raises(ValueError, match=r"from 2\.0 to inf, not 1"):
         gp.Parameter(1, low=2)
+
+
+@pytest.mark.parametrize("template", ["1 - exp(-(x0/l)**k)", "1/(1 + (l/x0)**k)"])
+def test_a_row_where_only_a_derivative_is_undefined_stalls_nothing(template):
+    x = np.linspace(0, 9, 30)[:, None]
+    y = (
+        regressor(template, l=gp.Parameter(3, vary=False), k=gp.Parameter(2.5, vary=False))
+        .fit(x, x[:, 0])
+        .predict(x)
+    )
+    assert regressor(template, l=1, k=1).fit(x, y).parameters_.value.tolist() == pytest.approx(
+        [3, 2.5]
+    )
+
+
+def test_a_written_number_is_printed_whole():
+    assert "273.15" in regressor("a/(t + 273.15)", a=1).fit(X, 1 + NOISE).text()

@@ -82,7 +82,7 @@ class Rival:
 
 def rivals_of(objective: Objective) -> list[Rival]:
     formulas, data = objective.formulas, objective.data
-    is_plain = data.groups is None and data.sigma_parts is None
+    is_plain = data.groups is None and data.sigma_parts is None and formulas.options.has_rivals
     if not (
         formulas.is_free
         and is_plain

@@ -74,7 +74,7 @@ class Template(Structure):
             allowed[: len(reads)], allowed[self.reserved] = reads == np.arange(len(reads)), False
 
     def __str__(self) -> str:
-        return f"the template {self._text!r}"
+        return f"the template {' '.join(self._text.split())!r}"
 
     def __repr__(self) -> str:
         parameters = dict(zip(self.names, self.parameters, strict=False))

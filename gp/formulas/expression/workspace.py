@@ -32,6 +32,8 @@ class Tiles(Record):
     wanted: Annotated[Integers, _NODES]
     """By node, whether the reverse pass has to reach it."""
     operands: Annotated[Integers, MAX_ARGUMENTS + 3]
+    has_gaps: int
+    """Whether some derivative is not finite on a row where the formula is, as for x**k at 0."""
     repeats: int
     """How many nodes refer to a parameter that an earlier node refers to as well."""
     repeated: Annotated[Integers, LARGEST_FORMULA, 2]

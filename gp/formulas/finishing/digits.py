@@ -1,5 +1,6 @@
 """How many digits a printed formula needs, to be the model that was fitted."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,11 +27,13 @@ def digits_needed(
         spread = weights @ (exact - weights @ exact) ** 2 or exact[0] ** 2
         tolerance = max(float(residuals), tuning.MIN_VISIBLE**2 * float(spread))
     nodes, rounded = np.flatnonzero(row["op"] == program.vocabulary.constant), row.copy()
-    values, origins = row["value"][nodes].tolist(), formulas.options.origins.values()
+    values, structure = row["value"][nodes].tolist(), formulas.structure
+    written = [each.value for each in structure.parameters[len(structure.names) :]]
+    whole = [*formulas.options.origins.values(), *(each for each in written if each != math.pi)]
     for digits in range(tuning.MIN_DIGITS, _ALL):
         rounded["value"][nodes] = [float(f"{each:.{digits}g}") for each in values]
-        has_origins = all(float(f"{each:.{digits}g}") == each for each in origins)
+        keeps_whole = all(float(f"{each:.{digits}g}") == each for each in whole)
         changes = evaluator.on_table(rounded, table)[0] - exact
-        if has_origins and weights @ changes**2 <= tolerance:
+        if keeps_whole and weights @ changes**2 <= tolerance:
             return digits
     return None

@@ -76,7 +76,9 @@ class KnownForms:
         kept, place = pareto_front(sizes, losses, 0, floor)
         own = (own_constants(fits[each].row, fits[each].groups, formulas) for each in kept)
         names = list(dict.fromkeys(name for each in own for name in each))
-        members = tuple(self._formula(fits[each], names) for each in kept)
+        members = tuple(
+            self._with_input_errors(self._formula(fits[each], names), data) for each in kept
+        )
         is_converged = fits[kept[place]].is_converged
         return Front(members, place, tuple(outliers.tolist()), data.stated_variance, is_converged)
 
@@ -154,6 +156,17 @@ class KnownForms:
             program = program_for_groups(fit.row, fit.groups, formulas, names)
             columns = columns_for(program, {}, data)
         return published(fit.row, program, errors, fit.loss, formulas, data, columns)
+
+    def _with_input_errors(self, formula: Formula, fitted: Dataset) -> Formula:
+        """A new row's scatter is that of y, and that of its inputs times the slopes there."""
+        if self._data.sigma_parts is None or formula.noise is None or not formula.noise.freedom:
+            return formula
+        misfit = formula.loss / fitted.stated_variance * len(fitted) / formula.noise.freedom
+        *inputs, target = np.square(self._data.sigma_parts).mean(axis=1) * max(misfit, 1.0)
+        noise = formula.noise._replace(
+            scale=float(target), of_inputs=tuple(np.sqrt(inputs).tolist())
+        )
+        return formula._replace(noise=noise)
 
     def _why_it_failed(self, row: Genes) -> str:
         formulas, data = self._formulas, self._data

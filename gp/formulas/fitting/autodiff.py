@@ -1,5 +1,6 @@
 """A formula's values and derivatives on a tile of rows, by reverse-mode differentiation."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -127,6 +128,10 @@ def differentiate(tree: Nodes, data: KernelData, tiles: Tiles, start: int, count
         weights[row] *= root_weights[row]
         working[row] *= weights[row]
     _backward(tree, data.op_table, tiles, count)
+    for index in range(tree[0]["span"] if tiles.has_gaps else 0):
+        derivatives = pointer(tiles.adjoints[index], 0.0)
+        for row in range(count if tiles.wanted[index] else 0):
+            derivatives[row] = derivatives[row] if abs(derivatives[row]) < math.inf else 0.0
     for repeat in range(tiles.repeats):
         _add_adjoint(tiles.repeated[repeat, 0], tiles.repeated[repeat, 1], tiles, count)
     return residuals

@@ -41,19 +41,25 @@ def linearise(
     tree: Nodes, data: KernelData, workspace: Workspace, cutoff: float, normal: Floats
 ) -> float:
     """The loss, and the normal equations if there are parameters. Gives up on reaching `cutoff`."""
-    count, loss = workspace.equations.count, 0.0
-    clear(normal, count + 1, count)
-    for start in range(0, len(data.target), TILE_ROWS):
-        length = min(TILE_ROWS, len(data.target) - start)
-        forward(tree, data.op_table, workspace.tiles, start, length)
-        loss += tile_loss(data, workspace.tiles, start, length)
-        if not loss < cutoff:
-            return math.inf
-        if count:
-            add_products(
-                workspace, differentiate(tree, data, workspace.tiles, start, length), length, normal
-            )
-    return loss
+    count, tiles = workspace.equations.count, workspace.tiles
+    while True:
+        clear(normal, count + 1, count)
+        loss, diagonal = 0.0, 0.0
+        for start in range(0, len(data.target), TILE_ROWS):
+            length = min(TILE_ROWS, len(data.target) - start)
+            forward(tree, data.op_table, tiles, start, length)
+            loss += tile_loss(data, tiles, start, length)
+            if not loss < cutoff:
+                return math.inf
+            if count:
+                add_products(
+                    workspace, differentiate(tree, data, tiles, start, length), length, normal
+                )
+        for index in range(count):
+            diagonal += normal[index, index]
+        if tiles.has_gaps or not math.isnan(diagonal):
+            return loss
+        tiles.has_gaps = 1  # so that those rows are passed over
 
 
 @inner

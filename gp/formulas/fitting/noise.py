@@ -19,7 +19,7 @@ def noise_of(predictions: Floats, data: Dataset, fitted: float, formulas: Formul
     residuals, sizes = data.target - predictions, np.abs(predictions)
     # Weights of a relative loss only stand for what the power says.
     weights = np.ones(len(data)) if data.is_relative else data.normalised_weights * len(data)
-    squares, power, least = weights * residuals**2, loss.variance_power or 0.0, 0.0
+    squares, power, least = weights * residuals**2, loss.variance_power or 0.0, 1e-100
     if loss.variance_power is None and (formulas.options.robust_errors or data.is_relative):
         place = int(tuning.LEAST_PREDICTION * len(data))
         least = float(np.partition(sizes, place)[place]) or float(sizes.mean()) or 1.0

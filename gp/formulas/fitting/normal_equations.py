@@ -100,6 +100,7 @@ def invert(equations: Equations, damping: float, out: Floats) -> None:
 def jacobian_of(tree: Nodes, data: KernelData, workspace: Workspace) -> Floats:
     """A row of weighted derivatives for each parameter, which it lists in the workspace."""
     find_parameters(tree, workspace)
+    workspace.tiles.has_gaps = 1
     equations, tiles = workspace.equations, workspace.tiles
     out = np.empty((equations.count, len(data.target)))
     for start in range(0, len(data.target), TILE_ROWS):

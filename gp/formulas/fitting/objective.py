@@ -105,7 +105,6 @@ class Objective(Compiled):
         """Where each parameter that varies first stands, and its weighted derivatives by row."""
         formulas, equations = self.formulas, self.formulas.workspace.equations
         jacobian = formulas.evaluator.run(jacobian_of, row, self.kernel_data, formulas.workspace)
-        jacobian[~np.isfinite(jacobian)] = 0.0
         return equations.nodes[: equations.count].copy(), jacobian
 
     def is_bounded(self, row: Genes) -> bool:

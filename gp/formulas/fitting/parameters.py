@@ -68,7 +68,7 @@ def find_parameters(tree: Nodes, workspace: Workspace) -> None:
         elif varies and count < MAX_CONSTANTS:
             nodes[count], count = index, count + 1
         tiles.wanted[index] = varies
-    workspace.equations.count, tiles.repeats, following = count, repeats, size
+    workspace.equations.count, tiles.repeats, tiles.has_gaps, following = count, repeats, 0, size
     for index in range(size - 1, -1, -1):
         following = index if tiles.wanted[index] else following
         tiles.wanted[index] = following < index + tree[index]["span"]

@@ -28,6 +28,24 @@ def columns_for(program: Program, own: Mapping[str, Floats], data: Dataset) -> l
     return [*data.columns, *by_row]
 
 
+def misfits(predictions: Floats, data: Dataset, noise: Noise, constants: int) -> Floats:
+    """Each group's reduced χ² against this noise, or 1 unless it is clearly more."""
+    assert data.groups is not None
+    squares = (data.target - predictions) ** 2 / _variances(predictions, data, noise)
+    chi_squared = np.bincount(data.groups, np.nan_to_num(squares))
+    freedom = (np.bincount(data.groups) - constants).clip(1)
+    is_clear = chi_squared > freedom + tuning.MISFIT_DEVIATIONS * np.sqrt(2 * freedom)
+    return np.where(is_clear, chi_squared / freedom, 1.0)
+
+
+def _variances(predictions: Floats, data: Dataset, noise: Noise) -> Floats:
+    uneven = np.ones(len(data)) if data.is_relative else 1 / data.weights
+    stated = (
+        (tuning.EXACT_NOISE * predictions) ** 2 if data.sigma is None else np.mean(data.sigma**2)
+    )
+    return np.maximum(noise.variance(predictions), stated) * uneven / uneven.mean()
+
+
 class GroupUncertainty:
     """`own` has each group's value of the constants that the program reads as inputs."""
 
@@ -77,11 +95,10 @@ class GroupUncertainty:
         )
 
     def own(self, shared: Sequence[Constant], noise: Noise) -> tuple[GroupConstant, ...]:
-        """A group has too few rows to judge their noise by, so that follows from `noise`."""
-        data = self._data
-        uneven = np.ones(len(data)) if data.is_relative else 1 / data.weights
-        stated = 0.0 if data.sigma is None else np.mean(data.sigma**2)
-        variances = np.maximum(noise.variance(self.predictions), stated) * uneven / uneven.mean()
+        """A group has few rows to judge their noise by, so they only correct a clear misfit."""
+        data, predictions = self._data, self.predictions
+        variances = _variances(predictions, data, noise)
+        variances *= misfits(predictions, data, noise, len(self._own))[data.groups]
         scaled = self._jacobian * self._roots * np.sqrt(np.nan_to_num(variances, posinf=0.0))
         sizes, axes = np.linalg.eigh(self._products(scaled, scaled))
         moved = self._weighted(list(deviations(self._program, shared, self._columns)))

@@ -16,20 +16,21 @@ _ROUNDING = 1e-13  # of the deviance of the mean
 
 
 class TweedieLoss(Loss):
-    """`power` is 1 for Poisson's, and 2 for the gamma. The formula is the mean, so above 0."""
+    """`power` is 1 for Poisson's, and 2 for the gamma. The formula is the mean."""
 
     def __init__(self, power: float, target: Floats) -> None:
         self.name = {1: "poisson", 2: "gamma"}.get(power, "tweedie")  # type: ignore[call-overload]
         self.variance_power = power
         self.value, self.gradient, self.curvature = _functions(power)[:3]
-        wrong = target[target <= 0 if power >= 2 or not target.any() else target < 0]
+        wrong = target[target <= 0 if power >= 2 else target < 0]
         if len(wrong):
-            wanted = "above 0" if power >= 2 else "0 or more, and not all 0,"
+            wanted = "above 0" if power >= 2 else "0 or more"
             raise ValueError(f"y must be {wanted} for loss={self.name!r}, but has {wrong[0]:g}")
         # Among mostly zeros the deviance understates the dispersion, and noise would be fitted.
         deviance = self.baseline(target, np.full(len(target), 1 / len(target)))
-        pearson = float(np.var(target / target.mean()) * target.mean() ** (2 - power))
-        self.degree = 2 * max(1.0, pearson / deviance) if deviance > 0 and 0 in target else 2.0
+        if deviance > 0 and 0 in target:
+            pearson = float(np.var(target / target.mean()) * target.mean() ** (2 - power))
+            self.degree = 2 * max(1.0, pearson / deviance)
 
     def plausible_predictions(self, target: Floats) -> PredictionRange:
         return super().plausible_predictions(target)._replace(low=0.0)
@@ -66,7 +67,7 @@ def _functions(power: float) -> tuple[RowFunction, ...]:
 
     def value(mean: float, target: float) -> float:
         if not mean > 0:
-            return math.inf
+            return 0.0 if mean == target == 0 and power < 2 else math.inf
         ratio = max(target / mean, 1e-300)
         if is_poisson:
             return max(2 * (target * math.log(ratio) - target + mean), 0.0)
@@ -79,7 +80,8 @@ def _functions(power: float) -> tuple[RowFunction, ...]:
         return (mean - target) * curvature(mean, target)
 
     def curvature(mean: float, target: float) -> float:
-        return 2 / (mean if is_poisson else mean * mean if is_gamma else abs(mean) ** power)
+        variance = mean if is_poisson else mean * mean if is_gamma else abs(mean) ** power
+        return 2 / max(variance, 1e-200)
 
     def log_value(logarithm: float, target: float) -> float:
         return value(math.exp(min(logarithm, 700.0)), target)

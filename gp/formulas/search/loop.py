@@ -17,6 +17,7 @@ from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.front import result_of
 from gp.formulas.finishing.signs import with_plain_signs
+from gp.formulas.losses import TweedieLoss
 from gp.formulas.options import Options
 from gp.formulas.result import SearchResult
 from gp.formulas.search import tuning
@@ -88,7 +89,21 @@ class Search:
             announce_interrupt(self.usage.generations)
         if checkpoint is not None:
             checkpoint.save()
+        if self.selection.best.suits_gamma and not (
+            self.selection.has_outliers and self.selection.drops_outliers
+        ):
+            self._switch_to_gamma()
         return result_of(self)
+
+    def _switch_to_gamma(self) -> None:
+        """Fit what has been found to the deviance of noise in proportion to the mean."""
+        seeds = np.concatenate([each.seeds() for each in self.selection.archives])
+        loss = TweedieLoss(2.0, self.data.target)
+        options = replace(self.formulas.options, loss=loss, try_relative=False, outliers=None)
+        options = replace(options, has_rivals=False)  # exp of a line runs wild beyond the rows
+        self.formulas = self.formulas.with_options(options)
+        self.selection = ModelSelection(self.formulas, self.data, options, self.seed)
+        self.selection.offer(seeds)
 
     def _offer(self, checkpoint: Checkpoint | None) -> None:
         if checkpoint is not None:

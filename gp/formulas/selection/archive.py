@@ -44,6 +44,20 @@ class Archive:
         return self.best.loss > tuning.NOISY_ERROR * self.criterion.baseline and not self.exact
 
     @property
+    def relative_error(self) -> float:
+        """The best's typical one, if errors are relative."""
+        return math.sqrt(
+            self.best.loss / np.sum(self.data.normalised_weights * self.data.target**2)
+        )
+
+    @property
+    def suits_gamma(self) -> bool:
+        """Whether the errors are relative, and so large that weights of 1/y² would bias the fit."""
+        if not self.relative or self.data.groups is not None or self.data.target.min() <= 0:
+            return False
+        return self.relative_error >= tuning.LARGEST_RELATIVE_ERROR
+
+    @property
     def total_nats(self) -> float:
         """The best's description with that of the baseline, so that archives can be compared."""
         return self.best.nats + self._baseline_nats

@@ -134,5 +134,5 @@ def description_lengths(genes: Nodes, losses: Floats, ops: Ops, criterion: Crite
         hidden = doubt * criterion.hidden_price * find_hidden_factors(tree, ops, parents, places)
         nats = _form_nats(tree, ops, criterion) + constants * value_nats
         nats += hidden * (value_nats + criterion.node_nats[ops.constant])
-        lengths[row] = nats + residual_nats(loss, constants, criterion)
+        lengths[row] = nats + residual_nats(loss, constants + hidden, criterion)
     return lengths

@@ -153,11 +153,10 @@ def _better_of(archives: list[Archive]) -> Archive:
     plain, other = archives[0], archives[-1]
     if other is plain or (lead := plain.total_nats - other.total_nats) < tuning.RELATIVE_LEAD:
         return plain
-    error = math.sqrt(
-        other.best.loss / np.sum(other.data.normalised_weights * other.data.target**2)
-    )
+    error = other.relative_error
     if plain.exact and error < tuning.EXACT_RELATIVE_ERROR:
         return plain
     # Where a few rows hold all of the plain loss, a spike for each would pass for a law.
-    is_far_ahead = lead > tuning.RELATIVE_LEAD_PER_ROW * len(other.data)
+    per_row = tuning.GAMMA_LEAD_PER_ROW if other.suits_gamma else tuning.RELATIVE_LEAD_PER_ROW
+    is_far_ahead = lead > per_row * len(other.data)
     return other if error < tuning.LARGEST_RELATIVE_ERROR or is_far_ahead else plain

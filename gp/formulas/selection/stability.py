@@ -217,6 +217,10 @@ def _penalised(
         if not losses[row] > criterion.floor:
             continue
         wild, ripple = _wildness_and_ripple(tree, probes, workspace)
+        for index in range(tree[0]["span"]):  # one threshold is no ripple, and has its own price
+            if tree[index]["op"] == workspace.ops.step or tree[index]["op"] == workspace.ops.branch:
+                ripple = max(0.0, ripple - tuning.RIPPLE_OF_A_STEP)
+                break
         unexplained = losses[row] / criterion.baseline
         doubt = min(1.0, unexplained / tuning.TRUSTED_ERROR)
         share = doubt * ripple / (unexplained + 0.1 * tuning.TRUSTED_ERROR)

@@ -31,6 +31,7 @@ REACH = 3.0  # the same, over the root of the number of rows
 SMALL_COUNT = 3  # whole numbers that come down to this may well come to 0
 WILDEST = 1e4  # times the target's variance; also what a result that is not finite counts as
 RIPPLE_NATS = 15.0  # past this price, ripples cost only its logarithm, so a true wave can pay
+RIPPLE_OF_A_STEP = 0.1  # about the share of the probes that straddle a threshold in the middle
 EXPECTED_TURN = 0.5  # of the change between neighbouring values; a parabola needs 0.125
 MAX_WIGGLE = 10.0  # times the loss, which a true wave can pay
 WILDEST_BOUND = 30.0  # times the plausible range; interval arithmetic overstates a bound
@@ -50,7 +51,8 @@ NOISY_ERROR = 0.01  # of the variance; a best formula that leaves more is far fr
 
 # Relative errors.
 RELATIVE_LEAD = 2.0  # nats by which they must describe the data better
-RELATIVE_LEAD_PER_ROW = 4.0  # that wins whatever the error; a skewed table of prices gives about 1
+RELATIVE_LEAD_PER_ROW = 4.0  # that wins whatever the error
+GAMMA_LEAD_PER_ROW = 1.0  # the same for a target above 0, which then gets the gamma deviance
 EXACT_RELATIVE_ERROR = 1e-4  # that rounding may leave in the small values of an exact fit
 LARGEST_RELATIVE_ERROR = 0.15  # past this, weighting would cost the large values too much
 

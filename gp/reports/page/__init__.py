@@ -128,7 +128,7 @@ def _model_page(run: Run) -> dict[str, Any]:
         "title": run.title,
         "run": run,
         "fits": fits,
-        "groups": run.view(),
+        "groups": run.groups,
         "features": [mathml(each, _DIGITS) for each in run.features],
         "progress": _progress(run),
     }

@@ -104,6 +104,8 @@ class Run:
     confusions: Mapping[str, Confusion] = field(default_factory=dict)
     remarks: Sequence[str] = ()
     """What a reader must know before trusting the answer."""
+    groups: tuple[str, Sequence[str]] | None = None
+    """The name of a model's column of groups, and their labels."""
     features: Sequence[Any] = ()
     """A transformer's programs."""
     versions: Mapping[str, str] = field(default_factory=dict)

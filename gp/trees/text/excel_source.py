@@ -73,7 +73,10 @@ class ExcelSource(TracedSource):
         return result
 
     def is_label(self, index: int, label: int) -> Expression:
-        text = _value(self.model.columns[index].labels[label])
+        column = self.model.columns[index]
+        if column.grouping and column.grouping.kind in ("numbers", "truths"):
+            return f"({_cell(index)}={column.labels[label].upper()})", ATOM
+        text = _value(column.labels[label])
         return f"EXACT({_cell(index)},{text})", ATOM  # unlike =, it minds the case
 
     def terminal(self, symbol: Symbol) -> Expression:

@@ -179,7 +179,7 @@ def calls(operations: Iterable[str], names: Iterable[str]) -> dict[str, str]:
 def codes_of(labels: tuple[Any, ...]) -> list[float]:
     """The numbers that stand for labels: themselves if all are numbers, or else their positions."""
     with suppress(TypeError, ValueError):
-        numbers = list(map(float, labels))
+        numbers = [float({"False": 0, "True": 1}.get(each, each)) for each in labels]
         if len(set(filter(math.isfinite, numbers))) == len(labels):
             return numbers
     return list(map(float, range(len(labels))))
