@@ -27,8 +27,6 @@ class Options:
     """Whether constants are pure numbers, so that a 1 or a 2 is likely and is no coincidence."""
     robust_errors: bool = False
     """Whether standard errors allow for noise that differs among the rows."""
-    has_rivals: bool = True
-    """Whether plain models are tried too."""
     long_rivals: bool = False
     """Whether a linear model may have more nodes than a searched formula."""
     origins: Mapping[int, float] = field(default_factory=dict)

@@ -82,7 +82,7 @@ class Rival:
 
 def rivals_of(objective: Objective) -> list[Rival]:
     formulas, data = objective.formulas, objective.data
-    is_plain = data.groups is None and data.sigma_parts is None and formulas.options.has_rivals
+    is_plain = data.groups is None and data.sigma_parts is None
     if not (
         formulas.is_free
         and is_plain
@@ -209,6 +209,11 @@ def _fitted(terms: list[Nodes], objective: Objective, paths: list[Path]) -> Iter
 
 def _is_allowed(row: Genes, fit: LinearFit, objective: Objective) -> bool:
     formulas, options = objective.formulas, objective.formulas.options
+    if formulas.loss.variance_power:  # the exponential of a line may run wild just beyond the rows
+        probes = objective.probes
+        values = formulas.evaluator.on_table(row, probes.table)[0, : probes.rows]
+        if not values.max() < tuning.WILDEST_MEAN * objective.data.target.max():
+            return False
     if options.long_rivals and not options.constraints:
         return bool(np.all(formulas.nesting.admits(row[None], formulas)))
     if len(row) > formulas.max_size:

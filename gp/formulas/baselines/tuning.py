@@ -46,3 +46,4 @@ FEW_INPUTS = 4  # with more, ridge on all of them has a price of its own:
 RIDGE_SHARE = 0.06  # of the loss
 MIN_GAIN = 0.7  # over the mean; some penalty always gains a little on noise
 LASSO_PRICE = 0.2  # for each term, times the logarithm of their number, against a sparse formula
+WILDEST_MEAN = 10.0  # times the largest target, that a generalised linear model may predict nearby

@@ -114,7 +114,13 @@ def _front(search: "Search", refit: bool) -> tuple[Front, Archive]:
 def _chosen(archive: Archive, refit: bool) -> Candidate | Rival:
     formula = shortest_description(archive) if refit else choose(archive)
     if isinstance(formula, Candidate) and not (refit or archive.is_perfect(formula)):
-        return tidied(formula, archive.refiner)
+        tidy = tidied(formula, archive.refiner)
+        # Once its factors of 1 are written out, it may be a longer way to say what another says.
+        for size in range(formula.size + 1, tidy.size):
+            other = archive.members.get(size)
+            if other and abs(other.loss - tidy.loss) <= tuning.SAME_FIT * tidy.loss:
+                return tidied(other, archive.refiner)
+        return tidy
     return formula
 
 

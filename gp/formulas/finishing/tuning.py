@@ -17,6 +17,7 @@ LARGEST_PHASE = 1e15  # past this, floats lie too far apart to tell quarter turn
 MIN_SHORTENING = 0.1  # nats; less would be rounding, and could go on for ever
 
 SAME_LOSS = 1e-6  # a share of the loss that is only the tolerance of a fit
+SAME_FIT = 1e-3  # likewise, for a fit that was not finished
 
 SNAPPING_PRECISION = 0.01  # a constant known less well than this is near some simple number anyway
 SIMPLE_PRECISION = 0.15  # the same where constants are pure numbers, which tend to be simple

@@ -100,7 +100,6 @@ class Search:
         seeds = np.concatenate([each.seeds() for each in self.selection.archives])
         loss = TweedieLoss(2.0, self.data.target)
         options = replace(self.formulas.options, loss=loss, try_relative=False, outliers=None)
-        options = replace(options, has_rivals=False)  # exp of a line runs wild beyond the rows
         self.formulas = self.formulas.with_options(options)
         self.selection = ModelSelection(self.formulas, self.data, options, self.seed)
         self.selection.offer(seeds)
