@@ -62,6 +62,10 @@ def log1p(x: float) -> float:
     return math.log1p(x)
 
 
+def erf(x: float) -> float:
+    return math.erf(x)
+
+
 def sin(x: float) -> float:
     return math.sin(x)
 
@@ -128,7 +132,7 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
     "min": minimum,
     "max": maximum,
     **{each.__name__: each for each in (neg, square, cube, sqrt, exp, log, sin, cos, tan, tanh)},
-    **{each.__name__: each for each in (asin, acos, atan, step, expm1, log1p)},
+    **{each.__name__: each for each in (asin, acos, atan, step, expm1, log1p, erf)},
     **{each.__name__: each for each in (protected_div, protected_sqrt, protected_log)},
 }
 """By the name that a primitive set and a printed program use."""

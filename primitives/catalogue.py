@@ -23,12 +23,13 @@ OPERATOR_EQUIVALENTS: dict[Any, str] = {
 }
 """These give the same answers as their built-in on values of any type."""
 
-_SAME_NAMES = "sqrt pow exp log sin cos tan tanh asin acos atan"
+_SAME_NAMES = "sqrt pow exp log sin cos tan tanh asin acos atan expm1 log1p"
 _NAMES: dict[Any, str] = {
     **OPERATOR_EQUIVALENTS,
     **{np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/", np.negative: "neg"},
     **{np.minimum: "min", np.maximum: "max", math.fabs: "abs", np.abs: "abs", np.square: "square"},
     **{getattr(module, name): name for module in (math, np) for name in _SAME_NAMES.split()},
+    math.erf: "erf",
     **{function: name for name, function in BUILT_INS.items()},
 }
 UFUNC_EQUIVALENTS = {

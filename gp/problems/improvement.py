@@ -36,7 +36,7 @@ _COSTS = {
     **dict.fromkeys(("sqrt", "protected_sqrt"), 5),
     **dict.fromkeys(("exp", "log", "protected_log", "sin", "cos"), 10),
     **dict.fromkeys(("tanh", "tan"), 20),
-    **dict.fromkeys(("pow", "asin", "acos", "atan"), 50),
+    **dict.fromkeys(("pow", "asin", "acos", "atan", "expm1", "log1p", "erf"), 50),
 }
 _OWN_COST = 10
 _NEARLY = 1.001

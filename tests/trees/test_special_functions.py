@@ -11,7 +11,7 @@ import sympy
 import gp
 from gp.trees.text.mathml import mathml
 
-NAMES = ["expm1", "log1p"]
+NAMES = ["expm1", "log1p", "erf"]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -45,4 +45,5 @@ def test_they_are_typeset_as_mathematics():
     assert program.latex() == (
         r"y \, \left(\exp\left(x\right) - 1\right) - \ln\left(1 - 2 \, x\right)"
     )
+    assert trees.parse("erf(x)").latex() == r"\operatorname{erf}\left(x\right)"
     assert re.sub("<.*?>", "", str(mathml(program, 4))) == "y⋅(exp(x)−1)−ln(1−2⋅x)"

@@ -9,7 +9,7 @@ from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.ops import ABSENT
 
 _EVEN = ("cos", "abs", "square")
-_ODD = ("sin", "tan", "tanh", "asin", "atan", "cube")
+_ODD = ("sin", "tan", "tanh", "asin", "atan", "cube", "erf")
 
 
 def with_plain_signs(row: Genes, formulas: Formulas) -> Genes:

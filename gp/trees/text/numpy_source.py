@@ -26,7 +26,7 @@ from primitives.tracing import UFUNCS, Step, Trace
 if TYPE_CHECKING:
     from gp.trees.program import Program
 
-_SAME_NAMES = "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "abs"
+_SAME_NAMES = "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "abs", "expm1", "log1p"
 _TEMPLATES = {name: f"np.{name}({{0}})" for name in _SAME_NAMES}
 _TEMPLATES |= {name: f"np.arc{name[1:]}({{0}})" for name in ("asin", "acos", "atan")}
 _TEMPLATES |= {name: f"np.logical_{name}({{0}}, {{1}})" for name in ("and", "or", "xor")}
@@ -56,6 +56,8 @@ _STEP_OPERATORS |= {"less": "<", "less_equal": "<=", "greater": ">", "greater_eq
 _STEP_TEMPLATES = {name: f"np.{name}({', '.join(['{}'] * f.nin)})" for name, f in UFUNCS.items()}
 _STEP_TEMPLATES |= {
     "where": "np.where({0}, {1}, {2})",
+    "erf": "np.vectorize(math.erf, otypes=[float])({0})",
+    "erfc": "np.vectorize(math.erfc, otypes=[float])({0})",
     "float": "np.where({0}, 1.0, 0.0)",
     "min": "np.where(np.less({1}, {0}), {1}, {0})",
     "max": "np.where(np.greater({1}, {0}), {1}, {0})",
@@ -106,7 +108,7 @@ class NumPySource(Source):
     language = "NumPy"
     reserved = (
         *("np", "numpy", "X", "formula", "shape", "elementwise", "float", "int", "bool", "str"),
-        *("len", "zip", "any", "isinstance", "ValueError", "TypeError"),
+        *("len", "zip", "any", "isinstance", "math", "ValueError", "TypeError"),
         *("ZeroDivisionError", "OverflowError", "__debug__", *keyword.kwlist),
     )
     operators: ClassVar = {sign: f" {sign} " for sign in OPERATORS}
@@ -129,7 +131,8 @@ class NumPySource(Source):
         body = "\n".join([*setup, 'with np.errstate(all="ignore"):', computation])
         function = f"def {name}({signature}):\n{indent(body, '    ')}"
         definitions = [*self._definitions, *[_ELEMENTWISE] * bool(self.keywords)]
-        return "\n\n\n".join(["import numpy as np", *definitions, function]) + "\n"
+        imports = "import math\n" * any("math." in each for each in self._definitions)
+        return "\n\n\n".join([f"{imports}import numpy as np", *definitions, function]) + "\n"
 
     def constant(self, symbol: Symbol, value: float) -> Expression:
         return _literal(value)
