@@ -10,7 +10,7 @@ import numpy as np
 from deap.tools import Logbook
 
 from gp.engine import checks
-from gp.engine.checkpoints.run_file import RestoredRun, RunCheckpoint, predates_methods
+from gp.engine.checkpoints.run_file import RestoredRun, RunCheckpoint, saved_identity
 from gp.engine.context import Context
 from gp.engine.evaluation.reevaluation import (
     Reevaluation,
@@ -46,8 +46,8 @@ class Evolution:
     def __init__(self, problem: Problem, **settings: Unpack[Settings]) -> None:
         self.problem = problem
         self.settings = resolve(problem, settings)
-        if self.settings["resume"] and predates_methods(self.settings["checkpoint"]):
-            self.settings = resolve(problem, settings, before_methods=True)
+        if self.settings["resume"] and (saved := saved_identity(self.settings["checkpoint"])):
+            self.settings = resolve(problem, settings, saved)
         self.stopped_by: str | None = None
         self._target = target_costs(problem)
         self._may_hide_noise = may_hide_noise(problem)
@@ -278,7 +278,8 @@ def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
     Args:
         problem: What to solve.
         method: How to search, such as `gp.cma_es()`. By default the genome chooses, unless
-            `population`, an operator or a rate is given: that means `gp.genetic_algorithm()`.
+            `population`, an operator, a rate, `patience` or `convergence` is given: that means
+            `gp.genetic_algorithm()`.
         population: How many individuals live at once.
         generations: How many follow the starting one; `None` for no limit.
         max_evaluations: The most individuals that the fitness may score.

@@ -31,7 +31,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Settings(TypedDict, total=False):
     """The keywords of `evolve` and `Evolution`, which `evolve` explains."""
 
-    method: Method
+    method: Method | None
     population: int
     generations: int | None
     max_evaluations: int | None
@@ -62,6 +62,7 @@ _MINIMUMS = {"generations": 0, "max_evaluations": 1, "patience": 1, "islands": 1
 _MINIMUMS |= {"n_jobs": -(2**16), "hall_of_fame": 1}
 _BREEDING = {"select", "crossover", "crossover_rate", "mutate", "mutation_rate", "survive"}
 _MANY_OBJECTIVES = 4
+_TAKEN = (*COLUMNS, "setting", "run", "seed", "interrupted")  # by the table of several histories
 _OPERATOR_SETTINGS: dict[str, tuple[type[Operator], Callable[[Any], Operator], str]] = {
     "select": (Selection, DeapSelection, "gp.tournament(3)"),
     "crossover": (Crossover, DeapCrossover, "gp.two_point()"),
@@ -94,17 +95,17 @@ def settings_in_signature(function: Function) -> Function:
     return function
 
 
-def resolve(problem: Problem, given: Settings, before_methods: bool = False) -> Resolved:
+def resolve(problem: Problem, given: Settings, saved: Mapping[str, Any] | None = None) -> Resolved:
     """Every setting, checked: the user's, else the problem's, else the genome's, else ours.
 
-    A checkpoint from `before_methods` existed needs the defaults that it was written with.
+    A resumed run needs the defaults that it began with, which its `saved` identity tells.
     """
     if not isinstance(problem, Problem):
         uncalled = f"{checks.name_of(problem)} without its brackets"
         raise TypeError(
             f"problem must be a gp.Problem, not {uncalled if callable(problem) else repr(problem)}"
         )
-    chosen: dict[str, Any] = dict(given)
+    chosen: dict[str, Any] = {k: v for k, v in given.items() if k != "method" or v is not None}
     for name in (chosen.keys() | problem.defaults.keys()) - Settings.__annotations__.keys():
         hint = checks.suggestion(name, Settings.__annotations__)
         if name in _NAMES_IN_OTHER_LIBRARIES:
@@ -112,7 +113,7 @@ def resolve(problem: Problem, given: Settings, before_methods: bool = False) -> 
         if name in inspect.signature(Problem).parameters:
             hint = f"It belongs to the problem: gp.Problem(..., {name}=...)"
         raise TypeError(f"{name!r} is not a setting. {hint}")
-    settings = _defaults(problem, (problem.defaults | given).get("survive"), before_methods)
+    settings = _defaults(problem, {**problem.defaults, **chosen}, saved)
     for layer in (dict(problem.defaults), chosen):
         if layer.keys() & {"population", *_BREEDING}:  # which describe a genetic algorithm
             settings["method"] = genetic_algorithm()
@@ -136,9 +137,16 @@ def resolve(problem: Problem, given: Settings, before_methods: bool = False) -> 
     return settings
 
 
-def _defaults(problem: Problem, survive: Any, before_methods: bool) -> dict[str, Any]:
-    """Ours and the genome's, for a run that names this `survive` or none."""
-    genome, objectives = problem.genome, len(problem.weights)
+def _defaults(
+    problem: Problem, named: Mapping[str, Any], saved: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    """Ours and the genome's, for a run that has these `named` settings."""
+    genome, objectives, survive = problem.genome, len(problem.weights), named.get("survive")
+    before_methods = saved is not None and "method" not in saved
+    if saved is not None:  # a run keeps its method when its criteria for stopping change
+        genetic = saved.get("method", "None") == "None"
+    else:  # the other methods stall and restart by design, so these would stop them wrongly
+        genetic = named.get("patience") is not None or named.get("convergence") is not None
     settings: dict[str, Any] = dict.fromkeys(Settings.__annotations__)
     settings |= {"population": 100, "generations": 100, "select": tournament(3)}
     settings |= {"crossover_rate": 0.9, "mutation_rate": 1.0, "survive": elitist(1)}
@@ -150,7 +158,7 @@ def _defaults(problem: Problem, survive: Any, before_methods: bool) -> dict[str,
         settings |= genome.constrained_defaults()
     if objectives >= _MANY_OBJECTIVES and isinstance(survive, nsga3 | None) and not before_methods:
         settings |= {"survive": nsga3(), **genome.many_objective_defaults()}
-    if objectives > 1 or problem.noisy or problem.local_search or before_methods:
+    if objectives > 1 or problem.noisy or problem.local_search or genetic:
         settings["method"] = genetic_algorithm()
     return settings
 
@@ -199,10 +207,8 @@ def _check_statistics(statistics: Any) -> None:
             f'statistics must be a dict of functions, such as {{"count": len}}, not {statistics!r}'
         )
     for name, function in (statistics or {}).items():
-        if not isinstance(name, str) or name in COLUMNS:
-            raise ValueError(
-                f"a name in statistics must be text other than {COLUMNS}, not {name!r}"
-            )
+        if not isinstance(name, str) or name in _TAKEN:
+            raise ValueError(f"a name in statistics must be text other than {_TAKEN}, not {name!r}")
         checks.function(f"statistics[{name!r}]", function, "population")
 
 

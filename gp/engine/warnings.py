@@ -27,7 +27,8 @@ def warn_about_result(violation: float, noise_found: bool) -> None:
     if violation:
         warn(
             "nothing has met the constraints, so there is no solution: best is only the nearest, "
-            f"with a violation of {violation:g}. If they can be met, try a larger budget",
+            f"with a violation of {violation:g}. If they can be met, try a larger budget, "
+            "and give an equality a tolerance, as in abs(h) - 1e-6",
             InfeasibleWarning,
         )
     if noise_found:

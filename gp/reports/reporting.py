@@ -89,10 +89,14 @@ def compare(runs: Runs) -> "pd.DataFrame":
     `runs` is a dict from each setting's name to its runs, or a list, which is grouped by the
     settings that differ. A finished run keeps its last value. An interrupted one counts only as
     far as it got: the column `runs` says how many count in a row, and `interrupted` how many of
-    the setting's were cut short. Of several objectives, the first is compared.
+    the setting's were cut short. Of several objectives, the quartiles are of the first.
 
     A run counts as infinitely bad until it has a feasible individual. The column `feasible` is the
     share of runs that have one, and the settings come in order of their final share.
+
+    The columns `verdict`, `p_value` and `effect_size` say which setting ended best, and how surely.
+    With a target there are also `reached_target` and `evaluations_to_target`, and with several
+    objectives `hypervolume`. They repeat on each row of a setting.
     """
     from gp.reports.runs.comparison import quartile_curves
 

@@ -151,6 +151,10 @@ def test_flat_fitnesses_and_tiny_spaces_spend_the_budget_in_bounds(genome, metho
         ({"constraints": sum, "cache": True}, {"generations": 3, "islands": 2}, False),
         ({}, {"population": 100}, True),
         ({}, {"mutation_rate": 1}, True),
+        ({}, {"patience": 10}, True),
+        ({}, {"convergence": 0}, True),
+        ({}, {"method": None, "patience": None}, False),
+        ({}, {"method": gp.cma_es(), "patience": 10}, False),
         ({"defaults": {"select": gp.rank()}}, {}, True),
         ({"defaults": {"method": gp.cma_es()}}, {"mutate": gp.gaussian()}, True),
         ({"defaults": {"select": gp.rank()}}, {"method": gp.cma_es()}, False),
@@ -204,6 +208,21 @@ def test_a_checkpoint_without_a_method_goes_on_with_its_own_defaults(tmp_path, m
             saved = {"checkpoint": tmp_path / f"{number}", "resume": True}
             resumed = gp.evolve(problem, generations=generations, **saved)
         assert outcome(resumed) == outcome(gp.evolve(problem, generations=4, **old))
+
+
+def test_convergence_ends_a_run_and_not_in_the_first_local_optimum():
+    assert gp.evolve(gp.problems.rastrigin(10), convergence=1e-6, seed=0).fitness < 0.01
+    problem = gp.Problem(gp.Permutation(8), lambda order: float(np.arange(8) @ order), "max")
+    assert gp.evolve(problem, convergence=1e-6, generations=500, seed=1).stopped_by == "converged"
+
+
+@pytest.mark.parametrize("patiences", [(None, 50), (50, None)])
+def test_a_resumed_run_keeps_its_method_when_its_patience_changes(patiences, tmp_path):
+    problem, saved = gp.Problem(*REALS, "min"), {"checkpoint": tmp_path / "run", "resume": True}
+    gp.evolve(problem, generations=2, patience=patiences[0], seed=1, **saved)
+    resumed = gp.evolve(problem, generations=4, patience=patiences[1], **saved)
+    whole = gp.evolve(problem, generations=4, patience=patiences[0], seed=1)
+    assert outcome(resumed) == outcome(whole)
 
 
 def test_a_checkpoint_of_another_method_is_refused(tmp_path):

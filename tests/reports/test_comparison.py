@@ -118,3 +118,18 @@ def test_several_objectives_go_by_their_target_and_then_by_hypervolume(page):
     assert final["hypervolume"]["misses"] > final["hypervolume"]["meets"]
     assert (final["verdict"]["meets"], final["median"]["meets"]) == ("best", 5)
     assert "median hypervolume" in page(groups)
+
+
+def test_reaching_an_easier_target_sooner_is_not_better():
+    runs = {
+        str(target): [gp.evolve(PROBLEM.replace(target=target), seed=seed) for seed in range(5)]
+        for target in (40, 55)
+    }
+    verdicts = gp.compare(runs).groupby("setting")["verdict"].last()
+    assert verdicts.to_dict() == {"40": "worse", "55": "best"}
+
+
+@pytest.mark.parametrize("name", ["setting", "run", "seed", "interrupted"])
+def test_a_statistic_cannot_hide_behind_a_column_of_the_histories(name):
+    with pytest.raises(ValueError, match="a name in statistics"):
+        gp.evolve(PROBLEM, statistics={name: len})

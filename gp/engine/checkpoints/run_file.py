@@ -1,6 +1,6 @@
 """The checkpoint of `evolve`: what it saves, resuming from it, and reading it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -68,11 +68,11 @@ def read_checkpoint(path: FilePath) -> SavedRun:
     return saved
 
 
-def predates_methods(path: FilePath) -> bool:
-    """Whether a checkpoint is there, from a release whose only method was the genetic algorithm."""
+def saved_identity(path: FilePath) -> Mapping[str, str | None] | None:
+    """What shaped the search that a checkpoint holds, if one is there."""
     with suppress(OSError, ValueError):  # opening the checkpoint says what is wrong with it
-        return Path(path).expanduser().is_file() and "method" not in read_snapshot(path)[0]
-    return False
+        return read_snapshot(path)[0] if Path(path).expanduser().is_file() else None
+    return None
 
 
 class RestoredRun(NamedTuple):

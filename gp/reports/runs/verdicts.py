@@ -1,6 +1,7 @@
 """Which of several settings is best, and how surely: rank tests on how their runs ended."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,8 @@ def verdicts(groups: Groups) -> dict[str, dict[str, Any]]:
     every = [run for runs in finished.values() for run in runs]
     names = np.repeat(list(finished), list(map(len, finished.values())))
     volumes = _hypervolumes(every)
-    outcomes = np.reshape(list(map(_outcome, every, volumes)), (-1, 3))
+    one_target = len({str(run.target) for run in every}) == 1
+    outcomes = np.reshape(list(map(partial(_outcome, one_target), every, volumes)), (-1, 3))
     ranks = rankdata(np.unique(outcomes, axis=0, return_inverse=True)[1])
     samples = {name: ranks[names == name] for name in groups if finished[name]}
     best = min(samples, key=lambda name: samples[name].mean(), default="")
@@ -56,11 +58,11 @@ def reference_point(runs: Sequence[Run]) -> Floats:
     return (costs.max(axis=0) + _MARGIN * np.where(extent > 0, extent, 1)) * _signs(runs[0])
 
 
-def _outcome(run: Run, volume: float) -> tuple[float, float, float]:
-    """A sort key: feasible first, then by evaluations to the target, then by fitness or volume."""
+def _outcome(one_target: bool, run: Run, volume: float) -> tuple[float, float, float]:
+    """A sort key: feasible first, then by evaluations to a shared target, then by how it ended."""
     if run.violation:
         return run.violation, np.inf, 0
-    if run.stopped_by == "target":
+    if one_target and run.stopped_by == "target":
         return 0, run.evaluations, 0
     return 0, np.inf, -volume if len(run.directions) > 1 else run.fitness * _signs(run)[0]
 
