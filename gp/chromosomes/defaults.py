@@ -128,10 +128,17 @@ def _rules(genome: Rules) -> Settings:
     }
 
 
-@constrained_settings.register(Reals)
 def _low_pressure(genome: Bounded | Bits) -> Settings:
     """Survival keeps infeasible individuals, which a larger tournament would never select."""
     return {"select": tournament_until_feasible(), "survive": no_twins()}
+
+
+@constrained_settings.register
+def _continuous(genome: Reals) -> Settings:
+    """Without CMA-ES, the other methods are slower along a constraint's edge."""
+    if genome.length > _MOST_COVARYING_GENES:
+        return _low_pressure(genome) | {"method": genetic_algorithm()}
+    return _low_pressure(genome)
 
 
 @constrained_settings.register

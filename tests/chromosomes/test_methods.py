@@ -225,6 +225,11 @@ def test_a_resumed_run_keeps_its_method_when_its_patience_changes(patiences, tmp
     assert outcome(resumed) == outcome(whole)
 
 
+def test_many_constrained_reals_get_the_genetic_algorithm():
+    run = gp.Evolution(gp.Problem(gp.Reals(201, -5, 5), sum, "min", constraints=max))
+    assert run.settings["method"] == gp.genetic_algorithm()
+
+
 def test_a_checkpoint_of_another_method_is_refused(tmp_path):
     problem, saved = gp.Problem(*REALS, "min"), {"checkpoint": tmp_path / "run", "resume": True}
     gp.evolve(problem, method=gp.cma_es(), generations=1, **saved)
