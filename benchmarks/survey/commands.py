@@ -10,6 +10,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import gp
@@ -52,6 +53,14 @@ def _fit(rows: int) -> Work:
     return _process("fit", _table(rows), "--target", "y", "--generations", 5, *outputs)
 
 
+def _export(nodes: int) -> Work:
+    x, rates = np.linspace(0, 6, 500)[:, None], np.arange(max(1, nodes // 5)) + 1.5
+    written = " + ".join(f"sin({rate}*x0)" for rate in rates)
+    model = gp.SymbolicRegressor(initial=written, generations=0, max_size=2 * nodes + 10)
+    gp.save(model.fit(x, np.sin(rates * x).sum(axis=1)), "model.json")
+    return _process("export", "model.json", "--to", "c")
+
+
 def _format(name: str, usual: int, read: Any, write: Any, **dialect: str) -> Case:
     """`predict` on a file, beside pandas reading it for the same model and writing its results."""
     table = partial(_table, name=name.replace(" ", "-"), write=partial(write, **dialect))
@@ -86,4 +95,5 @@ CASES = [
         lambda n: _process("run", "nk", "--size", n, "--generations", 50, "--seed", 1),
     ),
     _command("draw", "nodes", 30, lambda n: _process("draw", formula(n), "--output", "tree.svg")),
+    _command("export", "nodes", 20, _export),
 ]

@@ -130,11 +130,12 @@ def test_intervals_cover_the_truth_under_uneven_noise(noise):
     assert 0.9 <= np.mean(covered) <= 0.99
 
 
-def test_a_refit_follows_a_long_valley_or_says_that_it_did_not():
+@pytest.mark.parametrize("noise", [1e-9, 1e-6])
+def test_a_refit_follows_a_long_valley_or_says_that_it_did_not(noise):
     x = np.linspace(0, 1.15, 24)[:, None]
     y = np.round(np.exp(-x * [1, 3, 5]) @ [0.0951, 0.8607, 1.5576], 5)
     start = "1.2*exp(-0.3*x0) + 5.6*exp(-5.5*x0) + 6.5*exp(-7.6*x0)"
     assert gp.SymbolicRegressor(initial=start, generations=0).fit(x, y).front_["loss"][0] < 2e-11
     with pytest.warns(ConvergenceWarning):  # a line is only the limit of such curves
-        model = refit("2*exp(0.1*x0) - 1.5", 3 * T + np.random.default_rng(0).normal(0, 1e-9, 80))
+        model = refit("2*exp(0.1*x0) - 1.5", 3 * T + np.random.default_rng(0).normal(0, noise, 80))
     assert model.findings_.stopped_by == "unconverged"

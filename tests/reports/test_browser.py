@@ -119,7 +119,7 @@ def test_a_pareto_front_and_a_comparison(opened, names):
     cut = dataclasses.replace(result, stopped_by="interrupt")
     page = opened(dict.fromkeys(names, (result, result)) | {"cut": [cut]})
     assert set(names) <= set(page.locator("svg text").all_text_contents())
-    assert "Interrupted: 1 run" in page.locator(".answer").inner_text()
+    assert "Interrupted: 1 run" in page.locator(".answer").last.inner_text()
 
 
 def test_a_tree_of_500_nodes_can_be_read_or_fitted(opened):

@@ -31,11 +31,20 @@ def converged(row: Genes, objective: Objective) -> Converged | None:
         if not (loss := objective.plain_fit(genes, thorough)[0]) < math.inf:
             return best
         found, is_determined = _settled(genes[0], float(loss), objective, thorough)
+        if not is_determined and _ran_off(row, found, objective):
+            found = found._replace(is_minimum=False)
         if best is None or found.loss < best.loss * (1 - tuning.SAME_MINIMUM):
             best = found
             if best.is_minimum and is_determined:
                 break
     return best
+
+
+def _ran_off(start: Genes, found: Converged, objective: Objective) -> bool:
+    """Whether parameters that were determined lost their effect by growing towards a limit."""
+    before, after = (np.abs(row["value"][: start[0]["span"]]) for row in (start, found.row))
+    grew = (after > tuning.RUNAWAY * np.maximum(before, 1)).any()
+    return bool(grew) and _gauss_newton(start, math.inf, objective)[2]
 
 
 def _settled(

@@ -88,8 +88,15 @@ def without_a_function(row: Nodes) -> Nodes:
 
 
 def without_a_kink(row: Nodes, ops: Ops) -> Nodes:
-    """A copy for each argument of each `min` and `max`, with that in the function's place."""
+    """A copy for each argument of each `min` and `max`, with that in the function's place.
+
+    A `step` gives way to each of its two values.
+    """
     drafts = []
+    for at in np.flatnonzero(row["op"][: row[0]["span"]] == ops.step).tolist():
+        for value in (0.0, 1.0):
+            drafts.append(row.copy())
+            replace_subtree(drafts[-1], at, np.array([(ops.constant, 1, value)], row.dtype))
     for at in _kinks(row, ops):
         for argument in children(row[at:]):
             drafts.append(row.copy())

@@ -25,6 +25,7 @@ LAST_STEPS = 6  # of Gauss-Newton, each after placing the thresholds
 SETTLED = 1e-10  # over the number of rows: the share of the loss that a step must promise
 SAME_MINIMUM = 1e-6  # two fits whose losses differ by a smaller share are as good
 REDUNDANT = 1e-11  # a singular value below this, relative to the largest, is rounding
+RUNAWAY = 1e4  # times its start, beyond which a parameter with no effect is taken to diverge
 FLOOR_MARGIN = 16  # a fit goes this far below the loss that counts as exact
 
 ORTHOGONAL_STEPS = 50  # each with a fit of the constants
