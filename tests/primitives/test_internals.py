@@ -1,13 +1,15 @@
 """Each assumption about Numba, LLVM and CPython's C API that the other files here do not try."""
 
 import math
+import subprocess
 import sys
+from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
 
-from primitives.compiler import c_api, overflow, threaded_code
+from primitives.compiler import c_api, overflow, shutdown, threaded_code
 from primitives.compiler.addresses import call_loop
 from primitives.compiler.errors import COMPILE_ERRORS
 from primitives.compiler.handle_type import HandleType, register_class
@@ -130,3 +132,12 @@ def test_an_object_from_python_becomes_a_handle_that_compiled_code_calls():
     caller = numba.njit(lambda handle, column: (handle(2), len(handle(column))))
     assert caller(Offset(), np.zeros(3)) == (42, 3)
     assert shape_of(return_type(numba.njit(lambda handle: (handle(1), 0)), kind)) == (2,)
+
+
+def test_a_thread_that_outlives_the_main_one_sees_python_exit():
+    script = Path(shutdown.__file__).read_text() + (
+        "print(python_is_exiting())\n"
+        "def later(): threading.main_thread().join(); print(python_is_exiting())\n"
+        "threading.Thread(target=later).start()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"False", b"True"]

@@ -11,12 +11,14 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from primitives.compiler.shutdown import python_is_exiting
+
 _IMPORTING_PROCESS = os.getpid()
 
 
 def worker_count(n_jobs: int | None) -> int:
     """`None` means 1, or what an enclosing `joblib.parallel_config` says."""
-    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules) or _python_is_exiting():
+    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules) or python_is_exiting():
         return 1
     import joblib
 
@@ -31,11 +33,6 @@ def configured_backend() -> Any:
     with joblib.parallel_config() as config:
         backend = config["backend"]
     return backend if isinstance(backend, joblib.ParallelBackendBase) else None
-
-
-def _python_is_exiting() -> bool:
-    """Executors take no tasks once the main thread has ended, though other threads may go on."""
-    return getattr(threading, "_SHUTTING_DOWN", False)
 
 
 class Pool:
@@ -77,7 +74,7 @@ class Pool:
 
         _prepare_process(os.getpid())
         _report_dask_failures(configured_backend())
-        n_jobs = 1 if _python_is_exiting() else self._n_jobs
+        n_jobs = 1 if python_is_exiting() else self._n_jobs
         try:
             parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
         except ValueError:  # the back end returns only lists
@@ -106,7 +103,7 @@ def _report_dask_failures(backend: Any) -> None:
     """Dask gives up a task that has killed several workers, but joblib would wait for it forever.
 
     Its Dask back end sets the error on the future without calling the task's callback. No option
-    changes that, so the back end's `submit` is wrapped to call it.
+    changes that, so `submit`, the public method of every back end, is wrapped to call it.
     """
     if type(backend).__name__ != "DaskDistributedBackend" or "submit" in vars(backend):
         return
