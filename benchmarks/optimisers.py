@@ -155,7 +155,8 @@ def disguised(make: Any, n: int, seed: int) -> tuple[Fitness, float]:
 
 
 def ours_on_bits(fitness: Fitness, n: int, optimum: float, seed: int, **settings: Any) -> float:
-    problem = gp.Problem(gp.Bits(n), fitness, "max", optimum)
+    on_arrays = gp.batch(lambda rows: list(map(fitness, rows)))  # as gomea calls it
+    problem = gp.Problem(gp.Bits(n), on_arrays, "max", optimum)
     result = gp.evolve(problem, max_evaluations=BIT_BUDGET, seed=seed, **QUIET, **settings)
     return result.evaluations if result.stopped_by == "target" else math.inf
 
@@ -332,6 +333,9 @@ def easy(arguments: argparse.Namespace) -> None:
     def inversions(order: Any) -> Any:
         return np.triu(order[:, :, None] > order[:, None]).sum(axis=(1, 2))
 
+    def plateaus(x: Any) -> Any:
+        return (x > 0.9).sum(axis=1)
+
     squares = gp.batch(lambda x: np.square(x - 7).sum(axis=1))
     problems = {
         "OneMax, 100 bits": gp.problems.onemax(100),
@@ -342,6 +346,7 @@ def easy(arguments: argparse.Namespace) -> None:
         "20 integers": gp.Problem(gp.Integers(20, 0, 30), squares, "min", 0),
         "sorting 30": gp.Problem(gp.Permutation(30), gp.batch(inversions), "min", 0),
         "30 queens": gp.problems.queens(30, local_search=False).replace(defaults=None),
+        "plateaus, 30 reals": gp.Problem(gp.Reals(30, 0, 1), gp.batch(plateaus), "max", 30),
         "sphere": gp.problems.sphere(),
         "Ackley": gp.problems.ackley(),
         "Rastrigin, 5": gp.problems.rastrigin(5),

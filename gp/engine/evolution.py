@@ -278,7 +278,7 @@ def evolve(problem: Problem, **settings: Unpack[Settings]) -> Result:
     Args:
         problem: What to solve.
         method: How to search, such as `gp.cma_es()`. By default the genome chooses, unless
-            `population`, an operator, a rate, `patience` or `convergence` is given: that means
+            `population`, an operator, a rate or `convergence` is given: that means
             `gp.genetic_algorithm()`.
         population: How many individuals live at once.
         generations: How many follow the starting one; `None` for no limit.

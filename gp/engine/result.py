@@ -17,6 +17,7 @@ from gp.engine.loop.state import State
 from gp.engine.operators import Selection
 from gp.engine.population import Population
 from gp.engine.problem import Problem, target_costs
+from gp.engine.warnings import warn
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -178,6 +179,7 @@ class Generation(RunView):
         """
         if self._previous is None:
             return []
+        self._warn_unless_bred("parents")
         return self._individuals(self._previous[self._parents])
 
     @cached_property
@@ -188,8 +190,17 @@ class Generation(RunView):
     @cached_property
     def chances(self) -> Floats:
         """The probability that one draw of the next parents selects each member of `population`."""
+        self._warn_unless_bred("chances")
         context = replace(self._context, generation=self.number + 1)
         return self._selection.chances(self.state.population, context)
+
+    def _warn_unless_bred(self, attribute: str) -> None:
+        if self._previous is not None and not len(self._parents):
+            warn(
+                f"`{attribute}` belongs to the genetic algorithm, but another method made this "
+                "generation. Give method=gp.genetic_algorithm() to run that alone",
+                UserWarning,
+            )
 
     def __repr__(self) -> str:
         return (

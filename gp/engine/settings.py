@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict, TypeVar
 
 from gp.engine import checks
-from gp.engine.loop.history import COLUMNS, Statistics
+from gp.engine.loop.history import COLUMNS, RUN_COLUMNS, Statistics
 from gp.engine.methods import Method
 from gp.engine.methods.genetic_algorithm import genetic_algorithm
 from gp.engine.operators import Crossover, Mutation, Operator, Selection, Survival
@@ -62,7 +62,7 @@ _MINIMUMS = {"generations": 0, "max_evaluations": 1, "patience": 1, "islands": 1
 _MINIMUMS |= {"n_jobs": -(2**16), "hall_of_fame": 1}
 _BREEDING = {"select", "crossover", "crossover_rate", "mutate", "mutation_rate", "survive"}
 _MANY_OBJECTIVES = 4
-_TAKEN = (*COLUMNS, "setting", "run", "seed", "interrupted")  # by the table of several histories
+_TAKEN = (*COLUMNS, *RUN_COLUMNS)
 _OPERATOR_SETTINGS: dict[str, tuple[type[Operator], Callable[[Any], Operator], str]] = {
     "select": (Selection, DeapSelection, "gp.tournament(3)"),
     "crossover": (Crossover, DeapCrossover, "gp.two_point()"),
@@ -145,8 +145,8 @@ def _defaults(
     before_methods = saved is not None and "method" not in saved
     if saved is not None:  # a run keeps its method when its criteria for stopping change
         genetic = saved.get("method", "None") == "None"
-    else:  # the other methods stall and restart by design, so these would stop them wrongly
-        genetic = named.get("patience") is not None or named.get("convergence") is not None
+    else:  # the other methods converge and restart by design, so this would stop them early
+        genetic = named.get("convergence") is not None
     settings: dict[str, Any] = dict.fromkeys(Settings.__annotations__)
     settings |= {"population": 100, "generations": 100, "select": tournament(3)}
     settings |= {"crossover_rate": 0.9, "mutation_rate": 1.0, "survive": elitist(1)}

@@ -151,7 +151,7 @@ def test_flat_fitnesses_and_tiny_spaces_spend_the_budget_in_bounds(genome, metho
         ({"constraints": sum, "cache": True}, {"generations": 3, "islands": 2}, False),
         ({}, {"population": 100}, True),
         ({}, {"mutation_rate": 1}, True),
-        ({}, {"patience": 10}, True),
+        ({}, {"patience": 10}, False),
         ({}, {"convergence": 0}, True),
         ({}, {"method": None, "patience": None}, False),
         ({}, {"method": gp.cma_es(), "patience": 10}, False),
@@ -216,12 +216,34 @@ def test_convergence_ends_a_run_and_not_in_the_first_local_optimum():
     assert gp.evolve(problem, convergence=1e-6, generations=500, seed=1).stopped_by == "converged"
 
 
-@pytest.mark.parametrize("patiences", [(None, 50), (50, None)])
-def test_a_resumed_run_keeps_its_method_when_its_patience_changes(patiences, tmp_path):
+def test_patience_outlasts_the_first_local_optimum():
+    problem = gp.problems.rastrigin(10).replace(target=None)
+    assert np.median([gp.evolve(problem, patience=10, seed=n).fitness for n in range(5)]) < 1e-6
+
+
+@pytest.mark.parametrize("genes", [5, 30])
+def test_plateaus_take_little_longer_than_under_the_genetic_algorithm(genes):
+    problem = gp.Problem(gp.Reals(genes, 0, 1), gp.batch(lambda x: (x > 0.9).sum(1)), "max", genes)
+    ours, plain = (
+        sum(gp.evolve(problem, method=method, seed=seed).evaluations for seed in range(7))
+        for method in (None, gp.genetic_algorithm())
+    )
+    assert ours < 1.5 * plain
+
+
+@pytest.mark.parametrize("attribute", ["parents", "chances"])
+def test_another_method_says_that_it_selects_no_parents(attribute):
+    *_, last = gp.Evolution(gp.Problem(*REALS, "min"), generations=1, seed=1)
+    with pytest.warns(UserWarning, match=f"`{attribute}` belongs to the genetic algorithm"):
+        getattr(last, attribute)
+
+
+@pytest.mark.parametrize("spreads", [(None, 0), (0, None)])
+def test_a_resumed_run_keeps_its_method_when_its_convergence_changes(spreads, tmp_path):
     problem, saved = gp.Problem(*REALS, "min"), {"checkpoint": tmp_path / "run", "resume": True}
-    gp.evolve(problem, generations=2, patience=patiences[0], seed=1, **saved)
-    resumed = gp.evolve(problem, generations=4, patience=patiences[1], **saved)
-    whole = gp.evolve(problem, generations=4, patience=patiences[0], seed=1)
+    gp.evolve(problem, generations=2, convergence=spreads[0], seed=1, **saved)
+    resumed = gp.evolve(problem, generations=4, convergence=spreads[1], **saved)
+    whole = gp.evolve(problem, generations=4, convergence=spreads[0], seed=1)
     assert outcome(resumed) == outcome(whole)
 
 

@@ -15,6 +15,7 @@ _RESOLUTION = 1e-12  # of a cost; a run whose costs differ by less has converged
 _HOPELESS_LARGE, _HOPELESS_SMALL = 0.03, 0.1
 _HOPELESS_SAMPLES = 10
 _STALLED_SAMPLES = 100
+_FLAT_SAMPLES = 4  # in a row whose better half ties, which show a plateau
 _NARROW = 0.003  # of each gene's range, as is the next
 _RESTORING_SIGMA = 1e-9
 _BOWL_CORRELATION = 0.96
@@ -66,6 +67,7 @@ class Descent(NamedTuple):
         lag = 0.0 if best[0] else min(recent) - best[1]
         hopeless = lag * (_HOPELESS_LARGE if self.is_large else _HOPELESS_SMALL)
         over |= _within(recent, window, median, _RESOLUTION * abs(median)) or _degenerate(gaussian)
+        over |= _within(recent, _FLAT_SAMPLES, median, 0)
         if not (over or (lag > 0 and _within(recent, _HOPELESS_SAMPLES, median, hopeless))):
             in_bowl = self.is_large and _in_bowl(gaussian, normals, costs)
             return later._replace(size=usual_size(n)) if in_bowl else later

@@ -18,6 +18,8 @@ Statistics = Mapping[str, Callable[[list[Any]], float]]
 
 COLUMNS = ("gen", "evaluations", "best", "violation", "mean", "size", "diversity", "ones")
 """Those that the engine and the genomes fill."""
+RUN_COLUMNS = ("setting", "run", "seed", "interrupted")
+"""Those that tell runs apart in a table of several histories."""
 
 
 def plain(values: Floats) -> Any:

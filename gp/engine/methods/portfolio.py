@@ -43,8 +43,8 @@ class _Memory(NamedTuple):
 class portfolio(Method):
     """Methods that take turns, each with a population of its own. The first begins.
 
-    A method keeps its turn for as long as it improves on the best so far, and CMA-ES for one
-    of its runs. The next is the one that has had least for its share, since it last made progress.
+    A method keeps its turn for as long as it improves on the best so far, or for one of its runs
+    if it restarts. The next is the one that has had least for its share since its last progress.
 
     Args:
         methods: Each method's share, as in `{gp.cma_es(): 3, gp.genetic_algorithm(): 1}`. A list

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gp.engine.genome import Floats
+from gp.engine.loop.history import RUN_COLUMNS
 from gp.reports.runs.run import Groups, Run, column
 from gp.reports.runs.verdicts import reference_point, verdicts
 
@@ -19,9 +20,9 @@ def histories(groups: Groups) -> pd.DataFrame:
     frames = []
     for name, runs in groups.items():
         for index, run in enumerate(runs):
-            labels = {"setting": name, "run": index, "seed": run.seed}
-            frame = history_of(run).assign(**labels, interrupted=run.interrupted)
-            frames.append(frame[[*labels, *frame.columns.drop(list(labels))]])
+            labels = dict(zip(RUN_COLUMNS, (name, index, run.seed, run.interrupted), strict=True))
+            frame, first = history_of(run).assign(**labels), list(RUN_COLUMNS[:-1])
+            frames.append(frame[[*first, *frame.columns.drop(first)]])
     return pd.concat(frames, ignore_index=True)
 
 
