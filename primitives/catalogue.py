@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from primitives import arithmetic, logic
+from primitives.arrays.rolling import ROLLING
 
 BUILT_INS: dict[str, Callable[..., Any]] = {**arithmetic.FUNCTIONS, **logic.FUNCTIONS}
 
@@ -39,8 +40,8 @@ UFUNC_EQUIVALENTS = {
 
 
 def built_in(name: str) -> Callable[..., Any]:
-    if (function := BUILT_INS.get(_ALIASES.get(name, name))) is None:
-        near = difflib.get_close_matches(name.lower(), BUILT_INS, n=1)
+    if (function := BUILT_INS.get(_ALIASES.get(name, name), ROLLING.get(name))) is None:
+        near = difflib.get_close_matches(name.lower(), BUILT_INS | ROLLING, n=1)
         hint = f" Did you mean {near[0]!r}?" if near else ""
         raise ValueError(
             f"functions has {name!r}, which is not built in.{hint} "

@@ -7,7 +7,7 @@ from typing import Any
 
 from deap.gp import MetaEphemeral, Terminal
 
-CONSTANT_NAME = "constant"
+CONSTANT_NAME, WINDOW_NAME = "constant", "random_window"
 
 
 @dataclass(slots=True)

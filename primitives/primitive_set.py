@@ -11,10 +11,16 @@ from typing import Any
 import numpy as np
 from deap.gp import Primitive, PrimitiveSetTyped
 
+from primitives.arrays.rolling import ROLLING
+from primitives.arrays.types import LIFTED, Window, lifted_arguments
 from primitives.catalogue import BUILT_INS, built_in, built_in_name
-from primitives.constants import CONSTANT_NAME, Interval, WholeInterval, constant_class
+from primitives.constants import CONSTANT_NAME, WINDOW_NAME, Interval, WholeInterval, constant_class
 
 Function = str | Callable[..., Any]
+
+_RESERVED = (CONSTANT_NAME, WINDOW_NAME, "__builtins__")
+_WINDOWS = (1, 30)
+_MIXED_WEIGHT = 0.25  # of an instance that takes arrays and scalars, so that most take only arrays
 
 
 class PrimitiveSet(PrimitiveSetTyped):
@@ -29,10 +35,16 @@ class PrimitiveSet(PrimitiveSetTyped):
             list of such functions and of plain values.
         constants: `(low, high)`, the interval that random constants are drawn from. They are
             whole numbers if the set takes `int` and no `float`.
-        output: The type of a program's result.
+        output: The type of a program's result. With `np.ndarray` here and among the inputs,
+            functions of numbers also work on each element of whole arrays.
+        windows: `(low, high)`, the days that a window may span: `(1, 30)` if there is a rolling
+            operator such as "rolling_mean". Your own functions get one for an `int`.
 
     DEAP sees plain identifiers such as `add` and `ARG0`; `labels` has the names as given.
     """
+
+    arrays = False
+    """Whether it has built-ins on whole arrays, which are then floats of one shape."""
 
     def __init__(
         self,
@@ -41,6 +53,7 @@ class PrimitiveSet(PrimitiveSetTyped):
         terminals: Mapping[str, Any] | Sequence[Any] = (),
         constants: tuple[float, float] | None = None,
         output: type = float,
+        windows: tuple[int, int] | None = None,
     ) -> None:
         for argument, value in (
             ("inputs", inputs),
@@ -54,7 +67,11 @@ class PrimitiveSet(PrimitiveSetTyped):
             "main", [_as_class(k, "an input") for k in kinds], _as_class(output, "output")
         )
         self.labels: dict[str, str] = {}
-        self.constants = constants
+        self.constants, self.windows = constants, windows
+        self.lifted: set[str] = set()
+        """DEAP's names for the instances of scalar functions that work on arrays' elements."""
+        self.weights: dict[str, float] = {}
+        """The relative chance of drawing each node for which it is not 1."""
         self._leaf_labels: set[str] = set()
         self._function_labels: set[str] = set()
         for identifier, label in zip(self.arguments, inputs, strict=True):
@@ -63,6 +80,11 @@ class PrimitiveSet(PrimitiveSetTyped):
             self._add_function(name, function)
         for name, value in _named(terminals):
             self._add_terminal(name, value)
+        if Window in self.primitives or (self.ret is np.ndarray and np.ndarray in self.ins):
+            self._lift_functions()
+        if Window in self.primitives or windows is not None:
+            self.windows = _WINDOWS if windows is None else windows
+            self._add_windows(_whole_interval(self.windows))
         if constants is not None:
             self._add_constants(_interval(constants))
 
@@ -77,12 +99,14 @@ class PrimitiveSet(PrimitiveSetTyped):
         terminals = [label for label, node in nodes.items() if not node.arity]
         extras = f", terminals={terminals}" * bool(terminals)
         extras += f", constants={self.constants}" * (self.constants is not None)
+        extras += f", windows={self.windows}" * (self.windows is not None)
         return f"PrimitiveSet({inputs}, {functions}{extras})"
 
     def _add_function(self, label: str | None, function: Function) -> None:
         if function in ("if", "if_then_else"):  # between numbers, unless the set has none
             label = label or str(function)
-            function = "if_then_else" if float in (self.ret, *self.ins) else "if"
+            has_numbers = float in (self.ret, *self.ins) or self.ret is np.ndarray
+            function = "if_then_else" if has_numbers else "if"
         if isinstance(function, str):
             function = built_in(function)
         if not callable(function):
@@ -91,6 +115,8 @@ class PrimitiveSet(PrimitiveSetTyped):
             function, label = BUILT_INS[known], label or known
         label = label or _name_of(function)
         takes, gives = signature_of(function, label)
+        if function in ROLLING.values():
+            takes = (*takes[:-1], Window)
         if not takes:
             self._add_terminal(label, function)
             return
@@ -101,6 +127,29 @@ class PrimitiveSet(PrimitiveSetTyped):
         identifier = self._identifier(label if plain else _name_of(function))
         self.addPrimitive(function, list(takes), gives, identifier)
         self.labels[identifier] = label
+
+    def _lift_functions(self) -> None:
+        """Give each function of floats and truth values an instance for each mix with arrays."""
+        nodes = [node for node in self.mapping.values() if isinstance(node, Primitive)]
+        scalar = [node for node in nodes if LIFTED.keys() >= {*node.args, node.ret}]
+        others = [node for node in nodes if node not in scalar]
+        has_use = self.ret is np.ndarray or any(node.ret is not np.ndarray for node in others)
+        if np.ndarray not in self.ins or not has_use:
+            raise TypeError(
+                "a rolling operator works on whole arrays, so the set needs their type: "
+                "PrimitiveSet({'x': np.ndarray}, functions, output=np.ndarray)"
+            )
+        self.arrays = bool(scalar) or Window in self.primitives
+        used = {self.ret, *self.ins}.union(*({*node.args, node.ret} for node in others))
+        for node in scalar:
+            # Arithmetic on nothing but constants would only take up room, but text may have it.
+            self.weights[node.name] = float(not used.isdisjoint(LIFTED))
+            for takes in lifted_arguments(node.args):
+                name = self._identifier(node.name)
+                self.addPrimitive(self.context[node.name], list(takes), LIFTED[node.ret], name)
+                self.labels[name] = self.labels[node.name]
+                self.weights[name] = 1.0 if LIFTED.keys().isdisjoint(takes) else _MIXED_WEIGHT
+                self.lifted.add(name)
 
     def _add_terminal(self, label: str | None, value: Any) -> None:
         kind = type(value)
@@ -122,6 +171,14 @@ class PrimitiveSet(PrimitiveSetTyped):
         identifier = self._identifier(label)
         self._label_leaf("terminals", identifier, label)
         self.addTerminal(value, kind, identifier)
+
+    def _add_windows(self, interval: WholeInterval) -> None:
+        nodes = self.mapping.values()
+        if not any(node.ret is int for node in nodes):  # so that no bool is passed for a window
+            for node in (each for each in nodes if isinstance(each, Primitive)):
+                node.args = [Window if kind is int else kind for kind in node.args]
+        self._add(constant_class(interval, Window, WINDOW_NAME))
+        self.terms_count += 1
 
     def _add_constants(self, interval: Interval) -> None:
         wanted = _reachable_types(self)
@@ -148,7 +205,7 @@ class PrimitiveSet(PrimitiveSetTyped):
     def _identifier(self, name: str) -> str:
         plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
         identifier = name if plain else "primitive"
-        while identifier in self.mapping or identifier in (CONSTANT_NAME, "__builtins__"):
+        while identifier in self.mapping or identifier in _RESERVED:
             identifier += f"_{len(self.mapping)}"
         return identifier
 
@@ -173,10 +230,12 @@ def refuse_unusable(pset: PrimitiveSetTyped) -> None:
     if not isinstance(pset, PrimitiveSet):
         return
     wanted = tuple(_reachable_types(pset))
+    usable = {pset.labels[n] for n in pset.lifted if issubclass(pset.mapping[n].ret, wanted)}
+    drawn = {CONSTANT_NAME: f"constants={pset.constants}", WINDOW_NAME: f"windows={pset.windows}"}
     for name, node in pset.mapping.items():
-        if name not in pset.arguments and not issubclass(node.ret, wanted):
-            label = repr(pset.labels[name]) if name in pset.labels else name
-            what = f"constants={pset.constants}" if name == CONSTANT_NAME else label
+        is_exempt = name in pset.arguments or name in pset.lifted or pset.labels.get(name) in usable
+        if not is_exempt and not issubclass(node.ret, wanted):
+            what = repr(pset.labels[name]) if name in pset.labels else drawn.get(name, name)
             kinds = " and ".join(sorted(kind.__name__ for kind in wanted))
             raise ValueError(
                 f"pset has {what}, which gives {node.ret.__name__}, but its programs have a place "
@@ -236,6 +295,15 @@ def _name_of(function: Any) -> str:
 
 def _named(items: Mapping[str, Any] | Iterable[Any]) -> list[tuple[str | None, Any]]:
     return list(items.items()) if isinstance(items, Mapping) else [(None, item) for item in items]
+
+
+def _whole_interval(windows: Any) -> WholeInterval:
+    ends = tuple(windows) if isinstance(windows, Iterable) else ()
+    if len(ends) != 2 or not all(isinstance(end, Integral) for end in ends):
+        raise TypeError(f"windows must be two whole numbers (low, high), not {windows!r}")
+    if not 1 <= ends[0] <= ends[1] <= 2**53:
+        raise ValueError(f"windows must be (low, high) with 1 <= low <= high, not {windows!r}")
+    return WholeInterval(int(ends[0]), int(ends[1]))
 
 
 def _interval(constants: Any) -> Interval:

@@ -10,6 +10,7 @@ from gp.problems.knapsack import knapsack, read_knapsack
 from gp.problems.program_synthesis.problem import synthesis
 from gp.problems.queens import queens
 from gp.problems.rule_learning.problem import learn_rules, monk1
+from gp.problems.signals import signal
 from gp.problems.symbolic_regression import regression
 from gp.problems.text_matching import match_text
 from gp.problems.tsp import tsp
@@ -36,6 +37,7 @@ __all__ = [
     "regression",
     "rosenbrock",
     "royal_road",
+    "signal",
     "sphere",
     "synthesis",
     "trap",

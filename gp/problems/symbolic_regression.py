@@ -32,6 +32,10 @@ class MeanSquaredError(ProgramFitness):
         vocabulary, names = genome.vocabulary, genome.vocabulary.inputs
         if vocabulary.structure.outputs > 1:
             raise ValueError("regression needs programs with one output")
+        if vocabulary.arrays:
+            raise TypeError(
+                "regression takes one row at a time: for np.ndarray, use problems.signal"
+            )
         table, target = input_table("X", X, names), masked_as_nan(y)
         target = target[:, 0] if target.shape[1:] == (1,) else target
         if target.shape != (len(table),):

@@ -12,12 +12,15 @@ from gp.trees import PrimitiveSet, Program
 from gp.trees.structure import Structure
 from gp.trees.symbols import Kind
 from gp.trees.vocabulary import Vocabulary
+from primitives.arrays.rolling import ROLLING
+from primitives.arrays.types import Mask, Window
 from primitives.catalogue import BUILT_INS, UFUNC_EQUIVALENTS, built_in_name
 from primitives.primitive_set import signature_of
 
 MAX_SYMBOLS = 100_000
 
-_TYPES = {kind.__name__: kind for kind in (float, int, bool, str, list, tuple, dict, object)}
+_KNOWN = (float, int, bool, str, list, tuple, dict, object, np.ndarray, Mask, Window)
+_TYPES = {kind.__name__: kind for kind in _KNOWN}
 
 
 class LoadedAgent(Program):
@@ -49,6 +52,8 @@ def describe(programs: Iterable[Program], vocabulary: Vocabulary) -> dict[str, A
             functions[op] |= {"takes": takes, "gives": gives}
             if symbol.built_in and isinstance(symbol.meaning, np.ufunc):
                 functions[op]["numpy"] = True  # unlike the built-in, it takes whole arrays
+            if vocabulary.arrays:
+                functions[op] |= {"lifted": symbol.lifted, "rolling": symbol.rolling}
         elif symbol.kind is Kind.VALUE:
             terminals[symbol.label, gives] = symbol.meaning
         elif symbol.kind is Kind.CONSTANT and symbol.holds not in (float, int):
@@ -59,6 +64,7 @@ def describe(programs: Iterable[Program], vocabulary: Vocabulary) -> dict[str, A
         "functions": list(functions.values()),
         "terminals": [[*key, value] for key, value in terminals.items()],
         "structure": asdict(vocabulary.structure),
+        **({"arrays": True} if vocabulary.arrays else {}),
     }
 
 
@@ -76,26 +82,32 @@ def rebuild(description: Mapping[str, Any], own: Mapping[str, Any], lenient: boo
 
     inputs = {name: kind(gives) for name, gives in description["inputs"]}
     pset = PrimitiveSet(inputs, [], output=kind(description["output"]))
+    pset.arrays = bool(description.get("arrays")) and np.ndarray in pset.ins
 
-    def add(label: str, meaning: Any, takes: list[str], gives: str) -> None:
+    def add(label: str, meaning: Any, takes: list[str], gives: str) -> str:
         identifier = f"saved{len(pset.labels)}"
         pset.labels[identifier] = label
         if takes:
             pset.addPrimitive(meaning, list(map(kind, takes)), kind(gives), identifier)
         else:
             pset.addTerminal(meaning, kind(gives), identifier)
+        return identifier
 
     for each in description["functions"]:
         name, takes = each["name"], each["takes"]
-        function: Any = own.get(name)
+        function: Any = ROLLING[each["rolling"]] if each.get("rolling") else own.get(name)
         if (known := each["built_in"]) and built_in_name(function) != known:
             function = (UFUNC_EQUIVALENTS if each.get("numpy") else BUILT_INS)[known]
         if function is None and not lenient:
             raise MissingFunctionError(name)
         signed = BUILT_INS[known] if known else function
-        if (known or not lenient) and len(signature_of(signed)[0]) != len(takes):
+        if (known or each.get("rolling") or not lenient) and len(signature_of(signed)[0]) != len(
+            takes
+        ):
             raise MissingFunctionError(name, len(takes))
-        add(name, function or Placeholder(name), takes, each["gives"])
+        identifier = add(name, function or Placeholder(name), takes, each["gives"])
+        if each.get("lifted"):
+            pset.lifted.add(identifier)
     for name, gives, value in description["terminals"]:
         add(name, own.get(name, value), [], gives)
     return Vocabulary(pset, Structure(**description["structure"]))

@@ -10,13 +10,15 @@ from gp.trees.operators.architecture import (
     duplicate_argument,
     duplicate_subroutine,
 )
-from gp.trees.operators.parsimony import double_tournament
+from gp.trees.operators.parsimony import bucketed_parsimony, double_tournament
 from gp.trees.operators.variation import (
     hoist_mutation,
+    insert_mutation,
     point_mutation,
     subtree_crossover,
     subtree_mutation,
 )
+from gp.trees.operators.windows import window_mutation
 from gp.trees.program import Program
 from gp.trees.pruning import prune
 from gp.trees.subroutines import Subroutines
@@ -34,14 +36,17 @@ __all__ = [
     "SlowPrimitiveWarning",
     "Subroutines",
     "Trees",
+    "bucketed_parsimony",
     "delete_argument",
     "delete_subroutine",
     "double_tournament",
     "duplicate_argument",
     "duplicate_subroutine",
     "hoist_mutation",
+    "insert_mutation",
     "point_mutation",
     "prune",
     "subtree_crossover",
     "subtree_mutation",
+    "window_mutation",
 ]

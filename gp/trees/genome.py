@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genes, Indices, LimitError, StaticLimitError
+from gp.engine.settings import Settings
 from gp.engine.utils.streams import scramble
 from gp.trees.base import Programs, TreeBatch, TreeGenome
 from gp.trees.growth import draw_constants, random_trees
@@ -20,6 +21,9 @@ from gp.trees.text.parsing import parse
 from gp.trees.type_tables import build_tables
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.jit import inner, kernel
+
+MEMORY = 256
+"""The megabytes in which programs of arrays share the results of subtrees, by default."""
 
 
 class Trees(TreeGenome, Programs):
@@ -60,6 +64,13 @@ class Trees(TreeGenome, Programs):
         yield genes, rows, self.tables
         draw_constants(genes, rows, self.vocabulary, self.tables, context)
 
+    def defaults(self) -> Settings:
+        if not self.vocabulary.arrays:
+            return super().defaults()
+        from gp.trees.arrays.defaults import settings_for  # which imports this module
+
+        return settings_for(self._mutations(), self.vocabulary.window is not None)
+
     def rows(self, genes: Genes) -> Nodes:
         return np.ascontiguousarray(genes)
 
@@ -82,15 +93,22 @@ class Trees(TreeGenome, Programs):
         self.check_output(genes)
         return genes
 
-    def compiled_on(self, rows: Sequence[Sequence[Any]]) -> Callable[[Program | str], list[Any]]:
-        """For a `GenericSet`: a function that runs a program, compiled, on these rows of inputs.
+    def compiled_on(self, inputs: Any, memory: float = MEMORY) -> Callable[[Program | str], Any]:
+        """A function that runs any program on these inputs, for a fitness of your own.
 
-        It gives a result for each row: NaN where the program raises an error, and infinity where
-        it reaches a limit on its steps, its lengths or its integers.
+        For a set of `np.ndarray`, `inputs` is a dict, a data frame or a list of them. The results
+        of subtrees are kept for later programs, in `memory` megabytes, so they are read-only.
+
+        For a `GenericSet`, it is a list of rows. Each gets a result: NaN where the program raises
+        an error, and infinity where it reaches a limit on its steps, its lengths or its integers.
         """
+        if np.ndarray in self.pset.ins:
+            from gp.trees.arrays.sharing import SharedCalls  # which imports this module
+
+            return SharedCalls(self, inputs, memory)
         from gp.trees.generic.cases import CompiledCalls  # which loads the runtime
 
-        return CompiledCalls(self, rows)
+        return CompiledCalls(self, inputs)
 
     def check_output(self, trees: Nodes) -> None:
         """Raise `TypeError` unless each root returns the set's output type."""

@@ -10,6 +10,7 @@ import numpy as np
 from deap import gp as deap_gp
 
 from gp.display import for_notebook
+from gp.trees.arrays.source import python_source as array_source
 from gp.trees.evaluation.calling.function import function_for
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import TREE, parts
@@ -153,7 +154,7 @@ class Program(deap_gp.PrimitiveTree):
             from gp.trees.generic.source import python_source as generic_source
 
             return generic_source(self.row, self.vocabulary)
-        return python_source(self)
+        return (array_source if self.vocabulary.arrays else python_source)(self)
 
     def _repr_svg_(self) -> str:
         return for_notebook(self)

@@ -2,7 +2,7 @@
 
 import random
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property, partial
 from numbers import Integral
@@ -14,6 +14,8 @@ from deap import gp as deap_gp
 from gp.engine.context import Context
 from gp.engine.operators.deap_variation import seeded_globals
 from primitives import PrimitiveSet, arithmetic
+from primitives.arrays.rolling import ROLLING
+from primitives.arrays.types import ELEMENTS, Window
 from primitives.catalogue import built_in_name
 from primitives.compiler.purity import analyse
 from primitives.constants import CONSTANT_NAME, Interval, constant_class
@@ -61,16 +63,31 @@ class Symbol:
     """What a constant's values are: float, int, bool, or object for those kept in `pool`."""
     pool: list[Any] = field(default_factory=list)
     """The values of a constant that no float can hold. A node's `value` is an index into it."""
+    lifted: bool = False
+    """Whether it is a scalar function that is applied to each element of arrays."""
+    weight: float = 1.0
+    """A function's relative chance of being drawn."""
 
     @cached_property
     def scalar(self) -> ScalarFunction:
-        return scalar_function(self.meaning, self.takes, self.gives)
+        gives = ELEMENTS[self.gives] if self.lifted else self.gives
+        return scalar_function(self.meaning, self.scalar_takes, gives)
+
+    @cached_property
+    def scalar_takes(self) -> tuple[type, ...]:
+        """The types that `meaning` itself takes."""
+        return tuple(ELEMENTS.get(kind, kind) for kind in self.takes) if self.lifted else self.takes
+
+    @cached_property
+    def rolling(self) -> str | None:
+        """The rolling operator's name, if this is one."""
+        return next((name for name, each in ROLLING.items() if each is self.meaning), None)
 
     @cached_property
     def built_in(self) -> str | None:
         """The built-in's name, such as "+", if this is one, whatever it is labelled."""
         is_function = self.kind is Kind.FUNCTION and self.takes
-        return built_in_name(self.meaning, self.takes) if is_function else None
+        return built_in_name(self.meaning, self.scalar_takes) if is_function else None
 
     @cached_property
     def is_plain(self) -> bool:
@@ -140,15 +157,18 @@ def symbols_of(pset: deap_gp.PrimitiveSetTyped) -> list[Symbol]:
     drawn = [s for s in others if s.kind is Kind.CONSTANT and isinstance(s.meaning, Interval)]
     number = drawn[0] if drawn else _written_number(CONSTANT_NAME, float)
     symbols = [*inputs, number, *(symbol for symbol in others if symbol is not number)]
-    if {int, object} & {pset.ret, *(kind for symbol in symbols for kind in symbol.takes)}:
+    wanted = {pset.ret, *(kind for symbol in symbols for kind in symbol.takes)}
+    if {int, object} & wanted:
         symbols.append(_written_number("whole_number", int))
+    if Window in wanted and not any(symbol.gives is Window for symbol in symbols):
+        symbols.append(_written_number("written_window", Window))
     return symbols
 
 
 def _written_number(name: str, kind: type) -> Symbol:
     """The symbol of numbers that come from text or from DEAP, and are never drawn."""
     node = constant_class(Interval(-1.0, 1.0) if kind is float else int, kind, name)
-    return Symbol(Kind.CONSTANT, "a number", kind, node, holds=kind)
+    return Symbol(Kind.CONSTANT, "a number", kind, node, holds=float if kind is float else int)
 
 
 def _symbol(node: Any, label: str, pset: deap_gp.PrimitiveSetTyped) -> Symbol:
@@ -157,8 +177,14 @@ def _symbol(node: Any, label: str, pset: deap_gp.PrimitiveSetTyped) -> Symbol:
     if isinstance(node, deap_gp.Primitive):
         if node.name not in pset.context:
             raise TypeError(f"pset calls the subroutine {label}; use gp.Subroutines in its place")
-        function = pset.context[node.name]
-        return Symbol(Kind.FUNCTION, label, node.ret, node, tuple(node.args), function)
+        symbol = Symbol(
+            Kind.FUNCTION, label, node.ret, node, tuple(node.args), pset.context[node.name]
+        )
+        if not isinstance(pset, PrimitiveSet):
+            return symbol
+        return replace(
+            symbol, lifted=node.name in pset.lifted, weight=pset.weights.get(node.name, 1)
+        )
     value = pset.context[node.name] if node.conv_fct is str else node.value
     if isinstance(value, str) and node.conv_fct is repr:
         label = repr(value)

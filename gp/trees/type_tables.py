@@ -59,8 +59,11 @@ def build_tables(
     weights = np.array([_weight(symbol, leaves) for symbol in symbols])
     weights *= vocabulary.kinds <= Kind.FUNCTION if usable is None else usable
     of_op, of_type = _min_sizes(vocabulary.arities, takes, compatible, weights > 0)
+    # Of a function with several instances, one will do.
+    built = {s.label for s, size in zip(symbols, of_op[-1], strict=True) if 1 < size < IMPOSSIBLE}
+    needed = {types[0], *(t for s in symbols if s.label not in built for t in s.takes)}
     for kind, size in zip(types, of_type[-1], strict=True):
-        if size == IMPOSSIBLE and usable is None:
+        if size == IMPOSSIBLE and kind in needed and usable is None:
             raise ValueError(
                 f"pset cannot build a value of type {kind.__name__}: "
                 "add an input, a terminal or a function that gives one from what there is"
@@ -92,7 +95,7 @@ def _groups(symbols: list[Symbol], weights: NDArray[np.float64]) -> Integers:
 
 def _weight(symbol: Symbol, leaves: int) -> float:
     if symbol.kind is not Kind.CONSTANT:
-        return 1.0
+        return symbol.weight
     # Constants keep a fair share of the leaves however many inputs there are.
     return 0.0 if symbol.meaning is None else max(1.0, leaves / 4)
 

@@ -11,6 +11,7 @@ from deap import gp as deap_gp
 from gp.trees.nodes import MAX_NODES, NODE, Nodes
 from gp.trees.structure import TREE, Record, Structure, Vertex, check_structure
 from gp.trees.symbols import Kind, Symbol, fits, is_number, mismatch, result_types, symbols_of
+from primitives.arrays.types import Window
 from primitives.generic.primitive_set import GenericSet
 from primitives.generic.types import Signature
 from primitives.scalar_function import ScalarFunction
@@ -35,6 +36,8 @@ class Vocabulary:
         """Whether names are overloaded, and some arguments are bodies with bound variables."""
         if self.generic and structure != TREE:
             raise TypeError("a GenericSet makes plain trees: use gp.Trees")
+        self.arrays: bool = getattr(pset, "arrays", False)
+        """Whether it has built-ins on whole arrays, whose names are overloaded too."""
         self.output: type = pset.ret
         self.symbols = symbols = symbols_of(pset)
         symbols += structure.symbols(self.output, {symbol.label for symbol in symbols})
@@ -55,6 +58,10 @@ class Vocabulary:
         self._nodes = np.fromiter((symbol.node for symbol in symbols), object)
         self._by_name = {(s.node.name, s.node.ret): op for op, s in enumerate(symbols)}
         self._constants = [(op, s) for op, s in enumerate(symbols) if s.kind is Kind.CONSTANT]
+        self.window = next(
+            (op for op, s in self._constants if s.gives is Window and s.meaning), None
+        )
+        """The op of the random windows, if the set draws any."""
         self._functions = [symbol for symbol in symbols if symbol.kind is Kind.FUNCTION]
         self._has_value = np.isin(self.kinds, (Kind.CONSTANT, Kind.REFERENCE))
         self._cached: dict[Any, Any] = {}
@@ -220,6 +227,10 @@ class Vocabulary:
         }
 
     def _call(self, symbol: Symbol) -> Callable[..., Any]:
+        if symbol.lifted or (self.arrays and np.ndarray in symbol.takes):
+            from gp.trees.arrays.functions import array_function  # which imports this module
+
+            return array_function(symbol)
         if self.numeric or set(symbol.takes) == {float}:
             return symbol.scalar.returning(symbol.gives)
         # Not `symbol.routine`, which may be an equivalent built-in that takes numbers only.

@@ -21,6 +21,10 @@ def numeric(inputs="xy", functions="+*"):
     return gp.PrimitiveSet(list(inputs), list(functions), constants=(-1, 1))
 
 
+def series(functions, inputs="xy"):
+    return gp.PrimitiveSet(dict.fromkeys(inputs, np.ndarray), functions, output=np.ndarray)
+
+
 def boolean(inputs, functions=("xor", "nand", "or")):
     return gp.PrimitiveSet(dict.fromkeys(inputs.split(), bool), functions, output=bool)
 
@@ -72,6 +76,8 @@ GENOMES = {
     "one product bit": lambda: gp.Trees(boolean("a0 b0")),
     "synthesis": lambda: gp.Trees(problems.synthesis(EXAMPLES).genome.pset, max_size=9),
     "other constants": lambda: problems.synthesis(EXAMPLES, [7]).genome,
+    "series": lambda: gp.Trees(series(["delta", "*"])),
+    "swapped series": lambda: gp.Trees(series(["+"], "yx")),
     "ant": lambda: problems.ant(max_size=40).genome,
     "hurried ant": lambda: problems.ant(steps=10).genome,
     "blocks": lambda: problems.block_stacking("AB").genome,
@@ -110,6 +116,12 @@ def rules_fitness(rules):
 
 def squared_error(program):
     return np.mean((program(*X.T) - Y) ** 2)
+
+
+def correlation(program):
+    values = program(*X.T)
+    filled = np.nan_to_num(values, nan=np.nanmean(values) if np.isfinite(values).any() else 0)
+    return np.corrcoef(filled, Y)[0, 1] if np.ptp(filled) > 1e-12 * abs(filled).max() else 0
 
 
 def error_and_cost(program):
@@ -160,6 +172,7 @@ PROBLEMS = {
         {"multiplier gates"},
         hits(lambda a, b: (a and b, False), 2),
     ),
+    "signal": (lambda: problems.signal(series(["+"]), list(X.T), Y), {"series"}, correlation),
     "synthesis": (lambda: problems.synthesis(EXAMPLES), {"synthesis"}, None),
     "ant": (problems.ant, {"ant"}, None),
     "block_stacking": (lambda: problems.block_stacking("AB"), {"blocks"}, None),

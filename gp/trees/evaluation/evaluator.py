@@ -18,7 +18,7 @@ from gp.trees.evaluation.tape import (
     run_tile,
 )
 from gp.trees.nodes import NODE, Integers, Nodes
-from gp.trees.symbols import Kind
+from gp.trees.symbols import Kind, Symbol
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.addresses import pointer
 from primitives.compiler.jit import kernel
@@ -111,20 +111,24 @@ class TapeEvaluator:
     def _link(self, op: int) -> None:
         symbol = self._functions[op]
         self.instructions.loops[op] = symbol.scalar.loop(self.dtype)
-        if obstacle := symbol.scalar.obstacle:
-            if needs_whole_arrays(symbol.meaning, len(symbol.takes)):
-                raise TypeError(
-                    f"{symbol.label} gives other results on a whole array than on its elements, "
-                    "and would be given one number at a time. If that is meant, annotate its "
-                    "arguments as float. If it needs whole arrays, annotate its arguments and "
-                    "result as np.ndarray, give the set's inputs and output that type, and call "
-                    "programs on arrays in a fitness of your own"
-                )
+        if symbol.scalar.obstacle:
+            report_obstacle(symbol)
             self.compiled = False
-            message = f"{symbol.label} runs at Python's speed, because it {obstacle}"
-            warn(message, SlowPrimitiveWarning)
         elif symbol.scalar.watched:
             self._watched.append(op)
+
+
+def report_obstacle(symbol: Symbol) -> None:
+    """Warn that its loop runs in Python, or raise if it was not written for single numbers."""
+    if needs_whole_arrays(symbol.meaning, len(symbol.takes)):
+        raise TypeError(
+            f"{symbol.label} gives other results on a whole array than on its elements, and would "
+            "be given one number at a time. If that is meant, annotate its arguments as float. If "
+            "it needs whole arrays, annotate its arguments and result as np.ndarray, and give the "
+            "set's inputs and output that type"
+        )
+    message = f"{symbol.label} runs at Python's speed, because it {symbol.scalar.obstacle}"
+    warn(message, SlowPrimitiveWarning)
 
 
 def addresses_of(columns: Sequence[NDArray[Any]] | NDArray[Any]) -> Integers:

@@ -87,7 +87,9 @@ class CompiledCalls:
 
     def __init__(self, trees: Trees, rows: Sequence[Sequence[Any]]) -> None:
         if not trees.vocabulary.generic:
-            raise TypeError(f"compiled_on needs trees over a gp.GenericSet, not {trees.pset!r}")
+            raise TypeError(
+                f"compiled_on needs a gp.GenericSet or a set of np.ndarray, not {trees.pset!r}"
+            )
         codes = list(trees.pset.inputs.values())
         for position, row in enumerate(rows):
             is_typed = len(row) == len(codes) and all(map(has_type, row, codes))

@@ -8,7 +8,7 @@ import numpy as np
 from gp.engine import checks
 from gp.engine.context import Context
 from gp.engine.genome import Genome, Indices
-from gp.engine.operators import Selection
+from gp.engine.operators import Selection, Survival
 from gp.engine.operators.tournament import tournament
 from gp.engine.population import Population
 from gp.trees.base import TreeGenome
@@ -38,3 +38,35 @@ class double_tournament(Selection):
         sizes = cast(TreeGenome, context.genome).sizes(population.genes)
         smaller_wins = context.rng.random(count) < self.parsimony / 2
         return np.where((sizes[first] <= sizes[second]) == smaller_wins, first, second)
+
+
+@dataclass(frozen=True)
+class bucketed_parsimony(Survival):
+    """The best of parents and children, with only the smallest of those that are about as fit.
+
+    The others come last. So variants that gain next to nothing cannot take over the population.
+
+    Args:
+        resolution: The width of a bucket of fitness values, as a share of the best one.
+    """
+
+    resolution: float = 0.001
+    genomes: ClassVar[tuple[type[Genome], ...]] = (TreeGenome,)
+
+    def __post_init__(self) -> None:
+        checks.probability("resolution", self.resolution)
+
+    def survive(
+        self, parents: Population, children: Population, size: int, context: Context
+    ) -> Population:
+        pool = children + parents
+        if context.genome is None:  # called outside a run, on fitness values alone
+            return pool[pool.best(size)]
+        order = np.lexsort((pool.ranking, cast(TreeGenome, context.genome).sizes(pool.genes)))
+        scores, best = pool.costs_and_violations[order], pool.costs_and_violations[pool.best(1)]
+        with np.errstate(all="ignore"):
+            buckets = np.floor((scores - best) / (self.resolution * abs(best)))
+        _, smallest = np.unique(np.where(np.isfinite(buckets), buckets, scores), True, axis=0)
+        comes_last = np.ones(len(pool), bool)
+        comes_last[order[smallest]] = pool.ranking[order[smallest]] == np.inf  # as NaN does
+        return pool[np.lexsort((pool.ranking, comes_last))[:size]]

@@ -18,7 +18,7 @@ from gp.trees.nodes import MAX_DEPTH, MAX_NODES, NODE, Nodes, copy_subtree, repl
 from gp.trees.program import Program
 from gp.trees.structure import TREE
 from gp.trees.type_tables import TypeTables, can_replace, slot_at
-from primitives.compiler.jit import inner, kernel
+from primitives.compiler.jit import inner, int64, kernel
 
 _ATTEMPTS = 24  # at finding points that suit the types and limits; after that the parent is kept
 
@@ -65,6 +65,20 @@ class subtree_mutation(_TreeVariation, Mutation):
     def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
         for trees, chosen, tables in _genome(context)._trees_to_mutate(genes, rows, context):
             _regrow_subtrees(trees, chosen, int(self.depth), tables, context.key())
+
+
+@dataclass(frozen=True)
+class insert_mutation(_TreeVariation, Mutation):
+    """A subtree becomes a leaf of a random one, of up to `depth` levels, which takes its place."""
+
+    depth: int = 2
+
+    def __post_init__(self) -> None:
+        checks.whole_number("depth", self.depth, 1, MAX_DEPTH)
+
+    def mutate(self, genes: Genes, rows: Indices, context: Context) -> None:
+        for trees, chosen, tables in _genome(context)._trees_to_mutate(genes, rows, context):
+            _wrap_subtrees(trees, chosen, int(self.depth), tables, context.key())
 
 
 @dataclass(frozen=True)
@@ -134,6 +148,30 @@ def _regrow_subtrees(genes: Nodes, rows: Indices, depth: int, tables: TypeTables
             spec = TreeSpec(kind, room, levels, below(stream, depth + 1), False)
             grow(subtree, spec, tables, pending, stream)
             replace_subtree(tree, at, subtree)
+
+
+@kernel
+def _wrap_subtrees(genes: Nodes, rows: Indices, depth: int, tables: TypeTables, key: int) -> None:
+    stream, pending = new_stream(), np.empty((tables.max_size, 3), np.int64)
+    subtree, scratch = np.empty(tables.max_size, NODE), np.empty(tables.max_size, np.int64)
+    for row in rows:
+        restart(stream, key, row)
+        tree = genes[row]
+        room = tables.max_size - tree[0]["span"] + 1
+        for _ in range(_ATTEMPTS):
+            at = below(stream, tree[0]["span"])
+            kind, level = slot_at(tree, at, tables)
+            levels = tables.max_depth - level
+            if tables.min_size_of_type[min(levels, len(tables.min_size_of_type) - 1), kind] > room:
+                continue
+            spec = TreeSpec(kind, room, levels, 1 + below(stream, depth), False)
+            grow(subtree, spec, tables, pending, stream)
+            leaf = pick_node(subtree, 1.0, stream)
+            if leaf and can_replace(subtree, leaf, tree, at, tables, scratch):
+                replace_subtree(subtree, leaf, tree[at:])
+                if can_replace(tree, at, subtree, int64(0), tables, scratch):
+                    replace_subtree(tree, at, subtree)
+                    break
 
 
 @inner

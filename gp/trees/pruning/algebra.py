@@ -111,7 +111,8 @@ class _SumBuilder:
     """Writes sums with what the set has, and raises `KeyError` if that is not enough."""
 
     def __init__(self, row: Nodes, vocabulary: Vocabulary) -> None:
-        self._ops, used = vocabulary.ops, set(row["op"].tolist())
+        self._ops = {n: op for n, op in vocabulary.ops.items() if not vocabulary.symbols[op].lifted}
+        used = set(row["op"].tolist())
         self._terminals: dict[float, int] = {}
         self._constants: dict[type, int] = {}
         for op, symbol in enumerate(vocabulary.symbols):

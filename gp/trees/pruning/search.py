@@ -68,7 +68,7 @@ def _cases(cases: Any, vocabulary: Vocabulary) -> Sequence[Sequence[Any]]:
         cases = list(product((False, True), repeat=count))
     if cases is None:
         raise TypeError(
-            "algebra alone cannot prune a program whose functions run in Python: use "
+            "algebra alone cannot prune a program whose functions run in Python or on arrays: use "
             "gp.prune(program, rows) with rows of inputs, or gp.prune(program, problem)"
         )
     if not isinstance(cases, Sized):

@@ -121,6 +121,7 @@ class NumPySource(Source):
         self.keywords: list[str] = []
         """Users' functions that have no NumPy form, which the caller has to pass by name."""
         self._definitions: list[str] = []
+        self._calls: dict[tuple[str, int], Writer] = {}
 
     def module(
         self, name: str, parameters: Sequence[str], setup: Sequence[str], result: str
@@ -130,7 +131,7 @@ class NumPySource(Source):
         computation = indent("\n".join([*self.assignments, f"return {result}"]), "    ")
         body = "\n".join([*setup, 'with np.errstate(all="ignore"):', computation])
         function = f"def {name}({signature}):\n{indent(body, '    ')}"
-        definitions = [*self._definitions, *[_ELEMENTWISE] * bool(self.keywords)]
+        definitions = [*self._definitions, *[_ELEMENTWISE] * ("elementwise(" in function)]
         imports = "import math\n" * any("math." in each for each in self._definitions)
         return "\n\n\n".join([f"{imports}import numpy as np", *definitions, function]) + "\n"
 
@@ -139,7 +140,7 @@ class NumPySource(Source):
 
     def function(self, symbol: Symbol) -> Writer:
         write = super().function(symbol)
-        if not symbol.built_in or bool in symbol.takes:
+        if not symbol.built_in or bool in symbol.scalar_takes:
             return write
         return lambda *operands: write(*map(_as_float, operands))  # as in an untyped (a < b) + 1
 
@@ -154,6 +155,12 @@ class NumPySource(Source):
         if (gate := built_in_name(symbol.meaning)) in _UNTYPED_GATES:
             write = template(_UNTYPED_GATES[gate])
             return lambda *operands: _marked(write(*operands), gate == "not")
+        key = symbol.label, len(symbol.takes)  # a function's instances share one definition
+        if key not in self._calls:
+            self._calls[key] = self._own_function(symbol)
+        return self._calls[key]
+
+    def _own_function(self, symbol: Symbol) -> Writer:
         name, scalar = self.new_name(symbol.label), symbol.scalar
         trace = scalar.trace if symbol.takes and not scalar.reads_numbers else None
         if trace and all(step.operation in _WRITABLE for step in trace.steps):

@@ -43,7 +43,7 @@ class Infix(Notation):
 
     def function(self, symbol: Symbol) -> Writer:
         name, vocabulary = symbol.built_in, self.vocabulary
-        if not name or vocabulary.symbols[vocabulary.ops[name]] is not symbol:
+        if not name or vocabulary.symbols[vocabulary.ops[name]].label != symbol.label:
             return self.call(symbol)  # of two copies of a built-in, the parser gives one its sign
         if name == "*" and "neg" not in vocabulary.functions:
             return partial(self._product_or_negation, self.binary("*"))
@@ -90,8 +90,9 @@ class ThreeAddress(Infix):
 
 
 def text(row: Nodes, vocabulary: Vocabulary) -> str:
-    """Infix for a set of floats or one with arithmetic operators, and else prefix."""
-    is_arithmetic = vocabulary.output is float or any(name in vocabulary.ops for name in OPERATORS)
+    """Infix for a set of floats or arrays, or one with arithmetic operators, and else prefix."""
+    has_numbers = vocabulary.output is float or vocabulary.arrays
+    is_arithmetic = has_numbers or any(name in vocabulary.ops for name in OPERATORS)
     notation = Infix if is_arithmetic and not vocabulary.generic else Prefix
     return _cached(notation, vocabulary).text(row)
 

@@ -1,5 +1,6 @@
 """The parser's semantic analysis: it resolves names, and checks arities, types and limits."""
 
+import operator
 import re
 from dataclasses import dataclass, replace
 
@@ -98,7 +99,7 @@ class Builder:
                 return self.leaf(token)
             hint = checks.suggestion(name, [each.label for each in self._symbols if each.takes])
             raise self.error(f"{name!r} is not among the functions. {hint}", token)
-        if self.vocabulary.generic:
+        if self.vocabulary.generic or self.vocabulary.arrays:
             op = self._overload(self._symbols[op].label, arguments)
         symbols, takes = self._symbols, self._symbols[op].takes
         if len(arguments) != len(takes):
@@ -118,10 +119,9 @@ class Builder:
 
         def suitability(op: int) -> tuple[bool, int, int]:
             takes = self._symbols[op].takes
-            pairs = list(zip(arguments, given, takes, strict=False))
-            exact = sum(kind is wanted for _, kind, wanted in pairs)
-            widened = sum(bool(e.numeral) and (k, w) == (int, float) for e, k, w in pairs)
-            return len(takes) == len(given), exact + widened, exact
+            coerced = [self._symbols[each.op].gives for each in map(self.coerced, arguments, takes)]
+            exact = sum(map(operator.is_, given, takes))
+            return len(takes) == len(given), sum(map(fits, coerced, takes)), exact
 
         named = (op for op, s in enumerate(self._symbols) if s.label == label and s.takes)
         return max(named, key=suitability)

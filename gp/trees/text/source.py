@@ -42,11 +42,7 @@ class Source(Notation):
     """In characters. Compilers refuse deep brackets, so a longer one goes into a temporary."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        if not vocabulary.of_numbers:
-            raise TypeError(
-                f"only a program of numbers and truth values can be written in {self.language}"
-            )
-        vocabulary.require_tiled()
+        self.check(vocabulary)
         super().__init__(vocabulary)
         self.left_to_right = not vocabulary.structure.shared  # the order in which programs run
         self._identifiers = set(self.reserved)
@@ -56,6 +52,13 @@ class Source(Notation):
         self._subroutines: list[tuple[Symbol, Nodes]] = []
         self._call_stack: list[tuple[Expression, ...]] = []
         """The arguments of the subroutines that are being inlined."""
+
+    def check(self, vocabulary: Vocabulary) -> None:
+        if not vocabulary.of_numbers:
+            raise TypeError(
+                f"only a program of numbers and truth values can be written in {self.language}"
+            )
+        vocabulary.require_tiled()
 
     def new_name(self, label: str) -> str:
         return unused_identifier(label, self._identifiers)

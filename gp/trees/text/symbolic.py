@@ -13,6 +13,7 @@ from gp.trees.structure import TREE
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.text.definedness import DomainGuard
 from gp.trees.vocabulary import Vocabulary
+from primitives.arrays.types import Mask
 from primitives.derivatives import opaque
 from primitives.sympy_forms import as_number, expression_of, is_known, number
 
@@ -86,15 +87,16 @@ def _call(symbol: Symbol, arguments: list[Any], vocabulary: Vocabulary, guard: D
 
     numbers = list(map(as_number, arguments))
     if not (vocabulary.tiled or symbol.built_in):
-        return sympy.Function(symbol.label)(*numbers)
+        call = sympy.Function(symbol.label)(*numbers)
+        return sympy.Ne(call, 0) if symbol.gives is Mask else call
     scalar = symbol.scalar
     if arguments and scalar.pure and all(map(is_known, arguments)):
         with suppress(TypeError):  # an untyped function may take no floats
             return number(scalar.on_floats(*map(float, numbers)))
     if logical := _logical_forms().get(str(symbol.built_in)):
-        if sympy.nan in arguments and symbol.gives is bool:
+        if sympy.nan in arguments and symbol.gives in (bool, Mask):
             return sympy.false  # SymPy refuses to compare it
-        return logical(*(arguments if bool in symbol.takes else numbers))
+        return logical(*(arguments if bool in symbol.scalar_takes else numbers))
     written = scalar.trace and expression_of(scalar.trace, numbers, guard.apply)
     if written is not None:
         return written

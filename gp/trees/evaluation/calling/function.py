@@ -134,6 +134,7 @@ def _function_factory(vocabulary: Vocabulary, names: str) -> Any:
     inputs = vocabulary.symbols[: len(vocabulary.inputs)]
     kinds = {f"a{op}": symbol.gives for op, symbol in enumerate(inputs)}
     exact = [f"type({name}) is not ndarray" for name in kinds if vocabulary.of_numbers]
+    exact += ["False"] * vocabulary.arrays  # such calls are all general
     convertible, converted = [], ""
     if vocabulary.numeric:
         exact = [f"type({name}) is {kind.__name__}" for name, kind in kinds.items()]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gp.trees.arrays.inputs import as_inputs, labelled_like
 from gp.trees.evaluation.interpreter import interpret
 from gp.trees.nodes import Nodes
 from gp.trees.structure import parts
@@ -21,6 +22,10 @@ _MAX_STACKED = 32_768  # numbers copied into one table; more are quicker read in
 
 def run_on_any(row: Nodes, vocabulary: Vocabulary, inputs: Sequence[Any]) -> Any:
     """The program's result for single values, or its results for arrays."""
+    if vocabulary.arrays:
+        result = interpret(row, vocabulary, as_inputs(inputs, vocabulary))
+        is_array = isinstance(result, np.ndarray)  # which may be an input, or read-only
+        return labelled_like(inputs, result.copy()) if is_array else result
     if vocabulary.numeric:
         if all(type(v) is not np.ndarray and isinstance(v, Real | np.bool_) for v in inputs):
             return case_by_case(row, vocabulary, [inputs])[0]

@@ -1,0 +1,1 @@
+"""Programs whose values are whole arrays, such as time series."""

@@ -1,0 +1,1 @@
+"""Whole arrays as values: their types, and the rolling operators."""
