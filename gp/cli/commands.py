@@ -21,6 +21,11 @@ app = typer.Typer(
 )
 
 _TABLE = "A CSV, TSV, gzip, Excel, ODS or Parquet file, or the built-in table: planets."
+_NOT_FOR_DYNAMICS = {
+    *("categorical", "sigma", "sigma_x", "increasing", "decreasing", "min_output", "max_output"),
+    *("task", "held_out", "loss", "tweedie_power", "outliers", "errors", "balanced"),
+    *("checkpoint", "resume"),
+}
 
 
 class Task(StrEnum):
@@ -68,8 +73,21 @@ def _names(text: str) -> object:
 
 @app.command(epilog="Example: python -m gp fit pipes.csv --target drop --time 30 --save pipes.json")
 def fit(
+    context: typer.Context,
     table: Annotated[Path, typer.Argument(metavar="TABLE", help=_TABLE)],
-    target: Annotated[list[str], option("The column to explain. Repeat it for several.", "NAME")],
+    target: Annotated[
+        list[str] | None, option("The column to explain. Repeat it for several.", "NAME")
+    ] = None,
+    dynamics: Annotated[
+        str | None,
+        option("The column of times: find differential equations for the others.", "NAME"),
+    ] = None,
+    driven_by: Annotated[
+        list[str] | None, _names("With --dynamics: measured inputs, which get no equation.")
+    ] = None,
+    time_input: Annotated[
+        bool, option("With --dynamics: the equations may read the time.", None, "--time-input")
+    ] = False,
     use: Annotated[list[str] | None, _names("The only inputs.")] = None,
     drop: Annotated[list[str] | None, _names("Columns to leave out.")] = None,
     categorical: Annotated[
@@ -155,10 +173,11 @@ def fit(
     header: options.Header = None,
     sheet: options.Sheet = None,
 ) -> int:
-    """Find a formula for one column of a table.
+    """Find a formula for one column of a table, or differential equations for a time series.
 
     Ctrl-C ends the search, and the best formula so far is printed and written.
     """
+    _check_task(context)
     outputs = Outputs(report, save, checkpoint, as_json)
     outputs.check({"the table": table}, resume)
 
@@ -167,46 +186,61 @@ def fit(
     from gp.cli.selection import Roles
     from gp.tables.dialect import Dialect
 
-    settings = {"max_size": max_size, "generations": generations, "max_time": time, "n_jobs": jobs}
-    return fit_table(
-        table,
-        Dialect(encoding, decimal, sheet, date_format, header),
-        Roles(
-            target,
-            use or [],
-            drop or [],
-            categorical or [],
-            sigma or [],
-            task,
-            dict(pairs("--sigma-x", sigma_x or [])),
-            groups,
-        ),
-        Knowledge(
-            template,
-            parameter or [],
-            increasing or [],
-            decreasing or [],
-            min_output,
-            max_output,
-            unit or [],
-            header_units,
-            dimensionless_constants,
-        ),
-        held_out,
-        seed,
-        _given(
-            **settings,
-            loss=loss,
-            tweedie_power=tweedie_power,
-            outliers=outliers and outliers.value,
-            errors=errors and errors.value,
-            class_weight="balanced" if balanced else None,
-            functions=functions and functions.replace(",", " ").split(),
-            checkpoint=checkpoint,
-            resume=resume or None,
-        ),
-        outputs,
+    dialect = Dialect(encoding, decimal, sheet, date_format, header)
+    roles = Roles(
+        target or [],
+        use or [],
+        drop or [],
+        categorical or [],
+        sigma or [],
+        task,
+        dict(pairs("--sigma-x", sigma_x or [])),
+        groups,
     )
+    knowledge = Knowledge(
+        template,
+        parameter or [],
+        increasing or [],
+        decreasing or [],
+        min_output,
+        max_output,
+        unit or [],
+        header_units,
+        dimensionless_constants,
+    )
+    settings = _given(
+        max_size=max_size,
+        generations=generations,
+        max_time=time,
+        n_jobs=jobs,
+        loss=loss,
+        tweedie_power=tweedie_power,
+        outliers=outliers and outliers.value,
+        errors=errors and errors.value,
+        class_weight="balanced" if balanced else None,
+        functions=functions and functions.replace(",", " ").split(),
+        checkpoint=checkpoint,
+        resume=resume or None,
+    )
+    if dynamics is None:
+        return fit_table(table, dialect, roles, knowledge, held_out, seed, settings, outputs)
+
+    from gp.cli.dynamics import SeriesRoles, fit_dynamics
+
+    series = SeriesRoles(dynamics, driven_by or [])
+    settings |= {"random_state": seed, "time_input": time_input}
+    return fit_dynamics(table, dialect, series, roles, knowledge, settings, outputs)
+
+
+def _check_task(context: typer.Context) -> None:
+    values = context.params.items()
+    given = {name for name, e in values if e is not None and e is not False and e not in ((), [])}
+    if not given & {"target", "dynamics"}:
+        raise ValueError("Missing option '--target', or '--dynamics' for differential equations")
+    is_dynamics = "dynamics" in given
+    for name in sorted(given & (_NOT_FOR_DYNAMICS if is_dynamics else {"driven_by", "time_input"})):
+        verb = "does not go with" if is_dynamics else "needs"
+        raise ValueError(f"--{name.replace('_', '-')} {verb} --dynamics")
 
 
 @app.command(epilog="Example: python -m gp predict pipes.json new.csv --keep pipe -o drops.csv")

@@ -17,7 +17,7 @@ from gp.formulas import classification
 from gp.formulas.column_units import require_unit
 from gp.formulas.times import TimeScale
 from gp.reports.formatting import counted, listed
-from gp.storage.files import load_predictor
+from gp.storage.files import holds_dynamics, load_predictor
 from gp.storage.model_records import ColumnRecord, FormulaRecord, ModelRecord
 from gp.tables.column import Column, Kind, notes_on_units, require_numbers
 from gp.tables.dialect import Dialect
@@ -38,6 +38,12 @@ def predictions(
     level: float | None,
 ) -> tuple[Table, dict[str, Cells]]:
     """The table, and the columns to write for its rows."""
+    if holds_dynamics(saved):
+        from gp.cli.dynamics import rates
+
+        if probabilities or level is not None:
+            raise ValueError("--probabilities and --interval are not for differential equations")
+        return rates(saved, path, dialect, keep)
     announce_compilation()
     model = load_predictor(saved)
     if probabilities and not len(model.classes):

@@ -2,6 +2,7 @@
 
 from gp.estimators.classifier import SymbolicClassifier
 from gp.estimators.diagnostics import OutlierWarning, PoorFitWarning
+from gp.estimators.ode import SymbolicODE
 from gp.estimators.regressor import SymbolicRegressor
 from gp.estimators.transformer import SymbolicTransformer
 from gp.formulas.fitting.parameters import Parameter
@@ -11,6 +12,7 @@ __all__ = [
     "Parameter",
     "PoorFitWarning",
     "SymbolicClassifier",
+    "SymbolicODE",
     "SymbolicRegressor",
     "SymbolicTransformer",
 ]

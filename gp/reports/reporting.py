@@ -11,16 +11,17 @@ from numpy.typing import ArrayLike
 
 from gp.engine import Result
 from gp.engine.utils.files import FilePath, atomic_write
-from gp.reports.runs.loading import groups_of, is_several, run_of
+from gp.reports.runs.loading import groups_of, is_dynamics, is_several, opened, run_of
 from gp.reports.runs.run import Groups, Run
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from gp.estimators import SymbolicODE
     from gp.estimators.base import SymbolicEstimator
 
-OneRun: TypeAlias = "Result | SymbolicEstimator | FilePath"
+OneRun: TypeAlias = "Result | SymbolicEstimator | SymbolicODE | FilePath"
 Runs: TypeAlias = "Iterable[OneRun] | Mapping[Any, Iterable[OneRun] | OneRun]"
 Examples: TypeAlias = tuple[ArrayLike, ArrayLike]
 
@@ -44,9 +45,14 @@ def report(
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"path must end in .html, not {str(path)!r}")
 
-    from gp.reports.page import page_for
+    if is_dynamics(source := opened(thing, held_out)):
+        from gp.reports.page.dynamics import dynamics_page
 
-    page = page_for(_subject(thing, held_out), title)
+        page = dynamics_page(source, title)
+    else:
+        from gp.reports.page import page_for
+
+        page = page_for(_subject(source, held_out), title)
     with atomic_write(path) as file:
         file.write(page.encode(errors="backslashreplace"))
 
@@ -61,7 +67,11 @@ def figures(thing: "OneRun | Runs", *, held_out: Examples | None = None) -> dict
     from gp.reports.charts.fit import fit_charts
     from gp.reports.charts.run import front_charts, progress_charts
 
-    if not isinstance(subject := _subject(thing, held_out), Run):
+    if is_dynamics(source := opened(thing, held_out)):
+        from gp.reports.charts.dynamics import path_charts, phase_portraits
+
+        return path_charts(source._fitted) | phase_portraits(source._fitted)
+    if not isinstance(subject := _subject(source, held_out), Run):
         from gp.reports.charts.comparison import comparison_charts
 
         return comparison_charts(subject)

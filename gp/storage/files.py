@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from gp.engine import Result, checks
 from gp.engine.utils.files import FilePath, atomic_write
@@ -18,20 +18,21 @@ from gp.storage.tagged_json import MAX_NESTING, Decoder, encode
 from gp.trees import Program
 
 if TYPE_CHECKING:
+    from gp.estimators import SymbolicODE
     from gp.estimators.base import SymbolicEstimator
     from gp.storage.model_records import ModelRecord
 
 MAX_BYTES = 256 * 2**20
 
 _FORMAT = "gp-evolve"
-_KINDS = ("regressor", "classifier", "transformer", "result", "program")
+_KINDS = ("regressor", "classifier", "transformer", "dynamics", "result", "program")
 
 
 class ProgramRecord(Record):
     program: Program
 
 
-def save(thing: "Result | SymbolicEstimator | Program", path: FilePath) -> None:
+def save(thing: "Result | SymbolicEstimator | SymbolicODE | Program", path: FilePath) -> None:
     """Write a result, a fitted estimator or a program as JSON. A failure spares an earlier file.
 
     Args:
@@ -44,6 +45,10 @@ def save(thing: "Result | SymbolicEstimator | Program", path: FilePath) -> None:
         kind, record = "result", results.to_record(thing)
     elif isinstance(thing, Program):
         kind, record = "program", ProgramRecord(thing)
+    elif hasattr(type(thing), "simulate"):
+        from gp.storage import dynamics
+
+        kind, record = "dynamics", dynamics.to_record(cast("SymbolicODE", thing))
     else:
         from gp.storage import models  # a result is saved without scikit-learn
 
@@ -74,9 +79,17 @@ def load(path: FilePath, functions: Functions = ()) -> Any:
             return results.from_record(results.ResultRecord.validated(content))
         if kind == "program":
             return ProgramRecord.validated(content).program
+        if kind == "dynamics":
+            from gp.storage import dynamics
+
+            return dynamics.from_record(dynamics.DynamicsRecord.validated(content))
         from gp.storage import model_records, models
 
         return models.from_record(kind, model_records.read_model(kind, content))
+
+
+def holds_dynamics(path: FilePath) -> bool:
+    return bool(_read(os.fspath(path))[1]["kind"] == "dynamics")
 
 
 def load_predictor(path: FilePath) -> "ModelRecord":

@@ -1,6 +1,6 @@
 """The HTML page and the notebook's card, from Jinja templates."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import accumulate, chain
 from typing import Any
@@ -40,13 +40,17 @@ def page_for(subject: Run | Groups, title: str | None) -> str:
 
 
 def _versions(subject: Run | Groups) -> list[str]:
+    runs = [subject] if isinstance(subject, Run) else chain(*subject.values())
+    return version_lines(run.versions for run in runs)
+
+
+def version_lines(of_runs: Iterable[Mapping[str, str]]) -> list[str]:
     """A line for each set of packages that made a run, and one for this page's if they differ."""
 
     def listed(versions: Mapping[str, str]) -> str:
         return " · ".join(f"{name} {version}" for name, version in versions.items())
 
-    runs = [subject] if isinstance(subject, Run) else chain(*subject.values())
-    made = dict.fromkeys(listed(run.versions) for run in runs if run.versions)
+    made = dict.fromkeys(listed(each) for each in of_runs if each)
     lines, installed = [f"Run with {each}" for each in made], listed(installed_versions())
     return lines if installed in made else [*lines, f"This page was written with {installed}"]
 

@@ -19,13 +19,27 @@ def is_several(thing: Any) -> bool:
     return isinstance(thing, Mapping | Iterator) or type(thing) in (list, tuple)
 
 
-def run_of(thing: Any, held_out: Any = None) -> Run:
-    if isinstance(thing, Run):
-        return thing
+def is_dynamics(thing: Any) -> bool:
+    """Whether it is a `SymbolicODE`, without importing scikit-learn."""
+    return hasattr(type(thing), "simulate") and hasattr(type(thing), "seed_")
+
+
+def opened(thing: Any, held_out: Any = None) -> Any:
+    """What a path holds. Anything else is returned as it is."""
     if isinstance(thing, str | PathLike):
         if held_out is None and is_checkpoint(path := Path(thing).expanduser()):
             return run_of_checkpoint(path)
         thing = load(thing)
+    if held_out is not None and is_dynamics(thing):
+        raise ValueError("held_out does not go with a SymbolicODE; its score takes other data")
+    return thing
+
+
+def run_of(thing: Any, held_out: Any = None) -> Run:
+    if isinstance(thing := opened(thing, held_out), Run):
+        return thing
+    if is_dynamics(thing):
+        raise TypeError("a SymbolicODE has a report and figures, but no history to compare")
     if hasattr(type(thing), "seed_"):
         from gp.reports.runs.estimators import (
             run_of_model,  # with scikit-learn, which it has loaded

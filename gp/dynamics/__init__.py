@@ -1,0 +1,1 @@
+"""Differential equations from time series, on the one formula search."""

@@ -1,0 +1,83 @@
+"""The numbers that tune the search for differential equations."""
+
+# The sample that systems are compared on.
+SAMPLED_TIMES = 600  # more would seldom change which system is best
+WINDOWS = 6  # the stretches of a long series that they come from
+THINNED_CHANGE = 0.005  # of a column's variance: half its mean squared change between kept times
+
+# The integrator.
+TOLERANCE_IN_NOISE = 0.05  # of the noise's deviation; the error estimate is itself pessimistic
+MEAN_STEPS, MOST_STEPS = 40, 1000  # between two times; a candidate that needs more is given up
+SIMULATION_TOLERANCE = 1e-10  # relative
+SIMULATION_STEPS = 2_000_000  # and MEAN_STEPS more for each time
+
+# Noise. Deviations are shares of a state's scale.
+LEAST_MEASUREMENT_NOISE = 1e-8  # a fit this close is exact
+LEAST_PROCESS_NOISE = 1e-10  # which keeps the filter's covariance positive
+FIRST_NOISE = 0.1
+REVIVED_SHARE = 0.03  # of a variance, given to each kind of noise, since 0 could not regrow
+REVIVED_SHAPE = 1e-3  # likewise, to even and to relative noise
+FIRST_ROW_WEIGHT = 50  # over the number of times, is added to its weight of 1
+NEIGHBOURS_SHARE = 0.02  # of the size that relative noise follows, so that it is never 0
+MAX_PACE, PACE_GROWTH = 20.0, 3.0  # how far a slow update of a variance is extrapolated
+NOTABLE_PROCESS_NOISE = 1e-3  # less may be the error of a solver or of an interpolation
+VARIANCE_STEP = 1e3  # the most that one step changes a variance by
+
+# Gauss-Newton steps.
+SEARCH_STEPS, FINAL_STEPS = 20, 60
+SEARCH_TOLERANCE, FINAL_TOLERANCE = 0.2, 1e-3  # nats
+ALLOWED_RISE = 1.0  # nats; a new linearisation may show that the last one promised too much
+FIRST_RISE = 0.02  # more for each value in the first step, whose path is not yet its own
+USUAL_VALUES = 2000  # with more, the tolerances and the allowed rise grow in proportion
+RETRIES = 4  # of a step that made things worse
+OPTIMISM = 4.0  # a fit is given up if this many times its last gain would not reach the cutoff
+
+# Description length, in nats.
+PROCESS_NOISE_PRICE = 15.0  # what it costs not to reproduce the data by simulation alone
+CLOSE_FIT, VERY_CLOSE_FIT = 1e-2, 1e-4  # residuals between these are more and more a solver's own
+TIMES_PER_PRICE = 50  # in a very close fit, each this many times add the form's price again
+TERM_NATS = 0.7  # for one more term
+DEGREE_NATS = (
+    0.0,
+    0.7,
+    1.4,
+    3.2,
+    6.0,
+    8.0,
+)  # by degree of a monomial, beside the choice of its inputs
+CURVE_NATS = 1.0  # for a term that is no monomial, beside its nodes
+HIDDEN_PRICE = 0.3  # of a constant, for a factor of 1 as in sin(x), since angles are common
+FEW_TIMES = 40  # prices are 1 + this over the number of times: among few, some term fits by luck
+REACH = 12.0  # a candidate that is further behind the best is not kept
+
+# The library of terms.
+MAX_MONOMIALS = 35  # the degree is the highest that keeps to this, from 2 to MAX_DEGREE
+MAX_DEGREE = 5
+MAX_PAIRED = 4  # with more inputs, the only terms in two of them are monomials
+REMEMBERED_TERMS = 40  # of those that the formula search found for one equation
+BEAM_WIDTH = 12
+SUBSETS_PER_SIZE = 3  # that get a full fit
+MORE_TERMS = 3  # than an equation has
+COLLINEAR = 1e-11  # a term with less of its own than this share of its length is not added
+
+# Rounds.
+FIRST_GENERATIONS, MOST_GENERATIONS = 20, 160  # of one formula search, doubling with each round
+EXPANSIONS = 3  # the best systems whose terms are exchanged after a search, if none improves
+CEILINGS = (1e-3, 3e-2, 1.0)  # on the deviation of measurements, in successive restarts
+POLISHED = 6  # leaders that are fitted thoroughly before one is chosen
+DEFAULT_ROUNDS = 12
+PATIENCE = 3  # rounds without a gain that end a default search
+GAIN = 1.0  # nats that count as one
+FINISHING_SHARE = 0.05  # of max_time, kept back
+SNAPPING_PRECISION = 0.01  # a constant that is known less well is not snapped
+START_STEPS = 60  # of the fit of each starting formula; curves are slow to settle
+START_SPREAD = 0.5  # of the logarithms of their numbers, once the plain ones have been tried
+PROPOSED_STARTS = 3
+PROPOSALS = 12  # the smallest formulas of one search that get a full fit
+PROPOSED_GAIN = 0.03  # of the loss, that each must have over the one before
+EXCHANGES = 8  # the best rated sums for one equation that get a full fit
+EXACT = 3 * LEAST_MEASUREMENT_NOISE
+SNAPPING_NATS = 6.0  # that a snap may save beyond the price of a constant
+
+# What a model keeps for its report.
+EXCERPTS, EXCERPT_TIMES = 4, 1000

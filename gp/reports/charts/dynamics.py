@@ -1,0 +1,84 @@
+"""Charts of differential equations: the data with the simulated paths, and phase portraits."""
+
+from collections.abc import Sequence
+from itertools import combinations, islice
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gp.dynamics.result import Dynamics
+from gp.engine.genome import Floats
+from gp.reports import palette
+from gp.reports.charts.style import add_legend, figure_of, new_axes, plottable
+
+Pairs = Sequence[tuple[Floats, ...]]
+"""x and y, for each trajectory."""
+
+_MOST_PORTRAITS = 3
+_ARROWS = 15  # along each axis
+_PORTRAIT_INCHES = 3.6, 3.3
+
+
+def path_charts(dynamics: Dynamics) -> dict[str, Figure]:
+    """One for each state, with a colour for each trajectory."""
+    variables, charts = dynamics.variables, {}
+    time = variables.time + (f" ({variables.time_scale})" if variables.time_scale else "")
+    for index, state in enumerate(variables.states):
+        points = [(each.times, each.observed[:, index]) for each in dynamics.excerpts]
+        lines = [(each.simulated_times, each.simulated[:, index]) for each in dynamics.excerpts]
+        charts[f"path of {state}"] = _drawn(new_axes(time, state), points, lines)
+    return charts
+
+
+def phase_portraits(dynamics: Dynamics) -> dict[str, Figure]:
+    """The first states against each other. A single state has its rate against itself."""
+    states, charts = dynamics.variables.states, {}
+    is_autonomous = len(dynamics.variables.names) == len(states)
+    if len(states) == 1:
+        return {"phase line": _phase_line(dynamics)} if is_autonomous else {}
+    for pair in islice(combinations(range(min(len(states), 3)), 2), _MOST_PORTRAITS):
+        across, up = (states[index] for index in pair)
+        axes = new_axes(across, up, _PORTRAIT_INCHES)
+        points = [tuple(each.observed[:, pair].T) for each in dynamics.excerpts]
+        lines = [tuple(each.simulated[:, pair].T) for each in dynamics.excerpts]
+        charts[f"phase portrait of {across} and {up}"] = _drawn(axes, points, lines)
+        if len(states) == 2 and is_autonomous:
+            _add_directions(axes, dynamics)
+    return charts
+
+
+def _drawn(axes: Axes, points: Pairs, lines: Pairs) -> Figure:
+    """The data sets the limits, so that a path which explodes leaves the chart."""
+    size = 4.5 if sum(len(x) for x, _ in points) <= 60 else 2.6
+    for (x, y), colour in zip(points, palette.SERIES, strict=False):
+        [dots] = axes.plot(x, y, "o", color=colour, markersize=size, markeredgewidth=0, alpha=0.6)
+    axes.margins(0.05, 0.1)
+    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
+    colours = palette.SERIES if lines[1:] else [palette.ORANGE]
+    for (x, y), colour in zip(lines, colours, strict=False):
+        [line] = axes.plot(plottable(x), plottable(y), color=colour, linewidth=1.1)
+    add_legend(axes, [("measured", dots), ("simulated", line)])
+    return figure_of(axes)
+
+
+def _add_directions(axes: Axes, dynamics: Dynamics) -> None:
+    limits = axes.get_xlim(), axes.get_ylim()
+    grid = np.meshgrid(*(np.linspace(*each, _ARROWS + 2)[1:-1] for each in limits))
+    spans = np.ptp(limits, axis=1)[:, None, None]
+    with np.errstate(all="ignore"):
+        rates = np.stack([each(*grid) for each in dynamics.programs]) / spans
+        arrows = np.ma.masked_invalid(0.6 / _ARROWS * spans * rates / np.hypot(*rates))
+    style = {"angles": "xy", "scale_units": "xy", "scale": 1, "pivot": "mid", "width": 0.003}
+    axes.quiver(*grid, *arrows, color=palette.MUTED, alpha=0.55, headwidth=5, zorder=1, **style)
+
+
+def _phase_line(dynamics: Dynamics) -> Figure:
+    [state], [program] = dynamics.variables.states, dynamics.programs
+    seen = np.concatenate([each.observed[:, 0] for each in dynamics.excerpts])
+    seen = np.append(seen, dynamics.starts[0])
+    values = np.linspace(np.nanmin(seen), np.nanmax(seen), 200)
+    axes = new_axes(state, f"rate of {state}")
+    axes.axhline(0, color=palette.MUTED, linewidth=0.8)
+    axes.plot(values, plottable(program(values)), color=palette.ORANGE, linewidth=1.4)
+    return figure_of(axes)

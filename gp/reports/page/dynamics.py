@@ -1,0 +1,58 @@
+"""The page and the notebook's card for differential equations."""
+
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+from gp.dynamics import tuning
+from gp.reports.charts.dynamics import path_charts, phase_portraits
+from gp.reports.charts.style import page_style
+from gp.reports.page import _digits, _pictures, _templates, version_lines
+from gp.reports.runs.settings import settings_as_text
+from gp.trees.text.mathml import mathml
+
+if TYPE_CHECKING:
+    from gp.estimators import SymbolicODE
+
+_RATE = Markup(
+    '<math displaystyle="true"><mfrac><mrow><mi>d</mi><mspace width=".15em"></mspace><mi>{}</mi>'
+    '</mrow><mrow><mi>d</mi><mspace width=".15em"></mspace><mi>{}</mi></mrow></mfrac>'
+    "<mo>=</mo></math>"
+)
+
+
+def dynamics_page(ode: "SymbolicODE", title: str | None) -> str:
+    dynamics, content = ode._fitted, _summary(ode)
+    with page_style():
+        portraits = _pictures(phase_portraits(dynamics))
+    settings = {name: each for name, each in ode.get_params().items() if each is not None}
+    content |= {
+        "title": title or content["title"],
+        "portraits": portraits,
+        "r_squared": dynamics.r_squared.tolist(),
+        "most_times": tuning.EXCERPT_TIMES,
+        "has_units": any(each.unit for formula in dynamics.formulas for each in formula.constants),
+        "copies": {"Copy LaTeX": ode.latex(), "Copy Python": ode.python(), "Copy text": ode.text()},
+        "settings": settings_as_text(settings | {"random_state": dynamics.seed}),
+        "versions": version_lines([dynamics.versions]),
+    }
+    return _templates().get_template("dynamics.html").render(content)
+
+
+def dynamics_card(ode: "SymbolicODE") -> str:
+    return _templates().get_template("dynamics_card.html").render(_summary(ode))
+
+
+def _summary(ode: "SymbolicODE") -> dict[str, Any]:
+    dynamics, (states, _, time, *_) = ode._fitted, ode._fitted.variables
+    with page_style():
+        paths = _pictures(path_charts(dynamics))
+    return {
+        "title": f"Differential equation{'s' * (len(states) > 1)} for {', '.join(states)}",
+        "dynamics": dynamics,
+        "equations": [
+            _RATE.format(state, time) + mathml(each.program, _digits(each))
+            for state, each in zip(states, dynamics.formulas, strict=True)
+        ],
+        "paths": paths,
+    }
