@@ -233,6 +233,7 @@ def mutate_programs(
             replace_subtree(child, at, work.subtree)
             if _idle_calls(child, material) > idle and uniform(stream) > _IDLE_CHANCE:
                 continue
-            if _rebind(child, material, work) and height(child, 0, work.scopes) <= max_depth:
+            is_shallow = child[0]["span"] <= max_depth or height(child, 0, work.scopes) <= max_depth
+            if _rebind(child, material, work) and is_shallow:
                 replace_subtree(tree, int64(0), child)
                 break

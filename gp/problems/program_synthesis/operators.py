@@ -81,7 +81,7 @@ class size_limited_lexicase(lexicase):
         order, share = np.argsort(sizes, kind="stable"), -(-count // _LIMITS)
         least, most = np.maximum([sizes.min(), sizes.max()], _SMALLEST_LIMIT)
         limits = np.geomspace(least, most, _LIMITS)
-        errors, exact = population.cases[order].T, np.zeros(population.cases.shape[1])
+        errors, exact = population.cases[order].T.copy(), np.zeros(population.cases.shape[1])
         chosen = [
             filter_by_cases(errors[:, :end].copy(), exact, np.arange(end), share, context.key())
             for end in sizes[order].searchsorted(limits + 0.5).tolist()

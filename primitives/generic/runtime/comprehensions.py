@@ -9,6 +9,7 @@ from typing import Any
 from primitives.compiler.jit import inner, int64
 from primitives.generic.runtime.memory import (
     RAISES,
+    VECTOR,
     Machine,
     allocate,
     cells,
@@ -101,24 +102,33 @@ def some(m: Machine, results: float, _: float) -> float:
 
 
 @inner
-def _order(m: Machine, keys: float, own: bool, first: int, second: int) -> float:
-    """How the keys at two positions compare. They are numbers, or else the items' `own` values."""
-    m.steps -= 1
-    if own and m.takes == STRS:
-        return compare(m, cells(m, keys)[first], cells(m, keys)[second])
-    return cells(m, keys)[first] - cells(m, keys)[second]
+def _are_strings(m: Machine, keys: float, b: float) -> bool:
+    """Keys are numbers, unless they are the items of a list of strings themselves."""
+    return keys == b and m.takes == STRS
+
+
+@inner
+def _checked_keys(m: Machine, keys: float, b: float) -> float:
+    m.steps -= length(b)
+    return keys if keys == b else collect(m, keys, b)
 
 
 @inner
 def _extreme(m: Machine, keys: float, b: float, sign: float) -> float:
-    checked = collect(m, keys, b)
-    if failed(checked):
-        return checked
-    best = int64(0)
+    checked = _checked_keys(m, keys, b)
+    if failed(checked) or not length(b):
+        return checked if length(b) else RAISES
+    given, best = cells(m, keys), int64(0)
+    if _are_strings(m, keys, b):
+        for index in range(1, length(b)):
+            if m.steps >= 0 and sign * compare(m, given[index], given[best]) > 0:
+                best = index
+        return given[best]
+    most = sign * given[0]
     for index in range(1, length(b)):
-        if m.steps >= 0 and sign * _order(m, keys, keys == b, index, best) > 0:
-            best = index
-    return item(m, b, best) if length(b) else RAISES
+        key = sign * given[index]
+        best, most = index if key > most else best, max(most, key)
+    return item(m, b, best)
 
 
 @operation("min(b, key=lambda x: a(x))", (_Key, _Items, Item))
@@ -143,18 +153,22 @@ def greatest(m: Machine, a: float) -> float:
 
 @operation("sorted(b, key=lambda x: a(x))", (_Key, _Items, list[Item]))
 def sorted_by(m: Machine, keys: float, b: float) -> float:
-    """An insertion sort of the positions, which is stable as Python's is."""
-    checked, result = collect(m, keys, b), allocate(m, length(b))
+    """Stable, as Python's is. Counting the keys before each needs no branch, so it vectorises."""
+    checked, result = _checked_keys(m, keys, b), allocate(m, length(b))
     if failed(checked + result):
         return checked + result
-    to = cells(m, result)
-    for index in range(length(b)):
-        at = index
-        while at and m.steps >= 0 and _order(m, keys, keys == b, index, int64(to[at - 1])) < 0:
-            to[at], at = to[at - 1], at - 1
-        to[at] = index
-    for index in range(length(b)):
-        to[index] = item(m, b, int64(to[index]))
+    to, given, count = cells(m, result), cells(m, keys), length(b)
+    for index in range(count):
+        key, at = given[index], int64(0)
+        if _are_strings(m, keys, b):
+            at = index
+            while at and m.steps >= 0 and compare(m, key, to[at - 1]) < 0:
+                to[at], at = to[at - 1], at - 1
+        else:
+            m.steps -= count // VECTOR
+            for other in range(count if m.steps >= 0 else 0):
+                at += (given[other] < key) | ((given[other] == key) & (other < index))
+        to[at] = item(m, b, index)
     return result
 
 

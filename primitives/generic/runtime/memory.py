@@ -21,6 +21,8 @@ UNKNOWN = math.inf
 LENGTH_BITS = 20
 MAX_LENGTH = 2**LENGTH_BITS - 1
 CELL = 8
+VECTOR = 4
+"""How many comparisons count as one step, in a loop that vectorises."""
 
 MACHINE = np.dtype(
     [
@@ -89,8 +91,8 @@ def copy_into(m: Machine, target: float, at: int, source: float) -> int:
 def compare(m: Machine, first: float, second: float) -> float:
     """Negative, zero or positive, as two strings or two lists of numbers are ordered."""
     left, right = cells(m, first), cells(m, second)
-    for index in range(min(length(first), length(second))):
-        m.steps -= 1
-        if left[index] != right[index]:
-            return left[index] - right[index]
-    return float(length(first) - length(second))
+    shorter, same = min(length(first), length(second)), 0
+    while same < shorter and left[same] == right[same]:
+        same += 1
+    m.steps -= same + 1
+    return left[same] - right[same] if same < shorter else float(length(first) - length(second))

@@ -13,6 +13,7 @@ from primitives.generic.runtime.memory import (
     MAX_LENGTH,
     RAISES,
     UNKNOWN,
+    VECTOR,
     Machine,
     allocate,
     cells,
@@ -141,15 +142,19 @@ def less(m: Machine, a: float, b: float) -> bool:
 @inner
 def find(m: Machine, a: float, b: float, start: int) -> int:
     """Where the item or substring `b` next is, or -1."""
-    width, given = length(b) if m.takes == STR else 1, cells(m, a)
-    for at in range(start, length(a) - width + 1):
-        m.steps -= 1
-        if m.takes == STR or m.takes == STRS:
-            found = compare(m, part(a, at, width) if m.takes == STR else given[at], b) == 0
-        else:
-            found = given[at] == b
-        if found or m.steps < 0:
-            return at if found else -1
+    width, given, at = length(b) if m.takes == STR else 1, cells(m, a), start
+    end = length(a) - width + 1
+    while at < end and m.steps >= 0:
+        if width and m.takes != STRS:  # skip to the number, or to the first character
+            wanted, before = cells(m, b)[0] if m.takes == STR else b, at
+            while at < end and given[at] != wanted:
+                at += 1
+            m.steps -= at - before + 1
+            if at == end or width == 1:
+                return at if at < end else -1
+        if compare(m, given[at] if m.takes == STRS else part(a, at, width), b) == 0:
+            return at
+        at += 1
     return -1
 
 
@@ -177,11 +182,16 @@ def unique(m: Machine, a: float) -> float:
     result = allocate(m, length(a))
     if failed(result):
         return result
-    kept = int64(0)
+    to, given, kept = cells(m, result), cells(m, a), int64(0)
     for index in range(length(a)):
-        if find(m, a, item(m, a, index), int64(0)) == index:
-            cells(m, result)[kept] = item(m, a, index)
-            kept += 1
+        to[kept], is_new = item(m, a, index), True
+        if m.takes == STRS:
+            is_new = find(m, part(result, int64(0), kept), given[index], int64(0)) < 0
+        else:
+            m.steps -= index // VECTOR
+            for earlier in range(index if m.steps >= 0 else 0):  # without a branch, it vectorises
+                is_new &= given[earlier] != given[index]
+        kept += is_new
     return part(result, int64(0), kept)
 
 
