@@ -63,6 +63,15 @@ def test_one_seed_gives_one_result_across_cores_and_a_checkpoint(tmp_path):
     assert list(map(str, resumed.population)) == list(map(str, whole.population))
 
 
+def test_memos_of_earlier_programs_change_no_score(monkeypatch):
+    examples, histories = [((xs,), len(str(xs))) for xs in LISTS[:70]], []
+    for kept in (0, 5000, 2**20):
+        monkeypatch.setattr("gp.trees.generic.cases._KEPT_CELLS", kept)
+        result = gp.evolve(gp.problems.synthesis(examples), generations=25, seed=1, n_jobs=1)
+        histories.append(result.history)
+    assert histories[0] == histories[1] == histories[2]
+
+
 def test_a_program_that_is_right_is_pruned():
     problem = synthesis(examples_of("sum of odd squares"))
     total = "(map_sum (* int1 (* int1 (% int1 2))) (sorted numbers))"

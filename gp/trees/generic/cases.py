@@ -13,7 +13,17 @@ import numpy as np
 from gp.engine.genome import Floats
 from gp.trees.generic.arena import decode, encode
 from gp.trees.generic.code import Code, running
-from gp.trees.generic.interpreter import FRAME, OP, SITE, Workspace, compiled_evaluate, link, run
+from gp.trees.generic.interpreter import (
+    MEMO,
+    MEMOS,
+    OP,
+    ROOT,
+    SITE,
+    Workspace,
+    compiled_evaluate,
+    link,
+    run,
+)
 from gp.trees.generic.scopes import scopes_of
 from gp.trees.genome import Trees
 from gp.trees.nodes import MAX_NODES, Nodes
@@ -29,6 +39,7 @@ from primitives.generic.types import NAMES, TUPLE, has_type, zero
 
 MAX_STEPS = 2**23
 """Of one run, on however many cases. Each may take a cell of the arena."""
+_KEPT_CELLS = 2**20  # of earlier runs, for their memos; a function that runs in Python gets none
 
 
 class Cases:
@@ -69,17 +80,21 @@ class Cases:
         return result
 
     def _new_memory(self) -> tuple[Workspace, Floats]:
-        cells = np.empty(len(self._cells) + MAX_STEPS)  # only what is touched takes memory
-        cells[: len(self._cells)] = self._cells
-        machine, root = np.zeros(1, MACHINE), np.zeros(1, FRAME)
+        kept, free = 0 if self.code.calls_python else _KEPT_CELLS, len(self._cells)
+        cells = np.empty(free + kept + MAX_STEPS)  # only what is touched takes memory
+        cells[:free] = self._cells
+        machine, root, memos = np.zeros(1, MACHINE), np.zeros(1, ROOT), np.zeros(MEMOS, MEMO)
         machine["cells"], machine["characters"] = cells.ctypes.data, self._characters.ctypes.data
-        machine["character_count"] = len(self._characters) - 1
+        machine["character_count"], machine["top"] = len(self._characters) - 1, free
         root["machine"], root["stride"] = machine.ctypes.data, self._inputs.strides[0]
         root["evaluate"] = compiled_evaluate().address
+        root["memos"], root["kept_cells"] = memos.ctypes.data, kept
         ops, scopes = np.asarray(self.code.ops).view(OP), self.vocabulary.cached(scopes_of)
-        sites, free = np.empty(MAX_NODES, SITE), len(self._cells)
+        sites = np.empty(MAX_NODES, SITE)
         results = np.zeros(len(self.vocabulary.pset.outputs), np.int64)
-        return Workspace(ops, scopes, machine, root, sites, self._inputs, results, free), cells
+        return Workspace(
+            ops, scopes, machine, root, sites, self._inputs, results, memos, free
+        ), cells
 
 
 class CompiledCalls:

@@ -3,6 +3,9 @@
 A loop's body runs once too, in a frame that has a lane for each item of each case, as in Blelloch's
 flattening of nested parallelism. A subtree that does not use a frame's variables is computed in
 the frame around it. The interpreter knows no primitive, only the addresses of the runtime's loops.
+
+Columns of the outermost frame are memoised by their subtree's hash, for the programs that follow,
+until the arena has filled up. A hit costs the steps that it saves, so it never changes a result.
 """
 
 from functools import cache
@@ -12,6 +15,7 @@ import numpy as np
 from numba import types
 
 from gp.engine.genome import Floats
+from gp.engine.utils.streams import scramble
 from gp.trees.generic.scopes import NONE, Scopes
 from gp.trees.nodes import Integers, Nodes
 from primitives.compiler.addresses import call_loop, pointer
@@ -33,15 +37,20 @@ def _record(whole: str, *others: Any) -> np.dtype[np.void]:
 OP = _record("kind arity bodies steps step_count column pool", ("value", np.float64))
 """`bodies` has a bit for each argument that is one. `column` is a variable's in the root frame."""
 STEP = _record("loop takes gives", ("literal", np.float64), ("operands", np.int64, MAX_ARGUMENTS))
-SITE = _record("op span parent argument owner slot", ("value", np.float64))
+SITE = _record("op span parent argument owner slot hash", ("value", np.float64))
 """A linked node. `owner` is the address of the innermost body whose variables it uses, or 0."""
 FRAME = _record("machine evaluate parent lanes count body variables stride result")
 """`lanes` has each lane's position in the parent frame, and `stride` parts the variables."""
+ROOT = _record(" ".join([*(FRAME.names or ()), "memos kept_cells epoch salt"]))
+"""The outermost frame. `salt` is a hash of its cases, its limits and the arena's `epoch`."""
+MEMO = _record("key column steps")
+MEMOS = 2**14
 
 Frame = Any
 Records = Any
 WORD = np.int64(0)
-_STEP_SIZE, _SITE_SIZE = STEP.itemsize, SITE.itemsize
+_ODD = 0x100000001B3
+_STEP_SIZE, _SITE_SIZE, _MEMO_SIZE = STEP.itemsize, SITE.itemsize, MEMO.itemsize
 
 
 class Workspace(NamedTuple):
@@ -56,6 +65,7 @@ class Workspace(NamedTuple):
     """A row for each input, and then two for each type: the values of its unbound variables."""
     results: Integers
     """The address of each output's column."""
+    memos: Records
     first_free: int
 
 
@@ -108,14 +118,29 @@ def _apply(frame: Frame, address: int, site: int) -> int:
     return out
 
 
+@inner
+def _memoised(frame: Frame, address: int, site: int) -> int:
+    root, m = record_at(address, ROOT), record_at(frame.machine, MACHINE)
+    key, before = record_at(site, SITE).hash ^ root.salt, m.steps
+    memo = record_at(root.memos + _MEMO_SIZE * (key & MEMOS - 1), MEMO)
+    if memo.key == key:
+        m.steps -= memo.steps
+        return memo.column
+    column = _apply(frame, address, site)
+    if m.steps >= 0 and root.kept_cells:
+        memo.key, memo.column, memo.steps = key, column, before - m.steps
+    return column
+
+
 def _evaluate(address: int, at: int) -> None:
     frame, site = record_at(address, FRAME), record_at(at, SITE)
     m, kind = record_at(frame.machine, MACHINE), record_at(site.op, OP).kind
-    if kind >= VARIABLE and site.owner >= frame.body:
-        is_leaf = kind == VARIABLE
-        result = (
-            frame.variables + site.slot * frame.stride if is_leaf else _apply(frame, address, at)
-        )
+    if kind == VARIABLE and site.owner >= frame.body:
+        result = frame.variables + site.slot * frame.stride
+    elif kind == FUNCTION and not frame.body:
+        result = _memoised(frame, address, at)
+    elif kind == FUNCTION and site.owner >= frame.body:
+        result = _apply(frame, address, at)
     else:
         outer = column_of(record_at(frame.parent, FRAME), frame.parent, at) if kind > POOLED else 0
         result = reserve(m, frame.count)
@@ -157,6 +182,11 @@ def _bind(tree: Nodes, at: int, work: Workspace) -> None:
 
 
 @inner
+def _mixed(first: int, second: int) -> int:
+    return int64(scramble(np.uint64(first * _ODD + second + 1)))
+
+
+@inner
 def link(tree: Nodes, work: Workspace) -> None:
     """Make this the tree that `run` runs."""
     sites = work.sites
@@ -177,13 +207,22 @@ def link(tree: Nodes, work: Workspace) -> None:
         for argument in range(op.arity):
             sites[child].parent, sites[child].argument = at, argument
             child += tree[child]["span"]
+    for at in range(tree[0]["span"] - 1, -1, -1):
+        site, child = sites[at], at + 1
+        mixed = _mixed(_mixed(site.op, site.slot), int64(np.float64(site.value).view(np.int64)))
+        while child < at + site.span:
+            mixed, child = _mixed(mixed, sites[child].hash), child + sites[child].span
+        site.hash = mixed
 
 
 @inner
 def run(tree: Nodes, work: Workspace, first: int, count: int, steps: int, longest: int) -> bool:
     """Run the linked tree on consecutive cases. Returns whether `steps` were enough."""
     m, root, at = work.machine[0], work.root[0], int(work.scopes.gives[tree[0]["op"]] == TUPLE)
-    m.top, m.steps, m.longest = work.first_free, steps, longest
+    if m.top > work.first_free + root.kept_cells:
+        m.top, root.epoch = work.first_free, root.epoch + 1
+    m.steps, m.longest = steps, longest
+    root.salt = _mixed(_mixed(_mixed(root.epoch, first), count), longest)
     root.count, root.variables = count, int64(work.inputs.ctypes.data) + CELL * first
     for output in range(len(work.results) if at else 1):
         site = int64(work.sites.ctypes.data) + _SITE_SIZE * at

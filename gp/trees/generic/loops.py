@@ -12,7 +12,17 @@ from primitives.compiler.disk_cache import cached_cfunc
 from primitives.compiler.jit import inner, int64
 from primitives.compiler.records import record_at
 from primitives.generic.runtime.comprehensions import MAX_TURNS
-from primitives.generic.runtime.memory import CELL, LENGTH_BITS, MACHINE, failed, item, length
+from primitives.generic.runtime.memory import (
+    CELL,
+    LENGTH_BITS,
+    MACHINE,
+    Machine,
+    failed,
+    item,
+    length,
+)
+from primitives.generic.runtime.sequences import equal
+from primitives.generic.types import FLOAT
 
 SINGLE, ENUMERATED, ZIPPED = range(3)
 """What a comprehension loops over. Its step has that in the place of a result's type."""
@@ -100,9 +110,16 @@ def _fold(operands: Any, count: int) -> None:
         _advance(address, operands[1], out)
 
 
+@inner
+def _same(m: Machine, kind: int, a: float, b: float) -> bool:
+    """Sequences are compared by their items, as their handles depend on what was memoised."""
+    m.takes = kind
+    return a == b if kind <= FLOAT else equal(m, a, b)
+
+
 def _while(operands: Any, count: int) -> None:
     m, out = record_at(operands[-1], MACHINE), pointer(operands[0], 0.0)
-    address = _new_frame(operands[-2], operands[1], count, int64(1))
+    address, kind = _new_frame(operands[-2], operands[1], count, int64(1)), m.gives
     if not address:
         return
     frame = record_at(address, FRAME)
@@ -113,7 +130,9 @@ def _while(operands: Any, count: int) -> None:
         active = 0
         for lane in range(frame.count):
             value = out[lanes[lane]]
-            if not failed(value) and (turn == 0 or value != bound[lane]):  # else it stays so
+            if not (
+                failed(value) or (turn and _same(m, kind, value, bound[lane]))
+            ):  # else it stays
                 lanes[active], bound[active] = lanes[lane], value
                 active += 1
         if not active:
