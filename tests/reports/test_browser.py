@@ -142,3 +142,12 @@ def test_dark_mode_reaches_the_charts_but_not_print(opened):
         page.emulate_media(media=media, color_scheme=scheme)
         colours.append(label.evaluate("text => getComputedStyle(text).fill"))
     assert colours[0] != colours[1] == colours[2]
+
+
+def test_source_is_beside_its_tree_on_a_wide_screen_and_above_it_on_a_narrow_one(opened):
+    trees, view = gp.Trees(gp.PrimitiveSet(["x"], ["+"]), 9), {"kind": "code", "source": "x + x"}
+    page = opened(gp.evolve(gp.Problem(trees, len, "max", view=lambda _: view), generations=0))
+    for width, start, extent in ((1280, "x", "width"), (500, "y", "height")):
+        page.set_viewport_size({"width": width, "height": 800})
+        source, tree = (page.locator(each).bounding_box() for each in (".view pre", ".tree"))
+        assert source[start] + source[extent] <= tree[start]
