@@ -65,7 +65,8 @@ class InformationCoefficient(ProgramFitness):
     def score_rows(self, rows: Nodes) -> Floats:
         self.genome.check_output(rows)
         signals = map(self._shared.result_of, rows)
-        return np.array([self._by_day(each).sum() for each in signals]) / self._scored
+        means = np.array([self._by_day(each).sum() for each in signals]) / self._scored
+        return means.round(12)  # so that no rescaling or shift wins by its rounding errors
 
     def view(self, program: Program) -> dict[str, Any]:
         """Kind "plot": the running total of the daily correlations, or a series' scatter plot."""

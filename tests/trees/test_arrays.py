@@ -167,8 +167,9 @@ def test_the_fitness_is_the_mean_correlation_and_gaps_do_not_flatter():
     filled = pd.DataFrame(GAPPY).where(np.isfinite(GAPPY + y)).T.apply(lambda s: s.fillna(s.mean()))
     wanted = [x.diff(3).corrwith(y, axis=1).sum() / 60, filled.T.corrwith(y, axis=1).mean(), 0]
     found = problem.evaluate(["delta(x, 3)", "y", "x - x + 0.1"])
-    np.testing.assert_allclose(found, wanted, atol=1e-12)
+    np.testing.assert_allclose(found, wanted, atol=1e-11)
     single = gp.problems.signal(pset, pd.DataFrame({"x": x[0], "y": Y[:, 0]}), y[0])
+    assert str(gp.prune(problem.genome.parse("0.3*delta(x, 3) + 0.1"), problem)) == "delta(x, 3)"
     assert single.evaluate(["x"]) == pytest.approx(x[0].corr(y[0]))
 
 
