@@ -148,7 +148,8 @@ class Program(deap_gp.PrimitiveTree):
         Numbers keep all their digits. A function of your own that has no NumPy form, such as one
         with an `if`, becomes a keyword argument.
 
-        For a `GenericSet` the function is `program`. It is plain Python, and is what a call runs.
+        For a `GenericSet` the function is `program`. It is plain Python, and is what a call runs,
+        but without a call's limit on steps.
         """
         if self.vocabulary.generic:
             from gp.trees.generic.source import python_source as generic_source

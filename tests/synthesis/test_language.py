@@ -90,6 +90,7 @@ def test_random_programs_agree_with_their_export_and_parse_back(output):
             if found != math.inf:
                 known += 1
                 assert_same(found, in_python(function, row), (program, row))
+                assert_same(found, in_python(program, row), (program, row))
     assert known > 0.95 * 80 * len(ROWS)
 
 
@@ -154,6 +155,42 @@ def test_the_export_reads_like_python():
 def test_compiled_code_stops_at_its_limits_and_never_guesses(text):
     trees = gp.Trees(gp.GenericSet({"s": str}, constants=[True]))
     assert trees.compiled_on([["a"]])(text) == [math.inf]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(len (range (* 99999 99999)))",
+        "(while True (* int1 int1) 2)",
+        "(len (* s (* 99999 99999)))",
+        "(len (fold (+ str1 str1) s (range 99)))",
+        "(len (while True (replace str1 `''` str1) s))",
+        "(len (while True (join str1 (+ str1 s)) s))",
+        "(len (fold (map (upper (join s strs1)) strs1) (split (* (+ s `' '`) 99)) (range 99)))",
+        "(fold (while True (+ int1 1) int2) 0 (range 999))",
+        "(map_sum (count_if (== str1 s) s) (* s 999))",
+    ],
+)
+def test_a_call_stops_before_it_runs_away(text, monkeypatch):
+    monkeypatch.setattr("gp.trees.generic.metering._STEPS", 10_000)
+    program = gp.Trees(gp.GenericSet({"s": str}, constants=[True, " "])).parse(text)
+    with pytest.raises(OverflowError, match=r"steps for these inputs; .* python\(\)"):
+        program("a" * 10)
+
+
+def test_a_call_goes_past_the_limits_of_compiled_code_and_allows_for_large_inputs():
+    trees = gp.Trees(gp.GenericSet({"s": str, "n": int}))
+    assert trees.parse("(* n (len (upper s)))")("ß", n=10**30) == 2 * 10**30
+    assert trees.parse("(map_sum (len (drop s int1)) (indices s))")("a" * 9000, 0) == 4500 * 9001
+
+
+def test_a_sum_of_floats_rounds_as_this_python_does():
+    rng, trees = random.Random(0), gp.Trees(gp.GenericSet({"xs": list[float]}, output=float))
+    lists = [[0.1] * 10, [1e16, 1.0, -1e16], [1.0, 1e100, 1.0, -1e100], [-0.0], []]
+    lists += [[rng.gauss(0, 1) * 10 ** rng.randint(-9, 9) for _ in range(20)] for _ in range(200)]
+    run = trees.compiled_on([[each] for each in lists])
+    for text in ("(sum xs)", "(map_sum float1 xs)"):
+        assert [each.hex() for each in run(text)] == [float(sum(each)).hex() for each in lists]
 
 
 def double(a: T) -> T:

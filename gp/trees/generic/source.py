@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain, count
 from typing import Any, cast
 
+from gp.trees.generic.metering import METER, Meter, metered
 from gp.trees.nodes import Nodes
 from gp.trees.structure import children
 from gp.trees.symbols import Kind, Symbol
@@ -166,8 +167,13 @@ def python_source(row: Nodes, vocabulary: Vocabulary) -> str:
 
 
 def python_function(row: Nodes, vocabulary: Vocabulary) -> Callable[..., Any]:
-    """What `python_source` defines. So a program and its export cannot disagree."""
+    """What `python_source` defines, with a limit on its steps. So the two cannot disagree."""
     source, own = _written(row, vocabulary)
     scope: dict[str, Any] = {}
-    exec(compile(source, f"<{_NAME}>", "exec"), scope)
-    return partial(scope[_NAME], **own) if own else scope[_NAME]
+    exec(compile(metered(source), f"<{_NAME}>", "exec"), scope)
+    function = partial(scope[_NAME], **own)
+
+    def program(*inputs: Any, **named: Any) -> Any:
+        return function(*inputs, **named, **{METER: Meter((inputs, named))})
+
+    return program
