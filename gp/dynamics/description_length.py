@@ -73,7 +73,7 @@ def _degree(term: Genes, space: Formulas) -> float:
     ops, stack = space.ops, list[float]()
     for op in term["op"][::-1].tolist():
         if op < ops.constant or is_number(op, ops):
-            stack.append(op < ops.constant)
+            stack.append(float(op < ops.constant))
         elif op == ops.mul:
             stack.append(stack.pop() + stack.pop())
         elif op in (ops.square, ops.cube):
