@@ -52,7 +52,9 @@ class Prices:
                 )
             else:
                 job = space.padded([term]), np.array([criterion.baseline]), space.ops, criterion
+                functions = np.isin(term["op"], space.nonlinear) & (term["op"] != space.ops.square)
                 nats = description_lengths(*job)[0] + tuning.CURVE_NATS
+                nats += tuning.FUNCTION_NATS * max(functions.sum() - 1, 0)
             self._known[key] = nats + tuning.TERM_NATS
         return self._known[key]
 

@@ -91,11 +91,16 @@ class Integrator:
         self._evaluator.run(_solve, field, self._lanes, intervals, 1, 0.0, *limits, out)
         return out
 
-    def simulate(self, field: VectorField, start: Floats, intervals: Intervals) -> Floats:
-        """The states at the end of each interval, one after another. From a failure on, NaN."""
+    def simulate(
+        self, field: VectorField, start: Floats, intervals: Intervals, steps: int
+    ) -> Floats:
+        """The states at the end of each interval, one after another. From a failure on, NaN.
+
+        It may take so many `steps`, beside the usual ones for each interval.
+        """
         count = len(intervals.durations)
         out = np.full((count, len(start), 1), math.nan)
-        out[0, :, 0], steps = start, tuning.SIMULATION_STEPS + tuning.MEAN_STEPS * count
+        out[0, :, 0], steps = start, steps + tuning.MEAN_STEPS * count
         job = intervals, count, tuning.SIMULATION_TOLERANCE, steps, steps, out
         self._evaluator.run(_solve, field, self._lanes, *job)
         return out[:, :, 0]

@@ -94,7 +94,9 @@ class Dynamics:
         tolerances = np.tile(tuning.SIMULATION_TOLERANCE * sizes, (len(times), 1))
         durations = np.append(np.diff(times), 0.0)
         intervals = Intervals(durations, drive_of(times, inputs, self.interpolations), tolerances)
-        ends = Integrator(spaces).simulate(system.field(system.values), start, intervals)
+        ends = Integrator(spaces).simulate(
+            system.field(system.values), start, intervals, tuning.SIMULATION_STEPS
+        )
         return np.vstack((start, ends[:-1]))
 
     @property

@@ -55,6 +55,10 @@ class Ranking:
             strict = self._shooting.fit(fit.system, start, min(nats, cutoff), final)
             reported, nats = (strict, strict.nats) if strict.nats < nats else (fit, nats)
         nats += self._prices.of_system(system, reported.path)
+        # A fitted start can hide that a system follows the data only from a knife's edge.
+        is_near = nats < self.best.nats + tuning.REACH
+        missed = self._shooting.unexplained(reported.system) if is_near else 1.0
+        nats += tuning.SIMULATION_PRICE * missed
         if not is_allowed(reported.system):  # fitting an exponent changes a unit
             return
         candidate, earlier = Candidate(fit, reported, nats), self.candidates.get(system.form)

@@ -129,6 +129,17 @@ class MultipleShooting:
         is_finite = math.isfinite(nats) and np.isfinite(filtered.whitened).all()
         return Linearisation(shots, filtered, nats) if is_finite else None
 
+    def unexplained(self, system: System) -> float:
+        """The share of the first trajectory's variance that a run from its first row misses."""
+        data, count = self.data, len(self.data.parts[0].times)
+        tolerances = np.tile(tuning.ROUGH_TOLERANCE * data.scales, (count, 1))
+        intervals = Intervals(data.durations[:count], data.drive[:count], tolerances)
+        ends = self.integrator.simulate(
+            system.field(system.values), data.filled[0], intervals, tuning.MOST_STEPS
+        )
+        squares = ((data.filled[1:count] - ends[:-1]) / data.scales) ** 2
+        return float(np.fmin(squares.mean(), 1.0))
+
     def derivatives(self, system: System, path: Path) -> list[Dataset]:
         """For each state, the rate that would close the gaps in the path, between its nodes.
 

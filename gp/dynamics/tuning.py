@@ -9,6 +9,7 @@ THINNED_CHANGE = 0.005  # of a column's variance: half its mean squared change b
 TOLERANCE_IN_NOISE = 0.05  # of the noise's deviation; the error estimate is itself pessimistic
 MEAN_STEPS, MOST_STEPS = 40, 1000  # between two times; a candidate that needs more is given up
 SIMULATION_TOLERANCE = 1e-10  # relative
+ROUGH_TOLERANCE = 1e-5  # of a scale, for a simulation that only rates a candidate
 SIMULATION_STEPS = 2_000_000  # and MEAN_STEPS more for each time
 
 # Noise. Deviations are shares of a state's scale.
@@ -34,6 +35,7 @@ OPTIMISM = 4.0  # a fit is given up if this many times its last gain would not r
 
 # Description length, in nats.
 PROCESS_NOISE_PRICE = 15.0  # what it costs not to reproduce the data by simulation alone
+SIMULATION_PRICE = 10.0  # times the share of variance that a run from the first row misses
 CLOSE_FIT, VERY_CLOSE_FIT = 1e-2, 1e-4  # residuals between these are more and more a solver's own
 TIMES_PER_PRICE = 50  # in a very close fit, each this many times add the form's price again
 TERM_NATS = 0.7  # for one more term
@@ -46,6 +48,7 @@ DEGREE_NATS = (
     8.0,
 )  # by degree of a monomial, beside the choice of its inputs
 CURVE_NATS = 1.0  # for a term that is no monomial, beside its nodes
+FUNCTION_NATS = 2.0  # for each of its functions after the first
 HIDDEN_PRICE = 0.3  # of a constant, for a factor of 1 as in sin(x), since angles are common
 FEW_TIMES = 40  # prices are 1 + this over the number of times: among few, some term fits by luck
 REACH = 12.0  # a candidate that is further behind the best is not kept

@@ -38,7 +38,7 @@ DRIVEN = "1.5*y - x*y", "-2*sin(x) + 0.1*u"
 def test_a_simulation_agrees_with_scipy():
     (system, integrator), times = system_of(*DRIVEN), np.array([0, 0.01, 0.5, 2.0, 2.2, 3.0])
     field, start = system.field(system.values), np.array([0.3, -1.0])
-    ends = integrator.simulate(field, start, intervals_of(times))
+    ends = integrator.simulate(field, start, intervals_of(times), 1000)
     assert ends[:-1] == pytest.approx(reference((0, 3), start, system.values, times)[1:], abs=1e-8)
 
 
