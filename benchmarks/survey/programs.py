@@ -35,6 +35,13 @@ def _from_examples(count: int) -> Work:
     return run(gp.problems.synthesis(examples), population=1000)
 
 
+def _signal(series: int) -> Work:
+    price, future = np.random.default_rng(0).normal(size=(2, 250, series))
+    functions = ["+", "*", "delta", "rolling_mean", "rolling_std"]
+    pset = gp.PrimitiveSet({"price": np.ndarray}, functions, output=np.ndarray)
+    return run(gp.problems.signal(pset, [price], future), population=100)
+
+
 def repeat(text: str, times: int) -> str:
     return text[:5] * times
 
@@ -207,6 +214,7 @@ CASES = [
         partial(_scored, gp.Trees(_WORDS), lambda f: abs(f("ab") - 101)),
     ),
     Case("problems.synthesis", "examples", 100, _from_examples),
+    Case("problems.signal", "series", 20, _signal),
     Case("Trees, Boolean", "cases", 20_000, _boolean, Peer("DEAP", _deap_boolean)),
     *_genome("Subroutines", gp.Subroutines(ARITHMETIC)),
     Case(

@@ -101,9 +101,8 @@ def rebuild(description: Mapping[str, Any], own: Mapping[str, Any], lenient: boo
         if function is None and not lenient:
             raise MissingFunctionError(name)
         signed = BUILT_INS[known] if known else function
-        if (known or each.get("rolling") or not lenient) and len(signature_of(signed)[0]) != len(
-            takes
-        ):
+        is_checked = known or each.get("rolling") or not lenient
+        if is_checked and len(signature_of(signed)[0]) != len(takes):
             raise MissingFunctionError(name, len(takes))
         identifier = add(name, function or Placeholder(name), takes, each["gives"])
         if each.get("lifted"):

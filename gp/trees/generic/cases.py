@@ -92,9 +92,8 @@ class Cases:
         ops, scopes = np.asarray(self.code.ops).view(OP), self.vocabulary.cached(scopes_of)
         sites = np.empty(MAX_NODES, SITE)
         results = np.zeros(len(self.vocabulary.pset.outputs), np.int64)
-        return Workspace(
-            ops, scopes, machine, root, sites, self._inputs, results, memos, free
-        ), cells
+        work = Workspace(ops, scopes, machine, root, sites, self._inputs, results, memos, free)
+        return work, cells
 
 
 class CompiledCalls:

@@ -130,9 +130,8 @@ def _while(operands: Any, count: int) -> None:
         active = 0
         for lane in range(frame.count):
             value = out[lanes[lane]]
-            if not (
-                failed(value) or (turn and _same(m, kind, value, bound[lane]))
-            ):  # else it stays
+            is_final = failed(value) or (turn > 0 and _same(m, kind, value, bound[lane]))
+            if not is_final:
                 lanes[active], bound[active] = lanes[lane], value
                 active += 1
         if not active:
