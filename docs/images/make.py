@@ -58,8 +58,22 @@ def draw_the_analysis() -> None:
         exec("\n".join(blocks), {})
 
 
+def draw_the_pendulum() -> None:
+    """With the first block of its page."""
+    block = re.findall(r"```python\n(.*?)```", (HERE.parent / "dynamics.md").read_text(), re.DOTALL)
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        exec(block[0], names := {})
+        panels = []
+        for figure in gp.figures(names["ode"]).values():
+            figure.set_size_inches(3.2, 2.7)
+            figure.savefig("panel.png", dpi=130)
+            panels.append(np.asarray(Image.open("panel.png").convert("RGB")))
+    Image.fromarray(np.hstack(panels)).quantize(255).save(HERE / "dynamics.png", optimize=True)
+
+
 if __name__ == "__main__":
     draw_a_found_law()
     draw_a_crossover()
     photograph_a_report()
     draw_the_analysis()
+    draw_the_pendulum()

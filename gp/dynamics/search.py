@@ -8,29 +8,26 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from gp.dynamics import tuning
 from gp.dynamics.description_length import Prices
 from gp.dynamics.library import Library
+from gp.dynamics.proposals import match_rates, proposals_of
 from gp.dynamics.selection import Candidate, Ranking, is_allowed
 from gp.dynamics.shooting import MultipleShooting, Path
+from gp.dynamics.starts import simplest_system, with_matched_rates
 from gp.dynamics.system import System
-from gp.dynamics.terms import exchanged, terms_of, zero
+from gp.dynamics.terms import exchanged, terms_of
 from gp.dynamics.trajectories import Trajectories
 from gp.engine.genome import Genes
 from gp.engine.utils.signals import announce_interrupt
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
-from gp.formulas.fitting.levenberg_marquardt import Tolerances
-from gp.formulas.fitting.objective import Objective
 from gp.formulas.search.budget import Budget
 from gp.formulas.search.loop import Search
 from primitives.compiler.jit import clock
-
-_THOROUGH = Tolerances(tuning.START_STEPS, 1e-4, 0.0)
 
 
 class _Stopped(Exception):
@@ -47,7 +44,7 @@ class SystemSearch:
         n_jobs: int | None,
     ) -> None:
         """The budget's generations are those of all the formula searches together."""
-        self.started, self.generations, self.evaluations = clock(), 0, 0
+        self.started, self.generations = clock(), 0
         self._spaces, self._budget, self._n_jobs = spaces, budget, n_jobs
         self._rng, self.shooting = np.random.default_rng(seed), MultipleShooting(spaces, data)
         self._prices, self._points = Prices(spaces, data), data.points(data.filled)
@@ -55,7 +52,8 @@ class SystemSearch:
         self._found: list[list[Genes]] = [[] for _ in spaces]
         self.ranking = self._new_ranking(math.inf)
         if len(self._libraries) < len(spaces):
-            self._start_templates()
+            for system in with_matched_rates(self.ranking.best.fit.system, self.shooting):
+                self.ranking.offer(system, self.shooting.first_path())
         if self.ranking.best.nats == math.inf:
             raise ValueError(
                 "the equations cannot be integrated through the data from where they start, or no "
@@ -89,30 +87,15 @@ class SystemSearch:
 
     def _new_ranking(self, ceiling: float) -> Ranking:
         """A free equation starts as 0, so that its state is a random walk."""
-        for level in (0.0, 1.0):
-            system = System(self._spaces, [self._simplest(each, level) for each in self._spaces])
-            ranking = Ranking(
-                self.shooting, self._prices, system, self.shooting.first_path(ceiling)
+        for level in (0.0, 1.0):  # a template may divide by its unknown function
+            system, path = (
+                simplest_system(self._spaces, self._points, level),
+                self.shooting.first_path(ceiling),
             )
+            ranking = Ranking(self.shooting, self._prices, system, path)
             if ranking.best.nats < math.inf:
                 break
         return ranking
-
-    def _start_templates(self) -> None:
-        """From poor starting values a system may not even integrate, so match the rates first."""
-        system, still = (
-            self.ranking.best.fit.system,
-            System(self._spaces, [*map(zero, self._spaces)]),
-        )
-        for ceiling in tuning.CEILINGS:
-            path, rows = self.shooting.fit(still, self.shooting.first_path(ceiling)).path, []
-            tables = self.shooting.derivatives(still, path)
-            for space, row, table in zip(self._spaces, system.rows, tables, strict=False):
-                rows.append(genes := space.padded([row]))
-                Objective(space, table).plain_fit(genes, _THOROUGH)
-            if rows:
-                start = System(self._spaces, [genes[0] for genes in rows])
-                self.ranking.offer(start, self.shooting.first_path())
 
     def _restart(self, ceiling: float) -> None:
         """Build a system afresh from all terms that are known, in case the best is a dead end."""
@@ -121,15 +104,6 @@ class SystemSearch:
         for each in fresh.leaders()[: tuning.EXPANSIONS]:
             self._offer(self.ranking, each.fit.system, each.fit.path._replace(ceiling=math.inf))
         self._exchange_terms(self.ranking)
-
-    def _simplest(self, space: Formulas, level: float) -> Genes:
-        if not space.structure.unknowns:
-            return space.placeholder()[0]
-        table = Dataset(self._points, self._points[0], np.ones(self._points.shape[1]))
-        rows = [space.simplest(level)[::-1]]
-        rows += [each.starts(space, table) for each in space.options.constraints]
-        genes = np.concatenate(rows)
-        return genes[space.admits(genes).argmax()]
 
     @property
     def _seconds_left(self) -> float:
@@ -163,8 +137,8 @@ class SystemSearch:
 
     def _search_equation(self, index: int, rounds: int) -> None:
         space, (system, path, _) = self._spaces[index], self.ranking.best.fit
-        # More process noise leaves more of the data in the target, and less of the system.
-        tables = self.shooting.derivatives(system, path.revived(10 ** self._rng.uniform(-3, -1)))
+        share = 10 ** self._rng.uniform(*np.log10(tuning.TARGET_SHARES))
+        tables = self.shooting.derivatives(system, path.revived(share))
         generations = min(tuning.FIRST_GENERATIONS << rounds, tuning.MOST_GENERATIONS)
         if self._budget.generations is not None:
             generations = min(generations, max(1, self._budget.generations - self.generations))
@@ -176,17 +150,9 @@ class SystemSearch:
         budget = Budget(generations, left / 2 if left < math.inf else None)
         seed = int(self._rng.integers(2**31))
         search = Search(space, tables[index], seeds, budget, seed, self._n_jobs, space.options)
-        result = search.run(progress=False)
-        self.evaluations += result.evaluations
-        if result.stopped_by == "interrupt":
+        if search.run(progress=False).stopped_by == "interrupt":
             raise _Stopped("interrupt")
-        least, front = math.inf, list[Any]()
-        for _, member in sorted(search.selection.best.members.items()):
-            if member.loss < least * (1 - tuning.PROPOSED_GAIN):
-                least, front = member.loss, [*front, member]
-        small = front[: tuning.PROPOSALS]
-        proposed = [*small, *sorted(front[len(small) :], key=lambda each: each.nats)[:2]]
-        self._propose(index, np.stack([each.row for each in proposed]))
+        self._propose(index, proposals_of(search))
 
     def _propose(self, index: int, genes: Genes) -> None:
         """Try these in the best system, and remember their terms."""
@@ -209,11 +175,9 @@ class SystemSearch:
             return None
         if rounds > turn:
             starts["value"] *= self._rng.lognormal(0.0, tuning.START_SPREAD, starts.shape)
-        objective = Objective(self._spaces[index], table)
-        losses = objective.plain_fit(starts, _THOROUGH)
-        order = np.argsort(losses)[: np.isfinite(losses).sum()]
-        self._propose(index, starts[order[: tuning.PROPOSED_STARTS]])
-        return starts[order] if len(order) else None
+        starts = match_rates(starts, self._spaces[index], table)
+        self._propose(index, starts[: tuning.PROPOSED_STARTS])
+        return starts if len(starts) else None
 
     def _exchange_terms(self, ranking: Ranking, patience: int = tuning.EXPANSIONS) -> None:
         """Best first, until so many systems in a row have led to no better one."""

@@ -151,19 +151,12 @@ class Trajectories:
 
     def sample(self) -> "Trajectories":
         """A long series is thinned, and then cut to a few windows."""
-        if len(self) <= (most := tuning.SAMPLED_TIMES):
-            return self
-        parts = [each.at(slice(None, None, self.stride)) for each in self.parts]
-        if (total := sum(len(each.times) for each in parts)) > most:
-            size = most // min(max(tuning.WINDOWS, len(parts)), 4 * tuning.WINDOWS)
-            windows = [
-                e.at(slice(i, i + size)) for e in parts for i in range(0, len(e.times), size)
-            ]
-            count = max(1, len(windows) * most // total)
-            parts = [windows[i] for i in np.linspace(0, len(windows) - 1, count).astype(int)]
-        parts = [each for each in parts if len(each.times) > 1]
-        seen = sum(np.isfinite(each.states).sum(axis=0) for each in parts)
-        return Trajectories(parts, self.interpolations) if np.min(seen) >= most // 20 else self
+        for stride in (self.stride, 1) if len(self) > tuning.SAMPLED_TIMES else ():
+            parts = _windows([each.at(slice(None, None, stride)) for each in self.parts])
+            seen = sum(np.isfinite(each.states).sum(axis=0) for each in parts)
+            if np.min(seen) >= tuning.LEAST_SAMPLED:
+                return Trajectories(parts, self.interpolations)
+        return self
 
     def _can_thin(self, stride: int) -> bool:
         """By the variogram, less its value at one step, which is mostly noise."""
@@ -172,3 +165,13 @@ class Trajectories:
         columns = np.hstack((self.filled, self.drive[:, :, 0]))
         near, far = (np.mean((columns[k:] - columns[:-k]) ** 2, axis=0) / 2 for k in (1, stride))
         return bool((far - near <= tuning.THINNED_CHANGE * columns.var(axis=0)).all())
+
+
+def _windows(parts: list[Trajectory]) -> list[Trajectory]:
+    most, total = tuning.SAMPLED_TIMES, sum(len(each.times) for each in parts)
+    if total > most:
+        size = most // int(np.clip(len(parts), *tuning.WINDOWS))
+        windows = [e.at(slice(i, i + size)) for e in parts for i in range(0, len(e.times), size)]
+        count = max(1, len(windows) * most // total)
+        parts = [windows[i] for i in np.linspace(0, len(windows) - 1, count).astype(int)]
+    return [each for each in parts if len(each.times) > 1]

@@ -2,7 +2,8 @@
 
 # The sample that systems are compared on.
 SAMPLED_TIMES = 600  # more would seldom change which system is best
-WINDOWS = 6  # the stretches of a long series that they come from
+WINDOWS = 6, 24  # the fewest and the most stretches that long series are cut to
+LEAST_SAMPLED = 30  # values of each state
 THINNED_CHANGE = 0.005  # of a column's variance: half its mean squared change between kept times
 
 # The integrator.
@@ -39,14 +40,7 @@ SIMULATION_PRICE = 10.0  # times the share of variance that a run from the first
 CLOSE_FIT, VERY_CLOSE_FIT = 1e-2, 1e-4  # residuals between these are more and more a solver's own
 TIMES_PER_PRICE = 50  # in a very close fit, each this many times add the form's price again
 TERM_NATS = 0.7  # for one more term
-DEGREE_NATS = (
-    0.0,
-    0.7,
-    1.4,
-    3.2,
-    6.0,
-    8.0,
-)  # by degree of a monomial, beside the choice of its inputs
+DEGREE_NATS = 0.0, 0.7, 1.4, 3.2, 6.0, 8.0  # by a monomial's degree, beside naming its inputs
 CURVE_NATS = 1.0  # for a term that is no monomial, beside its nodes
 FUNCTION_NATS = 2.0  # for each of its functions after the first
 HIDDEN_PRICE = 0.3  # of a constant, for a factor of 1 as in sin(x), since angles are common
@@ -63,23 +57,27 @@ SUBSETS_PER_SIZE = 3  # that get a full fit
 MORE_TERMS = 3  # than an equation has
 COLLINEAR = 1e-11  # a term with less of its own than this share of its length is not added
 
+# What a formula search proposes.
+FIRST_GENERATIONS, MOST_GENERATIONS = 20, 160  # doubling with each round
+TARGET_SHARES = 1e-3, 1e-1  # of the noise that counts as the process's; more smooths less
+START_STEPS, START_TOLERANCE = 60, 1e-4  # for a starting formula; curves are slow to settle
+START_SPREAD = 0.5  # of the logarithms of their numbers, once the plain ones have been tried
+PROPOSED_STARTS, PROPOSED_SMALL, PROPOSED_LARGE = 3, 12, 2  # that get a full fit
+PROPOSED_GAIN = 0.03  # of the loss, that a formula must have over a smaller one
+
 # Rounds.
-FIRST_GENERATIONS, MOST_GENERATIONS = 20, 160  # of one formula search, doubling with each round
+EXCHANGES = 8  # the best rated sums for one equation that get a full fit
 EXPANSIONS = 3  # the best systems whose terms are exchanged after a search, if none improves
-CEILINGS = (1e-3, 3e-2, 1.0)  # on the deviation of measurements, in successive restarts
-POLISHED = 6  # leaders that are fitted thoroughly before one is chosen
+CEILINGS = 1e-3, 3e-2, 1.0  # on the deviation of measurements, in successive restarts
 DEFAULT_ROUNDS = 12
 PATIENCE = 3  # rounds without a gain that end a default search
 GAIN = 1.0  # nats that count as one
-FINISHING_SHARE = 0.05  # of max_time, kept back
-SNAPPING_PRECISION = 0.01  # a constant that is known less well is not snapped
-START_STEPS = 60  # of the fit of each starting formula; curves are slow to settle
-START_SPREAD = 0.5  # of the logarithms of their numbers, once the plain ones have been tried
-PROPOSED_STARTS = 3
-PROPOSALS = 12  # the smallest formulas of one search that get a full fit
-PROPOSED_GAIN = 0.03  # of the loss, that each must have over the one before
-EXCHANGES = 8  # the best rated sums for one equation that get a full fit
 EXACT = 3 * LEAST_MEASUREMENT_NOISE
+
+# Finishing.
+FINISHING_SHARE = 0.05  # of max_time, kept back
+POLISHED = 6  # leaders that are fitted thoroughly before one is chosen
+SNAPPING_PRECISION = 0.01  # a constant that is known less well is not snapped
 SNAPPING_NATS = 6.0  # that a snap may save beyond the price of a constant
 
 # What a model keeps for its report.

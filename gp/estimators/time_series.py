@@ -57,12 +57,14 @@ def split(X: Any, t: Any, u: Any) -> list[Series]:
 
 def variables_of(series: Series, reads_time: bool) -> Variables:
     states, times, inputs = series
-    if callable(inputs):
-        inputs = [np.ravel(inputs(0.0 if isinstance(times, Real) else np.asarray(times)[0]))]
-    driving = () if inputs is None else tuple(_frame(inputs, "u").columns)
     name, scale = getattr(times, "name", None), TimeScale.of(times) if np.ndim(times) == 1 else None
-    time = name if isinstance(name, str) else "t"
-    variables = Variables(tuple(states.columns), driving, time, reads_time, scale)
+    variables = Variables(
+        tuple(states), (), name if isinstance(name, str) else "t", reads_time, scale
+    )
+    if callable(inputs):
+        inputs = [np.ravel(inputs(times_of(times, len(states), variables)[0]))]
+    if inputs is not None:
+        variables = variables._replace(inputs=tuple(_frame(inputs, "u")))
     checks.whole_number("the number of states", len(variables.states), 1, MAX_STATES)
     require_distinct(variables.names)
     return variables

@@ -1,0 +1,42 @@
+"""The systems that a search starts from."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from gp.dynamics import tuning
+from gp.dynamics.proposals import match_rates
+from gp.dynamics.shooting import MultipleShooting
+from gp.dynamics.system import System
+from gp.dynamics.terms import zero
+from gp.engine.genome import Floats, Genes
+from gp.formulas.dataset import Dataset
+from gp.formulas.expression.genome import Formulas
+
+
+def simplest_system(spaces: Sequence[Formulas], points: Floats, level: float) -> System:
+    """Whatever is unknown is this constant, or else the simplest formula that has its units."""
+    table = Dataset(points, points[0], np.ones(points.shape[1]))
+    return System(spaces, [_simplest(each, table, level) for each in spaces])
+
+
+def with_matched_rates(system: System, shooting: MultipleShooting) -> Iterator[System]:
+    """With its numbers fitted to smoothed rates, since from poor ones it may not even integrate."""
+    still = System(system.spaces, list(map(zero, system.spaces)))
+    for ceiling in tuning.CEILINGS:
+        path = shooting.fit(still, shooting.first_path(ceiling)).path
+        if tables := shooting.derivatives(still, path):
+            rows = [
+                space.padded([row]) for space, row in zip(system.spaces, system.rows, strict=True)
+            ]
+            for space, genes, table in zip(system.spaces, rows, tables, strict=True):
+                match_rates(genes, space, table)
+            yield System(system.spaces, [genes[0] for genes in rows])
+
+
+def _simplest(space: Formulas, table: Dataset, level: float) -> Genes:
+    if not space.structure.unknowns:
+        return space.placeholder()[0]
+    starts = [each.starts(space, table) for each in space.options.constraints]
+    genes = np.concatenate([space.simplest(level)[::-1], *starts])
+    return genes[space.admits(genes).argmax()]
