@@ -59,15 +59,19 @@ class Prices:
         return self._known[key]
 
 
-def close_fit_factor(path: Path, times: int) -> float:
-    """By how much the likelihood overstates the evidence.
+def closeness(path: Path) -> float:
+    """From 0 for a fit to measurements, to 1 for one whose residuals are very small.
 
-    Very small residuals are mostly the smooth error of whatever solver made the data, which some
-    further term always fits a little.
+    Those are mostly the smooth error of whatever solver made the data, which some further term
+    always fits a little.
     """
     logs = np.log([tuning.VERY_CLOSE_FIT, tuning.CLOSE_FIT])
-    closeness = np.interp(np.log(path.noise_levels + 1e-300), logs, [1, 0]).mean()
-    return float(1 + closeness * min(times, tuning.SAMPLED_TIMES) / tuning.TIMES_PER_PRICE)
+    return float(np.interp(np.log(path.noise_levels + 1e-300), logs, [1, 0]).mean())
+
+
+def close_fit_factor(path: Path, times: int) -> float:
+    """By how much the likelihood then overstates the evidence."""
+    return 1 + closeness(path) * min(times, tuning.SAMPLED_TIMES) / tuning.TIMES_PER_PRICE
 
 
 def _degree(term: Genes, space: Formulas) -> float:

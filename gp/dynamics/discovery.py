@@ -36,7 +36,7 @@ def discovered(
     for each in search.ranking.leaders()[: tuning.POLISHED]:
         search.ranking.offer(each.fit.system, each.fit.path, final=True)
     fit, shooting = finishing.fitted_to_all(search.ranking.best, search.shooting, data)
-    fit = finishing.snapped(fit, shooting)
+    fit = finishing.snapped(finishing.without_negligible_terms(fit, shooting), shooting)
     dynamics = Dynamics(
         variables,
         _in_one_set(finishing.formulas_of(fit, shooting)),

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gp.dynamics import tuning
+from gp.dynamics.description_length import close_fit_factor, closeness
 from gp.dynamics.selection import Candidate
 from gp.dynamics.shooting import Fit, MultipleShooting
 from gp.dynamics.system import System
@@ -32,31 +33,52 @@ def fitted_to_all(
         best = Candidate(loose, loose, math.inf)
         if loose.nats == math.inf:
             return loose, shooting
-    strict = best.reported
-    if strict is loose:
-        strict = loose._replace(path=loose.path.revived().without_process_noise())
-    strict = shooting.fit(strict.system, strict.path, final=True)
+    if (strict := best.reported) is loose:
+        start = loose.path.revived().without_process_noise()
+        strict = shooting.fit(loose.system, start, final=True)
     if strict.nats < loose.nats + tuning.PROCESS_NOISE_PRICE:
         return strict, shooting
     refined = shooting.fit(loose.system, loose.path, final=True)
     return refined if refined.nats < math.inf else loose, shooting
 
 
+def without_negligible_terms(fit: Fit, shooting: MultipleShooting) -> Fit:
+    system, table = fit.system, _points_on(fit, shooting.data)
+    trees = system.trees.copy()
+    for index, node in np.argwhere(system.slots >= 0).tolist():
+        space, row = system.spaces[index], system.rows[index]
+        draft, rates = row.copy(), space.values(row, table)
+        draft["value"][node] = 0.0
+        change = np.abs(space.values(draft, table) - rates).max()
+        if not system.name(index, node) and change < tuning.NEGLIGIBLE * np.abs(rates).max():
+            trees["value"][index, node] = 0.0
+    if not closeness(fit.path) or (trees == system.trees).all():
+        return fit
+    shorter = _simplified(System(system.spaces, trees))
+    tried = shooting.fit(shorter, fit.path, final=True)
+    return tried if tried.nats < fit.nats + closeness(fit.path) * shooting.data.count else fit
+
+
 def snapped(fit: Fit, shooting: MultipleShooting) -> Fit:
     """Fix constants at simple numbers where that shortens the description. Factors of 1 go."""
     fit = _with_simple_numbers(fit, shooting)
-    spaces, rows = fit.system.spaces, []
-    for space, row in zip(spaces, fit.system.rows, strict=True):
+    return _with_simple_numbers(fit._replace(system=_simplified(fit.system)), shooting)
+
+
+def _simplified(system: System) -> System:
+    rows = []
+    for space, row in zip(system.spaces, system.rows, strict=True):
         [short] = space.simplified(space.freed(space.padded([row])))
         is_sound = short["op"].max() <= space.ops.fixed and space.admits(short[None])[0]
         rows.append(with_plain_signs(short, space) if is_sound and len(row) > 1 else row)
-    return _with_simple_numbers(fit._replace(system=System(spaces, rows)), shooting)
+    return System(system.spaces, rows)
 
 
 def _with_simple_numbers(fit: Fit, shooting: MultipleShooting) -> Fit:
     """All at once, or if that harms the fit, only the surer half, and so on."""
     system, offers = fit.system, []
-    errors, charged = _covariance(fit, shooting).errors, math.log(len(shooting.data)) / 2
+    doubt = close_fit_factor(fit.path, len(shooting.data))
+    errors, charged = doubt * _covariance(fit, shooting).errors, math.log(len(shooting.data)) / 2
     for index, node in np.argwhere(system.slots >= 0).tolist():
         value, error = system.values[slot := system.slots[index, node]], errors[slot]
         if not system.name(index, node) and 0 < error < tuning.SNAPPING_PRECISION * abs(value):
@@ -70,7 +92,7 @@ def _with_simple_numbers(fit: Fit, shooting: MultipleShooting) -> Fit:
         for _, _, index, node, simple in offers:
             trees[index, node] = system.spaces[index].ops.fixed, 1, simple
         tried = shooting.fit(System(system.spaces, trees), fit.path, final=True)
-        if tried.nats < fit.nats + sum(each[1] for each in offers):
+        if tried.nats < fit.nats + doubt**2 * sum(each[1] for each in offers):
             return _with_simple_numbers(tried, shooting)  # the others are surer for it
         offers = offers[: len(offers) // 2]
     return fit
@@ -79,31 +101,32 @@ def _with_simple_numbers(fit: Fit, shooting: MultipleShooting) -> Fit:
 def formulas_of(fit: Fit, shooting: MultipleShooting) -> list[Formula]:
     """A snap may be wrong, so snapped constants have the errors that they would have if free."""
     system, data, formulas = fit.system, shooting.data, []
-    free = System(
-        system.spaces, [s.freed(r) for s, r in zip(system.spaces, system.rows, strict=True)]
-    )
+    equations = list(zip(system.spaces, system.rows, strict=True))
+    free = System(system.spaces, [space.freed(row) for space, row in equations])
     loadings, errors = _covariance(fit._replace(system=free), shooting)
-    rows = np.linspace(0, len(data) - 1, min(len(data), tuning.SAMPLED_TIMES)).astype(int)
-    columns = data.points(fit.path.states)[:, rows].copy()
+    points = _points_on(fit, data)
     losses = np.nanmean((data.observed - fit.path.states) ** 2, axis=0).tolist()
-    for index, (space, row) in enumerate(zip(system.spaces, system.rows, strict=True)):
+    for index, (space, row) in enumerate(equations):
         constants = {}
         for node in np.flatnonzero(is_number(row["op"], space.ops)).tolist():
             slot, is_snapped = free.slots[index, node], bool(row["op"][node] == space.ops.fixed)
             error, sources = (errors[slot], loadings[slot].tolist()) if slot >= 0 else (0.0, ())
-            constants[node] = Constant(
-                float(row["value"][node]), float(error), is_snapped, tuple(sources)
-            )
-        table = Dataset(columns, np.zeros(len(rows)), np.ones(len(rows)))
-        rates = space.values(row, table)
+            value = float(row["value"][node])
+            constants[node] = Constant(value, float(error), is_snapped, tuple(sources))
+        rates = space.values(row, points)
         # Digits are kept until rounding would show beside the noise.
-        table = replace(table, target=rates + fit.path.noise_levels[index] * np.std(rates))
+        table = replace(points, target=rates + fit.path.noise_levels[index] * np.std(rates))
         noise = Noise(losses[index], 0.0, 0.0, len(errors), data.count - len(errors))
-        program = space.program(row)
-        formulas.append(
-            published(row, program, Errors(constants, noise), losses[index], space, table)
-        )
+        job = row, space.program(row), Errors(constants, noise), losses[index], space, table
+        formulas.append(published(*job))
     return formulas
+
+
+def _points_on(fit: Fit, data: Trajectories) -> Dataset:
+    """Some of the path's, to try formulas on."""
+    rows = np.linspace(0, len(data) - 1, min(len(data), tuning.SAMPLED_TIMES)).astype(int)
+    columns = data.points(fit.path.states)[:, rows].copy()
+    return Dataset(columns, np.zeros(len(rows)), np.ones(len(rows)))
 
 
 def _covariance(fit: Fit, shooting: MultipleShooting) -> Covariance:

@@ -35,7 +35,7 @@ class Ranking:
 
     @property
     def cutoff(self) -> float:
-        """The description length with process noise, unpriced, that a promising system is below."""
+        """A system is promising if its price and its fit with process noise come to less."""
         fit, reported, nats = self.best
         return nats + tuning.REACH + (fit.nats - reported.nats if fit.nats > reported.nats else 0.0)
 

@@ -39,9 +39,8 @@ class Path(NamedTuple):
 
     def revived(self, share: float = tuning.REVIVED_SHARE) -> "Path":
         """With some of each kind of noise, as a start for another system."""
-        by_shape = np.maximum(
-            self.variances.sum(axis=0), tuning.REVIVED_SHAPE * self.noise_levels**2
-        )
+        least = tuning.REVIVED_SHAPE * self.noise_levels**2
+        by_shape = np.maximum(self.variances.sum(axis=0), least)
         variances = np.maximum(self.variances, share * by_shape)
         variances[0] = np.minimum(variances[0], self.ceiling**2)
         return self._replace(variances=variances)
@@ -196,9 +195,8 @@ class _VarianceUpdate:
     def extrapolated(self, logs: Floats) -> Floats:
         remaining = np.maximum(1 - np.nan_to_num(logs / self._last), 1 / tuning.PACE_GROWTH)
         self._last, self._pace = logs, np.clip(self._pace / remaining, 1.0, tuning.MAX_PACE)
-        return np.maximum(
-            np.where(logs < 0, self._pace, 1.0) * logs, -math.log(tuning.VARIANCE_STEP)
-        )
+        steps = np.where(logs < 0, self._pace, 1.0) * logs
+        return np.maximum(steps, -math.log(tuning.VARIANCE_STEP))
 
 
 def _parameter_step(whitened: Floats, system: System, values: Floats, damping: float) -> Floats:

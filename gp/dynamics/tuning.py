@@ -77,6 +77,7 @@ EXACT = 3 * LEAST_MEASUREMENT_NOISE
 # Finishing.
 FINISHING_SHARE = 0.05  # of max_time, kept back
 POLISHED = 6  # leaders that are fitted thoroughly before one is chosen
+NEGLIGIBLE = 1e-3  # of a rate; in a very close fit, a smaller term must cut the residuals by e
 SNAPPING_PRECISION = 0.01  # a constant that is known less well is not snapped
 SNAPPING_NATS = 6.0  # that a snap may save beyond the price of a constant
 

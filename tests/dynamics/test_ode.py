@@ -15,6 +15,9 @@ from sklearn.base import clone
 
 import gp
 from gp.cli import main
+from gp.dynamics.description_length import Prices
+from gp.dynamics.trajectories import Trajectories, Trajectory
+from gp.formulas.expression.genome import Formulas
 from gp.storage.files import checksum
 
 TIMES = np.linspace(0, 10, 80)
@@ -82,6 +85,23 @@ def test_it_finds_lorenzs_system_in_a_long_noisy_series():
     assert_finds(ode, "10*x1 - 10*x0", "28*x0 - x1 - x0*x2", "x0*x1 - 8*x2/3", tolerance=0.01)
     assert not ode.dynamics_.has_process_noise
     assert ode.score(X, 0.025, horizon=0.2) > 0.99
+
+
+def test_a_solvers_own_error_earns_no_terms():
+    X = solve_ivp(predation, (0, 10), [2, 1], t_eval=TIMES, rtol=1e-5).y.T
+    assert_finds(fitted(pd.DataFrame(X, columns=["prey", "fox"])), *PREDATION, tolerance=1e-3)
+
+
+def test_a_small_term_that_is_real_stays():
+    assert_finds(fitted(solved(lambda _, x: 1e-4 - x, [1.0])), "1e-4 - x0", tolerance=1e-3)
+
+
+def test_a_monomials_price_grows_with_its_degree():
+    space = Formulas(gp.Trees(gp.PrimitiveSet(["x", "y"], ["+", "*", "square"], constants=(0, 1))))
+    part = Trajectory(TIMES, np.ones((80, 2)), np.ones((80, 0)))
+    prices, terms = Prices([space], Trajectories([part], ())), ["2*x", "2*x*y", "2*x*y**2"]
+    nats = [prices.of_term(0, row[: row[0]["span"]]) for row in space.pack(terms)]
+    assert nats[0] < nats[1] < nats[2]
 
 
 def test_it_finds_a_term_that_no_library_has():
