@@ -15,7 +15,7 @@ import pandas as pd
 
 import gp
 from benchmarks.survey.case import Case, Peer, Work
-from benchmarks.survey.estimators import regressor
+from benchmarks.survey.estimators import oscillations, regressor
 from benchmarks.survey.inputs import formula, frame
 from gp.cli import main
 
@@ -53,6 +53,11 @@ def _fit(rows: int) -> Work:
     return _process("fit", _table(rows), "--target", "y", "--generations", 5, *outputs)
 
 
+def _fit_dynamics(times: int) -> Work:
+    oscillations(times).to_csv("series.csv", index=False)
+    return _process("fit", "series.csv", "--dynamics", "t", "--generations", 5, "--seed", 0)
+
+
 def _export(nodes: int) -> Work:
     x, rates = np.linspace(0, 6, 500)[:, None], np.arange(max(1, nodes // 5)) + 1.5
     written = " + ".join(f"sin({rate}*x0)" for rate in rates)
@@ -87,6 +92,7 @@ CASES = [
     _format("columns.parquet", 30_000, pd.read_parquet, pd.DataFrame.to_parquet),
     _format("workbook.xlsx", 2000, pd.read_excel, pd.DataFrame.to_excel),
     _command("fit", "rows", 1000, _fit),
+    _command("fit, dynamics", "times", 300, _fit_dynamics, least=10),
     _command("predict", "rows", 10_000, lambda n: _predict(_process, _table(n))),
     _command(
         "run",

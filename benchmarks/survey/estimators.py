@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.integrate import odeint
 from scipy.optimize import curve_fit
 from sklearn.ensemble import RandomForestRegressor
 
@@ -88,6 +89,27 @@ def _applied(fit: Callable[[], Work], method: str) -> Job:
     return lambda rows: partial(getattr(fitted(), method), table(rows)[0])
 
 
+def _oscillator(state: np.ndarray, _: float) -> list[float]:
+    x, v = state
+    return [v, 0.7 * v * (1 - x * x) - 1.3 * x]
+
+
+@cache
+def oscillations(count: int) -> pd.DataFrame:
+    t = 0.1 * np.arange(count)
+    noise = np.random.default_rng(0).normal(0, 0.02, (count, 2))
+    return pd.DataFrame(odeint(_oscillator, [1, 0], t) + noise, columns=["x", "v"]).assign(t=t)
+
+
+def _dynamics(count: int, **settings: Any) -> Work:
+    return partial(gp.SymbolicODE(**_SEARCH | settings).fit, oscillations(count), "t")
+
+
+@cache
+def _ode() -> Any:
+    return _dynamics(300)()
+
+
 def _numpy_export(rows: int) -> Work:
     namespace: dict[str, Any] = {}
     exec(regressor().python(), namespace)
@@ -161,6 +183,26 @@ CASES = [
         "rows",
         100_000,
         _applied(lambda: _classification(_classifier(), count=3), "predict_proba"),
+    ),
+    _case("SymbolicODE", "times", 300, _dynamics, least=10),
+    _case(
+        "SymbolicODE, template",
+        "times",
+        300,
+        partial(
+            _dynamics,
+            template={"x": "v", "v": "a*v*(1 - x**2) - b*x"},
+            parameters={"a": 1, "b": 1},
+        ),
+        least=10,
+    ),
+    _case(
+        "simulate",
+        "times",
+        3000,
+        lambda n: partial(_ode().simulate, [1, 0], 0.1 * np.arange(n)),
+        Peer("SciPy", lambda n: partial(odeint, _oscillator, [1, 0], 0.1 * np.arange(n))),
+        least=2,
     ),
     _case("transform", "rows", 100_000, _applied(_features, "transform")),
     _case("front_", "nodes", 20, _exported(lambda model: model.front_), least=5),
