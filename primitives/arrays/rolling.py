@@ -1,6 +1,7 @@
 """The rolling operators, defined in NumPy. An export has this source; `sliding.py` is what runs.
 
-Days lie along the first axis. A window ends with the day itself, so none looks ahead.
+Days lie along the first axis. A window ends with the day itself, so none looks ahead. Sums are
+taken in the kernels' order, so that both give the same bits.
 """
 
 from collections.abc import Callable
@@ -11,14 +12,36 @@ import numpy as np
 def trailing(x: np.ndarray, days: int) -> np.ndarray:
     """Each day's window, along a new last axis. Infinity and the days before the first are NaN."""
     before = np.full((days - 1, *x.shape[1:]), np.nan)
-    padded = np.concatenate([before, np.where(np.isfinite(x), x, np.nan)])
+    padded = np.concatenate([before, np.where(np.isfinite(x), x + 0.0, np.nan)])  # no -0.0
     return np.lib.stride_tricks.sliding_window_view(padded, days, axis=0)
 
 
-def deviations(x: np.ndarray, days: int) -> np.ndarray:
-    """Each window less its mean, which leaves exact zeros if it is constant."""
-    shifted = trailing(x, days) - x[..., None]
-    return shifted - shifted.mean(axis=-1, keepdims=True)
+def about_pivots(x: np.ndarray, days: int) -> np.ndarray:
+    """One day in every `days` is a pivot. For each, the days of all the windows that hold it."""
+    rows = np.arange(0, len(x), days)[:, None] + np.arange(2 * days - 1)
+    return x.take(rows, axis=0, mode="clip")
+
+
+def window_sums(terms: np.ndarray, days: int, length: int) -> np.ndarray:
+    """Of terms laid out by `about_pivots`: a total back from the pivot, plus one ahead of it."""
+    sums = terms[:, days - 1 :: -1].cumsum(axis=1)[:, ::-1]
+    sums[:, 1:] += terms[:, days:].cumsum(axis=1)
+    return delay(np.concatenate(sums)[:length], days - 1)
+
+
+def split_sums(x: np.ndarray, days: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sums of the numbers' high and low bits, which are too short to need rounding."""
+    terms = about_pivots(x, days)
+    high = (terms.view(np.int64) >> 26 << 26).view(float)
+    return window_sums(high, days, len(x)), window_sums(terms - high, days, len(x))
+
+
+def comoment(x: np.ndarray, y: np.ndarray, days: int) -> np.ndarray:
+    """Each window's sum of products of deviations from the mean. It is 0 if either is constant."""
+    a, b = about_pivots(x, days), about_pivots(y, days)
+    a, b = a - a[:, [days - 1]], b - b[:, [days - 1]]
+    totals = window_sums(a, days, len(x)) * window_sums(b, days, len(x))
+    return window_sums(a * b, days, len(x)) - totals * (1 / days)
 
 
 def delay(x: np.ndarray, days: int) -> np.ndarray:
@@ -31,11 +54,13 @@ def delta(x: np.ndarray, days: int) -> np.ndarray:
 
 
 def rolling_sum(x: np.ndarray, days: int) -> np.ndarray:
-    return trailing(x, days).sum(axis=-1)
+    high, low = split_sums(x, days)
+    return high + low
 
 
 def rolling_mean(x: np.ndarray, days: int) -> np.ndarray:
-    return trailing(x, days).mean(axis=-1)
+    high, low = split_sums(x, days)
+    return high / days + low / days
 
 
 def rolling_min(x: np.ndarray, days: int) -> np.ndarray:
@@ -47,7 +72,7 @@ def rolling_max(x: np.ndarray, days: int) -> np.ndarray:
 
 
 def rolling_std(x: np.ndarray, days: int) -> np.ndarray:
-    return np.sqrt((deviations(x, days) ** 2).sum(axis=-1) / (days - 1))
+    return np.sqrt(comoment(x, x, days) / (days - 1))
 
 
 def rolling_rank(x: np.ndarray, days: int) -> np.ndarray:
@@ -56,8 +81,7 @@ def rolling_rank(x: np.ndarray, days: int) -> np.ndarray:
 
 
 def rolling_corr(x: np.ndarray, y: np.ndarray, days: int) -> np.ndarray:
-    a, b = deviations(x, days), deviations(y, days)
-    return np.vecdot(a, b) / (np.sqrt(np.vecdot(a, a)) * np.sqrt(np.vecdot(b, b)))
+    return comoment(x, y, days) / (np.sqrt(comoment(x, x, days)) * np.sqrt(comoment(y, y, days)))
 
 
 ROLLING: dict[str, Callable[..., np.ndarray]] = {

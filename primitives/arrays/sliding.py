@@ -16,39 +16,65 @@ from primitives.compiler.jit import inner, kernel
 
 Table = NDArray[np.float64]
 
-_SUM, _MEAN, _MIN, _MAX = range(4)
+_LOW_BITS = 26  # half of a float's
 
 
 @inner
-def _joined(a: float, b: float, statistic: int) -> float:
-    if statistic <= _MEAN:
-        return a + b
-    return a if (a != a) | (a < b if statistic == _MIN else a > b) else b
+def _extreme(a: float, b: float, is_max: bool) -> float:
+    return a if (a != a) | (a > b if is_max else a < b) else b
 
 
 @inner
 def _finite(value: float) -> float:
-    return value if abs(value) < np.inf else np.nan
+    """Without -0.0, which would tie with 0.0."""
+    return value + 0.0 if abs(value) < np.inf else np.nan
 
 
 @kernel
-def _reduce(statistic: int, x: Table, days: int, out: Table) -> None:
-    series, divisor = range(x.shape[1]), days if statistic == _MEAN else 1
-    back, ahead = np.empty((days, x.shape[1])), np.empty(x.shape[1])
+def _extremes(is_max: bool, x: Table, days: int, out: Table) -> None:
+    series, back, ahead = range(x.shape[1]), np.empty((days, x.shape[1])), np.empty(x.shape[1])
     for pivot in range(days - 1, len(x), days):
         for s in series:
-            back[0, s] = _finite(x[pivot, s])
-            ahead[s] = 0.0 if statistic <= _MEAN else back[0, s]
+            ahead[s] = back[0, s] = _finite(x[pivot, s])
         for k in range(1, days):
             before, after, row = back[k - 1], back[k], x[pivot - k]
             for s in series:
-                after[s] = _joined(before[s], _finite(row[s]), statistic)
+                after[s] = _extreme(before[s], _finite(row[s]), is_max)
         for k in range(min(days, len(x) - pivot)):
             before, row, result = back[days - 1 - k], x[pivot + k], out[pivot + k]
-            for s in range(len(row) if k else 0):
-                ahead[s] = _joined(ahead[s], _finite(row[s]), statistic)
             for s in series:
-                result[s] = _joined(before[s], ahead[s], statistic) / divisor
+                ahead[s] = _extreme(ahead[s], _finite(row[s]), is_max)
+                result[s] = _extreme(before[s], ahead[s], is_max)
+
+
+@inner
+def _add_split(x: Table, day: int, before: Table, after: Table) -> None:
+    """Sums of the high bits and of the low bits, which are NaN for infinity."""
+    for s in range(x.shape[1]):
+        value = np.float64(x[day, s])
+        high = np.int64(value.view(np.int64) >> _LOW_BITS << _LOW_BITS).view(np.float64)
+        after[0, s], after[1, s] = before[0, s] + high, before[1, s] + (value - high)
+
+
+@kernel
+def _sums(averages: bool, x: Table, days: int, out: Table) -> None:
+    """Half-length numbers add up exactly, unless their sizes differ by about 2**26 / days.
+
+    So neither their order nor the pivot matters, and a constant window's mean is its value.
+    """
+    back, ahead = np.zeros((days + 1, 2, x.shape[1])), np.zeros((2, 2, x.shape[1]))
+    for pivot in range(days - 1, len(x), days):
+        for k in range(days):
+            _add_split(x, pivot - k, back[k], back[k + 1])
+        b = back[0]
+        for k in range(min(days, len(x) - pivot)):
+            a, result = back[days - k], out[pivot + k]
+            if k:
+                _add_split(x, pivot + k, b, ahead[k % 2])
+                b = ahead[k % 2]
+            for s in range(len(result)):
+                high, low = a[0, s] + b[0, s], a[1, s] + b[1, s]
+                result[s] = high / days + low / days if averages else high + low
 
 
 @inner
@@ -114,10 +140,10 @@ def _delta(x: Table, days: int, out: Table) -> None:
 KERNELS: dict[str, Callable[..., None]] = {
     "delay": _delay,
     "delta": _delta,
-    "rolling_sum": partial(_reduce, _SUM),
-    "rolling_mean": partial(_reduce, _MEAN),
-    "rolling_min": partial(_reduce, _MIN),
-    "rolling_max": partial(_reduce, _MAX),
+    "rolling_sum": partial(_sums, False),
+    "rolling_mean": partial(_sums, True),
+    "rolling_min": partial(_extremes, False),
+    "rolling_max": partial(_extremes, True),
     "rolling_std": lambda x, days, out: _moments(False, x, x, days, out),
     "rolling_corr": partial(_moments, True),
     "rolling_rank": _rank,
