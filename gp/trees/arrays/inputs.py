@@ -9,6 +9,7 @@ import numpy as np
 
 from gp.engine.genome import Floats
 from gp.engine.utils.frames import masked_as_nan
+from gp.trees.arrays.dates import check_dates
 from gp.trees.vocabulary import Vocabulary
 
 
@@ -77,11 +78,8 @@ def _check_labels(frames: Mapping[str, Any]) -> None:
     """Values are matched by position, so pandas' labels must agree, and time must run forwards."""
     first: dict[int, tuple[str, Any]] = {}
     for name, frame in frames.items():
+        check_dates(name, frame)
         for axis, labels in enumerate(frame.axes):
-            is_time = labels.inferred_type in ("datetime64", "datetime", "date", "period")
-            if is_time and (axis or not labels.is_monotonic_increasing):
-                remedy = ".T" if axis else ".sort_index()"
-                raise ValueError(f"{name!r} must have its days as rows, oldest first: use {remedy}")
             if axis and len(labels) == 1:
                 continue
             other, wanted = first.setdefault(axis, (name, labels))

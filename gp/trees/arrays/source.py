@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gp.trees.arrays.dates import check_dates
 from gp.trees.symbols import Kind, Symbol, is_number
 from gp.trees.text.notation import Expression, Writer, delimited
 from gp.trees.text.numpy_source import NumPySource
@@ -16,10 +17,11 @@ if TYPE_CHECKING:
     from gp.trees.program import Program
 
 _DEFINED = {name: each for name, each in vars(rolling).items() if inspect.isfunction(each)}
+_BUILT_INS_USED = ("min", "tuple", "object", "enumerate", "getattr")
 
 
 class ArraySource(NumPySource):
-    reserved = (*NumPySource.reserved, "min", *_DEFINED)
+    reserved = (*NumPySource.reserved, *_BUILT_INS_USED, "check_dates", *_DEFINED)
 
     def check(self, vocabulary: Vocabulary) -> None:
         """Functions of any type are written as calls, and leaves are checked as they are met."""
@@ -33,7 +35,7 @@ class ArraySource(NumPySource):
 
     def call(self, symbol: Symbol) -> Writer:
         if symbol.rolling:
-            self._define(symbol.meaning)
+            self.define(symbol.meaning)
             return delimited(f"{symbol.rolling}(", ", ", ")")
         if symbol.lifted or {*symbol.takes, symbol.gives} <= {float, int, bool}:
             return super().call(symbol)
@@ -42,10 +44,10 @@ class ArraySource(NumPySource):
             return delimited(f"np.asarray({name}(", ", ", "), float)")
         return delimited(f"{name}(", ", ", ")")
 
-    def _define(self, function: Callable[..., Any]) -> None:
+    def define(self, function: Callable[..., Any]) -> None:
         for name in function.__code__.co_names:
             if name in _DEFINED:
-                self._define(_DEFINED[name])
+                self.define(_DEFINED[name])
         if (source := inspect.getsource(function).rstrip()) not in self._definitions:
             self._definitions.append(source)
 
@@ -58,6 +60,8 @@ def python_source(program: "Program") -> str:
     named = list(zip(writer.inputs, kinds, strict=True))
     setup = [f"{name} = np.float64({name})" for name, kind in named if kind is float]
     arrays = [name for name, kind in named if kind is np.ndarray]
+    writer.define(check_dates)
+    setup += [f"check_dates({name!r}, {name})" for name in arrays]
     setup += [f"{name} = np.asarray({name}, float)" for name in arrays]
     if len(arrays) > 1:
         transposed = f"np.broadcast_arrays({', '.join(f'{name}.T' for name in arrays)})"
