@@ -26,8 +26,13 @@ from primitives.generic.runtime.numbers import exact
 from primitives.generic.runtime.operations import operation
 from primitives.generic.runtime.sequences import count, find, head, singleton, tail
 
-_UPPER, _LOWER, _ALPHA, _DIGIT, _SPACE, _CAPITAL, _SMALL, _PROPERTIES = map(int64, range(8))
-_ZERO, _MINUS, _PLUS, _UNDERSCORE, _BLANK, _TILDE = map(ord, "0-+_ ~")
+_UPPER, _LOWER, _CASING, _NUMERAL = map(int64, range(4))
+_ALPHA, _DIGIT, _SPACE, _CAPITAL, _SMALL, _PROPERTIES = map(int64, range(4, 10))
+_ZERO, _MINUS, _PLUS, _UNDERSCORE, _SIGMA, _FINAL_SIGMA = map(ord, "0-+_Σς")
+_UNCASED, _IGNORABLE, _CASED = range(3)  # Unicode's terms, in its rule for a final sigma
+_BLANK, _OTHER = 10, 11  # to `int`, a character that is no digit
+_CASE_BITS = 17  # enough for any letter that has a case
+_SAFE_DIGITS = sys.int_info.str_digits_check_threshold  # `int` may be set to refuse more
 _LAST_CHARACTER = sys.maxunicode
 
 
@@ -35,10 +40,16 @@ _LAST_CHARACTER = sys.maxunicode
 def character_table(size: int) -> NDArray[np.float64]:
     """What Python says of each of the first code points, and a last row for all the others."""
 
+    def packed(c: str, changed: str) -> int:
+        """Up to three characters, as ß becomes SS, or 0 if there is no change."""
+        return changed != c and sum(ord(to) << _CASE_BITS * at for at, to in enumerate(changed))
+
     def properties(c: str) -> tuple[float, ...]:
-        # Some change their length with their case, and a sigma's depends on its neighbours.
-        cases = [ord(to) if len(to) == 1 and c != "Σ" else UNKNOWN for to in (c.upper(), c.lower())]
-        return *cases, c.isalpha(), c.isdigit(), c.isspace(), c.isupper(), not f"A{c}".isupper()
+        casing = (f"{c}Σ".lower()[-1] == "ς") + (f"A{c}Σ".lower()[-1] == "ς")
+        is_blank = c.isspace() and not "\x1c" <= c <= "\x1f"
+        numeral = int(c) if c.isdecimal() else _BLANK if is_blank else _OTHER
+        tests = c.isalpha(), c.isdigit(), c.isspace(), c.isupper(), not f"A{c}".isupper()
+        return packed(c, c.upper()), packed(c, c.lower()), casing, numeral, *tests
 
     rows = [properties(chr(code)) for code in range(min(size, _LAST_CHARACTER + 1))]
     return np.array([*rows, (UNKNOWN,) * _PROPERTIES])
@@ -60,13 +71,35 @@ def _tally(m: Machine, a: float, column: int) -> float:
 
 
 @inner
+def _meets_cased(m: Machine, a: float, at: int, step: int) -> bool:
+    """Whether the next character in this direction has a case, apart from accents and the like."""
+    for index in range(at + step, length(a) if step > 0 else -1, step):
+        casing = _property(m, cells(m, a)[index], _CASING)
+        if casing != _IGNORABLE:
+            return casing == _CASED
+    return False
+
+
+@inner
 def _translated(m: Machine, a: float, column: int) -> float:
-    result = allocate(m, length(a))
-    if failed(result + _tally(m, a, column)):
+    if failed(_tally(m, a, column)):
         return UNKNOWN
-    to, given = cells(m, result), cells(m, a)
+    given, size = cells(m, a), length(a)
     for index in range(length(a)):
-        to[index] = _property(m, given[index], column)
+        packed = int64(_property(m, given[index], column))
+        size += (packed >> _CASE_BITS > 0) + (packed >> 2 * _CASE_BITS > 0)
+    result = allocate(m, size)
+    if failed(result):
+        return result
+    to, at = cells(m, result), 0
+    for index in range(length(a)):
+        packed = int64(_property(m, given[index], column))
+        if not packed:
+            to[at], at = given[index], at + 1
+        elif given[index] == _SIGMA and _meets_cased(m, a, index, int64(-1)):
+            packed = packed if _meets_cased(m, a, index, int64(1)) else _FINAL_SIGMA
+        while packed:
+            to[at], at, packed = packed % 2**_CASE_BITS, at + 1, packed >> _CASE_BITS
     return result
 
 
@@ -102,16 +135,20 @@ def is_upper(m: Machine, a: float) -> float:
     return capitals if failed(capitals) else capitals > 0 and _tally(m, a, _SMALL) == 0
 
 
-@operation("a.strip()", (str, str))
-def strip(m: Machine, a: float) -> float:
-    if failed(_tally(m, a, _SPACE)):
-        return UNKNOWN
+@inner
+def _stripped(m: Machine, a: float, column: int, value: int) -> float:
+    """Without the characters at its ends whose property has this value."""
     given, start, stop = cells(m, a), int64(0), length(a)
-    while start < stop and _property(m, given[start], _SPACE):
+    while start < stop and _property(m, given[start], column) == value:
         start += 1
-    while start < stop and _property(m, given[stop - 1], _SPACE):
+    while start < stop and _property(m, given[stop - 1], column) == value:
         stop -= 1
     return part(a, start, stop - start)
+
+
+@operation("a.strip()", (str, str))
+def strip(m: Machine, a: float) -> float:
+    return UNKNOWN if failed(_tally(m, a, _SPACE)) else _stripped(m, a, _SPACE, int64(1))
 
 
 @operation("a.startswith(b)", (str, str, bool))
@@ -211,15 +248,20 @@ def to_text(m: Machine, a: float) -> float:
 
 @operation("int(a)", (str, int))
 def to_int(m: Machine, a: float) -> float:
-    given, result = cells(m, a), 0.0
-    signed = length(a) > 1 and given[0] == _MINUS
-    for index in range(int64(signed), length(a)):
-        code = given[index]
-        if not 0 <= code - _ZERO < 10:
-            # Python also takes blanks, a plus, underscores and the digits of other scripts.
-            is_wrong = _BLANK < code <= _TILDE and code != _PLUS and code != _UNDERSCORE
-            return RAISES if is_wrong else UNKNOWN
-        if index > 20:
-            return UNKNOWN
-        result = 10 * result + (code - _ZERO)
-    return exact(m, -result if signed else result) if length(a) else RAISES
+    """Blanks, a sign, digits of any script with single underscores between them, and blanks."""
+    if failed(_tally(m, a, _NUMERAL)):
+        return UNKNOWN
+    a = _stripped(m, a, _NUMERAL, int64(_BLANK))
+    given, result, after_digit = cells(m, a), 0.0, False
+    for index in range(length(a)):
+        code, digit = given[index], _property(m, given[index], _NUMERAL)
+        if digit < _BLANK:
+            result = 10 * result + digit
+        elif not (after_digit if code == _UNDERSCORE else index == 0 and code in (_PLUS, _MINUS)):
+            return RAISES
+        after_digit = digit < _BLANK
+    if not after_digit:
+        return RAISES
+    if length(a) > _SAFE_DIGITS:
+        return UNKNOWN
+    return exact(m, -result if given[0] == _MINUS else result)
