@@ -1,5 +1,6 @@
 """The types of a generic set, and the instances of a signature that has type variables."""
 
+import reprlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -88,6 +89,22 @@ def has_type(value: Any, code: int) -> bool:
         or (found, code) in ((INT, FLOAT), (INTS, FLOATS))
         or (is_empty and code == STRS)
     )
+
+
+def plain(value: Any) -> Any:
+    """NumPy's and pandas' values as Python's, a tuple as a list. Ints among floats are floats."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if not isinstance(value, list | tuple):
+        return value
+    items = list(value) if set(map(type, value)) <= {int, float, str} else list(map(plain, value))
+    return list(map(float, items)) if set(map(type, items)) == {int, float} else items
+
+
+def as_type(value: Any, code: int, name: str) -> Any:
+    """The value as exactly this type, since `+` and `*` mean other things for an array."""
+    if not has_type(converted := plain(value), code):
+        raise TypeError(f"{name} must be of type {NAMES[code]}, not {reprlib.repr(value)}")
+    return list(map(float, converted)) if code == FLOATS else TYPES[code](converted)
 
 
 def zero(code: int) -> Any:

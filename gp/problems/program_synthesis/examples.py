@@ -6,10 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from primitives.generic.primitive_set import is_storable
-from primitives.generic.types import FLOAT, FLOATS, INT, INTS, NAMES, TUPLE, TYPES, type_of
+from primitives.generic.types import FLOAT, FLOATS, INT, INTS, NAMES, TUPLE, as_type, plain, type_of
 
 _INPUT_NAMES = ("flag", "n", "x", "text", "numbers", "values", "words")  # by type
 _WIDER = {frozenset({INT, FLOAT}): FLOAT, frozenset({INTS, FLOATS}): FLOATS}
@@ -74,15 +72,6 @@ def agree(found: Any, wanted: Any, tolerance: float) -> bool:
     return bool(found == wanted)
 
 
-def plain(value: Any) -> Any:
-    """NumPy's values as Python's. A list of ints and floats is one of floats."""
-    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    if not isinstance(value, list):
-        return value
-    items = list(map(plain, value))
-    return list(map(float, items)) if set(map(type, items)) == {int, float} else items
-
-
 def _pair(position: int, example: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     is_pair = isinstance(example, tuple | list) and len(example) == 2
     if not (is_pair and isinstance(example[0], tuple) and example[0]):
@@ -99,7 +88,7 @@ def _pair(position: int, example: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]
 def _typed_column(place: str, given: Sequence[Any]) -> tuple[int, list[Any]]:
     """The type of one input or output, and its values. Ints among floats count as floats."""
     values = list(map(plain, given))
-    first = next((at for at, value in enumerate(values) if value != []), 0)
+    first = next((at for at, value in enumerate(values) if type(value) is not list or value), 0)
     code = type_of(values[first])
     for position, value in enumerate(values):
         where = f"examples[{position}] has {reprlib.repr(value)} as {place}"
@@ -112,9 +101,7 @@ def _typed_column(place: str, given: Sequence[Any]) -> tuple[int, list[Any]]:
                 raise TypeError(f"{where}, but examples[{first}] has a value of type {NAMES[code]}")
             code = wider
     assert code is not None
-    if code == FLOATS:
-        return code, [list(map(float, value)) for value in values]
-    return code, list(map(TYPES[code], values))
+    return code, [as_type(value, code, place) for value in values]
 
 
 def size_of(value: Any) -> int:

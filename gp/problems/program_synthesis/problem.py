@@ -8,9 +8,9 @@ from typing import Any
 from gp.engine import Problem, checks
 from gp.problems.domains import BoundView
 from gp.problems.program_synthesis.constants import constants_in
-from gp.problems.program_synthesis.examples import plain, read_examples
+from gp.problems.program_synthesis.examples import read_examples
 from gp.trees import GenericSet, Trees
-from primitives.generic.types import TYPES
+from primitives.generic.types import TYPES, plain
 
 
 def synthesis(

@@ -35,7 +35,7 @@ from primitives.compiler.loops import interrupts_deferred, raise_failure
 from primitives.generic.primitive_set import is_storable
 from primitives.generic.runtime.memory import MACHINE, MAX_LENGTH, UNKNOWN
 from primitives.generic.runtime.text import character_table
-from primitives.generic.types import NAMES, TUPLE, has_type, zero
+from primitives.generic.types import NAMES, TUPLE, has_type, plain, zero
 
 MAX_STEPS = 2**23
 """Of one run, on however many cases. Each may take a cell of the arena."""
@@ -62,10 +62,11 @@ class Cases:
         table = np.array([[encode(value, cells) for value in row] for row in whole]).T.copy()
         self._inputs, self.extras = np.split(table, [count + 2 * TUPLE])
         self._cells = np.array(cells)
-        constants = [symbol.meaning for symbol in vocabulary.symbols]
+        constants = [v for symbol in vocabulary.symbols for v in (symbol.meaning, *symbol.pool)]
         texts = (v for row in (*rows, constants) for v in row if isinstance(v, str | list))
-        letters = (max(each) for v in texts for each in v if isinstance(each, str) and each)
-        self._characters = character_table(1 << max(9, ord(max(letters, default="a")).bit_length()))
+        text = "".join({each for v in texts for each in v if isinstance(each, str)})
+        last = max("a" + text + text.upper() + text.lower())
+        self._characters = character_table(1 << max(9, ord(last).bit_length()))
         self._local = threading.local()
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -105,6 +106,7 @@ class CompiledCalls:
                 f"compiled_on needs a gp.GenericSet or a set of np.ndarray, not {trees.pset!r}"
             )
         codes = list(trees.pset.inputs.values())
+        rows = [list(map(plain, row)) for row in rows]
         for position, row in enumerate(rows):
             is_typed = len(row) == len(codes) and all(map(has_type, row, codes))
             if not (is_typed and all(map(is_storable, row))):
@@ -112,7 +114,7 @@ class CompiledCalls:
                     f"rows[{position}] must have {', '.join(NAMES[code] for code in codes)}, with "
                     f"finite numbers within ±2**52, not {reprlib.repr(row)}"
                 )
-        self._trees, self._rows, self._cases = trees, list(rows), dict[int, Cases]()
+        self._trees, self._rows, self._cases = trees, rows, dict[int, Cases]()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CompiledCalls, (self._trees, self._rows)

@@ -17,7 +17,18 @@ from gp.trees.text.source import unused_identifier
 from gp.trees.vocabulary import Vocabulary
 from primitives.generic.lowering import lower
 from primitives.generic.syntax import Definition, definition_of, local_names
-from primitives.generic.types import NAMES, STR, STRS, TUPLE, Body, Variable, zero
+from primitives.generic.types import (
+    FLOATS,
+    INTS,
+    NAMES,
+    STR,
+    STRS,
+    TUPLE,
+    Body,
+    Variable,
+    as_type,
+    zero,
+)
 
 Scope = tuple[tuple[int, str], ...]
 """The type and the name of each bound variable, from the outermost."""
@@ -50,7 +61,11 @@ class _Writer:
             return ast.Tuple(arguments)
         if symbol.meaning not in self.own:
             self.own[symbol.meaning] = unused_identifier(symbol.label, self._taken)
-        return ast.Call(ast.Name(self.own[symbol.meaning]), arguments, [])
+        copies = [  # as the function may change a list that it is given
+            ast.Call(ast.Name("list"), [each], []) if code in (INTS, FLOATS, STRS) else each
+            for each, code in zip(arguments, signature, strict=False)
+        ]
+        return ast.Call(ast.Name(self.own[symbol.meaning]), copies, [])
 
     def _leaf(self, op: int, symbol: Symbol, number: float, scope: Scope) -> ast.expr:
         if symbol.kind is Kind.INPUT:
@@ -171,9 +186,14 @@ def python_function(row: Nodes, vocabulary: Vocabulary) -> Callable[..., Any]:
     source, own = _written(row, vocabulary)
     scope: dict[str, Any] = {}
     exec(compile(metered(source), f"<{_NAME}>", "exec"), scope)
-    function = partial(scope[_NAME], **own)
+    function, types = partial(scope[_NAME], **own), vocabulary.pset.inputs.values()
+    names = scope[_NAME].__code__.co_varnames[: len(types)]
+    codes = dict(zip(names, types, strict=True))
 
     def program(*inputs: Any, **named: Any) -> Any:
+        # What is left over or unknown goes through, for Python to refuse.
+        inputs = (*map(as_type, inputs, types, names), *inputs[len(types) :])
+        named |= {name: as_type(named[name], codes[name], name) for name in named if name in codes}
         return function(*inputs, **named, **{METER: Meter((inputs, named))})
 
     return program
