@@ -20,6 +20,10 @@ IMPOSSIBLE = 10 * MAX_NODES
 """The minimum size of a tree that cannot be built."""
 
 _MIN_GROUP = 16  # fewer inputs are scanned as quickly one by one
+_ARRAY_HINTS: dict[type, str] = {
+    int: "give it windows=(low, high) if that is a number of days, or else ",
+    float: "annotate an argument as np.ndarray if it takes whole arrays, or else ",
+}
 
 
 class TypeTables(NamedTuple):
@@ -64,8 +68,9 @@ def build_tables(
     needed = {types[0], *(t for s in symbols if s.label not in built for t in s.takes)}
     for kind, size in zip(types, of_type[-1], strict=True):
         if size == IMPOSSIBLE and kind in needed and usable is None:
+            hint = _ARRAY_HINTS.get(kind, "") if np.ndarray in types else ""
             raise ValueError(
-                f"pset cannot build a value of type {kind.__name__}: "
+                f"pset cannot build a value of type {kind.__name__}: {hint}"
                 "add an input, a terminal or a function that gives one from what there is"
             )
     if of_type[min(max_depth, len(of_type) - 1), 0] > max_size:

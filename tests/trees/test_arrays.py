@@ -1,5 +1,6 @@
 """Whole arrays. pandas, and a program's scalar twin, are the oracles."""
 
+import math
 import pickle
 from functools import cache
 
@@ -40,6 +41,10 @@ def first(x: np.ndarray) -> float:
     return x[0, 0]
 
 
+def unfinished(x: np.ndarray):
+    return x
+
+
 def set_of(functions, inputs=("x", "y"), **options):
     kinds = dict.fromkeys(inputs, np.ndarray)
     return gp.PrimitiveSet(kinds, functions, **{"output": np.ndarray} | options)
@@ -71,7 +76,69 @@ def test_a_rolling_operator_agrees_with_pandas_and_its_export(name):
                 ]
                 wanted = np.where((is_flat[0] | is_flat[1]).values.reshape(x.shape), np.nan, wanted)
             np.testing.assert_allclose(found, wanted, atol=1e-6)
-            np.testing.assert_allclose(exported(program)(x, y), found, atol=1e-12)
+            np.testing.assert_array_equal(exported(program)(x, y), found)
+
+
+@pytest.mark.parametrize("days", [2, 3, 7, 20])
+def test_windows_of_the_same_numbers_tie(days):
+    prices = (100 + 0.01 * X.cumsum(axis=0)).round(2)
+    prices[30:] = 100 * Y[0]
+    total, mean = (everything().parse(f"rolling_{each}(x, {days})") for each in ("sum", "mean"))
+    wanted = pd.DataFrame(prices).rolling(days).apply(math.fsum, raw=True)
+    np.testing.assert_array_equal(total(prices, Y), wanted)
+    means = mean(prices, Y)[days - 1 :]
+    np.testing.assert_array_equal(means[30:], prices[days + 29 :])
+    np.testing.assert_array_equal(means, mean(prices[::-1], Y)[days - 1 :][::-1])
+
+
+@pytest.mark.parametrize("name", ROLLING)
+def test_the_export_has_the_same_bits_for_numbers_of_any_size(name):
+    program = everything().parse(f"{name}(x, {'y, ' * (name == 'rolling_corr')}5)")
+    for x in (X * 10.0 ** (9 * Y), 0 * X, 4e307 * X, 1e-320 * X):
+        found = np.nan_to_num([program(x, Y), exported(program)(x, Y)], nan=7)
+        assert found[0].tobytes() == found[1].tobytes()
+
+
+DATES = pd.date_range("2019-12-20", periods=len(X))
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        *(DATES, DATES.date, DATES.to_period(), pd.CategoricalIndex(DATES.astype(str))),
+        *map(
+            DATES.strftime, ["%Y-%m-%d", "%Y-%m-%dT%H:%M+01:00", "%Y%m%d", "%m/%d/%Y", "%d.%m.%Y"]
+        ),
+    ],
+    ids=range(9),
+)
+def test_dates_of_any_kind_must_run_down_the_rows(dates):
+    program = everything().parse("delay(x, 1)")
+    frame = pd.DataFrame(X, dates, [str(7203 - each) for each in range(19)])  # tickers, not years
+    for call in (program, exported(program)):
+        np.testing.assert_array_equal(call(frame, Y), frame.shift())
+        for wrong in (frame[::-1], frame.T):
+            with pytest.raises(ValueError, match="'x' must have its days as rows, oldest first"):
+                call(wrong, wrong.to_numpy())
+
+
+def test_a_program_is_pruned_on_named_inputs():
+    program = everything().parse("if(x < 99, delta(y, 3), x)")
+    frame = pd.DataFrame({"y": 100 + Y[:, 0], "other": 0, "x": X[:, 0]})
+    for on in ({"x": X, "y": Y}, frame, [[frame.x, frame.y]]):
+        assert str(gp.prune(program, on)) == "delta(y, 3)"
+    scalar = gp.Trees(gp.PrimitiveSet(["x", "y"], ["min"])).parse("min(x, y)")
+    assert str(gp.prune(scalar, frame)) == str(gp.prune(scalar, frame.to_dict("list"))) == "x"
+
+
+@pytest.mark.filterwarnings("ignore::gp.SlowPrimitiveWarning")
+@pytest.mark.parametrize(
+    "function",
+    [lambda x: x - x.mean(axis=1, keepdims=True), lambda x: x - np.max(x, 1)[:, None], unfinished],
+)
+def test_a_function_of_panels_is_asked_for_its_annotations(function):
+    with pytest.raises(TypeError, match=r"^own .* annotate its .*result as np.ndarray"):
+        gp.Trees(set_of({"own": function, "+": "+"})).parse("own(x)")(X, Y)
 
 
 def test_an_outlier_or_an_offset_costs_no_digits():
@@ -114,7 +181,7 @@ def test_random_programs_print_parse_save_and_export(tmp_path):
         np.testing.assert_array_equal(loaded(GAPPY, Y), wanted, program)
         assert loaded.python() == program.python()
         used = {name: each for name, each in own.items() if name in str(program)}
-        np.testing.assert_allclose(exported(program)(GAPPY, Y, **used), wanted, 1e-7, 1e-9)
+        np.testing.assert_array_equal(exported(program)(GAPPY, Y, **used), wanted, program)
         assert program.sympy() is not None
 
 
@@ -243,6 +310,8 @@ MISTAKES = {
     r"pset has windows=\(1, 5\)": lambda: gp.Trees(set_of(["+"], windows=(1, 5))).random(1),
     "pset has '<'": lambda: gp.Trees(set_of(["+", "<"])).random(1),
     "cannot build a value of type": lambda: gp.Trees(set_of(["+", "if"])),
+    r"type int: give it windows=": lambda: gp.Trees(set_of(["+", smoothed])),
+    "a dict or data frame with the arrays": lambda: gp.prune(everything().parse("x"), [X, Y]),
     "at least 1 day, not -1": lambda: called("delay(x, -1)", X, Y),
     "delay needs Window, but y": lambda: called("delay(x, y)", X, Y),
     "shorter must give numbers in the shape": lambda: called("shorter(x)", X, Y),

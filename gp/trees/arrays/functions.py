@@ -1,7 +1,7 @@
 """What runs for a node that takes whole arrays."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,6 @@ from primitives.arrays.types import ELEMENTS
 from primitives.compiler.addresses import call_loop
 from primitives.compiler.jit import int64, kernel
 from primitives.compiler.loops import interrupts_deferred, raise_failure
-from primitives.scalar_function import ScalarFunction
 
 _TILE = 1024
 
@@ -30,7 +29,7 @@ def array_function(symbol: Symbol) -> Callable[..., Any]:
     if symbol.scalar.obstacle and ELEMENTS.keys() >= set(symbol.takes):  # once for all instances
         report_obstacle(symbol)
     places = [at for at, kind in enumerate(symbol.takes) if kind in ELEMENTS]
-    return partial(_elementwise, symbol.scalar, places)
+    return partial(_elementwise, symbol, places)
 
 
 def read_only(value: Any) -> Any:
@@ -47,18 +46,32 @@ def _contiguous(arrays: Sequence[Any]) -> list[Floats]:
     return [np.ascontiguousarray(each, np.float64) for each in arrays]
 
 
-def _elementwise(scalar: ScalarFunction, places: list[int], *arguments: Any) -> Floats:
+def _elementwise(symbol: Symbol, places: list[int], *arguments: Any) -> Floats:
     """The scalar function's own loop. `places` are those of the arguments that are arrays."""
     arrays = _contiguous([arguments[at] for at in places])
     out, numbers = np.empty(arrays[0].shape), [0.0, *arguments]
     addresses = [out.ctypes.data] + [0] * len(arguments)
     for at, array in zip(places, arrays, strict=True):
         addresses[at + 1], numbers[at + 1] = array.ctypes.data, 0.0
-    loop = scalar.loop(np.float64)
-    with interrupts_deferred() if scalar.obstacle else nullcontext():
+    loop = symbol.scalar.loop(np.float64)
+    with interrupts_deferred() if symbol.scalar.obstacle else nullcontext():
         _run_tiles(loop, np.array(addresses), np.array(numbers, np.float64), out.size)
-    raise_failure()
+    try:
+        raise_failure()
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        if _works_on_arrays(symbol, arguments):
+            raise TypeError(
+                f"{symbol.label} is given one number at a time, and fails on that. If it needs "
+                "whole arrays, annotate its arguments and result as np.ndarray"
+            ) from error
+        raise
     return out
+
+
+def _works_on_arrays(symbol: Symbol, arguments: Sequence[Any]) -> bool:
+    with suppress(Exception), np.errstate(all="ignore"):
+        return np.ndim(symbol.meaning(*map(read_only, arguments))) > 0
+    return False
 
 
 @kernel
@@ -91,6 +104,8 @@ def _own(symbol: Symbol, *arguments: Any) -> Any:
     """Its arguments are read-only, as other nodes and programs may share them."""
     with np.errstate(all="ignore"):
         result = symbol.meaning(*map(read_only, arguments))
+    if symbol.gives is float and np.ndim(result):
+        raise TypeError(f"{symbol.label} gives an array, so annotate its result as np.ndarray")
     if symbol.gives is not np.ndarray:
         return result
     result, shape = np.asarray(result), arguments[symbol.takes.index(np.ndarray)].shape

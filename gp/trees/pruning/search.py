@@ -2,11 +2,14 @@
 
 import reprlib
 import warnings
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from gp.engine.problem import Problem
+from gp.trees.arrays.inputs import as_inputs, in_order
 from gp.trees.base import Programs
 from gp.trees.nodes import Nodes
 from gp.trees.program import Program
@@ -21,14 +24,16 @@ from gp.trees.vocabulary import Vocabulary
 _MAX_BOOLEAN_INPUTS = 16
 
 
-def prune(program: Program, on: Problem | Sequence[Sequence[Any]] | None = None) -> Program:
+def prune(
+    program: Program, on: Problem | Sequence[Sequence[Any]] | Mapping[str, Any] | None = None
+) -> Program:
     """The program without the parts that make no difference, and with like terms collected.
 
     Args:
         program: It stays as it is.
-        on: Rows of inputs, on which the results stay the same; or a problem, whose fitness does.
-            Without it, a program of truth values is tried on all its cases, and one of numbers is
-            shortened by algebra alone.
+        on: Rows of inputs, or a dict or data frame of them by name, on which the results stay the
+            same; or a problem, whose fitness does. Without it, a program of truth values is tried
+            on all its cases, and one of numbers is shortened by algebra alone.
 
     Each subtree is replaced by the smallest equivalent among its own subtrees and the leaves. In a
     large one, only the 64 nearest its root are tried, and on rows those with the same values.
@@ -76,12 +81,19 @@ def _cases(cases: Any, vocabulary: Vocabulary) -> Sequence[Sequence[Any]]:
             f"on must be rows of inputs or a problem, not {reprlib.repr(cases)}: to keep a "
             "fitness, pass the gp.Problem that has it"
         )
+    columns = getattr(cases, "columns", ())
+    if isinstance(cases, Mapping) or (len(columns) and set(vocabulary.inputs) <= set(columns)):
+        values = in_order("on", cases, vocabulary)
+        cases = [values] if vocabulary.arrays else list(zip(*values, strict=True))
     cases = cases.to_numpy() if hasattr(cases, "to_numpy") else cases
-    if len(cases) == 0 or not all(
-        hasattr(case, "__len__") and len(case) == count for case in cases
-    ):
+    are_rows = len(cases) and all(hasattr(row, "__len__") and len(row) == count for row in cases)
+    if vocabulary.arrays and (not are_rows or isinstance(cases, np.ndarray)):
+        raise ValueError(
+            f"on must be a problem, or a dict or data frame with the arrays {vocabulary.inputs}"
+        )
+    if not are_rows:
         raise ValueError(f"on must have rows of {count} inputs")
-    return list(cases)
+    return [as_inputs(row, vocabulary) if vocabulary.arrays else row for row in cases]
 
 
 def _prune(tree: IndexedTree, test: EquivalenceTest) -> Nodes:

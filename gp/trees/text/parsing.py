@@ -8,7 +8,7 @@ from gp.trees.structure import Vertex, flatten
 from gp.trees.symbols import Kind
 from gp.trees.text.notation import COMPARISON, OPERATORS, POWER, UNARY
 from gp.trees.text.semantics import Builder, ParseError, Subtree, Token, leaves_by_name
-from gp.trees.text.tokens import NAME, NUMBER, QUOTED, quoted, unquoted
+from gp.trees.text.tokens import NAME, NUMBER, PREFIX_START, QUOTED, quoted, unquoted
 from gp.trees.vocabulary import Vocabulary
 from primitives import PrimitiveSet
 
@@ -123,7 +123,8 @@ def _read(builder: Builder, start: int, end: int) -> Subtree:
         except ParseError as error:
             errors.append(error)
     head = _PREFIX_TOKEN.findall(text, endpos=1000)[1:2]
-    raise errors[0] if head and unquoted(head[0]) in builder.functions else errors[-1]
+    is_prefix = PREFIX_START.match(text) or (head and unquoted(head[0]) in builder.functions)
+    raise errors[0] if is_prefix else errors[-1]
 
 
 def _assign(builder: Builder, name: str, start: int, end: int) -> None:

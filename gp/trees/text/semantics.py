@@ -97,7 +97,7 @@ class Builder:
         if (op := self.functions.get(name)) is None:
             if not arguments and name in self.leaves:
                 return self.leaf(token)
-            hint = checks.suggestion(name, [each.label for each in self._symbols if each.takes])
+            hint = checks.suggestion(name, dict.fromkeys(s.label for s in self._symbols if s.takes))
             raise self.error(f"{name!r} is not among the functions. {hint}", token)
         if self.vocabulary.generic or self.vocabulary.arrays:
             op = self._overload(self._symbols[op].label, arguments)
@@ -155,7 +155,7 @@ class Builder:
         return self._counted(Subtree(op, value, numeral=numeral), token)
 
     def _negation(self, position: int, operand: Subtree) -> Subtree:
-        if "neg" in self.functions:
+        if "neg" in self.functions or "*" not in self.functions:
             return self.call(("neg", position), [operand])
         return self.call(("*", position), [self._number(("-1", position)), operand])
 

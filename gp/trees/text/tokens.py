@@ -10,6 +10,8 @@ NAME = r"[^\W\d]\w*"
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 QUOTED = r"`(?:[^`]|``)+`"
 """Any other name stands between backticks, with its own backticks doubled."""
+PREFIX_START = re.compile(rf"\s*\(\s*(?:[-+*/%^<>=!]+\s|(?:{QUOTED}|{NAME})\s+(?:[\w(`.]|-[\d.]))")
+"""A bracket and a function, followed by what can only be its argument."""
 
 _CONSTANT = Kind.CONSTANT  # looking up an enum's member takes as long as a call
 
