@@ -1,5 +1,6 @@
 """As much of a `GenericSet` as a file needs. Its built-ins are not listed: it gets them all."""
 
+import ast
 import inspect
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -52,6 +53,26 @@ def rebuild(description: Mapping[str, Any], own: Mapping[str, Any], lenient: boo
     gives, types = ([TYPES[_coded(n)] for n in description[part]] for part in ("outputs", "types"))
     output = tuple(gives) if len(gives) > 1 else gives[0]
     return Vocabulary(GenericSet(inputs, functions, description["terminals"], output, types))
+
+
+def from_repr(text: str) -> GenericSet:
+    """The set that printed as this, less the user's own functions, which it only names."""
+
+    def types(written: Iterable[Any]) -> tuple[Any, ...]:
+        return tuple(TYPES[_coded(ast.unparse(each))] for each in written)
+
+    def values(written: Iterable[Any]) -> list[Any]:
+        return [ast.literal_eval(each) for each in written if not isinstance(each, ast.Name)]
+
+    call: Any = ast.parse(text, mode="eval").body
+    inputs, functions, constants, *gives, others = call.args
+    return GenericSet(
+        dict(zip(values(inputs.keys), types(inputs.values), strict=True)),
+        values(functions.elts),
+        values(constants.elts),
+        types(gives) if len(gives) > 1 else types(gives)[0],
+        types(others.elts),
+    )
 
 
 def _named(kind: Any) -> Any:

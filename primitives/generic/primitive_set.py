@@ -105,12 +105,14 @@ class GenericSet(PrimitiveSet):
 
     def __repr__(self) -> str:
         inputs = ", ".join(f"{name!r}: {NAMES[code]}" for name, code in self.inputs.items())
-        functions = list(dict.fromkeys(map(self.labels.get, self.signatures)))
+        used = [(self.labels[name], self.context[name]) for name in self.signatures]
+        shown = (repr(n) if f in FUNCTIONS.get(n, ()) else _name_of(f) for n, f in used)
+        functions = ", ".join(dict.fromkeys(shown))
         given = self._arguments[2]
         constants = ", ".join(_name_of(each) if callable(each) else repr(each) for each in given)
         output = ", ".join(NAMES[code] for code in self.outputs)
         types = ", ".join(NAMES[code] for code in sorted(self.types))
-        return f"GenericSet({{{inputs}}}, {functions}, [{constants}], {output}, [{types}])"
+        return f"GenericSet({{{inputs}}}, [{functions}], [{constants}], {output}, [{types}])"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return GenericSet, self._arguments

@@ -5,8 +5,11 @@ import pickle
 import random
 from collections.abc import Callable
 from functools import cache
+from itertools import product
 from typing import TypeVar
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import gp
@@ -149,7 +152,7 @@ def test_the_export_reads_like_python():
         "(while True (* int1 int1) 2)",
         "(len (fold (+ ints1 ints1) (range 9) (range 99)))",
         "(map_sum (map_sum (* int1 int2) (range 99999)) (range 99999))",
-        "(len (upper (chr 223)))",
+        "(len (upper (chr 9000)))",
     ],
 )
 def test_compiled_code_stops_at_its_limits_and_never_guesses(text):
@@ -182,6 +185,62 @@ def test_a_call_goes_past_the_limits_of_compiled_code_and_allows_for_large_input
     trees = gp.Trees(gp.GenericSet({"s": str, "n": int}))
     assert trees.parse("(* n (len (upper s)))")("ß", n=10**30) == 2 * 10**30
     assert trees.parse("(map_sum (len (drop s int1)) (indices s))")("a" * 9000, 0) == 4500 * 9001
+
+
+@pytest.mark.parametrize(
+    ("text", "function", "letters"),
+    [
+        ("(upper s)", str.upper, "aßŉΐﬃς"),
+        ("(lower s)", str.lower, "AΣ İ'\u0301ʰ"),
+        ("(lower (upper s))", lambda s: s.upper().lower(), "µßÿ"),
+        ("(int s)", int, "10-+_ \x1c\xa0٣²"),
+    ],
+)
+def test_compiled_code_knows_all_of_pythons_rules_for_text(text, function, letters):
+    rows = [["".join(each)] for size in range(5) for each in product(letters, repeat=size)]
+    trees = gp.Trees(gp.GenericSet({"s": str}, output=int if function is int else str))
+    for row, found in zip(rows, trees.compiled_on(rows)(text), strict=True):
+        assert_same(found, in_python(function, row), row)
+
+
+@pytest.mark.parametrize("container", [np.array, pd.Series, tuple, lambda v: [*np.array(v)]])
+def test_a_call_converts_its_inputs_to_pythons_types(container):
+    trees = gp.Trees(gp.GenericSet({"xs": list[int], "n": int}, output=list[int]))
+    program, xs = trees.parse("(* (+ xs xs) n)"), container([1, 2])
+    assert program(xs, np.int64(2)) == program(n=2, xs=xs) == [1, 2] * 4
+    assert trees.compiled_on([(xs, np.int64(2))])(program) == [[1, 2] * 4]
+    assert trees.parse("(append no_ints (* n n))")(xs, np.int64(2**40)) == [2**80]
+
+
+def test_a_call_gives_the_declared_type_and_refuses_any_other():
+    given = [np.True_, np.int8(1), 2, np.str_("a"), (), np.arange(2), np.array(["a"])]
+    found = [trees_giving(kind).parse(name)(*given) for name, kind in INPUTS.items()]
+    assert repr(found) == "[True, 1, 2.0, 'a', [], [0.0, 1.0], ['a']]"
+    program = gp.Trees(gp.GenericSet({"xs": list[int]})).parse("(len xs)")
+    for wrong in ("12", 3, [0.5], np.eye(2, dtype=int), pd.Series([1, None])):
+        with pytest.raises(TypeError, match=r"xs must be of type list\[int\], not"):
+            program(wrong)
+
+
+@pytest.mark.filterwarnings("ignore::gp.SlowPrimitiveWarning")
+def test_an_own_function_may_change_the_list_that_it_is_given():
+    def largest(xs: list[int]) -> int:
+        xs.sort()
+        return xs.pop()
+
+    trees, xs = gp.Trees(gp.GenericSet({"xs": list[int]}, ["-", "last", largest])), [9, 5, 2]
+    program = trees.parse("(- (largest xs) (last xs))")
+    assert [program(xs), exported(program)(xs, largest=largest)] == [7, 7]
+    assert trees.compiled_on([[xs]])(program) == [7]
+    assert xs == [9, 5, 2]
+
+
+@pytest.mark.parametrize("name", ["+", "%", "!=", "max"])
+def test_the_parser_names_the_function_that_the_set_lacks(name):
+    trees = gp.Trees(gp.GenericSet({"s": str}, ["*", "len"]))
+    with pytest.raises(ValueError, match=r"is not among the functions. Choose from \*, len") as e:
+        trees.parse(f"({name} (len s) 1)")
+    assert f"{name!r} is not" in str(e.value)
 
 
 def test_a_sum_of_floats_rounds_as_this_python_does():

@@ -1,10 +1,12 @@
 """`problems.synthesis`: reading examples, grading programs, and the search."""
 
+import html
 import math
 import random
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gp
@@ -50,6 +52,38 @@ def test_a_result_is_saved_and_reported_with_its_source(tmp_path):
     assert "def program(text: str) -&gt; tuple[str, int]" in page
     assert f"right on {distinct} of {distinct} examples" in page
     assert "<>" not in page
+
+
+def count(n: int) -> int:
+    return n % 10
+
+
+@pytest.mark.parametrize(
+    ("output", "text"),
+    [
+        (3, "(% n 10)"),
+        (("a", 0.5), "(outputs (if (!= n 2) `', \"'` (str n)) (/ n (min (range n))))"),
+        (True, "(!= (// n 2) (% (count n) 3))"),
+    ],
+)
+def test_a_checkpoint_is_reported_with_its_tree_and_source(output, text, tmp_path):
+    trees = synthesis([((13,), output)], [', "'], functions=[count], exclude=["count"]).genome
+    program, path = trees.parse(text), tmp_path / "run.ckpt"
+    problem = gp.Problem(trees, lambda each: float(each != program), "min")
+    gp.evolve(problem, population=4, initial=[program], generations=0, seed=1, checkpoint=path)
+    gp.report(path, tmp_path / "run.html")
+    page = html.unescape((tmp_path / "run.html").read_text("utf-8"))
+    assert "The tree" in page
+    assert "def program" not in page if "count" in text else program.python() in page
+
+
+@pytest.mark.parametrize(
+    ("function", "texts"),
+    [(str.upper, ["Straße", "ab", "x1", "ﬁn"]), (int, [" 12", "+3", "1_000", "-7\n"])],
+)
+def test_text_is_converted_as_python_does(function, texts):
+    best = gp.evolve(synthesis([((s,), function(s)) for s in texts]), seed=1).best
+    assert str(best) == f"({function.__name__} text)"
 
 
 def test_one_seed_gives_one_result_across_cores_and_a_checkpoint(tmp_path):
@@ -131,7 +165,8 @@ def test_children_are_well_typed_and_the_library_has_each_behaviour_once():
 
 
 def test_types_names_and_constants_come_from_the_examples():
-    examples = [((np.array([1, 2]), 1), "Hi, x!"), (([], 2.5), "Hi, y!"), (([0.5], 0), "Hi, x!")]
+    examples = [((np.array([1, 2]), 1), "Hi, x!"), (((), 2.5), "Hi, y!")]
+    examples += [((pd.Series([0.5]), 0), "Hi, x!")]
     trees = synthesis(examples, constants=[[3, 4]], exclude=["while"]).genome
     program = trees.parse("(+ `'Hi, '` (+ `'y'` `'!'`))")
     assert program.python().startswith("def program(values: list[float], x: float) -> str:")
@@ -149,6 +184,7 @@ def test_types_names_and_constants_come_from_the_examples():
         ([((1,), 2), (("a",), 2)], {}, r"examples\[1\] has 'a' as input 0, but examples\[0\]"),
         ([((1,), 2), ((2,), True)], {}, r"examples\[1\] has True as the output"),
         ([(([1, "a"],), 2)], {}, r"examples\[0\] has \[1, 'a'\] as input 0, which is none of"),
+        ([((pd.DataFrame([1]),), 2)], {}, "as input 0, which is none of"),
         ([((1,), math.nan)], {}, "must be finite"),
         ([((1,), 2)], {"constants": "ab"}, "constants must be a list"),
         ([((1,), 2)], {"constants": [None]}, "constants must be of the types"),
@@ -156,7 +192,7 @@ def test_types_names_and_constants_come_from_the_examples():
         ([((1,), 2)], {"names": ["a", "b"]}, "names must be 1 different"),
         ([((1,), 2)], {"exclude": ["sin"]}, "exclude"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_mistakes_are_refused(examples, options, message):
     with pytest.raises((TypeError, ValueError), match=message):

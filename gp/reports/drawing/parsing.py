@@ -8,16 +8,15 @@ from typing import Any
 
 from gp.trees import PrimitiveSet, Program, Trees
 from gp.trees.text.notation import COMPARISON, OPERATORS
-from gp.trees.text.tokens import NAME, NUMBER, QUOTED, unquoted
+from gp.trees.text.tokens import NAME, NUMBER, PREFIX_START, QUOTED, unquoted
 from primitives import arithmetic
 
 MAX_NAMES = 1000
 
 _WORD = re.compile(rf"{QUOTED}|{NAME}")
-_TOKEN = re.compile(rf"{_WORD.pattern}|-?{NUMBER}|\S")
+_TOKEN = re.compile(rf"{_WORD.pattern}|-?{NUMBER}|//|[<>=!]=|\S")
 _COMPARISONS = [sign for sign, precedence in OPERATORS.items() if precedence == COMPARISON]
-_TARGET = re.compile(r"^(?:`[^`]*`|[^=<>;`])*=(?=[^=;][^;]*$)")
-_PREFIX_START = re.compile(rf"\s*\(\s*(?:[-+*/^<>=]+\s|(?:{_WORD.pattern})\s+(?:[\w(`.]|-[\d.]))")
+_TARGET = re.compile(r"^(?:`[^`]*`|[^=<>;`])*(?<!!)=(?=[^=;][^;]*$)")
 _ASSIGNED = re.compile(rf"(?:^|;)\s*({NAME})\s*=(?!=)")
 
 
@@ -31,7 +30,7 @@ def infer_program(text: str) -> Program:
     """Parses the text, with or without the `y =` that `fit` prints."""
     text = _TARGET.sub("", text).strip()
     tokens = _TOKEN.findall(text)
-    arities = _arities(tokens, prefix=bool(_PREFIX_START.match(text)))
+    arities = _arities(tokens, prefix=bool(PREFIX_START.match(text)))
     words = dict.fromkeys(unquoted(token) for token in tokens if _WORD.fullmatch(token))
     if len(words) > MAX_NAMES:
         raise ValueError(f"a formula may have {MAX_NAMES:,} different names, not {len(words):,}")
@@ -57,7 +56,7 @@ def _arities(tokens: list[str], prefix: bool) -> dict[str, int]:
             stack[-1].arguments += 1
         if token == "(":
             name = after if prefix else before
-            stack.append(_Bracket(unquoted(name) if _WORD.fullmatch(name) else None))
+            stack.append(_Bracket(unquoted(name) if prefix or _WORD.fullmatch(name) else None))
             calls.append(stack[-1])
     return {call.function: call.arguments for call in reversed(calls) if call.function}
 

@@ -1,5 +1,6 @@
-"""A checkpoint as a run. It holds the best as text only, so there is no view."""
+"""A checkpoint as a run. It holds the best as text only, which is parsed where it can be."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,10 @@ from gp.engine.checkpoints.run_file import SavedRun, read_checkpoint
 from gp.reports.drawing.parsing import infer_program
 from gp.reports.runs.run import FrontMember, Run, formula_improvements
 from gp.reports.runs.settings import relevant_settings
-from gp.trees import Program
+from gp.storage.generic_sets import from_repr
+from gp.trees import Program, Trees
+
+_GENERIC_SET = re.compile(r"Problem\(Trees\((GenericSet\(.*\)), max_size=\d+, max_depth=")
 
 
 def is_checkpoint(path: Path) -> bool:
@@ -30,6 +34,7 @@ def run_of_checkpoint(path: Path) -> Run:
 
 
 def run_of_saved(saved: SavedRun) -> Run:
+    generic = _generic_best(saved)
     return Run(
         title=saved.name or "Evolution",
         best=saved.best,
@@ -48,8 +53,17 @@ def run_of_saved(saved: SavedRun) -> Run:
         violation=saved.violation,
         noise_found=saved.noise_found,
         front=[FrontMember(each, "") for each in saved.front if len(saved.direction) > 1],
-        parsed_best=_parsed(saved.best) if "size" in saved.history[0] else None,
+        view=lambda: {"kind": "code", "source": generic.python()} if generic else None,
+        parsed_best=generic or (_parsed(saved.best) if "size" in saved.history[0] else None),
     )
+
+
+def _generic_best(saved: SavedRun) -> Program | None:
+    """The best, if it is a `GenericSet`'s program that calls none of the user's own functions."""
+    if found := _GENERIC_SET.match(saved.problem):
+        with suppress(SyntaxError, TypeError, ValueError):
+            return Trees(from_repr(found[1])).parse(saved.best)
+    return None
 
 
 def _run_of_formula_search(identity: dict[str, str], facts: dict[str, Any]) -> Run:
