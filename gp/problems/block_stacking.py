@@ -8,6 +8,7 @@ import numpy as np
 from gp.engine import Problem, lexicase
 from gp.engine.settings import Settings
 from gp.problems.domains import BoundView
+from gp.trees.pruning import prune
 from gp.worlds import World, blocks
 from gp.worlds.world import Agent
 
@@ -34,15 +35,9 @@ def block_stacking(word: str = "UNIVERSAL", *, moves: bool = False, size: bool =
         raise ValueError(f"word must have 1 to {MAX_LETTERS} letters, not {len(word)}")
     starts = [blocks.start(stack, len(word)) for stack in _stacks(word)]
     world = World(starts, blocks.functions(len(word)), max_steps=10**9)  # the loops have limits
+    shown = np.linspace(len(starts) - 1, 0, min(_SHOWN_STARTS, len(starts)), dtype=int)
 
-    def blocks_view(program: Agent) -> dict[str, Any]:
-        """Kind "blocks": `word`, `program`, and `plays`, a few starts played move by move.
-
-        A play has `solved`, `fewest_moves` and `stacks`: the stack at the start and after each
-        move, bottom first. A block is the position of its letter in `word`, and those that are
-        not in the stack are on the table.
-        """
-        shown = np.linspace(len(starts) - 1, 0, min(_SHOWN_STARTS, len(starts)), dtype=int)
+    def played(program: Any) -> dict[str, Any]:
         plays = [
             {
                 "solved": bool(blocks.solved(states[-1])),
@@ -51,7 +46,20 @@ def block_stacking(word: str = "UNIVERSAL", *, moves: bool = False, size: bool =
             }
             for states in (program.world.play(program, start) for start in shown)
         ]
-        return {"kind": "blocks", "word": word, "program": str(program), "plays": plays}
+        return {"program": str(program), "plays": plays}
+
+    def blocks_view(program: Agent) -> dict[str, Any]:
+        """Kind "blocks": `word`, the number of `starts`, `program`, and `plays`, a few starts
+        played move by move. `pruned` has the last two for the program without its idle parts.
+
+        A play has `solved`, `fewest_moves` and `stacks`: the stack at the start and after each
+        move, bottom first. A block is the position of its letter in `word`, and those that are
+        not in the stack are on the table.
+        """
+        fitness = program.world.total(blocks.solved, *[blocks.moves] * moves)
+        pruned = prune(program, Problem(program.world, fitness, ("max", *["min"] * moves)))
+        view = {"kind": "blocks", "word": word, "starts": len(starts)}
+        return view | played(program) | {"pruned": played(pruned)}
 
     name, view = f"Block stacking of {word}", BoundView(blocks_view, world, world.domain)
     defaults: Settings = {"population": 300, "generations": 300, "select": lexicase()}

@@ -72,6 +72,7 @@ def opened(tab, tmp_path):
         tab.on(event, listener)
 
     def open_report(thing, **options):
+        tab.set_viewport_size({"width": 380, "height": 800})
         gp.report(thing, tmp_path / "report.html", **options)
         tab.goto((tmp_path / "report.html").as_uri())
         assert tab.evaluate("document.documentElement.scrollWidth") <= 380

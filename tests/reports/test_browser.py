@@ -67,11 +67,12 @@ def test_playing_the_blocks(opened):
     solution = "(EQ (DU (MT CS) (NOT CS)) (DU (MS NN) (NOT NN)))"
     result = gp.evolve(problem, initial=[solution], population=1, generations=0)
     page = opened(result)
-    for start, play in enumerate(problem.view(result.best)["plays"]):
+    view = problem.view(result.best)
+    for start, play in enumerate(view["pruned"]["plays"]):
         page.locator(f"[name=start][value='{start}']").check()
         for stack in play["stacks"]:
             word = "".join("<A&B"[block] for block in stack) or "empty"
-            assert page.locator("output").inner_text().endswith(f": {word}")
+            assert page.locator("output").inner_text().endswith(f"bottom: {word}")
             page.get_by_role("button", name="Next").press("Enter")
         assert page.locator(".block.right").count() == 4
     page.get_by_role("button", name="Play").click()

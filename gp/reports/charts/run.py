@@ -18,16 +18,15 @@ from gp.reports.charts.style import (
     plottable,
     use_integer_ticks,
 )
-from gp.reports.runs.run import Row, Run, column, thinned
+from gp.reports.runs.run import MAX_POINTS, FrontMember, Row, Run, column, thinned
 
-_MAX_POINTS = 500
 _MAX_OBJECTIVES = 4
 _MAX_MEAN_RATIO = 1000  # to the largest best; a higher mean would flatten the chart
 
 
 def progress_charts(run: Run) -> dict[str, Figure]:
     """Fitness, size, diversity, bits and the user's statistics, as far as the history has them."""
-    rows = thinned(run.history, _MAX_POINTS)
+    rows = run.steady_history
     names = run.objectives[:_MAX_OBJECTIVES]
     figures = {
         name: _fitness(rows, index, name, run.feasible_from) for index, name in enumerate(names)
@@ -44,11 +43,18 @@ def progress_charts(run: Run) -> dict[str, Figure]:
     return figures
 
 
+def drawn_members(run: Run) -> Sequence[tuple[int, FrontMember]]:
+    """The members of the front that get a dot, each with its position on it."""
+    members = enumerate(run.front)
+    drawable = [(i, m) for i, m in members if np.isfinite(plottable(np.array(m.fitness))).all()]
+    return thinned(drawable, MAX_POINTS)
+
+
 def front_charts(run: Run) -> dict[str, Figure]:
     """The Pareto front, seen along each pair of objectives."""
-    if len(run.directions) == 1 or run.violation:
+    if len(run.directions) == 1 or run.violation or not (members := drawn_members(run)):
         return {}
-    values = plottable(np.array([each.fitness for each in thinned(run.front, _MAX_POINTS)]))
+    values = np.array([member.fitness for _, member in members])
     names = run.objectives[:_MAX_OBJECTIVES]
     labels = [f"{name} ({way})" for name, way in zip(names, run.directions, strict=False)]
     figures = {}
@@ -57,7 +63,8 @@ def front_charts(run: Run) -> dict[str, Figure]:
         for axis, along in (("x", values[:, first]), ("y", values[:, second])):
             if is_skewed(along):
                 choose_scale(axes, axis, along)
-        axes.plot(*values.T[[first, second]], "o", color=palette.BLUE, markersize=4.5, alpha=0.8)
+        [dots] = axes.plot(*values.T[[first, second]], "o", color=palette.BLUE, gid="gp-members")
+        dots.set(markersize=5.5, markeredgewidth=0, alpha=0.8)
         name = "front" if len(names) == 2 else f"front {first + 1}, {second + 1}"
         figures[name] = figure_of(axes)
     return figures

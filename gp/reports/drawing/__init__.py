@@ -74,10 +74,16 @@ def draw_variation(parents: Any, children: Any, path: FilePath | None = None) ->
     return draw(canvas.graph, path)
 
 
-def inline_tree(program: Any) -> Markup:
+def inline_trees(program: Any) -> dict[str, Markup]:
+    """A picture of each of its trees, by heading, so that a narrow page can stack them."""
     if size_of(program) > MAX_UNASKED:
-        return Markup("<p>The tree is too large to show here. <code>gp.draw</code> writes it.</p>")
-    return svg.inline(rendered(draw(program), "svg"), clipped(f"The tree of {brief(program)}", 200))
+        return {"": Markup("<p>The tree is too large to show. <code>gp.draw</code> writes it.</p>")}
+    pictures, description = {}, clipped(f"The tree of {brief(program)}", 200)
+    for heading, root in roots_of(program).items():
+        canvas = Canvas()
+        canvas.add(root)
+        pictures[heading] = svg.inline(rendered(canvas.graph, "svg"), description)
+    return pictures
 
 
 def _graph_of(program: Any) -> graphviz.Digraph:

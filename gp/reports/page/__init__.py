@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from gp.engine.utils.versions import installed_versions
 from gp.reports import formatting, palette
 from gp.reports.charts.fit import fit_charts, marker_positions
-from gp.reports.charts.run import front_charts, progress_charts
+from gp.reports.charts.run import drawn_members, front_charts, progress_charts
 from gp.reports.charts.style import as_svg, page_style
-from gp.reports.drawing import inline_tree
+from gp.reports.drawing import inline_trees
 from gp.reports.drawing.nodes import is_drawable, size_of
 from gp.reports.page import views
 from gp.reports.runs.run import Fit, Groups, Run, thinned
@@ -73,7 +73,7 @@ def card_for(run: Run) -> str:
         charts = fit_charts(run.fits[0]) if run.fits else front_charts(run) | progress_charts(run)
         pictures = [as_svg(chart, f"Chart: {name}") for name, chart in [*charts.items()][:1]]
     if len(answers) == 1 and is_drawable(run.best):
-        pictures.append(inline_tree(run.best))
+        pictures += inline_trees(run.best).values()
     return (
         _templates().get_template("card.html").render(run=run, answers=answers, pictures=pictures)
     )
@@ -88,10 +88,11 @@ def _run_page(run: Run) -> dict[str, Any]:
         "view": None if view is None else views.template_variables(view),
         "progress": _progress(run),
         "front": _pictures(front_charts(run)),
+        "members": drawn_members(run),
         "copies": {"Copy": formatting.in_full(run.best)},
     }
     if is_drawable(tree):
-        content |= {"tree": inline_tree(tree), "size": size_of(tree)}
+        content |= {"tree": inline_trees(tree), "size": size_of(tree)}
     if _is_formula(run.best):
         content |= _formula(run.best)
     return content
@@ -144,7 +145,7 @@ def _fit(fit: Fit, index: int) -> dict[str, Any]:
     members = [
         {
             "formula": each,
-            "tree": inline_tree(each.program),
+            "tree": inline_trees(each.program),
             **_formula(each.program, _digits(each)),
         }
         for each in fit.search.front

@@ -82,17 +82,14 @@ def _tour(view: View) -> dict[str, Any]:
 
 
 def _knapsack(view: View) -> dict[str, Any]:
-    """Each packed item as a bar as wide as its weight, whose area is its value."""
+    """Each packed item as a bar as wide as its weight, with the best value per weight first."""
     weights, values = np.array(view["weights"], float), np.array(view["values"], float)
     chosen = np.flatnonzero(view["chosen"])
     density = values[chosen] / np.maximum(weights[chosen], 1e-9 * (weights.max() or 1))
-    order = np.argsort(-density, kind="stable")
-    packed, load = chosen[order], float(weights[chosen].sum())
+    packed, load = chosen[np.argsort(-density, kind="stable")], float(weights[chosen].sum())
     full_width = max(load, view["capacity"]) or 1
     widths = 100 * weights[packed] / full_width
-    tallest = density[weights[chosen] > 0].max(initial=0) or 1
-    heights = np.minimum(density[order] / tallest, 1)
-    bars = np.column_stack([widths.cumsum() - widths, widths, heights]).round(3)
+    bars = np.column_stack([widths.cumsum() - widths, widths]).round(3)
     return {
         "packed": list(zip(packed.tolist(), bars.tolist(), strict=True)),
         "load": load,
@@ -110,11 +107,18 @@ def _code(view: View) -> dict[str, Any]:
 
 
 def _blocks(view: View) -> dict[str, Any]:
+    """The pruned program comes first, since it is the one that a reader can follow."""
+    programs = {"as evolved": view}
+    if "pruned" in view and view["pruned"]["program"] != view["program"]:
+        programs = {"pruned": view["pruned"]} | programs
     plays = [
-        {**play, "moves": len(play["stacks"]) - 1, "stacks": play["stacks"][: _MAX_MOVES + 1]}
-        for play in view["plays"]
+        [
+            {**play, "moves": len(play["stacks"]) - 1, "stacks": play["stacks"][: _MAX_MOVES + 1]}
+            for play in each["plays"]
+        ]
+        for each in programs.values()
     ]
-    return {"word": view["word"], "plays": plays}
+    return {"programs": list(programs), "plays": plays}
 
 
 def _ant(view: View) -> dict[str, Any]:

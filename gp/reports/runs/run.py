@@ -1,8 +1,10 @@
 """What a report says about a run, whatever it was read from."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import dropwhile, groupby
+from functools import cached_property
+from itertools import accumulate, dropwhile, groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,6 +18,10 @@ if TYPE_CHECKING:
 
 Row = Mapping[str, Any]
 
+MAX_POINTS = 500
+"""Of a chart's line or front."""
+
+_ROUNDING = 1e-12  # a smaller relative change of a fitness comes from the order of its sums
 _GENETIC = repr(genetic_algorithm())
 _MIN_STALL = 20  # generations
 _NO_DIVERSITY = 0.1  # of a run's highest; mutation alone keeps up a little
@@ -95,6 +101,8 @@ class Run:
     target: Any = None
     violation: float = 0.0
     noise_found: bool = False
+    resolution: float = 0.0
+    """A smaller change of the fitness is rounding error, also near 0."""
     front: Sequence[FrontMember] = ()
     hall_of_fame: Sequence[Any] = ()
     """Pairs of a fitness and an individual."""
@@ -130,7 +138,7 @@ class Run:
         """A value of the first objective that every other beats."""
         return np.inf if self.directions[0] == "min" else -np.inf
 
-    @property
+    @cached_property
     def feasible_from(self) -> int | None:
         """The first generation whose best met the constraints, if any did."""
         return next((row["gen"] for row in self.history if not row.get("violation")), None)
@@ -138,6 +146,36 @@ class Run:
     def was_feasible(self, generation: int) -> bool:
         """Whether the best of that generation met the constraints."""
         return self.feasible_from is not None and generation >= self.feasible_from
+
+    @cached_property
+    def steady_history(self) -> list[Row]:
+        """The rows that are drawn. A best that changes by rounding alone stays as it was."""
+
+        def steadied(last: Row, row: Row) -> Row:
+            return (
+                {**row, "best": last["best"]} if self._is_same(row["best"], last["best"]) else row
+            )
+
+        return list(accumulate(thinned(self.history, MAX_POINTS), steadied))
+
+    @cached_property
+    def gains(self) -> list[Improvement]:
+        """The improvements that are more than rounding, or that leave an infeasible best."""
+        return [
+            step
+            for last, step in zip([None, *self.improvements], self.improvements, strict=False)
+            if last is None
+            or not self.was_feasible(last.generation)
+            or not self._is_same(step.fitness, last.fitness)
+        ]
+
+    def _is_same(self, first: Any, second: Any) -> bool:
+        pairs = zip(first, second, strict=True) if self.directions[1:] else [(first, second)]
+        return all(math.isclose(a, b, rel_tol=_ROUNDING, abs_tol=self.resolution) for a, b in pairs)
+
+    @property
+    def local_search(self) -> bool:
+        return ", local_search=" in self.settings.get("problem", "")
 
     @property
     def interrupted(self) -> bool:
@@ -147,10 +185,11 @@ class Run:
     def stall(self) -> tuple[int, int] | None:
         """The generation in which diversity was lost, and how many later ones were in plateaus.
 
-        It is `None` unless those plateaus are most of the run.
+        It is `None` unless those plateaus are most of the run. With several objectives the
+        front can improve while its end stands still, so it is always `None`.
         """
         rows = self.history
-        if self.stopped_by == "target" or "diversity" not in rows[0]:
+        if self.stopped_by == "target" or "diversity" not in rows[0] or self.directions[1:]:
             return None
         if self.settings.get("method", _GENETIC) != _GENETIC:  # the others restart by themselves
             return None

@@ -16,9 +16,22 @@ for (const button of document.querySelectorAll("[data-copy]")) {
 // A term cannot be broken across lines, so a long one is set smaller before it has to scroll.
 function fitMaths(within) {
   for (const maths of within.querySelectorAll(".maths")) {
+    maths.style.fontSize = "";
     if (maths.scrollWidth <= maths.clientWidth) continue;
     const size = parseFloat(getComputedStyle(maths).fontSize) * maths.clientWidth / maths.scrollWidth;
     maths.style.fontSize = `${Math.max(12, 0.97 * size)}px`;
+  }
+}
+
+// A table that would be cut off gives each row a block, with every number under its heading.
+function fitTables(within) {
+  for (const table of within.querySelectorAll("table:has(thead):not(:has(.code))")) {
+    table.classList.remove("stacked");
+    if (innerWidth > 736 || table.offsetWidth <= table.parentElement.clientWidth) continue;
+    table.classList.add("stacked");
+    for (const cell of table.querySelectorAll("td")) {
+      cell.dataset.heading = table.rows[0].cells[cell.cellIndex]?.textContent ?? "";
+    }
   }
 }
 
@@ -32,6 +45,21 @@ function frameTrees(within) {
     const root = tree.querySelector(".node").getBoundingClientRect();
     frame.scrollLeft += root.x + root.width / 2 - frame.getBoundingClientRect().x - frame.clientWidth / 2;
   }
+}
+
+function fit(within) {
+  fitMaths(within);
+  fitTables(within);
+  frameTrees(within);
+}
+
+// The index of the point nearest to a click, since a finger covers several.
+function nearest(points, click) {
+  const distances = [...points].map((point) => {
+    const { x, y, width, height } = point.getBoundingClientRect();
+    return Math.hypot(x + width / 2 - click.x, y + height / 2 - click.y);
+  });
+  return distances.indexOf(Math.min(...distances));
 }
 
 // `positions[chart][group][member]` lists x and y, in tenths of a point, for each of a group's dots.
@@ -49,26 +77,41 @@ function chooseMember(front, positions, member) {
       });
     }
   }
-  fitMaths(front);
-  frameTrees(front);
+  fit(front);
 }
 
 for (const front of document.querySelectorAll(".front")) {
   const choose = chooseMember.bind(null, front, JSON.parse(front.querySelector("script").text));
   front.querySelector(".choices").onchange = (event) => choose(event.target.value);
-  // The nearest point, since a finger covers several.
-  front.querySelector(".points").onclick = (click) => {
-    const distances = [...front.querySelectorAll("[class^=gp-point]")].map((point) => {
-      const { x, y, width, height } = point.getBoundingClientRect();
-      return Math.hypot(x + width / 2 - click.x, y + height / 2 - click.y);
-    });
-    choose(String(distances.indexOf(Math.min(...distances))));
-  };
+  front.querySelector(".points").onclick = (click) =>
+    choose(String(nearest(front.querySelectorAll("[class^=gp-point]"), click)));
   choose(front.querySelector(".choices :checked").value);
 }
 
-fitMaths(document);
-frameTrees(document);
+// Each chart has a dot for each row of the table, in the same order.
+for (const pareto of document.querySelectorAll(".pareto")) {
+  const slider = pareto.querySelector("[type=range]");
+  const choose = (member) => {
+    const row = pareto.querySelector("tbody").rows[member];
+    slider.value = member;
+    pareto.querySelectorAll("dd, pre").forEach((part, column) => (part.textContent = row.cells[column].textContent));
+    pareto.querySelector("code span").textContent = row.dataset.index;
+    for (const dots of pareto.querySelectorAll(".gp-members")) {
+      dots.querySelectorAll("use").forEach((dot, index) => dot.classList.toggle("chosen", index === member));
+    }
+  };
+  slider.oninput = () => choose(slider.valueAsNumber);
+  for (const chart of pareto.querySelectorAll("svg")) {
+    chart.onclick = (click) => choose(nearest(chart.querySelectorAll(".gp-members use"), click));
+  }
+  choose(0);
+}
+
+fit(document);
+// A phone's height also changes as it scrolls, which must not move the trees.
+let width = innerWidth;
+addEventListener("resize", () => width !== (width = innerWidth) && fit(document));
+addEventListener("toggle", (event) => fitTables(event.target), true);
 addEventListener("beforeprint", () => {
   for (const details of document.querySelectorAll("details")) details.open = true;
 });

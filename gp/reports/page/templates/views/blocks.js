@@ -7,6 +7,14 @@
   const playButton = player.querySelector("[data-play]");
   let stacks, timer;
 
+  const describe = (move) => {
+    const [earlier, before, after] = [2, 1, 0].map((back) => stacks[move - back]);
+    const step = after.length > before.length
+      ? `MS stacks ${letters[after.at(-1)]}`
+      : `MT takes ${letters[before.at(-1)]} to the table`;
+    return earlier?.join() === after.join() ? `${step}, which undoes the last move` : step;
+  };
+
   const show = (move) => {
     slider.value = move; // which keeps it in range
     const stack = stacks[slider.value];
@@ -19,7 +27,8 @@
       block.classList.toggle("right", level >= 0 && (wrong < 0 || level < wrong));
     });
     const word = stack.map((block) => letters[block]).join("") || "empty";
-    player.querySelector("output").value = `Move ${slider.value} of ${slider.max}: ${word}`;
+    const step = slider.valueAsNumber ? `Move ${slider.value} of ${slider.max}: ${describe(slider.value)}` : "The start";
+    player.querySelector("output").value = `${step}. From the bottom: ${word}`;
   };
 
   const pause = () => {
@@ -36,19 +45,20 @@
     }, 550);
   };
 
-  const begin = (start) => {
+  const begin = () => {
+    const [program, start] = ["program", "start"].map((name) => player.querySelector(`[name=${name}]:checked`)?.value ?? 0);
     pause();
-    stacks = plays[start].stacks;
+    stacks = plays[program][start].stacks;
     slider.max = stacks.length - 1;
-    for (const text of player.querySelectorAll("[data-start]")) text.hidden = text.dataset.start !== start;
+    for (const text of player.querySelectorAll("[data-start]")) text.hidden = text.dataset.start !== `${program} ${start}`;
     show(0);
   };
 
   playButton.onclick = () => (timer ? pause() : play());
   slider.oninput = () => (pause(), show(slider.valueAsNumber));
-  player.querySelector(".choices").onchange = (event) => begin(event.target.value);
+  for (const choices of player.querySelectorAll(".choices")) choices.onchange = begin;
   for (const button of player.querySelectorAll("[data-step]")) {
     button.onclick = () => (pause(), show(slider.valueAsNumber + Number(button.dataset.step)));
   }
-  begin(player.querySelector(":checked").value);
+  begin();
 }
