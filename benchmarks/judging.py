@@ -2,6 +2,7 @@
 
 import multiprocessing
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from scipy.optimize import least_squares
 TOLERANCE = 1e-6
 DECIMALS = 3
 PATIENCE_SECONDS = 30
+MATCHING_ROWS = 0.99
+LARGEST_MOVE = 0.2  # of a constant that is refitted
 
 
 class Truth(NamedTuple):
@@ -21,8 +24,13 @@ class Truth(NamedTuple):
     y: np.ndarray
 
 
-def judge(formula: Any, truth: Truth | None = None, refit: bool = False) -> dict[str, Any]:
-    """The formula's text and size and, given a truth, whether it is recovered.
+Test = Callable[[sympy.Expr, Truth], bool]
+
+
+def judge(
+    formula: Any, truth: Truth | None = None, refit: bool = False, test: Test | None = None
+) -> dict[str, Any]:
+    """The formula's text and size and, given a truth, whether `test` or `is_recovered` passes it.
 
     Merely building exp(exp(1e30)) can hang SymPy, so the work is done in a process that can be
     stopped. A formula that SymPy cannot handle has no size and recovers nothing.
@@ -30,9 +38,10 @@ def judge(formula: Any, truth: Truth | None = None, refit: bool = False) -> dict
     unread = {"size": None, "formula": None} | ({"recovered": False} if truth else {})
     if formula is None:
         return unread
+    test = test or partial(is_recovered, refit=refit)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         try:
-            return pool.apply_async(_judge, (formula, truth, refit)).get(PATIENCE_SECONDS)
+            return pool.apply_async(_judge, (formula, truth, test)).get(PATIENCE_SECONDS)
         except (multiprocessing.TimeoutError, MemoryError, OverflowError):
             return unread | {"formula": str(formula)}
 
@@ -61,12 +70,28 @@ def is_recovered(expression: sympy.Expr, truth: Truth, refit: bool = False) -> b
         return refit and size(expression) <= limit and _refits_exactly(expression, truth)
 
 
-def _judge(formula: Any, truth: Truth | None, refit: bool) -> dict[str, Any]:
+def is_proportional(expression: sympy.Expr, truth: Truth) -> bool:
+    """Whether it is short, and a multiple of the truth on nearly all rows, if need be refitted."""
+
+    def matches(values: np.ndarray) -> bool:
+        ratio = values / truth.y
+        return bool(np.mean(abs(ratio / np.nanmedian(ratio) - 1) < TOLERANCE) >= MATCHING_ROWS)
+
+    if size(expression) > 2 * truth.size + 8:
+        return False
+    with np.errstate(all="ignore"):
+        if matches(evaluate(expression, truth.X)):
+            return True
+        multiples, values = _refitted(expression, truth, np.abs(truth.y))
+        return matches(values) and bool(np.abs(multiples - 1).max() < LARGEST_MOVE)
+
+
+def _judge(formula: Any, truth: Truth | None, test: Test) -> dict[str, Any]:
     expression = sympy.sympify(formula)
     if isinstance(formula, str):  # whose digits would each be kept, however many
         doubles = {number: sympy.Float(float(number)) for number in expression.atoms(sympy.Float)}
         expression = expression.xreplace(doubles)
-    verdict = {"recovered": is_recovered(expression, truth, refit)} if truth else {}
+    verdict = {"recovered": test(expression, truth)} if truth else {}
     return verdict | {"size": size(expression), "formula": str(expression)}
 
 
@@ -100,19 +125,27 @@ def _matches(values: np.ndarray, y: np.ndarray) -> bool:
 
 
 def _refits_exactly(expression: sympy.Expr, truth: Truth) -> bool:
+    scale = np.abs(truth.y) + np.median(np.abs(truth.y))
+    _, values = _refitted(expression, truth, scale)
+    return bool(np.abs((values - truth.y) / scale).max() < TOLERANCE)
+
+
+def _refitted(
+    expression: sympy.Expr, truth: Truth, scale: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By what each constant is multiplied to fit the clean rows, and the values then."""
     start: dict[sympy.Symbol, float] = {}
     factor = _freed(sympy.Float(1), start)
     model = _compile(factor * _freed(expression, start), truth.X, list(start))
     # Constants move by multiples of themselves and errors are relative, so units do not matter.
     initial = np.array(list(start.values()))
-    scale = np.abs(truth.y) + np.median(np.abs(truth.y))
 
     def errors(multiples: np.ndarray) -> np.ndarray:
         relative = (model(initial * multiples) - truth.y) / scale
         return np.clip(np.nan_to_num(relative, nan=1e6), -1e6, 1e6)
 
     best = least_squares(errors, np.ones(len(initial)), max_nfev=200, gtol=1e-14, xtol=1e-12)
-    return bool(np.abs(best.fun).max() < TOLERANCE)
+    return best.x, model(initial * best.x)
 
 
 def _freed(expression: sympy.Expr, start: dict[sympy.Symbol, float]) -> sympy.Expr:
