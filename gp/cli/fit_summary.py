@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from sklearn.metrics import accuracy_score, r2_score
 import gp
 from gp.cli.selection import FEWEST_TO_SPLIT, Selection
 from gp.estimators.diagnostics import notes_on_fits
+from gp.formulas.goodness import ON_VERDICTS
 from gp.formulas.result import Constant, Formula
 from gp.reports import formatting
 from gp.reports.runs import diagnostics
@@ -50,6 +52,7 @@ class FitSummary:
             "fitted_score": self._scores[0],
             "held_out_score": self._scores[1],
             "reduced_chi_squared": getattr(model, "reduced_chi_squared_", None),
+            "verdict": getattr(model, "verdict_", None),
             "loss": model.loss_,
             "front": model.front_.to_dict("records"),
             "fitted_count": int(self._used.sum()),
@@ -124,6 +127,10 @@ class FitSummary:
         is_auto = self.model.loss_ == "gamma" != getattr(self.model, "loss", "gamma")
         if self.model.loss_ == "relative_error" or is_auto:
             lines.append("The target spans decades, so the fit counts relative errors.")
+        outcome = self.model.outcome_
+        for name, verdict in zip_longest(outcome.targets, outcome.selected_verdicts):
+            if verdict in ON_VERDICTS:
+                lines.append(f"For {name}: " * bool(name) + ON_VERDICTS[verdict])
         return lines
 
     def _rows_fitted(self) -> str:

@@ -12,7 +12,7 @@ from gp.engine.utils.versions import installed_versions
 from gp.estimators.inputs import Inputs
 from gp.formulas.dataset import Dataset
 from gp.formulas.groups.uncertainty import columns_for
-from gp.formulas.result import Formula, SearchResult
+from gp.formulas.result import Formula, SearchResult, Verdict
 from gp.formulas.sensitivity import values_of
 from gp.trees.program import Program
 
@@ -49,6 +49,8 @@ class Outcome:
     """The positions in X of the rows that lie far off a formula which fits all the others."""
     targets: tuple[str, ...] = ()
     """Their names, if there are several."""
+    verdicts: tuple[Verdict, ...] = ()
+    """On each member of a regressor's front."""
 
     @property
     def formulas(self) -> list[Formula]:
@@ -82,6 +84,10 @@ class Outcome:
     def selected_chi_squared(self) -> list[float]:
         rows = self.selected_rows if self.reduced_chi_squared else []
         return [self.reduced_chi_squared[row] for row in rows]
+
+    @property
+    def selected_verdicts(self) -> list[Verdict]:
+        return [self.verdicts[row] if self.verdicts else "unknown" for row in self.selected_rows]
 
 
 def outcome_of(

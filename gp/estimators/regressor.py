@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
@@ -32,6 +33,7 @@ from gp.formulas.options import Options
 from gp.formulas.result import SearchResult
 from gp.formulas.shapes.constraint import shape_constraints
 from gp.formulas.units.arguments import unit_constraints
+from gp.formulas.verdicts import verdicts_on
 from gp.trees import PrimitiveSet, Program, Trees
 
 LossName = Literal[
@@ -58,8 +60,8 @@ class SymbolicRegressor(RegressorMixin, Inference):
     """Finds a short formula for y, or fits the one that you give.
 
     With several targets, each gets a search of its own, and they share `max_time`. Then
-    `program_`, `selected_`, `findings_` and `sympy()` are dicts by target, and the tables have a
-    column "target".
+    `program_`, `selected_`, `findings_`, `verdict_` and `sympy()` are dicts by target, and the
+    tables have a column "target".
 
     Args:
         template: What you know of the formula, such as "a*exp(-k*t)". Columns are inputs,
@@ -146,6 +148,7 @@ class SymbolicRegressor(RegressorMixin, Inference):
             reduced_chi_squared=() if sigma is None else _reduced_chi_squared(findings, training),
             outliers=tuple(np.flatnonzero(training.kept)[found].tolist()),
             targets=names,
+            verdicts=tuple(chain(*map(verdicts_on, findings, (each.data for each in tasks)))),
         )
         warn_about(self.outcome_, X, tasks[0].options.loss.is_robust)
         return self
@@ -196,6 +199,14 @@ class SymbolicRegressor(RegressorMixin, Inference):
     def outliers_(self) -> NDArray[np.int64]:
         """The positions of the rows that lie far off a formula which fits all the others."""
         return np.array(self._fitted.outliers, np.int64)
+
+    @property
+    def verdict_(self) -> Any:
+        """Whether the formula is "exact", leaves only "noise", or is an "approximation".
+
+        An approximation leaves a pattern in its residuals. With too few rows, it is "unknown".
+        """
+        return self._by_label(self._fitted.selected_verdicts)
 
     def score_formula(
         self, formula: str, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None

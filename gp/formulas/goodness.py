@@ -7,6 +7,12 @@ from gp.formulas.result import Formula
 _POOR = 2.0  # a smaller reduced chi-squared may only mean that the error bars are a little tight
 _DEVIATIONS = 4.0
 
+ON_VERDICTS = {
+    "exact": "The formula is exact: it fits every row to rounding.",
+    "noise": "The residuals look like noise, as those of a law would.",
+    "approximation": "The formula is an approximation: its residuals have a pattern.",
+}
+
 
 def on_chi_squared(reduced: float, rows: float) -> str | None:
     """A sentence, if chi-squared for each degree of freedom is far above 1."""

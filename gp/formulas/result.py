@@ -1,13 +1,16 @@
 """What a formula search found, measured on all the rows."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from deap.tools import Logbook
 
 from gp.engine.genome import Floats
 from gp.trees.program import Program
+
+Verdict = Literal["exact", "noise", "approximation", "unknown"]
+"""What a formula's residuals look like."""
 
 
 class Constant(NamedTuple):

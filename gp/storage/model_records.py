@@ -10,6 +10,7 @@ import numpy as np
 from deap.tools import Logbook
 from msgspec import Meta, field
 
+from gp.formulas.result import Verdict
 from gp.formulas.times import TimeScale
 from gp.storage.records import Index, Record
 from gp.trees import Program
@@ -120,6 +121,7 @@ class ModelRecord(Record):
     sample: SampleRecord
     outliers: tuple[int, ...]
     targets: tuple[str, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
 
     @property
     def formulas(self) -> list[FormulaRecord]:
@@ -173,6 +175,7 @@ def read_model(kind: str, content: Any) -> ModelRecord:
         "kind": kind in ("transformer", "classifier" if classes > 1 else "regressor"),
         "features": (kind == "transformer") == bool(model.features),
         "reduced_chi_squared": len(model.reduced_chi_squared) in (0, len(programs)),
+        "verdicts": len(model.verdicts) in (0, len(programs)),
         "sample": model.sample.predicted.shape == (len(programs), len(model.sample.actual)),
     }
     for name, agrees in agreements.items():

@@ -12,6 +12,7 @@ from gp.engine.genome import Floats
 from gp.estimators.diagnostics import notes_on_fits
 from gp.estimators.outcome import Outcome
 from gp.estimators.training import numeric_target
+from gp.formulas.goodness import ON_VERDICTS
 from gp.formulas.result import Formula
 from gp.formulas.table import require_unmasked
 from gp.reports.formatting import loss_name
@@ -50,7 +51,9 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
             [predicted] = model._outputs([search.front[selected]], X)
             remarks += on_held_out(samples["training"].r_squared[selected], actual, predicted, rows)
         chi_squared = outcome.reduced_chi_squared[members]
-        fits.append(Fit(labels[index] if labels else "", search, selected, samples, chi_squared))
+        verdicts = [ON_VERDICTS.get(each, "") for each in outcome.verdicts[members]]
+        label = labels[index] if labels else ""
+        fits.append(Fit(label, search, selected, samples, chi_squared, verdicts))
     confusions = _confusions(model, X, y) if is_classifier(model) else {}
     first, reasons = fits[0], [each.stopped_by for each in outcome.findings]
     settings = {"estimator": type(model), **model.get_params(), "random_state": outcome.seed}

@@ -73,6 +73,8 @@ class Fit(NamedTuple):
     samples: Mapping[str, Sample]
     reduced_chi_squared: Sequence[float] = ()
     """One for each formula on the front, if there were error bars."""
+    verdicts: Sequence[str] = ()
+    """For each, a sentence on what its residuals look like, which may be empty."""
 
     @property
     def formula(self) -> "Formula":

@@ -1,0 +1,101 @@
+"""Whether a formula is exact, leaves only noise, or leaves a pattern and so is an approximation.
+
+The test is Moran's: if residuals are noise, their products over pairs of neighbouring rows add up
+to about 0. Each sum is scaled by its own terms, so the noise may differ among the rows.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from gp.engine.genome import Floats, Indices
+from gp.formulas.dataset import Dataset
+from gp.formulas.groups.uncertainty import columns_for
+from gp.formulas.result import Formula, SearchResult, Verdict
+from gp.formulas.sensitivity import values_of
+
+_ROWS = 1000
+_SPARE_ROWS = 3  # beyond the constants; with fewer, any formula could be exact
+_LEAST_FREEDOM = 20  # with fewer rows beyond the constants, no pattern could be significant
+_EXACT, _ROUNDING = 1e-9, 1e-14  # of a target's distance from the median, and of its size
+_CLIPPED = 0.95  # a quantile of the residuals' sizes, so that a few rows do not hide a pattern
+_WINDOW = 8  # rows on either side, along one input
+_NEIGHBOURS = 4  # in several inputs at once
+_MOST_INPUTS = 32
+_DEVIATIONS = 4.5
+
+
+def verdicts_on(search: SearchResult, data: Dataset) -> list[Verdict]:
+    """One for each formula on the front."""
+    data = data.without(np.array(search.outliers * search.dropped, np.int64))
+    rng = np.random.default_rng(search.seed)
+    rows = rng.choice(len(data), min(len(data), _ROWS), replace=False)
+    # A row that is given twice has the same residual twice, which is no pattern.
+    fingerprints = data.target[rows] + rng.random(len(data.columns)) @ data.columns[:, rows]
+    sample = data[rows[np.sort(np.unique(fingerprints, return_index=True)[1])]]
+    ops = search.front[search.chosen].program.row["op"]
+    used = np.unique(ops[ops < len(data.columns)])
+    inputs = np.append(used, np.setdiff1d(np.arange(len(data.columns)), used))[:_MOST_INPUTS]
+    orders = np.argsort(sample.columns[inputs], axis=1, kind="stable")
+    pairs = list(_neighbours(np.argsort(orders, axis=1), len(used)))
+
+    def verdict(formula: Formula) -> Verdict:
+        freedom, predictions = len(sample) - len(formula.constants), _predicted(formula, sample)
+        if _is_exact(predictions, sample) and _is_exact(_predicted(formula, data), data):
+            return "exact" if freedom >= _SPARE_ROWS else "unknown"
+        residuals = _standardised(predictions, sample, formula)
+        if freedom < _LEAST_FREEDOM or not np.isfinite(residuals).all():
+            return "unknown"
+        along = residuals[np.vstack((orders, np.argsort(predictions, kind="stable")))]
+        scores = [*_along_rows(along), *(_among_pairs(residuals, each) for each in pairs)]
+        return "approximation" if any(each > _DEVIATIONS for each in scores) else "noise"
+
+    with np.errstate(all="ignore"):
+        return list(map(verdict, search.front))
+
+
+def _predicted(formula: Formula, data: Dataset) -> Floats:
+    return values_of(formula.program, columns_for(formula.program, formula.own_constants, data))
+
+
+def _is_exact(predictions: Floats, data: Dataset) -> bool:
+    distances = np.abs(data.target - np.median(data.target))
+    allowed = _EXACT * (distances + np.median(distances)) + _ROUNDING * np.abs(data.target)
+    return bool((np.abs(predictions - data.target) <= allowed).all())
+
+
+def _standardised(predictions: Floats, data: Dataset, formula: Formula) -> Floats:
+    """The residuals, with about one variance and a mean of 0."""
+    residuals = (data.target - predictions) * (1 if data.is_relative else np.sqrt(data.weights))
+    if noise := formula.noise:
+        residuals /= np.maximum(np.abs(predictions), noise.least) ** (noise.power / 2)
+    most = np.quantile(np.abs(residuals), _CLIPPED) or np.abs(residuals).max()
+    residuals = (residuals / most).clip(-1, 1)
+    return residuals - residuals.mean()
+
+
+def _neighbours(ranks: Indices, used: int) -> Iterator[Indices]:
+    """Pairs of rows that are close in the first `used` inputs, and then in all."""
+    count = ranks.shape[1]
+    for inputs in {used, len(ranks)} - {0, 1} if count >= _LEAST_FREEDOM else ():
+        points = ranks[:inputs].T
+        others = KDTree(points).query(points, _NEIGHBOURS + 1)[1][:, 1:]
+        rows = np.arange(count)[:, None]
+        codes = np.unique(np.minimum(rows, others) * count + np.maximum(rows, others))
+        yield np.array(np.divmod(codes, count))
+
+
+def _among_pairs(residuals: Floats, pairs: Indices) -> float:
+    products = residuals[pairs[0]] * residuals[pairs[1]]
+    return float(products.sum() / np.linalg.norm(products))
+
+
+def _along_rows(residuals: Floats) -> Floats:
+    """The same for each row of sorted residuals, whose pairs are those within a window."""
+
+    def products(values: Floats) -> Floats:
+        lags = range(1, _WINDOW + 1)
+        return np.sum([np.einsum("ij,ij->i", values[:, k:], values[:, :-k]) for k in lags], axis=0)
+
+    return products(residuals) / np.sqrt(products(residuals**2))
