@@ -63,6 +63,8 @@ def _sandwich(
         squares = np.where(is_telling, (residuals[rows] / support) ** 2, variance)
         squares *= np.square(1 + np.square(directions @ orthonormal).max(axis=0))
         middle += orthonormal * squares @ orthonormal.T
+    if not np.isfinite(middle).all():  # the squares overflowed
+        return np.full(root.T.shape, math.inf)
     sizes, axes = np.linalg.eigh(middle)
     return root.T @ axes * np.sqrt(sizes.clip(0))
 
