@@ -70,6 +70,13 @@ def possible(tree: Nodes) -> bool:
     return bool((tree["op"] != ABSENT).all())
 
 
+def with_subtree(tree: Nodes, at: int, subtree: Nodes) -> Nodes:
+    """A copy with `subtree` in place of the one at `at`."""
+    old, joined = tree[at]["span"], _joined([], (tree[:at], subtree, tree[at + tree[at]["span"] :]))
+    joined["span"][:at] += (np.arange(at) + tree["span"][:at] > at) * (len(subtree) - old)
+    return joined
+
+
 def _joined(roots: list[tuple[int, int, float]], parts: Sequence[Nodes]) -> Nodes:
     """As bytes, since NumPy joins records field by field."""
     pieces = [np.array(roots, NODE), *parts]

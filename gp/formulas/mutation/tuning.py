@@ -76,3 +76,17 @@ FREE_CONSTANT, FREE_TERM = 0.5, 0.9
 ROUND_ALL_EXPONENTS = 0.75  # else only those that cost little, which allows real powers
 ROUND_TO_WHOLES = 0.5  # else to halves
 EXPONENT_DAMPING = 1e-9
+
+# Scans.
+SCANNED_ROWS = 256
+SCANNED_INPUTS = 9  # in a wider table, only the formula's own
+SCANNED_NODES = 15  # the most of a part that may stand in for another
+SCANNED_FUNCTIONS = ("square", "sqrt", "exp", "log", "sin", "cos")
+REPLACEMENTS = 8  # with an intercept, and as many without
+REFIT_SLACK = 3.0  # times the loss, that refitting all constants may well win back
+SCAN_ROUNDING = 1e-15  # of the target's squares, which an exact fit counts as leaving
+NODE_COST = 0.3  # in the logarithm of the loss
+WAVE_FREQUENCIES = (4.0, 200.0, 0.7)  # from, to and by, in radians for each standard deviation
+WAVE_CLIP = 0.75  # a quantile of the rows' parts in a periodogram, so that a few do not rule it
+WAVES = 3
+WAVE_POWER = 18.0  # noise has 1 on average, and the largest of a million such is near 14

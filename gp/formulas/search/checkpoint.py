@@ -15,6 +15,7 @@ from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.refinement import Candidate
 from gp.formulas.options import Options
 from gp.formulas.search.budget import Usage
+from gp.formulas.selection.archive import Archive
 
 if TYPE_CHECKING:
     from gp.formulas.search.loop import Search
@@ -85,8 +86,12 @@ def options_in(checkpoint: Checkpoint, wanted: Options) -> Options:
     return wanted
 
 
+def _archives(search: "Search") -> list[Archive]:
+    return [*search.selection.archives, *filter(None, [search.selection.robust])]
+
+
 def snapshot_of(search: "Search") -> Snapshot:
-    members = [list(archive.members.values()) for archive in search.selection.archives]
+    members = [list(archive.members.values()) for archive in _archives(search)]
     facts: dict[str, Any] = {
         "tally": asdict(search.usage),
         "seconds": search.seconds,
@@ -108,7 +113,9 @@ def restore(search: "Search", checkpoint: Checkpoint) -> None:
     facts, arrays = checkpoint.found
     trimmed = search.selection.without(np.array(facts["left out"], np.int64))
     search.selection.trimmed = trimmed._replace(confirmed=facts["proven"])
-    for index, archive in enumerate(search.selection.archives):
+    if len(facts["scores"]) > len(search.selection.archives):
+        search.selection.robust = search.selection.new_robust()
+    for index, archive in enumerate(_archives(search)):
         rows, scores = arrays[f"archive{index}"], facts["scores"][index]
         if not search.formulas.is_sound(rows):
             raise checkpoint.refusal("its formulas are not made of these functions")

@@ -19,6 +19,8 @@ from gp.formulas.mutation.weights import MutationWeights
 from gp.formulas.search import tuning
 from gp.formulas.search.budget import Budget
 from gp.formulas.search.survival import rank_biased, size_niches
+from gp.formulas.search.transforms import Transform
+from gp.formulas.selection.robust import RobustArchive
 from gp.formulas.selection.stability import Probes
 
 
@@ -36,6 +38,8 @@ class Plan:
     generations: int
     inputs: Indices | None
     """Those that mutations draw from, if not all alike."""
+    view: Transform | RobustArchive | None = None
+    """What its formulas are for, if not for the target under the user's loss."""
 
 
 class Episode:
@@ -45,7 +49,7 @@ class Episode:
         self,
         formulas: Formulas,
         plan: Plan,
-        probes: Probes,
+        probes: Probes | None,
         rng: np.random.Generator,
         budget: Budget,
         n_jobs: int | None,

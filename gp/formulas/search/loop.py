@@ -24,9 +24,11 @@ from gp.formulas.search import tuning
 from gp.formulas.search.budget import Budget, Usage
 from gp.formulas.search.checkpoint import restore, snapshot_of
 from gp.formulas.search.episodes import Episode, Plan
-from gp.formulas.search.planning import next_plan
+from gp.formulas.search.planning import allows_other_views, next_plan
 from gp.formulas.selection.model_selection import ModelSelection
+from gp.formulas.selection.robust import RobustArchive
 from gp.formulas.selection.stability import probes_for
+from gp.formulas.selection.tuning import EXCHANGED
 from gp.formulas.units.buckingham import DimensionlessGroups
 from primitives.compiler.jit import clock
 
@@ -140,7 +142,8 @@ class Search:
             seeds = None if plan.seeds is None else groups.read_in(plan.seeds)
             plan = replace(plan, sample=groups.transformed(plan.sample), seeds=seeds, inputs=None)
             formulas, data = groups.formulas, groups.transformed(data)
-        probes = probes_for(data, 1, formulas, rng)
+        formulas = plan.view.formulas if plan.view else formulas
+        probes = None if plan.view else probes_for(data, 1, formulas, rng)
         episode = Episode(formulas, plan, probes, rng, Budget(generations, seconds), self.n_jobs)
         try:
             for state in episode:
@@ -149,9 +152,9 @@ class Search:
                 progress.update(shown, budget.share_spent(self.usage, self.seconds))
         except KeyboardInterrupt:
             if episode.state is not None:
-                self._archive(episode.state, groups)
+                self._archive(episode.state, plan, groups, rng)
             raise
-        self._archive(state, groups)
+        self._archive(state, plan, groups, rng)
         return episode.whole
 
     def _add_terms(self) -> None:
@@ -167,13 +170,32 @@ class Search:
     def _in_time(self) -> bool:
         return self._seconds_needed < (self.budget.max_time or math.inf)
 
-    def _archive(self, state: State, groups: DimensionlessGroups | None) -> None:
+    def _offer_leaders(self, genes: Genes, plan: Plan, rng: np.random.Generator) -> bool:
+        """Returns whether the robust archive gained much, which the others may not show yet."""
+        selection, view = self.selection, plan.view
+        if isinstance(view, RobustArchive):
+            before = view.best
+            view.offer(genes)
+            view.scan(rng, self._in_time)
+            selection.offer(view.written_out(view.leaders(EXCHANGED)))
+            return view.best.nats < before.nats - tuning.ROBUST_GAIN * len(view.data)
+        selection.offer(view.written_out(genes)[: tuning.OFFERED_SOLVED] if view else genes)
+        archive = selection.to_improve
+        is_done = archive.exact and (self.usage.stalled or archive.best.size <= tuning.SHORT_ENOUGH)
+        if plan.seeds is not None and allows_other_views(archive) and not is_done:
+            archive.scan(rng, self._in_time)
+        return False
+
+    def _archive(
+        self, state: State, plan: Plan, groups: DimensionlessGroups | None, rng: np.random.Generator
+    ) -> None:
         started, before = clock(), self.selection.to_improve.best
         population = state.population  # which survival sorts, from the first generation on
         leaders = population[
             slice(tuning.OFFERED) if state.generation else population.best(tuning.OFFERED)
         ]
-        self.selection.offer(groups.written_out(leaders.genes) if groups else leaders.genes)
+        genes = groups.written_out(leaders.genes) if groups else leaders.genes
+        improved = self._offer_leaders(genes, plan, rng)
         self._archiving_seconds = clock() - started
         if self._review_is_due:
             self._add_terms()
@@ -182,7 +204,7 @@ class Search:
             )
         best = self.selection.to_improve.best
         gain = tuning.EXACT_GAIN if self.selection.to_improve.exact else tuning.NOISY_GAIN
-        self.usage = self.usage.after_episode(improved=best.nats < before.nats - gain)
+        self.usage = self.usage.after_episode(improved or best.nats < before.nats - gain)
         self.history.record(
             gen=self.usage.generations,
             evaluations=self.usage.evaluations,

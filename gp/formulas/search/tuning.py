@@ -5,6 +5,7 @@ CROSSOVER_RATE = 0.1  # subtrees seldom fit another formula without new constant
 SAME_KIND_WEIGHT = 6  # how many times it counts to be beaten by a formula of the same functions
 SAME_LOSS = 1e-5  # formulas whose losses differ by a smaller share are duplicates
 OFFERED = 32  # to the archives, of an episode's last population
+OFFERED_SOLVED = 8  # of one with a transform, which seldom pays
 
 MAX_GENERATIONS = 60  # of an episode
 FIRST_GENERATIONS = 8  # the first episode only finds out what the data is like
@@ -14,7 +15,7 @@ PROGRESS = 0.05  # the share of the loss that must go for a generation to count
 PROGRESS_IN_NOISE = 4.0  # the same, over the number of rows, if that is less
 
 FEW_ROWS = 128  # enough to find an exact law, or to shorten one
-SOME_ROWS = 512  # for a law in a little noise
+SOME_ROWS = 256  # for a law in a little noise
 FIRST_NOISY_ROWS, MANY_ROWS = 256, 4096  # doubling with each episode, as small gains need more
 SMALL_SIZES = (14, 17, 20, 24, 29, 38)  # a low cap leaves no room for a series in place of a law
 EXPLORING_EVIDENCE = 24.0  # the rows that its sample counts as, so each constant is dear
@@ -25,8 +26,16 @@ PROMISING_INPUTS, RANDOM_INPUTS = 10, 8  # on it, beside the best formula's
 ALTERNATIVE_CYCLE = 3  # one of these goes to the other view of suspect rows
 EPISODES_WITH_SUSPECTS = 3  # after which suspects that are not confirmed are let back in
 
+PLAIN_EPISODES = 3  # before any other view of the data is tried; most laws need no more
+VIEW_CYCLE, TRANSFORMED_TURNS, ROBUST_TURNS = 7, (0, 3, 5), (1, 4, 6)  # of each 7 episodes
+VIEW_ROWS = 50  # with fewer, the other views would only offer more ways to overfit
+TRANSFORMED_SIZE = 26  # the least cap, as each transform gets few tries
+MOST_TRANSFORMED = 12  # inputs; a wider table is seldom one equation
+
 EXACT_GAIN = 0.5  # nats that count as an improvement: a little less than the cheapest node
 NOISY_GAIN = 3.0  # in noise, a smaller one is as likely luck
+ROBUST_GAIN = 0.2  # for each row, in the robust archive, which a default search then waits for
+SHORT_ENOUGH = 15  # nodes of an exact formula, up to which it is not scanned for shorter parts
 NODES_PER_EXTRA_EPISODE = 12  # that an exact formula is given to get shorter
 EPISODES_FOR_OUTLIERS = 3  # more, in which a term may yet explain them
 

@@ -1,7 +1,9 @@
 """The best formula of each size, fitted to many rows."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.neighbours import rearranged, with_other_powers, without_a_function
 from gp.formulas.finishing.refinement import Candidate, Refiner
 from gp.formulas.fitting.objective import Objective
+from gp.formulas.mutation.scan import scanned
 from gp.formulas.selection import tuning
 from gp.formulas.selection.description_length import constant_nats
 from gp.formulas.selection.stability import Probes
@@ -21,9 +24,9 @@ class Archive:
     """With `relative`, it counts errors relative to the target's size."""
 
     def __init__(
-        self, formulas: Formulas, data: Dataset, probes: Probes, relative: bool = False
+        self, formulas: Formulas, data: Dataset, probes: Probes | None, relative: bool = False
     ) -> None:
-        self.formulas, self.probes, self.relative = formulas, probes, relative
+        self.formulas, self.probes, self.relative = formulas, cast(Probes, probes), relative
         self.data = self.weighted(data)
         self.objective = Objective(formulas, self.data, probes)
         self.refiner, self.criterion = Refiner(self.objective), self.objective.criterion
@@ -46,9 +49,10 @@ class Archive:
     @property
     def relative_error(self) -> float:
         """The best's typical one, if errors are relative."""
-        return math.sqrt(
-            self.best.loss / np.sum(self.data.normalised_weights * self.data.target**2)
-        )
+        return self._as_share(self.best.loss)
+
+    def relative_error_of(self, row: Genes) -> float:
+        return self._as_share(self.objective.losses(row[None])[0])
 
     @property
     def suits_gamma(self) -> bool:
@@ -89,6 +93,18 @@ class Archive:
         rows = [self.members[size].row for size in sorted(self.members)]
         return self.formulas.freed(np.stack(rows))
 
+    def leaders(self, count: int) -> Genes:
+        """Likewise, those with the shortest descriptions."""
+        members = sorted(self.members.values(), key=lambda member: (member.nats, member.size))
+        return self.formulas.freed(np.stack([each.row for each in members[:count]]))
+
+    def scan(self, rng: np.random.Generator, in_time: Callable[[], bool]) -> None:
+        """Offer the best formula with other parts and further waves, for as long as that helps."""
+        before = math.inf
+        while self.best.nats < before - tuning.SCAN_GAIN and in_time():
+            before = self.best.nats
+            self.offer(scanned(self.best.row, self.formulas, self.data, rng))
+
     def offer(self, genes: Genes) -> None:
         """Fit these formulas to the archive's rows, finish the most promising, keep the best."""
         formulas, before = self.formulas, self.best if self.members else None
@@ -125,6 +141,9 @@ class Archive:
             return False
         combinations = math.prod(len(np.unique(column)) for column in columns)
         return combinations <= most and np.unique(columns, axis=1).shape[1] == combinations
+
+    def _as_share(self, loss: float) -> float:
+        return math.sqrt(loss / np.sum(self.data.normalised_weights * self.data.target**2))
 
     def _rank(self, candidate: Candidate) -> tuple[bool, float]:
         # A finished formula has a nat's lead, so that it is not displaced by itself fitted again.

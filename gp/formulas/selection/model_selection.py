@@ -12,7 +12,8 @@ from gp.formulas.expression.genome import Formulas
 from gp.formulas.options import Options
 from gp.formulas.selection import tuning
 from gp.formulas.selection.archive import Archive
-from gp.formulas.selection.outliers import has_peak, outliers_in, suspects_of
+from gp.formulas.selection.outliers import has_peak, outliers_in, row_losses, suspects_of
+from gp.formulas.selection.robust import RobustArchive
 from gp.formulas.selection.stability import probes_for
 from gp.trees.nodes import Integers
 
@@ -35,6 +36,7 @@ class ModelSelection:
     Attributes:
         whole: The archives that count every row of the sample.
         trimmed: The others.
+        robust: One under the chordal distance, from when it is first needed. It is never chosen.
     """
 
     def __init__(self, formulas: Formulas, data: Dataset, options: Options, seed: int) -> None:
@@ -43,6 +45,7 @@ class ModelSelection:
         self._sample = replace(sample, target=formulas.loss.smoothed(sample.target))
         self.whole = self._new_archives(self._sample)
         self.trimmed = self.without(np.arange(0))
+        self.robust: RobustArchive | None = None
 
     @property
     def archives(self) -> list[Archive]:
@@ -85,6 +88,27 @@ class ModelSelection:
     @property
     def drops_outliers(self) -> bool:
         return self._options.outliers == "drop"
+
+    @property
+    def has_heavy_tails(self) -> bool:
+        """Whether a few rows hold most of the loss, as they do near a pole that is not found."""
+        best = self.to_improve
+        is_plain = not best.relative or best.relative_error > tuning.LARGEST_RELATIVE_ERROR
+        archives = self.trimmed.archives if self.has_outliers else self.whole
+        archive = archives[0] if is_plain else best
+        losses = np.sort(row_losses(archive.best.row, archive))
+        worst = losses[-len(losses) // tuning.ROWS_PER_OUTLIER :]
+        return bool(worst.sum() > tuning.WORST_SHARE * losses.sum())
+
+    def new_robust(self) -> RobustArchive:
+        return RobustArchive(self._formulas, self._sample)
+
+    def updated_robust(self) -> RobustArchive:
+        """With the other archives' leaders offered to it."""
+        robust = self.robust = self.robust or self.new_robust()
+        leaders = [each.leaders(tuning.EXCHANGED) for each in self.archives]
+        robust.offer(robust.read_in(np.concatenate(leaders)))
+        return robust
 
     def offer(self, genes: Genes) -> None:
         for archive in self.archives:
@@ -153,10 +177,9 @@ def _better_of(archives: list[Archive]) -> Archive:
     plain, other = archives[0], archives[-1]
     if other is plain or (lead := plain.total_nats - other.total_nats) < tuning.RELATIVE_LEAD:
         return plain
-    error = other.relative_error
-    if plain.exact and error < tuning.EXACT_RELATIVE_ERROR:
+    if plain.exact and other.relative_error_of(plain.best.row) < tuning.EXACT_RELATIVE_ERROR:
         return plain
     # Where a few rows hold all of the plain loss, a spike for each would pass for a law.
     per_row = tuning.GAMMA_LEAD_PER_ROW if other.suits_gamma else tuning.RELATIVE_LEAD_PER_ROW
     is_far_ahead = lead > per_row * len(other.data)
-    return other if error < tuning.LARGEST_RELATIVE_ERROR or is_far_ahead else plain
+    return other if other.relative_error < tuning.LARGEST_RELATIVE_ERROR or is_far_ahead else plain

@@ -47,7 +47,13 @@ RESHAPED_PER_OFFER = 3  # new members whose brackets are tried to other powers
 RESHAPING_REACH = 25.0  # nats behind the best, that doing without two constants can make up
 SAVING_PER_CONSTANT = 6.0  # nats that finishing may save
 CONSTANTS_SAVED = 3  # at most, unless the fit is exact
+SCAN_GAIN = 3.0  # nats, after which the new best formula is scanned too
 NOISY_ERROR = 0.01  # of the variance; a best formula that leaves more is far from being a law
+
+# The robust archive.
+ROBUST_ROWS = 1024
+AS_INFINITY = 1e30  # times the target's median size, so that no power of it overflows
+EXCHANGED = 4  # an archive's leaders, that go to the robust one or come from it
 
 # Relative errors.
 RELATIVE_LEAD = 2.0  # nats by which they must describe the data better
