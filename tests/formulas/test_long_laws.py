@@ -14,6 +14,7 @@ from gp.formulas.losses.chordal import ChordalDistance
 from gp.formulas.mutation.scan import scanned
 from gp.formulas.search.transforms import Transform, solved_for
 from gp.formulas.selection.robust import RobustArchive
+from gp.formulas.selection.stability import Stability, probes_for
 
 FUNCTIONS = ["+", "-", "*", "/", "sqrt", "square", "exp", "log", "sin", "cos"]
 FORMULAS = Formulas(gp.Trees(gp.PrimitiveSet(["a", "b", "c"], FUNCTIONS, constants=(-2, 2)), 60))
@@ -126,6 +127,15 @@ def test_a_term_that_huge_values_hide_is_not_left_out():
     y = X[:, 0] * (np.exp(X[:, 1]) - 1)
     model = gp.SymbolicRegressor(generations=300, random_state=0).fit(X, y)
     np.testing.assert_allclose(model.predict(X), y, rtol=1e-6)
+
+
+def test_a_step_that_never_switches_excuses_no_ripple():
+    functions = gp.PrimitiveSet(["a", "b", "c"], [*FUNCTIONS, "step"], constants=(-2, 2))
+    formulas, data = Formulas(gp.Trees(functions, 60)), data_of("a/b**2 + 0.2*sin(90*c)")
+    objective = Objective(formulas, data, probes_for(data, 4, formulas, np.random.default_rng(0)))
+    genes = formulas.pack([formulas.parse(each) for each in ("a/b**2", "step(a)*a/b**2")])
+    plain, with_a_step = Stability().penalised(genes, objective.losses(genes), objective)
+    assert with_a_step == pytest.approx(plain, rel=1e-12)
 
 
 def test_residuals_whose_squares_overflow_give_infinite_errors():

@@ -150,10 +150,27 @@ def _has_pole(tree: Nodes, workspace: Workspace) -> bool:
 
 
 @inner
+def _straddling(tree: Nodes, workspace: Workspace) -> int:
+    """A bit for each triple of that tile that lies across some threshold."""
+    ops, bits = workspace.ops, 0
+    for index in range(tree[0]["span"]):
+        is_step = tree[index]["op"] == ops.step
+        if is_step or tree[index]["op"] == ops.branch:
+            sides = pointer(workspace.tiles.values[index if is_step else index + 1], 0.0)
+            for row in range(_TRIPLES):
+                if sides[row] != sides[row + 2 * _TRIPLES]:
+                    bits |= 1 << row
+    return bits
+
+
+@inner
 def _wildness_and_ripple(tree: Nodes, probes: Probes, workspace: Workspace) -> tuple[float, float]:
-    """The mean squares of the excess over plausible predictions, and of second differences."""
+    """The mean squares of the excess over plausible predictions, and of second differences.
+
+    One threshold is no ripple, and has its own price.
+    """
     variance = probes.variance
-    wild, ripple, most = 0.0, 0.0, tuning.WILDEST * variance
+    wild, ripple, jumps, most = 0.0, 0.0, 0.0, tuning.WILDEST * variance
     for start in range(0, probes.rows, TILE_ROWS):
         forward(tree, probes.op_table, workspace.tiles, start, TILE_ROWS)
         values = pointer(workspace.tiles.values[0], 0.0)
@@ -161,11 +178,14 @@ def _wildness_and_ripple(tree: Nodes, probes: Probes, workspace: Workspace) -> t
         for row in range(3 * _TRIPLES, TILE_ROWS):
             excess = max(probes.low - values[row], values[row] - probes.high, 0.0)
             wild += min(excess * excess, most) if abs(values[row]) < math.inf else most
+        straddling = _straddling(tree, workspace)
         for row in range(_TRIPLES):
             bend = values[row] - 2 * values[row + _TRIPLES] + values[row + 2 * _TRIPLES]
-            ripple += bend * bend if bend * bend < variance else variance
+            square = bend * bend if bend * bend < variance else variance
+            ripple, jumps = ripple + square, jumps + square * (straddling >> row & 1)
     share = TILE_ROWS / probes.rows / variance
-    return wild * share / (TILE_ROWS - 3 * _TRIPLES), ripple * share / _TRIPLES
+    excused = min(jumps * share / _TRIPLES, tuning.RIPPLE_OF_A_STEP)
+    return wild * share / (TILE_ROWS - 3 * _TRIPLES), ripple * share / _TRIPLES - excused
 
 
 @inner
@@ -217,10 +237,6 @@ def _penalised(
         if not losses[row] > criterion.floor:
             continue
         wild, ripple = _wildness_and_ripple(tree, probes, workspace)
-        for index in range(tree[0]["span"]):  # one threshold is no ripple, and has its own price
-            if tree[index]["op"] == workspace.ops.step or tree[index]["op"] == workspace.ops.branch:
-                ripple = max(0.0, ripple - tuning.RIPPLE_OF_A_STEP)
-                break
         unexplained = losses[row] / criterion.baseline
         doubt = min(1.0, unexplained / tuning.TRUSTED_ERROR)
         share = doubt * ripple / (unexplained + 0.1 * tuning.TRUSTED_ERROR)
