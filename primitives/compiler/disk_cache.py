@@ -90,8 +90,9 @@ class DiskCache(caching.NullCache):
         # A read-only installation may have been filled by whoever made it.
         folder = _writable_folder(function) or str(source.with_name("__pycache__"))
         name = f"{source.stem}.{function.__qualname__.replace('<locals>.', '')}"
-        # `jit` sets the options of the functions that are compiled into this one.
-        state = name, self._options, stamp(function), files_checksum("primitives.compiler.jit")
+        # These say how the functions that it calls are compiled into this one.
+        callees = [files_checksum(f"primitives.compiler.{each}") for each in ("jit", "linking")]
+        state = name, self._options, stamp(function), *callees
         return _CheckedFiles(folder, f"{name}.{sys.implementation.cache_tag}", state)
 
 

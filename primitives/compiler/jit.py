@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from numba.extending import register_jitable
 
 from primitives.compiler.cache_keys import source_stamp
 from primitives.compiler.compilation import announce_compilation, clock
 from primitives.compiler.disk_cache import cached_njit
+from primitives.compiler.linking import register_callee
 
 __all__ = ["announce_compilation", "clock", "inner", "int64", "kernel", "source_stamp", "summing"]
 
@@ -32,10 +32,11 @@ def inner(function: Function) -> Function:
     It counts no references, which would cost more than most bodies do. So it cannot allocate
     or return an array.
     """
-    return register_jitable(_nrt=False, error_model="numpy")(function)
+    register_callee(function, error_model="numpy")
+    return function
 
 
 def summing(function: Function) -> Function:
     """Like `inner`, but sums may be reordered to vectorise. NaN and infinity keep their meaning."""
-    reordering = {"reassoc", "contract"}
-    return register_jitable(_nrt=False, error_model="numpy", fastmath=reordering)(function)
+    register_callee(function, error_model="numpy", fastmath={"reassoc", "contract"})
+    return function
