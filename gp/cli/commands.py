@@ -181,6 +181,11 @@ def fit(
     outputs = Outputs(report, save, checkpoint, as_json)
     outputs.check({"the table": table}, resume)
 
+    from gp.formulas.search.first_run import compiling_aside
+
+    if template is None:  # before the slow imports
+        context.with_resource(compiling_aside(jobs))
+
     from gp.cli.fit import fit_table
     from gp.cli.knowledge import Knowledge, pairs
     from gp.cli.selection import Roles

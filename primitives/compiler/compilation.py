@@ -56,10 +56,14 @@ class _Stopwatch(event.Listener):
 
 
 class _Announcer(event.Listener):
-    """Explains the wait when a kernel is not yet on disk."""
+    """Explains the wait when a kernel is not yet on disk. A terminal also shows how it goes."""
 
     wanted = False
     done = False
+
+    def __init__(self) -> None:
+        self._functions = self._depth = 0
+        self._line: Any = None
 
     def on_start(self, started: event.Event) -> None:
         cache = cache_of(started.data["dispatcher"])
@@ -68,9 +72,20 @@ class _Announcer(event.Listener):
             once = "Compiling once; later runs start at once."
             always = "Compiling. To do so only once, set NUMBA_CACHE_DIR to a writable folder."
             print(once if cache.is_writable else always, file=sys.stderr, flush=True)
+        if cache and self.done and not self._depth:
+            from tqdm import tqdm
+
+            layout = "{n} functions compiled"
+            self._line = tqdm(initial=self._functions, bar_format=layout, leave=False, disable=None)
+        self._depth += 1
 
     def on_end(self, _: event.Event) -> None:
-        pass
+        self._depth, self._functions = self._depth - 1, self._functions + 1
+        if self._line is not None:
+            self._line.update()
+            if not self._depth:
+                self._line.close()
+                self._line = None
 
 
 class _HeldSignals(event.Listener):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+from numba.core import event
 
 import gp
 from gp.formulas.mutation.exponents import fit_exponents
@@ -13,7 +14,10 @@ from gp.formulas.search import first_run
 def test_it_compiles_the_very_kernels_that_a_fit_calls():
     X = np.random.default_rng(0).uniform(1, 2, (30, 2))
     gp.SymbolicRegressor(generations=2, n_jobs=1).fit(X, X[:, 0] ** 1.7)
-    first_run._compile_later_kernels()
+    with event.install_recorder("numba:compile") as recorder:
+        first_run._compile_later_kernels()
+    compiled = {each.data["dispatcher"].__name__ for _, each in recorder.buffer}
+    assert not compiled & {"fit_exponents", "simplify", "_swap_subtrees", "_ramped_half_and_half"}
     assert len(fit_exponents.signatures) == 1
 
 
@@ -28,7 +32,7 @@ def test_it_starts_only_for_a_first_fit_on_several_cores_and_never_outlives_it(m
     monkeypatch.setattr(first_run, "thread_count", lambda n_jobs: n_jobs)
     for lacking, n_jobs in (False, 2), (True, 1), (True, 2):
         monkeypatch.setattr(first_run, "is_worth_compiling_aside", lambda _, it=lacking: it)
-        with first_run.compiling_aside(n_jobs):
+        with first_run.compiling_aside(n_jobs), first_run.compiling_aside(n_jobs):
             assert len(started) == (lacking and n_jobs > 1)
     assert started[0].returncode is not None
 

@@ -1,6 +1,7 @@
 """Signals during a compilation, and the events of Numba's that `compilation.py` listens to."""
 
 import gc
+import io
 import math
 import signal
 import sys
@@ -112,3 +113,15 @@ def test_loading_is_neither_announced_nor_taken_for_compiling(fresh_import, monk
         fresh_import(tiny=NESTED).run(1)
         assert ("Compiling once" in capsys.readouterr().err) == compiles
         assert math.isfinite(compilation._passes.latest) == compiles
+
+
+def test_a_terminal_counts_the_compiled_functions(fresh_import, monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr("sys.stderr", terminal)
+    for name, value in ("wanted", True), ("done", False), ("_functions", 7):
+        monkeypatch.setattr(compilation._announcer, name, value)
+    fresh_import(tiny=NESTED).run(1)
+    assert "\r7 functions compiled" in terminal.getvalue()
+    assert not terminal.getvalue().split("\r")[-2].strip()  # the line is wiped
+    assert compilation._announcer._functions == 9
