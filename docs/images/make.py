@@ -33,6 +33,18 @@ def draw_a_crossover() -> None:
     gp.draw_variation(parents, gp.subtree_crossover()(*parents, seed=4), HERE / "crossover.svg")
 
 
+def draw_a_curve_through_data() -> None:
+    """A simulated decay with error bars, and one faulty row."""
+    t = np.linspace(0, 10, 25)
+    sigma = 0.1 + 0.01 * t
+    counts = np.random.default_rng(0).normal(5 * np.exp(-0.4 * t), sigma) + 1.2 * (t == 5)
+    model = gp.SymbolicRegressor(
+        template="a*exp(-k*t)", parameters={"a": 1, "k": 1}, outliers="drop"
+    )
+    model.fit(pd.DataFrame({"t": t}), pd.Series(counts, name="counts"), sigma=sigma)
+    gp.figures(model)["against t"].savefig(HERE / "against.png", dpi=130)
+
+
 def photograph_a_report() -> None:
     planets = gp.read_table("planets")
     model = gp.SymbolicRegressor(generations=100, random_state=0)
@@ -74,6 +86,7 @@ def draw_the_pendulum() -> None:
 if __name__ == "__main__":
     draw_a_found_law()
     draw_a_crossover()
+    draw_a_curve_through_data()
     photograph_a_report()
     draw_the_analysis()
     draw_the_pendulum()

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -70,4 +71,4 @@ def fit_table(
             *rows.examples(~held), **rows.error_bars(~held)
         )
     summary = FitSummary(model, rows, held)
-    return outputs.write(model, summary.facts(), summary.lines(), summary.report)
+    return outputs.write(model, summary.facts(), summary.lines(), partial(summary.report, path))

@@ -73,10 +73,10 @@ class FitSummary:
             ending = f"The search had seed {self.model.seed_}. {ending}"
         return ["", *formulas, "", *self._quality(), self._rows_fitted(), *self._notes, ending]
 
-    def report(self, path: Path) -> None:
+    def report(self, table: Path, path: Path) -> None:
         held_out = self.rows.examples(self.held) if self.held.any() else None
         run: Any = run_of_model(self.model, held_out, self._outliers)
-        gp.report(run, path, title=f"A formula for {self._names}")
+        gp.report(run, path, title=f"A formula for {self._names}, from {table.name}")
 
     @property
     def _names(self) -> str:

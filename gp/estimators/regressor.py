@@ -17,6 +17,7 @@ from gp.engine import checks
 from gp.engine.genome import Floats
 from gp.estimators import exports, starting
 from gp.estimators.diagnostics import warn_about, warn_about_groups
+from gp.estimators.excerpt import excerpt_of
 from gp.estimators.inference import Inference
 from gp.estimators.inputs import labels_in, stated_units
 from gp.estimators.new_groups import with_new_groups
@@ -150,6 +151,7 @@ class SymbolicRegressor(RegressorMixin, Inference):
             targets=names,
             verdicts=tuple(chain(*map(verdicts_on, findings, (each.data for each in tasks)))),
         )
+        self._excerpt = excerpt_of(training.table, y, [each.data for each in tasks], found)
         warn_about(self.outcome_, X, tasks[0].options.loss.is_robust)
         return self
 

@@ -75,10 +75,16 @@ def figures(thing: "OneRun | Runs", *, held_out: Examples | None = None) -> dict
         from gp.reports.charts.comparison import comparison_charts
 
         return comparison_charts(subject)
-    charts = progress_charts(subject) | front_charts(subject)
-    for fit in subject.fits:
-        suffix = f" of {fit.label}" if len(subject.fits) > 1 else ""
-        charts |= {name + suffix: figure for name, figure in fit_charts(fit).items()}
+    if not subject.fits:
+        return progress_charts(subject) | front_charts(subject)
+    from gp.reports.charts.slices import slice_charts
+
+    charts: dict[str, Figure] = {}
+    for index, search in enumerate(subject.searches or [subject]):
+        fit = subject.fits[index]
+        own = progress_charts(search) | fit_charts(fit) | slice_charts(fit, subject.slices(index))
+        suffix = f" of {fit.label}" if subject.searches else ""
+        charts |= {name + suffix: figure for name, figure in own.items()}
     return charts
 
 

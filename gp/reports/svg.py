@@ -36,6 +36,8 @@ def inline(picture: bytes, description: str) -> Markup:
         parent[:] = [child for child in parent if child.tag not in ("metadata", "style")]
         _restyle(parent)
         _share_style(parent)
+    for dots in root.iterfind(".//g[@class='gp-dots']"):
+        _as_polyline(dots)
     for edge in root.iterfind(".//g[@class='edge']"):
         edge.attrib = {}
     for label in root.iterfind(".//g[@class='node']/text"):
@@ -69,6 +71,20 @@ def _share_style(group: Element) -> None:
         group.set("style", _themed(styles.pop()))
         for dot in dots:
             dot.attrib.pop("style", None)
+
+
+def _as_polyline(dots: Element) -> None:
+    """Each marker's element becomes a corner of one unseen line, which is a quarter as long."""
+    for group in dots.findall("g"):
+        if len(uses := group.findall("use")) > 1:
+            name = f"{uses[0].attrib['href']}-corner"
+            marker = Element(
+                "marker", id=name[1:], overflow="visible", markerUnits="userSpaceOnUse"
+            )
+            marker.append(Element("use", href=uses[0].attrib["href"]))
+            corners = " ".join(f"{use.get('x')},{use.get('y')}" for use in uses)
+            style = f"fill:none;stroke:none;marker:url({name})"
+            group[:] = [marker, Element("polyline", points=corners, style=style)]
 
 
 def _themed(style: str) -> str:

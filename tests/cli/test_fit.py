@@ -30,7 +30,9 @@ def test_the_planets_give_keplers_law_and_a_report(command):
     assert sympy.sympify(law) == sympy.sympify("distance**(3/2)")
     assert "Left out column 'planet'" in out
     assert "fitted on all 8 rows" in out
-    assert "<svg" in Path("kepler.html").read_text("utf-8")
+    page = Path("kepler.html").read_text("utf-8")
+    assert "<h1>A formula for period, from planets</h1>" in page
+    assert "Chart: against distance" in page
 
 
 def test_a_file_wins_over_the_built_in_table(refusal):

@@ -10,6 +10,12 @@ import gp
 
 NAMES = ["</script><b>", "pipe 3\" 'x'", "a\\N\\", "$x^2$ &amp;", "µ流量 {{7*7}}", "_lambda"]
 
+LABELS_CUT_OFF = """[...document.querySelectorAll("svg[aria-label^=Chart] text")].filter(text => {
+    const [label, chart] = [text, text.ownerSVGElement].map(each => each.getBoundingClientRect());
+    return label.left < chart.left - 2 || label.right > chart.right + 2
+        || label.top < chart.top - 2 || label.bottom > chart.bottom + 2;
+}).map(text => text.textContent)"""
+
 
 @pytest.fixture(scope="session")
 def names():
@@ -76,6 +82,7 @@ def opened(tab, tmp_path):
         gp.report(thing, tmp_path / "report.html", **options)
         tab.goto((tmp_path / "report.html").as_uri())
         assert tab.evaluate("document.documentElement.scrollWidth") <= 380
+        assert tab.evaluate(LABELS_CUT_OFF) == []
         return tab
 
     yield open_report

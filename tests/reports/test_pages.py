@@ -1,3 +1,4 @@
+import copy
 import dataclasses
 import html
 import re
@@ -90,7 +91,7 @@ def test_a_saved_file_gives_the_same_page(page, model, table, tmp_path):
     trees = gp.Trees(gp.PrimitiveSet(["x"], ["+", "-"]), max_size=9)
     results = [gp.problems.queens(6), gp.Problem(trees, len, "max")]
     saved = [(gp.evolve(problem, generations=2, seed=1), None) for problem in results]
-    for thing, held_out in [*saved, (model, table)]:
+    for thing, held_out in [*saved, (copy.deepcopy(model), table)]:  # a copy has no row of X either
         gp.save(thing, tmp_path / "saved.json")
         assert page(tmp_path / "saved.json", held_out=held_out) == page(thing, held_out=held_out)
 

@@ -14,20 +14,22 @@ from gp.reports.charts.style import (
     figure_of,
     is_skewed,
     new_axes,
+    plottable,
     spans_decades,
     use_integer_ticks,
 )
-from gp.reports.formatting import counted, loss_name
+from gp.reports.formatting import counted, loss_name, number
 from gp.reports.runs.run import Fit
 
 Points = dict[str, tuple[Floats, Floats]]
 """For each sample, x and y with a row for each member of the front."""
 
-_MARKERS: dict[str, dict[str, Any]] = {
+MARKERS: dict[str, dict[str, Any]] = {
     "training": {"marker": "o", "color": palette.BLUE, "markeredgewidth": 0, "alpha": 0.55},
     "held-out": {"marker": "D", "color": palette.ORANGE, "markerfacecolor": "none", "alpha": 0.9},
 }
 _POINTS_PER_INCH = 72
+_TICKS = 5
 
 
 def fit_charts(fit: Fit) -> dict[str, Figure]:
@@ -37,22 +39,61 @@ def fit_charts(fit: Fit) -> dict[str, Figure]:
     return figures
 
 
-def marker_positions(fit: Fit, name: str, figure: Figure) -> dict[str, list[list[int]]]:
-    """Where a drawn chart's markers go for each member of the front, in tenths of a point."""
+def marker_positions(fit: Fit, name: str, figure: Figure) -> dict[str, Any]:
+    """For each member of the front, where a drawn chart's markers go, in tenths of a point.
+
+    The residuals' axis keeps its ticks, and each member has labels of its own for them.
+    """
     [axes], places = figure.axes, {}
     points = _scaled_residuals(fit) if name == "residuals" else _actual_and_predicted(fit)
     for sample, (x, y) in points.items():
         pixels = axes.transData.transform(_clipped(axes, x, y).reshape(-1, 2))
         pixels[:, 1] = figure.bbox.height - pixels[:, 1]
         tenths = np.rint(10 * _POINTS_PER_INCH / figure.dpi * pixels).astype(int)
-        places[f"gp-{sample}"] = tenths.reshape(len(x), -1).tolist()
-    return places
+        across, down = tenths.T.reshape(2, len(x), -1).tolist()
+        places[f"gp-{sample}"] = {"y": down} | ({"x": across} if name == "residuals" else {})
+    return {"dots": places, "ticks": _tick_labels(fit) if name == "residuals" else None}
+
+
+def residual_limit(fit: Fit, actual: Floats, residuals: Floats) -> float:
+    """A round number above all but a few wild residuals, and above rounding error."""
+    sizes = np.sort(abs(residuals[np.isfinite(plottable(residuals))]))
+    usual = sizes[-1 - _few(sizes)] if len(sizes) else 0
+    floor = 1e-12 * (1 if fit.is_relative else abs(actual).max()) or 1
+    largest = 1.05 * max(sizes[sizes <= 4 * usual].max(initial=0), floor)
+    steps = np.array([1, 2, 3, 4, 6, 8, 10]) * 10 ** np.floor(np.log10(largest))
+    return float(steps[np.searchsorted(steps, largest)])
+
+
+def set_residual_axis(axes: Axes, limit: float, ticks: int) -> None:
+    axes.set_yticks(np.linspace(-limit, limit, ticks), _labels(limit, ticks))
+    axes.set_ylim(-limit, limit)
+    axes.axhline(0, color=palette.MUTED, linewidth=0.8)
+
+
+def set_limits(
+    axes: Axes, names: str, actual: Floats, predicted: Floats, is_relative: bool
+) -> tuple[float, float]:
+    """Set these axes by the actual values alone, so that they serve every formula."""
+    is_finite = np.isfinite(plottable(actual))
+    actual = _inliers(actual[is_finite], predicted[is_finite]) if is_finite.any() else np.zeros(1)
+    low, high = actual.min(), actual.max()
+    if low > 0 and spans_decades(actual) and (is_relative or is_skewed(actual)):
+        margin = (high / low) ** 0.08
+        limits = low / margin, high * margin
+        for name in names:
+            choose_scale(axes, name, actual)
+    else:
+        margin = 0.1 * (high - low) or 0.1 * abs(high) or 1.0
+        limits = low - margin, high + margin
+    axes.set(**{f"{name}lim": limits for name in names})
+    return limits
 
 
 def _front(fit: Fit) -> Figure:
     sizes = [len(each.program) for each in fit.search.front]
     losses = np.array([each.loss for each in fit.search.front])
-    axes = new_axes("size in nodes", loss_name(fit.search.loss), (3.6, 2.9))
+    axes = new_axes("size in nodes", f"{loss_name(fit.search.loss)}, training", (3.6, 2.9))
     use_integer_ticks(axes.xaxis)
     choose_scale(axes, "y", losses)
     axes.step(sizes, losses, where="post", color=palette.BLUE, linewidth=1, alpha=0.5)
@@ -68,8 +109,8 @@ def _front(fit: Fit) -> Figure:
 
 def _predictions(fit: Fit) -> Figure:
     axes = new_axes("actual", "predicted")
-    limits = _set_limits(fit, axes, "xy")
-    actual = np.concatenate([sample.actual for sample in fit.samples.values()])
+    actual, predicted = _pooled(fit, fit.selected)
+    limits = set_limits(axes, "xy", actual, predicted, fit.is_relative)
     if outside := int(np.count_nonzero(actual != actual.clip(*limits))):
         axes.xaxis.label.set_text(f"actual ({counted(outside, 'point')} off the chart)")
     axes.plot(limits, limits, color=palette.MUTED, linewidth=0.8)
@@ -77,47 +118,50 @@ def _predictions(fit: Fit) -> Figure:
 
 
 def _residuals(fit: Fit) -> Figure:
-    kind = "relative residual" if _is_relative(fit) else "residual"
-    axes, dots = new_axes("predicted", f"{kind} / its RMS"), _scaled_residuals(fit)
-    _set_limits(fit, axes, "x")
-    residuals = np.concatenate([y[fit.selected] for _, y in dots.values()])
-    limit = np.clip(1.1 * abs(residuals[np.isfinite(residuals)]).max(initial=0), 3.5, 25)
-    axes.set_ylim(-limit, limit)
-    axes.axhline(0, color=palette.MUTED, linewidth=0.8)
-    return _scatter(axes, fit, dots)
+    axes = new_axes("predicted", "relative residual" if fit.is_relative else "residual")
+    set_limits(axes, "x", *_pooled(fit, fit.selected), fit.is_relative)
+    set_residual_axis(axes, _limits(fit)[fit.selected], _TICKS)
+    for label in axes.set_yticklabels(_tick_labels(fit)[fit.selected]):
+        label.set_gid("gp-tick")
+    return _scatter(axes, fit, _scaled_residuals(fit))
 
 
-def _set_limits(fit: Fit, axes: Axes, names: str) -> tuple[float, float]:
-    """Set these axes by the actual values alone, so that they serve every formula."""
-    actual = _inliers(fit)
-    low, high = actual.min(), actual.max()
-    if low > 0 and spans_decades(actual) and (_is_relative(fit) or is_skewed(actual)):
-        margin = (high / low) ** 0.08
-        limits = low / margin, high * margin
-        for name in names:
-            choose_scale(axes, name, actual)
-    else:
-        margin = 0.1 * (high - low) or 0.1 * abs(high) or 1.0
-        limits = low - margin, high + margin
-    axes.set(**{f"{name}lim": limits for name in names})
-    return limits
-
-
-def _inliers(fit: Fit) -> Floats:
-    """The actual values, without the few extreme ones whose predictions are not extreme too."""
+def _pooled(fit: Fit, member: int) -> tuple[Floats, Floats]:
+    """The actual values of all samples, and one formula's predictions."""
     samples = fit.samples.values()
-    actual = np.concatenate([sample.actual for sample in samples])
-    predicted = np.concatenate([sample.predicted[fit.selected] for sample in samples])
-    few = (len(actual) + 40) // 50  # at each end
-    low, high = np.sort(actual)[[few, -1 - few]]
+    predicted = np.concatenate([sample.predicted[member] for sample in samples])
+    return np.concatenate([sample.actual for sample in samples]), predicted
+
+
+def _few(values: Floats) -> int:
+    """How many at one end may be left off a chart."""
+    return (len(values) + 40) // 50
+
+
+def _inliers(actual: Floats, predicted: Floats) -> Floats:
+    """The actual values, without the few extreme ones whose predictions are not extreme too."""
+    low, high = np.sort(actual)[[_few(actual), -1 - _few(actual)]]
     far, predicted_far = (
         abs(each - each.clip(low, high)) > high - low for each in (actual, predicted)
     )
     return actual[~far | predicted_far] if low < high else actual
 
 
-def _is_relative(fit: Fit) -> bool:
-    return fit.search.loss == "relative_error"
+def _limits(fit: Fit) -> Floats:
+    """Of each member's residuals."""
+    pairs = (_pooled(fit, member) for member in range(len(fit.search.front)))
+    return np.array([residual_limit(fit, a, fit.residuals(a, predicted)) for a, predicted in pairs])
+
+
+def _labels(limit: float, ticks: int) -> list[str]:
+    labels = [number(limit * each, 2) for each in np.linspace(-1, 1, ticks)]
+    return [label.replace("-", "\N{MINUS SIGN}") for label in labels]
+
+
+def _tick_labels(fit: Fit) -> list[list[str]]:
+    """Each member's, padded so that the chart has room for the longest."""
+    labels = np.array([_labels(limit, _TICKS) for limit in _limits(fit)])
+    return np.char.rjust(labels, np.char.str_len(labels).max(), "\N{FIGURE SPACE}").tolist()
 
 
 def _actual_and_predicted(fit: Fit) -> Points:
@@ -128,17 +172,13 @@ def _actual_and_predicted(fit: Fit) -> Points:
 
 
 def _scaled_residuals(fit: Fit) -> Points:
-    """Predictions, and residuals divided by each formula's RMS residual on the first sample."""
-    dots, rms = {}, None
+    """Predictions and residuals, with each member's axis stretched to that of the selected one."""
+    limits = _limits(fit)[:, None]
     with np.errstate(all="ignore"):
-        for name, (actual, predicted) in _actual_and_predicted(fit).items():
-            residuals = (actual - predicted) / (abs(actual) if _is_relative(fit) else 1)
-            if rms is None:
-                finite = np.where(np.isfinite(residuals), residuals, 0)
-                rms = np.hypot.reduce(finite, axis=1, keepdims=True) / np.sqrt(actual.shape[1])
-                rms = np.maximum(abs(rms), 1e-9 * (1 if _is_relative(fit) else np.ptp(actual)))
-            dots[name] = predicted, np.where(residuals == 0, 0, residuals / rms)
-    return dots
+        return {
+            name: (predicted, fit.residuals(actual, predicted) / limits * limits[fit.selected])
+            for name, (actual, predicted) in _actual_and_predicted(fit).items()
+        }
 
 
 def _clipped(axes: Axes, x: Floats, y: Floats) -> Floats:
@@ -152,7 +192,7 @@ def _scatter(axes: Axes, fit: Fit, dots: Points) -> Figure:
     for name, (x, y) in dots.items():
         points = _clipped(axes, x[fit.selected], y[fit.selected])
         size = (3.4 if len(points) > 40 else 5.5) * (1 if name == "training" else 0.85)
-        [line] = axes.plot(*points.T, linestyle="none", markersize=size, **_MARKERS[name])
+        [line] = axes.plot(*points.T, linestyle="none", markersize=size, **MARKERS[name])
         line.set(gid=f"gp-{name}", clip_on=False, in_layout=False)
         named.append((name, line))
     add_legend(axes, named)

@@ -1,7 +1,7 @@
 """The look that all charts share."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from typing import Any, cast
@@ -20,12 +20,26 @@ INCHES = 3.6, 2.6
 """About a column of a journal, and a phone's width."""
 
 _LOG_FROM_RATIO = 200
+_DIGIT_WIDTH = 5.5  # points, in a tick's label
 _LARGEST = 1e150  # beyond it, Matplotlib's own arithmetic overflows
 _LITERAL_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def new_axes(x_label: str, y_label: str, inches: tuple[float, float] = INCHES) -> Axes:
-    axes = Figure(inches, layout="constrained", facecolor=palette.PAPER).subplots()
+    return _styled(_figure(inches).subplots(), x_label, y_label)
+
+
+def new_panels(x_label: str, top_label: str, bottom_label: str) -> tuple[Axes, Axes]:
+    """A chart above a lower one, with which it shares its x axis."""
+    top, bottom = _figure((INCHES[0], 3.5)).subplots(2, sharex=True, height_ratios=(5, 2))
+    return _styled(top, "", top_label), _styled(bottom, x_label, bottom_label)
+
+
+def _figure(inches: tuple[float, float]) -> Figure:
+    return Figure(inches, layout="constrained", facecolor=palette.PAPER)
+
+
+def _styled(axes: Axes, x_label: str, y_label: str) -> Axes:
     axes.set_facecolor("none")
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(palette.RULE)
@@ -48,6 +62,13 @@ def use_integer_ticks(axis: Any) -> None:
     axis.set_major_formatter(ticker.EngFormatter(sep=""))
 
 
+def use_labels(axes: Axes, names: Sequence[str]) -> None:
+    """Name the places 0, 1, 2 and so on along x, upright if they would not fit side by side."""
+    is_crowded = len(names) * max(map(len, names), default=0) > 32
+    labels = list(map(printable, names))
+    axes.set_xticks(range(len(names)), labels, rotation=90 * is_crowded, **_LITERAL_TEXT)
+
+
 def spans_decades(values: Floats) -> bool:
     positive = values[values > 0]
     return bool(
@@ -65,8 +86,11 @@ def is_skewed(values: Floats) -> bool:
 
 def choose_scale(axes: Axes, name: str, values: Floats) -> None:
     """Make the "x" or "y" axis logarithmic if the values span decades; symlog if one is 0."""
-    if not spans_decades(values):
-        return
+    if spans_decades(values):
+        use_log_scale(axes, name, values)
+
+
+def use_log_scale(axes: Axes, name: str, values: Floats) -> None:
     set_scale, axis = getattr(axes, f"set_{name}scale"), getattr(axes, f"{name}axis")
     if (values == 0).any():
         lowest = np.floor(np.log10(values[values > 0].min()))
@@ -94,7 +118,7 @@ def add_legend(axes: Axes, named: list[tuple[str, Any]], columns: int = 2) -> No
         frameon=False,
         fontsize=8.5,
         labelcolor=palette.INK,
-        borderaxespad=0,
+        borderaxespad=0.2,
         handletextpad=0.5,
     )
     for text, (name, _) in zip(legend.get_texts(), named, strict=True):
@@ -115,8 +139,28 @@ def page_style() -> Iterator[None]:
         yield
 
 
+def _set_margins(figure: Figure) -> None:
+    """From the lengths of the labels. Matplotlib's own layout takes as long as the drawing."""
+    top, bottom, (width, height) = figure.axes[0], figure.axes[-1], 72 * figure.get_size_inches()
+    beside = [label.get_text() for axes in figure.axes for label in axes.get_yticklabels()]
+    upright = [label.get_text() for label in bottom.get_xticklabels() if label.get_rotation()]
+    above = 0.0
+    if legend := top.get_legend():
+        above = legend.get_window_extent().height * 72 / figure.dpi
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(
+        left=(26 + _DIGIT_WIDTH * max(map(len, beside), default=0)) / width,
+        right=1 - 12 / width,
+        bottom=(25 + _DIGIT_WIDTH * max(map(len, upright), default=2)) / height,
+        top=1 - min(max(above + 2, 13) / height, 0.6),
+        hspace=0.1,
+    )
+
+
 def as_svg(figure: Figure, description: str) -> Markup:
     buffer = BytesIO()
+    if not figure.axes[0].images:  # which has a colour bar to place
+        _set_margins(figure)
     with style.context({"svg.hashsalt": description}):
         figure.savefig(buffer, format="svg", facecolor="none")
     return svg.inline(buffer.getvalue(), description)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
-from itertools import accumulate, chain
+from itertools import accumulate, chain, islice
 from typing import Any
 
 import jinja2
@@ -70,7 +70,7 @@ def card_for(run: Run) -> str:
         for label, each, digits in named or [("", run.best, _DIGITS)]
     ]
     with page_style():
-        charts = fit_charts(run.fits[0]) if run.fits else front_charts(run) | progress_charts(run)
+        charts = _charts_of(run.fits[0]) if run.fits else front_charts(run) | progress_charts(run)
         pictures = [as_svg(chart, f"Chart: {name}") for name, chart in [*charts.items()][:1]]
     if len(answers) == 1 and is_drawable(run.best):
         pictures += inline_trees(run.best).values()
@@ -109,12 +109,19 @@ def _is_formula(program: Any) -> bool:
 
 
 def _formula(program: Program, digits: int = _DIGITS) -> dict[str, Any]:
+    digits = _with_whole_parts(program, digits)
     copies = {"Copy LaTeX": latex(program, digits), "Copy Python": _python(program)}
     return {"maths": mathml(program, digits), "copies": copies | {"Copy text": str(program)}}
 
 
 def _digits(formula: Any) -> int:
-    return max(_DIGITS, formula.digits or 17)
+    return _with_whole_parts(formula.program, max(_DIGITS, formula.digits or 17))
+
+
+def _with_whole_parts(program: Program, digits: int) -> int:
+    """Enough digits that no number under 1e9 is rounded before its decimal point."""
+    sizes = abs(program.row["value"][program.row["op"] == program.vocabulary.constant])
+    return max(digits, len(f"{sizes[sizes < 1e9].max(initial=0):.0f}"))
 
 
 def _python(program: Program) -> str:
@@ -128,19 +135,33 @@ def _python(program: Program) -> str:
 
 def _model_page(run: Run) -> dict[str, Any]:
     first_rows = [0, *accumulate(len(fit.search.front) for fit in run.fits)]  # of `front_`
-    fits = [_fit(fit, i) | {"first_row": first_rows[i]} for i, fit in enumerate(run.fits)]
+    fits = [
+        _fit(fit, i) | _slices(run, i) | {"first_row": first_rows[i]}
+        for i, fit in enumerate(run.fits)
+    ]
     return {
         "title": run.title,
         "run": run,
         "fits": fits,
         "groups": run.groups,
         "features": [mathml(each, _DIGITS) for each in run.features],
-        "progress": _progress(run),
+        "searches": [
+            (search, fit.label, _progress(search, 1))
+            for search, fit in zip(run.searches, run.fits, strict=False)
+        ]
+        or [(run, "", _progress(run))],
     }
 
 
+def _slices(run: Run, index: int) -> dict[str, Any]:
+    from gp.reports.charts.slices import slice_charts  # with pandas, which a run does not need
+
+    fit, slices = run.fits[index], run.slices(index)
+    return {"slices": slices, "against": _pictures(slice_charts(fit, slices), f" {fit.label}")}
+
+
 def _fit(fit: Fit, index: int) -> dict[str, Any]:
-    figures = fit_charts(fit)
+    figures = _charts_of(fit)
     pictures = _pictures(figures, f" {fit.label}")
     members = [
         {
@@ -154,6 +175,11 @@ def _fit(fit: Fit, index: int) -> dict[str, Any]:
         name: marker_positions(fit, name, figures[name]) for name in figures if name != "front"
     }
     return {"fit": fit, "index": index, "members": members, "charts": pictures, "positions": places}
+
+
+def _charts_of(fit: Fit) -> dict[str, Figure]:
+    """A front of one formula, such as a template's, is not worth a chart."""
+    return {n: each for n, each in fit_charts(fit).items() if n != "front" or fit.search.front[1:]}
 
 
 def _comparison_page(groups: Groups) -> dict[str, Any]:
@@ -179,8 +205,8 @@ def _comparison_page(groups: Groups) -> dict[str, Any]:
     }
 
 
-def _progress(run: Run) -> dict[str, Any]:
-    return _pictures(progress_charts(run)) if len(run.history) > 1 else {}
+def _progress(run: Run, most: int | None = None) -> dict[str, Any]:
+    return _pictures(dict(islice(progress_charts(run).items(), most))) if run.history[1:] else {}
 
 
 def _pictures(figures: Mapping[str, Figure], about: str = "") -> dict[str, Any]:

@@ -32,7 +32,11 @@ def dynamics_page(ode: "SymbolicODE", title: str | None) -> str:
         "r_squared": dynamics.r_squared.tolist(),
         "most_times": tuning.EXCERPT_TIMES,
         "has_units": any(each.unit for formula in dynamics.formulas for each in formula.constants),
-        "copies": {"Copy LaTeX": ode.latex(), "Copy Python": ode.python(), "Copy text": ode.text()},
+        "copies": {
+            "Copy LaTeX": ode.latex(content["digits"]),
+            "Copy Python": ode.python(),
+            "Copy text": ode.text(),
+        },
         "settings": settings_as_text(settings | {"random_state": dynamics.seed}),
         "versions": version_lines([dynamics.versions]),
     }
@@ -45,14 +49,16 @@ def dynamics_card(ode: "SymbolicODE") -> str:
 
 def _summary(ode: "SymbolicODE") -> dict[str, Any]:
     dynamics, (states, _, time, *_) = ode._fitted, ode._fitted.variables
+    digits = max(map(_digits, dynamics.formulas))
     with page_style():
         paths = _pictures(path_charts(dynamics))
     return {
         "title": f"Differential equation{'s' * (len(states) > 1)} for {', '.join(states)}",
         "dynamics": dynamics,
         "equations": [
-            _RATE.format(state, time) + mathml(each.program, _digits(each))
+            _RATE.format(state, time) + mathml(each.program, digits)
             for state, each in zip(states, dynamics.formulas, strict=True)
         ],
         "paths": paths,
+        "digits": digits,
     }

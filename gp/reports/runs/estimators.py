@@ -1,6 +1,7 @@
 """A fitted estimator as a run, with how each of its formulas fits."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gp.engine.genome import Floats
 from gp.estimators.diagnostics import notes_on_fits
+from gp.estimators.excerpt import drawn_rows, name_of_target
 from gp.estimators.outcome import Outcome
 from gp.estimators.training import numeric_target
 from gp.formulas.goodness import ON_VERDICTS
@@ -19,8 +21,10 @@ from gp.reports.formatting import loss_name
 from gp.reports.runs.diagnostics import on_held_out, on_outliers, on_time_scales, r_squared
 from gp.reports.runs.run import Confusion, Fit, Run, Sample, formula_improvements
 from gp.reports.runs.settings import settings_as_text
+from gp.reports.runs.slices import Rows, Slicer, Slices
 
-_MAX_DOTS = 300
+_ROUNDING = 1e-14  # of a prediction
+_CONVERGED = 1e-6  # of a loss; two fits of one formula may differ by as much
 _FORMULAS_AT_ONCE = 8  # which bounds the memory that many held-out rows take
 
 
@@ -57,7 +61,8 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
     confusions = _confusions(model, X, y) if is_classifier(model) else {}
     first, reasons = fits[0], [each.stopped_by for each in outcome.findings]
     settings = {"estimator": type(model), **model.get_params(), "random_state": outcome.seed}
-    return Run(
+    target = name_of_target(held_out and held_out[1])
+    run = Run(
         title="Symbolic regression" if is_regressor(model) else _title(model),
         best=first.formula.program,
         fitness=first.formula.loss,
@@ -67,22 +72,60 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
         evaluations=sum(each.evaluations for each in outcome.findings),
         seconds=sum(each.seconds for each in outcome.findings),
         seed=outcome.seed,
-        history=first.search.history or [_only_row(first)],
-        improvements=formula_improvements(first.search.history),
+        **_search(first),
         settings=settings_as_text(settings),
-        measure=loss_name(first.search.loss),
         fits=fits,
+        slices=lambda index: _slices(model, fits[index], index, X, y, target, outliers),
         groups=next(((e.name, e.labels) for e in outcome.inputs.columns if e.grouping), None),
         confusions=confusions,
         remarks=remarks,
         features=outcome.features,
         versions=outcome.versions,
     )
+    return replace(run, searches=[replace(run, **_search(fit)) for fit in fits if fits[1:]])
 
 
-def _only_row(fit: Fit) -> dict[str, Any]:
-    """A formula that was only refitted has no history."""
-    return {"gen": 0, "evaluations": fit.search.evaluations, "best": fit.formula.loss}
+def _search(fit: Fit) -> dict[str, Any]:
+    """The fields of a `Run` about one search. A formula that was only refitted has no history."""
+    search, sample = fit.search, fit.samples.get("training")
+    only_row = {"gen": 0, "evaluations": search.evaluations, "best": fit.formula.loss}
+    rounding = _ROUNDING * (1 if fit.is_relative or not sample else abs(sample.actual).max())
+    return {
+        "history": search.history or [only_row],
+        "improvements": formula_improvements(search.history),
+        "measure": loss_name(search.loss),
+        "resolution": _CONVERGED * abs(fit.formula.loss)
+        + rounding ** (1 if search.loss == "absolute_error" else 2),
+    }
+
+
+def _slices(
+    model: Any, fit: Fit, index: int, X: Any, y: Any, target: str, outliers: Sequence[int]
+) -> Slices | None:
+    """Through the rows that the model still has in memory, and some of the held-out ones."""
+    outcome: Outcome = model.outcome_
+    tables, parts, sigma_x, names = [], [], None, outcome.inputs.names
+    if excerpt := getattr(model, "_excerpt", None):
+        data, target = excerpt.data[index], excerpt.target_name
+        found = sorted({row for each in outcome.findings for row in each.outliers})
+        labels = dict(zip(found, map(str, outliers or outcome.outliers), strict=True))
+        marks = [labels[row] if row in fit.search.outliers else "" for row in excerpt.rows]
+        sigma = np.zeros(len(data)) if data.sigma is None else data.sigma
+        tables.append(excerpt.table)
+        parts.append(Rows(data.target, sigma, np.zeros(len(data), bool), np.array(marks)))
+        sigma_x = data.sigma_parts
+    if "held-out" in fit.samples:
+        actual = fit.samples["held-out"].actual
+        tables.append(model._table(X).take(drawn_rows(len(y)), axis=0))
+        parts.append(Rows(actual, 0 * actual, np.ones(len(actual), bool), np.full(len(actual), "")))
+    if not tables:
+        return None
+    rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
+    bars = np.zeros((len(names), len(rows.actual)))
+    if sigma_x is not None:
+        bars[: len(sigma_x) - 1, : sigma_x.shape[1]] = sigma_x[:-1]
+    with np.errstate(all="ignore"):
+        return Slicer(outcome.inputs, fit, tables, rows, bars).slices(fit.label or target)
 
 
 def _title(model: Any) -> str:
@@ -113,7 +156,7 @@ def _predictions(model: Any, front: Sequence[Formula], X: Any) -> Iterator[Float
 
 def _sample(actual: Floats, predictions: Iterable[Floats]) -> Sample:
     """Each formula's R² on all rows, and its predictions for one random subset, to be drawn."""
-    shown = np.random.default_rng(0).choice(len(actual), min(len(actual), _MAX_DOTS), False)
+    shown = drawn_rows(len(actual))
     dots, scores = [], []
     for predicted in predictions:
         dots.append(predicted[shown])

@@ -15,6 +15,7 @@ from gp.engine.methods.genetic_algorithm import genetic_algorithm
 
 if TYPE_CHECKING:
     from gp.formulas.result import Formula, SearchResult
+    from gp.reports.runs.slices import Slices
 
 Row = Mapping[str, Any]
 
@@ -80,6 +81,14 @@ class Fit(NamedTuple):
     def formula(self) -> "Formula":
         return self.search.front[self.selected]
 
+    @property
+    def is_relative(self) -> bool:
+        return self.search.loss in ("relative_error", "gamma")
+
+    def residuals(self, actual: Floats, predicted: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return (actual - predicted) / (abs(predicted) if self.is_relative else 1)
+
 
 @dataclass(frozen=True)
 class Run:
@@ -111,6 +120,10 @@ class Run:
     view: Callable[[], Mapping[str, Any] | None] = lambda: None
     """A function, since working a view out can take long and only a run's own page needs it."""
     fits: Sequence[Fit] = ()
+    slices: Callable[[int], "Slices | None"] = lambda _: None
+    """Of the fit at a position, if there are rows of X to draw. Only charts need them."""
+    searches: Sequence["Run"] = ()
+    """With several fits, the search of each."""
     confusions: Mapping[str, Confusion] = field(default_factory=dict)
     remarks: Sequence[str] = ()
     """What a reader must know before trusting the answer."""

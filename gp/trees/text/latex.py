@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from gp.engine import checks
 from gp.trees.symbols import Kind, Symbol
-from gp.trees.text.mathematical import Mathematical
+from gp.trees.text.mathematical import Mathematical, has_operator
 from gp.trees.text.notation import ATOM, POWER, Expression, Joiner, Writer, delimited
 from gp.trees.text.tokens import NUMBER, leaf_text
 from gp.trees.vocabulary import Vocabulary
@@ -35,6 +35,9 @@ _SPECIAL |= {sign: f"{{}}_{{{digit}}}" for digit, sign in enumerate("₀₁₂�
 _SPECIAL |= {sign: f"{{}}^{{{digit}}}" for digit, sign in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
 _SPECIAL |= {"⁻": "{}^{-}", "⁺": "{}^{+}", "\N{MINUS SIGN}": "{-}", "≤": r"{\leq}", "≥": r"{\geq}"}
 _SPECIAL |= {"ϵ": r"{\epsilon}", "ϕ": r"{\phi}", "\N{INCREMENT}": r"{\Delta}", "∞": r"{\infty}"}
+_SPECIAL |= {"\N{SCRIPT SMALL L}": r"{\ell}", "ħ": r"{\hbar}", "∂": r"{\partial}", "∇": r"{\nabla}"}
+_SPECIAL |= {"√": r"{\surd}", "≈": r"{\approx}", "≠": r"{\neq}", "⋅": r"{\cdot}"}
+_SPECIAL |= {"\N{PRIME}": r"{}^{\prime}"}
 _SPECIAL_CHARACTER = re.compile(f"([{re.escape(''.join(_SPECIAL))}])")
 
 _SIGNS = {"+": "+", "-": "-", "*": r"\cdot"}
@@ -68,7 +71,8 @@ class Latex(Mathematical):
         if match := re.fullmatch(rf"([A-Za-z]|{_GREEK.pattern})([0-9]*)", label):
             letter = match[1] if len(match[1]) == 1 else f"\\{match[1]}"
             return f"{letter}_{{{match[2]}}}" if match[2] else letter, ATOM
-        return f"[{text(label)}]" if "=" in label else text(label), ATOM  # [group=a] is 0 or 1
+        is_bracketed = "=" in label or has_operator(label)  # [group=a] is 0 or 1
+        return f"[{text(label)}]" if is_bracketed else text(label), ATOM
 
     def joiner(self, name: str) -> Joiner:
         return self._product if name == "*" else super().joiner(name)
@@ -114,7 +118,9 @@ def latex(program: "Program", digits: int | None = 4, errors: Iterable[float] = 
 
 def text(label: str) -> str:
     """Any text, escaped for math mode."""
-    runs = _SPECIAL_CHARACTER.split(re.sub(r"[\s\x00-\x1f\x7f]", " ", label))
+    # Such as the signs of the ohm and of degrees Celsius, which become their plain letters.
+    plain = (c if c in _SPECIAL or c <= "\xff" else unicodedata.normalize("NFKC", c) for c in label)
+    runs = _SPECIAL_CHARACTER.split(re.sub(r"[\s\x00-\x1f\x7f]", " ", "".join(plain)))
     written = "".join(_SPECIAL.get(run) or f"\\text{{{run}}}" for run in runs if run)
     return f"{{{written}}}" if "{}^" in written else written  # braces prevent a double superscript
 

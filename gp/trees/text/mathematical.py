@@ -1,5 +1,6 @@
 """What LaTeX and MathML share: the conventions of printed mathematics."""
 
+import re
 from abc import abstractmethod
 from dataclasses import replace
 from functools import partial
@@ -21,6 +22,11 @@ from primitives import arithmetic
 
 # These templates delimit their operands, but are bracketed themselves as the base of a power.
 _TEMPLATE_PRECEDENCES = {"/": PRODUCT, "sqrt": POWER}
+
+
+def has_operator(label: str) -> bool:
+    """Whether a name would read as arithmetic, as "a/b" does and "speed (m/s)" does not."""
+    return bool(re.search(r"[+*/^]|\B-|-\B|\b\w-\w\b", re.sub(r"\(.*?\)|\[.*?\]", "", label)))
 
 
 class Mathematical(Notation):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from markupsafe import Markup, escape
 
 from gp.trees.symbols import Symbol
-from gp.trees.text.mathematical import Mathematical
+from gp.trees.text.mathematical import Mathematical, has_operator
 from gp.trees.text.notation import ATOM, PRODUCT, SUM, Expression, Writer, delimited
 
 if TYPE_CHECKING:
@@ -34,11 +34,7 @@ class MathML(Mathematical):
     brackets = "<mrow><mo>(</mo><mrow>", "</mrow><mo>)</mo></mrow>"
 
     def constant(self, symbol: Symbol, value: float) -> Expression:
-        """Where rounding would put an exponent on a number under 1e9, it is written in full."""
-        text = f"{abs(value):.{self.digits}g}"
-        if self.digits and 10**self.digits <= abs(value) < 1e9:
-            text = f"{abs(value):,.0f}".replace(",", "\N{NARROW NO-BREAK SPACE}")
-        return self.number("-" * (value < 0) + text)
+        return self.number("-" * (value < 0) + f"{abs(value):.{self.digits}g}")
 
     def magnitude(self, mantissa: str, exponent: int | None) -> str:
         if exponent is None:
@@ -48,7 +44,8 @@ class MathML(Mathematical):
 
     def name(self, label: str) -> Expression:
         shown = f"[{label}]" if "=" in label else label  # an indicator variable
-        return f"<mi>{escape(shown)}</mi>", SUM if label.startswith("-") else ATOM
+        tag = 'mi class="one-name"' if has_operator(label) else "mi"  # which a page frames
+        return f"<{tag}>{escape(shown)}</mi>", SUM if label.startswith("-") else ATOM
 
     def function(self, symbol: Symbol) -> Writer:
         write = super().function(symbol)

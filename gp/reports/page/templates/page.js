@@ -40,8 +40,8 @@ function frameTrees(within) {
   for (const tree of within.querySelectorAll(".tree")) {
     const frame = tree.querySelector(".scroll");
     const overflows = frame.scrollWidth > frame.clientWidth || frame.scrollHeight > frame.clientHeight;
+    tree.querySelector(".fit").hidden = !overflows && !tree.querySelector(":checked");
     if (!overflows) continue;
-    tree.querySelector(".fit").hidden = false;
     const root = tree.querySelector(".node").getBoundingClientRect();
     frame.scrollLeft += root.x + root.width / 2 - frame.getBoundingClientRect().x - frame.clientWidth / 2;
   }
@@ -62,20 +62,21 @@ function nearest(points, click) {
   return distances.indexOf(Math.min(...distances));
 }
 
-// `positions[chart][group][member]` lists x and y, in tenths of a point, for each of a group's dots.
+// `positions[chart].dots[group][axis][member]` has a place, in tenths of a point, for each dot.
 function chooseMember(front, positions, member) {
   front.querySelector(`input[value="${member}"]`).checked = true;
   for (const part of front.querySelectorAll("[data-member]")) part.hidden = part.dataset.member !== member;
   for (const point of front.querySelectorAll("[class^=gp-point]")) {
     point.classList.toggle("chosen", point.classList.contains(`gp-point-${member}`));
   }
-  for (const [chart, groups] of Object.entries(positions)) {
-    for (const [group, members] of Object.entries(groups)) {
-      front.querySelectorAll(`[data-chart="${chart}"] .${group} use`).forEach((dot, index) => {
-        dot.setAttribute("x", members[member][2 * index] / 10);
-        dot.setAttribute("y", members[member][2 * index + 1] / 10);
+  for (const [name, { dots, ticks }] of Object.entries(positions)) {
+    const chart = front.querySelector(`[data-chart="${name}"]`);
+    for (const [group, axes] of Object.entries(dots)) {
+      chart.querySelectorAll(`.${group} use`).forEach((dot, index) => {
+        for (const axis in axes) dot.setAttribute(axis, axes[axis][member][index] / 10);
       });
     }
+    chart.querySelectorAll(".gp-tick text").forEach((label, index) => (label.textContent = ticks[member][index]));
   }
   fit(front);
 }
