@@ -68,7 +68,7 @@ class Searches:
         # Candidates overflow all the time, which the user's np.seterr must not make an error of.
         with ExitStack() as held, np.errstate(all="ignore"):
             held.enter_context(_blas().limit(limits=1))  # its threads would change the rounding
-            if estimator.template is None:
+            if getattr(estimator, "template", None) is None:
                 held.enter_context(compiling_aside(estimator.n_jobs))
             shared = search_space(estimator, self._inputs, tasks[0].options)
             if shared.structure.unknowns:
