@@ -1,5 +1,7 @@
 """`fit --dynamics` and `predict`, for differential equations."""
 
+import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +24,7 @@ from gp.tables.files import open_table
 from gp.tables.table import Table
 from gp.tables.writing import Cells
 from gp.trees.structure import unique_name
+from gp.trees.text.tokens import QUOTED, unquoted
 from primitives.compiler.jit import announce_compilation
 
 _TIMES = Kind.DATES, Kind.DURATIONS
@@ -60,13 +63,18 @@ def fit_dynamics(
             )
     parts = [each for _, each in frame.groupby(labels, sort=False, observed=True)]
     for part in parts:
-        _require_rising(part[time.name])
+        _require_rising(part[time.name], bool(groups))
     settings |= _known(knowledge, table, time, [*states, *inputs])
     if not outputs.as_json:
         count = f"{len(parts):,} trajectories" if parts[1:] else "1 trajectory"
         show(f"{counted(len(frame), 'row')}, {counted(len(states), 'state')} and {count}.", *notes)
     announce_compilation()
-    ode = gp.SymbolicODE(**settings).fit(parts, time.name, [each.name for each in inputs] or None)
+    from sklearn.exceptions import ConvergenceWarning  # slow, so the table is checked first
+
+    with warnings.catch_warnings():
+        for said_in_remarks in gp.PoorFitWarning, ConvergenceWarning:
+            warnings.simplefilter("ignore", said_in_remarks)
+        ode = gp.SymbolicODE(**settings).fit(parts, time.name, [e.name for e in inputs] or None)
     return outputs.write(ode, _facts(ode, notes), _lines(ode))
 
 
@@ -103,20 +111,33 @@ def _states(table: Table, roles: Roles, taken: list[Column]) -> tuple[list[Colum
     states = named or [e for e in others if e.name and e.kind in (Kind.NUMBERS, Kind.EMPTY)]
     if not states:
         raise ValueError("the table has no column of numbers to take as a state")
-    left_out = [each.name for each in others if each not in states]
-    return states, [*table.notes, *(f"Left out column {n!r}: it is no state." for n in left_out)]
+    notes = [
+        f"Left out column {each.name!r}: it is no state."
+        + " If it tells trajectories apart, name it with --groups."
+        * (not roles.labelled and _has_repeated_labels(each))
+        for each in others
+        if each not in states
+    ]
+    return states, [*table.notes, *notes]
 
 
-def _require_rising(times: pd.Series) -> None:
+def _has_repeated_labels(column: Column) -> bool:
+    counts = column.labels().value_counts()
+    return not column.gaps and len(counts) > 1 and bool(counts.min() > 1)
+
+
+def _require_rising(times: pd.Series, is_grouped: bool) -> None:
     """As the estimator does, but by the file's rows and the command's options."""
     for at in np.flatnonzero(times.array[1:] <= times.array[:-1])[:1].tolist():
         before, after = times.iloc[at : at + 2]
         problem = (
             f"repeats {after}" if before == after else f"runs backwards from {before} to {after}"
         )
+        remedy = "merge such rows" if before == after else "sort the rows by time"
+        if not is_grouped:
+            remedy += ", or name the column of trajectories with --groups"
         raise ValueError(
-            f"row {times.index[at + 1]}, column {times.name!r}: the time {problem}; sort the rows "
-            "and merge repeated ones, or name the column of trajectories with --groups"
+            f"row {times.index[at + 1]}, column {times.name!r}: the time {problem}; {remedy}"
         )
 
 
@@ -125,8 +146,7 @@ def _known(
 ) -> dict[str, Any]:
     known = knowledge.arguments(table)
     if knowledge.template:
-        equations = pairs("--template", filter(str.strip, knowledge.template.split(";")))
-        known["template"] = {table[state].name: rate for state, rate in equations}
+        known["template"] = _equations(knowledge.template, table)
     units = {e.name: e.unit or unit_in(e.name) for e in (*columns, time) if knowledge.header_units}
     units |= {table[name].name: unit for name, unit in pairs("--unit", knowledge.units)}
     if units or knowledge.dimensionless_constants:
@@ -136,6 +156,17 @@ def _known(
         strict = knowledge.dimensionless_constants
         known |= {"units": units, "time_unit": time_unit, "dimensionless_constants": strict}
     return known
+
+
+def _equations(template: str, table: Table) -> dict[str, str]:
+    """A name in backticks may hold any sign, on either side."""
+    rates: dict[str, str] = {}
+    for text in filter(str.strip, re.findall(rf"(?:{QUOTED}|[^;])+", template)):
+        sides = re.fullmatch(rf"({QUOTED}|[^=]+?)\s*=\s*(.+)", text.strip(), re.DOTALL)
+        if not sides or (state := table[unquoted(sides[1])].name) in rates:
+            raise ValueError(f"--template takes STATE = RATE, once for each state, not {text!r}")
+        rates[state] = sides[2]
+    return rates
 
 
 def _facts(ode: Any, notes: list[str]) -> dict[str, Any]:

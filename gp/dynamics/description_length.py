@@ -35,9 +35,11 @@ class Prices:
             for index, row in enumerate(system.rows)
             for term in terms_of(row, self._spaces[index])
         )
-        freedom = data.count - count - 1 - len(system.rows) * len(data.parts)
-        nats += count * (count + 1) / max(freedom, 0.1)  # as in the corrected AIC
-        return nats * (close_fit_factor(path, len(data)) + tuning.FEW_TIMES / len(data))
+        freedom = data.count - count - len(system.rows) * len(data.parts)
+        # As in the corrected AIC, but one value to spare can bear out an exact fit.
+        nats += count * (count + 1) / max(freedom - 1, 0.5 if freedom > 0 else 0.1)
+        luck = tuning.FEW_TIMES / max(len(data), tuning.FEWEST_TIMES)
+        return nats * (close_fit_factor(path, len(data)) + luck)
 
     def of_term(self, index: int, term: Genes) -> float:
         """With its coefficient, in the equation with this index."""

@@ -35,8 +35,13 @@ def python(dynamics: Dynamics) -> str:
     time, states, inputs = map(writer.new_name, "txu")
     names, count, end = writer.inputs, len(variables.states), len(variables.names)
     end -= variables.reads_time
-    setup = [f"[{', '.join(names[:count])}] = np.asarray({states}, float)"]
+    counts = variables.time_scale or "as the fitted times did, in their unit and from their 0"
+    setup = [
+        f"# The time {time} counts {counts}.",
+        f"[{', '.join(names[:count])}] = np.asarray({states}, float)",
+    ]
     if variables.inputs:
+        setup.append(f"# {inputs} is a function of the time, which gives the inputs.")
         values = f"np.atleast_1d({inputs}({time})).astype(float)"
         setup.append(f"[{', '.join(names[count:end])}] = {values}")
     setup += [f"{name} = np.float64({time})" for name in names[end:]]

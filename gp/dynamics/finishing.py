@@ -11,6 +11,7 @@ from gp.dynamics.selection import Candidate
 from gp.dynamics.shooting import Fit, MultipleShooting
 from gp.dynamics.system import System
 from gp.dynamics.trajectories import Trajectories
+from gp.engine.genome import Floats
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.ops import is_number
 from gp.formulas.finishing.publishing import published
@@ -98,12 +99,12 @@ def _with_simple_numbers(fit: Fit, shooting: MultipleShooting) -> Fit:
     return fit
 
 
-def formulas_of(fit: Fit, shooting: MultipleShooting) -> list[Formula]:
+def formulas_of(fit: Fit, shooting: MultipleShooting, origins: dict[int, float]) -> list[Formula]:
     """A snap may be wrong, so snapped constants have the errors that they would have if free."""
     system, data, formulas = fit.system, shooting.data, []
     equations = list(zip(system.spaces, system.rows, strict=True))
     free = System(system.spaces, [space.freed(row) for space, row in equations])
-    loadings, errors = _covariance(fit._replace(system=free), shooting)
+    loadings, errors = _reported_covariance(fit._replace(system=free), shooting)
     points = _points_on(fit, data)
     losses = np.nanmean((data.observed - fit.path.states) ** 2, axis=0).tolist()
     for index, (space, row) in enumerate(equations):
@@ -117,9 +118,26 @@ def formulas_of(fit: Fit, shooting: MultipleShooting) -> list[Formula]:
         # Digits are kept until rounding would show beside the noise.
         table = replace(points, target=rates + fit.path.noise_levels[index] * np.std(rates))
         noise = Noise(losses[index], 0.0, 0.0, len(errors), data.count - len(errors))
-        job = row, space.program(row), Errors(constants, noise), losses[index], space, table
+        shifted = space.with_options(replace(space.options, origins=origins))
+        job = row, space.program(row), Errors(constants, noise), losses[index], shifted, table
         formulas.append(published(*job))
     return formulas
+
+
+def explained(fit: Fit, shooting: MultipleShooting) -> Floats:
+    """For each state, the lesser of two shares, which chaos leaves near 1.
+
+    They are how much of the data's variance the path has, and how much of the path's motion is due
+    to the equations and not to process noise.
+    """
+    system, data, states = fit.system, shooting.data, fit.path.states
+    if (linear := shooting.linearised(system, system.values, fit.path)) is None:
+        return np.zeros(len(system.rows))
+    rows = np.flatnonzero(data.durations)
+    ends, least = linear.shots[rows, :, 0], (tuning.EXACT * data.scales) ** 2
+    jumps, motion = (np.mean((states[rows + 1] - e) ** 2, axis=0) for e in (ends, states[rows]))
+    residuals = np.nanmean((data.observed - states) ** 2, axis=0) / data.scales**2
+    return 1 - np.maximum(residuals, jumps / (motion + least))
 
 
 def _points_on(fit: Fit, data: Trajectories) -> Dataset:
@@ -129,11 +147,25 @@ def _points_on(fit: Fit, data: Trajectories) -> Dataset:
     return Dataset(columns, np.zeros(len(rows)), np.ones(len(rows)))
 
 
+def _reported_covariance(fit: Fit, shooting: MultipleShooting) -> Covariance:
+    """A first row's weight makes it no surer, but only pulls the constants from an even fit's."""
+    data = shooting.data
+    if data.first_row_weight and len(data) < tuning.SAMPLED_TIMES:
+        evenly = MultipleShooting(fit.system.spaces, replace(data, first_row_weight=0.0))
+        if (even := evenly.fit(fit.system, fit.path, final=True)).nats < math.inf:
+            loadings, errors = _covariance(even, evenly)
+            pull = fit.system.values - even.system.values
+            return Covariance(np.column_stack((loadings, pull)), np.hypot(errors, pull))
+    return _covariance(fit, shooting)
+
+
 def _covariance(fit: Fit, shooting: MultipleShooting) -> Covariance:
     system, data = fit.system, shooting.data
     linear, count = shooting.linearised(system, system.values, fit.path), len(system.values)
     if linear is None or not count:
         return Covariance(np.zeros((count, 0)), np.full(count, math.inf))
     freedom = data.count - len(system.rows) * len(data.parts)
-    variance = freedom / (freedom - count) if freedom > count else math.inf
+    # Each state's noise is estimated, and Student's t has the variance n/(n - 2).
+    spare = max(freedom - count - 2 * len(system.rows), 1)
+    variance = freedom / spare if freedom > count else math.inf
     return covariance_of(linear.whitened[:, 1:].T.copy(), variance, None)

@@ -156,6 +156,15 @@ def _advance(
                     point[lane] += weight * steps[lane] * rate[lane]
 
 
+@inner
+def _error_rate(rates: Floats, state: int, column: int, lane: int) -> float:
+    """A step's estimated error, over its length."""
+    estimate = 0.0
+    for stage in range(_STAGES):
+        estimate += _ERROR_WEIGHTS[stage] * rates[stage, state, column, lane]
+    return estimate
+
+
 @kernel
 def _solve(
     field: VectorField,
@@ -195,15 +204,16 @@ def _solve(
                     for power in range(3, -1, -1):
                         value = value * since + drive[row, index, power]
                     lanes.arguments[states + index, lane] = value
-            _rates(field, lanes, point, columns if stage < _STAGES - 1 else 1, count, work[stage])
+            _rates(field, lanes, point, columns, count, work[stage])
         for lane in range(count):
             row, step, error = pending[first + lane], steps[lane], 0.0
             for state in range(states):
-                estimate = 0.0
-                for stage in range(_STAGES):
-                    estimate += _ERROR_WEIGHTS[stage] * work[stage, state, 0, lane]
                 allowed = tolerances[row, state] + relative * abs(start[state, 0, lane])
-                error += (step * estimate / allowed) ** 2
+                error += (step * _error_rate(work, state, 0, lane) / allowed) ** 2
+                # Once a fast phase is over, only the derivatives show that a step is unstable.
+                if columns > 1:
+                    allowed = tuning.DERIVATIVE_TOLERANCE * (1 + abs(start[state, 1 + state, lane]))
+                    error += (step * _error_rate(work, state, 1 + state, lane) / allowed) ** 2
             if error <= 1:
                 for state in range(states):
                     for column in range(columns):

@@ -1,28 +1,49 @@
 """Terms that are tried in every equation, beside those that the formula search finds."""
 
 import math
+from collections.abc import Sequence
 from functools import partial, reduce
 from itertools import combinations_with_replacement, groupby
 
 import numpy as np
+from scipy.signal import find_peaks, lombscargle
 
 from gp.dynamics import tuning
+from gp.dynamics.trajectories import Trajectories
 from gp.engine.genome import Floats, Genes
 from gp.formulas.expression.building import Builder, possible
 from gp.formulas.expression.genome import Formulas
 from gp.trees.nodes import NODE
 
 
-class Library:
-    """`points` has a row of values for each input, which sets the numbers inside the curves."""
+def peak_frequencies(data: Trajectories) -> list[float]:
+    """The angular ones at the peaks of the states' periodograms. The time is the last input."""
+    times, step = data.drive[:, -1, 0], np.median(data.durations[data.durations > 0])
+    count = min(tuning.OVERSAMPLING * np.ptp(times) / (2 * step), tuning.MOST_FREQUENCIES)
+    frequencies = np.linspace(0, np.pi / step, int(count) + 1)[1:]
+    power = sum(
+        lombscargle(times, e - e.mean(), frequencies) for e in (data.filled / data.scales).T
+    )
+    power *= frequencies  # or the sidelobes of a trend would hide a small wave
+    peaks = find_peaks(power)[0]
+    return [float(frequencies[at]) for at in peaks[np.argsort(-power[peaks])[: tuning.WAVES]]]
 
-    def __init__(self, space: Formulas, points: Floats) -> None:
+
+class Library:
+    """`points` has a row of values for each input, which sets the numbers inside the curves.
+
+    There are waves in the last input, which is the time, at these angular `frequencies`.
+    """
+
+    def __init__(self, space: Formulas, points: Floats, frequencies: Sequence[float]) -> None:
         self._space, self._build = space, Builder(space.ops)
         self._inputs = list(map(self._build.input, range(len(points))))
         degree = tuning.MAX_DEGREE
         while degree > 2 and math.comb(len(points) + degree, degree) > tuning.MAX_MONOMIALS:
             degree -= 1
-        self._curves = list(filter(possible, self._all_curves(points)))
+        self._curves = list(
+            filter(possible, [*self._all_curves(points), *self._waves(frequencies)])
+        )
         self.terms = [*self._monomials(degree), *self._curves]
 
     def starts(self, degree: int) -> Genes:
@@ -44,6 +65,12 @@ class Library:
                     factors += [build.square(x := self._inputs[index])] * pairs + [x] * odd
                 terms.append(reduce(partial(build.call, "mul"), factors))
         return terms
+
+    def _waves(self, frequencies: Sequence[float]) -> list[Genes]:
+        call, waves = self._build.call, []
+        for angle in (call("mul", each, self._inputs[-1]) for each in frequencies):
+            waves += [call("sin", angle), call("cos", angle), call("sin", call("add", angle, 1.0))]
+        return waves
 
     def _all_curves(self, points: Floats) -> list[Genes]:
         """Each function of each input, growth and decay, saturations, and switches."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +14,20 @@ from gp.dynamics.trajectories import Interpolation, drive_of
 from gp.engine.genome import Floats
 from gp.engine.utils.versions import installed_versions
 from gp.formulas.expression.genome import Formulas
+from gp.formulas.goodness import on_convergence
 from gp.formulas.result import Constant, Formula
 from gp.formulas.times import TimeScale
 from gp.trees import Program, Trees
 from gp.trees.vocabulary import Vocabulary
 
-_POOR_R_SQUARED = 0.5
+_POOR_R_SQUARED, _POOR_EXPLAINED = 0.5, 0.9
+_POOR_FIT = (
+    "The equations do not follow the data of {}. A term, a state or an input is missing, or the "
+    "rows are too few or too noisy."
+)
 _POOR_SIMULATION = (
-    "A simulation does not follow the data for long. The equations are wrong, or the system is "
-    "chaotic or very noisy."
+    "The equations follow the data from each time to the next, but one simulation does not for "
+    "long. The system may be chaotic."
 )
 _PROCESS_NOISE = (
     "No one solution passes through the data within its noise, so the fit lets random disturbances "
@@ -49,6 +55,7 @@ class Excerpt(NamedTuple):
 
     times: Floats
     observed: Floats
+    inputs: Floats
     simulated_times: Floats
     """They include `times`, and are closer if those are few."""
     simulated: Floats
@@ -67,6 +74,8 @@ class Dynamics:
     scales: Floats
     starts: Floats
     """The fitted first states of each trajectory."""
+    explained: Floats
+    """For each state, the share of its motion from time to time that the equations explain."""
     has_process_noise: bool
     stopped_by: str
     generations: int
@@ -106,16 +115,26 @@ class Dynamics:
         return r_squared(np.vstack([e.observed for e in self.excerpts]), np.vstack(simulated))
 
     @property
+    def on_convergence(self) -> str | None:
+        """A sentence, if a template's parameters cannot be trusted."""
+        whole = self.formulas[0]._replace(parameters=tuple(self.parameters))
+        note = on_convergence(self.stopped_by, whole)
+        return note and f"{note} Bounds, such as low=0, keep a parameter in its range."
+
+    @property
+    def on_poor_fit(self) -> str | None:
+        """A sentence, if a simulation misses the data and chaos is no excuse."""
+        is_poor = (self.r_squared < _POOR_R_SQUARED) & (self.explained < _POOR_EXPLAINED)
+        names = ", ".join(compress(self.variables.states, is_poor))
+        return _POOR_FIT.format(names) if names else None
+
+    @property
     def remarks(self) -> list[str]:
         """What a reader must know before trusting the equations."""
-        return [
-            text
-            for text, applies in (
-                (_POOR_SIMULATION, self.r_squared.min() < _POOR_R_SQUARED),
-                (_PROCESS_NOISE, self.has_process_noise),
-            )
-            if applies
-        ]
+        drifts = bool(self.r_squared.min() < _POOR_R_SQUARED)
+        on_fit = self.on_poor_fit or _POOR_SIMULATION * drifts
+        notes = self.on_convergence, on_fit, _PROCESS_NOISE * self.has_process_noise
+        return [each for each in notes if each]
 
 
 def r_squared(observed: Floats, simulated: Floats) -> Floats:

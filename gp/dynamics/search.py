@@ -13,11 +13,12 @@ import numpy as np
 
 from gp.dynamics import tuning
 from gp.dynamics.description_length import Prices
-from gp.dynamics.library import Library
+from gp.dynamics.library import Library, peak_frequencies
 from gp.dynamics.proposals import match_rates, proposals_of
+from gp.dynamics.result import Variables
 from gp.dynamics.selection import Candidate, Ranking, is_allowed
 from gp.dynamics.shooting import MultipleShooting, Path
-from gp.dynamics.starts import simplest_system, with_matched_rates
+from gp.dynamics.starts import simplest_system, why_no_start, with_matched_rates
 from gp.dynamics.system import System
 from gp.dynamics.terms import exchanged, terms_of
 from gp.dynamics.trajectories import Trajectories
@@ -38,6 +39,7 @@ class SystemSearch:
     def __init__(
         self,
         spaces: Sequence[Formulas],
+        variables: Variables,
         data: Trajectories,
         budget: Budget,
         seed: int,
@@ -48,17 +50,16 @@ class SystemSearch:
         self._spaces, self._budget, self._n_jobs = spaces, budget, n_jobs
         self._rng, self.shooting = np.random.default_rng(seed), MultipleShooting(spaces, data)
         self._prices, self._points = Prices(spaces, data), data.points(data.filled)
-        self._libraries = {i: Library(e, self._points) for i, e in enumerate(spaces) if e.is_free}
+        frequencies = peak_frequencies(data) if variables.reads_time else []
+        self._libraries = {
+            i: Library(e, self._points, frequencies) for i, e in enumerate(spaces) if e.is_free
+        }
         self._found: list[list[Genes]] = [[] for _ in spaces]
         self.ranking = self._new_ranking(math.inf)
         if len(self._libraries) < len(spaces):
-            for system in with_matched_rates(self.ranking.best.fit.system, self.shooting):
-                self.ranking.offer(system, self.shooting.first_path())
+            self._fit_template()
         if self.ranking.best.nats == math.inf:
-            raise ValueError(
-                "the equations cannot be integrated through the data from where they start, or no "
-                "formula has the right units; check the template and its parameters' starts"
-            )
+            raise ValueError(why_no_start(spaces, variables.states, self._points))
 
     def run(self, show: Callable[[float], object]) -> str:
         """Returns why it stopped. `show` is given the share of the budget that is spent."""
@@ -96,6 +97,18 @@ class SystemSearch:
             if ranking.best.nats < math.inf:
                 break
         return ranking
+
+    def _fit_template(self) -> None:
+        """From smoothed rates too, and while it has not converged, from other starts."""
+        ranking, shooting = self.ranking, self.shooting
+        for system in with_matched_rates(ranking.best.fit.system, shooting):
+            ranking.offer(system, shooting.first_path())
+        start = simplest_system(self._spaces, self._points, 1.0)
+        for _ in range(tuning.RESTARTS):
+            if shooting.is_converged(ranking.best.reported):
+                return
+            values = start.values * self._rng.lognormal(size=len(start.values))
+            ranking.offer(start.with_values(values.clip(*start.bounds)), shooting.first_path())
 
     def _restart(self, ceiling: float) -> None:
         """Build a system afresh from all terms that are known, in case the best is a dead end."""

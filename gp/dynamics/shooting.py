@@ -75,6 +75,7 @@ class Linearisation(NamedTuple):
 class MultipleShooting:
     def __init__(self, spaces: Sequence[Formulas], data: Trajectories) -> None:
         self.data, self.integrator = data, Integrator(spaces)
+        self._scale = max(1.0, data.count / tuning.USUAL_VALUES)
 
     def first_path(self, ceiling: float = math.inf) -> Path:
         variances = np.full((2, 2, len(self.data.scales)), tuning.FIRST_NOISE**2)
@@ -86,12 +87,12 @@ class MultipleShooting:
         values, damping, update = system.values, 1.0, _VarianceUpdate()
         if (now := self.linearised(system, values, path)) is None:
             return Fit(system, path, math.inf)
-        scale = max(1.0, self.data.count / tuning.USUAL_VALUES)
-        tolerance = scale * (tuning.FINAL_TOLERANCE if final else tuning.SEARCH_TOLERANCE)
+        tolerance = self._scale * (tuning.FINAL_TOLERANCE if final else tuning.SEARCH_TOLERANCE)
         for step in range(tuning.FINAL_STEPS if final else tuning.SEARCH_STEPS):
-            rise = scale * tuning.ALLOWED_RISE + (not step) * tuning.FIRST_RISE * self.data.count
+            rise = self._scale * tuning.ALLOWED_RISE
+            rise += (not step) * tuning.FIRST_RISE * self.data.count
             for retry in range(tuning.RETRIES):
-                change = _parameter_step(now.whitened, system, values, damping)
+                change = self._step_short_of_poles(now.whitened, system, values, path, damping)
                 shifts, logs = self._path_step(path, now, change)
                 logs = logs if retry else update.extrapolated(logs)
                 moved = path.moved(0.5**retry * shifts, 0.5**retry * logs)
@@ -127,6 +128,15 @@ class MultipleShooting:
         nats = (logs + data.count * math.log(excess) + squares / excess) / 2
         is_finite = math.isfinite(nats) and np.isfinite(filtered.whitened).all()
         return Linearisation(shots, filtered, nats) if is_finite else None
+
+    def is_converged(self, fit: Fit) -> bool:
+        """Whether a full step promises next to nothing. On the way to infinity it promises much."""
+        system, values = fit.system, fit.system.values
+        if (now := self.linearised(system, values, fit.path)) is None:
+            return False
+        residuals, jacobian = now.whitened[:, 0], now.whitened[:, 1:]
+        left = residuals + jacobian @ _parameter_step(now.whitened, system, values, 0.0)
+        return bool((residuals @ residuals - left @ left) / 2 < self._scale * tuning.CONVERGED)
 
     def unexplained(self, system: System) -> float:
         """The share of the first trajectory's variance that a run from its first row misses."""
@@ -166,6 +176,26 @@ class MultipleShooting:
             table.target[:] += space.values(row, table)
             tables.append(table[np.isfinite(table.target) & np.isfinite(columns).all(axis=0)])
         return tables if min(map(len, tables)) > 1 else []
+
+    def _step_short_of_poles(
+        self, whitened: Floats, system: System, values: Floats, path: Path, damping: float
+    ) -> Floats:
+        """Damped further while it takes a template's divisor too far towards 0 or infinity.
+
+        Past either, the fit runs off for good. A free search has other starts to fall back on.
+        """
+        change = _parameter_step(whitened, system, values, damping)
+        if not system.has_template:
+            return change
+        points = self.data.points(path.states)
+        before, most = system.divisors(values, points), tuning.DIVISOR_STEP
+        has_one_sign = (before > 0).all(axis=1) | (before < 0).all(axis=1)
+        while has_one_sign.any():
+            ratios = (system.divisors(values + change, points) / before)[has_one_sign]
+            if not ((ratios < 1 / most) | (ratios > most)).any():
+                break
+            change = _parameter_step(whitened, system, values, damping := 4 * damping)
+        return change
 
     def _shapes(self, path: Path) -> Floats:
         is_solution = not path.variances[1].any()

@@ -34,6 +34,28 @@ def with_matched_rates(system: System, shooting: MultipleShooting) -> Iterator[S
             yield System(system.spaces, [genes[0] for genes in rows])
 
 
+def why_no_start(spaces: Sequence[Formulas], states: Sequence[str], points: Floats) -> str:
+    """For when no system could be fitted at all."""
+    rows, table = simplest_system(spaces, points, 1.0).rows, Dataset(points, points[0], points[0])
+    for state, space, row in zip(states, spaces, rows, strict=True):
+        about, genes = f"the rate of {state!r}", space.padded([row])
+        if not all(np.all(each.admits(genes, space)) for each in space.options.constraints):
+            subject = "its template" if space.structure.size else "any formula that was tried"
+            return f"{about} has the state's unit over the time's, but {subject} does not"
+        for node in reversed(range(len(row))):  # so the innermost part comes first
+            for at in np.flatnonzero(~np.isfinite(space.values(row[node:], table)))[:1]:
+                inputs = space.inputs_in(row[node:]).tolist()
+                found = [f"{space.vocabulary.inputs[i]} = {points[i, at]:g}" for i in inputs]
+                return (
+                    f"{about} has {space.program(row[node:])}, which is not finite at "
+                    f"{', '.join(found) or 'these numbers'}; check the template and its starts"
+                )
+    return (
+        "the equations explode or are too stiff between the data's times; check the template and "
+        "its parameters' starts"
+    )
+
+
 def _simplest(space: Formulas, table: Dataset, level: float) -> Genes:
     if not space.structure.unknowns:
         return space.placeholder()[0]

@@ -8,9 +8,11 @@ import numpy as np
 
 from gp.dynamics.integrator import VectorField
 from gp.engine.genome import Floats, Genes
+from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.ops import is_number, is_parameter
 from gp.trees.nodes import NODE
+from gp.trees.structure import children
 
 
 class System:
@@ -59,6 +61,20 @@ class System:
     @property
     def is_bounded(self) -> bool:
         return bool((np.abs(self.bounds) < math.inf).any())
+
+    @property
+    def has_template(self) -> bool:
+        return any(space.structure.size for space in self.spaces)
+
+    def divisors(self, values: Floats, points: Floats) -> Floats:
+        """A row for each divisor or base of a negative power: its values at these points."""
+        table, found = Dataset(points, points[0], points[0]), []
+        for space, tree in zip(self.spaces, self._trees_at(values), strict=True):
+            for node, op in enumerate(tree["op"][: tree[0]["span"]].tolist()):
+                if op in (space.ops.div, space.ops.pow):
+                    left, right = (space.values(each, table) for each in children(tree[node:]))
+                    found.append(right if op == space.ops.div else np.where(right < 0, left, 1.0))
+        return np.reshape(found, (-1, points.shape[1]))
 
     def with_row(self, index: int, row: Genes) -> "System":
         return System(self.spaces, [*self.rows[:index], row, *self.rows[index + 1 :]], index)

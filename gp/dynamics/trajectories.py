@@ -1,7 +1,7 @@
 """Measured trajectories, laid end to end, and the sample of them that a search works on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -64,6 +64,7 @@ class Trajectories:
 
     parts: Sequence[Trajectory]
     interpolations: tuple[Interpolation, ...]
+    first_row_weight: float = tuning.FIRST_ROW_WEIGHT
 
     def __len__(self) -> int:
         return len(self.durations)
@@ -126,7 +127,7 @@ class Trajectories:
     @cached_property
     def _factors(self) -> Floats:
         """Simulations mostly start from a first row, so in a short series it counts for more."""
-        weights = 1 + np.roll(self.durations == 0, 1) * tuning.FIRST_ROW_WEIGHT / len(self)
+        weights = 1 + np.roll(self.durations == 0, 1) * self.first_row_weight / len(self)
         spans = self.durations / self.durations[self.durations > 0].mean()
         sizes = np.maximum(self._local_squares.mean(axis=0), 1e-200)
         by_shape = np.stack([self.scales**2, self.scales**2 / sizes])
@@ -149,13 +150,18 @@ class Trajectories:
         """What formulas read at each time, given these states: a row for each of their inputs."""
         return np.hstack((states, self.drive[:, :, 0])).T.copy()
 
+    def since(self, origin: float) -> "Trajectories":
+        """With the time that the formulas read, their last input, counted from this origin."""
+        shift = np.append(np.zeros(len(self.interpolations) - 1), origin)
+        return replace(self, parts=[e._replace(inputs=e.inputs - shift) for e in self.parts])
+
     def sample(self) -> "Trajectories":
         """A long series is thinned, and then cut to a few windows."""
         for stride in (self.stride, 1) if len(self) > tuning.SAMPLED_TIMES else ():
             parts = _windows([each.at(slice(None, None, stride)) for each in self.parts])
             seen = sum(np.isfinite(each.states).sum(axis=0) for each in parts)
             if np.min(seen) >= tuning.LEAST_SAMPLED:
-                return Trajectories(parts, self.interpolations)
+                return replace(self, parts=parts)
         return self
 
     def _can_thin(self, stride: int) -> bool:

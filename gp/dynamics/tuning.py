@@ -8,6 +8,7 @@ THINNED_CHANGE = 0.005  # of a column's variance: half its mean squared change b
 
 # The integrator.
 TOLERANCE_IN_NOISE = 0.05  # of the noise's deviation; the error estimate is itself pessimistic
+DERIVATIVE_TOLERANCE = 0.01  # in one step, of a state's derivative by its own start
 MEAN_STEPS, MOST_STEPS = 40, 1000  # between two times; a candidate that needs more is given up
 SIMULATION_TOLERANCE = 1e-10  # relative
 ROUGH_TOLERANCE = 1e-5  # of a scale, for a simulation that only rates a candidate
@@ -32,6 +33,9 @@ ALLOWED_RISE = 1.0  # nats; a new linearisation may show that the last one promi
 FIRST_RISE = 0.02  # more for each value in the first step, whose path is not yet its own
 USUAL_VALUES = 2000  # with more, the tolerances and the allowed rise grow in proportion
 RETRIES = 4  # of a step that made things worse
+DIVISOR_STEP = 3.0  # the most that one step changes a template's divisor by, as a factor
+CONVERGED = 1.0  # nats; a fit has not converged if a full step promises more
+RESTARTS = 8  # of a template that has not, from its parameters' starts times factors of about e
 OPTIMISM = 4.0  # a fit is given up if this many times its last gain would not reach the cutoff
 
 # Description length, in nats.
@@ -45,9 +49,12 @@ CURVE_NATS = 1.0  # for a term that is no monomial, beside its nodes
 FUNCTION_NATS = 2.0  # for each of its functions after the first
 HIDDEN_PRICE = 0.3  # of a constant, for a factor of 1 as in sin(x), since angles are common
 FEW_TIMES = 40  # prices are 1 + this over the number of times: among few, some term fits by luck
+FEWEST_TIMES = 20  # that count there, or else no term could pay for itself in a handful of rows
 REACH = 12.0  # a candidate that is further behind the best is not kept
 
 # The library of terms.
+WAVES = 3  # the highest peaks of the periodogram, at which waves in the time are tried
+OVERSAMPLING, MOST_FREQUENCIES = 10, 4000  # so that a peak's wave keeps in phase throughout
 MAX_MONOMIALS = 35  # the degree is the highest that keeps to this, from 2 to MAX_DEGREE
 MAX_DEGREE = 5
 MAX_PAIRED = 4  # with more inputs, the only terms in two of them are monomials

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
@@ -22,6 +23,7 @@ from gp.engine import checks
 from gp.engine.genome import Floats
 from gp.estimators import time_series
 from gp.estimators.base import Function
+from gp.estimators.diagnostics import PoorFitWarning
 from gp.estimators.exports import Digits
 from gp.estimators.ode_spaces import spaces_for
 from gp.estimators.search_space import SMOOTH_FUNCTIONS
@@ -77,14 +79,14 @@ class SymbolicODE(BaseEstimator):
     n_jobs: int | None = None
     progress: bool | None = None
 
-    def fit(self, X: Any, t: Any, u: Any = None) -> Self:
+    def fit(self, X: Any, t: Any = None, u: Any = None) -> Self:
         """Search.
 
         Args:
             X: A row for each time and a column for each state, with NaN in any gaps. For several
                 trajectories, a list of such tables.
             t: The times, the step between them, or the name of their column in X. For several
-                trajectories it may be a list.
+                trajectories it may be a list. By default, X's index of dates or durations.
             u: Measured inputs that drive the system: a table or a list of tables like X, the names
                 of their columns in X, or a function of the time.
         """
@@ -100,6 +102,10 @@ class SymbolicODE(BaseEstimator):
         with np.errstate(all="ignore"), _blas().limit(limits=1):
             spaces = spaces_for(self, variables)
             self.dynamics_ = discovered(spaces, variables, *job, self.n_jobs, self.progress)
+        if note := self.dynamics_.on_convergence:
+            warnings.warn(note, ConvergenceWarning, stacklevel=2)
+        if note := self.dynamics_.on_poor_fit:
+            warnings.warn(note, PoorFitWarning, stacklevel=2)
         return self
 
     def simulate(self, start: Any, t: ArrayLike, u: Any = None) -> Floats:
@@ -141,32 +147,30 @@ class SymbolicODE(BaseEstimator):
         variables, rates = self._fitted.variables, []
         for table, times, inputs in time_series.split(X, t, u):
             states = time_series.states_of(table, variables)
-            if times is None and (variables.reads_time or callable(inputs)):
-                raise ValueError("t must give each row's time, which the equations need, not None")
-            times = np.zeros(len(states)) if times is None else times
+            times = times if variables.reads_time or callable(inputs) else np.zeros(len(states))
             read = time_series.times_of if np.ndim(times) == 0 else time_series.plain_times
             inputs = time_series.inputs_of(inputs, read(times, len(states), variables), variables)
             rates.append(np.column_stack([e(*states.T, *inputs.T) for e in self._fitted.programs]))
         return rates if time_series.is_several(X, t) else rates[0]
 
-    def score(self, X: Any, t: Any, u: Any = None, horizon: float | None = None) -> float:
+    def score(self, X: Any, t: Any = None, u: Any = None, horizon: float | None = None) -> float:
         """The states' mean R², for simulations from each trajectory's first row without a gap.
 
+        If every row has a gap, they start from states that are interpolated.
         With a `horizon`, they start again from the data after that much time, as chaos calls for.
         """
         dynamics, observed, simulated = self._fitted, [], []
         if horizon is not None and not checks.real_number("horizon", horizon) > 0:
             raise ValueError(f"horizon must be a time above 0, not {horizon}")
         for part in time_series.trajectories_of(time_series.split(X, t, u), dynamics.variables):
-            whole = np.flatnonzero(np.isfinite(part.states).all(axis=1))
-            if not len(whole) or whole[0] == len(part.times) - 1:
-                raise ValueError("X needs an early row with every state, to simulate from")
+            starts = time_series.starts_in(part)
+            whole = np.flatnonzero(np.isfinite(starts).all(axis=1))
             periods = (part.times[whole] - part.times[whole[0]]) // (horizon or math.inf)
             firsts = whole[np.unique(periods, return_index=True)[1]].tolist()
             for first, last in zip(firsts, [*firsts[1:], len(part.times)], strict=True):
                 times, states, inputs = part.at(slice(first, last + 1))
                 observed.append(states[1:])
-                simulated.append(dynamics.simulated(states[0], times, inputs)[1:])
+                simulated.append(dynamics.simulated(starts[first], times, inputs)[1:])
         return float(r_squared(np.vstack(observed), np.vstack(simulated)).mean())
 
     @property
@@ -220,7 +224,7 @@ class SymbolicODE(BaseEstimator):
         return exports.latex(self._fitted, digits, errors)
 
     def python(self) -> str:
-        """The source of `rates(t, x)`, or `rates(t, x, u)` with inputs, which needs only NumPy."""
+        """NumPy source of `rates(t, x)`, or of `rates(t, x, u)`, where `u(t)` gives the inputs."""
         return exports.python(self._fitted)
 
     @property

@@ -24,11 +24,18 @@ if TYPE_CHECKING:
     from gp.estimators.ode import SymbolicODE
 
 _SHARED = ("functions", "max_size", "generations", "max_time", "n_jobs", "progress")
+_TIME_DIMENSIONS = {"[time]": 1}, {"[length]": 1}, dict[str, int]()  # a profile runs along a length
 
 
 def spaces_for(ode: "SymbolicODE", variables: Variables) -> list[Formulas]:
     """Each equation is set up as a regressor's formula would be."""
     inputs = Inputs(tuple(map(Column, variables.names)), named=True, labelled=True)
+    for name, each in ode.parameters.items() if isinstance(ode.parameters, Mapping) else ():
+        if getattr(each, "per_group", False):
+            raise ValueError(
+                f"parameters[{name!r}] is per_group, but all trajectories share their parameters; "
+                "fit each by itself"
+            )
     templates, parameters = _templates(ode, variables), checked_parameters(ode.parameters, inputs)
     words = {state: _words_in(text) for state, text in templates.items()}
     used = set().union(*words.values())
@@ -99,7 +106,11 @@ def _units(ode: "SymbolicODE", variables: Variables, state: str) -> list[Constra
         time_unit = scale.unit
     if time_unit is None:
         raise ValueError("units needs time_unit, such as 's', or '' for a pure number")
-    parse_unit(time_unit, "time_unit")
+    if parse_unit(time_unit, "time_unit").dimensions not in _TIME_DIMENSIONS:
+        raise ValueError(
+            f"time_unit must be a time such as 's', a length, or '' for a pure number, not "
+            f"{time_unit!r}"
+        )
     if variables.reads_time:
         units = {**units, variables.time: time_unit}
     rate = f"({units.get(state) or 1})/({time_unit or 1})"

@@ -1,6 +1,7 @@
 """From a user's states, times and inputs to checked trajectories."""
 
 import math
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -35,7 +36,7 @@ def is_several(X: Any, t: Any) -> bool:
     if not isinstance(X, list | tuple | np.ndarray) or not len(X):
         return False
     has_own_times = isinstance(t, list | tuple) and len(t) > 0 and np.ndim(t[0]) == 1
-    return has_own_times or np.ndim(as_pandas(X[0])) == 2
+    return has_own_times or np.ndim(_as_table(X[0])) == 2
 
 
 def split(X: Any, t: Any, u: Any) -> list[Series]:
@@ -93,6 +94,15 @@ def require_measured(parts: list[Trajectory], variables: Variables) -> None:
             )
 
 
+def starts_in(part: Trajectory) -> Floats:
+    """The states, interpolated across their gaps if no row before the last has them all."""
+    inside = pd.DataFrame(part.states, part.times).interpolate("index", limit_area="inside")
+    for states in part.states, inside.to_numpy():
+        if np.isfinite(states[:-1]).all(axis=1).any():
+            return states
+    raise ValueError("X needs a stretch of time in which every state is measured, to simulate from")
+
+
 def states_of(X: Any, variables: Variables, name: str = "X") -> Floats:
     """NaN marks a gap."""
     states = _numbers(X, variables.states, "x", name)
@@ -126,6 +136,8 @@ def times_of(t: Any, rows: int | None, variables: Variables, name: str = "t") ->
 
 def plain_times(t: Any, rows: int | None, variables: Variables, name: str = "t") -> Floats:
     """In any order. After a fit to dates, numbers count in its unit from its origin."""
+    if t is None:
+        raise ValueError(f"{name} must give the times, since there is no index of dates, not None")
     if np.ndim(t) != 1 or not len(t) or len(t) != (rows or len(t)):
         wanted = f"a time for each of {rows} rows" if rows else "one or more times"
         raise ValueError(f"{name} must have {wanted}, not the shape {np.shape(t)}")
@@ -160,6 +172,12 @@ def _series(X: Any, t: Any, u: Any) -> Series:
         for name in (each for each in names if each not in frame):
             hint = checks.suggestion(name, frame.columns)
             raise ValueError(f"{argument} names {name!r}, which is no column of X. {hint}")
+    if t is None and isinstance(frame.index, pd.DatetimeIndex | pd.TimedeltaIndex):
+        t = frame.index
+    if np.ndim(t) == 1 and frame.shape[1] == len(t) > len(frame):
+        raise ValueError(
+            f"X must have a row for each of {len(t)} times, but has a column for each; transpose it"
+        )
     states = frame.drop(columns=[*time, *_names_in(u)])
     return Series(states, frame[t] if time else t, frame[_names_in(u)] if _names_in(u) else u)
 
@@ -169,9 +187,14 @@ def _names_in(u: Any) -> list[str]:
     return names if all(isinstance(each, str) for each in names) else []
 
 
+def _as_table(table: Any) -> Any:
+    has_columns = isinstance(table, Mapping) and any(map(np.ndim, table.values()))
+    return pd.DataFrame(dict(table)) if has_columns else as_pandas(table)
+
+
 def _frame(table: Any, letter: str) -> pd.DataFrame:
     """Columns that have no names get this letter and their position."""
-    if np.ndim(table := as_pandas(table)) not in (1, 2):
+    if np.ndim(table := _as_table(table)) not in (1, 2):
         raise ValueError(
             f"{letter.replace('x', 'X')} must have a row for each time and a column for each "
             f"variable, not the shape {np.shape(table)}"
@@ -192,5 +215,12 @@ def _numbers(table: Any, names: tuple[str, ...], letter: str, argument: str) -> 
     elif frame.shape[1] != len(names) or (is_named and names[0] != f"{letter}0"):
         found = ", ".join(frame.columns) if is_named else f"{frame.shape[1]} of them"
         raise ValueError(f"{argument} must have the columns {', '.join(names)}, not {found}")
+    for name, (_, cells) in zip(names, frame.items(), strict=True):
+        is_text = cells.dtype.kind == "O" and cells.notna().any()
+        if is_text and pd.to_numeric(cells.astype(object), errors="coerce").isna().all():
+            raise ValueError(
+                f"{argument} has no numbers in its column {name!r}; drop it, or if it labels "
+                "trajectories, pass a list with a table for each"
+            )
     columns = [Column(name).read(frame.iloc[:, at]) for at, name in enumerate(names)]
     return np.column_stack(columns).astype(float)

@@ -27,6 +27,7 @@ class VariablesRecord(Record):
 class ExcerptRecord(Record):
     times: np.ndarray
     observed: np.ndarray
+    inputs: np.ndarray
     simulated_times: np.ndarray
     simulated: np.ndarray
 
@@ -40,6 +41,7 @@ class DynamicsRecord(Record):
     interpolations: tuple[Interpolation, ...]
     scales: np.ndarray
     starts: np.ndarray
+    explained: np.ndarray
     has_process_noise: bool
     stopped_by: str
     generations: int
@@ -88,9 +90,11 @@ def _require_agreement(dynamics: Dynamics) -> None:
         "interpolations": len(dynamics.interpolations) == len(names) - count,
         "scales": dynamics.scales.shape == (count,) == dynamics.starts.shape[1:]
         and dynamics.scales.dtype == float,
+        "explained": dynamics.explained.shape == (count,),
         "excerpts": bool(dynamics.excerpts)
         and all(
             each.observed.shape == (*each.times.shape, count)
+            and each.inputs.shape == (*each.times.shape, len(dynamics.variables.inputs))
             and each.simulated.shape == (*each.simulated_times.shape, count)
             for each in dynamics.excerpts
         ),

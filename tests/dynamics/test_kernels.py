@@ -56,6 +56,13 @@ def test_shots_and_their_derivatives_agree_with_scipy_beyond_one_tile():
         assert shots[row] == pytest.approx(np.column_stack([end(point), *slopes]), abs=1e-7)
 
 
+def test_derivatives_stay_right_after_a_fast_phase_is_over():
+    system, integrator = system_of("100*(y - x)", "0*y")
+    intervals = intervals_of(np.array([0, 0.2]), 1e-4)
+    shots = integrator.shoot(system.field(system.values), np.ones((2, 2)), intervals)
+    assert shots[0, 0, :3] == pytest.approx([1, 0, 1], abs=0.02)
+
+
 @pytest.mark.parametrize("rate", ["x*x*x", "-1e9*(x - sin(u))"], ids=["explodes", "stiff"])
 def test_a_hopeless_candidate_is_given_up(rate):
     system, integrator = system_of(rate, "y")

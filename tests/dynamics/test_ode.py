@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import sympy
 from scipy.integrate import solve_ivp
 from scipy.optimize import curve_fit
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
 import gp
 from gp.cli import main
@@ -81,7 +83,9 @@ def test_it_finds_lorenzs_system_in_a_long_noisy_series():
         return [10 * (x[1] - x[0]), x[0] * (28 - x[2]) - x[1], x[0] * x[1] - 8 / 3 * x[2]]
 
     X = solved(lorenz, [-8, 8, 27], np.arange(4000) * 0.025, noise=0.01, method="DOP853")
-    ode = fitted(X, 0.025, generations=0)
+    with warnings.catch_warnings(action="error"):
+        ode = fitted(X, 0.025, generations=0)
+    assert "chaotic" in ode.dynamics_.remarks[0]
     assert_finds(ode, "10*x1 - 10*x0", "28*x0 - x1 - x0*x2", "x0*x1 - 8*x2/3", tolerance=0.01)
     assert not ode.dynamics_.has_process_noise
     assert ode.score(X, 0.025, horizon=0.2) > 0.99
@@ -158,6 +162,96 @@ def test_a_templates_errors_are_those_of_the_solution_fitted_by_scipy():
     assert bounded.parameters_["value"].tolist() == [0.39]
 
 
+DOSED = np.array([0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 24])
+UPTAKE = {"x0": "-a*x0", "x1": "a*x0/V - e*x1"}
+
+
+def uptake(_, x):
+    return [-x[0], x[0] / 0.03 - 0.15 * x[1]]
+
+
+@pytest.mark.parametrize(
+    ("rates", "first", "template", "starts", "values"),
+    [
+        (uptake, [0.5, 0], UPTAKE, {"a": 0.3, "V": 0.1, "e": 0.3}, [1, 0.03, 0.15]),
+        (lambda _, x: -x / 2, [5], "-x0/tau", {"tau": 20}, [2]),
+        (lambda _, x: -x / 2, [5], "-x0*tau**-1", {"tau": 20}, [2]),
+        (lambda _, x: -x / (1.5 + x), [8], "-V*x0/(K + x0)", {"V": 5, "K": 10}, [1, 1.5]),
+    ],
+)
+def test_a_divisor_does_not_cross_its_pole(rates, first, template, starts, values):
+    ode = fitted(solved(rates, first, DOSED), DOSED, template=template, parameters=starts)
+    assert ode.parameters_["value"][list(starts)].tolist() == pytest.approx(values, rel=1e-5)
+    assert ode.dynamics_.remarks == []
+
+
+def test_a_template_that_strays_starts_again():
+    times = np.arange(31.0)
+    N = 2e5 / (1 + 39 * np.exp(-0.3 * times)) + np.random.default_rng(0).normal(0, 3e3, 31)
+    ode = fitted(N, times, template="r*x0*(1 - x0/K)", parameters={"r": 1, "K": 1e5})
+    assert ode.parameters_["value"].tolist() == pytest.approx([0.3, 2e5], rel=0.05)
+
+
+def test_a_template_says_when_its_parameters_cannot_be_trusted():
+    x = solved(lambda _, x: -0.3 * x, [1.0], noise=0.01)
+    with pytest.warns(ConvergenceWarning, match="does not determine k, m"):
+        fitted(x, template="-k*m*x0", parameters={"k": 1, "m": 1})
+    with pytest.warns(ConvergenceWarning, match="did not converge.*Bounds"):
+        ode = fitted(x, template="-0.33*x0 - x0/(k*k)", parameters={"k": 1})
+    assert ode.dynamics_.stopped_by == "unconverged"
+
+
+def test_errors_cover_the_truth_in_a_short_series():
+    X, truth = solved(uptake, [0.5, 0], DOSED), {"a": 1, "V": 0.03, "e": 0.15}
+    samples = X * np.random.default_rng(0).normal(1, 0.05, (30, *X.shape))
+    fits = [fitted(each, DOSED, template=UPTAKE, parameters=truth).parameters_ for each in samples]
+    misses = np.abs([(each["value"] - pd.Series(truth)) / each["error"] for each in fits])
+    assert (misses < 2).mean() > 0.9 and (misses < 1).mean() < 0.8
+
+
+def test_the_first_rows_weight_in_a_search_does_not_shrink_the_errors():
+    x = np.exp(-0.137 * DOSED) * np.random.default_rng(0).normal(1, 0.05, 12)
+    even = fitted(x, DOSED, template="k*x0", parameters={"k": -1}).constants_
+    found = fitted(x, DOSED, generations=20).constants_
+    expected = np.hypot(even["error"], found["value"] - even["value"])
+    assert found["error"].tolist() == pytest.approx(expected.tolist(), rel=0.03)
+
+
+def test_it_finds_a_forcing_over_many_cycles_in_unix_seconds():
+    times = np.linspace(0, 30, 241)
+    X = solved(lambda t, x: 3 * np.sin(6 * t) - x / 2, [2.0], times, noise=0.02)
+    ode = fitted(X, times + 1.7e9, time_input=True, generations=0)
+    assert ode.text(10) == "dx0/dt = 3*sin(6*(t - 1700000000)) - 0.5*x0"
+    assert ode.dynamics_.r_squared > 0.99
+
+
+@pytest.mark.parametrize("rows", [3, 4])
+def test_a_few_exact_rows_are_enough(rows):
+    assert_finds(fitted(10 * np.exp(-0.5 * np.arange(rows)), 1.0), "-0.5*x0")
+
+
+def test_a_poor_fit_warns_and_names_the_state():
+    X = solved(lambda _, x: [x[1], -3 * x[0], -x[2], 0], [1, 0, 1, 2])
+    with pytest.warns(gp.PoorFitWarning, match="data of x0, x1\\."):
+        fitted(X, template={"x0": "-x0", "x1": "-x1", "x2": "-x2", "x3": "0"})
+
+
+def test_a_dict_or_an_index_of_dates_will_do():
+    x, known = np.exp(-0.1 * TIMES), {"template": "-k*x", "parameters": {"k": 1}}
+    assert_finds(fitted({"x": x, "t": TIMES}, "t", **known), "-0.1*x")
+    assert_finds(fitted([{"x": x}, {"x": 2 * x}], **known), "-0.1*x")
+    dated = pd.DataFrame({"x": x}, pd.Timestamp("2020") + pd.to_timedelta(TIMES, "D"))
+    assert_finds(ode := fitted(dated, None, **known), "-0.1*x")
+    assert ode.score(dated) == pytest.approx(1)
+
+
+def test_states_that_are_measured_in_turn_can_be_scored(ode, table):
+    apart = table.assign(prey=table["prey"][::2], fox=table["fox"][1::2])
+    assert 0.99 < ode.score(apart, "t") < 1
+    with pytest.raises(ValueError, match="every state is measured"):
+        ode.score(table.assign(prey=table["prey"][:9], fox=table["fox"][9:]), "t")
+
+
 def test_equations_share_a_parameter_and_search_for_the_rest():
     X = solved(lambda _, x: [-0.8 * x[0], 0.8 * x[0] - 0.3 * x[1] ** 2], [3, 0.1])
     template = {"x0": "-k*x0", "x1": "k*x0 - f(x1)"}
@@ -170,7 +264,8 @@ def test_units_rule_out_terms_and_label_constants():
     X = pd.DataFrame(solved(lambda _, x: [x[1], -3 * x[0]], [1, 0]), columns=["x", "v"])
     units = {"units": {"x": "m", "v": "m/s"}, "time_unit": "s"}
     assert fitted(X, **units).constants_["unit"].tolist() == ["1/s**2"]
-    strict = fitted(X, **units, dimensionless_constants=True)
+    with pytest.warns(gp.PoorFitWarning):
+        strict = fitted(X, **units, dimensionless_constants=True)
     assert strict.programs_["v"](2.0, 1.0) / strict.programs_["v"](1.0, 1.0) == pytest.approx(0.5)
 
 
@@ -260,6 +355,36 @@ def test_the_command_fits_reports_predicts_and_exports(tmp_path, monkeypatch, ca
         assert text in "".join(capsys.readouterr())
 
 
+def test_runs_on_different_dates_in_the_command_and_its_charts(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    seconds, inflow = np.arange(20), np.sin(np.arange(20) / 4)
+    level = solved(lambda t, x: np.sin(t / 4) - 0.1 * x, [1.0], seconds).ravel()
+    runs = pd.concat(
+        pd.DataFrame({"run": run, "h=;": level, "q": inflow}).assign(
+            at=pd.Timestamp(day) + pd.to_timedelta(seconds, "s")
+        )
+        for run, day in (("a", "2024-03-01"), ("b", "2024-03-09"))
+    )
+    runs.to_csv("runs.csv", index=False)
+    runs[::-1].to_csv("back.csv", index=False)
+    options = ["--template", "`h=;` = q - k*m*`h=;`", "--parameter=k=1", "--parameter=m=1"]
+    options += ["--dynamics=at", "--driven-by=q"]
+    for line, status, ending in [
+        ("runs.csv --groups run --save m.json", 0, "keep a parameter in its range."),
+        ("back.csv --groups run", 2, "; sort the rows by time"),
+        ("back.csv", 2, "name the column of trajectories with --groups"),
+    ]:
+        assert main(["fit", *line.split(), *options]) == status
+        assert any(e.endswith(ending) for e in "".join(capsys.readouterr()).splitlines())
+    main(["fit", "runs.csv", *options])
+    assert "'run': it is no state. If it tells trajectories apart" in capsys.readouterr().out
+    ode = gp.load("m.json")
+    assert "counts seconds since 2024-03-01." in ode.python()
+    [axes] = gp.figures(ode)["input q"].axes
+    assert axes.get_xlabel() == "at since each start (seconds)"
+    assert axes.lines[1].get_xydata() == pytest.approx(np.column_stack((seconds, inflow)))
+
+
 X = np.column_stack([np.arange(4.0), np.ones(4)])
 T = [0, 1, 2, 3]
 
@@ -285,6 +410,17 @@ T = [0, 1, 2, 3]
         ((X, T), {"template": {"x0": "t"}}, "needs time_input=True"),
         ((X, T), {"parameters": {"k": 1}}, "parameters has 'k'"),
         ((X, T), {"units": {"x0": "m"}}, "units needs time_unit"),
+        ((X, T), {"units": {"x0": "m"}, "time_unit": "kg"}, "time_unit must be a time"),
+        (
+            (X, T),
+            {"template": {"x1": "x0 + x1"}, "units": {"x0": "m"}, "time_unit": "s"},
+            "rate of 'x1' has the state's unit over the time's, but its template does not",
+        ),
+        ((X - 1, T), {"template": {"x1": "2*log(x0)"}}, r"'x1' has log\(x0\), .* at x0 = -1"),
+        ((X, T), {"parameters": {"k": gp.Parameter(1, per_group=True)}}, "share their parameters"),
+        ((X, None), {}, "t must give the times"),
+        ((X.T, T), {}, "transpose it"),
+        (({"x": T, "s": list("aabb")}, T), {}, "X has no numbers in its column 's'"),
         ((X, T), {"interpolation": "hold"}, "interpolation must be"),
         ((X, T), {"max_time": 0}, "max_time must be"),
     ],

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gp.dynamics.result import Dynamics
+from gp.dynamics.result import Dynamics, Excerpt
 from gp.engine.genome import Floats
 from gp.reports import palette
 from gp.reports.charts.style import add_legend, figure_of, new_axes, plottable
@@ -15,19 +15,26 @@ from gp.reports.charts.style import add_legend, figure_of, new_axes, plottable
 Pairs = Sequence[tuple[Floats, ...]]
 """x and y, for each trajectory."""
 
+_FAR_APART = 2  # trajectories whose axis would be this many times as long as they are together
 _MOST_PORTRAITS = 3
 _ARROWS = 15  # along each axis
 _PORTRAIT_INCHES = 3.6, 3.3
 
 
 def path_charts(dynamics: Dynamics) -> dict[str, Figure]:
-    """One for each state, with a colour for each trajectory."""
+    """One for each state and each input, with a colour for each trajectory."""
     variables, charts = dynamics.variables, {}
-    time = variables.time + (f" ({variables.time_scale})" if variables.time_scale else "")
+    time, excerpts = _on_one_axis(dynamics)
     for index, state in enumerate(variables.states):
-        points = [(each.times, each.observed[:, index]) for each in dynamics.excerpts]
-        lines = [(each.simulated_times, each.simulated[:, index]) for each in dynamics.excerpts]
+        points = [(each.times, each.observed[:, index]) for each in excerpts]
+        lines = [(each.simulated_times, each.simulated[:, index]) for each in excerpts]
         charts[f"path of {state}"] = _drawn(new_axes(time, state), points, lines)
+    for index, name in enumerate(variables.inputs):
+        axes = new_axes(time, name)
+        style = "steps-post" if dynamics.interpolations[index] == "previous" else "default"
+        for each, colour in zip(excerpts, palette.SERIES, strict=False):
+            axes.plot(each.times, each.inputs[:, index], color=colour, lw=1.1, drawstyle=style)
+        charts[f"input {name}"] = figure_of(axes)
     return charts
 
 
@@ -46,6 +53,19 @@ def phase_portraits(dynamics: Dynamics) -> dict[str, Figure]:
         if len(states) == 2 and is_autonomous:
             _add_directions(axes, dynamics)
     return charts
+
+
+def _on_one_axis(dynamics: Dynamics) -> tuple[str, Sequence[Excerpt]]:
+    """Its label, and the excerpts. Those that lie far apart each count from their own start."""
+    (*_, name, _, scale), excerpts = dynamics.variables, dynamics.excerpts
+    ends = np.array([each.times[[0, -1]] for each in excerpts])
+    if np.ptp(ends) <= _FAR_APART * np.ptp(ends, axis=1).sum():
+        return name + f" ({scale})" * bool(scale), excerpts
+    shifted = [
+        each._replace(times=each.times - start, simulated_times=each.simulated_times - start)
+        for each, start in zip(excerpts, ends[:, 0], strict=True)
+    ]
+    return f"{name} since each start" + (f" ({scale.unit})" if scale else ""), shifted
 
 
 def _drawn(axes: Axes, points: Pairs, lines: Pairs) -> Figure:
