@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from gp.engine.genome import Floats
 
+_BLOCK_CELLS = 2**15  # which stay in the cache through all the steps
+
 
 def class_scores(log_odds: Floats, base_rates: Sequence[float]) -> Floats:
     """From a row for each formula to a column for each, or to one flat array for two classes.
@@ -24,6 +26,14 @@ def likeliest(scores: Floats) -> NDArray[np.intp]:
 
 def probabilities(scores: Floats) -> Floats:
     """A column for each class."""
+    chances = np.empty((2 if scores.ndim == 1 else scores.shape[1], len(scores)))
+    step = max(1, _BLOCK_CELLS // len(chances))
+    for start in range(0, len(scores), step):
+        _fill(chances[:, start : start + step], scores[start : start + step])
+    return chances.T
+
+
+def _fill(out: Floats, scores: Floats) -> None:
     against = np.array((scores, -scores)) if scores.ndim == 1 else np.negative(scores.T, order="C")
     # A chance is 1/(1 + exp(against)). Each row's are scaled by exp(least), lest all come to 0.
     least = against.clip(-1e300, 1e300, out=against).min(axis=0).clip(0)
@@ -32,5 +42,4 @@ def probabilities(scores: Floats) -> Floats:
         chances = np.exp(against, out=against)
     chances += np.exp(-least)
     np.reciprocal(chances, out=chances)
-    chances /= chances.sum(axis=0)
-    return chances.T
+    np.divide(chances, chances.sum(axis=0), out=out)
