@@ -1,12 +1,10 @@
-"""Makes the pictures in this folder from real runs. It needs Chromium on the PATH.
+"""Makes the pictures that need more than the code of their pages. It needs Chromium on the PATH.
 
 python docs/images/make.py
 """
 
-import re
 import shutil
 import tempfile
-from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -61,32 +59,8 @@ def photograph_a_report() -> None:
         few_colours.save(HERE / "report.png", optimize=True)
 
 
-def draw_the_analysis() -> None:
-    """With the page's own code."""
-    blocks = re.findall(
-        r"```python\n(.*?)```", (HERE.parent / "analysis.md").read_text(), re.DOTALL
-    )
-    with chdir(HERE):
-        exec("\n".join(blocks), {})
-
-
-def draw_the_pendulum() -> None:
-    """With the first block of its page."""
-    block = re.findall(r"```python\n(.*?)```", (HERE.parent / "dynamics.md").read_text(), re.DOTALL)
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        exec(block[0], names := {})
-        panels = []
-        for figure in gp.figures(names["ode"]).values():
-            figure.set_size_inches(3.2, 2.7)
-            figure.savefig("panel.png", dpi=130)
-            panels.append(np.asarray(Image.open("panel.png").convert("RGB")))
-    Image.fromarray(np.hstack(panels)).quantize(255).save(HERE / "dynamics.png", optimize=True)
-
-
 if __name__ == "__main__":
     draw_a_found_law()
     draw_a_crossover()
     draw_a_curve_through_data()
     photograph_a_report()
-    draw_the_analysis()
-    draw_the_pendulum()
