@@ -35,7 +35,7 @@ def draw_a_curve_through_data() -> None:
     """A simulated decay with error bars, and one faulty row."""
     t = np.linspace(0, 10, 25)
     sigma = 0.1 + 0.01 * t
-    counts = np.random.default_rng(0).normal(5 * np.exp(-0.4 * t), sigma) + 1.2 * (t == 5)
+    counts = np.random.default_rng(0).normal(5 * np.exp(-0.4 * t), sigma) + 2 * (t == 5)
     model = gp.SymbolicRegressor(
         template="a*exp(-k*t)", parameters={"a": 1, "k": 1}, outliers="drop"
     )

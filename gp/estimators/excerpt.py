@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gp.engine.genome import Indices
+from gp.engine.genome import Floats, Indices
 from gp.estimators.frames import Table
 from gp.formulas.dataset import Dataset
 
@@ -20,8 +20,11 @@ class Excerpt:
     rows: Indices
     """Their positions among the rows that were fitted."""
     table: Table
-    data: Sequence[Dataset]
-    """For each target."""
+    targets: Sequence[Floats]
+    sigma: Sequence[Floats]
+    """For each target, and 0 without error bars."""
+    sigma_x: Floats | None
+    """A row for each input."""
     target_name: str
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -37,7 +40,10 @@ def drawn_rows(count: int) -> Indices:
 
 def excerpt_of(table: Table, y: Any, data: Sequence[Dataset], outliers: Sequence[int]) -> Excerpt:
     rows = np.union1d(drawn_rows(len(table)), np.array(outliers[:_MAX_OUTLIERS], np.int64))
-    return Excerpt(rows, table.take(rows, axis=0), [each[rows] for each in data], name_of_target(y))
+    targets, parts = [each.target[rows] for each in data], data[0].sigma_parts
+    sigma = [np.zeros(len(rows)) if each.sigma is None else each.sigma[rows] for each in data]
+    sigma_x = None if parts is None else parts[:-1, rows]
+    return Excerpt(rows, table.take(rows, axis=0), targets, sigma, sigma_x, name_of_target(y))
 
 
 def name_of_target(y: Any) -> str:

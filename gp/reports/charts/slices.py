@@ -76,7 +76,10 @@ def _chart(fit: Fit, slices: Slices, each: Slice) -> Figure:
         _draw_curve(top, curve, place(curve.x), bool(column.labels), index, len(each.curves))
     _draw_rows(top, slices, each.curves, x, each.y, sigma_x)
     if len(named) > 1:
-        add_legend(top, named, _LEGEND_WIDTH // (8 + max(len(label) for label, _ in named)))
+        columns = _LEGEND_WIDTH // (8 + max(len(label) for label, _ in named))
+        add_legend(top, named, columns)
+        further_rows, figure = (len(named) - 1) // columns, figure_of(top)
+        figure.set_figheight(figure.get_figheight() + 0.18 * further_rows)
     return figure_of(top)
 
 
@@ -84,7 +87,7 @@ def _set_x_axis(axes: Axes, each: Slice) -> Any:
     """Returns the function from the column's values to places on the axis."""
     column, present = each.column, np.unique(each.x)
     if column.labels:
-        names = [clipped(column.labels[int(code)], 14) for code in present]
+        names = [_short(column.labels[int(code)]) for code in present]
         use_labels(axes, names if len(names) <= _MAX_TICKS else [])
         axes.set_xlim(-0.6, len(names) - 0.4)
         return lambda x: np.searchsorted(present, x).astype(float)
@@ -98,6 +101,11 @@ def _set_x_axis(axes: Axes, each: Slice) -> Any:
     if each.is_log:
         use_log_scale(axes, "x", each.x)
     return plottable
+
+
+def _short(label: str) -> str:
+    """With both its ends, since labels often differ only in a number at one of them."""
+    return label if len(label) <= 13 else f"{label[:6]}…{label[-6:]}"
 
 
 def _jitter(count: int) -> Floats:
@@ -148,7 +156,7 @@ def _draw_rows(
         square = {"marker": "s"} if index >= len(palette.SERIES) else {}
         fitted = dots(own & ~rows.is_held_out, MARKERS["training"] | colour | square)
         if label or not rows.is_held_out.all():
-            named.append((clipped(label, 12) or "training", fitted))
+            named.append((_short(label) or "training", fitted))
         if (held := own & rows.is_held_out).any():
             look = MARKERS["held-out"] | colour | {"markeredgewidth": 0.6, "markersize": 0.8 * size}
             marked.setdefault("held-out", dots(held, look))

@@ -106,14 +106,14 @@ def _slices(
     outcome: Outcome = model.outcome_
     tables, parts, sigma_x, names = [], [], None, outcome.inputs.names
     if excerpt := getattr(model, "_excerpt", None):
-        data, target = excerpt.data[index], excerpt.target_name
+        actual, sigma_x, target = excerpt.targets[index], excerpt.sigma_x, excerpt.target_name
         found = sorted({row for each in outcome.findings for row in each.outliers})
         labels = dict(zip(found, map(str, outliers or outcome.outliers), strict=True))
         marks = [labels[row] if row in fit.search.outliers else "" for row in excerpt.rows]
-        sigma = np.zeros(len(data)) if data.sigma is None else data.sigma
         tables.append(excerpt.table)
-        parts.append(Rows(data.target, sigma, np.zeros(len(data), bool), np.array(marks)))
-        sigma_x = data.sigma_parts
+        parts.append(
+            Rows(actual, excerpt.sigma[index], np.zeros(len(actual), bool), np.array(marks))
+        )
     if "held-out" in fit.samples:
         actual = fit.samples["held-out"].actual
         tables.append(model._table(X).take(drawn_rows(len(y)), axis=0))
@@ -123,7 +123,7 @@ def _slices(
     rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
     bars = np.zeros((len(names), len(rows.actual)))
     if sigma_x is not None:
-        bars[: len(sigma_x) - 1, : sigma_x.shape[1]] = sigma_x[:-1]
+        bars[: len(sigma_x), : sigma_x.shape[1]] = sigma_x
     with np.errstate(all="ignore"):
         return Slicer(outcome.inputs, fit, tables, rows, bars).slices(fit.label or target)
 
