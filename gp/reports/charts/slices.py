@@ -150,7 +150,7 @@ def _draw_rows(
     for index, (label, own) in enumerate(series):
         colour = {"color": _colour(index)} if label else {}
         for dx, dy in (0 * x, rows.sigma), (sigma_x, 0 * x):
-            if (barred := own & (dx + dy > 0)).any():
+            if (barred := own & (dx + dy > 0) & (beyond == 0)).any():
                 ends = (_bars(x[barred], dx[barred]), _bars(y[barred], dy[barred]))
                 axes.plot(*ends, color=_colour(index), linewidth=0.7, alpha=0.5)
         square = {"marker": "s"} if index >= len(palette.SERIES) else {}
