@@ -53,7 +53,7 @@ def photograph_a_report() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 960, "height": 1600}, device_scale_factor=1.5)
         page.goto(source.as_uri())
-        height = page.evaluate("document.querySelector('.chooser').getBoundingClientRect().bottom")
+        height = page.evaluate("document.querySelector('.slices').getBoundingClientRect().bottom")
         page.screenshot(path=photo, clip={"x": 0, "y": 0, "width": 960, "height": height + 24})
         few_colours = Image.open(photo).convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE)
         few_colours.save(HERE / "report.png", optimize=True)

@@ -234,3 +234,9 @@ def test_a_classifier_starts_with_its_accuracy_and_shows_each_search(opened):
     name = page.locator(".answer mi", has_text="a/b").first
     assert name.evaluate("name => getComputedStyle(name).borderTopStyle") == "solid"
     assert r"[\text{a/b}]" in model.latex()
+
+
+def test_a_target_that_inherits_an_inputs_name_is_not_labelled_with_it():
+    X = pd.DataFrame({"t": np.linspace(1, 2, 20)})
+    model = gp.SymbolicRegressor(template="a*t", parameters={"a": 1}).fit(X, 3 * X.t)
+    assert gp.figures(model)["against t"].axes[0].get_ylabel() == "y"

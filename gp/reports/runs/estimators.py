@@ -120,6 +120,8 @@ def _slices(
         parts.append(Rows(actual, 0 * actual, np.ones(len(actual), bool), np.full(len(actual), "")))
     if not tables:
         return None
+    if target in names:  # a series that is computed from a column keeps its name
+        target = "y"
     rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
     bars = np.zeros((len(names), len(rows.actual)))
     if sigma_x is not None:
