@@ -18,7 +18,7 @@ from gp.dynamics.proposals import match_rates, proposals_of
 from gp.dynamics.result import Variables
 from gp.dynamics.selection import Candidate, Ranking, is_allowed
 from gp.dynamics.shooting import MultipleShooting, Path
-from gp.dynamics.starts import simplest_system, why_no_start, with_matched_rates
+from gp.dynamics.starts import require_units, simplest_system, why_no_start, with_matched_rates
 from gp.dynamics.system import System
 from gp.dynamics.terms import exchanged, terms_of
 from gp.dynamics.trajectories import Trajectories
@@ -55,6 +55,7 @@ class SystemSearch:
             i: Library(e, self._points, frequencies) for i, e in enumerate(spaces) if e.is_free
         }
         self._found: list[list[Genes]] = [[] for _ in spaces]
+        require_units(spaces, variables.states, self._points)
         self.ranking = self._new_ranking(math.inf)
         if len(self._libraries) < len(spaces):
             self._fit_template()

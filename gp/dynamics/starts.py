@@ -9,6 +9,7 @@ from gp.dynamics.proposals import match_rates
 from gp.dynamics.shooting import MultipleShooting
 from gp.dynamics.system import System
 from gp.dynamics.terms import zero
+from gp.engine import checks
 from gp.engine.genome import Floats, Genes
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
@@ -34,25 +35,30 @@ def with_matched_rates(system: System, shooting: MultipleShooting) -> Iterator[S
             yield System(system.spaces, [genes[0] for genes in rows])
 
 
+def require_units(spaces: Sequence[Formulas], states: Sequence[str], points: Floats) -> None:
+    """The constraint raises if no formula can meet it, and names the part at fault."""
+    for state, space in zip(states, spaces, strict=True):
+        about = f"the rate of {state!r}, whose target_unit is that state's over the time's"
+        for each in space.options.constraints:
+            with checks.prefix_errors(about):
+                each.starts(space, Dataset(points, points[0], points[0]))
+
+
 def why_no_start(spaces: Sequence[Formulas], states: Sequence[str], points: Floats) -> str:
     """For when no system could be fitted at all."""
     rows, table = simplest_system(spaces, points, 1.0).rows, Dataset(points, points[0], points[0])
     for state, space, row in zip(states, spaces, rows, strict=True):
-        about, genes = f"the rate of {state!r}", space.padded([row])
-        if not all(np.all(each.admits(genes, space)) for each in space.options.constraints):
-            subject = "its template" if space.structure.size else "any formula that was tried"
-            return f"{about} has the state's unit over the time's, but {subject} does not"
         for node in reversed(range(len(row))):  # so the innermost part comes first
             for at in np.flatnonzero(~np.isfinite(space.values(row[node:], table)))[:1]:
                 inputs = space.inputs_in(row[node:]).tolist()
                 found = [f"{space.vocabulary.inputs[i]} = {points[i, at]:g}" for i in inputs]
                 return (
-                    f"{about} has {space.program(row[node:])}, which is not finite at "
-                    f"{', '.join(found) or 'these numbers'}; check the template and its starts"
+                    f"the rate of {state!r} has {space.program(row[node:])}, which is not finite "
+                    f"at {', '.join(found) or 'these numbers'}; check the template and its starts"
                 )
     return (
-        "the equations explode or are too stiff between the data's times; check the template and "
-        "its parameters' starts"
+        "the equations explode or are too stiff between the data's times, or no formula has the "
+        "right units; check the template and its parameters' starts"
     )
 
 

@@ -414,7 +414,7 @@ T = [0, 1, 2, 3]
         (
             (X, T),
             {"template": {"x1": "x0 + x1"}, "units": {"x0": "m"}, "time_unit": "s"},
-            "rate of 'x1' has the state's unit over the time's, but its template does not",
+            r"rate of 'x1'.*units do not match in 'x0 \+ x1'",
         ),
         ((X - 1, T), {"template": {"x1": "2*log(x0)"}}, r"'x1' has log\(x0\), .* at x0 = -1"),
         ((X, T), {"parameters": {"k": gp.Parameter(1, per_group=True)}}, "share their parameters"),
