@@ -110,10 +110,11 @@ def test_every_member_of_the_front_has_its_stated_loss():
         assert loss == pytest.approx(np.mean((model.select(row).predict(X) - y) ** 2))
 
 
-def test_the_front_of_a_table_larger_than_the_sample_is_measured_on_all_rows():
+@pytest.mark.parametrize("seed", [0, 6])  # with 6, the best formula has an idle threshold
+def test_the_front_of_a_table_larger_than_the_sample_is_measured_on_all_rows(seed):
     X = table(40_000, 2)
-    y = 1.2345 * X[:, 0] / X[:, 1] + np.random.default_rng(0).normal(0, 0.1, len(X))
-    model = fit(X, y, generations=10)
+    y = 1.2345 * X[:, 0] / X[:, 1] + np.random.default_rng(seed).normal(0, 0.1, len(X))
+    model = gp.SymbolicRegressor(generations=10, random_state=seed).fit(X, y)
     ratio = X[:, 0] / X[:, 1]
     np.testing.assert_allclose(model.predict(X), ratio * (ratio @ y) / (ratio @ ratio), rtol=1e-6)
 

@@ -35,7 +35,7 @@ def _without_idle_kinks(candidate: Candidate, refiner: Refiner) -> Candidate:
         lost = residual_nats(best.loss, 0, criterion) - residual_nats(candidate.loss, 0, criterion)
         if best is candidate or lost > tuning.IDLE_KINK:
             return candidate
-        candidate = best
+        candidate = refiner.finished(best)  # the kink's constants may now be idle too
 
 
 def _with_plain_kinks(candidate: Candidate, refiner: Refiner) -> Candidate:
