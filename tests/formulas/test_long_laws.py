@@ -5,14 +5,14 @@ import pytest
 
 import gp
 from gp.formulas.dataset import Dataset
-from gp.formulas.expression.building import Builder
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.fitting.covariance import covariance_of
 from gp.formulas.fitting.levenberg_marquardt import Tolerances
 from gp.formulas.fitting.objective import Objective
 from gp.formulas.losses.chordal import ChordalDistance
 from gp.formulas.mutation.scan import scanned
-from gp.formulas.search.transforms import Transform, solved_for
+from gp.formulas.search.symmetries import substitution_for
+from gp.formulas.search.transforms import random_part, whole_transforms
 from gp.formulas.selection.robust import RobustArchive
 from gp.formulas.selection.stability import Stability, probes_for
 
@@ -33,39 +33,99 @@ def errors(genes, data):
     return [np.abs(FORMULAS.values(row, data) - data.target).max() for row in genes]
 
 
-@pytest.mark.parametrize(
-    "text", ["b/(c - log(a))", "(b - a/c)**2", "sqrt(exp(a - b) + c)*b", "sin(c) + b*a"]
-)
-def test_solving_for_an_input_gives_it_back(text):
-    data, [row] = data_of(text), rows_of(text)
-    build = Builder(FORMULAS.ops)
-    solutions = solved_for(0, row[: row[0]["span"]], build.input(0), build)
-    swapped = Transform(FORMULAS, 0).transformed(data)
-    misses = [abs(FORMULAS.values(each, swapped) - data.columns[0]) for each in solutions]
-    assert np.min(misses, axis=0).max() < 1e-9
+def tree_of(text):
+    [row] = rows_of(text)
+    return row[: row[0]["span"]]
+
+
+def of_the_whole(index):
+    return whole_transforms(FORMULAS, 1.0)[index]
 
 
 @pytest.mark.parametrize(
-    ("name", "law", "found"),
+    "text",
     [
-        ("square", "sqrt(a + b)", "a + b"),
-        ("log", "exp(a/b)", "a/b"),
-        ("exp", "log(a + b)", "a + b"),
-        ("reciprocal", "1/(a + b)", "a + b"),
-        (2, "c/(a + b)", "c*(a + b)"),
+        "b/(c - log(a))",
+        "(b - a/c)**2",
+        "sqrt(exp(a - b) + c)*b",
+        "sin(c) + b*a",
+        "b/(a*a**2)",
+        "(a - b)/(a*c + 1)",
+        "sqrt(a**2 + b**2 - 2*a*b*cos(c))",
+        "a + b*sqrt(a*c)",
+        "a**2*b + c/a**2",
     ],
 )
-def test_a_law_of_the_transformed_data_is_written_out_as_the_law(name, law, found):
-    data, transform = data_of(law), Transform(FORMULAS, name)
+def test_solving_for_an_input_gives_it_back(text):
+    data = data_of(text)
+    solutions = of_the_whole(0).written_out(rows_of(text))
+    misses = [
+        abs(FORMULAS.values(each, of_the_whole(0).transformed(data)) - data.columns[0])
+        for each in solutions
+    ]
+    assert np.nanmin(misses, axis=0).max() < 1e-8
+
+
+@pytest.mark.parametrize(
+    ("index", "law", "found"),
+    [
+        (2, "c/(a + b)", "c*(a + b)"),
+        (3, "sqrt(a + b)", "a + b"),
+        (4, "exp(a/b)", "a/b"),
+        (5, "log(a + b)", "a + b"),
+        (6, "1/(a + b)", "a + b"),
+    ],
+)
+def test_a_law_of_the_transformed_data_is_written_out_as_the_law(index, law, found):
+    data, transform = data_of(law), of_the_whole(index)
     assert errors(rows_of(found), transform.transformed(data)) == [pytest.approx(0, abs=1e-12)]
     assert errors(transform.written_out(rows_of(found)), data) == [pytest.approx(0, abs=1e-12)]
 
 
 def test_what_cannot_be_undone_is_left_out():
-    assert not len(Transform(FORMULAS, 0).written_out(rows_of("a + exp(a)", "sin(a)", "b")))
+    unsolvable = rows_of("a + exp(a)", "sin(a)", "b", "a*a**2 + a", "sqrt(a + 1) + a")
+    assert not len(of_the_whole(0).written_out(unsolvable))
     with np.errstate(all="ignore"):
-        for name in ("square", "log"):
-            assert Transform(FORMULAS, name).transformed(data_of("a - b")) is None
+        assert not any(of_the_whole(each).transformed(data_of("a - b")) for each in (3, 4))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_part_has_the_target_that_fills_its_hole(seed):
+    tree = tree_of("b*sqrt(a + exp(c/b - 1)) - log(a*c + 2)/(9 - b*c/a)")
+    part, filling = random_part(tree, FORMULAS, np.random.default_rng(seed)), rows_of("0.1/(a + c)")
+    with np.errstate(all="ignore"):
+        data = data_of(FORMULAS.program(part.written_out(filling)[0]).infix())
+        assert errors(filling, part.transformed(data))[0] < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("law", "count"),
+    [
+        ("c*cos(a/b**2)/b", 1),
+        ("exp(sin(a - 2.5*b))/sqrt(c)", 1),
+        ("log(a**2 + b**2 + c**2)", 1),
+        ("sin(a*b) + exp(c/2)", 2),
+    ],
+)
+def test_inputs_that_enter_together_become_one_variable(law, count):
+    data = data_of(law)
+    with np.errstate(all="ignore"):
+        merged = substitution_for(rows_of(law)[0], FORMULAS, data, np.random.default_rng(3))
+    assert len(merged.inputs) == count
+    reduced = merged.transformed(data)
+    if count == 1:  # then the target must be a smooth curve
+        order = np.argsort(reduced.columns[merged.inputs[0]])
+        assert np.median(abs(np.diff(reduced.target[order]))) < 0.02 * reduced.target.std()
+    [written] = merged.written_out(rows_of("a*b*c"))
+    ratios = reduced.columns.prod(axis=0) / reduced.target
+    np.testing.assert_allclose(FORMULAS.values(written, data), ratios * data.target)
+
+
+def test_inputs_that_enter_apart_stay_apart():
+    law = "sin(2*a) + exp(b) + a*b*cos(3*c)"
+    rng = np.random.default_rng(3)
+    with np.errstate(all="ignore"):
+        assert substitution_for(rows_of(law)[0], FORMULAS, data_of(law), rng) is None
 
 
 def test_the_chordal_distance_is_the_sine_between_angles():
@@ -90,6 +150,7 @@ def test_the_robust_archive_moves_a_pole_that_least_squares_cannot():
     [
         ("c/(a*b + 2)", "c/(900*exp(a*b/900) - 898)"),
         ("b*sin(cos(a)) + c", "b*(0.97*cos(a) - 0.14*cos(a)*cos(a)**2) + c"),
+        ("c/(a*sin(b) + 2)", "c/(800*a*(exp(sin(b)/800) - 1) + 2)"),
         ("a*(b + 0.3*sin(47*c + 1))", "a*b"),
         ("a + b*(1 + 0.5*sin(11*a*c))", "a + b"),
     ],

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gp.formulas.expression.editing import is_sum
 from gp.formulas.expression.ops import ABSENT, Ops
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import children
@@ -32,6 +31,13 @@ class Builder:
         has_square = self.ops.square != ABSENT
         return self.call("square", tree) if has_square else self.call("mul", tree, tree)
 
+    def times_power(self, tree: Nodes, base: Nodes, exponent: float) -> Nodes:
+        """tree*base**exponent, for a whole number of halves."""
+        wholes, half = divmod(abs(exponent), 1)
+        for each in [base] * int(wholes) + [self.call("sqrt", base)] * bool(half):
+            tree = self.call("mul" if exponent > 0 else "div", tree, each)
+        return tree
+
     def shifted(self, tree: Nodes, origin: float) -> Nodes:
         """The tree less a number."""
         subtracts = self.ops.sub != ABSENT and origin > 0
@@ -57,13 +63,19 @@ class Builder:
 
     def terms(self, tree: Nodes) -> Iterator[Nodes]:
         """What the formula adds up or takes away."""
-        at = 0
-        while at < tree[0]["span"]:
-            if is_sum(tree[at]["op"], self.ops):
-                at += 1
-            else:
-                yield tree[at : at + tree[at]["span"]]
-                at += tree[at]["span"]
+        starts = operand_starts(tree, (self.ops.add, self.ops.sub))
+        return (tree[at : at + tree[at]["span"]] for at in starts)
+
+
+def operand_starts(tree: Nodes, links: tuple[int, ...]) -> Iterator[int]:
+    """Where the subtrees stand that a chain of these ops at the root joins."""
+    at = 0
+    while at < tree[0]["span"]:
+        if tree[at]["op"] in links:
+            at += 1
+        else:
+            yield at
+            at += tree[at]["span"]
 
 
 def possible(tree: Nodes) -> bool:

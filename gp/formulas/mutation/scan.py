@@ -28,9 +28,8 @@ def scanned(row: Genes, formulas: Formulas, data: Dataset, rng: np.random.Genera
     if 3 * row[0]["span"] > min(formulas.width, MAX_CONSTANTS):  # no room for its derivatives
         return formulas.padded([])
     scan = _Scan(row, formulas, data.sample(tuning.SCANNED_ROWS, rng))
-    drafts = chain(
-        scan.with_replaced_parts(), () if formulas.ops.sin == ABSENT else scan.with_waves()
-    )
+    waves = () if formulas.ops.sin == ABSENT else scan.with_waves()
+    drafts = chain(scan.with_replaced_parts(), scan.with_straightened_functions(), waves)
     return formulas.simplified(formulas.padded([*filter(possible, drafts)]), scaled=True)
 
 
@@ -72,6 +71,14 @@ class _Scan:
                     term = build.call(*pairs[best - len(terms)]) if is_pair else terms[best]
                     ones = [build.constant(1.0)] * has_intercept
                     yield from self._fitted_in(at, [term, *ones], wanted[at])
+
+    def with_straightened_functions(self) -> Iterator[Nodes]:
+        """The formula with a line in place of a function that hardly bends over its argument."""
+        for at in np.flatnonzero(np.diff(self._tree["span"]) == -1).tolist():
+            outputs, arguments = self._values[at], self._values[at + 1]
+            if abs(np.corrcoef(outputs, arguments)[0, 1]) > tuning.STRAIGHT:
+                terms = [self._parts[at + 1], self._build.constant(1.0)]
+                yield from self._fitted_in(at, terms, self._slopes[at] * outputs)
 
     def with_waves(self) -> Iterator[Nodes]:
         """The formula with a sine added to some node or multiplied in there, if one stands out."""

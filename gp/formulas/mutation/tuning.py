@@ -86,6 +86,7 @@ REPLACEMENTS = 8  # with an intercept, and as many without
 REFIT_SLACK = 3.0  # times the loss, that refitting all constants may well win back
 SCAN_ROUNDING = 1e-15  # of the target's squares, which an exact fit counts as leaving
 NODE_COST = 0.3  # in the logarithm of the loss
+STRAIGHT = 0.999  # the correlation of a function with its argument, above which a line is tried
 WAVE_FREQUENCIES = (4.0, 200.0, 0.7)  # from, to and by, in radians for each standard deviation
 WAVE_CLIP = 0.75  # a quantile of the rows' parts in a periodogram, so that a few do not rule it
 WAVES = 3

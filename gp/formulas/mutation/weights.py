@@ -59,8 +59,10 @@ def _is_tree(tree: Nodes, arities: Integers) -> bool:
 
 FOR_LAWS = MutationWeights({graft: 0.18, reshape: 0.66, rearrange: 0.1}, exponents=0.4)
 """A law's form is found by blind changes, and its powers by fitting them."""
-FOR_POLES = MutationWeights({graft: 0.3, reshape: 0.55, rearrange: 0.1}, exponents=0.08)
-"""For long laws, whose exponents are slow to fit."""
+FOR_TRANSFORMS = FOR_LAWS._replace(exponents=0.25)
+"""Most of these episodes come to nothing, so they should be quick."""
+FOR_LONG_LAWS = MutationWeights({graft: 0.3, reshape: 0.55, rearrange: 0.1}, exponents=0.08)
+"""A long formula's exponents are slow to fit."""
 FOR_SHORTENING = MutationWeights({graft: 0.0, reshape: 0.35, rearrange: 0.6}, exponents=0.5)
 """An exact formula leaves no residuals for a graft to explain."""
 FOR_NOISE = MutationWeights(

@@ -9,6 +9,7 @@ import numpy as np
 from gp.engine.evolution import Evolution
 from gp.engine.genome import Genes, Indices
 from gp.engine.loop.state import State
+from gp.engine.population import Population
 from gp.engine.problem import Problem
 from gp.engine.settings import Settings
 from gp.formulas.dataset import Dataset
@@ -22,6 +23,7 @@ from gp.formulas.search.survival import rank_biased, size_niches
 from gp.formulas.search.transforms import Transform
 from gp.formulas.selection.robust import RobustArchive
 from gp.formulas.selection.stability import Probes
+from gp.formulas.units.buckingham import DimensionlessGroups
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,9 @@ class Plan:
     generations: int
     inputs: Indices | None
     """Those that mutations draw from, if not all alike."""
-    view: Transform | RobustArchive | None = None
+    patience: int = tuning.PATIENCE
+    """Generations without progress, after which it ends."""
+    view: Transform | RobustArchive | DimensionlessGroups | None = None
     """What its formulas are for, if not for the target under the user's loss."""
 
 
@@ -56,7 +60,7 @@ class Episode:
     ) -> None:
         self.whole = False
         """Whether it came to its end unhindered by the budget."""
-        self._plan = plan
+        self.plan = plan
         self._objective = Objective(formulas, plan.sample, probes, plan.max_size)
         criterion = self._objective.criterion
         settings: Settings = {
@@ -87,6 +91,24 @@ class Episode:
         """Where it stands, also after Ctrl-C."""
         return self._evolution.state
 
+    @property
+    def population(self) -> Population:
+        assert self.state
+        return self.state.population
+
+    def leaders(self) -> Genes:
+        """Its best formulas, as formulas for the target."""
+        view, population = self.plan.view, self.population
+        count = tuning.OFFERED_SOLVED if isinstance(view, Transform) else tuning.OFFERED
+        is_sorted = self.state and self.state.generation  # by survival
+        genes = population[slice(count) if is_sorted else population.best(count)].genes
+        return view.written_out(genes) if view else genes
+
+    @property
+    def is_exact(self) -> bool:
+        state = self.state
+        return bool(state and state.population.costs.min() <= self._objective.criterion.floor)
+
     def __iter__(self) -> Iterator[State]:
         floor, least, stalled = self._objective.criterion.floor, math.inf, 0
         for generation in self._evolution:
@@ -98,8 +120,8 @@ class Episode:
                 self._objective.set_cutoffs(population)
             loss = max(population.costs[0, 0], floor)
             least, stalled = (
-                (loss, 0) if loss < least * (1 - self._plan.progress) else (least, stalled + 1)
+                (loss, 0) if loss < least * (1 - self.plan.progress) else (least, stalled + 1)
             )
-            if stalled >= tuning.PATIENCE or generation.number >= self._plan.generations:
+            if stalled >= self.plan.patience or generation.number >= self.plan.generations:
                 self.whole = self._evolution.stopped_by != "time"
                 return

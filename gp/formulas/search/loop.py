@@ -9,7 +9,6 @@ from deap.tools import Logbook
 
 from gp.engine.checkpoints.checkpoint import Checkpoint
 from gp.engine.genome import Genes
-from gp.engine.loop.state import State
 from gp.engine.utils.progress import Progress
 from gp.engine.utils.signals import announce_interrupt
 from gp.formulas.baselines.stepwise import forward_stepwise
@@ -24,17 +23,15 @@ from gp.formulas.search import tuning
 from gp.formulas.search.budget import Budget, Usage
 from gp.formulas.search.checkpoint import restore, snapshot_of
 from gp.formulas.search.episodes import Episode, Plan
-from gp.formulas.search.planning import allows_other_views, next_plan
+from gp.formulas.search.planning import allows_other_views, next_plans
 from gp.formulas.selection.model_selection import ModelSelection
-from gp.formulas.selection.robust import RobustArchive
 from gp.formulas.selection.stability import probes_for
 from gp.formulas.selection.tuning import EXCHANGED
-from gp.formulas.units.buckingham import DimensionlessGroups
 from primitives.compiler.jit import clock
 
 
 class Search:
-    """One seed gives one result: each episode draws only from the seed and its own number."""
+    """One seed gives one result: each round draws only from the seed and its own number."""
 
     def __init__(
         self,
@@ -82,8 +79,8 @@ class Search:
             with closing(Progress(progress)) as bar:
                 while not (self.usage.episodes and (reason := self._reason_to_stop())):
                     rng = np.random.default_rng([self.seed, self.usage.episodes + 1])
-                    plan = next_plan(self.usage, self.selection, self.seeds is not None, rng)
-                    if self._run_episode(plan, rng, bar):
+                    plans = next_plans(self.usage, self.selection, self.seeds is not None, rng)
+                    if self._run_round(plans, rng, bar):
                         self._offer(checkpoint)
                 self.stopped_by = reason
         except KeyboardInterrupt:
@@ -128,34 +125,43 @@ class Search:
             self.usage, seconds, is_misfit or bool(stated and unexplained)
         )
 
-    def _run_episode(self, plan: Plan, rng: np.random.Generator, progress: Progress) -> bool:
+    def _run_round(self, plans: list[Plan], rng: np.random.Generator, progress: Progress) -> bool:
         """Returns whether it ran as it would have with no budget."""
-        budget, before = self.budget, self.usage
-        generations = (
-            None if budget.generations is None else budget.generations - before.generations
-        )
-        seconds = budget.max_time and max(0, budget.max_time - self._seconds_needed)
-        formulas, data, groups = self.formulas, self.selection.archives[0].data, None
-        for constraint in formulas.options.constraints:
-            groups = groups or constraint.substitution(formulas, plan.sample, rng)
-        if groups:
-            seeds = None if plan.seeds is None else groups.read_in(plan.seeds)
-            plan = replace(plan, sample=groups.transformed(plan.sample), seeds=seeds, inputs=None)
-            formulas, data = groups.formulas, groups.transformed(data)
-        formulas = plan.view.formulas if plan.view else formulas
-        probes = None if plan.view else probes_for(data, 1, formulas, rng)
-        episode = Episode(formulas, plan, probes, rng, Budget(generations, seconds), self.n_jobs)
+        episodes: list[Episode] = []
         try:
-            for state in episode:
-                self.usage = before.plus(state.generation, state.evaluations, plan.sample)
-                shown = replace(state, generation=self.usage.generations)
-                progress.update(shown, budget.share_spent(self.usage, self.seconds))
+            for plan in plans:
+                episodes.append(episode := self._episode_for(plan, rng))
+                before = self.usage
+                for state in episode:
+                    self.usage = before.plus(state.generation, state.evaluations, plan.sample)
+                    shown = replace(state, generation=self.usage.generations)
+                    progress.update(shown, self.budget.share_spent(self.usage, self.seconds))
+                if episode.is_exact or not episode.whole:
+                    break
         except KeyboardInterrupt:
-            if episode.state is not None:
-                self._archive(episode.state, plan, groups, rng)
+            if begun := [each for each in episodes if each.state]:
+                self._archive(begun, rng)
             raise
-        self._archive(state, plan, groups, rng)
+        self._archive(episodes, rng)
         return episode.whole
+
+    def _episode_for(self, plan: Plan, rng: np.random.Generator) -> Episode:
+        generations, seconds = self.budget.generations, self.budget.max_time
+        left = Budget(
+            None if generations is None else generations - self.usage.generations,
+            seconds and max(0, seconds - self._seconds_needed),
+        )
+        formulas, data = self.formulas, self.selection.archives[0].data
+        if plan.view:
+            return Episode(plan.view.formulas, plan, None, rng, left, self.n_jobs)
+        for constraint in formulas.options.constraints:
+            if groups := constraint.substitution(formulas, plan.sample, rng):
+                seeds = None if plan.seeds is None else groups.read_in(plan.seeds)
+                sample = groups.transformed(plan.sample)
+                plan = replace(plan, sample=sample, seeds=seeds, inputs=None, view=groups)
+                formulas, data = groups.formulas, groups.transformed(data)
+                break
+        return Episode(formulas, plan, probes_for(data, 1, formulas, rng), rng, left, self.n_jobs)
 
     def _add_terms(self) -> None:
         """Stepwise regression: from a constant after the first episode, and from the best."""
@@ -170,32 +176,27 @@ class Search:
     def _in_time(self) -> bool:
         return self._seconds_needed < (self.budget.max_time or math.inf)
 
-    def _offer_leaders(self, genes: Genes, plan: Plan, rng: np.random.Generator) -> bool:
+    def _offer_leaders(self, episodes: list[Episode], rng: np.random.Generator) -> bool:
         """Returns whether the robust archive gained much, which the others may not show yet."""
-        selection, view = self.selection, plan.view
-        if isinstance(view, RobustArchive):
-            before = view.best
-            view.offer(genes)
-            view.scan(rng, self._in_time)
-            selection.offer(view.written_out(view.leaders(EXCHANGED)))
-            return view.best.nats < before.nats - tuning.ROBUST_GAIN * len(view.data)
-        selection.offer(view.written_out(genes)[: tuning.OFFERED_SOLVED] if view else genes)
+        selection, robust, gain = self.selection, self.selection.robust, 0.0
+        found = [each.leaders() for each in episodes]
+        if robust and any(each.plan.view for each in episodes):
+            before = robust.best.nats
+            robust.offer(robust.read_in(np.concatenate(found)))
+            robust.scan(rng, self._in_time)
+            gain = (before - robust.best.nats) / len(robust.data)
+            found = [e for e, by in zip(found, episodes, strict=True) if by.plan.view is not robust]
+            found.append(robust.written_out(robust.leaders(EXCHANGED)))
+        selection.offer(np.concatenate(found))
         archive = selection.to_improve
         is_done = archive.exact and (self.usage.stalled or archive.best.size <= tuning.SHORT_ENOUGH)
-        if plan.seeds is not None and allows_other_views(archive) and not is_done:
+        if self.usage.episodes and allows_other_views(archive) and not is_done:
             archive.scan(rng, self._in_time)
-        return False
+        return gain > tuning.ROBUST_GAIN
 
-    def _archive(
-        self, state: State, plan: Plan, groups: DimensionlessGroups | None, rng: np.random.Generator
-    ) -> None:
+    def _archive(self, episodes: list[Episode], rng: np.random.Generator) -> None:
         started, before = clock(), self.selection.to_improve.best
-        population = state.population  # which survival sorts, from the first generation on
-        leaders = population[
-            slice(tuning.OFFERED) if state.generation else population.best(tuning.OFFERED)
-        ]
-        genes = groups.written_out(leaders.genes) if groups else leaders.genes
-        improved = self._offer_leaders(genes, plan, rng)
+        improved = self._offer_leaders(episodes, rng)
         self._archiving_seconds = clock() - started
         if self._review_is_due:
             self._add_terms()
@@ -210,6 +211,6 @@ class Search:
             evaluations=self.usage.evaluations,
             best=best.loss,
             size=best.size,
-            diversity=self.formulas.statistics(population.genes)["diversity"],
+            diversity=self.formulas.statistics(episodes[-1].population.genes)["diversity"],
             formula=self.formulas.published(with_plain_signs(best.row, self.formulas)).infix(4),
         )

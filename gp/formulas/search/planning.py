@@ -1,11 +1,12 @@
-"""What the next episode does.
+"""What the next round of episodes does.
 
-It either explores, from scratch with few rows and small formulas, or deepens an archive on many
-rows. Exploring finds laws, since only a fresh start escapes a good approximation. Deepening pays
-on noisy tables, where a small gain shows only in many rows. Some episodes take another view of the
-data: a transformed equation, or a loss that poles do not rule.
+Its main episode either explores, from scratch with few rows and small formulas, or deepens an
+archive on many rows. Exploring finds laws, since only a fresh start escapes a good approximation.
+Deepening pays on noisy tables, where a small gain shows only in many rows. The other episodes take
+another view of the data: a transformed equation, or a loss that poles do not rule.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,13 +16,34 @@ from gp.formulas.mutation import weights
 from gp.formulas.search import tuning
 from gp.formulas.search.budget import Usage
 from gp.formulas.search.episodes import Plan
-from gp.formulas.search.transforms import transforms_of
+from gp.formulas.search.symmetries import Substitution, substitution_for
+from gp.formulas.search.transforms import Transform, random_part, whole_transforms
 from gp.formulas.selection.archive import Archive
 from gp.formulas.selection.model_selection import ModelSelection
 from gp.formulas.selection.robust import RobustArchive
 
 
-def next_plan(
+def next_plans(
+    usage: Usage, selection: ModelSelection, seeded: bool, rng: np.random.Generator
+) -> list[Plan]:
+    """Those of one round. None depends on another's outcome."""
+    number, main = usage.episodes, selection.to_improve
+    plans = [_main_plan(usage, selection, seeded, rng)]
+    if number < tuning.PLAIN_EPISODES or main.exact or not allows_other_views(main):
+        return plans
+    if has_poles := selection.has_heavy_tails:
+        robust = selection.updated_robust()
+        if number % tuning.ROBUST_CYCLE:  # least squares seldom gets further
+            plans = [_regrowing(_robust(robust, number, rng), rng)]
+        plans.append(_robust(robust, number, rng))
+    is_early = number < tuning.PLAIN_EPISODES + tuning.EARLY_ROUNDS
+    if main.noisy and not (has_poles or is_early or number % tuning.EPISODE_CYCLE == 0):
+        return plans
+    transformed = (_transformed(each, main, rng) for each in _transforms(selection, number, rng))
+    return [*filter(None, transformed), *plans]
+
+
+def _main_plan(
     usage: Usage, selection: ModelSelection, seeded: bool, rng: np.random.Generator
 ) -> Plan:
     number, archives, main = usage.episodes, selection.archives, selection.to_improve
@@ -31,12 +53,6 @@ def next_plan(
             return _deepening(main if selection.has_outliers else alternative, number, rng)
         if (number + 1) % tuning.ALTERNATIVE_CYCLE == 0:
             return _deepening(alternative, number, rng)
-    if number >= tuning.PLAIN_EPISODES and not main.exact and allows_other_views(main):
-        turn = number % tuning.VIEW_CYCLE
-        if turn in tuning.ROBUST_TURNS and selection.has_heavy_tails:
-            return _robust(selection.updated_robust(), number, rng)
-        if turn in tuning.TRANSFORMED_TURNS and (plan := _transformed(main, number, rng)):
-            return plan
     if number == 0:
         deepen = seeded
     elif main.exact:
@@ -61,24 +77,57 @@ def _robust(archive: RobustArchive, number: int, rng: np.random.Generator) -> Pl
     sample = archive.sample(tuning.SOME_ROWS, rng)
     plan = _deepening(archive, number, rng)
     return replace(
-        plan, sample=sample, evidence=float(len(sample)), mutations=weights.FOR_POLES, view=archive
+        plan,
+        sample=sample,
+        evidence=float(len(sample)),
+        mutations=weights.FOR_LONG_LAWS,
+        view=archive,
     )
 
 
-def _transformed(archive: Archive, number: int, rng: np.random.Generator) -> Plan | None:
-    """Each transform that suits the data has its turn."""
-    if len(archive.data.columns) > tuning.MOST_TRANSFORMED:
+def _regrowing(plan: Plan, rng: np.random.Generator) -> Plan:
+    """From the small formulas alone, as the large ones may have taken a wrong turn."""
+    assert plan.seeds is not None
+    is_small = plan.seeds["span"][:, 0] <= rng.choice(tuning.SMALL_SIZES[:3])
+    return replace(plan, seeds=plan.seeds[is_small])
+
+
+def _transforms(
+    selection: ModelSelection, number: int, rng: np.random.Generator
+) -> Iterator[Transform]:
+    main, robust = selection.to_improve, selection.robust
+    formulas, sample = main.formulas, main.sample(tuning.FEW_ROWS, rng)
+    if len(sample.columns) > tuning.MOST_TRANSFORMED:
+        return
+    fronts = [main.front(), *([robust.written_out(robust.front())] if robust else [])]
+    if merged := substitution_for(fronts[number % len(fronts)][-1], formulas, sample, rng):
+        yield merged
+    whole = whole_transforms(formulas, np.copysign(1.0, sample.target[0]))
+    first = tuning.TRANSFORMS * (number - tuning.PLAIN_EPISODES)
+    yield from whole[first : first + tuning.TRANSFORMS] or [whole[number % len(whole)]]
+    for index in range(tuning.PARTS):
+        front = fronts[-1 - index % len(fronts)]
+        row = front[-1 - int(rng.random() ** 2 * len(front))]  # the better, the likelier
+        part = random_part(row[: row[0]["span"]], formulas, rng)
+        yield part.under(robust.formulas, sample) if robust else part
+
+
+def _transformed(transform: Transform, archive: Archive, rng: np.random.Generator) -> Plan | None:
+    if (sample := transform.transformed(archive.sample(tuning.FEW_ROWS, rng))) is None:
         return None
-    plan, transforms = _exploring(archive, number, rng), transforms_of(archive.formulas)
-    samples = [(each, each.transformed(plan.sample)) for each in transforms]
-    suited = [(each, sample) for each, sample in samples if sample]
-    if not suited:
-        return None
-    cycles, turn = divmod(number, tuning.VIEW_CYCLE)
-    turns = tuning.TRANSFORMED_TURNS
-    transform, sample = suited[(cycles * len(turns) + turns.index(turn)) % len(suited)]
-    size = min(archive.formulas.max_size, max(plan.max_size, tuning.TRANSFORMED_SIZE))
-    return replace(plan, sample=sample, max_size=size, mutations=weights.FOR_LAWS, view=transform)
+    is_brief = not isinstance(transform, Substitution)  # the others are shots in the dark
+    return Plan(
+        sample,
+        seeds=None,
+        max_size=min(archive.formulas.max_size, int(rng.choice(tuning.TRANSFORMED_SIZES))),
+        evidence=float(len(sample)),
+        mutations=weights.FOR_TRANSFORMS,
+        progress=tuning.BRIEF_PROGRESS if is_brief else tuning.PROGRESS,
+        generations=tuning.BRIEF_GENERATIONS if is_brief else tuning.MAX_GENERATIONS,
+        inputs=transform.inputs,
+        patience=tuning.BRIEF_PATIENCE if is_brief else tuning.PATIENCE,
+        view=transform,
+    )
 
 
 def _exploring(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
@@ -108,6 +157,8 @@ def _deepening(archive: Archive, number: int, rng: np.random.Generator) -> Plan:
             min(tuning.MANY_ROWS, tuning.FIRST_NOISY_ROWS << number),
             weights.FOR_NOISE,
         )
+    elif archive.best.size > tuning.LONG_FORMULA:
+        mutations = weights.FOR_LONG_LAWS._replace(kinks=True)
     sample = archive.sample(rows, rng)
     return Plan(
         sample,

@@ -5,7 +5,7 @@ CROSSOVER_RATE = 0.1  # subtrees seldom fit another formula without new constant
 SAME_KIND_WEIGHT = 6  # how many times it counts to be beaten by a formula of the same functions
 SAME_LOSS = 1e-5  # formulas whose losses differ by a smaller share are duplicates
 OFFERED = 32  # to the archives, of an episode's last population
-OFFERED_SOLVED = 8  # of one with a transform, which seldom pays
+OFFERED_SOLVED = 4  # of one with a transform, which seldom pays
 
 MAX_GENERATIONS = 60  # of an episode
 FIRST_GENERATIONS = 8  # the first episode only finds out what the data is like
@@ -20,17 +20,31 @@ FIRST_NOISY_ROWS, MANY_ROWS = 256, 4096  # doubling with each episode, as small 
 SMALL_SIZES = (14, 17, 20, 24, 29, 38)  # a low cap leaves no room for a series in place of a law
 EXPLORING_EVIDENCE = 24.0  # the rows that its sample counts as, so each constant is dear
 EPISODE_CYCLE = 4  # all but one of these explore, or deepen if the data is noisy
+LONG_FORMULA = 30  # nodes, past which deepening seldom fits exponents
 KINK_CYCLE = 5  # one of these explores with min and max
 WIDE = 24  # with more inputs, mutations draw from a shortlist
 PROMISING_INPUTS, RANDOM_INPUTS = 10, 8  # on it, beside the best formula's
 ALTERNATIVE_CYCLE = 3  # one of these goes to the other view of suspect rows
 EPISODES_WITH_SUSPECTS = 3  # after which suspects that are not confirmed are let back in
 
-PLAIN_EPISODES = 3  # before any other view of the data is tried; most laws need no more
-VIEW_CYCLE, TRANSFORMED_TURNS, ROBUST_TURNS = 7, (0, 3, 5), (1, 4, 6)  # of each 7 episodes
-VIEW_ROWS = 50  # with fewer, the other views would only offer more ways to overfit
-TRANSFORMED_SIZE = 26  # the least cap, as each transform gets few tries
+# Other views of the data.
+PLAIN_EPISODES = 2  # before any is tried; most laws need no more
+EARLY_ROUNDS = 2  # after which a noisy table gets transforms only when it is explored
+VIEW_ROWS = 50  # with fewer, they would only offer more ways to overfit
 MOST_TRANSFORMED = 12  # inputs; a wider table is seldom one equation
+TRANSFORMS, PARTS = 3, 2  # in a round: of the whole equation, and of a formula that has been found
+TRANSFORMED_SIZES = (20, 26, 26, 34)
+BRIEF_GENERATIONS, BRIEF_PATIENCE, BRIEF_PROGRESS = 24, 6, 0.15  # the right one gains at once
+DESCEND = 0.4  # the chance that a part is sought deeper in the formula
+REPLACE = 0.7  # and that it takes the place of others, and does not only join them
+ROBUST_CYCLE = 3  # while there seem to be poles, only one of these rounds uses the plain loss
+
+# Inputs that enter only together.
+SLOPE_STEP = 1e-7  # of an input's value
+MERGED_POWERS = (0.0, 1.0, -1.0, 2.0, -2.0)  # k in a*b**k
+LARGEST_POWER = 5.0  # of an input that is divided out
+SYMMETRY_MISFIT = (0.02, 0.3)  # a limit is drawn from these, as the formula may be rough or close
+NEARLY_ONE = 0.02  # k in a + k*b is rounded from this far, beside its misfit
 
 EXACT_GAIN = 0.5  # nats that count as an improvement: a little less than the cheapest node
 NOISY_GAIN = 3.0  # in noise, a smaller one is as likely luck

@@ -98,6 +98,11 @@ class Archive:
         members = sorted(self.members.values(), key=lambda member: (member.nats, member.size))
         return self.formulas.freed(np.stack([each.row for each in members[:count]]))
 
+    def front(self) -> Genes:
+        """Likewise, those with a shorter description than all that are smaller."""
+        nats = np.array([self.members[size].nats for size in sorted(self.members)])
+        return self.seeds()[nats <= np.minimum.accumulate(nats)]
+
     def scan(self, rng: np.random.Generator, in_time: Callable[[], bool]) -> None:
         """Offer the best formula with other parts and further waves, for as long as that helps."""
         before = math.inf
