@@ -13,6 +13,7 @@ TOLERANCE = 1e-6
 DECIMALS = 3
 PATIENCE_SECONDS = 30
 MATCHING_ROWS = 0.99
+CLOSE = 1e-4
 LARGEST_MOVE = 0.2  # of a constant that is refitted
 
 
@@ -84,6 +85,13 @@ def is_proportional(expression: sympy.Expr, truth: Truth) -> bool:
             return True
         multiples, values = _refitted(expression, truth, np.abs(truth.y))
         return matches(values) and bool(np.abs(multiples - 1).max() < LARGEST_MOVE)
+
+
+def is_close(expression: sympy.Expr, truth: Truth) -> bool:
+    """Whether its median relative error is small, whatever its form."""
+    with np.errstate(all="ignore"):
+        errors = np.abs(evaluate(expression, truth.X) / truth.y - 1)
+    return bool(np.mean(errors < CLOSE) > 0.5)
 
 
 def _judge(formula: Any, truth: Truth | None, test: Test) -> dict[str, Any]:

@@ -5,7 +5,9 @@
 
 The chosen model recovers a law if it has at most twice the law's SymPy nodes plus 8, and its ratio
 to the law is constant to 1e-6 on 99% of fresh rows. Its constants may first be refitted to clean
-rows, if none moves by a fifth. Every third law of each set is put aside: nothing is tuned on it.
+rows, if none moves by a fifth. That is unfair to Operon, whose formulas always have an intercept,
+so a formula of any form counts as close if its median relative error is under 1e-4.
+Every third law of each set is put aside: nothing is tuned on it.
 """
 
 import zlib
@@ -14,12 +16,13 @@ from functools import partial
 import numpy as np
 
 from benchmarks import fits
-from benchmarks.judging import Truth, is_proportional, judge, size
+from benchmarks.judging import Truth, is_close, is_proportional, judge, size
 from benchmarks.law_sets import Law, nested_laws, published_laws
 from benchmarks.regressors import Settings
 
 SETS = ("srsd", "inverted", "classic", "nested")
 PARTS = {"all": (0, 1, 2), "tuning": (0, 1), "aside": (2,)}
+TESTS = ("recovered", "close")
 FRESH_ROWS = 1000
 
 
@@ -30,7 +33,9 @@ def measure(law: Law, rows: int, key: fits.Row) -> fits.Row:
     train = X, y * (1 + key["noise"] * rng.normal(size=len(y)))
     settings = Settings(key["time"], key["generations"], key["seed"])
     formula, score = fits.fit_and_score(key["method"], settings, train, fresh)
-    return score | judge(formula, Truth(size(law.expression), *fresh), test=is_proportional)
+    truth = Truth(size(law.expression), *fresh)
+    close = judge(formula, truth, test=is_close)["recovered"]
+    return score | judge(formula, truth, test=is_proportional) | {"close": close}
 
 
 def summary(rows: list[fits.Row]) -> str:
@@ -38,10 +43,10 @@ def summary(rows: list[fits.Row]) -> str:
     lines = []
     groups = fits.grouped(rows, lambda row: (row["split"], fits.label(row), row["noise"]))
     for (laws, label, noise), group in groups.items():
-        found = sum(row.get("recovered", False) for row in group)
-        share = f"{found / len(group):.0%} ({found} of {len(group)})"
-        lines.append([laws, label, f"{100 * noise:g}%", share, fits.median(group, "cpu")])
-    return fits.markdown(["laws", "method", "noise", "recovered", "median CPU s"], lines)
+        counts = [sum(row.get(test, False) for row in group) for test in TESTS]
+        shares = [f"{count / len(group):.0%} ({count} of {len(group)})" for count in counts]
+        lines.append([laws, label, f"{100 * noise:g}%", *shares, fits.median(group, "cpu")])
+    return fits.markdown(["laws", "method", "noise", *TESTS, "median CPU s"], lines)
 
 
 def main() -> None:

@@ -244,7 +244,7 @@ def test_ctrl_c_keeps_a_model_and_says_so(monkeypatch, capsys):
     def run(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Search, "_run_episode", run)
+    monkeypatch.setattr(Search, "_run_round", run)
     monkeypatch.setattr("time.sleep", lambda seconds: None)
     assert quick().fit(X, Y).findings_.stopped_by == "interrupt"
     assert "Interrupted" in capsys.readouterr().err

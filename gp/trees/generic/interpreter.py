@@ -226,6 +226,7 @@ def run(tree: Nodes, work: Workspace, first: int, count: int, steps: int, longes
     root.count, root.variables = count, int64(work.inputs.ctypes.data) + CELL * first
     for output in range(len(work.results) if at else 1):
         site = int64(work.sites.ctypes.data) + _SITE_SIZE * at
-        work.results[output] = column_of(root, int64(work.root.ctypes.data), site)
+        address = int64(work.root.ctypes.data)
+        work.results[output] = column_of(record_at(address, FRAME), address, site)
         at += tree[at]["span"]
     return m.steps >= 0
