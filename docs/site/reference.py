@@ -61,7 +61,8 @@ def reference() -> str:
         keys = [*(base.name for base in _lineage(thing)), thing.module.path]
         title = TOPICS[next((key for key in keys if key in TOPICS), folder)]
         first = described.setdefault(thing.path, name)
-        same = _block(f"{{py:class}} {name}", [f"The same as {{py:class}}`{first}`."], _OUTER)
+        head = f"{{py:class}} {name}\n:no-index:"  # so that a link to the class has one target
+        same = _block(head, [f"The same as {{py:class}}`{first}`."], _OUTER)
         sections[title].append(_entry(name, thing) if first == name else same)
     contents = [f"- [{title}](#{title.lower().replace(' ', '-')})" for title in sections]
     bodies = [f"\n## {title}\n\n" + "\n".join(entries) for title, entries in sections.items()]
