@@ -57,7 +57,8 @@ def test_the_api_reference_has_every_public_name_once_with_its_docstring():
         for name in package.__all__
         if name != "problems"
     ]
-    entries = re.findall(r"^`{5}\{py:\w+\} ([\w.]+).*\n\n%\n\n(.*)", reference.reference(), re.M)
+    entry = r"^`{5}\{py:\w+\} ([\w.]+).*\n(?::.*\n)*\n%\n\n(.*)"
+    entries = re.findall(entry, reference.reference(), re.M)
     assert sorted(name for name, _ in entries) == sorted(public)
     assert [name for name, first_line in entries if not first_line] == []
 
