@@ -14,6 +14,7 @@ from gp.formulas.sensitivity import deviations, slope, values_of
 NO_COVARIANCE = "this model was saved without its covariance; fit it again"
 
 _DEVIANCES = ("poisson", "gamma", "tweedie")
+_BLOCK = 2**15  # rows at a time, so that the many passes over them stay in the cache
 
 
 def interval(
@@ -28,6 +29,26 @@ def interval(
     """For the curve, or if `is_new` for an observation, whose error bars may be given."""
     if formula.noise is None:
         raise ValueError(NO_COVARIANCE)
+    ends = np.empty((2, len(columns[0])))
+    for start in range(0, len(columns[0]), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        labels = None if groups is None else groups[rows]
+        bars = None if sigma is None else sigma[rows]
+        block = [np.asarray(each)[rows] for each in columns]
+        ends[:, rows] = _block_interval(formula, block, labels, loss, level, is_new, bars)
+    return ends[0], ends[1]
+
+
+def _block_interval(
+    formula: Formula,
+    columns: Sequence[Any],
+    groups: Indices | None,
+    loss: str,
+    level: float,
+    is_new: bool,
+    sigma: Floats | None,
+) -> tuple[Floats, Floats]:
+    assert formula.noise
     program, columns = formula.program, [np.ascontiguousarray(each, float) for each in columns]
     variances, loadings = np.zeros(len(columns[0])), {}
     for own in formula.by_group:

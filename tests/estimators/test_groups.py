@@ -40,6 +40,15 @@ def test_the_data_decides_which_differ_and_their_errors_are_scipys():
     np.testing.assert_allclose(model.predict(X[::-1]), curve(oracle.x)[::-1], rtol=1e-6)
 
 
+def test_a_row_of_a_long_table_has_the_interval_that_it_has_in_a_short_one():
+    X, y = decays()
+    model, bars = regressor().fit(X, y), np.linspace(0.1, 1, len(X))
+    rows = np.random.default_rng(0).integers(len(X), size=70_000)
+    short = np.array(model.predict_interval(X, sigma=bars))
+    long = model.predict_interval(X.iloc[rows], sigma=bars[rows])
+    np.testing.assert_allclose(long, short[:, rows], atol=1e-8)
+
+
 def test_a_parameter_may_say_whether_it_differs():
     X, y = decays()
     own = regressor(k=gp.Parameter(1, low=0.7, per_group=True)).fit(X, y).group_constants_
