@@ -27,29 +27,28 @@ def interval(
     sigma: Floats | None = None,
 ) -> tuple[Floats, Floats]:
     """For the curve, or if `is_new` for an observation, whose error bars may be given."""
-    if formula.noise is None:
+    if (noise := formula.noise) is None:
         raise ValueError(NO_COVARIANCE)
+    columns = [np.asarray(each) for each in columns]
+    input_errors = noise.of_inputs if is_new else ()
     ends = np.empty((2, len(columns[0])))
     for start in range(0, len(columns[0]), _BLOCK):
         rows = slice(start, start + _BLOCK)
         labels = None if groups is None else groups[rows]
-        bars = None if sigma is None else sigma[rows]
-        block = [np.asarray(each)[rows] for each in columns]
-        ends[:, rows] = _block_interval(formula, block, labels, loss, level, is_new, bars)
+        block = [np.ascontiguousarray(each[rows], float) for each in columns]
+        means, variances = _curve(formula, block, labels, input_errors)
+        if is_new:
+            variances += noise.variance(means) if sigma is None else sigma[rows] ** 2
+        is_sure = (means == 0) & (loss in _DEVIANCES)
+        ends[:, rows] = np.where(is_sure, 0.0, _ends(means, variances, noise, loss, level, is_new))
     return ends[0], ends[1]
 
 
-def _block_interval(
-    formula: Formula,
-    columns: Sequence[Any],
-    groups: Indices | None,
-    loss: str,
-    level: float,
-    is_new: bool,
-    sigma: Floats | None,
+def _curve(
+    formula: Formula, columns: list[Floats], groups: Indices | None, input_errors: Sequence[float]
 ) -> tuple[Floats, Floats]:
-    assert formula.noise
-    program, columns = formula.program, [np.ascontiguousarray(each, float) for each in columns]
+    """Its values, and their variances from the errors of the constants and of the inputs."""
+    program = formula.program
     variances, loadings = np.zeros(len(columns[0])), {}
     for own in formula.by_group:
         op = program.vocabulary.inputs.index(own.name)
@@ -57,16 +56,10 @@ def _block_interval(
         variances[np.isinf(own.errors[groups])] = math.inf
     for each in deviations(program, formula.constants, columns, loadings):
         variances += each**2
-    means = values_of(program, columns)
-    if is_new:
-        variances += formula.noise.variance(means) if sigma is None else sigma**2
-        for op, error in enumerate(formula.noise.of_inputs):
-            variances += (
-                slope(program, columns, inputs={op: np.full(1, error)}) ** 2 if error else 0
-            )
-    low, high = _ends(means, variances, formula.noise, loss, level, is_new)
-    is_sure = (means == 0) & (loss in _DEVIANCES)
-    return np.where(is_sure, 0.0, low), np.where(is_sure, 0.0, high)
+    for op, error in enumerate(input_errors):
+        if error:
+            variances += slope(program, columns, inputs={op: np.full(1, error)}) ** 2
+    return values_of(program, columns), variances
 
 
 def _ends(
