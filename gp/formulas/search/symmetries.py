@@ -64,9 +64,9 @@ def substitution_for(
 ) -> Substitution | None:
     """Merges the surest pair for as long as there is one. `None` if there is none at all."""
     build, limit = Builder(formulas.ops), np.exp(rng.uniform(*np.log(tuning.SYMMETRY_MISFIT)))
-    factor = build.constant(1.0)
+    factor, slopes_by_input = build.constant(1.0), _slopes(row, formulas, data)
     variables = {
-        index: _Variable(build.input(index), column, _slopes(row, index, formulas, data))
+        index: _Variable(build.input(index), column, slopes_by_input[index])
         for index, column in enumerate(data.columns)
     }
     while mergers := [
@@ -91,11 +91,15 @@ def substitution_for(
     return Substitution(formulas, trees, factor, inputs=np.array(list(trees)))
 
 
-def _slopes(row: Genes, index: int, formulas: Formulas, data: Dataset) -> Floats:
-    columns, here = data.columns.copy(), formulas.values(row, data)
-    columns[index] *= 1 + tuning.SLOPE_STEP
-    moved = formulas.values(row, replace(data, columns=columns))
-    return (moved / here - 1) / (tuning.SLOPE_STEP * data.columns[index])
+def _slopes(row: Genes, formulas: Formulas, data: Dataset) -> list[Floats]:
+    """Of the formula's logarithm, by each input."""
+    here, slopes = formulas.values(row, data), []
+    for index, column in enumerate(data.columns):
+        columns = data.columns.copy()
+        columns[index] *= 1 + tuning.SLOPE_STEP
+        moved = formulas.values(row, replace(data, columns=columns))
+        slopes.append((moved / here - 1) / (tuning.SLOPE_STEP * column))
+    return slopes
 
 
 def _mergers(a: _Variable, b: _Variable, build: Builder) -> Iterator[_Merger]:
