@@ -13,6 +13,9 @@ import sympy
 
 from benchmarks.judging import evaluate, size
 
+LONG_LAWS = Path(__file__).with_name("long_laws.csv")
+"""Textbook laws of engineering, chemistry, biology and statistics, with likely ranges."""
+
 NESTED_LAWS = 90
 _NODES, _INPUTS, _REACH = (20, 45), (2, 7), 10.0
 _BINARY = (operator.add, operator.sub, operator.mul, operator.truediv)
@@ -39,7 +42,7 @@ class Law(NamedTuple):
 
 
 def published_laws(path: Path) -> dict[str, Law]:
-    """Those of srsd.csv, inverted.csv or classic.csv."""
+    """Those of srsd.csv, inverted.csv, classic.csv or `LONG_LAWS`."""
     with path.open(encoding="utf-8", newline="") as file:
         return {
             row["name"]: Law(_parsed(row["formula"], row["variables"]), partial(_inputs_of, row))
@@ -49,7 +52,7 @@ def published_laws(path: Path) -> dict[str, Law]:
 
 def nested_laws() -> dict[str, Law]:
     """Random trees of 20 to 45 nodes, in 2 to 7 inputs that lie between -10 and 10."""
-    return {f"nested-{number}": _nested_law(number) for number in range(NESTED_LAWS)}
+    return {f"nested-{number}": nested_law(number) for number in range(NESTED_LAWS)}
 
 
 def _parsed(formula: str, variables: str) -> sympy.Expr:
@@ -76,7 +79,7 @@ def _column(low: float, high: float, kind: str, rows: int, rng: np.random.Genera
     return rng.uniform(low, high, rows)
 
 
-def _nested_law(number: int) -> Law:
+def nested_law(number: int) -> Law:
     """The first draw that is real on enough rows, and has a right number of SymPy nodes."""
     for attempt in count():
         rng = np.random.default_rng([number, attempt])

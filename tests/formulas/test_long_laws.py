@@ -11,7 +11,7 @@ from gp.formulas.fitting.levenberg_marquardt import Tolerances
 from gp.formulas.fitting.objective import Objective
 from gp.formulas.losses.chordal import ChordalDistance
 from gp.formulas.mutation.scan import scanned
-from gp.formulas.search.symmetries import substitution_for
+from gp.formulas.search.symmetries import shared_part, substitution_for
 from gp.formulas.search.transforms import random_part, whole_transforms
 from gp.formulas.selection.robust import RobustArchive
 from gp.formulas.selection.stability import Stability, probes_for
@@ -119,6 +119,16 @@ def test_inputs_that_enter_together_become_one_variable(law, count):
     [written] = merged.written_out(rows_of("a*b*c"))
     ratios = reduced.columns.prod(axis=0) / reduced.target
     np.testing.assert_allclose(FORMULAS.values(written, data), ratios * data.target)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_shared_subexpression_is_written_out_wherever_it_stands(seed):
+    data, front = data_of("a"), rows_of("c*cos(a*b)", "cos(a*b) + 2*cos(a*b)**2")
+    shared, found = shared_part(front, FORMULAS, np.random.default_rng(seed)), "a/(b + a*b) + c"
+    columns = shared.transformed(data).columns
+    assert (columns != data.columns).any(axis=1).sum() == 1
+    [written] = shared.written_out(rows_of(found))
+    np.testing.assert_allclose(FORMULAS.values(written, data), FORMULAS.parse(found)(*columns))
 
 
 def test_inputs_that_enter_apart_stay_apart():

@@ -31,7 +31,7 @@ def forward_stepwise(start: Candidate, archive: "Archive", in_time: Callable[[],
         path.append(best)
     if len(path) > 1:
         best = min(path, key=lambda each: each.nats)
-        factored = formulas.simplified(rearranged(best.row, formulas), scaled=True)
+        factored = formulas.simplified(rearranged(best.row[None], formulas), scaled=True)
         shorter = {row.tobytes(): row for row in factored if row[0]["span"] < best.size}
         rows = [each.row for each in path[1:]] + list(shorter.values())[: tuning.DRAFTS]
         archive.offer(formulas.padded(rows))

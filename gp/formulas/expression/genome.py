@@ -79,6 +79,8 @@ class Formulas(Trees):
         self.evaluator = vocabulary.evaluator()
         self.ops = ops = ops_of(vocabulary, len(bounds))
         self.op_table = op_table_of(vocabulary, ops)
+        every_op = np.arange(len(self.op_table))
+        self._plain_ops = np.where(is_number(every_op, ops), ops.constant, every_op)
         self.nesting = Nesting(vocabulary, ops, options.forbid_nesting, options.constant_arguments)
         self.width = 2 * self.max_size + SLACK
         self.has_constants = symbols[ops.constant].meaning is not None
@@ -225,8 +227,8 @@ class Formulas(Trees):
         return self.program(self.origins.written_out(row) if self.origins else row)
 
     def _with_plain_constants(self, row: Genes) -> Genes:
-        row = row[: row[0]["span"]].copy()
-        row["op"][is_number(row["op"], self.ops)] = self.ops.constant
+        row = np.frombuffer(bytearray(row[: row["span"][0]].tobytes()), NODE)  # a quick copy
+        row["op"] = self._plain_ops[row["op"]]
         return row
 
     def is_sound(self, genes: Genes) -> bool:

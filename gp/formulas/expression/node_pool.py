@@ -9,6 +9,8 @@ from primitives.compiler.jit import inner, int64
 
 NONE = -1
 """Stands for an empty product or sum."""
+SAME_NUMBER = 1e-11
+"""The share by which an exact fit may leave two constants apart that are one."""
 
 
 @inner
@@ -59,7 +61,8 @@ def _compare(pool: Nodes, first: int, second: int) -> int:
     for offset in range(0 if order else pool[first]["span"]):
         if order == 0:
             order = pool[first + offset]["op"] - pool[second + offset]["op"]
-        numbers_differ |= pool[first + offset]["value"] != pool[second + offset]["value"]
+        one, other = pool[first + offset]["value"], pool[second + offset]["value"]
+        numbers_differ |= not abs(one - other) <= SAME_NUMBER * abs(one)
     return order if order else int64(numbers_differ)
 
 

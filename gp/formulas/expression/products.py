@@ -1,7 +1,7 @@
 """A product as a coefficient and powers of distinct factors, and its shortest form as a tree."""
 
 from gp.formulas.expression.editing import coefficient_of
-from gp.formulas.expression.node_pool import NONE, chain, gather, join, new_leaf, push
+from gp.formulas.expression.node_pool import NONE, SAME_NUMBER, chain, gather, join, new_leaf, push
 from gp.formulas.expression.ops import ABSENT, Ops
 from gp.formulas.expression.workspace import Items, Workspace
 from gp.trees.nodes import Nodes
@@ -103,6 +103,12 @@ def build_product(pool: Nodes, coefficient: float, factors: Items, ops: Ops) -> 
             or (halves & 1 and ops.sqrt == ABSENT)
             or (exponent < 0 and ops.div == ABSENT)
         ):
+            for other in range(index + 1, len(factors)):  # a**k/b**k is (a/b)**k
+                ratio = factors[other]["amount"] / exponent
+                if abs(abs(ratio) - 1) < SAME_NUMBER and (ratio > 0 or ops.div != ABSENT):
+                    op = ops.mul if ratio > 0 else ops.div
+                    subtree = join(pool, op, subtree, factors[other]["subtree"])
+                    factors[other]["amount"] = 0.0
             number = new_leaf(pool, ops.constant, exponent)
             if ops.pow != ABSENT:
                 subtree = join(pool, ops.pow, subtree, number)

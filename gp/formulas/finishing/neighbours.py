@@ -67,11 +67,11 @@ def without_a_phase(row: Nodes, nodes: Integers, errors: Floats, ops: Ops) -> No
     return np.array(drafts, row.dtype).reshape(-1, len(row))
 
 
-def rearranged(row: Nodes, formulas: Formulas) -> Nodes:
+def rearranged(genes: Nodes, formulas: Formulas, key: int = 0) -> Nodes:
     """Copies with a factor moved into or out of a bracket, as from a*(b/a + 1) to b + a."""
-    drafts = np.repeat(row[None], tuning.REARRANGEMENTS, axis=0)
+    drafts = np.repeat(genes, tuning.REARRANGEMENTS, axis=0)
     rows, ops = np.arange(len(drafts)), formulas.parts.ops
-    formulas.structure.edit(drafts, lambda parts: rearrange_rows(parts, rows, ops, 0))
+    formulas.structure.edit(drafts, lambda parts: rearrange_rows(parts, rows, ops, key))
     return drafts
 
 

@@ -9,6 +9,7 @@ from gp.formulas.expression.editing import hidden_factors, prepend_factor
 from gp.formulas.finishing import tuning
 from gp.formulas.finishing.neighbours import with_a_mirrored_kink, without_a_kink
 from gp.formulas.finishing.refinement import Candidate, Refiner
+from gp.formulas.finishing.shortening import poles, rows_with_a_zero, shorter_equivalents
 from gp.formulas.finishing.signs import with_plain_signs
 from gp.formulas.selection.description_length import constant_nats, residual_nats
 
@@ -19,7 +20,7 @@ def tidied(candidate: Candidate, refiner: Refiner) -> Candidate:
     if not candidate.finished:
         candidate = refiner.finished(candidate)
     tidy = _with_plain_kinks(_without_idle_kinks(candidate, refiner), refiner)
-    tidy = _with_measured_factors(tidy, refiner)
+    tidy = _without_false_poles(_with_measured_factors(tidy, refiner), refiner)
     return refiner.snapped(tidy)._replace(finished=True) if tidy is not candidate else candidate
 
 
@@ -49,6 +50,19 @@ def _with_plain_kinks(candidate: Candidate, refiner: Refiner) -> Candidate:
         if draft[0]["span"] <= candidate.size and minus_signs(draft) < minus_signs(candidate.row):
             for fitted in refiner.polished(draft[None]):
                 return _with_plain_kinks(fitted, refiner)
+    return candidate
+
+
+def _without_false_poles(candidate: Candidate, refiner: Refiner) -> Candidate:
+    """An exact x*(y + z/x) would predict NaN at x = 0, where the law has a value."""
+    objective = refiner.objective
+    formulas, data, floor = objective.formulas, objective.data, objective.criterion.floor
+    zeros = rows_with_a_zero(candidate.row, formulas, data)
+    if candidate.loss > floor or not (count := poles(candidate.row, formulas, zeros)):
+        return candidate
+    for each in refiner.polished(shorter_equivalents(candidate.row, formulas, data)):
+        if each.loss <= floor and poles(each.row, formulas, zeros) < count:
+            return refiner.finished(each)
     return candidate
 
 

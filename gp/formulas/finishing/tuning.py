@@ -10,11 +10,19 @@ GROUP_TOLERANCE = 1e-8  # over the number of rows
 NODES_FOR_A_SECOND_LOOK = 2  # past the chosen formula's, where inputs have errors
 
 OTHER_POWERS = (0.5, 2.0, -1.0, -0.5)  # that a bracket is tried to
-REARRANGEMENTS = 128  # random ones of an exact formula
+REARRANGEMENTS = 96  # random ones of a formula
 ROUNDINGS = 12  # the likeliest are tried, as each takes a fit
 FURTHEST_ROUNDING = 6.0  # standard errors
 LARGEST_PHASE = 1e15  # past this, floats lie too far apart to tell quarter turns
 MIN_SHORTENING = 0.1  # nats; less would be rounding, and could go on for ever
+
+# The shortest form of an exact formula.
+COMPARED_ROWS = 64  # enough to tell two formulas apart; the archive then checks all
+ROUNDING_GROWTH = 1e4  # times the loss, as another order of operations rounds otherwise
+BEAM = 3  # the smallest forms not yet rearranged, in each step
+DETOUR = 8  # nodes past the smallest form; multiplying out takes some before terms cancel
+SHORTENING_PATIENCE = 6  # steps
+NODES_PER_POLE = 6  # that a formula may grow by, to be finite where an input is 0
 
 SAME_LOSS = 1e-6  # a share of the loss that is only the tolerance of a fit
 SAME_FIT = 1e-3  # likewise, for a fit that was not finished

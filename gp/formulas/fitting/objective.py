@@ -12,6 +12,7 @@ from gp.engine.genome import Floats, Genes
 from gp.engine.population import Population
 from gp.formulas.constraints import Mask
 from gp.formulas.dataset import Dataset
+from gp.formulas.expression.fingerprints import fingerprints
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.expression.ops import Ops, is_number
 from gp.formulas.expression.workspace import MAX_CONSTANTS, Workspace
@@ -64,10 +65,18 @@ class Objective(Compiled):
         self.leader: Genes | None = None
         """The best formula of the episode that it serves."""
         self._placeholder = formulas.placeholder()
+        self._known, self._latest = set[int](), list[list[int]]()
         self._cutoffs = np.full((max_size or formulas.max_size) + 1, math.inf)
 
-    def set_cutoffs(self, population: Population) -> None:
-        """From now on, give up on a formula that is worse than all these of its size or more."""
+    def end_generation(self, population: Population, is_full: bool) -> None:
+        """Refuse the formulas fitted so far and, if the population is full, any too poor for it.
+
+        Threads see this only now, so that their order changes no result.
+        """
+        self._known.update(*self._latest)
+        self._latest.clear()
+        if not is_full:
+            return
         sizes, self.leader = population.genes["span"][:, 0], population.genes[0].copy()
         worst = np.zeros(self.formulas.max_size + 1)
         np.fmax.at(worst, sizes, population.costs[:, 0])
@@ -76,7 +85,10 @@ class Objective(Compiled):
         self._cutoffs = cutoffs[: len(self._cutoffs)]
 
     def score(self, genes: Genes) -> Floats:
-        return self.fit(self.formulas.simplified(genes, scaled=True), self.tolerances)[1]
+        keys = fingerprints(self.formulas.simplified(genes, scaled=True), self.formulas.workspace)
+        self._latest.append(keys := keys.tolist())
+        is_new = np.array([key not in self._known for key in keys], np.bool_)
+        return self.fit(genes, self.tolerances, is_new)[1]
 
     def losses(self, genes: Genes) -> Floats:
         """The plain losses of formulas as they stand, but for any constants of groups."""
@@ -90,12 +102,14 @@ class Objective(Compiled):
         """Leave the formula's normal equations in the workspace, unless it fails."""
         return not np.isnan(self.plain_fit(row[None].copy(), _NO_STEPS)[0])
 
-    def fit(self, genes: Genes, tolerances: Tolerances) -> tuple[Floats, Floats]:
+    def fit(
+        self, genes: Genes, tolerances: Tolerances, wanted: Mask | bool = True
+    ) -> tuple[Floats, Floats]:
         """The formulas' plain losses, and their leave-one-out losses with all penalties.
 
-        Both are NaN for a formula that fails or is barred by its form.
+        Both are NaN for a formula that fails, is barred by its form or is not `wanted`.
         """
-        (plain, penalised), variants = self._fitted(genes, tolerances)
+        (plain, penalised), variants = self._fitted(genes, tolerances, wanted)
         for constraint in self._constraints:
             raised = [constraint.penalised(each, penalised, self) for each in variants]
             penalised = np.asarray(reduce(np.maximum, raised), np.float64)
@@ -113,18 +127,22 @@ class Objective(Compiled):
         job = row, probes.box, probes.op_table, formulas.workspace, np.empty((len(row), 2))
         return formulas.evaluator.run(is_bounded, *job)
 
-    def _fitted(self, genes: Genes, tolerances: Tolerances) -> tuple[Floats, Sequence[Genes]]:
+    def _fitted(
+        self, genes: Genes, tolerances: Tolerances, wanted: Mask | bool = True
+    ) -> tuple[Floats, Sequence[Genes]]:
         """Both losses, and the formulas with each set of constants that constraints should see."""
         if self.groups is None:
-            return self._pooled(genes, tolerances, self._cutoffs), [genes]
+            return self._pooled(genes, tolerances, self._cutoffs, wanted), [genes]
         # The nodes keep the constants that suit all groups, and each group's start from those.
-        pooled = self._pooled(genes, tolerances, np.full_like(self._cutoffs, math.inf))
+        pooled = self._pooled(genes, tolerances, np.full_like(self._cutoffs, math.inf), wanted)
         tolerances = tolerances if tolerances.steps else self.tolerances
         losses, extremes = self.groups.losses(genes, pooled, tolerances, self._cutoffs)
         return losses, [genes, *extremes]
 
-    def _pooled(self, genes: Genes, tolerances: Tolerances, cutoffs: Floats) -> Floats:
-        formulas, admitted = self.formulas, self.formulas.admits(genes)
+    def _pooled(
+        self, genes: Genes, tolerances: Tolerances, cutoffs: Floats, wanted: Mask | bool = True
+    ) -> Floats:
+        formulas, admitted = self.formulas, self.formulas.admits(genes) & wanted
         job = self.kernel_data, formulas.workspace, tolerances, cutoffs, self.criterion.floor
         return formulas.evaluator.run(_fit_rows, genes, admitted, self._placeholder, *job)
 

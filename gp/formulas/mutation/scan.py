@@ -5,7 +5,7 @@ periods, whose frequency no gradient leads to, is found in a periodogram of the 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, combinations_with_replacement, product
 from typing import NamedTuple
 
@@ -21,6 +21,15 @@ from gp.formulas.expression.workspace import MAX_CONSTANTS
 from gp.formulas.fitting.objective import Objective
 from gp.formulas.mutation import tuning
 from gp.trees.nodes import NODE, Nodes
+
+_FUNCTIONS = {name: getattr(np, name) for name in ("square", "sqrt", "exp", "log", "sin", "cos")}
+_FUNCTIONS["div"] = np.reciprocal
+
+
+class _Term(NamedTuple):
+    values: Floats
+    size: int
+    tree: Callable[[], Nodes]
 
 
 def scanned(row: Genes, formulas: Formulas, data: Dataset, rng: np.random.Generator) -> Genes:
@@ -53,12 +62,19 @@ class _Scan:
     def with_replaced_parts(self) -> Iterator[Nodes]:
         """The formula with b*t or a + b*t in some part's place, for the best terms t."""
         build, atoms = self._build, self._inputs + self._own
-        terms = atoms + self._functions_of(atoms + self._functions_of(self._inputs))
-        values, sizes = self._evaluated(terms), np.array([*map(len, terms)])
-        # Products and ratios are many, so their trees are built only when they are wanted.
-        pairs, plain = list(product(("mul", "div"), atoms, atoms)), values[: len(atoms)]
-        values = _unit(np.vstack((values, *plain[:, None] * plain, *plain[:, None] / plain)))
-        sizes = np.append(sizes, [1 + len(one) + len(other) for _, one, other in pairs])
+        # The terms are many, so their trees are built only when they are wanted.
+        plain = [
+            _Term(self._formulas.values(each, self._data), len(each), each.copy) for each in atoms
+        ]
+        simple = self._functions_of(plain[: len(self._inputs)])
+        terms = plain + self._functions_of(plain + simple)
+        pairs, values = (
+            list(product(("mul", "div"), atoms, atoms)),
+            np.array([e.values for e in terms]),
+        )
+        own = values[: len(atoms)]
+        values = _unit(np.vstack((values, *own[:, None] * own, *own[:, None] / own)))
+        sizes = np.array([e.size for e in terms] + [1 + len(a) + len(b) for _, a, b in pairs])
         wanted = _finite(self._slopes * self._values) + self._residuals
         loss = self._residuals @ self._residuals + tuning.SCAN_ROUNDING * wanted[0] @ wanted[0]
         for has_intercept, losses in enumerate(_least_squares(self._slopes, values, wanted)):
@@ -68,7 +84,7 @@ class _Scan:
             for at in np.argsort(costs.min(axis=1), kind="stable")[: tuning.REPLACEMENTS]:
                 if costs[at, best := costs[at].argmin()] < np.inf:
                     is_pair = best >= len(terms)
-                    term = build.call(*pairs[best - len(terms)]) if is_pair else terms[best]
+                    term = build.call(*pairs[best - len(terms)]) if is_pair else terms[best].tree()
                     ones = [build.constant(1.0)] * has_intercept
                     yield from self._fitted_in(at, [term, *ones], wanted[at])
 
@@ -121,13 +137,14 @@ class _Scan:
         nodes, slopes = Objective(self._formulas, self._data).jacobian(row)
         return _finite(slopes[np.argsort(nodes)])
 
-    def _functions_of(self, terms: list[Nodes]) -> list[Nodes]:
-        calls = [
-            self._build.call(name, each) for each in terms for name in tuning.SCANNED_FUNCTIONS
-        ]
-        return list(
-            filter(possible, calls + [self._build.call("div", 1.0, each) for each in terms])
-        )
+    def _functions_of(self, terms: list[_Term]) -> list[_Term]:
+        def applied(name: str, term: _Term) -> _Term:
+            first = [1.0] * (name == "div")
+            values, size = _FUNCTIONS[name](term.values), 1 + len(first) + term.size
+            return _Term(values, size, lambda: self._build.call(name, *first, term.tree()))
+
+        names = [name for name in _FUNCTIONS if getattr(self._formulas.ops, name) != ABSENT]
+        return [applied(name, each) for each in terms for name in names]
 
     def _evaluated(self, trees: list[Nodes]) -> Floats:
         return np.array([self._formulas.values(each, self._data) for each in trees])

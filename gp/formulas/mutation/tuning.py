@@ -57,10 +57,11 @@ SCALE_CHANGE = 5.0  # a subtree whose scale has changed more is brought back to 
 RESTORE_SCALE = 0.3  # otherwise too
 
 # Rearrange.
-MOVE_FACTOR = 0.5  # else constants are rounded
-FACTOR_FROM_SUM = 0.7  # else from anywhere in the formula
+MOVE_FACTOR = 0.7  # else constants are rounded
+FACTOR_FROM_BRACKET = 0.7  # else from anywhere in the formula
 PART_OF_PRODUCT = 0.7  # at each level, else the whole product is the factor
 FACTOR_OUT = 0.6  # else multiply out
+COLLECT = 0.4  # the terms that lack the factor stay outside
 FURTHEST_ROUNDING = 0.25
 ROUND_CONSTANT = 0.6
 
@@ -81,7 +82,6 @@ EXPONENT_DAMPING = 1e-9
 SCANNED_ROWS = 256
 SCANNED_INPUTS = 9  # in a wider table, only the formula's own
 SCANNED_NODES = 15  # the most of a part that may stand in for another
-SCANNED_FUNCTIONS = ("square", "sqrt", "exp", "log", "sin", "cos")
 REPLACEMENTS = 8  # with an intercept, and as many without
 REFIT_SLACK = 3.0  # times the loss, that refitting all constants may well win back
 SCAN_ROUNDING = 1e-15  # of the target's squares, which an exact fit counts as leaving

@@ -22,7 +22,7 @@ from gp.formulas.search.budget import Budget
 from gp.formulas.search.survival import rank_biased, size_niches
 from gp.formulas.search.transforms import Transform
 from gp.formulas.selection.robust import RobustArchive
-from gp.formulas.selection.stability import Probes
+from gp.formulas.selection.stability import probes_for
 from gp.formulas.units.buckingham import DimensionlessGroups
 
 
@@ -50,46 +50,14 @@ class Episode:
     """Runs until it stalls, or until the plan's generations or the budget are spent."""
 
     def __init__(
-        self,
-        formulas: Formulas,
-        plan: Plan,
-        probes: Probes | None,
-        rng: np.random.Generator,
-        budget: Budget,
-        n_jobs: int | None,
+        self, formulas: Formulas, plan: Plan, probed: Dataset | None, rng: np.random.Generator
     ) -> None:
+        """Its formulas have to be stable around the rows of `probed`."""
+        self.plan, self._formulas, self._probed, self._rng = plan, formulas, probed, rng
+        self.state: State | None = None
         self.whole = False
         """Whether it came to its end unhindered by the budget."""
-        self.plan = plan
-        self._objective = Objective(formulas, plan.sample, probes, plan.max_size)
-        criterion = self._objective.criterion
-        settings: Settings = {
-            "population": tuning.POPULATION,
-            "generations": budget.generations,
-            "max_time": budget.max_time,
-            "select": rank_biased(),
-            "survive": size_niches(
-                formulas.ops, criterion._replace(rows=min(plan.evidence, criterion.rows))
-            ),
-            "initial": None if plan.seeds is None else list(plan.seeds[-tuning.POPULATION :]),
-            "seed": int(rng.integers(2**63)),
-            "n_jobs": n_jobs,
-            "progress": False,
-        }
-        if formulas.algebraic:  # else the plain operators of trees serve
-            mutation = formula_mutation(self._objective, plan.mutations, plan.inputs)
-            settings |= {
-                "crossover": formula_crossover(),
-                "crossover_rate": tuning.CROSSOVER_RATE,
-                "mutate": mutation,
-                "mutation_rate": 1.0,
-            }
-        self._evolution = Evolution(Problem(formulas, self._objective, "min"), **settings)
-
-    @property
-    def state(self) -> State | None:
-        """Where it stands, also after Ctrl-C."""
-        return self._evolution.state
+        self.is_exact = False
 
     @property
     def population(self) -> Population:
@@ -104,24 +72,52 @@ class Episode:
         genes = population[slice(count) if is_sorted else population.best(count)].genes
         return view.written_out(genes) if view else genes
 
-    @property
-    def is_exact(self) -> bool:
-        state = self.state
-        return bool(state and state.population.costs.min() <= self._objective.criterion.floor)
+    def run(self, budget: Budget, threads: int) -> Iterator[State]:
+        formulas, plan = self._formulas, self.plan
+        probes = probes_for(self._probed, 1, formulas, self._rng) if self._probed else None
+        objective = Objective(formulas, plan.sample, probes, plan.max_size)
+        settings: Settings = {
+            "generations": budget.generations,
+            "max_time": budget.max_time,
+            "n_jobs": threads,
+            **self._settings(objective),
+        }
+        evolution = Evolution(Problem(formulas, objective, "min"), **settings)
+        floor, least, stalled = objective.criterion.floor, math.inf, 0
+        try:
+            for generation in evolution:
+                self.state, population = generation.state, generation.state.population
+                self.is_exact = bool(population.costs.min() <= floor)
+                yield self.state
+                if generation.number == 0:  # only survival sorts the population
+                    continue
+                objective.end_generation(population, len(population) == tuning.POPULATION)
+                loss = max(population.costs[0, 0], floor)
+                has_gained = loss < least * (1 - plan.progress)
+                least, stalled = (loss, 0) if has_gained else (least, stalled + 1)
+                if stalled >= plan.patience or generation.number >= plan.generations:
+                    self.whole = evolution.stopped_by != "time"
+                    return
+        finally:
+            self.state = evolution.state  # Ctrl-C may leave a generation that is scored in part
 
-    def __iter__(self) -> Iterator[State]:
-        floor, least, stalled = self._objective.criterion.floor, math.inf, 0
-        for generation in self._evolution:
-            yield generation.state
-            if generation.number == 0:  # only survival sorts the population
-                continue
-            population = generation.state.population
-            if len(population) == tuning.POPULATION:
-                self._objective.set_cutoffs(population)
-            loss = max(population.costs[0, 0], floor)
-            least, stalled = (
-                (loss, 0) if loss < least * (1 - self.plan.progress) else (least, stalled + 1)
-            )
-            if stalled >= self.plan.patience or generation.number >= self.plan.generations:
-                self.whole = self._evolution.stopped_by != "time"
-                return
+    def _settings(self, objective: Objective) -> Settings:
+        formulas, plan, criterion = self._formulas, self.plan, objective.criterion
+        settings: Settings = {
+            "population": tuning.POPULATION,
+            "select": rank_biased(),
+            "survive": size_niches(
+                formulas.ops, criterion._replace(rows=min(plan.evidence, criterion.rows))
+            ),
+            "initial": None if plan.seeds is None else list(plan.seeds[-tuning.POPULATION :]),
+            "seed": int(self._rng.integers(2**63)),
+            "progress": False,
+        }
+        if formulas.algebraic:  # else the plain operators of trees serve
+            settings |= {
+                "crossover": formula_crossover(),
+                "crossover_rate": tuning.CROSSOVER_RATE,
+                "mutate": formula_mutation(objective, plan.mutations, plan.inputs),
+                "mutation_rate": 1.0,
+            }
+        return settings

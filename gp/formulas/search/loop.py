@@ -15,6 +15,7 @@ from gp.formulas.baselines.stepwise import forward_stepwise
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.finishing.front import result_of
+from gp.formulas.finishing.refinement import Candidate
 from gp.formulas.finishing.signs import with_plain_signs
 from gp.formulas.losses import TweedieLoss
 from gp.formulas.options import Options
@@ -23,9 +24,9 @@ from gp.formulas.search import tuning
 from gp.formulas.search.budget import Budget, Usage
 from gp.formulas.search.checkpoint import restore, snapshot_of
 from gp.formulas.search.episodes import Episode, Plan
-from gp.formulas.search.planning import allows_other_views, next_plans
+from gp.formulas.search.planning import allows_other_views, next_rounds
+from gp.formulas.search.scheduler import Scheduler
 from gp.formulas.selection.model_selection import ModelSelection
-from gp.formulas.selection.stability import probes_for
 from gp.formulas.selection.tuning import EXCHANGED
 from primitives.compiler.jit import clock
 
@@ -78,9 +79,7 @@ class Search:
         try:
             with closing(Progress(progress)) as bar:
                 while not (self.usage.episodes and (reason := self._reason_to_stop())):
-                    rng = np.random.default_rng([self.seed, self.usage.episodes + 1])
-                    plans = next_plans(self.usage, self.selection, self.seeds is not None, rng)
-                    if self._run_round(plans, rng, bar):
+                    if self._run_batch(bar):
                         self._offer(checkpoint)
                 self.stopped_by = reason
         except KeyboardInterrupt:
@@ -125,43 +124,78 @@ class Search:
             self.usage, seconds, is_misfit or bool(stated and unexplained)
         )
 
-    def _run_round(self, plans: list[Plan], rng: np.random.Generator, progress: Progress) -> bool:
+    def _run_batch(self, progress: Progress) -> bool:
+        """Rounds that are planned together. Returns whether they ran as with no budget."""
+        rounds = [
+            (
+                [
+                    self._episode_for(*each)
+                    for each in zip(plans, rng.spawn(len(plans)), strict=True)
+                ],
+                rng,
+            )
+            for plans, rng in next_rounds(
+                self.usage, self.selection, self.seeds is not None, self.seed
+            )
+        ]
+        with closing(Scheduler(self.formulas.threads(self.n_jobs), self._left)) as scheduler:
+            scheduler.start([each for episodes, _ in rounds for each in episodes])
+            for index, (episodes, rng) in enumerate(rounds):
+                if index and self.selection.to_improve.exact:
+                    break
+                if index and self._reason_to_stop():
+                    return False
+                if not self._run_round(episodes, rng, scheduler, progress):
+                    return False
+        return True
+
+    def _run_round(
+        self,
+        episodes: list[Episode],
+        rng: np.random.Generator,
+        scheduler: Scheduler,
+        progress: Progress,
+    ) -> bool:
         """Returns whether it ran as it would have with no budget."""
-        episodes: list[Episode] = []
+        begun: list[Episode] = []
         try:
-            for plan in plans:
-                episodes.append(episode := self._episode_for(plan, rng))
+            for episode in episodes:
+                begun.append(episode)
                 before = self.usage
-                for state in episode:
-                    self.usage = before.plus(state.generation, state.evaluations, plan.sample)
+                for state in scheduler.states(episode):
+                    self.usage = before.plus(
+                        state.generation, state.evaluations, episode.plan.sample
+                    )
                     shown = replace(state, generation=self.usage.generations)
                     progress.update(shown, self.budget.share_spent(self.usage, self.seconds))
                 if episode.is_exact or not episode.whole:
                     break
         except KeyboardInterrupt:
-            if begun := [each for each in episodes if each.state]:
+            scheduler.close()
+            if begun := [each for each in begun if each.state]:
                 self._archive(begun, rng)
             raise
-        self._archive(episodes, rng)
+        self._archive(begun, rng)
         return episode.whole
 
-    def _episode_for(self, plan: Plan, rng: np.random.Generator) -> Episode:
+    def _left(self) -> Budget:
         generations, seconds = self.budget.generations, self.budget.max_time
-        left = Budget(
+        return Budget(
             None if generations is None else generations - self.usage.generations,
             seconds and max(0, seconds - self._seconds_needed),
         )
+
+    def _episode_for(self, plan: Plan, rng: np.random.Generator) -> Episode:
         formulas, data = self.formulas, self.selection.archives[0].data
         if plan.view:
-            return Episode(plan.view.formulas, plan, None, rng, left, self.n_jobs)
+            return Episode(plan.view.formulas, plan, None, rng)
         for constraint in formulas.options.constraints:
             if groups := constraint.substitution(formulas, plan.sample, rng):
                 seeds = None if plan.seeds is None else groups.read_in(plan.seeds)
                 sample = groups.transformed(plan.sample)
                 plan = replace(plan, sample=sample, seeds=seeds, inputs=None, view=groups)
-                formulas, data = groups.formulas, groups.transformed(data)
-                break
-        return Episode(formulas, plan, probes_for(data, 1, formulas, rng), rng, left, self.n_jobs)
+                return Episode(groups.formulas, plan, groups.transformed(data), rng)
+        return Episode(formulas, plan, data, rng)
 
     def _add_terms(self) -> None:
         """Stepwise regression: from a constant after the first episode, and from the best."""
@@ -176,21 +210,28 @@ class Search:
     def _in_time(self) -> bool:
         return self._seconds_needed < (self.budget.max_time or math.inf)
 
+    def _is_news(self, best: Candidate, before: Candidate) -> bool:
+        """Whether this round or the last has found it. Else it has been scanned already."""
+        return not self.usage.stalled or abs(best.nats - before.nats) > tuning.EXACT_GAIN
+
     def _offer_leaders(self, episodes: list[Episode], rng: np.random.Generator) -> bool:
         """Returns whether the robust archive gained much, which the others may not show yet."""
         selection, robust, gain = self.selection, self.selection.robust, 0.0
+        leader = selection.to_improve.best
         found = [each.leaders() for each in episodes]
         if robust and any(each.plan.view for each in episodes):
-            before = robust.best.nats
+            before = robust.best
             robust.offer(robust.read_in(np.concatenate(found)))
-            robust.scan(rng, self._in_time)
-            gain = (before - robust.best.nats) / len(robust.data)
+            if self._is_news(robust.best, before):
+                robust.scan(rng, self._in_time)
+            gain = (before.nats - robust.best.nats) / len(robust.data)
             found = [e for e, by in zip(found, episodes, strict=True) if by.plan.view is not robust]
             found.append(robust.written_out(robust.leaders(EXCHANGED)))
         selection.offer(np.concatenate(found))
         archive = selection.to_improve
         is_done = archive.exact and (self.usage.stalled or archive.best.size <= tuning.SHORT_ENOUGH)
-        if self.usage.episodes and allows_other_views(archive) and not is_done:
+        is_due = self.usage.episodes and not is_done and self._is_news(archive.best, leader)
+        if is_due and allows_other_views(archive):
             archive.scan(rng, self._in_time)
         return gain > tuning.ROBUST_GAIN
 
@@ -199,7 +240,9 @@ class Search:
         improved = self._offer_leaders(episodes, rng)
         self._archiving_seconds = clock() - started
         if self._review_is_due:
-            self._add_terms()
+            is_new = self._is_news(self.selection.to_improve.best, before)
+            if is_new or 2 * self.usage.stalled < self.usage.episodes:  # since the last review
+                self._add_terms()
             self.selection.review_outliers(
                 keep_suspects=self.usage.episodes < tuning.EPISODES_WITH_SUSPECTS
             )

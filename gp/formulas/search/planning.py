@@ -16,28 +16,46 @@ from gp.formulas.mutation import weights
 from gp.formulas.search import tuning
 from gp.formulas.search.budget import Usage
 from gp.formulas.search.episodes import Plan
-from gp.formulas.search.symmetries import Substitution, substitution_for
+from gp.formulas.search.symmetries import Substitution, shared_part, substitution_for
 from gp.formulas.search.transforms import Transform, random_part, whole_transforms
 from gp.formulas.selection.archive import Archive
 from gp.formulas.selection.model_selection import ModelSelection
 from gp.formulas.selection.robust import RobustArchive
 
 
-def next_plans(
-    usage: Usage, selection: ModelSelection, seeded: bool, rng: np.random.Generator
+def next_rounds(
+    usage: Usage, selection: ModelSelection, seeded: bool, seed: int
+) -> Iterator[tuple[list[Plan], np.random.Generator]]:
+    """The plans and the random numbers of each. No plan depends on another's outcome.
+
+    The longer the best formula has stood, the more rounds are planned from it at once.
+    """
+    main = selection.to_improve
+    is_open = usage.episodes >= tuning.PLAIN_EPISODES and not main.exact
+    has_views = is_open and allows_other_views(main)
+    robust = selection.updated_robust() if has_views and selection.has_heavy_tails else None
+    count = min(1 + usage.stalled, tuning.ROUNDS_AT_ONCE) if is_open else 1
+    for number in range(usage.episodes, usage.episodes + count):
+        rng = np.random.default_rng([seed, number + 1])
+        plan = _main_plan(replace(usage, episodes=number), selection, seeded, rng)
+        yield _with_views(plan, number, selection, robust, rng) if has_views else [plan], rng
+
+
+def _with_views(
+    plan: Plan,
+    number: int,
+    selection: ModelSelection,
+    robust: RobustArchive | None,
+    rng: np.random.Generator,
 ) -> list[Plan]:
-    """Those of one round. None depends on another's outcome."""
-    number, main = usage.episodes, selection.to_improve
-    plans = [_main_plan(usage, selection, seeded, rng)]
-    if number < tuning.PLAIN_EPISODES or main.exact or not allows_other_views(main):
-        return plans
-    if has_poles := selection.has_heavy_tails:
-        robust = selection.updated_robust()
+    """There is a `robust` archive while the data seems to have poles."""
+    main, plans = selection.to_improve, [plan]
+    if robust:
         if number % tuning.ROBUST_CYCLE:  # least squares seldom gets further
             plans = [_regrowing(_robust(robust, number, rng), rng)]
         plans.append(_robust(robust, number, rng))
     is_early = number < tuning.PLAIN_EPISODES + tuning.EARLY_ROUNDS
-    if main.noisy and not (has_poles or is_early or number % tuning.EPISODE_CYCLE == 0):
+    if main.noisy and not (robust or is_early or number % tuning.EPISODE_CYCLE == 0):
         return plans
     transformed = (_transformed(each, main, rng) for each in _transforms(selection, number, rng))
     return [*filter(None, transformed), *plans]
@@ -102,6 +120,8 @@ def _transforms(
     fronts = [main.front(), *([robust.written_out(robust.front())] if robust else [])]
     if merged := substitution_for(fronts[number % len(fronts)][-1], formulas, sample, rng):
         yield merged
+    if shared := shared_part(fronts[number % len(fronts)], formulas, rng):
+        yield shared
     whole = whole_transforms(formulas, np.copysign(1.0, sample.target[0]))
     first = tuning.TRANSFORMS * (number - tuning.PLAIN_EPISODES)
     yield from whole[first : first + tuning.TRANSFORMS] or [whole[number % len(whole)]]

@@ -26,6 +26,7 @@ WIDE = 24  # with more inputs, mutations draw from a shortlist
 PROMISING_INPUTS, RANDOM_INPUTS = 10, 8  # on it, beside the best formula's
 ALTERNATIVE_CYCLE = 3  # one of these goes to the other view of suspect rows
 EPISODES_WITH_SUSPECTS = 3  # after which suspects that are not confirmed are let back in
+ROUNDS_AT_ONCE = 4  # the most that are planned together, so that they can run side by side
 
 # Other views of the data.
 PLAIN_EPISODES = 2  # before any is tried; most laws need no more
@@ -45,6 +46,7 @@ MERGED_POWERS = (0.0, 1.0, -1.0, 2.0, -2.0)  # k in a*b**k
 LARGEST_POWER = 5.0  # of an input that is divided out
 SYMMETRY_MISFIT = (0.02, 0.3)  # a limit is drawn from these, as the formula may be rough or close
 NEARLY_ONE = 0.02  # k in a + k*b is rounded from this far, beside its misfit
+SHARED_SIZES = (3, 10)  # nodes of a subexpression that becomes a variable
 
 EXACT_GAIN = 0.5  # nats that count as an improvement: a little less than the cheapest node
 NOISY_GAIN = 3.0  # in noise, a smaller one is as likely luck

@@ -11,8 +11,9 @@ from gp.engine.genome import Genes
 from gp.formulas.baselines.screening import Screen
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
-from gp.formulas.finishing.neighbours import rearranged, with_other_powers, without_a_function
+from gp.formulas.finishing.neighbours import with_other_powers
 from gp.formulas.finishing.refinement import Candidate, Refiner
+from gp.formulas.finishing.shortening import shorter_equivalents
 from gp.formulas.fitting.objective import Objective
 from gp.formulas.mutation.scan import scanned
 from gp.formulas.selection import tuning
@@ -34,8 +35,18 @@ class Archive:
 
     @property
     def best(self) -> Candidate:
-        """The one with the shortest description."""
-        return min(self.members.values(), key=lambda member: (member.nats, member.size))
+        """The one with the shortest description or, if that is exact, with the fewest nodes.
+
+        Else x/x would win over 1, which is dearer to write than an input.
+        """
+        members, count = self.members, self.formulas.constants_in
+        best = members[min(members, key=lambda size: (members[size].nats, size))]
+        if best.loss <= self.criterion.floor:
+            for size in sorted(members):
+                other = members[size]
+                if other.loss <= self.criterion.floor and count(other.row) <= count(best.row):
+                    return other
+        return best
 
     @property
     def exact(self) -> bool:
@@ -125,7 +136,7 @@ class Archive:
                     self._consider(formulas.simplified(drafts, scaled=True))
         while formulas.algebraic and self.best is not before and self.exact:
             before = self.best
-            self._consider(self._shorter_equivalents(before))
+            self._consider(shorter_equivalents(before.row, formulas, self.data))
 
     def keep(self, candidate: Candidate) -> None:
         rival = self.members.get(candidate.size)
@@ -153,15 +164,6 @@ class Archive:
     def _rank(self, candidate: Candidate) -> tuple[bool, float]:
         # A finished formula has a nat's lead, so that it is not displaced by itself fitted again.
         return not self.is_perfect(candidate), candidate.nats - candidate.finished
-
-    def _shorter_equivalents(self, exact: Candidate) -> Genes:
-        """Those of an exact formula's neighbours that are smaller and, as they stand, as good."""
-        row = self.formulas.freed(exact.row)
-        drafts = np.concatenate((without_a_function(row), rearranged(row, self.formulas)))
-        drafts = self.formulas.simplified(drafts)
-        smaller = {draft.tobytes(): draft for draft in drafts if draft[0]["span"] < exact.size}
-        drafts = np.array(list(smaller.values()), row.dtype).reshape(-1, len(row))
-        return drafts[self.objective.losses(drafts) <= self.criterion.floor]
 
     def _consider(self, genes: Genes) -> None:
         fitted = self.refiner.polished(genes, self.objective.tolerances)

@@ -1,0 +1,146 @@
+"""What each idea of the formula search is worth, on laws that it was not tuned on.
+
+    python -m benchmarks.ablation --jobs 2 --out ablation.jsonl
+
+Each idea in turn is left out. The laws are those of long_laws.csv, as they are and from 100 rows
+with 5% of noise, and random nested formulas that no other benchmark has. They are judged as in
+`benchmarks.laws`. The time is a geometric mean, in which a miss counts as three times the budget.
+"""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks import fits
+from benchmarks.law_sets import LONG_LAWS, nested_law, published_laws
+from benchmarks.laws import measure
+from gp.formulas.mutation import reshape, weights
+from gp.formulas.mutation.graft import graft
+from gp.formulas.mutation.rearrange import rearrange
+from gp.formulas.search.transforms import Exchange, whole_transforms
+
+Changes = dict[str, Any]
+"""By a name in gp.formulas, what takes its place."""
+
+_NESTED = range(1000, 1030)
+_MISS = 3.0
+_WHOLE = "nothing"
+
+
+def _nothing(*_: Any) -> None:
+    return None
+
+
+def _none_of(*_: Any) -> list[Any]:
+    return []
+
+
+def _with_weights(change: Callable[[weights.MutationWeights], Any]) -> Changes:
+    names = [name for name in vars(weights) if name.startswith("FOR_")]
+    return {f"mutation.weights.{name}": change(getattr(weights, name)) for name in names}
+
+
+def _without_mutation(mutation: Any) -> Changes:
+    """Its share goes to reshaping."""
+
+    def change(old: weights.MutationWeights) -> weights.MutationWeights:
+        shares = dict(old.shares)
+        shares[reshape.reshape] += shares.pop(mutation)
+        return old._replace(shares=shares)
+
+    return _with_weights(change)
+
+
+def _without_reshaping(name: str) -> Changes:
+    """Its share goes to extending a subtree."""
+    chances = [
+        each._replace(**{name: 0.0, "extend": each.extend + getattr(each, name)})
+        for each in reshape.WEIGHTS
+    ]
+    return {"mutation.reshape._CUMULATIVE": np.cumsum(chances, axis=1)}
+
+
+def _without_transforms(exchanges: bool) -> Changes:
+    def others(*arguments: Any) -> list[Any]:
+        return [e for e in whole_transforms(*arguments) if isinstance(e, Exchange) != exchanges]
+
+    return {"search.planning.whole_transforms": others}
+
+
+IDEAS: dict[str, Changes] = {
+    _WHOLE: {},
+    "graft": _without_mutation(graft),
+    "rearrange": _without_mutation(rearrange),
+    "fitted exponents": _with_weights(lambda old: old._replace(exponents=0.0)),
+    "bend": _without_reshaping("bend"),
+    "damp": _without_reshaping("damp"),
+    "crossover": {"search.tuning.CROSSOVER_RATE": 0.0},
+    "survival by kind": {"search.survival._kinds": lambda genes, _: np.zeros(len(genes), "u8")},
+    "fitting each formula once": {
+        "fitting.objective.fingerprints": lambda genes, _: np.random.random(len(genes))
+    },
+    "merged inputs": {"search.planning.substitution_for": _nothing},
+    "shared subexpression": {"search.planning.shared_part": _nothing},
+    "exchange": _without_transforms(exchanges=True),
+    "functions of the target": _without_transforms(exchanges=False),
+    "parts": {"search.tuning.PARTS": 0},
+    "chordal distance": {"selection.model_selection.ModelSelection.has_heavy_tails": False},
+    "scan for parts": {
+        "mutation.scan._Scan.with_replaced_parts": _none_of,
+        "mutation.scan._Scan.with_straightened_functions": _none_of,
+    },
+    "scan for waves": {"mutation.scan._Scan.with_waves": _none_of},
+    "stepwise terms": {"search.loop.forward_stepwise": _nothing},
+    "other powers of brackets": {"selection.tuning.RESHAPED_PER_OFFER": 0},
+}
+
+
+def measure_without(idea: str, *arguments: Any) -> fits.Row:
+    with ExitStack() as patches:
+        for name, stand_in in IDEAS[idea].items():
+            patches.enter_context(patch(f"gp.formulas.{name}", stand_in))
+        return measure(*arguments)
+
+
+def summary(rows: list[fits.Row]) -> str:
+    """For each idea, the fits that recover their law, and the time for clean laws."""
+    by_idea, lines = fits.grouped(rows, lambda row: row["split"]), []
+    seconds = {
+        idea: np.exp(np.mean([np.log(_seconds(row)) for row in group if not row["noise"]]))
+        for idea, group in by_idea.items()
+    }
+    for idea in (each for each in IDEAS if each in by_idea):
+        sets = fits.grouped(by_idea[idea], lambda row: (row["noise"], "nested" in row["name"]))
+        counts = [sum(row.get("recovered", False) for row in each) for each in sets.values()]
+        lines.append([idea, *counts, f"{seconds[idea] / seconds[_WHOLE]:.2f}"])
+    return fits.markdown(["left out", "long", "nested", "long, noisy", "time"], lines)
+
+
+def _seconds(row: fits.Row) -> float:
+    return float(row["cpu"] if row.get("recovered") else _MISS * row["time"])
+
+
+def main() -> None:
+    """Run the benchmark as the command line asks."""
+    parser = fits.make_parser(__doc__)
+    parser.set_defaults(methods=["gp"], time=[3.0])
+    parser.add_argument("--ideas", nargs="+", choices=IDEAS, default=IDEAS)
+    options, long_laws, wanted = parser.parse_args(), published_laws(LONG_LAWS), []
+    laws = long_laws | {f"nested-{number}": nested_law(number) for number in _NESTED}
+    for name in fits.choose(laws, options):
+        for rows, noise in [(1000, 0.0)] + [(100, 0.05)] * (name in long_laws):
+            # One law's fits follow each other, so a machine that slows down slows them all.
+            for idea in dict.fromkeys([_WHOLE, *options.ideas]):
+                for entrant in fits.entrants(options):
+                    key = entrant | {"name": name, "noise": noise, "split": idea}
+                    fit = partial(measure_without, idea, laws[name], rows, key)
+                    wanted.append(fits.Fit(key, fit))
+    print("\n" + summary(fits.run(wanted, options.out, options.jobs)))
+
+
+if __name__ == "__main__":
+    main()
