@@ -5,6 +5,7 @@ to about 0. Each sum is scaled by its own terms, so the noise may differ among t
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -22,6 +23,7 @@ _EXACT, _ROUNDING = 1e-9, 1e-14  # of a target's distance from the median, and o
 _CLIPPED = 0.95  # a quantile of the residuals' sizes, so that a few rows do not hide a pattern
 _WINDOW = 8  # rows on either side, along one input
 _NEIGHBOURS = 4  # in several inputs at once
+_SLACK = 3.0  # of the search for them, which is then far quicker and ends 5% further off
 _MOST_INPUTS = 32
 _DEVIATIONS = 4.5
 
@@ -35,10 +37,10 @@ def verdicts_on(search: SearchResult, data: Dataset) -> list[Verdict]:
     fingerprints = data.target[rows] + rng.random(len(data.columns)) @ data.columns[:, rows]
     sample = data[rows[np.sort(np.unique(fingerprints, return_index=True)[1])]]
     ops = search.front[search.chosen].program.row["op"]
-    used = np.unique(ops[ops < len(data.columns)])
-    inputs = np.append(used, np.setdiff1d(np.arange(len(data.columns)), used))[:_MOST_INPUTS]
+    is_used = np.bincount(ops, minlength=len(data.columns))[: len(data.columns)] > 0
+    inputs = np.argsort(~is_used, kind="stable")[:_MOST_INPUTS]
     orders = np.argsort(sample.columns[inputs], axis=1, kind="stable")
-    pairs = list(_neighbours(np.argsort(orders, axis=1), len(used)))
+    pairs = cache(lambda: list(_neighbours(np.argsort(orders, axis=1), is_used.sum())))
 
     def verdict(formula: Formula) -> Verdict:
         freedom, predictions = len(sample) - len(formula.constants), _predicted(formula, sample)
@@ -48,8 +50,10 @@ def verdicts_on(search: SearchResult, data: Dataset) -> list[Verdict]:
         if freedom < _LEAST_FREEDOM or not np.isfinite(residuals).all():
             return "unknown"
         along = residuals[np.vstack((orders, np.argsort(predictions, kind="stable")))]
-        scores = [*_along_rows(along), *(_among_pairs(residuals, each) for each in pairs)]
-        return "approximation" if any(each > _DEVIATIONS for each in scores) else "noise"
+        has_pattern = (_along_rows(along) > _DEVIATIONS).any() or any(
+            _among_pairs(residuals, each) > _DEVIATIONS for each in pairs()
+        )
+        return "approximation" if has_pattern else "noise"
 
     with np.errstate(all="ignore"):
         return list(map(verdict, search.front))
@@ -60,9 +64,12 @@ def _predicted(formula: Formula, data: Dataset) -> Floats:
 
 
 def _is_exact(predictions: Floats, data: Dataset) -> bool:
+    residuals, sizes = np.abs(predictions - data.target), np.abs(data.target)
+    if residuals.max() > 5 * _EXACT * sizes.max():  # as most are, which saves the medians
+        return False
     distances = np.abs(data.target - np.median(data.target))
-    allowed = _EXACT * (distances + np.median(distances)) + _ROUNDING * np.abs(data.target)
-    return bool((np.abs(predictions - data.target) <= allowed).all())
+    allowed = _EXACT * (distances + np.median(distances)) + _ROUNDING * sizes
+    return bool((residuals <= allowed).all())
 
 
 def _standardised(predictions: Floats, data: Dataset, formula: Formula) -> Floats:
@@ -80,10 +87,10 @@ def _neighbours(ranks: Indices, used: int) -> Iterator[Indices]:
     count = ranks.shape[1]
     for inputs in {used, len(ranks)} - {0, 1} if count >= _LEAST_FREEDOM else ():
         points = ranks[:inputs].T
-        others = KDTree(points).query(points, _NEIGHBOURS + 1)[1][:, 1:]
+        others = KDTree(points).query(points, _NEIGHBOURS + 1, _SLACK)[1][:, 1:]
         rows = np.arange(count)[:, None]
-        codes = np.unique(np.minimum(rows, others) * count + np.maximum(rows, others))
-        yield np.array(np.divmod(codes, count))
+        codes = np.sort(np.minimum(rows, others) * count + np.maximum(rows, others), axis=None)
+        yield np.array(np.divmod(codes[np.diff(codes, prepend=-1) > 0], count))
 
 
 def _among_pairs(residuals: Floats, pairs: Indices) -> float:
