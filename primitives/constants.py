@@ -43,7 +43,8 @@ class WholeInterval:
 
 
 def _count_edit(node: Terminal, name: str, value: Any) -> None:
-    edits.count += hasattr(node, name)
+    if hasattr(node, name):
+        edits.count += 1
     Terminal.__setattr__(node, name, value)
 
 

@@ -4,7 +4,7 @@ import math
 import threading
 import warnings
 from collections.abc import Callable, Hashable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import starmap
 from typing import Any
 
@@ -121,17 +121,17 @@ class ScalarFunction:
 
         If an `int` argument is NaN, the function is not called, and the result is NaN or false.
         """
-
-        def convert(outcome: Any, arguments: tuple[Any, ...]) -> Any:
-            failed = isinstance(outcome, Exception) or is_complex(outcome)
-            return coerce(kind, self._recovered(outcome, arguments) if failed else outcome)
-
         names = "".join(f"a{i}, " for i in range(len(self.takes)))
         tests = [f"a{i} != a{i}" for i, taken in enumerate(self.takes) if taken is int]
-        scope = {"function": self.function, "kind": kind, "convert": convert}
+        scope = {"function": self.function, "kind": kind, "convert": partial(self.converted, kind)}
         scope |= {"errors": _NUMERIC_ERRORS, "failed": False if kind is bool else math.nan}
         exec(_WRAPPER.format(names=names, has_failed=" or ".join(tests) or False), scope)
         return scope["call"]  # type: ignore[return-value]
+
+    def converted(self, kind: type, outcome: Any, arguments: tuple[Any, ...]) -> Any:
+        """The result as a `kind`, given what the function itself returned or raised."""
+        failed = isinstance(outcome, Exception) or is_complex(outcome)
+        return coerce(kind, self._recovered(outcome, arguments) if failed else outcome)
 
     @cached_property
     def on_floats(self) -> Callable[..., Any]:

@@ -11,6 +11,7 @@ from deap import gp as deap_gp
 
 from gp.display import for_notebook
 from gp.trees.arrays.source import python_source as array_source
+from gp.trees.evaluation.calling import native
 from gp.trees.evaluation.calling.function import function_for
 from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import TREE, parts
@@ -29,7 +30,7 @@ def _mutator(name: str) -> Callable[..., Any]:
 
     def edit(self: "Program", *arguments: Any, **options: Any) -> Any:
         self._packed_at = -1
-        self.__dict__.pop("function", None)
+        self._drop_functions()
         return method(self, *arguments, **options)
 
     return edit
@@ -44,7 +45,7 @@ class Program(deap_gp.PrimitiveTree):
 
     _packed, _packed_at = b"", -1  # valid while `edits.count` has that value
     # A method would put a Python frame before each call, which costs as much as five nodes.
-    __call__: Any = property(attrgetter("function"))
+    __call__: Any = property(attrgetter("_call"))
 
     def __init__(self, content: Iterable[Any], vocabulary: Vocabulary) -> None:
         super().__init__(content)
@@ -89,12 +90,27 @@ class Program(deap_gp.PrimitiveTree):
 
     @cached_property
     def function(self) -> Callable[..., Any]:
-        """The program as a plain Python function, which is a little quicker to call."""
+        """The program as a plain Python function, whose parameters have the inputs' names."""
         if self.vocabulary.generic:
             from gp.trees.generic.source import python_function  # slow to import
 
             return python_function(self.row, self.vocabulary)
         return function_for(self)
+
+    def _call(self, /, *inputs: Any, **named: Any) -> Any:
+        """The first call, which puts in its own place what is quickest for inputs of this kind."""
+        call, vocabulary = self.function, self.vocabulary
+        are_floats = not named and all(isinstance(each, float) for each in inputs)
+        if are_floats and vocabulary.cached(native.suits):
+            if not native.is_due():
+                return call(*inputs)
+            call = native.native_function(self.packed, vocabulary, call)
+        self.__dict__["_call"] = call
+        return call(*inputs, **named)
+
+    def _drop_functions(self) -> None:
+        self.__dict__.pop("function", None)
+        self.__dict__.pop("_call", None)
 
     @property
     def branches(self) -> dict[str, "Program"]:
@@ -170,7 +186,7 @@ class Program(deap_gp.PrimitiveTree):
 
     def _user_attributes(self) -> dict[str, Any]:
         """What others have set on it, such as its fitness."""
-        own = ("vocabulary", "_packed", "_packed_at", "function")
+        own = ("vocabulary", "_packed", "_packed_at", "function", "_call")
         return {name: value for name, value in vars(self).items() if name not in own}
 
     def _repack(self) -> None:
@@ -180,7 +196,7 @@ class Program(deap_gp.PrimitiveTree):
         nodes = [old if type(old) is type(new) else new for old, new in pairs]
         list.__setitem__(self, slice(None), nodes)
         self._packed, self._packed_at = row.tobytes(), edits.count
-        self.__dict__.pop("function", None)
+        self._drop_functions()
 
 
 class Branch(Program):

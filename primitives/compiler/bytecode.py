@@ -78,7 +78,8 @@ def has_exception_handler(function: Any) -> bool:
 
 def was_raised_explicitly(error: Exception) -> bool:
     """Whether it began at a `raise` or an `assert`, and not in an operator or a C function."""
-    last: Any = error.__traceback__
+    if (last := error.__traceback__) is None:  # compiled code called a C function
+        return False
     while last.tb_next:
         last = last.tb_next
     opcode = last.tb_frame.f_code.co_code[last.tb_lasti : last.tb_lasti + 1]

@@ -1,13 +1,18 @@
-"""A program's first calls go through closures and its later ones through compiled source."""
+"""Calls with single values: in native code, or first through closures and later through source."""
 
+import gc
 import itertools
 import math
+import subprocess
+import sys
+import tracemalloc
 
 import numpy as np
 import pytest
 
 import gp
 from gp.trees.evaluation.interpreter import interpret
+from primitives import arithmetic
 
 
 @pytest.mark.parametrize("calls", [3, 210])
@@ -48,7 +53,91 @@ def test_a_deep_program_runs_from_left_to_right_early_and_late(depth):
     pset = gp.PrimitiveSet(["x"], ["-", "square"], {"tick": lambda: next(ticks)})
     squares = "(square " * (depth - 2) + "x" + ")" * (depth - 2)
     program = gp.Trees(pset).parse(f"(- (- tick {squares}) tick)")
-    assert {program(-1.0) for _ in range(210)} == {-2}
+    assert {call(-1.0) for call in (program, program.function) for _ in range(210)} == {-2}
+
+
+def _runs_natively(program):
+    return type(program.__call__) is type(len)
+
+
+def test_native_code_gives_the_interpreters_answer_and_makes_the_same_calls():
+    seen = []
+
+    def noted(a: float, b: float, c: float) -> float:
+        seen.append((a, b, c))
+        return a**b / c  # which may raise or be complex
+
+    def rounded(a: float) -> float:
+        return np.float32(a) if abs(a) < 1 else 3
+
+    functions = [*arithmetic.FUNCTIONS, noted, rounded]
+    terminals = {"zero": 0, "asked": lambda: len(seen) / 2}
+    trees = gp.Trees(gp.PrimitiveSet(["x", "y"], functions, terminals, constants=(-1, 1)))
+    numbers = [0.0, -0.0, 0.3, np.float64(-2.5), 1e300, math.inf, math.nan]
+    for program in trees.random(150, seed=0):
+        for inputs in zip(numbers, numbers[2:] + numbers[:2], strict=True):
+            seen.clear()
+            expected = interpret(program.row, program.vocabulary, list(map(float, inputs)))
+            order = repr(seen)
+            seen.clear()
+            result = program(*inputs)
+            assert type(result) is float and repr(seen) == order
+            assert result == expected or (math.isnan(result) and math.isnan(expected))
+        assert _runs_natively(program)
+
+
+def test_native_code_passes_on_other_inputs_and_sees_edits():
+    trees = gp.Trees(gp.PrimitiveSet(["x", "y"], ["+", "*"], constants=(-1, 1)))
+    trees.random(1)
+    program = trees.parse("x*y + 0.5")
+    assert program(2.0, 3.0) == 6.5 and _runs_natively(program)
+    assert program(2, 3.0) == program(2.0, y=3.0) == program(np.array([2.0]), 3.0) == 6.5
+    with pytest.raises(TypeError, match="y"):
+        program(2.0)
+    program[-1].value = 1.5
+    assert [program(2.0, 3.0) for _ in range(2)] == [7.5, 7.5] and _runs_natively(program)
+    program[0] = program[1]
+    assert program(2.0, 3.0) == 9
+
+
+def test_native_code_passes_on_errors_and_keeps_no_objects():
+    def picky(a: float) -> float:
+        if a > 1:
+            raise (KeyError if a == 2 else KeyboardInterrupt)("too large")
+        return 1000 + round(program(a - 1) > 0) if a > 0 else a
+
+    def calls():
+        for _ in range(200):
+            assert program(1.0) == 1000 and math.isnan(program(-1.0))
+            with pytest.raises(KeyError, match="in the program picky") as raised:
+                program(2.0)
+            assert raised.traceback[-1].name == "picky"
+            with pytest.raises(KeyboardInterrupt):
+                program(3.0)
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    trees = gp.Trees(gp.PrimitiveSet(["x"], ["+", "log", picky]))
+    trees.random(1)
+    program = trees.parse("picky(x) + log(x)")
+    tracemalloc.start()
+    try:
+        before, after = calls(), calls()
+    finally:
+        tracemalloc.stop()
+    assert after - before < 200 * sys.getsizeof(0.5) and _runs_natively(program)
+
+
+def test_only_many_calls_start_numba():
+    script = """if True:
+        import gp
+        from primitives.compiler.disk_cache import DiskCache
+        program = gp.Trees(gp.PrimitiveSet(["x"], ["*"])).parse("x*x")
+        for calls in 1000, 100_000:
+            print(sum(program(0.5) for _ in range(calls)), DiskCache.in_use)
+    """
+    shown = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    assert shown.stdout.split() == b"250.0 False 25000.0 True".split()
 
 
 @pytest.mark.parametrize("dtype", ["f8", ">f8", "f4", "i8"])

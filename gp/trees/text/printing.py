@@ -5,7 +5,9 @@ import re
 from functools import partial
 from typing import ClassVar
 
-from gp.trees.nodes import Nodes
+import numpy as np
+
+from gp.trees.nodes import NODE, Nodes
 from gp.trees.structure import Record
 from gp.trees.symbols import Kind, Symbol
 from gp.trees.text.notation import (
@@ -95,6 +97,10 @@ def text(row: Nodes, vocabulary: Vocabulary) -> str:
     is_arithmetic = has_numbers or any(name in vocabulary.ops for name in OPERATORS)
     notation = Infix if is_arithmetic and not vocabulary.generic else Prefix
     return _cached(notation, vocabulary).text(row)
+
+
+def note_program(error: Exception, packed: bytes, vocabulary: Vocabulary) -> None:
+    error.add_note(f"in the program {text(np.frombuffer(packed, NODE), vocabulary)[:2000]}")
 
 
 def infix(row: Nodes, vocabulary: Vocabulary, digits: int | None = None) -> str:

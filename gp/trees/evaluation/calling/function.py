@@ -20,7 +20,7 @@ from gp.trees.evaluation.calling.templates import Templates
 from gp.trees.nodes import NODE
 from gp.trees.structure import records
 from gp.trees.symbols import Kind
-from gp.trees.text.printing import text
+from gp.trees.text.printing import note_program
 from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.parameter_names import rename_inner_parameters
 from primitives.constants import edits
@@ -124,8 +124,7 @@ class _State:
         return self.general(inputs)
 
     def _reraise(self, error: Exception) -> NoReturn:
-        written = text(np.frombuffer(self._packed, NODE), self._runtime.vocabulary)
-        error.add_note(f"in the program {written[:2000]}")
+        note_program(error, self._packed, self._runtime.vocabulary)
         raise error
 
 

@@ -23,7 +23,7 @@ _SHORT_CIRCUITS = {
     **dict.fromkeys(("if", "if_then_else"), "({1} if {0} else {2})"),
 }
 _EAGER_DIVISION = "(u{n}/t{n} if (u{n}:={0}) is None or (t{n}:={1}) else 1.0)"
-_FASTER_ON_FLOATS = {
+FASTER_ON_FLOATS: dict[str, Any] = {
     **{name: getattr(math, name) for name in ("sqrt", "pow", "exp", "log", "sin", "cos", "tanh")},
     "abs": operator.abs,
     "min": lambda a, b: a if a < b or a != a else b,
@@ -83,7 +83,7 @@ class Templates:
             self.scope[f"f{op}"] = symbol.meaning if unguarded else vocabulary.calls[op]
         elif symbol.built_in in _NEVER_RAISE or (unguarded and of_floats):
             name = str(built_in_name(symbol.meaning))
-            self.scope[f"f{op}"] = _FASTER_ON_FLOATS.get(name, symbol.scalar.function)
+            self.scope[f"f{op}"] = FASTER_ON_FLOATS.get(name, symbol.scalar.function)
             # A user's function may give an int or one of NumPy's types, which add up otherwise.
             return call if symbol.built_in else f"float({call})"
         else:
