@@ -1,5 +1,6 @@
 """Incremental evaluation: with each node's value cached, only a change's ancestors are rerun."""
 
+import operator
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any
@@ -13,6 +14,7 @@ from gp.trees.symbols import Kind
 from primitives.scalar_function import coerce
 
 _NUMBER = float | int
+_NEVER_RAISE: dict[str | None, Any] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
 def same(first: Any, second: Any) -> bool:
@@ -39,8 +41,9 @@ class Counterexample:
             case = [coerce(symbols[op].gives, value) for op, value in enumerate(case)]
         _, definitions = parts(tree.row, symbols)
         visit = with_structure(definitions, vocabulary, value_visitor(vocabulary, case))
+        unguarded = _NEVER_RAISE if vocabulary.numeric else {}
         self._calls = [
-            vocabulary.calls[op]
+            unguarded.get(symbol.built_in) or vocabulary.calls[op]
             if symbol.kind is Kind.FUNCTION
             else lambda *arguments, op=op: visit(op, symbols[op], 0.0, list(arguments))
             for op, symbol in enumerate(symbols)

@@ -119,6 +119,8 @@ def _replace_subtrees(tree: IndexedTree, test: EquivalenceTest) -> Nodes:
 
 def _without_unused_subroutines(row: Nodes, vocabulary: Vocabulary) -> Nodes:
     """It goes through text, since the parser renumbers the subroutines that are left."""
+    if not vocabulary.structure.subroutines:
+        return row
     *subroutines, (_, main) = Program.from_row(vocabulary, row).branches.items()
     _, definitions = live_branches(row.tolist(), vocabulary.symbols)
     live = [subroutines[definition.index] for definition, _ in definitions]

@@ -1,6 +1,7 @@
 """Text to trees, in prefix or infix form. Nothing is evaluated, and nothing recurses."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from gp.trees.nodes import MAX_NODES, Nodes
@@ -28,19 +29,20 @@ _Pending = tuple[Token, int, int]
 """An entry of the operator stack: its token, its precedence and the index of its first operand."""
 
 
-def _tokens(pattern: re.Pattern[str], text: str, start: int, end: int) -> list[Token]:
-    """In reverse order, so that `pop` gives the next."""
-    found = [(match[0], match.start()) for match in pattern.finditer(text, start, end)]
-    return [("", end), *reversed(found)]
+def _tokens(pattern: re.Pattern[str], text: str, start: int, end: int) -> Iterator[Token]:
+    for match in pattern.finditer(text, start, end):
+        yield match[0], match.start()
+    yield "", end
 
 
 def _read_prefix(builder: Builder, start: int, end: int) -> Subtree:
+    """Tokens are found as they are needed, since infix text often fails here at its start."""
     tokens = _tokens(_PREFIX_TOKEN, builder.text, start, end)
     open_calls: list[tuple[Token, list[Subtree]]] = []
     while True:
-        word, _ = token = tokens.pop()
+        word, _ = token = next(tokens)
         if word == "(":
-            if (head := tokens.pop())[0] in ("", "(", ")"):
+            if (head := next(tokens))[0] in ("", "(", ")"):
                 raise builder.unexpected("a function", head)
             open_calls.append((head, []))
             continue
@@ -48,15 +50,15 @@ def _read_prefix(builder: Builder, start: int, end: int) -> Subtree:
             raise builder.unexpected("')'", token)
         subtree = builder.call(*open_calls.pop()) if word == ")" else builder.leaf(token)
         if not open_calls:
-            if tokens[-1][0]:
-                raise builder.unexpected("the end", tokens[-1])
+            if (last := next(tokens))[0]:
+                raise builder.unexpected("the end", last)
             return subtree
         open_calls[-1][1].append(subtree)
 
 
 def _read_infix(builder: Builder, start: int, end: int) -> Subtree:
     """Dijkstra's shunting-yard algorithm."""
-    tokens = _tokens(_INFIX_TOKEN, builder.text, start, end)
+    tokens = [*_tokens(_INFIX_TOKEN, builder.text, start, end)][::-1]  # `pop` gives the next
     operands: list[Subtree] = []
     pending: list[_Pending] = []
 
