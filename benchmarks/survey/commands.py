@@ -15,9 +15,11 @@ import pandas as pd
 
 import gp
 from benchmarks.survey.case import Case, Peer, Work
-from benchmarks.survey.estimators import oscillations, regressor
+from benchmarks.survey.estimators import ode, oscillations, regressor
 from benchmarks.survey.inputs import formula, frame
 from gp.cli import main
+
+_STARTED = "command, once started"
 
 
 def _process(*arguments: object) -> Work:
@@ -43,14 +45,32 @@ def _table(rows: int, name: str = "table.csv", write: Any = pd.DataFrame.to_csv)
     return path
 
 
-def _predict(start: Callable[..., Work], table: Path) -> Work:
+def _predict(start: Callable[..., Work], table: Path, *options: object) -> Work:
     gp.save(regressor(), "model.json")
-    return start("predict", "model.json", table, "--output", "predictions.csv")
+    return start("predict", "model.json", table, "--output", "predictions.csv", *options)
+
+
+def _predict_rates(times: int) -> Work:
+    gp.save(ode(), "model.json")
+    oscillations(times).to_csv("series.csv", index=False)
+    return _here("predict", "model.json", "series.csv", "--output", "rates.csv")
 
 
 def _fit(rows: int) -> Work:
     outputs = ("--save", "model.json", "--report", "fit.html")
     return _process("fit", _table(rows), "--target", "y", "--generations", 5, *outputs)
+
+
+def _fit_with(name: str, *options: object) -> Case:
+    def job(rows: int) -> Work:
+        path = _table(rows, "sites.csv", _with_sites)
+        return _here("fit", path, "--target", "y", "--generations", 5, *options)
+
+    return Case(f"fit, {name}", "rows", 1000, job, interface=_STARTED)
+
+
+def _with_sites(table: pd.DataFrame, path: Path, index: bool) -> None:
+    table.abs().assign(site=table.index % 5).to_csv(path, index=index)
 
 
 def _fit_dynamics(times: int) -> Work:
@@ -79,11 +99,12 @@ def _format(name: str, usual: int, read: Any, write: Any, **dialect: str) -> Cas
         usual,
         lambda rows: _predict(_here, table(rows)),
         Peer("pandas", lambda rows: partial(with_pandas, table(rows))),
-        "command, once started",
+        _STARTED,
     )
 
 
 _command = partial(Case, interface="command")
+_started = partial(Case, interface=_STARTED)
 
 CASES = [
     _format("commas.csv", 30_000, pd.read_csv, pd.DataFrame.to_csv),
@@ -92,8 +113,25 @@ CASES = [
     _format("columns.parquet", 30_000, pd.read_parquet, pd.DataFrame.to_parquet),
     _format("workbook.xlsx", 2000, pd.read_excel, pd.DataFrame.to_excel),
     _command("fit", "rows", 1000, _fit),
+    _fit_with("template", "--template", "a*c0*c1/(1 + c2)", "--parameter", "a=1"),
+    _fit_with("groups", "--groups", "site"),
+    _fit_with("units", "--unit", "c0=m", "--unit", "c1=s", "--unit", "y=m"),
+    _fit_with("shape", "--increasing", "c0", "--min-output", 0),
+    _fit_with("deviance", "--loss", "poisson"),
+    _fit_with("several targets", "--target", "c4"),
     _command("fit, dynamics", "times", 300, _fit_dynamics, least=10),
     _command("predict", "rows", 10_000, lambda n: _predict(_process, _table(n))),
+    _started(
+        "predict, interval", "rows", 30_000, lambda n: _predict(_here, _table(n), "--interval", 0.9)
+    ),
+    _started("predict, dynamics", "times", 3000, _predict_rates),
+    Case(
+        "read_table",
+        "rows",
+        30_000,
+        lambda n: partial(gp.read_table, _table(n)),
+        Peer("pandas", lambda n: partial(pd.read_csv, _table(n))),
+    ),
     _command(
         "run",
         "bits",

@@ -5,6 +5,7 @@ A fit has five generations unless its case says otherwise. Only a whole fit is s
 
 from collections.abc import Callable
 from functools import cache, partial
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from benchmarks.survey.inputs import classes, formula, frame, programs, table
 _SEARCH = {"generations": 5, "random_state": 0, "progress": False}
 _ROWS = 500
 _UNITS: dict[str, Any] = {"units": {"x0": "m", "x1": "s"}, "target_unit": "m"}
+_UNKNOWN: dict[str, Any] = {"template": "x0*f(x1, x2) + g(x1, x2)"}
 
 
 def _regression(rows: int = _ROWS, columns: int = 5, **settings: Any) -> Work:
@@ -42,11 +44,34 @@ def _with_categories(labels: int) -> Work:
     return partial(gp.SymbolicRegressor(**_SEARCH).fit, X, y + codes % 2)
 
 
-def _with_groups(groups: int) -> Work:
+def _grouped(groups: int, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
     X, y = table(10 * groups)
     labels = np.arange(len(y)) % groups
-    model = gp.SymbolicRegressor(groups=5, **_SEARCH)
-    return partial(model.fit, np.c_[X, labels], y * (1 + labels / groups))
+    return np.c_[X, first + labels], y * (1 + labels / groups)
+
+
+def _with_groups(groups: int) -> Work:
+    return partial(gp.SymbolicRegressor(groups=5, **_SEARCH).fit, *_grouped(groups))
+
+
+def _new_groups(groups: int) -> Work:
+    model: Any = _with_groups(10)()
+    return partial(model.add_groups, *_grouped(groups, first=10))
+
+
+def _with_targets(count: int) -> Work:
+    X, y = table(_ROWS)
+    return partial(gp.SymbolicRegressor(**_SEARCH).fit, X, y[:, None] + X[:, :1] * range(count))
+
+
+def _with_error_bars(rows: int) -> Work:
+    return partial(_regression(rows), sigma=np.full(rows, 0.3), sigma_x={"x0": np.full(rows, 0.02)})
+
+
+def _counts(rows: int, loss: str) -> Work:
+    X, y = table(rows)
+    counts = np.random.default_rng(1).poisson(5 * abs(y)) + (loss == "gamma")
+    return partial(gp.SymbolicRegressor(loss=loss, **_SEARCH).fit, X, counts)
 
 
 def _curve_fit(rows: int) -> Work:
@@ -101,12 +126,16 @@ def oscillations(count: int) -> pd.DataFrame:
     return pd.DataFrame(odeint(_oscillator, [1, 0], t) + noise, columns=["x", "v"]).assign(t=t)
 
 
+def _states(count: int) -> pd.DataFrame:
+    return oscillations(count).drop(columns="t")
+
+
 def _dynamics(count: int, **settings: Any) -> Work:
     return partial(gp.SymbolicODE(**_SEARCH | settings).fit, oscillations(count), "t")
 
 
 @cache
-def _ode() -> Any:
+def ode() -> Any:
     return _dynamics(300)()
 
 
@@ -143,11 +172,24 @@ CASES = [
     _case("SymbolicRegressor, own loss", "rows", 1000, partial(_regression, loss=_pinball)),
     _case("SymbolicRegressor, categories", "labels", 8, _with_categories, least=2),
     _case("SymbolicRegressor, template", "rows", 1000, _curve_fit, Peer("SciPy", _scipy_curve_fit)),
+    _case("SymbolicRegressor, unknown function", "rows", 1000, partial(_regression, **_UNKNOWN)),
     _case("SymbolicRegressor, groups", "groups", 100, _with_groups, least=2),
+    _case("add_groups", "groups", 100, _new_groups, least=2),
+    _case("SymbolicRegressor, several targets", "targets", 2, _with_targets, least=2),
+    _case("SymbolicRegressor, error bars", "rows", 1000, _with_error_bars),
+    _case("SymbolicRegressor, outliers", "rows", 1000, partial(_regression, outliers="drop")),
+    *(
+        _case(f"SymbolicRegressor, {loss}", "rows", 1000, partial(_counts, loss=loss))
+        for loss in ("poisson", "gamma", "tweedie")
+    ),
+    _case("SymbolicRegressor, range", "rows", 1000, partial(_regression, output_range=(0, None))),
     _case("SymbolicRegressor, monotonic", "rows", 1000, partial(_regression, monotonic={"x0": 1})),
     _case("SymbolicRegressor, units", "rows", 1000, partial(_regression, **_UNITS)),
     _case("predict_interval", "rows", 100_000, _applied(_regression, "predict_interval")),
-    _case("C source", "nodes", 20, _exported(lambda model: model.export("c")), least=5),
+    *(
+        _case(f"export, {to}", "nodes", 20, _exported(methodcaller("export", to)), least=5)
+        for to in ("c", "excel", "jax", "torch")
+    ),
     _case("SymbolicRegressor, refit", "nodes", 20, lambda n: partial(of_size, n), least=5),
     _case(
         "SymbolicClassifier",
@@ -200,10 +242,11 @@ CASES = [
         "simulate",
         "times",
         3000,
-        lambda n: partial(_ode().simulate, [1, 0], 0.1 * np.arange(n)),
+        lambda n: partial(ode().simulate, [1, 0], 0.1 * np.arange(n)),
         Peer("SciPy", lambda n: partial(odeint, _oscillator, [1, 0], 0.1 * np.arange(n))),
         least=2,
     ),
+    _case("predict, dynamics", "times", 3000, lambda n: partial(ode().predict, _states(n))),
     _case("transform", "rows", 100_000, _applied(_features, "transform")),
     _case("front_", "nodes", 20, _exported(lambda model: model.front_), least=5),
     _case("constants_", "nodes", 20, _exported(lambda model: model.constants_), least=5),

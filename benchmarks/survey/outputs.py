@@ -1,6 +1,7 @@
 """What is made of a result or a model: files, drawings, pages and comparisons."""
 
 import json
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -40,9 +41,15 @@ def _json_load(generations: int) -> Work:
     return lambda: json.loads(path.read_bytes())
 
 
-def _model_report(rows: int) -> Work:
+def _shown(show: Callable[..., object], rows: int) -> Work:
     data = frame(rows)
-    return partial(gp.report, regressor(), "fit.html", held_out=(data.drop(columns="y"), data.y))
+    return partial(show, regressor(), held_out=(data.drop(columns="y"), data.y))
+
+
+def _checkpoint(generations: int) -> Work:
+    Path("run.ckpt").unlink(missing_ok=True)
+    run(balancing(), 20, generations=generations, checkpoint="run.ckpt")()
+    return partial(gp.read_checkpoint, "run.ckpt")
 
 
 CASES = [
@@ -83,7 +90,22 @@ CASES = [
         lambda n: partial(gp.report, _seeds(n), "runs.html"),
         least=2,
     ),
-    Case("report", "held-out rows", 10_000, _model_report, interface="estimator"),
+    Case(
+        "report",
+        "held-out rows",
+        10_000,
+        partial(_shown, partial(gp.report, path="fit.html")),
+        interface="estimator",
+    ),
+    Case("figures", "held-out rows", 10_000, partial(_shown, gp.figures), interface="estimator"),
+    Case("read_checkpoint", "generations", 200, _checkpoint),
+    Case(
+        "hypervolume",
+        "individuals",
+        100,
+        lambda n: partial(_wide(n).hypervolume, [9] * 5),
+        growth=100,
+    ),
     Case("figures", "generations", 500, lambda n: partial(gp.figures, _long(n))),
     Case("history_frame", "generations", 500, lambda n: partial(gp.history_frame, _long(n))),
     Case("compare", "runs", 10, lambda n: partial(gp.compare, _seeds(n)), least=2),

@@ -55,7 +55,7 @@ _TYPED = gp.PrimitiveSet(["x", "y", "z"], ["+", "*", "<", "and", "if"], constant
 _WORDS = gp.PrimitiveSet({"word": str}, [repeat, length, "+", "*"], terminals=[2, 3])
 
 
-def _miss(program: Callable[..., float]) -> float:
+def miss(program: Callable[..., float]) -> float:
     return sum(abs(program(x, y, z) - wanted) for x, y, z, wanted in _ROWS)
 
 
@@ -92,7 +92,7 @@ def _deap(pset: Any, cost: Callable[[Any], float], generations: int = 10) -> Pee
 def _genome(name: str, genome: gp.Genome) -> list[Case]:
     return [
         Case(f"{name}, regression", "individuals", 200, partial(_fitted, genome, 200)),
-        Case(f"{name}, plain fitness", "individuals", 100, partial(_scored, genome, _miss)),
+        Case(f"{name}, plain fitness", "individuals", 100, partial(_scored, genome, miss)),
     ]
 
 
@@ -182,8 +182,8 @@ CASES = [
         "Trees, plain fitness",
         _INDIVIDUALS,
         200,
-        partial(_scored, _TREES, _miss),
-        _deap(_PLAIN, _miss),
+        partial(_scored, _TREES, miss),
+        _deap(_PLAIN, miss),
     ),
     Case(
         "Trees, plain fitness on arrays",
@@ -221,7 +221,7 @@ CASES = [
         "Forest",
         _INDIVIDUALS,
         100,
-        partial(_scored, gp.Forest([_TREES, _TREES]), lambda pair: sum(map(_miss, pair))),
+        partial(_scored, gp.Forest([_TREES, _TREES]), lambda pair: sum(map(miss, pair))),
     ),
     Case("World", "starts", 20, _world),
     Case("World", _INDIVIDUALS, 200, partial(_world, 20)),
@@ -262,6 +262,7 @@ CASES = [
     ),
     _use("SymPy", operator.methodcaller("sympy")),
     _use("LaTeX", operator.methodcaller("latex")),
+    _use("Python source", operator.methodcaller("python")),
     _use("prune", lambda program: gp.prune(program, table(100, 3)[0])),
     Case(
         "call with numbers",

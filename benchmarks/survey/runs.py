@@ -12,6 +12,7 @@ import gp
 from benchmarks.survey import peers
 from benchmarks.survey.case import GENERATIONS, POPULATION, Case, Job, Peer, Work, run
 from benchmarks.survey.inputs import balancing, imbalance, trade_off
+from benchmarks.survey.programs import miss
 
 
 def _by_population(name: str, job: Job, **theirs: Callable[..., Any]) -> Case:
@@ -84,6 +85,7 @@ def _dear_imbalance(bits: list[int]) -> float:
 _DEAR = gp.Problem(gp.Bits(50), _dear_imbalance, "min")
 _DEAP_OPERATORS = {"crossover": tools.cxTwoPoint, "mutate": partial(tools.mutFlipBit, indpb=0.02)}
 _DEAP = Peer("DEAP", lambda n: peers.simple(peers.bits(), n))
+_TREES = peers.trees(peers.arithmetic(), miss, 40)
 
 CASES = [
     Case(
@@ -101,7 +103,11 @@ CASES = [
     _selection("fitness_uniform", gp.fitness_uniform()),
     _survival("elitist", gp.elitist(5)),
     _survival("steady_state", gp.steady_state()),
-    _survival("mu_comma_lambda", gp.mu_comma_lambda()),
+    # A small population converges, and unchanged children cost nothing. So evaluations are fixed.
+    _by_population(
+        "mu_comma_lambda",
+        lambda n: run(balancing(), n, survive=gp.mu_comma_lambda(), max_evaluations=40 * n),
+    ),
     _survival("mu_plus_lambda", gp.mu_plus_lambda(distinct=True)),
     Case(
         "nsga2, two objectives",
@@ -156,6 +162,13 @@ CASES = [
         100,
         lambda n: run(gp.from_toolbox(peers.bits()), n, **peers.RATES),
         _DEAP,
+    ),
+    Case(
+        "from_toolbox, trees",
+        "individuals",
+        300,
+        lambda n: run(gp.from_toolbox(_TREES), n, **peers.RATES),
+        Peer("DEAP", partial(peers.simple, _TREES)),
     ),
     Case(
         "to_toolbox",
