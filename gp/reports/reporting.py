@@ -77,9 +77,10 @@ def figures(thing: "OneRun | Runs", *, held_out: Examples | None = None) -> dict
         return comparison_charts(subject)
     if not subject.fits:
         return progress_charts(subject) | front_charts(subject)
+    from gp.reports.charts.probabilities import probability_charts
     from gp.reports.charts.slices import slice_charts
 
-    charts: dict[str, Figure] = {}
+    charts = probability_charts(subject.probabilities())
     for index, search in enumerate(subject.searches or [subject]):
         fit = subject.fits[index]
         own = progress_charts(search) | fit_charts(fit) | slice_charts(fit, subject.slices(index))

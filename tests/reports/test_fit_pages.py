@@ -136,7 +136,7 @@ def test_of_many_inputs_those_that_matter_most_are_drawn(page):
 )
 def test_awkward_rows_can_be_drawn(page, formula, x, y):
     model = refit(formula, np.c_[x], y)
-    assert "The formula and the data" in page(model, held_out=([[-1.0], [0.0]], [1, 2]))
+    assert "formula and the data" in page(model, held_out=([[-1.0], [0.0]], [1, 2]))
 
 
 def test_each_target_has_its_charts(decay):
@@ -240,3 +240,52 @@ def test_a_target_that_inherits_an_inputs_name_is_not_labelled_with_it():
     X = pd.DataFrame({"t": np.linspace(1, 2, 20)})
     model = gp.SymbolicRegressor(template="a*t", parameters={"a": 1}).fit(X, 3 * X.t)
     assert gp.figures(model)["against t"].axes[0].get_ylabel() == "y"
+
+
+def test_the_curve_through_the_data_follows_the_chosen_formula(opened, decay, model):
+    fitted = SR(generations=5, random_state=0).fit(*decay)
+    page = opened(fitted)
+    displayed = "curves => curves.map(curve => getComputedStyle(curve).display != 'none')"
+    assert "whichever size is chosen below" in page.locator(".slices").inner_text()
+    for index in 0, len(fitted.front_) - 1:
+        page.locator(".choices input").nth(index).check()
+        shown = page.locator("[class^=gp-curve]").evaluate_all(displayed)
+        assert np.flatnonzero(shown).tolist() == [index]
+    for index, curve in enumerate(run_of(fitted).slices(0).front):
+        assert curve.y == pytest.approx(fitted.select(index).predict(pd.DataFrame({"t": curve.x})))
+    assert not run_of(model).slices(0).front  # which has several inputs
+
+
+def test_a_kept_outlier_leaves_the_other_rows_on_the_charts(decay):
+    X, y = decay[0], decay[1] + 300 * (decay[0].index == 7)
+    model = SR(template="a + b*t", parameters={"a": 1, "b": 1}).fit(X, y)
+    figures, others = gp.figures(model), X.index != 7
+    predicted = model.predict(X)
+    assert predicted.max() > 3 * y[others].max()
+    assert drawn(figures["predictions"].axes[0], "o")[0][others] == pytest.approx(
+        np.c_[y, predicted][others]
+    )
+    assert drawn(figures["residuals"].axes[0], "o")[0][others] == pytest.approx(
+        np.c_[predicted, y - predicted][others]
+    )
+    low, high = figures["against t"].axes[0].get_ylim()
+    assert low < predicted.min() < predicted.max() < high < 100
+
+
+@pytest.mark.parametrize("edges", [[2], [1.7, 2.3]])
+def test_a_classifiers_probabilities_are_drawn_through_the_observed_shares(opened, names, edges):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"dose": np.repeat(np.linspace(1, 3, 10), 12), "age": rng.normal(0, 1, 120)})
+    y = np.array(names)[np.digitize(X.dose + 0.3 * X.age + rng.normal(0, 0.3, 120), edges)]
+    model = gp.SymbolicClassifier(initial="1.5*dose + 0.5*age + 2.5", generations=0).fit(X, y)
+    model, typical = pickle.loads(pickle.dumps(model)), X.assign(age=np.sort(X.age)[60])
+    axes = gp.figures(model, held_out=(X, y))["against dose"].axes[0]
+    classes = range(3) if edges[1:] else [1]
+    for index, line, dots in zip(classes, drawn(axes, "None"), drawn(axes, "o"), strict=True):
+        along = pd.DataFrame({"dose": line[:, 0], "age": typical.age[0]})
+        assert line[:, 1] == pytest.approx(model.predict_proba(along)[:, index])
+        moved = (model.predict_proba(typical) - model.predict_proba(X))[:, index]
+        shares = pd.Series((y == model.classes_[index]) + moved).groupby(X.dose).mean()
+        assert dots == pytest.approx(np.c_[shares.index, shares.clip(0, 1)])
+    assert opened(model, held_out=(X, y)).locator(".slices figure").count() == 2
+    assert "against dose" not in gp.figures(model)

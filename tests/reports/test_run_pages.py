@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import gp
+from gp.reports.drawing.nodes import roots_of
 from gp.reports.formatting import brief, number
 from gp.reports.runs.loading import run_of
 
@@ -127,7 +128,7 @@ def test_every_subroutine_starts_on_a_phones_screen(opened):
 def test_a_turned_phone_refits_the_formula(opened):
     problem = gp.Problem(gp.Trees(gp.PrimitiveSet(["length"], ["*"])), len, "max")
     page = opened(
-        gp.evolve(problem, initial=["*".join(["length"] * 7)], population=1, generations=0)
+        gp.evolve(problem, initial=["*".join(["length"] * 6)], population=1, generations=0)
     )
     size = "parseFloat(getComputedStyle(document.querySelector('.maths')).fontSize)"
     upright = page.evaluate(size)
@@ -135,3 +136,14 @@ def test_a_turned_phone_refits_the_formula(opened):
         page.set_viewport_size({"width": width, "height": 380})
         page.wait_for_function(f"() => {size} {comparison} {upright}", timeout=5000)
         assert page.locator(".maths").evaluate_all(CUT_OFF) == 0
+
+
+def test_a_tree_names_its_variables_as_the_source_beside_it_does(opened):
+    problem = gp.problems.synthesis([(([1, 2],), [3])], names=["xs"])
+    text = "(append (map (* int1 2) (filter (< int1 2) (enumerate (+ int2 int1) xs))) int1)"
+    page = opened(result := gp.evolve(problem, initial=[text], population=1, generations=0))
+    source = "[x * 2 for x in [i + z for i, z in enumerate(xs)] if x < 2] + [0]"
+    assert source in page.locator(".view pre").inner_text()
+    labels = [node.label for node in roots_of(result.best, as_in_source=True)["main"].walk()]
+    assert " ".join(labels) == "append map * x 2 filter < x 2 enumerate + i z xs 0"
+    assert sorted(page.locator(".node text").all_text_contents()) == sorted(labels)

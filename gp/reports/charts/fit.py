@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from gp.engine.genome import Floats
 from gp.reports import palette
@@ -30,6 +31,7 @@ MARKERS: dict[str, dict[str, Any]] = {
 }
 _POINTS_PER_INCH = 72
 _TICKS = 5
+_PREDICTED = 0.25  # of the way to an extreme value; one outlier pulls a fit less far
 
 
 def fit_charts(fit: Fit) -> dict[str, Figure]:
@@ -72,13 +74,24 @@ def set_residual_axis(axes: Axes, limit: float, ticks: int) -> None:
 
 
 def set_limits(
-    axes: Axes, names: str, actual: Floats, predicted: Floats, is_relative: bool
+    axes: Axes, names: str, actual: Floats, predicted: Floats, is_relative: bool, sigma: Any = 0
 ) -> tuple[float, float]:
-    """Set these axes by the actual values alone, so that they serve every formula."""
-    is_finite = np.isfinite(plottable(actual))
-    actual = _inliers(actual[is_finite], predicted[is_finite]) if is_finite.any() else np.zeros(1)
-    low, high = actual.min(), actual.max()
-    if low > 0 and spans_decades(actual) and (is_relative or is_skewed(actual)):
+    """Set these axes by the actual values and their error bars, so that they serve every formula.
+
+    They also reach all but a few of the predictions, which a kept outlier can pull far away.
+    """
+    if (rows := np.isfinite(plottable(actual))).any():
+        rows[rows] = _is_inlier(actual[rows], predicted[rows])
+        actual = np.concatenate([(actual - sigma)[rows], (actual + sigma)[rows]])
+    else:
+        actual = np.zeros(1)
+    predicted = predicted[np.isfinite(plottable(predicted))]
+    is_positive = actual.min() > 0 and np.count_nonzero(predicted <= 0) <= _few(predicted)
+    is_log = is_positive and spans_decades(actual) and (is_relative or is_skewed(actual))
+    predicted = np.sort(predicted[predicted > 0] if is_log else predicted)
+    shown = np.concatenate([actual, predicted[_few(predicted) : len(predicted) - _few(predicted)]])
+    low, high = shown.min(), shown.max()
+    if is_log:
         margin = (high / low) ** 0.08
         limits = low / margin, high * margin
         for name in names:
@@ -138,13 +151,12 @@ def _few(values: Floats) -> int:
     return (len(values) + 40) // 50
 
 
-def _inliers(actual: Floats, predicted: Floats) -> Floats:
-    """The actual values, without the few extreme ones whose predictions are not extreme too."""
+def _is_inlier(actual: Floats, predicted: Floats) -> NDArray[np.bool_]:
+    """All rows but the few whose actual value is extreme, and whose prediction is not."""
     low, high = np.sort(actual)[[_few(actual), -1 - _few(actual)]]
-    far, predicted_far = (
-        abs(each - each.clip(low, high)) > high - low for each in (actual, predicted)
-    )
-    return actual[~far | predicted_far] if low < high else actual
+    beyond, predicted_beyond = (abs(each - each.clip(low, high)) for each in (actual, predicted))
+    is_predicted = predicted_beyond > _PREDICTED * beyond
+    return (beyond <= high - low) | is_predicted | (low >= high)
 
 
 def _limits(fit: Fit) -> Floats:

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gp.engine.genome import Floats
+from gp.estimators.inputs import Column
 from gp.reports import palette
 from gp.reports.charts.fit import MARKERS, residual_limit, set_limits, set_residual_axis
 from gp.reports.charts.style import (
@@ -39,10 +40,27 @@ def slice_charts(fit: Fit, slices: Slices | None) -> dict[str, Figure]:
         return {f"against {each.column.name}": _chart(fit, slices, each) for each in slices.inputs}
 
 
+def front_curves(fit: Fit, slices: Slices | None) -> dict[str, Figure]:
+    """One chart with every formula of the front, of which the page shows the one that is chosen."""
+    if slices is None or not slices.front[1:]:
+        return {}
+    [each] = [each for each in slices.inputs if each.curves]
+    axes = new_axes(input_name(each.column), clipped(slices.target, 24))
+    with np.errstate(all="ignore"):
+        place = set_x_axis(axes, each.column, each.x, each.is_log)
+        x = place(each.x)
+        set_limits(axes, "y", each.y, each.on_curve, fit.is_relative, slices.rows.sigma)
+        for index, curve in enumerate(slices.front):
+            [line] = axes.plot(place(curve.x), plottable(curve.y), gid=f"gp-curve-{index}")
+            line.set(color=palette.INK, linewidth=1.3)
+        named = _draw_rows(axes, slices, each.curves, x, each.y, place(each.x + each.sigma_x) - x)
+    add_series_legend(axes, named)
+    return {"the chosen formula": figure_of(axes)}
+
+
 def _chart(fit: Fit, slices: Slices, each: Slice) -> Figure:
     column, rows = each.column, slices.rows
-    unit = column.time.unit if column.time and not column.time.origin else column.unit
-    name = clipped(column.name, 40) + f" ({unit})" * bool(unit and unit not in column.name)
+    name = input_name(column)
     if each.curves:
         target = clipped(slices.target, 24) + ", adjusted" * each.is_partial
         top, bottom = new_panels(name, target, "rel. residual" if fit.is_relative else "residual")
@@ -50,7 +68,7 @@ def _chart(fit: Fit, slices: Slices, each: Slice) -> Figure:
         bottom = new_axes(
             name, "rel. residual" if fit.is_relative else "residual", (INCHES[0], 1.5)
         )
-    place = _set_x_axis(bottom, each)
+    place = set_x_axis(bottom, column, each.x, each.is_log)
     x = place(each.x) + (_jitter(len(each.x)) if column.labels else 0)
     sigma_x = place(each.x + each.sigma_x) - place(each.x)
     limit = residual_limit(fit, rows.actual, slices.residuals)
@@ -70,24 +88,33 @@ def _chart(fit: Fit, slices: Slices, each: Slice) -> Figure:
             )
     if not each.curves:
         return figure_of(bottom)
-    ends = np.concatenate([each.y - rows.sigma, each.y + rows.sigma])
-    set_limits(top, "y", ends, np.tile(each.on_curve, 2), fit.is_relative)
+    set_limits(top, "y", each.y, each.on_curve, fit.is_relative, rows.sigma)
     for index, curve in enumerate(each.curves):
         _draw_curve(top, curve, place(curve.x), bool(column.labels), index, len(each.curves))
     _draw_rows(top, slices, each.curves, x, each.y, sigma_x)
     if len(named) > 1:
-        columns = _LEGEND_WIDTH // (8 + max(len(label) for label, _ in named))
-        add_legend(top, named, columns)
-        further_rows, figure = (len(named) - 1) // columns, figure_of(top)
-        figure.set_figheight(figure.get_figheight() + 0.18 * further_rows)
+        add_series_legend(top, named)
     return figure_of(top)
 
 
-def _set_x_axis(axes: Axes, each: Slice) -> Any:
+def add_series_legend(axes: Axes, named: list[tuple[str, Any]]) -> None:
+    """In as many rows as it needs, for which the figure grows."""
+    columns = _LEGEND_WIDTH // (8 + max(len(label) for label, _ in named))
+    add_legend(axes, named, columns)
+    further_rows, figure = (len(named) - 1) // columns, figure_of(axes)
+    figure.set_figheight(figure.get_figheight() + 0.18 * further_rows)
+
+
+def input_name(column: Column) -> str:
+    unit = column.time.unit if column.time and not column.time.origin else column.unit
+    return clipped(column.name, 40) + f" ({unit})" * bool(unit and unit not in column.name)
+
+
+def set_x_axis(axes: Axes, column: Column, values: Floats, is_log: bool) -> Any:
     """Returns the function from the column's values to places on the axis."""
-    column, present = each.column, np.unique(each.x)
+    present = np.unique(values)
     if column.labels:
-        names = [_short(column.labels[int(code)]) for code in present]
+        names = [short(column.labels[int(code)]) for code in present]
         use_labels(axes, names if len(names) <= _MAX_TICKS else [])
         axes.set_xlim(-0.6, len(names) - 0.4)
         return lambda x: np.searchsorted(present, x).astype(float)
@@ -98,12 +125,12 @@ def _set_x_axis(axes: Axes, each: Slice) -> Any:
             axes.xaxis.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=6))
             axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
             return lambda x: origin + days * x
-    if each.is_log:
-        use_log_scale(axes, "x", each.x)
+    if is_log:
+        use_log_scale(axes, "x", values)
     return plottable
 
 
-def _short(label: str) -> str:
+def short(label: str) -> str:
     """With both its ends, since labels often differ only in a number at one of them."""
     return label if len(label) <= 13 else f"{label[:6]}…{label[-6:]}"
 
@@ -116,20 +143,22 @@ def _colour(index: int) -> str:
     return palette.SERIES[index % len(palette.SERIES)]
 
 
+def steps(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """A curve along a column of labels, as a short line for each."""
+    return _bars(x, np.full(len(x), _HALF_WIDTH)), _bars(y, np.zeros(len(y)))
+
+
 def _draw_curve(
     axes: Axes, curve: Curve, x: Floats, is_steps: bool, index: int, count: int
 ) -> None:
-    """Along a column of labels, it is a short line for each."""
+    def line_of(y: Floats) -> tuple[Floats, Floats]:
+        return steps(x, y) if is_steps else (x, y)
 
-    def spread(values: Floats, offsets: Any = (0, 0, np.nan)) -> Floats:
-        return np.add.outer(values, offsets).ravel() if is_steps else values
-
-    x, colour = spread(x, (-_HALF_WIDTH, _HALF_WIDTH, np.nan)), _colour(index)
-    colour = colour if count > 1 else palette.INK
+    colour = _colour(index) if count > 1 else palette.INK
     for ends, alpha in zip(curve.bands, (0.2, 0.08), strict=False):
-        low, high = (spread(end.clip(*axes.get_ylim())) for end in ends)
-        axes.fill_between(x, low, high, color=colour, alpha=alpha, linewidth=0)
-    [line] = axes.plot(x, spread(plottable(curve.y)), color=colour, linewidth=1.3, zorder=2.5)
+        (at, low), (_, high) = (line_of(end.clip(*axes.get_ylim())) for end in ends)
+        axes.fill_between(at, low, high, color=colour, alpha=alpha, linewidth=0)
+    [line] = axes.plot(*line_of(plottable(curve.y)), color=colour, linewidth=1.3, zorder=2.5)
     line.set_linestyle("-" if index < len(palette.SERIES) else "--")
 
 
@@ -156,7 +185,7 @@ def _draw_rows(
         square = {"marker": "s"} if index >= len(palette.SERIES) else {}
         fitted = dots(own & ~rows.is_held_out, MARKERS["training"] | colour | square)
         if label or not rows.is_held_out.all():
-            named.append((_short(label) or "training", fitted))
+            named.append((short(label) or "training", fitted))
         if (held := own & rows.is_held_out).any():
             look = MARKERS["held-out"] | colour | {"markeredgewidth": 0.6, "markersize": 0.8 * size}
             marked.setdefault("held-out", dots(held, look))

@@ -74,12 +74,12 @@ def draw_variation(parents: Any, children: Any, path: FilePath | None = None) ->
     return draw(canvas.graph, path)
 
 
-def inline_trees(program: Any) -> dict[str, Markup]:
+def inline_trees(program: Any, as_in_source: bool = False) -> dict[str, Markup]:
     """A picture of each of its trees, by heading, so that a narrow page can stack them."""
     if size_of(program) > MAX_UNASKED:
         return {"": Markup("<p>The tree is too large to show. <code>gp.draw</code> writes it.</p>")}
     pictures, description = {}, clipped(f"The tree of {brief(program)}", 200)
-    for heading, root in roots_of(program).items():
+    for heading, root in roots_of(program, as_in_source).items():
         canvas = Canvas()
         canvas.add(root)
         pictures[heading] = svg.inline(rendered(canvas.graph, "svg"), description)

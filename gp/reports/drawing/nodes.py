@@ -1,7 +1,7 @@
 """A program of any kind as the labelled nodes that a drawing shows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from deap import gp as deap_gp
@@ -32,7 +32,7 @@ class Node:
     label: str
     arguments: Sequence["Node"] = ()
     tooltip: str = ""
-    """A constant's value, of which the label may be a rounding."""
+    """A constant's value in full, or the name that a bound variable has in the program's text."""
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it in prefix order, each once."""
@@ -56,9 +56,14 @@ def size_of(program: Any) -> int:
     return len(program) if isinstance(program, deap_gp.PrimitiveTree) else sum(map(len, program))
 
 
-def roots_of(program: Any) -> dict[str, Node]:
-    """The root of each of its trees under a heading: the main tree, then the subroutines."""
+def roots_of(program: Any, as_in_source: bool = False) -> dict[str, Node]:
+    """The root of each of its trees under a heading: the main tree, then the subroutines.
+
+    `as_in_source` gives a generic program's bound variables the names that its `python()` has.
+    """
     if isinstance(program, Program):
+        if as_in_source and program.vocabulary.generic:
+            return {"main": _root_as_in_source(program)}
         branches = program.branches
         return {name: _root(branches[name]) for name in ["main", *list(branches)[:-1]]}
     if isinstance(program, deap_gp.PrimitiveTree):
@@ -81,6 +86,18 @@ def _root(program: Program) -> Node:
         return Node("variable" if varies else _ROLES[symbol.kind], label, arguments, tooltip)
 
     return fold(program.row, program.vocabulary, visit)
+
+
+def _root_as_in_source(program: Program) -> Node:
+    from gp.trees.generic.source import variable_names  # which other programs need not import
+
+    names, stack = variable_names(program.row, program.vocabulary), list[Node]()
+    for position, node in reversed(list(enumerate(_root(program).walk()))):
+        if position in names:
+            stack.append(replace(node, label=names[position], tooltip=node.label))
+        else:
+            stack.append(replace(node, arguments=[stack.pop() for _ in node.arguments]))
+    return stack[0]
 
 
 def _deap_root(tree: deap_gp.PrimitiveTree) -> Node:

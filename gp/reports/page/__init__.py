@@ -92,7 +92,8 @@ def _run_page(run: Run) -> dict[str, Any]:
         "copies": {"Copy": formatting.in_full(run.best)},
     }
     if is_drawable(tree):
-        content |= {"tree": inline_trees(tree), "size": size_of(tree)}
+        beside_source = view is not None and view.get("kind") == "code"
+        content |= {"tree": inline_trees(tree, beside_source), "size": size_of(tree)}
     if _is_formula(run.best):
         content |= _formula(run.best)
     return content
@@ -144,6 +145,7 @@ def _model_page(run: Run) -> dict[str, Any]:
         "run": run,
         "fits": fits,
         "groups": run.groups,
+        **_probabilities(run),
         "features": [mathml(each, _DIGITS) for each in run.features],
         "searches": [
             (search, fit.label, _progress(search, 1))
@@ -154,10 +156,21 @@ def _model_page(run: Run) -> dict[str, Any]:
 
 
 def _slices(run: Run, index: int) -> dict[str, Any]:
-    from gp.reports.charts.slices import slice_charts  # with pandas, which a run does not need
+    from gp.reports.charts.slices import front_curves, slice_charts  # these import pandas
 
     fit, slices = run.fits[index], run.slices(index)
-    return {"slices": slices, "against": _pictures(slice_charts(fit, slices), f" {fit.label}")}
+    return {
+        "slices": slices,
+        "against": _pictures(slice_charts(fit, slices), f" {fit.label}"),
+        "curves": _pictures(front_curves(fit, slices), f" {fit.label}"),
+    }
+
+
+def _probabilities(run: Run) -> dict[str, Any]:
+    from gp.reports.charts.probabilities import probability_charts
+
+    found = run.probabilities()
+    return {"probabilities": found, "probability_charts": _pictures(probability_charts(found))}
 
 
 def _fit(fit: Fit, index: int) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from gp.dynamics import tuning
 from gp.reports.charts.dynamics import path_charts, phase_portraits
 from gp.reports.charts.style import page_style
+from gp.reports.formatting import listed
 from gp.reports.page import _digits, _pictures, _templates, version_lines
 from gp.reports.runs.settings import settings_as_text
 from gp.trees.text.mathml import mathml
@@ -53,7 +54,7 @@ def _summary(ode: "SymbolicODE") -> dict[str, Any]:
     with page_style():
         paths = _pictures(path_charts(dynamics))
     return {
-        "title": f"Differential equation{'s' * (len(states) > 1)} for {', '.join(states)}",
+        "title": f"Differential equation{'s' * (len(states) > 1)} for {listed(states)}",
         "dynamics": dynamics,
         "equations": [
             _RATE.format(state, time) + mathml(each.program, digits)

@@ -19,6 +19,7 @@ from gp.formulas.result import Formula
 from gp.formulas.table import require_unmasked
 from gp.reports.formatting import loss_name
 from gp.reports.runs.diagnostics import on_held_out, on_outliers, on_time_scales, r_squared
+from gp.reports.runs.probabilities import ClassSweeper, Probabilities
 from gp.reports.runs.run import Confusion, Fit, Run, Sample, formula_improvements
 from gp.reports.runs.settings import settings_as_text
 from gp.reports.runs.slices import Rows, Slicer, Slices
@@ -76,6 +77,7 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
         settings=settings_as_text(settings),
         fits=fits,
         slices=lambda index: _slices(model, fits[index], index, X, y, target, outliers),
+        probabilities=lambda: _probabilities(model, X, y) if confusions else None,
         groups=next(((e.name, e.labels) for e in outcome.inputs.columns if e.grouping), None),
         confusions=confusions,
         remarks=remarks,
@@ -104,6 +106,8 @@ def _slices(
 ) -> Slices | None:
     """Through the rows that the model still has in memory, and some of the held-out ones."""
     outcome: Outcome = model.outcome_
+    if not fit.samples:
+        return None
     tables, parts, sigma_x, names = [], [], None, outcome.inputs.names
     if excerpt := getattr(model, "_excerpt", None):
         actual, sigma_x, target = excerpt.targets[index], excerpt.sigma_x, excerpt.target_name
@@ -128,6 +132,22 @@ def _slices(
         bars[: len(sigma_x), : sigma_x.shape[1]] = sigma_x
     with np.errstate(all="ignore"):
         return Slicer(outcome.inputs, fit, tables, rows, bars).slices(fit.label or target)
+
+
+def _probabilities(model: Any, X: Any, y: Any) -> Probabilities | None:
+    """Through the same rows as a regressor's slices."""
+    outcome: Outcome = model.outcome_
+    tables, actual = [], []
+    if excerpt := getattr(model, "_excerpt", None):
+        tables.append(excerpt.table)
+        actual.append(excerpt.targets[0])
+    if y is not None:
+        tables.append(model._table(X).take(rows := drawn_rows(len(y)), axis=0))
+        actual.append(_positions(outcome.classes.tolist(), y[rows]))
+    if not tables:
+        return None
+    with np.errstate(all="ignore"):
+        return ClassSweeper(outcome, tables, np.concatenate(actual)).probabilities()
 
 
 def _title(model: Any) -> str:

@@ -15,6 +15,7 @@ from gp.engine.methods.genetic_algorithm import genetic_algorithm
 
 if TYPE_CHECKING:
     from gp.formulas.result import Formula, SearchResult
+    from gp.reports.runs.probabilities import Probabilities
     from gp.reports.runs.slices import Slices
 
 Row = Mapping[str, Any]
@@ -122,6 +123,8 @@ class Run:
     fits: Sequence[Fit] = ()
     slices: Callable[[int], "Slices | None"] = lambda _: None
     """Of the fit at a position, if there are rows of X to draw. Only charts need them."""
+    probabilities: Callable[[], "Probabilities | None"] = lambda: None
+    """The same for a classifier."""
     searches: Sequence["Run"] = ()
     """With several fits, the search of each."""
     confusions: Mapping[str, Confusion] = field(default_factory=dict)

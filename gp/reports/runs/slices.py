@@ -13,6 +13,7 @@ from gp.estimators.inputs import Column, Inputs
 from gp.formulas.prediction_intervals import interval
 from gp.formulas.sensitivity import values_of
 from gp.reports.runs.run import Fit
+from gp.trees import Program
 
 Cells = Mapping[int, NDArray[Any]]
 """By column: numbers, or the positions of labels."""
@@ -21,7 +22,7 @@ MAX_INPUTS = 12
 _MAX_WITH_UNUSED = 8  # columns; in a wider table, most of the unused ones are of no interest
 _MAX_CURVES = 12
 _LEVEL = 0.95
-_COARSE, _FINE = 41, 601  # points of a curve
+_COARSE, _MEDIUM, _FINE = 41, 201, 601  # points of a curve
 _VISIBLE = 0.002  # of a curve's height
 _LOG_FROM_RATIO = 30
 
@@ -71,16 +72,22 @@ class Slices(NamedTuple):
     """The column of labels that gives each curve, if there are several."""
     used: int
     """How many columns the formula uses."""
+    front: Sequence[Curve] = ()
+    """Each formula of the front, if they all use the same one column of numbers, or none."""
 
 
-class Slicer:
-    """`tables` hold the rows in turn. `sigma_x` has a row for each of the formula's inputs."""
+class Sweeper:
+    """Makes formulas' inputs from the rows, which `tables` hold in turn, or from typical values."""
 
     def __init__(
-        self, inputs: Inputs, fit: Fit, tables: Sequence[Table], rows: Rows, sigma_x: Floats
+        self,
+        inputs: Inputs,
+        programs: Sequence[Program],
+        tables: Sequence[Table],
+        group_constants: Mapping[str, Floats],
     ) -> None:
-        self._inputs, self._fit, self._rows, self._sigma_x = inputs, fit, rows, sigma_x
-        self._ops = inputs.read_by(fit.formula.program)
+        self._inputs, self._group_constants = inputs, group_constants
+        self._ops = sorted({op for program in programs for op in inputs.read_by(program)})
         self._used = sorted({inputs.sources[op][0] for op in self._ops})
         self._cells: dict[int, NDArray[Any]] = {}
         count = len(inputs.columns)
@@ -88,6 +95,38 @@ class Slicer:
             with suppress(ValueError, TypeError):  # an unused column may hold anything
                 self._cells[index] = np.concatenate([inputs.read(each, index) for each in tables])
         self._typical = {index: self._typical_value(index) for index in self._used}
+
+    def _typical_value(self, index: int) -> Any:
+        cells = self._cells[index]
+        if self._inputs.columns[index].labels:
+            return np.bincount(cells).argmax()
+        return np.sort(cells)[len(cells) // 2]  # one that occurs, also where there are only two
+
+    def _is_log(self, index: int) -> bool:
+        column = self._inputs.columns[index]
+        return not column.labels and not column.time and _is_log(self._cells[index].astype(float))
+
+    def _columns(self, cells: Cells, count: int) -> tuple[list[Floats], Indices | None]:
+        """The formula's inputs, and each row's group. One value stands for a whole column."""
+        inputs, own, groups = self._inputs, self._group_constants, None
+        columns = [np.zeros(count)] * len(inputs.names)
+        for op in self._ops:
+            source, label = inputs.sources[op]
+            values = np.broadcast_to(cells[source], count)
+            if source == inputs.groups:
+                groups, values = values, own[inputs.names[op]][values]
+            columns[op] = np.array(values if label is None else values == label, float)
+        return columns, groups
+
+
+class Slicer(Sweeper):
+    """`sigma_x` has a row for each of the formula's inputs."""
+
+    def __init__(
+        self, inputs: Inputs, fit: Fit, tables: Sequence[Table], rows: Rows, sigma_x: Floats
+    ) -> None:
+        super().__init__(inputs, [fit.formula.program], tables, fit.formula.own_constants)
+        self._fit, self._rows, self._sigma_x = fit, rows, sigma_x
         self._coloured = self._column_of_curves()
         self._residuals = fit.residuals(rows.actual, self._values(self._cells, len(rows.actual)))
 
@@ -102,14 +141,19 @@ class Slicer:
         held = {other for index in shown if index in self._used for other in self._held(index)}
         typical = [(columns[index], self._typical[index]) for index in sorted(held)]
         coloured = "" if self._coloured is None else columns[self._coloured].name
-        used = len(self._used)
-        return Slices(target, self._rows, self._residuals, inputs, typical, coloured, used)
+        used, front = len(self._used), self._front(inputs)
+        return Slices(target, self._rows, self._residuals, inputs, typical, coloured, used, front)
 
-    def _typical_value(self, index: int) -> Any:
-        cells = self._cells[index]
-        if self._inputs.columns[index].labels:
-            return np.bincount(cells).argmax()
-        return np.sort(cells)[len(cells) // 2]  # one that occurs, also where there are only two
+    def _front(self, inputs: Sequence[Slice]) -> list[Curve]:
+        programs = [each.program for each in self._fit.search.front]
+        read = {op for program in programs for op in self._inputs.read_by(program)}
+        drawn = [each for each in inputs if each.curves and not each.column.labels]
+        if len(read) != 1 or not drawn:
+            return []
+        [curve], is_log = drawn[0].curves, drawn[0].is_log
+        x = np.union1d(curve.x, spaced(curve.x, _MEDIUM, is_log))
+        columns, _ = self._columns({self._used[0]: x}, len(x))
+        return [Curve("", curve.rows, x, values_of(each, columns), ()) for each in programs]
 
     def _column_of_curves(self) -> int | None:
         """The groups, or else the first column of labels, if they are few enough to tell apart."""
@@ -130,8 +174,7 @@ class Slicer:
 
     def _slice(self, index: int) -> Slice:
         column, x = self._inputs.columns[index], self._cells[index].astype(float)
-        is_log = not column.labels and not column.time and _is_log(x)
-        sigma_x = np.zeros(len(x))
+        is_log, sigma_x = self._is_log(index), np.zeros(len(x))
         if not column.labels:
             sigma_x = self._sigma_x[self._inputs.names.index(column.name)]
         if index not in self._used:
@@ -168,8 +211,7 @@ class Slicer:
 
     def _grid(self, cells: Cells, index: int, x: Floats, is_log: bool) -> Floats:
         """Evenly spaced points, and more where lines between those would miss the curve."""
-        spaced: Any = np.geomspace if is_log else np.linspace
-        coarse, fine = spaced(x[0], x[-1], _COARSE), np.union1d(spaced(x[0], x[-1], _FINE), x)
+        coarse, fine = spaced(x, _COARSE, is_log), np.union1d(spaced(x, _FINE, is_log), x)
         rough, exact = (self._values({**cells, index: at}, len(at)) for at in (coarse, fine))
         is_near = abs(exact - np.interp(fine, coarse, rough)) <= _VISIBLE * np.ptp(exact)
         return np.union1d(coarse, fine[~is_near])
@@ -177,17 +219,10 @@ class Slicer:
     def _values(self, cells: Cells, count: int) -> Floats:
         return values_of(self._fit.formula.program, self._columns(cells, count)[0])
 
-    def _columns(self, cells: Cells, count: int) -> tuple[list[Floats], Indices | None]:
-        """The formula's inputs, and each row's group. One value stands for a whole column."""
-        inputs, own, groups = self._inputs, self._fit.formula.own_constants, None
-        columns = [np.zeros(count)] * len(inputs.names)
-        for op in self._ops:
-            source, label = inputs.sources[op]
-            values = np.broadcast_to(cells[source], count)
-            if source == inputs.groups:
-                groups, values = values, own[inputs.names[op]][values]
-            columns[op] = np.array(values if label is None else values == label, float)
-        return columns, groups
+
+def spaced(x: Floats, count: int, is_log: bool) -> Floats:
+    """From the least of `x` to the greatest, evenly on their axis."""
+    return np.geomspace(x.min(), x.max(), count) if is_log else np.linspace(x.min(), x.max(), count)
 
 
 def _is_log(x: Floats) -> bool:

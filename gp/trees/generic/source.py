@@ -147,7 +147,9 @@ def _tidied(node: Any) -> Any:
 
 def _renamed(node: Any, old: str, new: str) -> Any:
     if isinstance(node, ast.Name) and node.id == old:
-        return ast.Name(new)
+        node = copy.copy(node)
+        node.id = new
+        return node
     return _rebuilt(node, partial(_renamed, old=old, new=new))
 
 
@@ -179,6 +181,25 @@ def _written(row: Nodes, vocabulary: Vocabulary) -> tuple[str, dict[str, Any]]:
 
 def python_source(row: Nodes, vocabulary: Vocabulary) -> str:
     return _written(row, vocabulary)[0]
+
+
+def variable_names(row: Nodes, vocabulary: Vocabulary) -> dict[int, str]:
+    """What `python_source` writes for each bound variable, by its position in the tree."""
+
+    class Marker(_Writer):
+        def expression(self, part: Nodes, scope: Scope = (), always: bool = True) -> ast.expr:
+            written, (op, _, position) = super().expression(part, scope, always), part.item(0)
+            if isinstance(vocabulary.symbols[op].meaning, Variable):
+                vars(written)["position"] = int(position)
+            return written
+
+    numbered, writer = row.copy(), Marker(vocabulary)
+    for position, op in enumerate(row["op"].tolist()):
+        if isinstance(vocabulary.symbols[op].meaning, Variable):
+            numbered["value"][position] = position  # a variable has no other use for it
+    result = writer.expression(numbered)
+    nodes = chain(*map(ast.walk, _tidied([*writer.statements, result])))
+    return {vars(node)["position"]: ast.unparse(node) for node in nodes if "position" in vars(node)}
 
 
 def python_function(row: Nodes, vocabulary: Vocabulary) -> Callable[..., Any]:

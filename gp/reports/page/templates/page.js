@@ -66,8 +66,8 @@ function nearest(points, click) {
 function chooseMember(front, positions, member) {
   front.querySelector(`input[value="${member}"]`).checked = true;
   for (const part of front.querySelectorAll("[data-member]")) part.hidden = part.dataset.member !== member;
-  for (const point of front.querySelectorAll("[class^=gp-point]")) {
-    point.classList.toggle("chosen", point.classList.contains(`gp-point-${member}`));
+  for (const part of front.querySelectorAll("[class^=gp-point], [class^=gp-curve]")) {
+    part.classList.toggle("chosen", part.classList[0].endsWith(`-${member}`));
   }
   for (const [name, { dots, ticks }] of Object.entries(positions)) {
     const chart = front.querySelector(`[data-chart="${name}"]`);
