@@ -16,6 +16,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import gp
+from gp.reports.charts.style import figure_of, new_axes
+from gp.reports.palette import BLUE
 
 HERE = Path(__file__).resolve().parent
 
@@ -33,12 +35,37 @@ def figures(variable: str, *names: str) -> Plot:
     return plot
 
 
+def residuals_of_two(defined: dict[str, Any]) -> list[Figure]:
+    model, X, panels = defined["model"], defined["X"], []
+    for row in 1, model.selected_:
+        axes = new_axes("mass", "residual")
+        axes.plot(X.mass, defined["y"] - model.select(row).predict(X), ".", color=BLUE, alpha=0.55)
+        axes.set_title(f'verdict_ is "{model.verdict_}"', fontsize=9.5)
+        panels.append(figure_of(axes))
+    return panels
+
+
+def probabilities(defined: dict[str, Any]) -> list[Figure]:
+    found = gp.figures(defined["classifier"], held_out=(defined["X"], defined["impact"]))
+    return [found["against mass"], found["against speed"]]
+
+
+def two_methods(defined: dict[str, Any]) -> list[Figure]:
+    runs = {"default": defined["default"], "genetic algorithm": defined["genetic"]}
+    return [gp.figures(runs)["progress"]]
+
+
 def own_figure(defined: dict[str, Any]) -> list[Figure]:
     return [defined["figure"]]
 
 
 PLOTS = {
     "first-formula.png": figures("model", "against length", "against mass"),
+    "sizes.png": figures("model", "front"),
+    "residuals.png": residuals_of_two,
+    "outlier.png": figures("cleaned", "against mass", "against speed"),
+    "probabilities.png": probabilities,
+    "methods.png": two_methods,
     "kepler.png": figures("kepler", "against distance"),
     "overfitting.png": own_figure,
     "beam.png": figures("result", "front"),
