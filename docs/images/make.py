@@ -25,6 +25,10 @@ def draw_a_found_law() -> None:
     gp.draw(gp.SymbolicRegressor(generations=100, random_state=0).fit(X, period), HERE / "tree.svg")
 
 
+def draw_a_program() -> None:
+    gp.draw("x + hypot(x, y)", HERE / "program.svg")
+
+
 def draw_a_crossover() -> None:
     trees = gp.Trees(gp.PrimitiveSet(["x", "y"], ["+", "-", "*", "/", "sin", "exp"]))
     parents = trees.parse("3*x - y/exp(x)"), trees.parse("(x + 1)*sin(2*y)")
@@ -61,6 +65,7 @@ def photograph_a_report() -> None:
 
 if __name__ == "__main__":
     draw_a_found_law()
+    draw_a_program()
     draw_a_crossover()
     draw_a_curve_through_data()
     photograph_a_report()
