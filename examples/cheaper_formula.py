@@ -22,8 +22,8 @@ good_enough = [program for program in front if program.fitness.values[0] <= TOLE
 cheap = min(good_enough, key=lambda program: program.fitness.values[1])
 
 fresh = np.random.default_rng(0).uniform(0.01, 1, 200_000)
-misses = cheap(fresh) - costly(fresh)
+errors = cheap(fresh) - costly(fresh)
 before, after = (min(timeit.repeat(lambda f=f: f(fresh), number=1)) for f in (costly, cheap))
 print(f"\n{cheap.infix(4)} runs {before / after:.1f} times as fast")
-error, worst = np.sqrt(np.mean(misses**2)), abs(misses).max()
-print(f"On new inputs its error is {error:.4f}, and its worst miss {worst:.4f}")
+error, worst = np.sqrt(np.mean(errors**2)), abs(errors).max()
+print(f"On new inputs its RMS error is {error:.4f}, and its largest {worst:.4f}")
