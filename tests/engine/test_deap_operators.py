@@ -148,3 +148,15 @@ def test_a_static_limit_holds_for_operators_that_are_passed_straight_in():
         seed=1,
     )
     assert result.fitness == 9
+
+
+def test_a_static_limit_gives_the_children_that_deaps_own_code_does():
+    pset = gp.PrimitiveSet(["x", "y"], ["+", "*", "neg"])
+    problem = gp.Problem(gp.Trees(pset), lambda f: abs(f(2.0, 3.0) - 1001), "min")
+    cross, grow = map(staticLimit(len, 12), (cxOnePoint, mutInsert))
+    settings = {"population": 40, "generations": 8, "seed": 1}
+    seen = gp.evolve(problem, crossover=cross, mutate=partial(grow, pset=pset), **settings)
+    hidden = gp.evolve(
+        problem, crossover=lambda a, b: cross(a, b), mutate=lambda a: grow(a, pset), **settings
+    )
+    assert seen.history == hidden.history and seen.population == hidden.population

@@ -8,10 +8,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from deap import base
+from deap.gp import staticLimit
 
 from gp.engine import checks
 from gp.engine.context import Context
@@ -19,6 +20,7 @@ from gp.engine.genome import Genes, Indices, StaticLimitError
 from gp.engine.operators import Crossover, Mutation
 
 _global_generators = threading.RLock()
+_STATIC_LIMIT_CODE = staticLimit(len, 0)(len).__code__
 
 
 @contextmanager
@@ -63,6 +65,22 @@ def is_deaps(function: Any) -> bool:
     return module.startswith("deap.") and not hasattr(function, "__wrapped__")
 
 
+class StaticLimit(NamedTuple):
+    operator: Callable[..., Any]
+    key: Callable[[Any], Any]
+    max_value: Any
+
+
+def static_limit(function: Any) -> StaticLimit | None:
+    """Its parts, if it is one of DEAP's operators inside `staticLimit` and nothing else."""
+    bound = function if isinstance(function, partial) else partial(function)
+    if getattr(bound.func, "__code__", None) is not _STATIC_LIMIT_CODE:
+        return None
+    given = inspect.getclosurevars(bound.func).nonlocals
+    operator = partial(given["func"], *bound.args, **bound.keywords)
+    return StaticLimit(operator, given["key"], given["max_value"]) if is_deaps(operator) else None
+
+
 @dataclass(frozen=True, repr=False)
 class Adapter:
     function: Callable[..., Any]
@@ -81,25 +99,37 @@ class Adapter:
 
 
 class _Variation(Adapter):
+    @cached_property
+    def _limit(self) -> StaticLimit | None:
+        """It is applied here, since `staticLimit` would copy each parent in case it is needed."""
+        return static_limit(self.function)
+
     def _vary(self, genes: Genes, families: Indices, context: Context) -> None:
         rows, size = families.ravel(), families.shape[1]
         if not len(rows):
             return
         parents = context.genome.to_deap(genes[rows])
-        if not self.is_deaps:  # DEAP's own read no fitness
+        limit = self._limit
+        function = limit.operator if limit else self.function
+        reads_fitness = not (limit or self.is_deaps)
+        if reads_fitness:
             parents = _with_fitness(parents, rows, context)
         children: list[Any] = []
         with seeded_globals(context):
             for start in range(0, len(parents), size):
-                offspring = self.function(*parents[start : start + size])
+                offspring = function(*parents[start : start + size])
                 # `staticLimit` returns a plain list, which no individual here is.
                 if type(offspring) not in (tuple, list) or len(offspring) != size:
                     raise TypeError(
                         f"{self!r} must return a tuple of {size}, as DEAP's operators do, "
                         f"not {str(offspring)[:200]}"
                     )
-                children += offspring
-        if not self.is_deaps:
+                for child in offspring:
+                    if limit and limit.key(child) > limit.max_value:
+                        parent = random.choice(range(start, start + size))
+                        [child] = context.genome.to_deap(genes[rows[[parent]]])
+                    children.append(child)
+        if reads_fitness:
             _invalidate(children)
         with checks.prefix_errors(f"a child of {self!r}"):
             try:

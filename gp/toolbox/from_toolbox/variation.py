@@ -10,7 +10,7 @@ import numpy as np
 from deap import base, tools
 from deap.gp import PrimitiveTree
 
-from gp.engine.operators.deap_variation import is_deaps, undecorated
+from gp.engine.operators.deap_variation import is_deaps, static_limit, undecorated
 
 Operator = Callable[..., Any]
 
@@ -26,7 +26,7 @@ def variation(toolbox: base.Toolbox, name: str, sample: Any) -> Operator | None:
         varied = functools.partial(_on_one_tree, operator, _psets_for(operator, toolbox))
     elif isinstance(sample, np.ndarray) and function in _SWAPPING_SLICES:
         varied = functools.partial(_on_lists, operator)
-    elif is_deaps(operator):
+    elif is_deaps(operator) or static_limit(operator):
         return operator
     return _Registered(varied, operator)
 
