@@ -157,6 +157,6 @@ def test_a_static_limit_gives_the_children_that_deaps_own_code_does():
     settings = {"population": 40, "generations": 8, "seed": 1}
     seen = gp.evolve(problem, crossover=cross, mutate=partial(grow, pset=pset), **settings)
     hidden = gp.evolve(
-        problem, crossover=lambda a, b: cross(a, b), mutate=lambda a: grow(a, pset), **settings
+        problem, crossover=lambda a, b: cross(a, b), mutate=lambda a: grow(a, pset=pset), **settings
     )
     assert seen.history == hidden.history and seen.population == hidden.population
