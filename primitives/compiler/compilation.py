@@ -13,7 +13,7 @@ from typing import Any
 
 from numba.core import event
 
-from primitives.compiler.disk_cache import DiskCache, cache_of
+from primitives.compiler.disk_cache import COMPILING_CFUNC, DiskCache, cache_of
 
 _LITTLE_WORK = 5.0  # seconds; a search interrupted before this has no result worth waiting for
 _SHORT_PAUSE = 0.1  # seconds; after this long outside the compiler, it no longer counts as busy
@@ -151,6 +151,7 @@ _announcer, _passes = _Announcer(), _Passes()
 event.register("numba:compiler_lock", _stopwatch)
 event.register("numba:compiler_lock", _held_signals)
 event.register("numba:compile", _announcer)
+event.register(COMPILING_CFUNC, _announcer)
 event.register("numba:run_pass", _passes)
 
 

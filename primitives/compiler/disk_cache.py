@@ -16,12 +16,16 @@ from typing import Any, BinaryIO
 import llvmlite
 import numba
 import numpy as np
-from numba.core import caching, config, sigutils
+from numba.core import caching, config, event, sigutils
 from numba.core.ccallback import CFunc
 from numba.core.compiler import CompileResult
 from numba.core.registry import cpu_target
 
 from primitives.compiler.cache_keys import files_checksum, stamp
+from primitives.compiler.linking import KernelCompiler
+
+COMPILING_CFUNC = "gp:compile_cfunc"
+"""An event like `numba:compile`, which Numba sends for other functions only."""
 
 _CHECKSUM_BYTES = 4
 
@@ -30,17 +34,24 @@ _folders: dict[Path, str | None] = {}
 
 def cached_njit(function: Any, **options: Any) -> Any:
     """`numba.njit(cache=True, **options)`, with this cache."""
-    compiled = numba.njit(**options)(function)
+    compiled = numba.njit(pipeline_class=KernelCompiler, **options)(function)
     compiled._cache = DiskCache(function, options)
     return compiled
 
 
 def cached_cfunc(function: Any, signature: Any) -> Any:
     """`numba.cfunc(signature, cache=True)`, with this cache."""
-    compiled: Any = CFunc(function, sigutils.normalize_signature(signature), locals={}, options={})
+    typed = sigutils.normalize_signature(signature)
+    compiled: Any = _Callback(function, typed, locals={}, options={}, pipeline_class=KernelCompiler)
     compiled._cache = DiskCache(function, {})
     compiled.compile()
     return compiled
+
+
+class _Callback(CFunc):
+    def _compile_uncached(self) -> Any:
+        with event.trigger_event(COMPILING_CFUNC, data={"dispatcher": self}):
+            return super()._compile_uncached()  # type: ignore[misc]
 
 
 def cache_of(compiled: Any) -> "DiskCache | None":
@@ -90,9 +101,9 @@ class DiskCache(caching.NullCache):
         # A read-only installation may have been filled by whoever made it.
         folder = _writable_folder(function) or str(source.with_name("__pycache__"))
         name = f"{source.stem}.{function.__qualname__.replace('<locals>.', '')}"
-        # These say how the functions that it calls are compiled into this one.
-        callees = [files_checksum(f"primitives.compiler.{each}") for each in ("jit", "linking")]
-        state = name, self._options, stamp(function), *callees
+        # These say how it is compiled, and the functions that it calls.
+        compiler = [f"primitives.compiler.{each}" for each in ("jit", "linking", "lowering")]
+        state = name, self._options, stamp(function), *map(files_checksum, compiler)
         return _CheckedFiles(folder, f"{name}.{sys.implementation.cache_tag}", state)
 
 

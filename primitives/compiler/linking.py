@@ -1,4 +1,4 @@
-"""Compiles the functions that kernels call only as far as LLVM's IR, and only once.
+"""How kernels are compiled. The functions that they call go only as far as LLVM's IR, and once.
 
 Numba optimises each function and makes machine code of it, and then does both again in every
 caller, at every depth. It also compiles an overload anew for each set of its callers' options.
@@ -11,8 +11,11 @@ from types import SimpleNamespace
 from typing import Any
 
 import numba
+from llvmlite.binding import create_new_module_pass_manager
 from numba.core import codegen, compiler, targetconfig, typed_passes, types
 from numba.core.typing import templates
+
+from primitives.compiler.lowering import BriefLowering
 
 
 def register_callee(function: Callable[..., Any], **options: Any) -> None:
@@ -21,7 +24,7 @@ def register_callee(function: Callable[..., Any], **options: Any) -> None:
     @cache
     def dispatcher(inherited: str) -> Any:
         # `print` needs an environment, which only a function with machine code has.
-        pipeline = compiler.Compiler if "print" in function.__code__.co_names else _ToIR
+        pipeline = compiler.Compiler if "print" in function.__code__.co_names else _InnerCompiler
         plain = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
         return numba.njit(pipeline_class=pipeline, **plain, **options)(function)
 
@@ -36,18 +39,35 @@ def register_callee(function: Callable[..., Any], **options: Any) -> None:
     templates.infer_global(function, types.Function(templates.infer(template)))
 
 
-class _ToIR(compiler.Compiler):
-    def define_pipelines(self) -> list[Any]:
-        state = self.state
-        state.library = _Unoptimised(state.targetctx.codegen(), state.func_id.func_qualname)
-        [steps] = super().define_pipelines()
-        # That one fuses array expressions, which would allocate.
-        steps.passes = [e for e in steps.passes if e[0] is not typed_passes.NopythonRewrites]
-        steps.finalize()
-        return [steps]
+class _Flags(compiler.Flags):
+    """Typing compares flags for each overload that it tries, and Numba's are slow to list."""
+
+    _defaults = compiler.Flags().values()
+
+    def values(self) -> dict[str, Any]:
+        return self._defaults | self._values
 
 
-class _Unoptimised(codegen.JITCodeLibrary):
+class _Library(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """Numba would optimise each function here, and then again with the whole."""
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        if numba.version_info.short < (0, 62):  # its LLVM has other pass managers
+            super()._optimize_final_module()
+            return
+        first = create_new_module_pass_manager()
+        first.add_sroa_pass()
+        first.add_simplify_cfg_pass()
+        first.add_instruction_combine_pass()
+        first.add_refprune_pass()  # a reference count left in a loop would keep it scalar
+        first.run(self._final_module, self._codegen._pass_builder())
+        full, builder = self._codegen._module_pass_manager()
+        full.run(self._final_module, builder)
+
+
+class _Unoptimised(_Library):
     """It never reaches the execution engine. A kernel links it in, and optimises the whole."""
 
     _shared_module: Any
@@ -62,9 +82,6 @@ class _Unoptimised(codegen.JITCodeLibrary):
     def finalize(self) -> None:
         self._finalize_dynamic_globals()
         self._finalized = True
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
 
     def _get_module_for_linking(self) -> Any:
         """With all that it calls, each linked once."""
@@ -86,3 +103,38 @@ class _Unoptimised(codegen.JITCodeLibrary):
                     function.linkage = "linkonce_odr"  # so that it may be inlined and dropped
             self._shared_module = module
         return self._shared_module
+
+
+class KernelCompiler(compiler.Compiler):
+    """Numba's pipeline, with these parts changed."""
+
+    library: type = _Library
+    lowering: type = BriefLowering
+    skipped: tuple[type, ...] = ()
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.flags = _Flags(self.state.flags)
+
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        state.library = self.library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        [steps] = super().define_pipelines()
+        steps.passes = [
+            (self.lowering if step is typed_passes.NativeLowering else step, text)
+            for step, text in steps.passes
+            if step not in self.skipped
+        ]
+        steps.finalize()
+        return [steps]
+
+
+class CalleeCompiler(KernelCompiler):
+    """For a function that only compiled code calls."""
+
+    library = _Unoptimised
+
+
+class _InnerCompiler(CalleeCompiler):
+    skipped = (typed_passes.NopythonRewrites,)  # it fuses array expressions, which would allocate

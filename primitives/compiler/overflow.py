@@ -8,10 +8,11 @@ import operator
 from typing import Any
 
 from numba import types
-from numba.core import callconv, compiler, ir, lowering, typed_passes
+from numba.core import callconv, ir, lowering, typed_passes
 from numba.core.compiler_machinery import register_pass
 
 from primitives.compiler.inference import SCALAR_TYPES
+from primitives.compiler.linking import CalleeCompiler, KernelCompiler
 
 _MAX_DEPTH = 12  # definitions to follow back to an array; a value from further back is checked
 _NEARLY_2_63 = 2.0**63 - 2.0**20  # less the error of an estimate in floats
@@ -104,7 +105,7 @@ class _CheckedLower(lowering.Lower):
         refuse(">=", call("llvm.fabs", size), self.limit)
 
 
-def _compiler(limit: float, *kinds: type) -> type:
+def _compiler(base: type, limit: float, *kinds: type) -> type:
     """A `pipeline_class` whose code raises once a result of these kinds reaches the limit."""
     lower = type("Lower", (_CheckedLower,), {"limit": limit, "kinds": kinds})
 
@@ -113,21 +114,11 @@ def _compiler(limit: float, *kinds: type) -> type:
         _name = f"checked_lowering_{limit}_{len(kinds)}"
         lowering_class = lower
 
-    class Compiler(compiler.CompilerBase):
-        def define_pipelines(self) -> list[Any]:
-            steps = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-            steps.passes = [
-                (Lowering if step is typed_passes.NativeLowering else step, text)
-                for step, text in steps.passes
-            ]
-            steps.finalize()
-            return [steps]
-
-    return Compiler
+    return type("Compiler", (base,), {"lowering": Lowering})
 
 
-WITHIN_64_BITS = _compiler(_NEARLY_2_63, types.Integer)
-EXACT_INTEGERS = _compiler(2.0**53, types.Integer)
+WITHIN_64_BITS = _compiler(KernelCompiler, _NEARLY_2_63, types.Integer)
+EXACT_INTEGERS = _compiler(CalleeCompiler, 2.0**53, types.Integer)
 """For code whose integers may be turned into floats."""
-EXACT_NUMBERS = _compiler(2.0**53, types.Integer, types.Float)
+EXACT_NUMBERS = _compiler(CalleeCompiler, 2.0**53, types.Integer, types.Float)
 """For code that is given floats in the place of integers."""

@@ -14,6 +14,7 @@ from numba.core import event
 
 from gp.engine.utils.signals import announce_interrupt
 from primitives.compiler import compilation
+from primitives.compiler.disk_cache import cached_cfunc
 
 NESTED = """
 @inner
@@ -125,3 +126,11 @@ def test_a_terminal_counts_the_compiled_functions(fresh_import, monkeypatch):
     assert "\r7 functions compiled" in terminal.getvalue()
     assert not terminal.getvalue().split("\r")[-2].strip()  # the line is wiped
     assert compilation._announcer._functions == 9
+
+
+def test_a_loop_that_is_called_by_its_address_is_announced_too(fresh_import, monkeypatch, capsys):
+    monkeypatch.setattr(compilation._announcer, "wanted", True)
+    for compiles in True, False:
+        monkeypatch.setattr(compilation._announcer, "done", False)
+        cached_cfunc(fresh_import(tiny=NESTED).double, "int64(int64)")
+        assert ("Compiling once" in capsys.readouterr().err) == compiles
