@@ -7,7 +7,7 @@ import numpy as np
 from numba.core import event
 
 import gp
-from gp.formulas.mutation.exponents import fit_exponents
+from gp.formulas.expression.fingerprints import fingerprints
 from gp.formulas.search import first_run
 
 
@@ -17,8 +17,14 @@ def test_it_compiles_the_very_kernels_that_a_fit_calls():
     with event.install_recorder("numba:compile") as recorder:
         first_run._compile_later_kernels()
     compiled = {each.data["dispatcher"].__name__ for _, each in recorder.buffer}
-    assert not compiled & {"fit_exponents", "simplify", "_swap_subtrees", "_ramped_half_and_half"}
-    assert len(fit_exponents.signatures) == 1
+    assert not compiled & {"description_lengths", "simplify", "_swap_subtrees", "reshape_rows"}
+    assert len(fingerprints.signatures) == 1
+
+
+def test_it_leaves_the_fitting_of_constants_to_the_fit(monkeypatch):
+    for kernel in "fitting.objective._fit_rows", "mutation.operator.fit_exponents":
+        monkeypatch.setattr(f"gp.formulas.{kernel}", None)
+    first_run._compile_later_kernels()
 
 
 def test_it_starts_only_for_a_first_fit_on_several_cores_and_never_outlives_it(monkeypatch):

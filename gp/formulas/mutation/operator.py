@@ -116,7 +116,8 @@ class formula_mutation(Mutation):
         def change(part: Indices) -> None:
             for index, mutation in enumerate(mutations):
                 mutation(genes, part[chosen[part] == index], material)
-            part = part[to_fit[part]]
+            if not len(part := part[to_fit[part]]):
+                return
             formulas.simplify_parts(genes, part)
             job = bases, few_rows, formulas.workspace, self._tolerances, exponents_key
             fit_exponents(genes, part, *job)

@@ -1,4 +1,4 @@
-"""Shortens the first fit after installing: a second process compiles what it needs last.
+"""Shortens the first fit after installing: a second process compiles half of its kernels.
 
 Numba compiles one function at a time in a process. The two meet only in its cache on disk, so if
 the second is late or fails, the fit compiles what is missing itself.
@@ -16,12 +16,14 @@ import numpy as np
 from gp.engine.context import Context
 from gp.engine.parallel.threads import thread_count
 from gp.formulas.dataset import Dataset
+from gp.formulas.expression.fingerprints import fingerprints
 from gp.formulas.expression.genome import Formulas
-from gp.formulas.fitting.normal_equations import jacobian_of
 from gp.formulas.fitting.objective import Objective
-from gp.formulas.mutation.exponents import fit_exponents
 from gp.formulas.mutation.operator import formula_crossover, formula_mutation
-from gp.formulas.mutation.weights import FOR_LAWS
+from gp.formulas.mutation.rearrange import rearrange
+from gp.formulas.mutation.reshape import reshape
+from gp.formulas.mutation.weights import MutationWeights
+from gp.formulas.selection.description_length import description_lengths
 from gp.formulas.selection.stability import probes_for
 from gp.trees import PrimitiveSet, Trees
 from primitives.compiler.disk_cache import is_worth_compiling_aside
@@ -40,7 +42,7 @@ _has_helper = threading.Lock()
 def compiling_aside(n_jobs: int | None) -> Iterator[None]:
     """The sooner it is entered the better. Within another, it does nothing."""
     with ExitStack() as held:
-        is_wanted = thread_count(n_jobs) > 1 and is_worth_compiling_aside(fit_exponents)
+        is_wanted = thread_count(n_jobs) > 1 and is_worth_compiling_aside(fingerprints)
         if is_wanted and _has_helper.acquire(blocking=False):
             held.callback(_has_helper.release)
             command = [sys.executable, "-P", "-c", _PROGRAM]
@@ -54,19 +56,21 @@ def compiling_aside(n_jobs: int | None) -> Iterator[None]:
 
 
 def _compile_later_kernels() -> None:
-    """A search's, from the last that it needs, so that the two processes meet; then a result's."""
+    """About half, in the order of need. The fit keeps those that call the fitting of constants."""
     trees = Trees(PrimitiveSet(["x"], ["+", "*"], constants=(0, 1)))
     formulas, data = Formulas(trees), Dataset(np.ones((1, 2)), *np.ones((2, 2)))
     probes = probes_for(data, 1, formulas, np.random.default_rng(0))
     objective, context = Objective(formulas, data, probes), Context(formulas, seed=0)
-    mutation, genes = formula_mutation(objective, FOR_LAWS), formulas.simplest(1.0)
-    formulas.algebraic = False  # which skips `simplify` for now
-    mutation.mutate(genes, np.arange(1), context)
-    formula_crossover().cross(genes, np.array([[0, 1]]), context)
-    formulas.create(2, context)
-    formulas.algebraic = True
+    genes = formulas.simplest(1.0)
+    description_lengths(genes, np.ones(len(genes)), formulas.ops, objective.criterion)
     formulas.simplified(genes)
-    formulas.evaluator.outputs(formulas.program(genes[0]).row, list(data.columns), len(data))
+    formulas.create(2, context)
+    fingerprints(genes, formulas.workspace)
+    formula_crossover().cross(genes, np.array([[0, 1]]), context)
+    weights = MutationWeights({reshape: 0.5, rearrange: 0.5}, exponents=0)
+    formula_mutation(objective, weights).mutate(genes, np.arange(1), context)
+    genes = formulas.simplest(1.0)
     formulas.values(genes[0], data)
+    objective.jacobian(genes[0])
+    formulas.varying(genes[0])
     objective.is_bounded(genes[0])
-    jacobian_of(genes[0], objective.kernel_data, formulas.workspace)
