@@ -7,6 +7,7 @@ all the programs of our run, and goes on for three generations, too few to bloat
 """
 
 import argparse
+import itertools
 import math
 import operator
 import random
@@ -88,15 +89,19 @@ def speed() -> None:
         lambda rule: dispatching_rule.tardiness.py_func(rule, jobs),
     )
 
-    trees = gp.Trees(gp.PrimitiveSet(["x"], [*OUR_ARITHMETIC, looked_up]))
-    pset = usual_deap.primitive_set(1, ARITHMETIC | {looked_up: 1})
-    for count in (20, 500):
+    kinds = {
+        "built-ins": ("sin", math.sin),
+        "a primitive that cannot be compiled": (looked_up,) * 2,
+    }
+    for (kind, (ours, theirs)), count in itertools.product(kinds.items(), (20, 500)):
+        trees = gp.Trees(gp.PrimitiveSet(["x"], [*OUR_ARITHMETIC, ours]))
+        pset = usual_deap.primitive_set(1, ARITHMETIC | {theirs: 1})
         points = np.linspace(-1, 1, count).tolist()
 
         def error(function: Any, points: list[float] = points) -> float:
             return sum(abs(function(x) - math.cos(3 * x)) for x in points)
 
-        title = f"Python fitness, a primitive that cannot be compiled, {count} calls"
+        title = f"Python fitness, {kind}, {count} calls"
         compare(title, gp.Problem(trees, error, "min"), 10, pset, error)
 
 
@@ -115,6 +120,7 @@ def calls() -> None:
     print("| nodes | a call of DEAP's lambda, ns | of a program, ns | ratio |\n|--:|--:|--:|--:|")
     pset = usual_deap.primitive_set(2, ARITHMETIC)
     trees, rng = gp.Trees(gp.PrimitiveSet(["x", "y"], OUR_ARITHMETIC)), random.Random(0)
+    trees.random(1)  # which starts Numba, as any run does
 
     def text(size: int) -> str:
         if size == 1:

@@ -100,10 +100,8 @@ class Program(deap_gp.PrimitiveTree):
     def _call(self, /, *inputs: Any, **named: Any) -> Any:
         """The first call, which puts in its own place what is quickest for inputs of this kind."""
         call, vocabulary = self.function, self.vocabulary
-        are_floats = not named and all(isinstance(each, float) for each in inputs)
-        if are_floats and vocabulary.cached(native.suits):
-            if not native.is_due():
-                return call(*inputs)
+        are_numbers = not named and all(isinstance(each, float | int) for each in inputs)
+        if are_numbers and vocabulary.cached(native.suits) and native.is_due():
             call = native.native_function(self.packed, vocabulary, call)
         self.__dict__["_call"] = call
         return call(*inputs, **named)

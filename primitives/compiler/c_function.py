@@ -32,6 +32,7 @@ def _api(name: str, words: int) -> Any:
 new_float = types.ExternalFunction("PyFloat_FromDouble", types.int64(types.float64))
 release = types.ExternalFunction("Py_DecRef", types.void(types.int64))
 attribute, vectorcall = _api("PyObject_GetAttr", 2), _api("PyObject_Vectorcall", 4)
+as_int64 = _api("PyLong_AsLongLongAndOverflow", 2)
 _fetch, _normalise = _api("PyErr_Fetch", 3), _api("PyErr_NormalizeException", 3)
 _set_traceback = _api("PyException_SetTraceback", 2)
 

@@ -73,7 +73,7 @@ def test_native_code_gives_the_interpreters_answer_and_makes_the_same_calls():
     functions = [*arithmetic.FUNCTIONS, noted, rounded]
     terminals = {"zero": 0, "asked": lambda: len(seen) / 2}
     trees = gp.Trees(gp.PrimitiveSet(["x", "y"], functions, terminals, constants=(-1, 1)))
-    numbers = [0.0, -0.0, 0.3, np.float64(-2.5), 1e300, math.inf, math.nan]
+    numbers = [0.0, -0.0, 0.3, -3, 2**60 + 1, -(2**70), np.float64(-2.5), 1e300, math.inf, math.nan]
     for program in trees.random(150, seed=0):
         for inputs in zip(numbers, numbers[2:] + numbers[:2], strict=True):
             seen.clear()
@@ -91,7 +91,7 @@ def test_native_code_passes_on_other_inputs_and_sees_edits():
     trees.random(1)
     program = trees.parse("x*y + 0.5")
     assert program(2.0, 3.0) == 6.5 and _runs_natively(program)
-    assert program(2, 3.0) == program(2.0, y=3.0) == program(np.array([2.0]), 3.0) == 6.5
+    assert program(2, np.int8(3)) == program(2.0, y=3.0) == program(np.array([2.0]), 3.0) == 6.5
     with pytest.raises(TypeError, match="y"):
         program(2.0)
     program[-1].value = 1.5
@@ -128,16 +128,16 @@ def test_native_code_passes_on_errors_and_keeps_no_objects():
     assert after - before < 200 * sys.getsizeof(0.5) and _runs_natively(program)
 
 
-def test_only_many_calls_start_numba():
+def test_only_many_programs_start_numba():
     script = """if True:
         import gp
         from primitives.compiler.disk_cache import DiskCache
-        program = gp.Trees(gp.PrimitiveSet(["x"], ["*"])).parse("x*x")
-        for calls in 1000, 100_000:
-            print(sum(program(0.5) for _ in range(calls)), DiskCache.in_use)
+        trees = gp.Trees(gp.PrimitiveSet(["x"], ["*"]))
+        for count in 100, 4000:
+            print(sum(trees.parse("x*x")(0.5) for _ in range(count)), DiskCache.in_use)
     """
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
-    assert shown.stdout.split() == b"250.0 False 25000.0 True".split()
+    assert shown.stdout.split() == b"25.0 False 1000.0 True".split()
 
 
 @pytest.mark.parametrize("dtype", ["f8", ">f8", "f4", "i8"])

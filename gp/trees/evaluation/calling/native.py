@@ -21,6 +21,7 @@ from gp.trees.vocabulary import Vocabulary
 from primitives.compiler.addresses import pointer
 from primitives.compiler.c_function import (
     WORD,
+    as_int64,
     attribute,
     built_in_maker,
     caught,
@@ -39,16 +40,17 @@ from primitives.compiler.jit import inner
 from primitives.compiler.records import record_at
 from primitives.constants import edits
 
-_CALLS_BEFORE_NUMBA = 50_000  # starting Numba takes longer than a script of fewer calls does
-_calls = itertools.count()
+_PROGRAMS_BEFORE_NUMBA = 2000  # starting Numba takes longer than calling fewer in Python does
+_programs = itertools.count()
 
 _INLINED = ("+", "-", "*", "/", "protected_div", "neg", "square")
 _ADD, _SUB, _MUL, _DIV, _PROTECTED_DIV, _NEG, _SQUARE, _PYTHON, _INPUT, _NUMBER = range(10)
 
 # A vocabulary's table is one `_SHARED`, followed by an `_OP` for each op. It knows objects by `id`.
-_SHARED = np.dtype([(name, np.int64) for name in ("inputs", "float", "float64", "edits", "count")])
+_OBJECTS: dict[str, Any] = {"float": float, "float64": np.float64, "int": int}
+_OBJECTS |= {"edits": edits, "count": sys.intern("count")}
+_SHARED = np.dtype([(name, np.int64) for name in ("inputs", *_OBJECTS)])
 _OP = np.dtype([(name, np.int64) for name in ("code", "arity", "function", "settle")])
-_COUNT = sys.intern("count")
 _NODE_BYTES, _SHARED_BYTES, _OP_BYTES = NODE.itemsize, _SHARED.itemsize, _OP.itemsize
 
 
@@ -60,12 +62,12 @@ def suits(vocabulary: Vocabulary) -> bool:
 
 
 def is_due() -> bool:
-    """Whether to use machine code by now. Each question counts as one call of a program."""
-    return DiskCache.in_use or next(_calls) >= _CALLS_BEFORE_NUMBA
+    """Whether to use machine code for one more program. A worker may not have started Numba."""
+    return DiskCache.in_use or next(_programs) >= _PROGRAMS_BEFORE_NUMBA
 
 
 def native_function(packed: bytes, vocabulary: Vocabulary, otherwise: Callable[..., Any]) -> Any:
-    """`otherwise` gets the calls that are not of floats in order, and all after an edit."""
+    """`otherwise` gets the calls that are not of numbers in order, and all after an edit."""
     return _maker()((packed, edits.count, otherwise, *vocabulary.cached(_table)))
 
 
@@ -76,7 +78,7 @@ def _maker() -> Callable[[Any], Any]:
 
 def _table(vocabulary: Vocabulary) -> tuple[bytes, list[Any]]:
     """The table, and the objects that must live as long as it does."""
-    words, kept = [len(vocabulary.inputs), *map(id, (float, np.float64, edits, _COUNT))], []
+    words, kept = [len(vocabulary.inputs), *map(id, _OBJECTS.values())], []
     for symbol in vocabulary.symbols:
         code, function = _INPUT if symbol.kind is Kind.INPUT else _NUMBER, None
         if symbol.kind is Kind.FUNCTION:
@@ -108,11 +110,19 @@ def _call(context: int, inputs: int, count: int, keywords: int) -> int:
     edited = attribute(shared["edits"], shared["count"])
     release(edited)
     suitable = edited == stamp and count == shared["inputs"] and not keywords
+    numbers, overflow = pointer(stack_words(count), 0.0), stack_words(1)
     for index in range(count):
-        suitable &= _is_float(words_at(inputs)[index], shared)
+        given = words_at(inputs)[index]
+        if _is_float(given, shared):
+            numbers[index] = value_of(given)
+        elif type_of(given) == shared["int"]:
+            numbers[index] = as_int64(given, overflow)
+            suitable &= pointer(overflow, np.int32(0))[0] == 0
+        else:
+            suitable = False
     if not suitable:
         return vectorcall(otherwise, inputs, count, keywords)
-    return _interpret(packed, table, words_at(inputs))
+    return _interpret(packed, table, numbers)
 
 
 @inner
@@ -133,7 +143,7 @@ def _interpret(packed: int, table: int, inputs: Any) -> int:
         code = _op(node, table)["code"]
         if code >= _INPUT:
             values[height], height = top, height + 1
-            top = value_of(inputs[node["op"]]) if code == _INPUT else node["value"]
+            top = inputs[node["op"]] if code == _INPUT else node["value"]
         else:
             open_calls[depth], depth = at, depth + 1
         at += _NODE_BYTES
