@@ -8,7 +8,9 @@ Each case does a fixed amount of work on seeded inputs of its own. Compilation i
 
 import argparse
 import time
+import warnings
 
+import gp
 from benchmarks.survey import CASES
 from benchmarks.survey.table import HEADER, gaps, row
 from benchmarks.survey.timing import cpu_time, measure
@@ -28,6 +30,7 @@ def main(arguments: list[str] | None = None) -> None:
     if not cases:
         parser.error(f"no feature or interface has any of {options.names} in its name")
 
+    warnings.simplefilter("ignore", gp.PoorFitWarning)  # no short formula fits the tables
     clock = cpu_time if options.cpu_time else time.perf_counter
     print(f"Milliseconds of {'CPU' if options.cpu_time else 'wall'} time\n\n{HEADER}")
     timings = []
