@@ -12,7 +12,7 @@ from typing import Any
 
 import numba
 from llvmlite.binding import create_new_module_pass_manager
-from numba.core import codegen, compiler, targetconfig, typed_passes, types
+from numba.core import codegen, compiler, targetconfig, typed_passes, types, untyped_passes
 from numba.core.typing import templates
 
 from primitives.compiler.lowering import BriefLowering
@@ -137,4 +137,5 @@ class CalleeCompiler(KernelCompiler):
 
 
 class _InnerCompiler(CalleeCompiler):
-    skipped = (typed_passes.NopythonRewrites,)  # it fuses array expressions, which would allocate
+    # They rewrite array expressions and comprehensions, which would allocate.
+    skipped = (typed_passes.NopythonRewrites, untyped_passes.InlineClosureLikes)
