@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,8 @@ def fit_dynamics(
         for said_in_remarks in gp.PoorFitWarning, ConvergenceWarning:
             warnings.simplefilter("ignore", said_in_remarks)
         ode = gp.SymbolicODE(**settings).fit(parts, time.name, [e.name for e in inputs] or None)
-    return outputs.write(ode, _facts(ode, notes), _lines(ode))
+    title = f"Differential equations from {path.name}"
+    return outputs.write(ode, _facts(ode, notes), _lines(ode), partial(gp.report, ode, title=title))
 
 
 def rates(

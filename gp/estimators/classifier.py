@@ -13,6 +13,7 @@ from gp.engine import checks
 from gp.engine.genome import Floats
 from gp.estimators import exports
 from gp.estimators.base import SymbolicEstimator
+from gp.estimators.excerpt import excerpt_of
 from gp.estimators.model import FormulaModel
 from gp.estimators.outcome import Outcome, outcome_of
 from gp.estimators.searching import Searches, Task
@@ -47,6 +48,9 @@ class SymbolicClassifier(ClassifierMixin, FormulaModel):
             weights = training.weights * _class_weights(self.class_weight, training)
             training = training._replace(weights=relative(weights))
         self.outcome_ = search_classes(self, training)
+        positions = np.searchsorted(self.classes_, training.target).astype(float)
+        data = Dataset(training.columns, positions, training.weights)
+        self._excerpt = excerpt_of(training.table, y, [data], [])
         return self
 
     @property

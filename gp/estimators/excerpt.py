@@ -1,4 +1,4 @@
-"""The few training rows that a regressor keeps in memory, for its report to draw."""
+"""The few training rows that a model keeps in memory, for its report to draw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

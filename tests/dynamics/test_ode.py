@@ -341,6 +341,7 @@ def test_the_command_fits_reports_predicts_and_exports(tmp_path, monkeypatch, ca
     facts = json.loads(capsys.readouterr().out)
     assert (facts["equations"], len(facts["starts"])) == ({"<b>": "-0.5*`<b>`"}, 2)
     page = Path("r.html").read_text("utf-8")
+    assert "<h1>Differential equations from " in page
     assert "<mi>&lt;b&gt;</mi>" in page and "<b>" not in page.partition("<script>")[0]
     assert "<mi>&lt;b&gt;</mi>" in gp.load("m.json")._repr_html_()
     for line, status, text in [

@@ -278,8 +278,8 @@ def test_a_classifiers_probabilities_are_drawn_through_the_observed_shares(opene
     X = pd.DataFrame({"dose": np.repeat(np.linspace(1, 3, 10), 12), "age": rng.normal(0, 1, 120)})
     y = np.array(names)[np.digitize(X.dose + 0.3 * X.age + rng.normal(0, 0.3, 120), edges)]
     model = gp.SymbolicClassifier(initial="1.5*dose + 0.5*age + 2.5", generations=0).fit(X, y)
-    model, typical = pickle.loads(pickle.dumps(model)), X.assign(age=np.sort(X.age)[60])
-    axes = gp.figures(model, held_out=(X, y))["against dose"].axes[0]
+    copy, typical = pickle.loads(pickle.dumps(model)), X.assign(age=np.sort(X.age)[60])
+    axes = gp.figures(model)["against dose"].axes[0]
     classes = range(3) if edges[1:] else [1]
     for index, line, dots in zip(classes, drawn(axes, "None"), drawn(axes, "o"), strict=True):
         along = pd.DataFrame({"dose": line[:, 0], "age": typical.age[0]})
@@ -287,5 +287,5 @@ def test_a_classifiers_probabilities_are_drawn_through_the_observed_shares(opene
         moved = (model.predict_proba(typical) - model.predict_proba(X))[:, index]
         shares = pd.Series((y == model.classes_[index]) + moved).groupby(X.dose).mean()
         assert dots == pytest.approx(np.c_[shares.index, shares.clip(0, 1)])
-    assert opened(model, held_out=(X, y)).locator(".slices figure").count() == 2
-    assert "against dose" not in gp.figures(model)
+    assert opened(copy, held_out=(X, y)).locator(".slices figure").count() == 2
+    assert "against dose" not in gp.figures(copy)
