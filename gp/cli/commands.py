@@ -151,7 +151,7 @@ def fit(
     ] = None,
     outliers: Annotated[
         Outliers | None,
-        option("Rows far off the formula are named, and by default kept in the fit."),
+        option("Outliers are named, and by default kept in the fit."),
     ] = None,
     errors: Annotated[
         Errors | None, option("Standard errors allow for uneven noise, unless they are classical.")

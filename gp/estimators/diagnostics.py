@@ -61,6 +61,6 @@ def _on_outliers(outliers: tuple[int, ...], X: Any, dropped: bool) -> str:
     fate = "Left out of the fit" if dropped else "Kept in the fit"
     advice = "" if dropped else " Check the data; if they are faulty, pass outliers='drop'."
     return (
-        f"{fate}, and far off a formula that fits all the others: row {listed}. Rows are counted "
-        f"from 0; see outliers_.{advice}"
+        f"{fate}, and outliers under a formula that fits all the others: row {listed}. Rows are "
+        f"counted from 0; see outliers_.{advice}"
     )

@@ -20,7 +20,7 @@ def on_chi_squared(reduced: float, rows: float) -> str | None:
         return None
     return (
         f"The formula does not fit within the error bars: chi-squared is {reduced:.3g} per degree "
-        "of freedom, where a good fit has about 1. Either it misses an effect, or the error bars "
+        "of freedom, where a good fit has about 1. Either it underfits, or the error bars "
         f"are about {math.sqrt(reduced):.2g} times too small."
     )
 

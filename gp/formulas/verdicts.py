@@ -53,7 +53,10 @@ def verdicts_on(search: SearchResult, data: Dataset) -> list[Verdict]:
         has_pattern = (_along_rows(along) > _DEVIATIONS).any() or any(
             _among_pairs(residuals, each) > _DEVIATIONS for each in pairs()
         )
-        return "approximation" if has_pattern else "noise"
+        if has_pattern:
+            return "approximation"
+        # An outlier that pulls the formula off all other rows looks just like very skewed noise.
+        return "unknown" if search.outliers and _is_one_sided(predictions, sample) else "noise"
 
     with np.errstate(all="ignore"):
         return list(map(verdict, search.front))
@@ -70,6 +73,11 @@ def _is_exact(predictions: Floats, data: Dataset) -> bool:
     distances = np.abs(data.target - np.median(data.target))
     allowed = _EXACT * (distances + np.median(distances)) + _ROUNDING * sizes
     return bool((residuals <= allowed).all())
+
+
+def _is_one_sided(predictions: Floats, data: Dataset) -> bool:
+    """A sign test."""
+    return bool(abs(np.sign(data.target - predictions).sum()) > _DEVIATIONS * len(data) ** 0.5)
 
 
 def _standardised(predictions: Floats, data: Dataset, formula: Formula) -> Floats:

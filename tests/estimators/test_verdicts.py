@@ -70,6 +70,15 @@ def test_few_rows_tell_nothing():
     assert verdict(X[:2], X[:2, 2]) == "unknown"
 
 
+@pytest.mark.filterwarnings("ignore::gp.OutlierWarning")
+@pytest.mark.parametrize("outliers", ["keep", "drop"])
+def test_a_formula_that_an_outlier_pulls_off_the_other_rows_is_no_law(outliers):
+    X, rng = table(100)
+    y = rng.normal(2 * X[:, 0] * X[:, 1], 0.1) * np.where(np.arange(100) == 7, 300, 1)
+    model = gp.SymbolicRegressor(template="a*x0*x1", parameters={"a": 1}, outliers=outliers)
+    assert (model.fit(X, y).verdict_ == "noise") == (outliers == "drop")
+
+
 def test_it_follows_the_selection_into_files_and_reports(tmp_path):
     X, rng = table()
     law = X[:, 0] * X[:, 1]

@@ -79,7 +79,7 @@ def test_from_a_checkpoint_of_a_formula_search(page, model, table, tmp_path):
     data = Dataset(model.outcome_.inputs.encoded(table[0]), table[1], np.ones(120))
     search = Search(formulas, data, None, Budget(generations=20), 5, 1, formulas.options)
     with open_checkpoint(tmp_path / "fit.ckpt", False, formulas, data, None, 5) as file:
-        findings = search.run(False, file)
+        findings = np.errstate(all="ignore")(search.run)(False, file)
     text = page(tmp_path / "fit.ckpt")
     assert findings.history[0]["formula"] in text  # the file leaves out an episode cut short
     assert "random_state 5" in text

@@ -94,6 +94,8 @@ def test_native_code_passes_on_other_inputs_and_sees_edits():
     assert program(2, np.int8(3)) == program(2.0, y=3.0) == program(np.array([2.0]), 3.0) == 6.5
     with pytest.raises(TypeError, match="y"):
         program(2.0)
+    with pytest.raises(TypeError, match="2000000"):  # more than the stack would hold
+        program(*[1.0] * 2_000_000)
     program[-1].value = 1.5
     assert [program(2.0, 3.0) for _ in range(2)] == [7.5, 7.5] and _runs_natively(program)
     program[0] = program[1]

@@ -16,7 +16,7 @@ _LARGE_FALL = 0.25
 def on_outliers(rows: Sequence[Any], dropped: bool) -> str:
     which = f"{'row' if len(rows) == 1 else 'rows'} {listed(rows, 20)}"
     fate = "Left out of the fit" if dropped else "Kept in the fit"
-    return f"{fate}, and far off a formula that fits all the others: {which}."
+    return f"{fate}, and outliers under a formula that fits all the others: {which}."
 
 
 def on_time_scales(scales: Mapping[str, str]) -> list[str]:

@@ -110,8 +110,8 @@ def _call(context: int, inputs: int, count: int, keywords: int) -> int:
     edited = attribute(shared["edits"], shared["count"])
     release(edited)
     suitable = edited == stamp and count == shared["inputs"] and not keywords
-    numbers, overflow = pointer(stack_words(count), 0.0), stack_words(1)
-    for index in range(count):
+    numbers, overflow = pointer(stack_words(shared["inputs"]), 0.0), stack_words(1)
+    for index in range(count if suitable else 0):
         given = words_at(inputs)[index]
         if _is_float(given, shared):
             numbers[index] = value_of(given)
