@@ -21,6 +21,7 @@ def test_they_compile_the_very_kernels_that_a_fit_calls():
         first_run._compile(["forms", "changes", "fitting"])
     compiled = {each.data["dispatcher"].__name__ for _, each in recorder.buffer}
     assert not compiled & {"fit_exponents", "simplify", "_swap_subtrees", "_penalised", "_graft"}
+    assert not compiled & {"description_lengths", "reshape_rows", "_kinds", "_times_beaten"}
     assert len(fingerprints.signatures) == 1
 
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from gp.engine.context import Context
 from gp.engine.parallel.threads import thread_count
+from gp.engine.population import Population
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.fingerprints import fingerprints
 from gp.formulas.expression.genome import Formulas
@@ -24,6 +25,7 @@ from gp.formulas.mutation.operator import formula_crossover, formula_mutation
 from gp.formulas.mutation.rearrange import rearrange
 from gp.formulas.mutation.reshape import reshape
 from gp.formulas.mutation.weights import MutationWeights
+from gp.formulas.search.survival import size_niches
 from gp.formulas.selection.description_length import description_lengths
 from gp.formulas.selection.stability import Stability, probes_for
 from gp.trees import PrimitiveSet, Trees
@@ -82,6 +84,9 @@ def _compile(groups: list[str]) -> None:
         formula_crossover().cross(genes.copy(), np.array([[0, 1]]), context)
     if "changes" in groups:
         mutate(MutationWeights({reshape: 0.5, rearrange: 0.5}, exponents=0))
+        formulas.changed(genes, genes, np.arange(2))
+        pool = Population(genes, np.ones((2, 1)), np.zeros(2), np.empty((2, 0)), (-1.0,))
+        size_niches(formulas.ops, objective.criterion).survive(pool, pool, 2, context)
         formulas.values(genes[0], data)
         objective.jacobian(genes[0])
         formulas.varying(genes[0])
