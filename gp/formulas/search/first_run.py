@@ -20,7 +20,6 @@ from gp.formulas.dataset import Dataset
 from gp.formulas.expression.fingerprints import fingerprints
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.fitting.objective import Objective
-from gp.formulas.mutation.graft import graft
 from gp.formulas.mutation.operator import formula_crossover, formula_mutation
 from gp.formulas.mutation.rearrange import rearrange
 from gp.formulas.mutation.reshape import reshape
@@ -93,4 +92,4 @@ def _compile(groups: list[str]) -> None:
         objective.is_bounded(genes[0])
     if "fitting" in groups:
         Stability().penalised(genes, np.ones(len(genes)), objective)
-        mutate(MutationWeights({graft: 1.0}, exponents=1))
+        mutate(MutationWeights({lambda *_: None: 1.0}, exponents=1))
