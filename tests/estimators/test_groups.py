@@ -141,3 +141,46 @@ def test_labels_are_found_however_they_are_spelt_and_exported_by_value():
         np.testing.assert_allclose(model.predict(X.assign(treated=typed)), y)
     with pytest.raises(ValueError, match="only if they are text, numbers or truth values"):
         model.fit(X.assign(treated=pd.to_datetime(X.treated.astype(int), unit="D")), y).python()
+
+
+def assay(slip, seed=11):
+    """Four dose responses, with the decimal point of one row slipped."""
+    line, dose = np.divmod(np.arange(120), 30)
+    dose = np.array([0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100])[dose // 3]
+
+    def curve(v):
+        return v[0] + (v[1] - v[0]) / (1 + (dose / v[3:][line]) ** v[2])
+
+    y = np.random.default_rng(seed).normal(curve(np.array([8, 100, 1.3, 0.8, 3.5, 0.25, 9])), 3)
+    y[slip] *= 10
+    return pd.DataFrame({"line": line, "dose": dose}), y, curve
+
+
+def dose_response(**settings):
+    return gp.SymbolicRegressor(
+        template="low + (top - low)/(1 + (dose/half)**h)",
+        parameters={"low": 0, "top": 100, "h": 1, "half": gp.Parameter(1, low=0, per_group=True)},
+        groups="line",
+        **settings,
+    )
+
+
+@pytest.mark.filterwarnings("ignore::gp.OutlierWarning")
+def test_a_dropped_outlier_leaves_no_trace_in_the_fit():
+    for slip in 12, 45, 46, 47, 105, 108:
+        X, y, curve = assay(slip)
+        model = dose_response(outliers="drop").fit(X, y)
+        oracle = least_squares(
+            lambda v, it=(curve, y, slip): np.delete(it[0](v) - it[1], it[2]),
+            [8, 100, 1.3, 0.8, 3.5, 0.25, 9],
+        )
+        assert model.outliers_.tolist() == [slip]
+        np.testing.assert_allclose(model.parameters_.value, oracle.x, rtol=1e-3)
+
+
+@pytest.mark.parametrize("loss", ["huber", "absolute_error"])
+def test_under_a_robust_loss_an_outlier_does_not_widen_the_groups_errors(loss):
+    settings = {"loss": loss, "huber_delta": 4.0 if loss == "huber" else None}
+    fits = [dose_response(**settings).fit(*assay(46, seed)[:2]).parameters_ for seed in range(30)]
+    spread = np.std([each.value for each in fits], axis=0)
+    np.testing.assert_allclose(np.median([each.error for each in fits], axis=0), spread, rtol=0.5)

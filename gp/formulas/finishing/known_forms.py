@@ -1,7 +1,7 @@
 """The last fit of formulas whose form is settled: to all rows, groups and errors in the inputs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -45,6 +45,15 @@ class _Fit(NamedTuple):
     is_converged: bool
 
 
+def _closest(fits: Iterable[_Fit | None]) -> _Fit | None:
+    """Of one form from several starts. The first wins a tie."""
+    best = None
+    for fit in filter(None, fits):
+        is_closer = best is None or fit.loss < best.loss * (1 - tuning.SAME_LOSS)
+        best = fit if is_closer else best
+    return best
+
+
 class KnownForms:
     def __init__(self, formulas: Formulas, data: Dataset) -> None:
         self._formulas, self._data = formulas, data
@@ -53,21 +62,16 @@ class KnownForms:
     def front(self, rows: Sequence[Genes], prices: Sequence[float] = (0.0,)) -> Front:
         """One of the first is chosen. Those have `prices`: the nats that their forms take."""
         formulas, data, outliers = self._formulas, self._data, np.arange(0)
-        priced = [
-            (self._fitted(row, data), price) for row, price in zip(rows, prices, strict=False)
-        ]
-        best = (
-            min(priced, key=lambda each: self._nats(each[0]) + each[1])[0]
-            if priced[1:]
-            else priced[0][0]
-        )
+        tried = [self._fitted(row, data) for row in rows[: len(prices)]]
+        first = int(np.argmin(np.add([*map(self._nats, tried)], prices))) if tried[1:] else 0
+        best, start = tried[first], rows[first]
         if best is None and len(rows) == 1:
             raise ValueError(self._why_it_failed(rows[0]))
         if best and formulas.options.outliers:
-            outliers = self._outliers(best)
+            outliers = self._outliers(best, start)
         if best and len(outliers) and formulas.options.outliers == "drop":
             data = data.without(outliers)
-            best = self._fitted(best.row, data)
+            best = _closest(self._fitted(each, data) for each in (best.row, start))
         data = best.data if best else data  # so that all losses are on one scale
         others = (self._to_exact_inputs(row, data) for row in rows[len(rows) == 1 :])
         fits = list(filter(None, [best, *others]))
@@ -108,16 +112,22 @@ class KnownForms:
             return None
         fits = [_Fit(found.row, _NO_GROUPS, found.loss, data, objective, found.is_minimum)]
         if data.groups is not None:
-            floor = objective.criterion.floor
-            thorough = Tolerances(tuning.GROUP_STEPS, tuning.GROUP_TOLERANCE / len(data), floor)
-            row, groups, is_converged = Groups(formulas, data).fitted(
-                found.row, thorough, self._groups
-            )
-            if len(groups.nodes):
-                predictions = values_for_groups(row, groups, formulas, data)
-                loss = data.normalised_weights @ formulas.loss.per_row(predictions, data.target)
-                fits.insert(0, _Fit(row, groups, float(loss), data, objective, is_converged))
+            # A fit to all groups alike can stray to where a parameter has no effect.
+            has_second = formulas.structure.names and len(data) <= tuning.SECOND_START_ROWS
+            starts = [found.row, row] if has_second else [found.row]
+            fits[:0] = filter(None, [_closest(self._by_group(e, data, objective) for e in starts)])
         return next(filter(self._meets_constraints, fits), None)
+
+    def _by_group(self, start: Genes, data: Dataset, pooled: Objective) -> _Fit | None:
+        """`None` if no constant differs."""
+        formulas, floor = self._formulas, pooled.criterion.floor
+        thorough = Tolerances(tuning.GROUP_STEPS, tuning.GROUP_TOLERANCE / len(data), floor)
+        row, groups, is_converged = Groups(formulas, data).fitted(start, thorough, self._groups)
+        if not len(groups.nodes):
+            return None
+        predictions = values_for_groups(row, groups, formulas, data)
+        loss = data.normalised_weights @ formulas.loss.per_row(predictions, data.target)
+        return _Fit(row, groups, float(loss), data, pooled, is_converged)
 
     def _meets_constraints(self, fit: _Fit) -> bool:
         """In every group."""
@@ -140,11 +150,13 @@ class KnownForms:
             return values_for_groups(fit.row, fit.groups, self._formulas, data)
         return self._formulas.values(fit.row, data)
 
-    def _outliers(self, fit: _Fit) -> Indices:
-        suspects = suspects_in(self._values(fit, fit.data), fit.data)
-        if len(suspects) and (rest := self._to_exact_inputs(fit.row, fit.data.without(suspects))):
-            return outliers_in(self._values(rest, fit.data), fit.data)
-        return np.arange(0)
+    def _outliers(self, fit: _Fit, start: Genes) -> Indices:
+        """They may have led the fit astray, so one without them begins at the `start` too."""
+        if not len(suspects := suspects_in(self._values(fit, fit.data), fit.data)):
+            return suspects
+        others = fit.data.without(suspects)
+        rest = _closest(self._to_exact_inputs(each, others) for each in (fit.row, start))
+        return outliers_in(self._values(rest, fit.data), fit.data) if rest else np.arange(0)
 
     def _formula(self, fit: _Fit, names: list[str]) -> Formula:
         formulas, data, objective = self._formulas, fit.data, fit.objective

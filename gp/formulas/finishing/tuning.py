@@ -7,6 +7,7 @@ STEPS_ON_ALL_ROWS = 3  # of a large table; the sample's constants are nearly rig
 TOLERANCE_ON_ALL_ROWS = 0.01  # over the number of rows
 GROUP_STEPS = 200  # a group with few rows may have a long way to go
 GROUP_TOLERANCE = 1e-8  # over the number of rows
+SECOND_START_ROWS = 10_000  # up to which groups are also fitted straight from the user's numbers
 NODES_FOR_A_SECOND_LOOK = 2  # past the chosen formula's, where inputs have errors
 
 OTHER_POWERS = (0.5, 2.0, -1.0, -0.5)  # that a bracket is tried to

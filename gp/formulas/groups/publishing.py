@@ -82,9 +82,12 @@ def formula_for_groups(
     fields = tree["value"][nodes], errors, tree["op"][nodes] == formulas.ops.fixed
     loadings = map(tuple, (directions.T @ found.loadings).tolist())
     constants = list(map(Constant, *(each.tolist() for each in fields), loadings))
-    noise = noise_of(uncertainty.predictions, data, len(shared) + uncertainty.fitted, formulas)
+    noise, fit_noise = (
+        noise_of(uncertainty.predictions, each, len(shared) + uncertainty.fitted, formulas)
+        for each in (data, uncertainty.as_least_squares())
+    )
     found_errors = Errors(dict(zip(nodes.tolist(), constants, strict=True)), noise)
     columns, units = columns_for(program, own, data), units_by_node(row, formulas)
     formula = published(row, program, found_errors, loss, formulas, data, columns)
-    pairs = zip(uncertainty.own(constants, noise), groups.nodes.tolist(), strict=True)
+    pairs = zip(uncertainty.own(constants, fit_noise), groups.nodes.tolist(), strict=True)
     return formula._replace(by_group=tuple(c._replace(unit=units.get(at, "")) for c, at in pairs))

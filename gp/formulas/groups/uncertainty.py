@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -96,7 +97,7 @@ class GroupUncertainty:
 
     def own(self, shared: Sequence[Constant], noise: Noise) -> tuple[GroupConstant, ...]:
         """A group has few rows to judge their noise by, so they only correct a clear misfit."""
-        data, predictions = self._data, self.predictions
+        data, predictions = self.as_least_squares(), self.predictions
         variances = _variances(predictions, data, noise)
         variances *= misfits(predictions, data, noise, len(self._own))[data.groups]
         scaled = self._jacobian * self._roots * np.sqrt(np.nan_to_num(variances, posinf=0.0))
@@ -107,6 +108,15 @@ class GroupUncertainty:
         is_known = self._is_known.T & (noise.freedom > 0)
         errors = np.where(is_known, np.linalg.norm(loadings, axis=2), math.inf)
         return tuple(map(GroupConstant, self._own, self._own.values(), errors, loadings))
+
+    def as_least_squares(self) -> Dataset:
+        """Under a robust loss, Huber's pseudo-observations, in which an outlier is pulled in."""
+        data, predictions, loss = self._data, self.predictions, self._loss
+        if loss.is_likelihood or loss.is_quadratic:
+            return data
+        residuals = loss.equivalent_residuals(predictions, data.target, data.normalised_weights)
+        is_usable = np.isfinite(residuals).all()
+        return replace(data, target=predictions + residuals) if is_usable else data
 
     @property
     def fitted(self) -> int:
