@@ -28,6 +28,7 @@ from gp.formulas.search.survival import size_niches
 from gp.formulas.selection.description_length import description_lengths
 from gp.formulas.selection.stability import Stability, probes_for
 from gp.trees import PrimitiveSet, Trees
+from gp.trees.evaluation.strided import compute_strided
 from primitives.compiler.disk_cache import is_worth_compiling_aside
 
 # Its input closes when the fit's process ends, however that comes. It listens before the imports.
@@ -87,6 +88,7 @@ def _compile(groups: list[str]) -> None:
         pool = Population(genes, np.ones((2, 1)), np.zeros(2), np.empty((2, 0)), (-1.0,))
         size_niches(formulas.ops, objective.criterion).survive(pool, pool, 2, context)
         formulas.values(genes[0], data)
+        compute_strided(formulas.evaluator, genes[0], {0: data.columns[0]}, np.empty(len(data)))
         objective.jacobian(genes[0])
         formulas.varying(genes[0])
         objective.is_bounded(genes[0])
