@@ -2,6 +2,7 @@ import contextlib
 import os
 import sys
 
+import numpy as np
 import pytest
 
 import gp
@@ -51,3 +52,15 @@ def test_silent_in_a_pipe(capsys):
 def test_the_setting_overrules_both():
     assert shown_on(*terminal(), progress=False) == ""
     assert "generation 3" in shown_on(*os.pipe(), progress=True)
+
+
+@pytest.mark.parametrize("estimator", ["SymbolicRegressor", "SymbolicODE"])
+def test_an_estimator_explains_the_wait_before_its_first_kernel(estimator, monkeypatch):
+    def announced():
+        raise InterruptedError
+
+    monkeypatch.setattr(progress, "announce_compilation", announced)
+    monkeypatch.setattr("gp.estimators.search_space.Formulas", None)  # it compiles the first
+    t = np.arange(20.0)
+    with pytest.raises(InterruptedError):
+        getattr(gp, estimator)(progress=True).fit(t[:, None] ** 2, t)
