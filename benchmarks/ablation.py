@@ -1,10 +1,11 @@
 """What each idea of the formula search is worth, on laws that it was not tuned on.
 
-    python -m benchmarks.ablation --jobs 2 --out ablation.jsonl
+    python -m benchmarks.ablation [DATA_FOLDER] --jobs 2 --out ablation.jsonl
 
 Each idea in turn is left out. The laws are those of long_laws.csv, as they are and from 100 rows
-with 5% of noise, and random nested formulas that no other benchmark has. They are judged as in
-`benchmarks.laws`. The time is a geometric mean, in which a miss counts as three times the budget.
+with 5% of noise; random nested formulas that no other benchmark has; and the thirds that
+`benchmarks.laws` puts aside from the folder's sets. They are judged as there. The time is a
+geometric mean, in which a miss counts as three times the budget.
 """
 
 from collections.abc import Callable
@@ -27,6 +28,8 @@ Changes = dict[str, Any]
 """By a name in gp.formulas, what takes its place."""
 
 _NESTED = range(1000, 1030)
+_PUBLISHED = ("srsd", "inverted", "classic")
+_COLUMNS = ("long", "noisy", "nested", *_PUBLISHED)
 _MISS = 3.0
 _WHOLE = "nothing"
 
@@ -114,10 +117,15 @@ def summary(rows: list[fits.Row]) -> str:
         for idea, group in by_idea.items()
     }
     for idea in (each for each in IDEAS if each in by_idea):
-        sets = fits.grouped(by_idea[idea], lambda row: (row["noise"], "nested" in row["name"]))
-        counts = [sum(row.get("recovered", False) for row in each) for each in sets.values()]
+        sets = fits.grouped(by_idea[idea], _column)
+        counts = [sum(e.get("recovered", False) for e in sets.get(name, ())) for name in _COLUMNS]
         lines.append([idea, *counts, f"{seconds[idea] / seconds[_WHOLE]:.2f}"])
-    return fits.markdown(["left out", "long", "nested", "long, noisy", "time"], lines)
+    return fits.markdown(["left out", *_COLUMNS, "time"], lines)
+
+
+def _column(row: fits.Row) -> str:
+    kind = row["name"].partition("-")[0]
+    return "noisy" if row["noise"] else kind if kind in _COLUMNS else "long"
 
 
 def _seconds(row: fits.Row) -> float:
@@ -131,6 +139,10 @@ def main() -> None:
     parser.add_argument("--ideas", nargs="+", choices=IDEAS, default=IDEAS)
     options, long_laws, wanted = parser.parse_args(), published_laws(LONG_LAWS), []
     laws = long_laws | {f"nested-{number}": nested_law(number) for number in _NESTED}
+    for kind in _PUBLISHED:
+        if (path := options.data / "laws" / f"{kind}.csv").is_file():
+            aside = list(published_laws(path).items())[2::3]
+            laws |= {f"{kind}-{name}": law for name, law in aside}
     for name in fits.choose(laws, options):
         for rows, noise in [(1000, 0.0)] + [(100, 0.05)] * (name in long_laws):
             # One law's fits follow each other, so a machine that slows down slows them all.
