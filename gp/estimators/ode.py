@@ -21,7 +21,7 @@ from gp.dynamics.result import Dynamics, r_squared
 from gp.dynamics.trajectories import Interpolation, Trajectories, resolved, subdivided
 from gp.engine import checks
 from gp.engine.genome import Floats
-from gp.engine.utils.progress import Progress
+from gp.engine.utils.progress import explain_compiling
 from gp.estimators import time_series
 from gp.estimators.base import Function
 from gp.estimators.diagnostics import PoorFitWarning
@@ -99,7 +99,7 @@ class SymbolicODE(BaseEstimator):
         inputs = np.vstack([each.inputs[:, : len(variables.inputs)] for each in parts])
         kinds = resolved(self.interpolation, inputs, variables.reads_time)
         job = Trajectories(parts, kinds), Budget(self.generations, self.max_time), seed
-        Progress(self.progress)  # it explains the wait for compiling, which starts now
+        explain_compiling(self.progress)
         # Candidates overflow all the time, and the threads of BLAS would change the rounding.
         with np.errstate(all="ignore"), _blas().limit(limits=1):
             spaces = spaces_for(self, variables)

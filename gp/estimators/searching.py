@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 from gp.engine import checks
 from gp.engine.checkpoints.checkpoint import Checkpoint
 from gp.engine.genome import Genes
-from gp.engine.utils.progress import Progress
+from gp.engine.utils.progress import explain_compiling
 from gp.estimators import starting
 from gp.estimators.inputs import Inputs
 from gp.estimators.search_space import formulas_for, search_space
@@ -66,7 +66,7 @@ class Searches:
         estimator, found = self._estimator, list[SearchResult]()
         time = None if estimator.max_time is None else estimator.max_time / len(tasks)
         budget = Budget(estimator.generations, time, share)
-        Progress(estimator.progress)  # it explains the wait for compiling, which starts now
+        explain_compiling(estimator.progress)
         # Candidates overflow all the time, which the user's np.seterr must not make an error of.
         with ExitStack() as held, np.errstate(all="ignore"):
             held.enter_context(_blas().limit(limits=1))  # its threads would change the rounding

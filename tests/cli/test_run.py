@@ -54,7 +54,7 @@ def test_ctrl_c_keeps_the_best_so_far(command, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Progress, "update", interrupt)
-    monkeypatch.setattr("gp.engine.utils.progress._is_interactive", lambda: True)
+    monkeypatch.setattr("gp.engine.utils.progress._is_shown", lambda wanted: wanted is not False)
     monkeypatch.setattr("time.sleep", lambda _: None)
     status, out, _ = command("run onemax --save r.json")
     assert status == 130

@@ -9,19 +9,25 @@ from primitives.compiler.jit import announce_compilation, clock
 _REFRESH_SECONDS = 0.2
 
 
-def _is_interactive() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+def _is_shown(wanted: bool | None) -> bool:
+    is_interactive = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return is_interactive if wanted is None else wanted
+
+
+def explain_compiling(wanted: bool | None) -> None:
+    """From now on, wherever a bar would be shown."""
+    if _is_shown(wanted):
+        announce_compilation()
 
 
 class Progress:
     """Shown on a terminal or in a notebook unless `wanted` says otherwise; silent in a pipe."""
 
     def __init__(self, wanted: bool | None) -> None:
-        self.shown = _is_interactive() if wanted is None else wanted
+        self.shown = _is_shown(wanted)
         self._bar: Any = None
         self._refreshed = clock() if wanted is None else -_REFRESH_SECONDS
-        if self.shown:
-            announce_compilation()
+        explain_compiling(wanted)
 
     def update(self, state: State, fraction: float) -> None:
         if not self.shown or clock() - self._refreshed < _REFRESH_SECONDS:
