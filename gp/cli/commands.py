@@ -3,7 +3,7 @@
 from enum import StrEnum
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,7 +22,7 @@ app = typer.Typer(
 
 _TABLE = "A CSV, TSV, gzip, Excel, ODS or Parquet file, or the built-in table: planets."
 _NOT_FOR_DYNAMICS = {
-    *("categorical", "sigma", "sigma_x", "increasing", "decreasing", "min_output", "max_output"),
+    *("sigma", "sigma_x", "increasing", "decreasing", "min_output", "max_output"),
     *("task", "held_out", "loss", "tweedie_power", "outliers", "errors", "balanced"),
     *("checkpoint", "resume"),
 }
@@ -260,6 +260,9 @@ def predict(
         float | None,
         option("Add the ends of an interval for a new observation, at 0.95 say.", "LEVEL"),
     ] = None,
+    confidence: Annotated[
+        float | None, option("Add the ends of the curve's confidence interval.", "LEVEL")
+    ] = None,
     output: Annotated[
         Path | None,
         file_option("Write a .csv, .tsv or .xlsx file, not to the screen.", "--output", "-o"),
@@ -284,8 +287,9 @@ def predict(
     from gp.tables.dialect import Dialect
 
     dialect = Dialect(encoding, decimal, sheet, date_format, header)
+    levels = _given(interval=interval, confidence=confidence)
     write_predictions(
-        *predictions(model, table, dialect, keep or [], probabilities, interval), output, as_json
+        *predictions(model, table, dialect, keep or [], probabilities, levels), output, as_json
     )
 
 
@@ -381,6 +385,6 @@ def draw(
     say("For a picture, add --output tree.svg" if output is None else f"Wrote {output}")
 
 
-def _given(**settings: object) -> dict[str, object]:
+def _given(**settings: Any) -> dict[str, Any]:
     """What is not given is left to the library's defaults."""
     return {name: value for name, value in settings.items() if value is not None}

@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +13,15 @@ import pyarrow as pa
 
 import gp
 from gp.cli.knowledge import Knowledge, pairs
+from gp.cli.labels import checked_labels
 from gp.cli.output import Outputs
 from gp.cli.selection import Roles
 from gp.cli.terminal import show
+from gp.dynamics.exports import template_lines
 from gp.formulas.column_units import unit_in
-from gp.reports.formatting import counted, listed, number, share
+from gp.reports.constants import constant_text, unnamed_constants
+from gp.reports.formatting import counted, listed, share
+from gp.reports.reporting import write_page
 from gp.tables.column import Column, Kind
 from gp.tables.dialect import Dialect
 from gp.tables.files import open_table
@@ -51,18 +54,21 @@ def fit_dynamics(
     names = [series.time, *series.inputs, *roles.names]
     table = open_table(path, names, dialect, roles.labelled).without_empty_rows()
     time, inputs = table[series.time], table.pick(series.inputs)
-    groups = [table[each] for each in roles.labelled]
+    groups = [table[roles.groups]] if roles.groups else []
+    if (as_spelt := table.pick(roles.categorical)) not in ([], groups):
+        raise ValueError("with --dynamics, --categorical is only for the column of --groups")
     states, notes = _states(table, roles, [time, *inputs, *groups])
     frame = pd.DataFrame({e.name: e.numbers() for e in (*states, *inputs)}, table.rows)
     frame[time.name] = time.times() if time.kind in _TIMES else time.numbers()
-    labels = groups[0].labels() if groups else np.zeros(len(frame))
+    labels = checked_labels(groups[0], bool(as_spelt), True) if groups else np.zeros(len(frame))
     for column in (time, *inputs, *groups):
         if (empty := pd.isna(labels if column in groups else frame[column.name].array)).any():
             row = table.rows[empty.argmax()]
             raise ValueError(
                 f"row {row}, column {column.name!r} is empty, which only a state may be"
             )
-    parts = [each for _, each in frame.groupby(labels, sort=False, observed=True)]
+    by_label = dict(list(frame.groupby(labels, sort=False, observed=True)))
+    parts = list(by_label.values())
     for part in parts:
         _require_rising(part[time.name], bool(groups))
     settings |= _known(knowledge, table, time, [*states, *inputs])
@@ -76,8 +82,14 @@ def fit_dynamics(
         for said_in_remarks in gp.PoorFitWarning, ConvergenceWarning:
             warnings.simplefilter("ignore", said_in_remarks)
         ode = gp.SymbolicODE(**settings).fit(parts, time.name, [e.name for e in inputs] or None)
-    title = f"Differential equations from {path.name}"
-    return outputs.write(ode, _facts(ode, notes), _lines(ode), partial(gp.report, ode, title=title))
+
+    def report(to: Path) -> None:
+        from gp.reports.page.dynamics import dynamics_page
+
+        title = f"Differential equations from {path.name}"
+        write_page(dynamics_page(ode, title, list(map(str, by_label)), notes), to)
+
+    return outputs.write(ode, _facts(ode, notes), _lines(ode), report)
 
 
 def rates(
@@ -148,7 +160,10 @@ def _known(
 ) -> dict[str, Any]:
     known = knowledge.arguments(table)
     if knowledge.template:
-        known["template"] = _equations(knowledge.template, table)
+        known["template"] = {
+            state: knowledge.with_full_names(rate, table)
+            for state, rate in _equations(knowledge.template, table).items()
+        }
     units = {e.name: e.unit or unit_in(e.name) for e in (*columns, time) if knowledge.header_units}
     units |= {table[name].name: unit for name, unit in pairs("--unit", knowledge.units)}
     if units or knowledge.dimensionless_constants:
@@ -192,15 +207,12 @@ def _facts(ode: Any, notes: list[str]) -> dict[str, Any]:
 
 def _lines(ode: Any) -> list[str]:
     dynamics, variables = ode.dynamics_, ode.dynamics_.variables
-    constants = [
-        f"{each.name} = " * bool(each.name)
-        + f"{number(each.value)} ± {number(each.error, 2)} {each.unit}".rstrip()
-        + " (snapped)" * each.snapped
-        for each in dynamics.parameters or (c for e in dynamics.formulas for c in e.constants)
-    ]
+    constants = [f"{each.name} = {constant_text(each)}" for each in dynamics.parameters]
+    constants += [constant_text(c) for each in dynamics.formulas for c in unnamed_constants(each)]
     scores = [f"{n} {share(r)}" for n, r in zip(variables.states, dynamics.r_squared, strict=True)]
     return [
         "",
+        *(f"  {line}" for line in template_lines(dynamics, ode.template)),
         *(f"  {line}" for line in ode.text().split("\n")),
         "",
         *[f"Constants: {listed(constants, 40)}"] * bool(constants),

@@ -36,9 +36,17 @@ def fit_table(
     if share is not None and not 0 <= share < 1:
         raise ValueError(f"--held-out must be a share from 0 to below 1, such as 0.2, not {share}")
     table = open_table(path, roles.names, dialect, roles.labelled)
+    if knowledge.template:
+        knowledge = replace(
+            knowledge, template=knowledge.with_full_names(knowledge.template, table)
+        )
     known = knowledge.arguments(table)
     task = roles.task or ("regression" if known or roles.groups else None)
-    rows = select(table, replace(roles, use=roles.use or knowledge.columns(table), task=task))
+    in_template = knowledge.columns(table)
+    for name in (each.name for each in table.pick(roles.drop) if each.name in in_template):
+        raise ValueError(f"--drop has {name!r}, which the template reads")
+    needed = [*in_template, *knowledge.increasing, *knowledge.decreasing]
+    rows = select(table, replace(roles, use=roles.use or in_template, task=task, needed=needed))
     known |= knowledge.unit_arguments(table, rows)
     settings |= known | ({"groups": rows.groups} if rows.groups else {})
     for name in ("loss", "tweedie_power", "outliers", "errors", *known):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
@@ -16,11 +16,11 @@ import gp
 from gp.cli.selection import FEWEST_TO_SPLIT, Selection
 from gp.estimators.diagnostics import notes_on_fits
 from gp.formulas.goodness import ON_VERDICTS
-from gp.formulas.result import Constant, Formula
+from gp.formulas.result import Formula
 from gp.reports import formatting
+from gp.reports.constants import constant_text, unnamed_constants, with_error
 from gp.reports.runs import diagnostics
 from gp.reports.runs.estimators import run_of_model
-from gp.trees.text.latex import measured
 
 _GROUPS_SHOWN = 12
 
@@ -76,6 +76,7 @@ class FitSummary:
     def report(self, table: Path, path: Path) -> None:
         held_out = self.rows.examples(self.held) if self.held.any() else None
         run: Any = run_of_model(self.model, held_out, self._outliers)
+        run = replace(run, table_notes=self.rows.notes)
         gp.report(run, path, title=f"A formula for {self._names}, from {table.name}")
 
     @property
@@ -92,12 +93,14 @@ class FitSummary:
         left_sides = [f"log-odds({self._names} is {label})" for label in outcome.searched_classes]
         left_sides = left_sides or [str(each.name) for each in self.rows.targets]
         for left_side, formula in zip(left_sides, outcome.formulas, strict=True):
+            if template := getattr(self.model, "template", None):
+                yield f"{left_side} = {template}"
             yield f"{left_side} = {formula.program.infix(formula.digits)}"
             for each in formula.parameters:
-                yield f"  {each.name} = {_with_error(each)}"
-            texts = [_with_error(each) for each in formula.constants if each.error or each.unit]
-            if len(texts) > len(formula.parameters):
-                yield f"  constants with standard errors: {', '.join(texts)}"
+                yield f"  {each.name} = {constant_text(each)}"
+            if texts := [constant_text(e) for e in unnamed_constants(formula) if e.error or e.unit]:
+                other = "other " * bool(formula.parameters)
+                yield f"  {other}constants with standard errors: {', '.join(texts)}"
             yield from self._groups(formula)
 
     def _groups(self, formula: Formula) -> Iterator[str]:
@@ -110,7 +113,7 @@ class FitSummary:
         labels = inputs.columns[inputs.groups].labels
         for index, label in enumerate(labels[:_GROUPS_SHOWN]):
             own = [(e.name, e.values[index], e.errors[index], e.unit) for e in formula.by_group]
-            texts = (f"{n} = {_with_error(Constant(v, e, False, unit=u))}" for n, v, e, u in own)
+            texts = (f"{n} = {with_error(v, e, u)}" for n, v, e, u in own)
             yield f"  {self.rows.groups} {label}: {', '.join(texts)}"
         if len(labels) > _GROUPS_SHOWN:
             yield f"  and {len(labels) - _GROUPS_SHOWN:,} more groups, which --json lists"
@@ -190,9 +193,3 @@ class FitSummary:
             return math.nan  # the formula is undefined on one of the rows
         with np.errstate(all="ignore"):
             return float(r2_score(target, predicted))
-
-
-def _with_error(constant: Constant) -> str:
-    value, error = float(constant.value), float(constant.error)
-    text = measured(value, error) if error else formatting.number(value, 8)
-    return f"{text} {constant.unit}".rstrip() + " snapped" * constant.snapped

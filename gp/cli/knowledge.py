@@ -7,8 +7,9 @@ from typing import Any
 
 from gp.cli.selection import Selection
 from gp.formulas.column_units import unit_in
+from gp.tables.names import without_unit
 from gp.tables.table import Table
-from gp.trees.text.tokens import NAME, NUMBER, QUOTED, unquoted
+from gp.trees.text.tokens import NAME, NUMBER, QUOTED, quoted, unquoted
 
 _FLAGS = {
     "fixed": ("vary", False),
@@ -29,6 +30,18 @@ class Knowledge:
     """Of inputs and targets alike."""
     header_units: bool = False
     dimensionless_constants: bool = False
+
+    def with_full_names(self, formula: str, table: Table) -> str:
+        """With `h (m)` for h, unless h is a parameter, a function or another column."""
+        names = [each.name for each in table.columns]
+        taken = {*names, *dict(pairs("--parameter", self.parameters)), "pi"}
+
+        def in_full(word: re.Match[str]) -> str:
+            is_free = word[1] and not word[2] and unquoted(word[1]) not in taken
+            found = [e for e in names if is_free and without_unit(e) == unquoted(word[1])]
+            return quoted(found[0]) if len(found) == 1 else word[0]
+
+        return re.sub(rf"{NUMBER}|({QUOTED}|{NAME})(\s*\()?", in_full, formula)
 
     def columns(self, table: Table) -> list[str]:
         """Those that the template names. A gap in any other must not cost a row."""

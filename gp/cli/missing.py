@@ -11,9 +11,12 @@ from gp.tables.column import Values
 
 
 def complete_rows(
-    columns: Mapping[str, Values], rows: NDArray[np.int64], inputs: Sequence[str]
+    columns: Mapping[str, Values], rows: NDArray[np.int64], optional: Sequence[str]
 ) -> tuple[NDArray[np.bool_], list[str]]:
-    """A mask of the rows with no empty cell, and a note on the others."""
+    """A mask of the rows with no empty cell, and a note on the others.
+
+    `optional` are the inputs that the fit could do without.
+    """
     incomplete, places, notes = np.zeros(len(rows), bool), [], []
     for name, values in columns.items():
         if (gaps := pd.isna(values)).any():
@@ -26,15 +29,15 @@ def complete_rows(
     if places:
         count, which = counted(int(incomplete.sum()), "row"), listed(rows[incomplete])
         notes.append(f"Left out {count} with an empty cell ({listed(places)}): {which}.")
-        notes[-1] += _advice_to_drop(columns, inputs, incomplete)
+        notes[-1] += _advice_to_drop(columns, optional, incomplete) if optional else ""
     return kept, notes
 
 
 def _advice_to_drop(
     columns: Mapping[str, Values], inputs: Sequence[str], incomplete: NDArray[np.bool_]
 ) -> str:
-    """Name the input whose removal would make the most rows complete, unless it is the only one."""
+    """Name the input whose removal would make the most rows complete."""
     gaps = {name: pd.isna(values[incomplete]) for name, values in columns.items()}
     alone = np.sum(list(gaps.values()), axis=0) == 1
     saved, name = max((np.count_nonzero(gaps[name] & alone), name) for name in inputs)
-    return f" --drop {name!r} would keep {saved:,} of them." if saved and len(inputs) > 1 else ""
+    return f" --drop {name!r} would keep {saved:,} of them." if saved else ""

@@ -35,21 +35,22 @@ def predictions(
     dialect: Dialect,
     keep: Sequence[str],
     probabilities: bool,
-    level: float | None,
+    levels: Mapping[str, float],
 ) -> tuple[Table, dict[str, Cells]]:
-    """The table, and the columns to write for its rows."""
+    """The table, and the columns to write for its rows. `levels` are by option."""
     if holds_dynamics(saved):
         from gp.cli.dynamics import rates
 
-        if probabilities or level is not None:
-            raise ValueError("--probabilities and --interval are not for differential equations")
+        for option in [*["probabilities"] * probabilities, *levels]:
+            raise ValueError(f"--{option} is not for differential equations")
         return rates(saved, path, dialect, keep)
     announce_compilation()
     model = load_predictor(saved)
     if probabilities and not len(model.classes):
         raise ValueError(f"--probabilities is for a classifier, and {saved} holds a regression")
-    if level is not None and (len(model.classes) or not 0 < level < 1):
-        raise ValueError(f"--interval takes a regression and a level such as 0.95, not {level}")
+    for option, level in levels.items():
+        if len(model.classes) or not 0 < level < 1:
+            raise ValueError(f"--{option} takes a regression and a level such as 0.95, not {level}")
     names = [column.name for column in model.columns]
     categorical = [column.name for column in model.columns if column.labels]
     table = open_table(path, [*names, *keep], dialect, [*categorical, *keep])
@@ -67,8 +68,8 @@ def predictions(
     if not len(model.classes) and len(rows := table.rows[np.isinf(values).any(axis=0) & ~gaps]):
         say(f"The prediction is infinite for {counted(len(rows), 'row')}: {listed(rows)}.")
     outputs = _output_columns(model, values, gaps, probabilities)
-    if level is not None:
-        outputs |= _intervals(model, columns, groups, level, gaps)
+    for option, level in levels.items():
+        outputs |= _intervals(model, columns, groups, level, option == "interval", gaps)
     return table, kept | {unique_name(name, set(kept)): each for name, each in outputs.items()}
 
 
@@ -144,15 +145,20 @@ def _with_group_constants(
 
 
 def _intervals(
-    model: ModelRecord, columns: list[Any], groups: Any, level: float, gaps: NDArray[np.bool_]
+    model: ModelRecord,
+    columns: list[Any],
+    groups: Any,
+    level: float,
+    is_new: bool,
+    gaps: NDArray[np.bool_],
 ) -> dict[str, Cells]:
     from gp.formulas.prediction_intervals import interval  # these are slow to import
     from gp.storage.models import converted
 
-    outputs = {}
+    outputs, sides = {}, ("low", "high") if is_new else ("mean low", "mean high")
     for index, formula in enumerate(map(converted, model.formulas)):
-        ends = interval(formula, columns[index], groups, model.findings[index].loss, level, True)
-        for side, end in zip(("low", "high"), ends, strict=True):
+        ends = interval(formula, columns[index], groups, model.findings[index].loss, level, is_new)
+        for side, end in zip(sides, ends, strict=True):
             name = f"{side} {model.targets[index]}" if model.targets else side
             outputs[name] = pa.array(end, mask=gaps | np.isnan(end))
     return outputs

@@ -45,6 +45,8 @@ class Roles:
     sigma_x: Mapping[str, str] = field(default_factory=dict)
     """Those of inputs."""
     groups: str | None = None
+    needed: Sequence[str] = ()
+    """The inputs that a template or a shape refers to."""
 
     @property
     def labelled(self) -> list[str]:
@@ -78,7 +80,7 @@ class Selection:
 
     def examples(self, rows: NDArray[np.bool_]) -> tuple[pd.DataFrame, Any]:
         """X and y for these rows."""
-        y = pd.concat(self.targets, axis=1) if self.targets[1:] else self.target.to_numpy()
+        y = pd.concat(self.targets, axis=1) if self.targets[1:] else self.target
         return self.inputs[rows], y[rows]
 
     def error_bars(self, rows: NDArray[np.bool_]) -> dict[str, Any]:
@@ -106,13 +108,17 @@ def select(table: Table, roles: Roles) -> Selection:
     read = {*used, *bars} - {*named} | {*targets * is_numeric}
     require_numbers(each for each in table.columns if each in read and each.kind is Kind.NUMBERS)
     values = {each.name: _target_values(each, task, each in named, is_numeric) for each in targets}
-    inputs = {e.name: e.labels() if e is groups else _input(e, e in named) for e in used}
+    as_spelt = table.pick(roles.categorical)
+    inputs = {e.name: _input(e, e in as_spelt, e is groups) for e in used}
     values = inputs | values | {each.name: _error_bars(each, each in sigma) for each in bars}
     notes = [*table.notes, *(f"Left out column {n!r}: it {why}." for n, why in left_out.items())]
     notes += notes_on_units([*(each for each in used if each not in named), *targets * is_numeric])
     for each in (each for each in targets if is_numeric and each.kind is Kind.DURATIONS):
         notes.append(f"The target {each.name!r} is counted in seconds.")
-    kept, row_notes = complete_rows(values, table.rows, list(inputs))
+    shown = {name: each for name, each in inputs.items() if not (groups and name == groups.name)}
+    needed = {*(each.name for each in table.pick(roles.needed)), *sigma_x}
+    optional = [name for name in shown if name not in needed and len(shown) > 1]
+    kept, row_notes = complete_rows(values, table.rows, optional)
     taken = slice(None) if kept.all() else kept  # a slice copies nothing
     frame = pd.DataFrame(
         {name: each[taken] for name, each in values.items()},
@@ -120,14 +126,13 @@ def select(table: Table, roles: Roles) -> Selection:
         copy=False,
     )
     others = {name: frame.pop(name) for name in values if name not in inputs}
-    frame.attrs["units"] = {each.name: each.unit for each in used if each.unit}
+    frame.attrs["units"] = {each.name: each.unit for each in (*used, *targets) if each.unit}
     classify = _is_classification(others[target.name], task)
     if classify and (bars or groups):
         raise ValueError(
             f"{'--sigma' if bars else '--groups'} is for regression; add --task regression if the "
             "target is numbers"
         )
-    shown = {name: each for name, each in inputs.items() if not (groups and name == groups.name)}
     return Selection(
         frame,
         [_as_classes(others[each.name]) if classify else others[each.name] for each in targets],
@@ -222,9 +227,9 @@ def _reason_to_leave_out(column: Column) -> str | None:
     return _DATES if column.kind is Kind.DATES else None
 
 
-def _input(column: Column, is_named: bool) -> Values:
-    is_labels = is_named or column.kind is Kind.LABELS
-    return checked_labels(column, is_named) if is_labels else column.values()
+def _input(column: Column, is_named: bool, is_groups: bool) -> Values:
+    is_labels = is_named or is_groups or column.kind is Kind.LABELS
+    return checked_labels(column, is_named, is_groups) if is_labels else column.values()
 
 
 def _as_numbers(column: Column) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """A fitted system as text, LaTeX and Python."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from gp.dynamics.result import Dynamics
@@ -16,6 +17,13 @@ def text(dynamics: Dynamics, digits: Digits) -> str:
         + each.program.infix(each.digits if digits == "auto" else digits)
         for state, each in zip(states, dynamics.formulas, strict=True)
     )
+
+
+def template_lines(dynamics: Dynamics, template: Mapping[str, str] | str | None) -> list[str]:
+    """The equations that were given, with their parameters' names."""
+    states, _, time, *_ = dynamics.variables
+    rates = {states[0]: template} if isinstance(template, str) else template or {}
+    return [f"d{_bracketed(state)}/d{_bracketed(time)} = {rate}" for state, rate in rates.items()]
 
 
 def latex(dynamics: Dynamics, digits: Digits, errors: bool) -> str:

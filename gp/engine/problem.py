@@ -1,5 +1,6 @@
 """`Problem`: a genome, a fitness, and the constraints and options that go with them."""
 
+import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
@@ -211,6 +212,10 @@ def _evaluator_for(problem: Problem) -> Evaluator:
 
     genome, validation, constraints = problem.genome, problem.validation, problem.constraints
     if not isinstance(constraints, Sequence) or isinstance(constraints, str):
+        if not (constraints is None or callable(constraints) or isinstance(constraints, Scorer)):
+            raise TypeError(
+                f"constraints must be a function or a list of them, not {reprlib.repr(constraints)}"
+            )
         constraints = [] if constraints is None else [constraints]
     constraints = [bound_to(genome, "constraints", each) for each in constraints]
     return Evaluator(

@@ -79,9 +79,16 @@ def brief(individual: Any) -> str:
     if isinstance(individual, Program):
         infix = repr(individual) == individual.infix()
         return individual.infix(4) if infix else individual.prefix(4)
+    if isinstance(individual, dict):
+        return ", ".join(f"{name} = {gene(value)}" for name, value in individual.items())
     if isinstance(individual, list) and individual and isinstance(individual[0], float):
         return f"[{number(individual[:100])}{', …' * (len(individual) > 100)}]"
     return in_full(individual)
+
+
+def gene(value: Any) -> str:
+    """One of a dict of genes, which may be anything."""
+    return number(value, 5) if isinstance(value, float) else str(value)
 
 
 def clipped(text: str, most: int) -> str:

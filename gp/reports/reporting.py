@@ -53,6 +53,10 @@ def report(
         from gp.reports.page import page_for
 
         page = page_for(_subject(source, held_out), title)
+    write_page(page, path)
+
+
+def write_page(page: str, path: FilePath) -> None:
     with atomic_write(path) as file:
         file.write(page.encode(errors="backslashreplace"))
 

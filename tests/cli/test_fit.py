@@ -160,7 +160,7 @@ def test_constants_are_printed_with_their_errors(command):
     pd.DataFrame({"x": x, "y": y}).to_csv("t.csv", index=False)
     [[slope], [[variance]]] = curve_fit(lambda x, a: a * x, x, y)
     out = command("fit t.csv --target y --max-size 3 --generations 3").out
-    assert f"standard errors: ({slope:.4f} ± {variance**0.5:.4f})" in out
+    assert f"standard errors: {slope:.4f} ± {variance**0.5:.4f}" in out
 
 
 def test_the_loss_is_the_users_choice(command, refusal, pipes):

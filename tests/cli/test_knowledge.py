@@ -1,6 +1,7 @@
 """Telling `fit` what is known gives what the regressor would."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -31,10 +32,45 @@ def test_a_template_is_fitted_to_every_row_and_predicts_with_intervals(command):
     pd.testing.assert_frame_equal(
         pd.DataFrame(facts["parameters"]).set_index("name"), model.parameters_
     )
-    assert "run 8: a = (8.0" in command(line).out.replace("(7.99", "(8.0")
-    written = pd.read_csv(io.StringIO(command("predict m.json t.csv --interval 0.9").out))
+    assert "run 8: a = 8.0" in command(line).out.replace("= 7.99", "= 8.0")
+    out = command("predict m.json t.csv --interval 0.9 --confidence 0.8").out
+    written, of_curve = (
+        pd.read_csv(io.StringIO(out)),
+        model.predict_interval(TABLE, 0.8, kind="mean"),
+    )
+    np.testing.assert_allclose(written[["mean low", "mean high"]].T, of_curve, 1e-6)
     np.testing.assert_allclose(written.prediction, model.predict(TABLE))
     np.testing.assert_allclose(written[["low", "high"]].T, model.predict_interval(TABLE, 0.9), 1e-6)
+
+
+def test_the_output_and_the_report_say_what_was_given_and_left_out(command):
+    table = TABLE.assign(t=TABLE.t.mask(TABLE.index == 3)).rename(columns={"t": "t (min)"})
+    table.to_csv("u.csv", index=False)
+    line = f"fit u.csv {DECAY}+a*0 --groups run --unit y=mg --unit t=min --report r.html"
+    out = command(line.replace("a=1", "a=1,shared")).out
+    page = Path("r.html").read_text("utf-8")
+    assert "--drop" not in out and ">y (mg)<" in page
+    [value] = (each.partition(" = ")[2] for each in out.splitlines() if each.startswith("    a = "))
+    for text in out, page:
+        assert "a*exp(-k*`t (min)`)+a*0" in text
+        assert "Left out 1 row with an empty cell" in text
+        assert text.count(value) == 1
+
+
+def test_trajectories_have_their_labels_and_states_their_short_names(command, refusal):
+    table = pd.DataFrame({"flask": np.repeat(["left", "right"], 10), "t": [*range(10)] * 2})
+    table["m (g)"] = np.repeat([1, 3], 10) * np.exp(-table.t / 4) + RNG.normal(0, 0.01, 20)
+    table.to_csv("u.csv", index=False)
+    line = "fit u.csv --dynamics t --groups flask --template m=-k*m --parameter k=1"
+    out, page = command(f"{line} --report r.html").out, Path("r.html").read_text("utf-8")
+    assert ">left<" in page and ">right<" in page
+    assert all(
+        "d(m (g))/dt = -k*`m (g)`" in text and text.count("± 0.") == 1 for text in (out, page)
+    )
+    table.loc[19, "flask"] = "Right"
+    table.to_csv("u.csv", index=False)
+    assert "'Right' is 'right' in other rows" in refusal(line)
+    assert "3 trajectories" in command(f"{line} --categorical flask").out
 
 
 def test_several_targets_with_a_shape(command):
@@ -71,6 +107,7 @@ def test_a_saved_model_is_exported(command):
         ("--template a*t --parameter a=1,lo=0", "any of low=, high="),
         ("--template a*t --parameter a=1,low=2", "--parameter a: value must be from 2"),
         ("--template a*t", "position 0"),
+        ("--template 2*t --drop t", "--drop has 't', which the template reads"),
         ("--sigma dy --unit y=mg --unit dy=ug", "are in ug, but 'y' is in mg"),
         ("--unit t=s", "the target needs a unit"),
         ("--increasing t --decreasing t", "both name 't'"),

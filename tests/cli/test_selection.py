@@ -195,6 +195,8 @@ def test_a_name_without_its_unit_is_enough_if_it_fits_one_column(selected):
         ("male", "female", False),
         ("S235", "S275", False),
         ("type A", "type B", False),
+        ("plot_A", "plot_B", False),
+        ("CD4+", "CD4-", False),
     ],
 )
 @pytest.mark.parametrize("name", ["z", "y"])
@@ -215,3 +217,23 @@ def test_invalid_cells_of_all_columns_are_listed_together_in_row_order(selected)
         selected(text)
     with pytest.raises(ValueError, match=r"like 29 more.*row 11, column 'x': '9 kg'; \.\.\.\)"):
         selected("x,y\n" + "".join(f"{i} kg,{i}\n" for i in range(30)))
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare", "is_slip"),
+    [
+        ("HeLa", "HeLA", True),
+        ("liver", "livre", True),
+        ("A1", "A2", False),
+        ("run 10", "run 11", False),
+    ],
+)
+def test_the_labels_of_groups_are_checked_too(selected, usual, rare, is_slip):
+    labels = [usual] * 6 + [rare, *(f"g{index}" for index in range(150))]
+    text = pd.DataFrame({"g": labels, "x": np.arange(157) ** 2, "y": range(157)}).to_csv(
+        index=False
+    )
+    if is_slip:
+        with pytest.raises(ValueError, match=f"row 8, .*'{rare}' .*'{usual}'.*--categorical"):
+            selected(text, groups="g")
+    assert selected(text, groups="g", categorical=["g"] * is_slip).inputs["g"].nunique() == 152

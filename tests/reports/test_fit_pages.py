@@ -289,3 +289,14 @@ def test_a_classifiers_probabilities_are_drawn_through_the_observed_shares(opene
         assert dots == pytest.approx(np.c_[shares.index, shares.clip(0, 1)])
     assert opened(copy, held_out=(X, y)).locator(".slices figure").count() == 2
     assert "against dose" not in gp.figures(copy)
+
+
+def test_doses_over_decades_with_a_control_get_a_symlog_axis_and_the_target_its_unit():
+    table = pd.DataFrame({"dose": np.repeat([0, 0.01, 0.1, 1, 10, 100], 3)})
+    table["alive"] = 100 / (1 + table.dose) + np.random.default_rng(0).normal(0, 1, 18)
+    table.attrs["units"] = {"alive": "%"}
+    model = SR(template="a/(1 + dose/k)", parameters={"a": 90, "k": 2})
+    top, _ = gp.figures(model.fit(table[["dose"]], table.alive))["against dose"].axes
+    assert (top.get_xscale(), top.get_ylabel()) == ("symlog", "alive (%)")
+    [(dose, curve)] = curves(top)
+    assert dose[0] == 0 and curve == pytest.approx(model.predict(pd.DataFrame({"dose": dose})))

@@ -268,3 +268,32 @@ def test_each_formula_comes_with_the_call_that_selects_it(page, table, model):
     model = gp.SymbolicClassifier(["+", "*"], generations=3, max_size=5, random_state=0)
     text = page(model.fit(X, np.digitize(y, np.quantile(y, [0.3, 0.7]))))
     assert re.findall(r"model\.select\((\d+)\)", text) == list(map(str, model.front_.index))
+
+
+def test_a_design_is_a_table_of_genes_with_its_constraints(page, tmp_path):
+    def limits(design):
+        return [design["h"] - 7, 2 - design["h"]]
+
+    genome = gp.Mixed({"h": (0.0, 9.0), "grade": ["S235", "S355"]})
+    rules = [limits, lambda design: design["grade"] == "S355"]
+    problem = gp.Problem(genome, lambda design: design["h"], "min", constraints=rules)
+    only = {"population": 1, "generations": 0}
+    result = gp.evolve(problem, initial=[{"h": 10 / 3, "grade": "S355"}], **only)
+    text = page(result)
+    assert "It is feasible" in text and "h 3.3333 grade S355" in text
+    assert "limits[0] -3.667 yes limits[1] -1.333 yes constraints[1] True yes" in text
+    assert re.search(f'data-copy="[^"]*{10 / 3}', (tmp_path / "page.html").read_text("utf-8"))
+    gp.save(result, tmp_path / "run.json")
+    assert "It is feasible" in page(tmp_path / "run.json")
+    with pytest.warns(gp.InfeasibleWarning):
+        text = page(gp.evolve(problem, initial=[{"h": 8.0, "grade": "S235"}], **only))
+    assert "limits[0] 1 no constraints[1] False no limits[1] -6 yes" in text
+    assert "It is feasible" not in text
+    with pytest.raises(TypeError, match="constraints must be a function or a list of them"):
+        problem.replace(constraints={"limits": limits})
+
+
+def test_a_failed_synthesis_says_so_first(page):
+    view = {"kind": "code", "source": "", "right": 18, "total": 20}
+    text = page(gp.evolve(onemax(view=lambda _: view), generations=0, seed=1))
+    assert text.index("no solution: it is right on 18 of 20 examples") < text.index("fitness")

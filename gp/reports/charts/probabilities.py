@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from gp.reports import palette
-from gp.reports.charts.slices import add_series_legend, input_name, set_x_axis, short, steps
+from gp.reports.charts.slices import add_series_legend, axis_name, set_x_axis, short, steps
 from gp.reports.charts.style import figure_of, new_axes
 from gp.reports.runs.probabilities import Probabilities, Sweep
 
@@ -15,7 +15,7 @@ def probability_charts(found: Probabilities | None) -> dict[str, Figure]:
 
 
 def _chart(found: Probabilities, each: Sweep) -> Figure:
-    axes = new_axes(input_name(each.column), "probability" + ", adjusted" * bool(found.typical))
+    axes = new_axes(axis_name(each.column), "probability" + ", adjusted" * bool(found.typical))
     place, named = set_x_axis(axes, each.column, each.x, each.is_log), []
     axes.set_ylim(-0.04, 1.04)
     for index, (name, colour) in enumerate(zip(found.classes, palette.SERIES, strict=False)):

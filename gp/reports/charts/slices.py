@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from gp.engine.genome import Floats
 from gp.estimators.inputs import Column
+from gp.formulas.column_units import unit_in
 from gp.reports import palette
 from gp.reports.charts.fit import MARKERS, residual_limit, set_limits, set_residual_axis
 from gp.reports.charts.style import (
@@ -30,6 +31,7 @@ from gp.reports.runs.slices import Curve, Slice, Slices
 _MAX_NUMBERED = 6  # outliers
 _MAX_TICKS = 20  # labels on an axis
 _LEGEND_WIDTH = 52  # characters, of which a marker and its gaps take 8
+_TARGET_WIDTH = 24  # characters
 _HALF_WIDTH = 0.3  # of the place of a label's rows
 
 
@@ -45,7 +47,7 @@ def front_curves(fit: Fit, slices: Slices | None) -> dict[str, Figure]:
     if slices is None or not slices.front[1:]:
         return {}
     [each] = [each for each in slices.inputs if each.curves]
-    axes = new_axes(input_name(each.column), clipped(slices.target, 24))
+    axes = new_axes(axis_name(each.column), axis_name(slices.target, _TARGET_WIDTH))
     with np.errstate(all="ignore"):
         place = set_x_axis(axes, each.column, each.x, each.is_log)
         x = place(each.x)
@@ -60,9 +62,9 @@ def front_curves(fit: Fit, slices: Slices | None) -> dict[str, Figure]:
 
 def _chart(fit: Fit, slices: Slices, each: Slice) -> Figure:
     column, rows = each.column, slices.rows
-    name = input_name(column)
+    name = axis_name(column)
     if each.curves:
-        target = clipped(slices.target, 24) + ", adjusted" * each.is_partial
+        target = axis_name(slices.target, _TARGET_WIDTH) + ", adjusted" * each.is_partial
         top, bottom = new_panels(name, target, "rel. residual" if fit.is_relative else "residual")
     else:
         bottom = new_axes(
@@ -105,9 +107,9 @@ def add_series_legend(axes: Axes, named: list[tuple[str, Any]]) -> None:
     figure.set_figheight(figure.get_figheight() + 0.18 * further_rows)
 
 
-def input_name(column: Column) -> str:
+def axis_name(column: Column, most: int = 40) -> str:
     unit = column.time.unit if column.time and not column.time.origin else column.unit
-    return clipped(column.name, 40) + f" ({unit})" * bool(unit and unit not in column.name)
+    return clipped(column.name, most) + f" ({unit})" * (unit not in ("", "1", unit_in(column.name)))
 
 
 def set_x_axis(axes: Axes, column: Column, values: Floats, is_log: bool) -> Any:

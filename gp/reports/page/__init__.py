@@ -9,7 +9,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from gp.engine.utils.versions import installed_versions
-from gp.reports import formatting, palette
+from gp.reports import constants, formatting, palette
 from gp.reports.charts.fit import fit_charts, marker_positions
 from gp.reports.charts.run import drawn_members, front_charts, progress_charts
 from gp.reports.charts.style import as_svg, page_style
@@ -85,6 +85,8 @@ def _run_page(run: Run) -> dict[str, Any]:
         "title": run.title,
         "run": run,
         "text": formatting.in_full(run.best),
+        "genes": run.best if isinstance(run.best, Mapping) else None,
+        "constraints": run.constraints(),
         "view": None if view is None else views.template_variables(view),
         "progress": _progress(run),
         "front": _pictures(front_charts(run)),
@@ -239,7 +241,11 @@ def _templates() -> jinja2.Environment:
         formatting.counted,
         formatting.clipped,
         formatting.brief,
+        formatting.gene,
         formatting.stop_reason,
+        constants.constant_text,
+        constants.unnamed_constants,
+        constants.with_error,
     )
     templates.filters |= {each.__name__: each for each in (*filters, formatting.share, thinned)}
     templates.globals |= {"colours": palette.VARIABLES, "most_rows": views.MAX_ROWS}

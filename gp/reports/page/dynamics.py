@@ -1,10 +1,12 @@
 """The page and the notebook's card for differential equations."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
 from gp.dynamics import tuning
+from gp.dynamics.exports import template_lines
 from gp.reports.charts.dynamics import path_charts, phase_portraits
 from gp.reports.charts.style import page_style
 from gp.reports.formatting import listed
@@ -22,17 +24,21 @@ _RATE = Markup(
 )
 
 
-def dynamics_page(ode: "SymbolicODE", title: str | None) -> str:
-    dynamics, content = ode._fitted, _summary(ode)
+def dynamics_page(
+    ode: "SymbolicODE", title: str | None, labels: Sequence[str] = (), notes: Sequence[str] = ()
+) -> str:
+    """`labels` name the trajectories, and `notes` say how their table was read."""
+    dynamics, content = ode._fitted, _summary(ode, labels)
     with page_style():
-        portraits = _pictures(phase_portraits(dynamics))
+        portraits = _pictures(phase_portraits(dynamics, labels))
     settings = {name: each for name, each in ode.get_params().items() if each is not None}
     content |= {
         "title": title or content["title"],
         "portraits": portraits,
         "r_squared": dynamics.r_squared.tolist(),
         "most_times": tuning.EXCERPT_TIMES,
-        "has_units": any(each.unit for formula in dynamics.formulas for each in formula.constants),
+        "template": "\n".join(template_lines(dynamics, ode.template)),
+        "table_notes": notes,
         "copies": {
             "Copy LaTeX": ode.latex(content["digits"]),
             "Copy Python": ode.python(),
@@ -48,11 +54,11 @@ def dynamics_card(ode: "SymbolicODE") -> str:
     return _templates().get_template("dynamics_card.html").render(_summary(ode))
 
 
-def _summary(ode: "SymbolicODE") -> dict[str, Any]:
+def _summary(ode: "SymbolicODE", labels: Sequence[str] = ()) -> dict[str, Any]:
     dynamics, (states, _, time, *_) = ode._fitted, ode._fitted.variables
     digits = max(map(_digits, dynamics.formulas))
     with page_style():
-        paths = _pictures(path_charts(dynamics))
+        paths = _pictures(path_charts(dynamics, labels))
     return {
         "title": f"Differential equation{'s' * (len(states) > 1)} for {listed(states)}",
         "dynamics": dynamics,

@@ -1,6 +1,6 @@
 """A fitted estimator as a run, with how each of its formulas fits."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -76,6 +76,7 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
         **_search(first),
         settings=settings_as_text(settings),
         fits=fits,
+        template=getattr(model, "template", None),
         slices=lambda index: _slices(model, fits[index], index, X, y, target, outliers),
         probabilities=lambda: _probabilities(model, X, y) if confusions else None,
         groups=next(((e.name, e.labels) for e in outcome.inputs.columns if e.grouping), None),
@@ -126,12 +127,23 @@ def _slices(
         return None
     if target in names:  # a series that is computed from a column keeps its name
         target = "y"
+    target = fit.label or target
     rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
     bars = np.zeros((len(names), len(rows.actual)))
     if sigma_x is not None:
         bars[: len(sigma_x), : sigma_x.shape[1]] = sigma_x
+    unit = _unit_of(target, model, tables[0])
     with np.errstate(all="ignore"):
-        return Slicer(outcome.inputs, fit, tables, rows, bars).slices(fit.label or target)
+        return Slicer(outcome.inputs, fit, tables, rows, bars).slices(target, unit)
+
+
+def _unit_of(target: str, model: Any, table: Any) -> str:
+    """From `target_unit`, or else as the table that X was taken from states it."""
+    stated = getattr(table, "attrs", {}).get("units")
+    for given in getattr(model, "target_unit", None), stated:
+        if isinstance(unit := given.get(target) if isinstance(given, Mapping) else given, str):
+            return unit
+    return ""
 
 
 def _probabilities(model: Any, X: Any, y: Any) -> Probabilities | None:

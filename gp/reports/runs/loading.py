@@ -9,6 +9,7 @@ from gp.engine import Evolution, Result
 from gp.engine.checkpoints.run_file import SavedRun
 from gp.engine.loop.history import plain
 from gp.reports.runs.checkpoints import is_checkpoint, run_of_checkpoint, run_of_saved
+from gp.reports.runs.constraints import constraint_values
 from gp.reports.runs.run import FrontMember, Improvement, Run
 from gp.reports.runs.settings import own_settings, settings_as_text, shared_settings
 from gp.storage import load
@@ -111,5 +112,6 @@ def _run_of_result(result: Result) -> Run:
         if hall
         else (),
         view=lambda: problem.view(result.best) if problem.view else None,
+        constraints=lambda: constraint_values(result),
         versions=versions_of(result),
     )

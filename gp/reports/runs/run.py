@@ -45,6 +45,12 @@ class FrontMember(NamedTuple):
     individual: Any
 
 
+class ConstraintValue(NamedTuple):
+    name: str
+    value: float | bool
+    is_met: bool
+
+
 class Sample(NamedTuple):
     """Rows of a table, as each formula on a front predicts them."""
 
@@ -120,7 +126,10 @@ class Run:
     """Pairs of a fitness and an individual."""
     view: Callable[[], Mapping[str, Any] | None] = lambda: None
     """A function, since working a view out can take long and only a run's own page needs it."""
+    constraints: Callable[[], Sequence[ConstraintValue]] = list
+    """At the best, if the problem's functions are at hand."""
     fits: Sequence[Fit] = ()
+    template: str | None = None
     slices: Callable[[int], "Slices | None"] = lambda _: None
     """Of the fit at a position, if there are rows of X to draw. Only charts need them."""
     probabilities: Callable[[], "Probabilities | None"] = lambda: None
@@ -130,6 +139,8 @@ class Run:
     confusions: Mapping[str, Confusion] = field(default_factory=dict)
     remarks: Sequence[str] = ()
     """What a reader must know before trusting the answer."""
+    table_notes: Sequence[str] = ()
+    """How the command read its table, and what it left out."""
     groups: tuple[str, Sequence[str]] | None = None
     """The name of a model's column of groups, and their labels."""
     features: Sequence[Any] = ()

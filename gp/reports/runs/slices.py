@@ -23,6 +23,7 @@ _MAX_WITH_UNUSED = 8  # columns; in a wider table, most of the unused ones are o
 _MAX_CURVES = 12
 _LEVEL = 0.95
 _COARSE, _MEDIUM, _FINE = 41, 201, 601  # points of a curve
+_FROM_ZERO = 10  # points on the linear part of a symlog axis
 _VISIBLE = 0.002  # of a curve's height
 _LOG_FROM_RATIO = 30
 
@@ -62,7 +63,7 @@ class Slice(NamedTuple):
 
 
 class Slices(NamedTuple):
-    target: str
+    target: Column
     rows: Rows
     residuals: Floats
     inputs: Sequence[Slice]
@@ -130,7 +131,7 @@ class Slicer(Sweeper):
         self._coloured = self._column_of_curves()
         self._residuals = fit.residuals(rows.actual, self._values(self._cells, len(rows.actual)))
 
-    def slices(self, target: str) -> Slices:
+    def slices(self, name: str, unit: str) -> Slices:
         """Of too many inputs, those that move the formula most."""
         columns = self._inputs.columns
         shown = [i for i, cells in self._cells.items() if i in self._used or len(set(cells)) > 1]
@@ -141,7 +142,7 @@ class Slicer(Sweeper):
         held = {other for index in shown if index in self._used for other in self._held(index)}
         typical = [(columns[index], self._typical[index]) for index in sorted(held)]
         coloured = "" if self._coloured is None else columns[self._coloured].name
-        used, front = len(self._used), self._front(inputs)
+        target, used, front = Column(name, unit=unit), len(self._used), self._front(inputs)
         return Slices(target, self._rows, self._residuals, inputs, typical, coloured, used, front)
 
     def _front(self, inputs: Sequence[Slice]) -> list[Curve]:
@@ -222,13 +223,18 @@ class Slicer(Sweeper):
 
 def spaced(x: Floats, count: int, is_log: bool) -> Floats:
     """From the least of `x` to the greatest, evenly on their axis."""
-    return np.geomspace(x.min(), x.max(), count) if is_log else np.linspace(x.min(), x.max(), count)
+    if not is_log:
+        return np.linspace(x.min(), x.max(), count)
+    low = x[x > 0].min()
+    return np.union1d(np.linspace(x.min(), low, _FROM_ZERO), np.geomspace(low, x.max(), count))
 
 
 def _is_log(x: Floats) -> bool:
-    """Whether a logarithmic axis would bring the median nearer to the middle."""
-    low, median, high = np.quantile(x, [0, 0.5, 1])
-    if not 0 < _LOG_FROM_RATIO * low < high:
+    """Whether a logarithmic axis would bring the median nearer to the middle, zeros aside."""
+    if not 0 <= x.min() < x.max():
+        return False
+    low, median, high = np.quantile(x[x > 0], [0, 0.5, 1])
+    if not _LOG_FROM_RATIO * low < high:
         return False
     linear, log = (median - low) / (high - low), np.log(median / low) / np.log(high / low)
     return bool(abs(log - 0.5) < abs(linear - 0.5))
