@@ -13,7 +13,7 @@ from gp.estimators.inputs import Inputs
 from gp.estimators.starting import CONDITIONALS
 from gp.formulas.fitting.parameters import Parameter
 from gp.trees import ParseError
-from gp.trees.text.tokens import NAME, NUMBER, QUOTED, unquoted
+from gp.trees.text.tokens import NAME, NUMBER, QUOTED, as_written, unquoted
 from primitives import arithmetic
 
 _WORD = re.compile(rf"{NUMBER}|({QUOTED}|{NAME})(\s*\()?")
@@ -92,7 +92,7 @@ def _about_unknown_name(name: str, inputs: Inputs, leaves: set[str]) -> str:
         if column.grouping:
             return f"{name!r} holds the groups; give a parameter per_group=True instead"
         return f"{name!r} holds labels; write one's indicator, such as `{column.inputs[0]}`"
-    hint = checks.suggestion(name, sorted(leaves))
+    hint = checks.suggestion(name, map(as_written, sorted(leaves)))
     return f"{name!r} is neither a column nor in parameters, where it needs a start. {hint}"
 
 

@@ -169,3 +169,9 @@ def test_a_row_where_only_a_derivative_is_undefined_stalls_nothing(template):
 
 def test_a_written_number_is_printed_whole():
     assert "273.15" in regressor("a/(t + 273.15)", a=1).fit(X, 1 + NOISE).text()
+
+
+def test_a_suggested_name_has_the_backticks_that_it_needs():
+    X = pd.DataFrame({"biomass (g/L)": [1.0, 2.0, 3.0]})
+    with pytest.raises(ValueError, match=r"`biomass \(g/L\)`"):
+        gp.SymbolicRegressor(template="a*biomass", parameters={"a": 1}).fit(X, [2, 4, 6])

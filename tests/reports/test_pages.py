@@ -289,6 +289,8 @@ def test_a_design_is_a_table_of_genes_with_its_constraints(page, tmp_path):
         text = page(gp.evolve(problem, initial=[{"h": 8.0, "grade": "S235"}], **only))
     assert "limits[0] 1 no constraints[1] False no limits[1] -6 yes" in text
     assert "It is feasible" not in text
+    limits.__code__ = (lambda design: 1 / 0).__code__
+    assert "It is feasible" in page(result) and "limits[0]" not in page(result)
     with pytest.raises(TypeError, match="constraints must be a function or a list of them"):
         problem.replace(constraints={"limits": limits})
 

@@ -22,7 +22,7 @@ def violations(constraints: Sequence[Constraint], genes: Genes, context: Context
     """For each individual, the sum of its positive constraint values. NaN counts as infinite."""
     total = np.zeros(len(genes))
     for name, scorer in constraints if len(genes) else ():
-        values = _ConstraintValues(f"the constraint {name}", None)
+        values = ConstraintScores(f"the constraint {name}", None)
         scorer.run(genes, values, context.untimed())
         if context.generation == 0 and context.seed is not None:  # a run's most varied individuals
             values.refuse_cast_bools(scorer, genes, context.genome)
@@ -30,14 +30,14 @@ def violations(constraints: Sequence[Constraint], genes: Genes, context: Context
     return total
 
 
-class _ConstraintValues(Scores):
+class ConstraintScores(Scores):
     """Numbers as they are, or truth values as 0 for true and 1 for false.
 
     A mix is refused, since NumPy and Numba make 1 of a True among numbers: the same function, once
     it is made faster, would ask for the opposite.
     """
 
-    _truths: frozenset[bool] = frozenset()
+    truths: frozenset[bool] = frozenset()
     """Whether the values so far were truth values."""
 
     def add(self, values: Any) -> None:
@@ -48,13 +48,13 @@ class _ConstraintValues(Scores):
             self._chunks[-1] = 1 - self._chunks[-1]
 
     def extend(self, later: Scores) -> None:
-        assert isinstance(later, _ConstraintValues)
-        self._check_kinds(later._truths)
+        assert isinstance(later, ConstraintScores)
+        self._check_kinds(later.truths)
         for chunk in later._chunks:
             super().add(chunk)
 
     def refuse_cast_bools(self, scorer: Scorer, genes: Genes, genome: Genome) -> None:
-        if True in self._truths:
+        if True in self.truths:
             return
         if places := cast_bool_columns(scorer, self.table(), genes, genome):
             raise TypeError(
@@ -65,8 +65,8 @@ class _ConstraintValues(Scores):
             )
 
     def _check_kinds(self, kinds: frozenset[bool]) -> None:
-        self._truths |= kinds
-        if len(self._truths) > 1:
+        self.truths |= kinds
+        if len(self.truths) > 1:
             raise TypeError(
                 f"{self.label} returned both truth values and numbers. True meets a constraint "
                 "but 1 breaks it, so use numbers alone (0 if a rule holds, else 1), or give each "

@@ -4,7 +4,7 @@ import math
 
 from gp.engine import Result
 from gp.engine.context import Context
-from gp.engine.evaluation.constraints import _ConstraintValues
+from gp.engine.evaluation.constraints import ConstraintScores
 from gp.reports.runs.run import ConstraintValue
 
 
@@ -15,12 +15,15 @@ def constraint_values(result: Result) -> list[ConstraintValue]:
     for place, (name, scorer) in enumerate(constraints):
         if name == "<lambda>" or names.count(name) > 1:
             name = f"constraints[{place}]" if names[1:] else "constraints"
-        values = _ConstraintValues(f"the constraint {name}", None)
-        scorer.run(genome.pack_to_score([result.best]), values, Context(genome, n_jobs=1))
+        values = ConstraintScores(f"the constraint {name}", None)
+        try:
+            scorer.run(genome.pack_to_score([result.best]), values, Context(genome, n_jobs=1))
+        except Exception:  # what it needs, such as a simulator, may have closed since the run
+            return []
         [row] = values.table().tolist()
         for index, value in enumerate(row):
             label = f"{name}[{index}]" if row[1:] else name
-            shown = not value if True in values._truths else value
+            shown = not value if True in values.truths else value
             found.append(ConstraintValue(label, shown, value <= 0))
             total += math.inf if math.isnan(value) else max(value, 0)
     # They differ if a constraint is random, or was checked on what Baldwinian learning made.

@@ -8,7 +8,7 @@ from gp.engine import checks
 from gp.trees.nodes import MAX_DEPTH, MAX_NODES
 from gp.trees.symbols import Kind, fits, mismatch
 from gp.trees.text.notation import POWERS
-from gp.trees.text.tokens import NUMBER, unquoted
+from gp.trees.text.tokens import NUMBER, as_written, unquoted
 from gp.trees.vocabulary import Vocabulary
 
 Token = tuple[str, int]
@@ -85,7 +85,7 @@ class Builder:
             return replace(known) if is_call else known  # a copy, so that calls are not shared
         if name in self.functions:
             return self.call(token, [])
-        hint = checks.suggestion(name, self.leaves)
+        hint = checks.suggestion(name, map(as_written, self.leaves))
         raise self.error(f"{name!r} is not a known name. {hint}", token)
 
     def call(self, token: Token, arguments: list[Subtree]) -> Subtree:

@@ -20,6 +20,11 @@ def quoted(text: str) -> str:
     return f"`{text.replace('`', '``')}`"
 
 
+def as_written(name: str) -> str:
+    """Between backticks, unless it is one word."""
+    return name if re.fullmatch(NAME, name) else quoted(name)
+
+
 def unquoted(text: str) -> str:
     return text[1:-1].replace("``", "`") if len(text) > 2 and text[0] == text[-1] == "`" else text
 
