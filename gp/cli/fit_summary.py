@@ -132,7 +132,7 @@ class FitSummary:
             lines.append("The target spans decades, so the fit counts relative errors.")
         outcome = self.model.outcome_
         for name, verdict in zip_longest(outcome.targets, outcome.selected_verdicts):
-            if verdict in ON_VERDICTS:
+            if outcome.verdicts:
                 lines.append(f"For {name}: " * bool(name) + ON_VERDICTS[verdict])
         return lines
 

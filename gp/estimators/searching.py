@@ -17,6 +17,7 @@ from gp.engine.utils.progress import explain_compiling
 from gp.estimators import starting
 from gp.estimators.inputs import Inputs
 from gp.estimators.search_space import formulas_for, search_space
+from gp.formulas.copies import without_copies
 from gp.formulas.dataset import Dataset
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.fitting.orthogonal import linearised
@@ -120,9 +121,16 @@ class Searches:
             program = pilot.front[pilot.chosen].program
             linear, _ = linearised(lambda rows: values_of(program, list(rows.columns)), data)
             data = replace(data, weights=linear.weights, sigma=linear.sigma)
+        merges = options.merge_copies and not formulas.loss.is_likelihood
+        data, places = (merges and without_copies(data)) or (data, None)
         search = Search(formulas, data, job.seeds, budget, seed, estimator.n_jobs, options)
         search.started = started
-        return search.run(estimator.progress, job.checkpoint)
+        found = search.run(estimator.progress, job.checkpoint)
+        if places is None:
+            return found
+        return replace(
+            found, outliers=tuple(np.flatnonzero(np.isin(places, found.outliers)).tolist())
+        )
 
 
 def _with_floats(data: Dataset) -> Dataset:

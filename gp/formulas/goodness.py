@@ -11,6 +11,8 @@ ON_VERDICTS = {
     "exact": "The formula is exact: it fits every row to rounding.",
     "noise": "The residuals look like noise, as those of a law would.",
     "approximation": "The formula is an approximation: its residuals have a pattern.",
+    "unknown": "The residuals cannot tell whether it is a law: there are too few different rows, "
+    "or outliers pull it.",
 }
 
 

@@ -37,3 +37,5 @@ class Options:
     """What to do with gross outliers, if they are to be looked for."""
     sample_tails: bool = True
     """Whether the sample of a large table holds the rows with a far-out target."""
+    merge_copies: bool = True
+    """Whether rows that are mere copies count once as evidence."""

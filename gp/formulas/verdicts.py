@@ -20,6 +20,8 @@ _ROWS = 1000
 _SPARE_ROWS = 3  # beyond the constants; with fewer, any formula could be exact
 _LEAST_FREEDOM = 20  # with fewer rows beyond the constants, no pattern could be significant
 _EXACT, _ROUNDING = 1e-9, 1e-14  # of a target's distance from the median, and of its size
+_SERIES, _LAST_DIGITS = 5, 1e-12  # constants; of the target's standard deviation
+_LEAST_SQUARES = ("squared_error", "relative_error")
 _CLIPPED = 0.95  # a quantile of the residuals' sizes, so that a few rows do not hide a pattern
 _WINDOW = 8  # rows on either side, along one input
 _NEIGHBOURS = 4  # in several inputs at once
@@ -42,21 +44,30 @@ def verdicts_on(search: SearchResult, data: Dataset) -> list[Verdict]:
     orders = np.argsort(sample.columns[inputs], axis=1, kind="stable")
     pairs = cache(lambda: list(_neighbours(np.argsort(orders, axis=1), is_used.sum())))
 
-    def verdict(formula: Formula) -> Verdict:
-        freedom, predictions = len(sample) - len(formula.constants), _predicted(formula, sample)
-        if _is_exact(predictions, sample) and _is_exact(_predicted(formula, data), data):
-            return "exact" if freedom >= _SPARE_ROWS else "unknown"
-        residuals = _standardised(predictions, sample, formula)
-        if freedom < _LEAST_FREEDOM or not np.isfinite(residuals).all():
-            return "unknown"
+    def has_pattern(residuals: Floats, predictions: Floats) -> bool:
         along = residuals[np.vstack((orders, np.argsort(predictions, kind="stable")))]
-        has_pattern = (_along_rows(along) > _DEVIATIONS).any() or any(
+        return bool((_along_rows(along) > _DEVIATIONS).any()) or any(
             _among_pairs(residuals, each) > _DEVIATIONS for each in pairs()
         )
-        if has_pattern:
-            return "approximation"
-        # An outlier that pulls the formula off all other rows looks just like very skewed noise.
-        return "unknown" if search.outliers and _is_one_sided(predictions, sample) else "noise"
+
+    def verdict(formula: Formula) -> Verdict:
+        freedom, predictions = len(sample) - len(formula.constants), _predicted(formula, sample)
+        residuals = _standardised(predictions, sample, formula)
+        can_tell = freedom >= _LEAST_FREEDOM and np.isfinite(residuals).all()
+        if _is_exact(predictions, sample) and _is_exact(_predicted(formula, data), data):
+            is_suspect = can_tell and _may_be_a_series(formula, predictions, sample)
+            if is_suspect and has_pattern(residuals, predictions):
+                return "approximation"
+            return "exact" if freedom >= _SPARE_ROWS else "unknown"
+        if not can_tell:
+            return "unknown"
+        is_patterned = has_pattern(residuals, predictions)
+        # Outliers that pull a law off the other rows leave a pattern, or all on one side.
+        if (is_patterned or _is_one_sided(predictions, sample)) and _is_pulled(
+            formula, search, data
+        ):
+            return "unknown"
+        return "approximation" if is_patterned else "noise"
 
     with np.errstate(all="ignore"):
         return list(map(verdict, search.front))
@@ -73,6 +84,20 @@ def _is_exact(predictions: Floats, data: Dataset) -> bool:
     distances = np.abs(data.target - np.median(data.target))
     allowed = _EXACT * (distances + np.median(distances)) + _ROUNDING * sizes
     return bool((residuals <= allowed).all())
+
+
+def _may_be_a_series(formula: Formula, predictions: Floats, data: Dataset) -> bool:
+    """Enough constants bring one close to any smooth curve, though not to the last digits."""
+    allowed = _LAST_DIGITS * data.target.std() + _ROUNDING * np.abs(data.target).mean()
+    return len(formula.constants) >= _SERIES and np.std(predictions - data.target) > allowed
+
+
+def _is_pulled(formula: Formula, search: SearchResult, data: Dataset) -> bool:
+    """Whether outliers that were kept hold most of a least-squares loss."""
+    if not search.outliers or search.dropped or search.loss not in _LEAST_SQUARES:
+        return False
+    squares = data.weights * (_predicted(formula, data) - data.target) ** 2
+    return bool(squares[list(search.outliers)].sum() > squares.sum() / 2)
 
 
 def _is_one_sided(predictions: Floats, data: Dataset) -> bool:

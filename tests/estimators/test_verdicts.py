@@ -76,7 +76,16 @@ def test_a_formula_that_an_outlier_pulls_off_the_other_rows_is_no_law(outliers):
     X, rng = table(100)
     y = rng.normal(2 * X[:, 0] * X[:, 1], 0.1) * np.where(np.arange(100) == 7, 300, 1)
     model = gp.SymbolicRegressor(template="a*x0*x1", parameters={"a": 1}, outliers=outliers)
-    assert (model.fit(X, y).verdict_ == "noise") == (outliers == "drop")
+    assert model.fit(X, y).verdict_ == ("noise" if outliers == "drop" else "unknown")
+
+
+def test_a_close_series_is_not_exact_but_a_rounded_polynomial_is():
+    x = np.linspace(0.2, 1, 200)[:, None]
+    template = "a + x0*(b + x0*(c + x0*(d + x0*(f + x0*g))))"
+    model = gp.SymbolicRegressor(template=template, parameters=dict.fromkeys("abcdfg", 1))
+    assert model.fit(x, np.exp(x[:, 0] / 8)).verdict_ == "approximation"
+    assert np.abs(model.predict(x) - np.exp(x[:, 0] / 8)).max() < 1e-11
+    assert model.fit(x, np.polyval([1, 2, 3, 4, 5, 6], x[:, 0]).round(10)).verdict_ == "exact"
 
 
 def test_it_follows_the_selection_into_files_and_reports(tmp_path):

@@ -80,7 +80,8 @@ def options_in(checkpoint: Checkpoint, wanted: Options) -> Options:
     identity = checkpoint.identity
     if _RELEASED in identity:  # where the loss decided
         dropping = identity[_RELEASED] == "True"
-        return replace(wanted, outliers="drop" if dropping else None, sample_tails=False)
+        outliers: Any = "drop" if dropping else None
+        return replace(wanted, outliers=outliers, sample_tails=False, merge_copies=False)
     if (stored := identity.setdefault("outliers", str(wanted.outliers))) != str(wanted.outliers):
         raise checkpoint.refusal(f"outliers was {stored}, but is now {wanted.outliers}")
     return wanted

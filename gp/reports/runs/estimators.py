@@ -56,7 +56,7 @@ def run_of_model(model: Any, held_out: Any, outliers: Sequence[int] = ()) -> Run
             [predicted] = model._outputs([search.front[selected]], X)
             remarks += on_held_out(samples["training"].r_squared[selected], actual, predicted, rows)
         chi_squared = outcome.reduced_chi_squared[members]
-        verdicts = [ON_VERDICTS.get(each, "") for each in outcome.verdicts[members]]
+        verdicts = [ON_VERDICTS[each] for each in outcome.verdicts[members]]
         label = labels[index] if labels else ""
         fits.append(Fit(label, search, selected, samples, chi_squared, verdicts))
     confusions = _confusions(model, X, y) if is_classifier(model) else {}
