@@ -22,7 +22,6 @@ from benchmarks.laws import measure
 from gp.formulas.mutation import reshape, weights
 from gp.formulas.mutation.graft import graft
 from gp.formulas.mutation.rearrange import rearrange
-from gp.formulas.search.transforms import Exchange, whole_transforms
 
 Changes = dict[str, Any]
 """By a name in gp.formulas, what takes its place."""
@@ -58,38 +57,18 @@ def _without_mutation(mutation: Any) -> Changes:
     return _with_weights(change)
 
 
-def _without_reshaping(name: str) -> Changes:
-    """Its share goes to extending a subtree."""
-    chances = [
-        each._replace(**{name: 0.0, "extend": each.extend + getattr(each, name)})
-        for each in reshape.WEIGHTS
-    ]
-    return {"mutation.reshape._CUMULATIVE": np.cumsum(chances, axis=1)}
-
-
-def _without_transforms(exchanges: bool) -> Changes:
-    def others(*arguments: Any) -> list[Any]:
-        return [e for e in whole_transforms(*arguments) if isinstance(e, Exchange) != exchanges]
-
-    return {"search.planning.whole_transforms": others}
-
-
 IDEAS: dict[str, Changes] = {
     _WHOLE: {},
     "graft": _without_mutation(graft),
     "rearrange": _without_mutation(rearrange),
     "fitted exponents": _with_weights(lambda old: old._replace(exponents=0.0)),
-    "bend": _without_reshaping("bend"),
-    "damp": _without_reshaping("damp"),
     "crossover": {"search.tuning.CROSSOVER_RATE": 0.0},
     "survival by kind": {"search.survival._kinds": lambda genes, _: np.zeros(len(genes), "u8")},
     "fitting each formula once": {
         "fitting.objective.fingerprints": lambda genes, _: np.random.random(len(genes))
     },
     "merged inputs": {"search.planning.substitution_for": _nothing},
-    "shared subexpression": {"search.planning.shared_part": _nothing},
-    "exchange": _without_transforms(exchanges=True),
-    "functions of the target": _without_transforms(exchanges=False),
+    "exchange": {"search.transforms.Exchange.transformed": _nothing},
     "parts": {"search.tuning.PARTS": 0},
     "chordal distance": {"selection.model_selection.ModelSelection.has_heavy_tails": False},
     "scan for parts": {

@@ -11,8 +11,8 @@ from gp.formulas.fitting.levenberg_marquardt import Tolerances
 from gp.formulas.fitting.objective import Objective
 from gp.formulas.losses.chordal import ChordalDistance
 from gp.formulas.mutation.scan import scanned
-from gp.formulas.search.symmetries import shared_part, substitution_for
-from gp.formulas.search.transforms import random_part, whole_transforms
+from gp.formulas.search.symmetries import substitution_for
+from gp.formulas.search.transforms import Exchange, random_part
 from gp.formulas.selection.robust import RobustArchive
 from gp.formulas.selection.stability import Stability, probes_for
 
@@ -38,8 +38,7 @@ def tree_of(text):
     return row[: row[0]["span"]]
 
 
-def of_the_whole(index):
-    return whole_transforms(FORMULAS, 1.0)[index]
+FOR_A = Exchange(FORMULAS, 0)
 
 
 @pytest.mark.parametrize(
@@ -58,35 +57,22 @@ def of_the_whole(index):
 )
 def test_solving_for_an_input_gives_it_back(text):
     data = data_of(text)
-    solutions = of_the_whole(0).written_out(rows_of(text))
+    solutions = FOR_A.written_out(rows_of(text))
     misses = [
-        abs(FORMULAS.values(each, of_the_whole(0).transformed(data)) - data.columns[0])
-        for each in solutions
+        abs(FORMULAS.values(each, FOR_A.transformed(data)) - data.columns[0]) for each in solutions
     ]
     assert np.nanmin(misses, axis=0).max() < 1e-8
 
 
-@pytest.mark.parametrize(
-    ("index", "law", "found"),
-    [
-        (2, "c/(a + b)", "c*(a + b)"),
-        (3, "sqrt(a + b)", "a + b"),
-        (4, "exp(a/b)", "a/b"),
-        (5, "log(a + b)", "a + b"),
-        (6, "1/(a + b)", "a + b"),
-    ],
-)
-def test_a_law_of_the_transformed_data_is_written_out_as_the_law(index, law, found):
-    data, transform = data_of(law), of_the_whole(index)
+def test_a_law_of_the_transformed_data_is_written_out_as_the_law():
+    data, transform, found = data_of("c/(a + b)"), Exchange(FORMULAS, 2), "c*(a + b)"
     assert errors(rows_of(found), transform.transformed(data)) == [pytest.approx(0, abs=1e-12)]
     assert errors(transform.written_out(rows_of(found)), data) == [pytest.approx(0, abs=1e-12)]
 
 
 def test_what_cannot_be_undone_is_left_out():
     unsolvable = rows_of("a + exp(a)", "sin(a)", "b", "a*a**2 + a", "sqrt(a + 1) + a")
-    assert not len(of_the_whole(0).written_out(unsolvable))
-    with np.errstate(all="ignore"):
-        assert not any(of_the_whole(each).transformed(data_of("a - b")) for each in (3, 4))
+    assert not len(FOR_A.written_out(unsolvable))
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -119,16 +105,6 @@ def test_inputs_that_enter_together_become_one_variable(law, count):
     [written] = merged.written_out(rows_of("a*b*c"))
     ratios = reduced.columns.prod(axis=0) / reduced.target
     np.testing.assert_allclose(FORMULAS.values(written, data), ratios * data.target)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_shared_subexpression_is_written_out_wherever_it_stands(seed):
-    data, front = data_of("a"), rows_of("c*cos(a*b)", "cos(a*b) + 2*cos(a*b)**2")
-    shared, found = shared_part(front, FORMULAS, np.random.default_rng(seed)), "a/(b + a*b) + c"
-    columns = shared.transformed(data).columns
-    assert (columns != data.columns).any(axis=1).sum() == 1
-    [written] = shared.written_out(rows_of(found))
-    np.testing.assert_allclose(FORMULAS.values(written, data), FORMULAS.parse(found)(*columns))
 
 
 def test_inputs_that_enter_apart_stay_apart():

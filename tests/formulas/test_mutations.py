@@ -64,11 +64,9 @@ def test_rearranging_shortens(parent, shorter):
         ("replace", "2*a*b", "2*a*c"),
         ("swap_function", "2*sin(a)", "2*exp(a)"),
         ("apply_function", "2*a*b", "2*a*sin(b)"),
-        ("bend", "2*a*b", "2*a*(exp(0.3*b) - 1)"),
         ("shift_and_raise", "2*a*b", "2*a/(b + 0.7)"),
         ("extend", "2*a", "2*a/(1 + 0.3*b)"),
         ("extend_by_own_part", "2*sin(a*b)", "2*sin(a*b) + 0.5*a*b"),
-        ("damp", "2*a", "2*a*sin(0.8*b)/b"),
     ],
 )
 def test_each_reshaping_reaches_its_kind_of_law(name, parent, law, monkeypatch):

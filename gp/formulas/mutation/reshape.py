@@ -23,31 +23,30 @@ from gp.formulas.mutation.terms import (
 from gp.trees.nodes import NODE, Integers, Nodes, copy_subtree, put, replace_subtree
 from primitives.compiler.jit import inner, kernel
 
+_OWN_PART = 0.1
+
 
 class Reshapings(NamedTuple):
-    """The chance of each. The last two take their term from the subtree itself, if they can."""
+    """The chance of each. The last takes its term from the subtree itself, if it can."""
 
     remove: float = 0.25
     replace: float = 0.08
     swap_function: float = 0.0
     apply_function: float = 0.0
-    bend: float = 0.0
     shift_and_raise: float = 0.0
     extend: float = 0.22
-    extend_by_own_part: float = 0.0
-    damp: float = 0.0
+    extend_by_own_part: float = _OWN_PART
 
 
-_REMOVE, _REPLACE, _SWAP, _APPLY, _BEND, _SHIFT, _EXTEND, _, _DAMP = range(len(Reshapings._fields))
-_OWN_PART = 0.1  # the share of the last two together
+_REMOVE, _REPLACE, _SWAP, _APPLY, _SHIFT, _EXTEND, _ = range(len(Reshapings._fields))
 
 # Which are possible depends on the function that was drawn, and on the node.
 _NO_FUNCTION, _SEVERAL_ARGUMENTS, _UNARY, _UNARY_AT_UNARY_NODE = range(4)
 WEIGHTS = (
-    Reshapings(shift_and_raise=0.35, extend_by_own_part=_OWN_PART),
-    Reshapings(apply_function=0.12, shift_and_raise=0.23, extend_by_own_part=_OWN_PART),
-    Reshapings(apply_function=0.12, bend=0.13, shift_and_raise=0.1, damp=_OWN_PART),
-    Reshapings(swap_function=0.27, shift_and_raise=0.08, damp=_OWN_PART),
+    Reshapings(shift_and_raise=0.35),
+    Reshapings(apply_function=0.12, shift_and_raise=0.23),
+    Reshapings(apply_function=0.12, shift_and_raise=0.1, extend=0.35),
+    Reshapings(swap_function=0.27, shift_and_raise=0.08),
 )
 _CUMULATIVE = np.cumsum(WEIGHTS, axis=1)
 
@@ -103,34 +102,6 @@ def _extend(
 
 
 @inner
-def _bend(tree: Nodes, at: int, op: int, scale: float, ops: Ops, stream: Stream) -> None:
-    """Make f(a + c*n) - f(a) of the node n: the same near 0, but curved further out."""
-    anchor = 1.0 if op == ops.log or op == ops.sqrt else 0.0
-    combine(tree, at, ops.mul, ops.constant, log_uniform(stream, tuning.CURVATURE) / abs(scale))
-    combine(tree, at, ops.add, ops.constant, anchor)
-    enclose(tree, at, op)
-    level = combine(tree, at, ops.add, ops.constant, anchor)
-    enclose(tree, level, op)
-    combine(tree, level, ops.mul, ops.constant, -1.0)
-
-
-@inner
-def _damp(
-    tree: Nodes, at: int, op: int, term: Nodes, term_scale: float, ops: Ops, stream: Stream
-) -> None:
-    """Bring in bend(t)/t or its inverse, which is a constant for a small t, as sin(t)/t is."""
-    if uniform(stream) < 0.5:
-        enclose(tree, at, ops.mul)
-        at = append(tree, at, term)
-    else:
-        replace_subtree(tree, at, term)
-    _bend(tree, at, op, term_scale, ops, stream)
-    enclose(tree, at, ops.mul)
-    combine(tree, append(tree, at, term), ops.raised, ops.fixed, -1.0)
-    combine(tree, at, ops.raised, ops.fixed, 1.0 if uniform(stream) < 0.5 else -1.0)
-
-
-@inner
 def _shift_and_raise(tree: Nodes, at: int, scale: float, ops: Ops, stream: Stream) -> None:
     """Make n + c, n**k or (n + c)**k."""
     form = uniform(stream)
@@ -154,7 +125,7 @@ def _choose(draw: float, cumulative: Floats, functions: int, arity: int, node_ar
     if arity == 1:
         case = _UNARY_AT_UNARY_NODE if node_arity == 1 else _UNARY
     form = 0
-    while form < _DAMP and draw >= cumulative[case, form]:
+    while form < _EXTEND and draw >= cumulative[case, form]:
         form += 1
     return form
 
@@ -203,12 +174,8 @@ def reshape_rows(
                 _swap_function(tree, at, op, ops, stream)
             elif form == _APPLY:
                 apply_function(tree, at, op, arity, abs(scale), ops, stream)
-            elif form == _BEND:
-                _bend(tree, at, op, scale, ops, stream)
             elif form == _SHIFT:
                 _shift_and_raise(tree, at, scale, ops, stream)
-            elif form == _DAMP and arity == 1:
-                _damp(tree, at, op, term, term_scale, ops, stream)
             else:
                 _extend(tree, at, scale, term, term_scale, ops, stream)
             ratio = scale / scale_of(tree[at:], data, workspace)

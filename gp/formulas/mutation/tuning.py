@@ -48,7 +48,6 @@ BRACKET_OF_UNIT_TERM = 0.1  # of those brackets, this much have 1 + t or 1 - t
 UNIT_COEFFICIENT = 0.3  # for a term that is added, if it is of a like scale
 LIKE_SCALE = 10.0
 NEW_TERM = (0.05, 1.0)  # relative to what it joins
-CURVATURE = (0.1, 1.5)
 SHIFT, RAISE = 0.75, 0.75  # at least one of them happens
 SHIFT_SIZE = (0.1, 3.0)
 SHIFT_AFTER_SWAP = 0.6

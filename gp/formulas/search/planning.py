@@ -16,8 +16,8 @@ from gp.formulas.mutation import weights
 from gp.formulas.search import tuning
 from gp.formulas.search.budget import Usage
 from gp.formulas.search.episodes import Plan
-from gp.formulas.search.symmetries import Substitution, shared_part, substitution_for
-from gp.formulas.search.transforms import Transform, random_part, whole_transforms
+from gp.formulas.search.symmetries import Substitution, substitution_for
+from gp.formulas.search.transforms import Exchange, Transform, random_part
 from gp.formulas.selection.archive import Archive
 from gp.formulas.selection.model_selection import ModelSelection
 from gp.formulas.selection.robust import RobustArchive
@@ -120,11 +120,9 @@ def _transforms(
     fronts = [main.front(), *([robust.written_out(robust.front())] if robust else [])]
     if merged := substitution_for(fronts[number % len(fronts)][-1], formulas, sample, rng):
         yield merged
-    if shared := shared_part(fronts[number % len(fronts)], formulas, rng):
-        yield shared
-    whole = whole_transforms(formulas, np.copysign(1.0, sample.target[0]))
-    first = tuning.TRANSFORMS * (number - tuning.PLAIN_EPISODES)
-    yield from whole[first : first + tuning.TRANSFORMS] or [whole[number % len(whole)]]
+    inputs, first = range(len(sample.columns)), tuning.EXCHANGES * (number - tuning.PLAIN_EPISODES)
+    for each in inputs[first : first + tuning.EXCHANGES] or [number % len(inputs)]:
+        yield Exchange(formulas, each)
     for index in range(tuning.PARTS):
         front = fronts[-1 - index % len(fronts)]
         row = front[-1 - int(rng.random() ** 2 * len(front))]  # the better, the likelier

@@ -4,7 +4,6 @@ After AI Feynman (Udrescu and Tegmark, 2020). Each pair that is found becomes on
 power that is a factor of the whole is divided out. What remains has fewer variables and nodes.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import permutations, product
@@ -90,27 +89,6 @@ def substitution_for(
         return None
     trees = {index: each.tree for index, each in variables.items()}
     return Substitution(formulas, trees, factor, inputs=np.array(list(trees)))
-
-
-def shared_part(front: Genes, formulas: Formulas, rng: np.random.Generator) -> Substitution | None:
-    """A subexpression as a variable, in place of one of its inputs, so that it is cheap to reuse.
-
-    Those that recur in the formulas are the likeliest.
-    """
-    build, (least, most) = Builder(formulas.ops), tuning.SHARED_SIZES
-    parts: dict[bytes, list[Nodes]] = defaultdict(list)
-    for row in front:
-        for at in np.flatnonzero((least <= row["span"]) & (row["span"] <= most)):
-            part = row[at : at + row[at]["span"]]
-            if at < row[0]["span"] and (part["op"] != formulas.ops.constant).all():
-                parts[part["op"].tobytes()].append(part)
-    if not parts:
-        return None
-    odds = np.array([len(each) ** 2 * len(each[0]) for each in parts.values()])
-    part = list(parts.values())[rng.choice(len(odds), p=odds / odds.sum())][-1]
-    variables = {index: build.input(index) for index in range(formulas.ops.constant)}
-    variables[int(rng.choice(formulas.inputs_in(part)))] = part
-    return Substitution(formulas, variables, build.constant(1.0))
 
 
 def _slopes(row: Genes, formulas: Formulas, data: Dataset) -> list[Floats]:

@@ -101,16 +101,6 @@ class Part(Transform):
         return [with_subtree(self.context, int((self.context["op"] == _HOLE).argmax()), tree)]
 
 
-def whole_transforms(formulas: Formulas, sign: float) -> list[Transform]:
-    """Those that need no formula. `sign` is the target's."""
-    build = Builder(formulas.ops)
-    hole = build.input(_HOLE)
-    contexts = [build.call("mul", sign, build.call(each, hole)) for each in ("sqrt", "exp", "log")]
-    contexts.append(build.call("div", 1.0, hole))
-    parts = [Part(formulas, each) for each in filter(possible, contexts)]
-    return [*(Exchange(formulas, each) for each in range(formulas.ops.constant)), *parts]
-
-
 def random_part(tree: Nodes, formulas: Formulas, rng: np.random.Generator) -> Part:
     """A further term or factor, in place of those of its sum or product that have its inputs.
 

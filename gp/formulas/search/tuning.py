@@ -33,7 +33,7 @@ PLAIN_EPISODES = 2  # before any is tried; most laws need no more
 EARLY_ROUNDS = 2  # after which a noisy table gets transforms only when it is explored
 VIEW_ROWS = 50  # with fewer, they would only offer more ways to overfit
 MOST_TRANSFORMED = 12  # inputs; a wider table is seldom one equation
-TRANSFORMS, PARTS = 3, 2  # in a round: of the whole equation, and of a formula that has been found
+EXCHANGES, PARTS = 3, 2  # in a round: inputs that are solved for, and parts of a found formula
 TRANSFORMED_SIZES = (20, 26, 26, 34)
 BRIEF_GENERATIONS, BRIEF_PATIENCE, BRIEF_PROGRESS = 24, 6, 0.15  # the right one gains at once
 DESCEND = 0.4  # the chance that a part is sought deeper in the formula
@@ -46,7 +46,6 @@ MERGED_POWERS = (0.0, 1.0, -1.0, 2.0, -2.0)  # k in a*b**k
 LARGEST_POWER = 5.0  # of an input that is divided out
 SYMMETRY_MISFIT = (0.02, 0.3)  # a limit is drawn from these, as the formula may be rough or close
 NEARLY_ONE = 0.02  # k in a + k*b is rounded from this far, beside its misfit
-SHARED_SIZES = (3, 10)  # nodes of a subexpression that becomes a variable
 
 EXACT_GAIN = 0.5  # nats that count as an improvement: a little less than the cheapest node
 NOISY_GAIN = 3.0  # in noise, a smaller one is as likely luck
