@@ -5,6 +5,7 @@ import pytest
 
 import gp
 from gp.formulas.dataset import Dataset
+from gp.formulas.expression.building import Builder
 from gp.formulas.expression.genome import Formulas
 from gp.formulas.fitting.covariance import covariance_of
 from gp.formulas.fitting.levenberg_marquardt import Tolerances
@@ -147,6 +148,15 @@ def test_a_scan_offers_the_law(law, start):
         drafts = scanned(rows_of(start)[0], FORMULAS, data, np.random.default_rng(0))
     losses, _ = Objective(FORMULAS, data).fit(drafts, Tolerances(40, 0.0, 0.0))
     assert np.nanmin(losses) < 1e-20
+
+
+def test_a_set_without_division_is_offered_no_ratio_and_runs_none():
+    pset = gp.PrimitiveSet(["a", "b", "c"], ["+", "*", "sin"], constants=(-2, 2))
+    formulas, data = Formulas(gp.Trees(pset, 60)), data_of("c + a/b")
+    [row], build = formulas.pack([formulas.parse("c + a*sin(0.3*b + 2)")]), Builder(formulas.ops)
+    with np.errstate(all="ignore"):
+        assert scanned(row, formulas, data, np.random.default_rng(0))["op"].min() >= 0
+    assert np.isnan(formulas.values(build.call("div", build.input(0), 2.0), data)).all()
 
 
 def with_a_pole():

@@ -184,7 +184,9 @@ class Formulas(Trees):
         return admitted
 
     def values(self, row: Genes, data: Dataset) -> Floats:
-        """A formula's result on each row of the data."""
+        """A formula's result on each row of the data: NaN if the set lacks one of its functions."""
+        if ABSENT in row["op"][: row[0]["span"]]:  # the kernel would jump to no code
+            return np.full(len(data), np.nan)
         return self.evaluator.on_table(self._with_plain_constants(row), data.columns)[0]
 
     def inputs_in(self, row: Genes) -> Indices:

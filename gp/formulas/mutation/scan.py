@@ -68,12 +68,11 @@ class _Scan:
         ]
         simple = self._functions_of(plain[: len(self._inputs)])
         terms = plain + self._functions_of(plain + simple)
-        pairs, values = (
-            list(product(("mul", "div"), atoms, atoms)),
-            np.array([e.values for e in terms]),
-        )
+        links = {"mul": np.multiply} | ({} if build.ops.div == ABSENT else {"div": np.divide})
+        pairs, values = list(product(links, atoms, atoms)), np.array([e.values for e in terms])
         own = values[: len(atoms)]
-        values = _unit(np.vstack((values, *own[:, None] * own, *own[:, None] / own)))
+        linked = (each for link in links.values() for each in link(own[:, None], own))
+        values = _unit(np.vstack((values, *linked)))
         sizes = np.array([e.size for e in terms] + [1 + len(a) + len(b) for _, a, b in pairs])
         wanted = _finite(self._slopes * self._values) + self._residuals
         loss = self._residuals @ self._residuals + tuning.SCAN_ROUNDING * wanted[0] @ wanted[0]
