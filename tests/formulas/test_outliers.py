@@ -181,7 +181,10 @@ def test_one_slip_in_an_input_leaves_a_classifiers_odds_monotonic():
     X[X[:, 0].argmax(), 0] /= 10
     model = gp.SymbolicClassifier(generations=60, random_state=0).fit(X, y)
     speeds = np.column_stack([np.linspace(1800, 3700, 50), np.full(50, 25)])
-    assert (np.diff(model.decision_function(speeds)) > 0).all()
+    odds = model.decision_function(speeds)
+    assert (np.diff(odds) >= 0).all()  # the classes are separable, so a step is right too
+    clear = abs(speeds[:, 0] - 2775) > 50
+    assert np.array_equal(odds[clear] > 0, speeds[clear, 0] > 2775)
 
 
 def test_a_fault_is_found_though_the_sample_of_a_large_table_misses_it(monkeypatch):
