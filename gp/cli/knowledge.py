@@ -9,7 +9,7 @@ from gp.cli.selection import Selection
 from gp.formulas.column_units import unit_in
 from gp.tables.names import without_unit
 from gp.tables.table import Table
-from gp.trees.text.tokens import NAME, NUMBER, QUOTED, quoted, unquoted
+from gp.trees.text.tokens import NAME, NUMBER, QUOTED, WORD, quoted, unquoted
 
 _FLAGS = {
     "fixed": ("vary", False),
@@ -41,7 +41,7 @@ class Knowledge:
             found = [e for e in names if is_free and without_unit(e) == unquoted(word[1])]
             return quoted(found[0]) if len(found) == 1 else word[0]
 
-        return re.sub(rf"{NUMBER}|({QUOTED}|{NAME})(\s*\()?", in_full, formula)
+        return WORD.sub(in_full, formula)
 
     def columns(self, table: Table) -> list[str]:
         """Those that the template names. A gap in any other must not cost a row."""

@@ -13,10 +13,9 @@ from gp.estimators.inputs import Inputs
 from gp.estimators.starting import CONDITIONALS
 from gp.formulas.fitting.parameters import Parameter
 from gp.trees import ParseError
-from gp.trees.text.tokens import NAME, NUMBER, QUOTED, as_written, unquoted
+from gp.trees.text.tokens import NAME, QUOTED, WORD, as_written, unquoted
 from primitives import arithmetic
 
-_WORD = re.compile(rf"{NUMBER}|({QUOTED}|{NAME})(\s*\()?")
 _ARGUMENT = re.compile(rf"\s*({QUOTED}|{NAME})\s*([,)])")
 _BUILT_INS = (*arithmetic.FUNCTIONS, *CONDITIONALS)
 _BY_SIGN = {"-": ("-", "neg"), "**": ("pow", "square", "cube"), "^": ("pow", "square", "cube")}
@@ -69,7 +68,7 @@ def read_template(
     leaves, blanked = {*inputs.names, *parameters, "pi"}, text
     if (place := re.sub(QUOTED, lambda name: " " * len(name[0]), text).find("=")) >= 0:
         raise ParseError("write only the right side of the equation", text, place)
-    for word in _WORD.finditer(text):
+    for word in WORD.finditer(text):
         if word[1] is None or blanked[word.start()] == " ":
             continue
         used.add(name := unquoted(word[1]))

@@ -10,6 +10,8 @@ NAME = r"[^\W\d]\w*"
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 QUOTED = r"`(?:[^`]|``)+`"
 """Any other name stands between backticks, with its own backticks doubled."""
+WORD = re.compile(rf"{NUMBER}|({QUOTED}|{NAME})(\s*\()?")
+"""A number, or else a name and any bracket that calls it."""
 PREFIX_START = re.compile(rf"\s*\(\s*(?:[-+*/%^<>=!]+\s|(?:{QUOTED}|{NAME})\s+(?:[\w(`.]|-[\d.]))")
 """A bracket and a function, followed by what can only be its argument."""
 
